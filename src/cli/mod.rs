@@ -1,0 +1,1 @@
+//! The command line: files, the terminal, signals and exit statuses.

@@ -1,0 +1,1 @@
+//! Many runs in parallel, and what they come to.

@@ -1,0 +1,1 @@
+//! Observers that fold a run into figures.

@@ -1,0 +1,146 @@
+//! What happens to a group from outside, and when.
+
+use serde::Serialize;
+
+use super::{Distribution, Millis, UpdateAction};
+
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) struct Event {
+    pub kind: EventKind,
+    pub trigger: Trigger,
+}
+
+/// Every period is positive. Only a fault has one of the two triggers that act on each VM.
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) enum Trigger {
+    At(Millis),
+    /// First after one period.
+    Every(Millis),
+    /// Poisson, for the group.
+    MeanInterval(Millis),
+    /// Poisson, for each VM.
+    Mtbf(Millis),
+    /// For each VM, at a rate that depends on the time since it was powered on.
+    Hazard(Vec<HazardStep>),
+}
+
+/// The rate up to an age. Ages rise from step to step, and past the last the rate is 0.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) struct HazardStep {
+    /// May be `NEVER`.
+    pub until: Millis,
+    pub per_hour: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) enum EventKind {
+    Fault(Fault),
+    /// Not for a group that scales automatically.
+    Resize {
+        size: u32,
+    },
+    /// A new template. If it is `broken`, its application never answers.
+    Update {
+        action: UpdateAction,
+        broken: bool,
+    },
+    /// Holds up preemptible VMs only. With no zone, in all of them.
+    NoCapacity {
+        zone: Option<usize>,
+        lasts: Distribution,
+    },
+    ZoneOutage {
+        zone: usize,
+        lasts: Distribution,
+    },
+    Pause {
+        lasts: Distribution,
+    },
+    /// Multiplies the demand.
+    Spike {
+        factor: f64,
+        lasts: Distribution,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) struct Fault {
+    pub kind: FaultKind,
+    /// `All` under a trigger that acts on each VM.
+    pub victims: Victims,
+    pub zone: Option<usize>,
+    /// For application faults only, like `cured_by`.
+    pub lasts: Option<Distribution>,
+    pub cured_by: Cure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) enum FaultKind {
+    Crash,
+    Error,
+    Stop,
+    Preempt,
+    Hang,
+    Exit,
+    Slow {
+        latency: Millis,
+    },
+    /// Each probe fails with chance `failure_rate`, or `streak` after a failed one.
+    Flaky {
+        failure_rate: f64,
+        streak: Option<f64>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) enum Victims {
+    All,
+    /// Ascending, without repeats.
+    Slots(Vec<u32>),
+    Count(u32),
+    /// Each VM with this chance.
+    Share(f64),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Serialize)]
+pub(crate) enum Cure {
+    #[default]
+    Restart,
+    Recreate,
+    /// A shared dependency. Comes with `lasts`, `Victims::All` and a trigger for the group.
+    Nothing,
+}
+
+impl EventKind {
+    /// The `kind` of a scenario's event.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Fault(fault) => fault.kind.name(),
+            Self::Resize { .. } => "resize",
+            Self::Update { .. } => "update",
+            Self::NoCapacity { .. } => "no_capacity",
+            Self::ZoneOutage { .. } => "zone_outage",
+            Self::Pause { .. } => "pause",
+            Self::Spike { .. } => "spike",
+        }
+    }
+}
+
+impl FaultKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Crash => "crash",
+            Self::Error => "error",
+            Self::Stop => "stop",
+            Self::Preempt => "preempt",
+            Self::Hang => "hang",
+            Self::Exit => "exit",
+            Self::Slow { .. } => "slow",
+            Self::Flaky { .. } => "flaky",
+        }
+    }
+
+    pub fn cuts_power(self) -> bool {
+        matches!(self, Self::Crash | Self::Error | Self::Stop | Self::Preempt)
+    }
+}

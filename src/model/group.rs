@@ -1,0 +1,95 @@
+//! An instance group as its owner configures it.
+
+use serde::Serialize;
+
+use super::{Millis, Settings};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct GroupSpec {
+    /// The target at the start, at least 1: `size`, or the autoscaler's `initial_size`.
+    pub size: u32,
+    /// Names, in listed order; never empty. Elsewhere a zone is its index here.
+    pub zones: Vec<String>,
+    pub preemptible: bool,
+    /// `auto_scaled` in them is whether `auto_scale` is set.
+    pub settings: Settings,
+    pub startup_duration: Millis,
+    /// A VM must pass them all. At most `MAX_HEALTH_CHECKS`.
+    pub health_checks: Vec<Check>,
+    /// Positive if set.
+    pub max_checking_health_duration: Option<Millis>,
+    pub balancer: Option<Balancer>,
+    pub auto_scale: Option<AutoScale>,
+    /// Of one powered-on VM.
+    pub price_per_hour: Option<f64>,
+}
+
+impl GroupSpec {
+    pub const MAX_SIZE: u32 = 10_000;
+    pub const MAX_ZONES: usize = 16;
+    pub const MAX_HEALTH_CHECKS: usize = 16;
+}
+
+/// A health check of the group or of its balancer. Every field is positive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Check {
+    pub interval: Millis,
+    pub timeout: Millis,
+    pub unhealthy_threshold: u32,
+    pub healthy_threshold: u32,
+}
+
+impl Default for Check {
+    fn default() -> Self {
+        Self {
+            interval: 2_000,
+            timeout: 1_000,
+            unhealthy_threshold: 2,
+            healthy_threshold: 2,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub(crate) struct Balancer {
+    pub kind: BalancerKind,
+    pub check: Check,
+    /// Positive if set.
+    pub max_opening_traffic_duration: Option<Millis>,
+    /// The group does not wait for the balancer's verdict. The balancer still acts on it.
+    pub ignore_health_checks: bool,
+    /// An application balancer ignores health while a smaller share of its targets is healthy.
+    pub panic_threshold: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) enum BalancerKind {
+    /// Divides traffic equally between zones, then within each.
+    #[default]
+    Network,
+    /// Divides traffic equally between VMs.
+    Application,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct AutoScale {
+    pub scope: ScaleScope,
+    /// At least the initial size, and at least `min_zone_size` for every zone.
+    pub max_size: u32,
+    pub min_zone_size: u32,
+    /// Positive.
+    pub measurement_duration: Millis,
+    pub warmup_duration: Millis,
+    pub stabilization_duration: Millis,
+    /// The share of a VM's capacity to keep it at: a CPU or `UTILIZATION` rule. Positive if set.
+    pub utilization_target: Option<f64>,
+    /// Requests a second of demand for each VM: a `WORKLOAD` rule. Positive if set.
+    pub workload_target: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) enum ScaleScope {
+    #[default]
+    Zonal,
+    Regional,
+}

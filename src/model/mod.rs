@@ -1,0 +1,19 @@
+//! Plain data that describes a group and what happens to it.
+
+mod distribution;
+mod event;
+mod group;
+mod load;
+mod settings;
+mod status;
+pub(crate) mod time;
+mod world;
+
+pub(crate) use distribution::Distribution;
+pub(crate) use event::{Cure, Event, EventKind, Fault, FaultKind, HazardStep, Trigger, Victims};
+pub(crate) use group::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, ScaleScope};
+pub(crate) use load::{Demand, Load};
+pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};
+pub use status::Status;
+pub(crate) use time::Millis;
+pub(crate) use world::{MinServing, Slo, Start, Timings, World};

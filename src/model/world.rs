@@ -1,0 +1,69 @@
+//! Everything, apart from the seed, that decides a run.
+
+use serde::Serialize;
+
+use super::{Distribution, Event, GroupSpec, Load, Millis};
+
+/// A validated scenario. The simulator trusts what the comments on these types promise.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct World {
+    /// Positive, and at most `time::LONGEST`.
+    pub duration: Millis,
+    pub start: Start,
+    pub group: GroupSpec,
+    pub timings: Timings,
+    /// Their order makes no difference.
+    pub events: Vec<Event>,
+    pub load: Option<Load>,
+    pub slo: Slo,
+}
+
+/// How old preemptible VMs are when a run begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) enum Start {
+    /// All were just powered on.
+    #[default]
+    Fresh,
+    /// As in a group that has run for months.
+    Steady,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Timings {
+    pub create: Distribution,
+    pub start: Distribution,
+    pub boot: Distribution,
+    pub drain: Distribution,
+    pub stop: Distribution,
+    pub update: Distribution,
+    pub delete: Distribution,
+    /// At 0 a power cut is noticed at once.
+    pub status_poll: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Slo {
+    pub min_serving: MinServing,
+    /// A run misses the SLO when its availability is below this.
+    pub target: f64,
+    pub max_latency: Millis,
+    /// A run also misses it when it loses a larger share of its traffic.
+    pub max_lost_traffic: Option<f64>,
+}
+
+/// How many VMs must serve for the group to count as available.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) enum MinServing {
+    Count(u32),
+    Share(f64),
+}
+
+impl MinServing {
+    pub fn of(self, target: u32) -> u32 {
+        match self {
+            Self::Count(count) => count,
+            // The nudge keeps 29% of 100 from rounding down to 28.
+            Self::Share(share) => ((share * f64::from(target) + 1e-9) as u32).max(1),
+        }
+    }
+}

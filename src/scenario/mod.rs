@@ -1,0 +1,1 @@
+//! The scenario format: reading, overriding and validating it.
