@@ -1,1 +1,1 @@
-//! Readers of what a team already has: definitions, logs and histories.
+//! Readers of real definitions: Terraform, and the YAML and JSON of the service.

@@ -41,12 +41,7 @@ pub(crate) struct Check {
 
 impl Default for Check {
     fn default() -> Self {
-        Self {
-            interval: 2_000,
-            timeout: 1_000,
-            unhealthy_threshold: 2,
-            healthy_threshold: 2,
-        }
+        Self { interval: 2_000, timeout: 1_000, unhealthy_threshold: 2, healthy_threshold: 2 }
     }
 }
 

@@ -22,21 +22,11 @@ pub(crate) fn seconds(time: Millis) -> f64 {
 pub(crate) fn exact(time: Millis) -> String {
     let mut parts = Vec::new();
     let mut rest = time;
-    for (unit, name) in [
-        (DAY, "d"),
-        (HOUR, "h"),
-        (MINUTE, "m"),
-        (SECOND, "s"),
-        (1, "ms"),
-    ] {
+    for (unit, name) in [(DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s"), (1, "ms")] {
         if rest >= unit {
             parts.push(format!("{}{name}", rest / unit));
             rest %= unit;
         }
     }
-    if parts.is_empty() {
-        "0s".to_owned()
-    } else {
-        parts.join(" ")
-    }
+    if parts.is_empty() { "0s".to_owned() } else { parts.join(" ") }
 }

@@ -1,1 +1,9 @@
 //! Results as text, tables, charts and pages. Nothing here touches a file.
+
+pub(crate) mod calibration;
+pub(crate) mod charts;
+pub(crate) mod decision;
+pub(crate) mod html;
+pub(crate) mod results;
+pub(crate) mod timeline;
+pub(crate) mod words;

@@ -1,0 +1,1 @@
+//! Timings and failure rates from a group's own history.

@@ -1,0 +1,1 @@
+//! Finds and reads a group's real definition.

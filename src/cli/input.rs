@@ -1,0 +1,1 @@
+//! Reads the scenario that a command was given.

@@ -1,0 +1,1 @@
+//! Turns runs into a decision: comparing, tuning and gating.

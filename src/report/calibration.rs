@@ -1,0 +1,1 @@
+//! Measured timings and rates, as lines of a scenario.

@@ -1,0 +1,1 @@
+//! Comparisons, recommendations and gates, in words and for programs.

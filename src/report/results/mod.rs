@@ -1,0 +1,1 @@
+//! The results of runs and sweeps, in words and for programs.

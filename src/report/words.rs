@@ -1,0 +1,1 @@
+//! Numbers and users' text, as every report writes them.

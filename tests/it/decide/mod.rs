@@ -1,0 +1,1 @@
+//! `compare`, `tune` and `check`.

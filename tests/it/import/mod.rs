@@ -1,0 +1,1 @@
+//! Real definitions: `import`, `group.from` and `lint`.

@@ -1,0 +1,1 @@
+//! Scenario files, overrides, sheets and logs.

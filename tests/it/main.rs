@@ -1,0 +1,9 @@
+//! Tests of the program and the library as their users meet them, in one binary.
+
+mod decide;
+mod import;
+mod input;
+mod pictures;
+mod proof;
+mod results;
+mod support;

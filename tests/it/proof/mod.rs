@@ -1,0 +1,1 @@
+//! The simulator against its sources and against closed forms.

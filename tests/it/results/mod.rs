@@ -1,0 +1,1 @@
+//! `run`, `sweep` and what they save.
