@@ -1,1 +1,57 @@
 //! Finds and reads a group's real definition.
+
+use std::path::{Path, PathBuf};
+
+use super::exit::Failure;
+use super::input;
+pub(super) use crate::import::Imported;
+use crate::import::{self, Request};
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Reading a real definition")]
+pub(super) struct DefinitionArgs {
+    /// Which group, if there are several: its resource name, its address or its name
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
+    /// Set a Terraform variable, or fill a placeholder of a YAML template (repeatable)
+    #[arg(long = "var", value_name = "NAME=VALUE")]
+    pub variables: Vec<String>,
+    /// Read Terraform variables from a .tfvars or .tfvars.json file (repeatable)
+    #[arg(long = "var-file", value_name = "FILE")]
+    pub variable_files: Vec<PathBuf>,
+}
+
+/// Whether `path`, which holds `text` unless it is a directory, is no scenario but a definition.
+pub(super) fn is_definition(path: &Path, text: &str) -> bool {
+    path.is_dir() || import::is_definition(path, text)
+}
+
+/// Imports a directory, a file, or standard input for `-`.
+pub(super) fn read(path: &Path, args: &DefinitionArgs) -> Result<Imported, Failure> {
+    let text = if path.is_dir() { String::new() } else { input::read_text(path)? };
+    read_with_text(path, &text, args)
+}
+
+/// Like `read`, for a caller that has the text already: a pipe can be read only once.
+pub(super) fn read_with_text(
+    path: &Path,
+    text: &str,
+    args: &DefinitionArgs,
+) -> Result<Imported, Failure> {
+    let variables = args.variables.iter().map(|pair| split(pair)).collect::<Result<Vec<_>, _>>()?;
+    let request = Request {
+        path,
+        source: &input::shown(path),
+        text: (!path.is_dir()).then_some(text),
+        group: args.group.as_deref(),
+        variables: &variables,
+    };
+    import::import(&request).map_err(Failure::BadInput)
+}
+
+/// Unlike clap's own message, this one does not repeat the argument, which may be a secret.
+fn split(pair: &str) -> Result<(String, String), Failure> {
+    let (name, value) =
+        pair.split_once('=').ok_or(Failure::bad_input("--var takes NAME=VALUE, as in size=3"))?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}

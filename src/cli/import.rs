@@ -1,8 +1,47 @@
-use super::exit::{Exit, Failure};
+//! `mendsim import`
 
+use std::path::PathBuf;
+
+use super::definition::{self, DefinitionArgs};
+use super::exit::{self, Exit, Failure};
+
+/// Print a runnable scenario for a group defined in Terraform or in the service's YAML or JSON
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A Terraform directory or file, the output of `terraform show -json`, a group's
+    /// specification, or - for standard input
+    path: PathBuf,
+    /// How to write the scenario; only YAML has the comments
+    #[arg(long, value_enum, default_value_t = Format::Yaml)]
+    format: Format,
+    #[command(flatten)]
+    definition: DefinitionArgs,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  mendsim import infra/ > web.yaml
+  mendsim import infra/ --group web --var-file prod.tfvars --var size=12
+  terraform show -json | mendsim import -
+  yc compute instance-group get web | mendsim import -";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Yaml,
+    Json,
+}
+
+pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let imported = definition::read(&args.path, &args.definition)?;
+    imported.warnings.iter().for_each(exit::warn);
+    match args.format {
+        Format::Yaml => exit::print(imported.scenario)?,
+        Format::Json => {
+            let scenario: serde_json::Value =
+                serde_saphyr::from_str(&imported.scenario).map_err(Failure::bad_input)?;
+            exit::print(format!("{scenario:#}\n"))?;
+        }
+    }
+    Ok(Exit::Done)
 }

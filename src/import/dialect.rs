@@ -1,0 +1,42 @@
+//! Where the service's specification and its Terraform resource differ in their keys.
+
+pub(super) struct Dialect {
+    /// Every key at the top of a group, apart by spaces.
+    pub keys: &'static str,
+    pub health_checks: &'static str,
+    /// The section that holds `max_checking_health_duration`, unless it is at the top.
+    pub checks_section: Option<&'static str>,
+    pub network_balancer: &'static str,
+    pub application_balancer: &'static str,
+    pub cpu_target: &'static str,
+    pub custom_rules: &'static str,
+}
+
+pub(super) const SERVICE: Dialect = Dialect {
+    keys: "id folder_id created_at name description labels instance_template scale_policy \
+           deploy_policy allocation_policy load_balancer_state managed_instances_state \
+           load_balancer_spec health_checks_spec service_account_id status variables \
+           deletion_protection application_load_balancer_spec application_load_balancer_state \
+           auto_healing_policy disable_zone_statuses @type",
+    health_checks: "health_checks_spec.health_check_specs",
+    checks_section: Some("health_checks_spec"),
+    network_balancer: "load_balancer_spec",
+    application_balancer: "application_load_balancer_spec",
+    cpu_target: "cpu_utilization_rule.utilization_target",
+    custom_rules: "custom_rules",
+};
+
+pub(super) const TERRAFORM: Dialect = Dialect {
+    keys: "id folder_id created_at name description labels instance_template scale_policy \
+           deploy_policy allocation_policy load_balancer_state instances load_balancer \
+           health_check max_checking_health_duration service_account_id status variables \
+           deletion_protection application_load_balancer application_balancer_state timeouts \
+           count for_each depends_on provider lifecycle provisioner connection \
+           service_account_id_ref service_account_id_selector folder_id_ref folder_id_selector",
+    health_checks: "health_check",
+    checks_section: None,
+    network_balancer: "load_balancer",
+    application_balancer: "application_load_balancer",
+    cpu_target: "cpu_utilization_target",
+    custom_rules: "custom_rule",
+};

@@ -1,0 +1,164 @@
+//! Turns a group's definition into the settings of a scenario.
+
+use super::dialect::Dialect;
+use super::field::{Field, Notes};
+use super::setting::{Content, Setting};
+use super::tree::Node;
+use super::{Candidate, balancer, scale, writer};
+use crate::model::Check;
+
+pub(super) struct Group {
+    pub name: String,
+    pub zones: Vec<String>,
+    pub preemptible: bool,
+    pub settings: Vec<Setting>,
+}
+
+/// The group is of no use if `notes` has gained an error.
+pub(super) fn read(candidate: &Candidate, neighbours: &[Node], notes: &Notes) -> Group {
+    let dialect = candidate.dialect;
+    let group = Field::root(candidate.node.clone(), notes);
+    check_layout(&group, dialect);
+    let (zones, zones_note) = zones(&group.at("allocation_policy.zones"));
+    let scheduling = group.at("instance_template.scheduling_policy");
+    scheduling.expect_keys("preemptible");
+    let preemptible = scheduling.at("preemptible");
+
+    let zone_list = zones.iter().map(|zone| writer::scalar(zone)).collect::<Vec<_>>().join(", ");
+    let mut settings = vec![
+        scale::read(&group.at("scale_policy"), dialect),
+        Setting::new("zones", format!("[{zone_list}]"), zones_note),
+        Setting::or("preemptible", &preemptible, preemptible.flag(), false),
+    ];
+    settings.extend(deploy_policy(&group.at("deploy_policy")));
+    settings.extend(healing(&group.at("auto_healing_policy")));
+    settings.extend(health_checks(&group, dialect));
+    settings.push(balancer::read(&group, candidate, neighbours, notes));
+    warn_of_state(&group);
+    Group {
+        name: candidate.name().unwrap_or_else(|| candidate.address.clone()),
+        zones,
+        preemptible: preemptible.flag().unwrap_or(false),
+        settings,
+    }
+}
+
+/// A section that is misspelt or wrongly indented must not pass for one left at its defaults.
+fn check_layout(group: &Field, dialect: &Dialect) {
+    group.expect_keys(dialect.keys);
+    let required = ["scale_policy", "deploy_policy", "allocation_policy"];
+    let checks = dialect.checks_section.unwrap_or(dialect.health_checks);
+    let optional =
+        [checks, dialect.network_balancer, dialect.application_balancer, "auto_healing_policy"];
+    let template = group.at("instance_template");
+    for section in required.into_iter().chain(optional) {
+        if template.has(section) {
+            template.at(section).fail("belongs at the top of the group, beside the template");
+        } else if required.contains(&section) && !group.at(section).exists() {
+            group.at(section).fail("is missing");
+        }
+    }
+    if group.has("scheduling_policy") {
+        group.at("scheduling_policy").fail("belongs in `instance_template`");
+    }
+}
+
+/// The simulation needs only the number of zones, so one whose name cannot be had gets another.
+fn zones(listed: &Field) -> (Vec<String>, String) {
+    if listed.node().is_some() && !listed.exists() {
+        listed.fail(&format!("is empty ({}); a group needs a zone", listed.origin()));
+    } else if !listed.exists() {
+        listed.fail("is missing");
+    }
+    let (mut seen, mut names, mut note) = (Vec::new(), Vec::new(), listed.origin());
+    for item in listed.each() {
+        let is_block = item.node().is_some_and(Node::is_map);
+        let zone = if is_block { item.at("zone_id") } else { item };
+        let unknown = zone.node().and_then(Node::unknown).filter(|unknown| !unknown.is_error);
+        let Some(identity) = unknown.map(ToString::to_string).or_else(|| zone.text()) else {
+            if !zone.exists() {
+                zone.fail("is missing");
+            }
+            continue;
+        };
+        if seen.contains(&identity) {
+            continue;
+        }
+        seen.push(identity.clone());
+        if unknown.is_none() && zone.node().is_some_and(|node| !node.secret) {
+            names.push(identity);
+            continue;
+        }
+        let stand_in = format!("zone-{}", seen.len());
+        if let Some(unknown) = unknown {
+            zone.warn(&format!("has a zone of unknown name, counted as {stand_in}: {unknown}"));
+        }
+        note = format!("{}; zone-N stands for an unknown or sensitive name", listed.origin());
+        names.push(stand_in);
+    }
+    (names, note)
+}
+
+fn deploy_policy(policy: &Field) -> Vec<Setting> {
+    policy.expect_keys(
+        "max_unavailable max_expansion max_creating max_deleting startup_duration strategy \
+         minimal_action",
+    );
+    let minimal_action = policy.at("minimal_action");
+    if minimal_action.word(&["live_update", "restart", "recreate"]) == Some("recreate") {
+        minimal_action.warn("is not simulated; give your `update` events `action: recreate`");
+    }
+    vec![
+        Setting::count(policy, "max_unavailable", 0),
+        Setting::count(policy, "max_expansion", 0),
+        Setting::count(policy, "max_creating", 0),
+        Setting::count(policy, "max_deleting", 0),
+        Setting::duration(policy, "startup_duration", 0),
+        Setting::word(policy, "strategy", &["proactive", "opportunistic"]),
+    ]
+}
+
+fn healing(policy: &Field) -> [Setting; 2] {
+    policy.expect_keys("auto_healing_action");
+    let rule = "today's service: a VM is replaced only if it cannot be restarted now.\n\
+                Under the earlier rule, race, a restart and a new VM compete.";
+    [
+        Setting::new("healing", "restart-first", rule),
+        Setting::word(policy, "auto_healing_action", &["restart", "recreate", "none"]),
+    ]
+}
+
+fn health_checks(group: &Field, dialect: &Dialect) -> Vec<Setting> {
+    let section = dialect.checks_section.map_or_else(|| group.clone(), |key| group.at(key));
+    if dialect.checks_section.is_some() {
+        section.expect_keys("health_check_specs max_checking_health_duration");
+    }
+    let listed = group.at(dialect.health_checks);
+    let read = |check: &Field| {
+        check.expect_keys(
+            "interval timeout unhealthy_threshold healthy_threshold http_options tcp_options",
+        );
+        Setting::check(check, Check::default())
+    };
+    let mut checks: Vec<_> = listed.each().iter().map(read).collect();
+    let content = match checks.len() {
+        0 => return vec![Setting::absent("health_check", "none, so a hung VM is never healed")],
+        1 => Content::Section(checks.remove(0)),
+        _ => Content::Sections(checks),
+    };
+    vec![
+        Setting { key: "health_check", content, note: listed.origin() },
+        Setting::deadline(&section, "max_checking_health_duration"),
+    ]
+}
+
+fn warn_of_state(group: &Field) {
+    let status = group.at("status");
+    if let Some(word @ ("PAUSED" | "STOPPED")) = status.node().and_then(Node::text).as_deref() {
+        status.warn(&format!("is {word}, but the group is simulated as active"));
+    }
+    let disabled = group.at("disable_zone_statuses");
+    if disabled.exists() {
+        disabled.warn("is not simulated: every zone starts enabled");
+    }
+}
