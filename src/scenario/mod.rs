@@ -1,1 +1,196 @@
-//! The scenario format: reading, overriding and validating it.
+//! The scenario format: reading it, changing it from outside, and saying what is wrong with it.
+//!
+//! Text becomes a `tree` that remembers its places. `overrides` edit the tree, `decode` checks each
+//! value against the `format`, and `build` checks them against each other and makes the world.
+
+mod axis;
+mod build;
+mod decode;
+mod defaults;
+mod error;
+mod format;
+mod keys;
+pub(crate) mod limits;
+mod overrides;
+mod sources;
+mod tree;
+mod yaml;
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+pub(crate) use axis::{Axis, count_combinations};
+pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
+pub use error::ScenarioError;
+pub(crate) use format::schema;
+pub(crate) use keys::canonical_key;
+pub(crate) use overrides::Override;
+pub(crate) use sources::Files;
+
+use crate::model::World;
+use build::Built;
+use sources::{NoFiles, Sources};
+use tree::{Node, Value};
+
+/// An instance group, what happens to it, and how often to run it. It is always valid.
+///
+/// ```
+/// let mut scenario: mendsim::Scenario = "group: {size: 6, max_unavailable: 1}".parse()?;
+/// scenario.set("runs", "200")?;
+/// assert_eq!((scenario.runs(), scenario.seed()), (200, 1));
+/// assert!(scenario.set("max_unavailable", "0").is_err());
+/// # Ok::<(), mendsim::ScenarioError>(())
+/// ```
+#[derive(Clone)]
+pub struct Scenario {
+    input: Arc<Input>,
+    overrides: Vec<Override>,
+    built: Built,
+}
+
+/// A scenario's text, and what surrounds it.
+pub(crate) struct Source<'a, F> {
+    /// What messages call the text: the path of its file.
+    pub label: &'a str,
+    /// For a scenario that has no `name`.
+    pub name: &'a str,
+    pub text: &'a str,
+    pub files: F,
+}
+
+/// What all the variations of a scenario share.
+struct Input {
+    name: String,
+    written: Node,
+    sources: Sources,
+}
+
+impl Input {
+    /// The file laid over the definition that it names, with the overrides on top.
+    fn tree(&self, overrides: &[Override]) -> Result<Node, ScenarioError> {
+        let mut tree = self.written.clone();
+        let names_definition = |it: &Override| it.key == "group" || it.key == "group.from";
+        let split = overrides.iter().rposition(|it| it.key == "group").map_or(0, |last| last + 1);
+        let (early, late) = overrides.split_at(split);
+        let mut first = early.iter().chain(late.iter().filter(|it| names_definition(it)));
+        first.try_for_each(|it| it.apply(&mut tree))?;
+        if let Some(Node { value: Value::Text(path), origin }) = tree.find("group.from").cloned() {
+            let mut group = Node::clone(&*self.sources.group(path.trim(), &origin)?);
+            let own = tree.slot("group", &origin);
+            overrides::lay_over(&mut group, own);
+            own.value = group.value;
+        }
+        late.iter().try_for_each(|it| it.apply(&mut tree))?;
+        Ok(tree)
+    }
+}
+
+impl Scenario {
+    pub(crate) fn read(source: Source<impl Files + 'static>, overrides: Vec<Override>) -> Result<Self, ScenarioError> {
+        let written = yaml::parse(source.label, source.text)?;
+        if written.entries().is_empty() {
+            let message = "this is not a scenario; the least is `group: {size: 3, max_unavailable: 1}`";
+            return Err(ScenarioError::unreadable(message, &written.origin));
+        }
+        let input = Input { name: source.name.to_owned(), written, sources: Sources::new(source.files) };
+        let scenario = Self::build(Arc::new(input), overrides)?;
+        // Overrides may remove what the sweep refers to, so it is tried on the file alone.
+        if let Ok(tree) = scenario.input.tree(&[])
+            && decode::decode::<format::File>(&tree).is_ok()
+        {
+            axis::of_section(&tree, true)?;
+        }
+        Ok(scenario)
+    }
+
+    fn build(input: Arc<Input>, overrides: Vec<Override>) -> Result<Self, ScenarioError> {
+        let built = build::build(&input.tree(&overrides)?, &input.sources)?;
+        Ok(Self { input, overrides, built })
+    }
+
+    /// Changes one key, as `--set` does: `set("health_check.interval", "5s")`.
+    ///
+    /// # Errors
+    ///
+    /// If the key is unknown, or the scenario would not be valid. It then stays as it was.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), ScenarioError> {
+        *self = self.with(&[(key, value)])?;
+        Ok(())
+    }
+
+    /// How many runs to make.
+    pub fn runs(&self) -> u64 {
+        self.built.runs
+    }
+
+    /// The seed from which every run's faults and timings are drawn.
+    pub fn seed(&self) -> u64 {
+        self.built.seed
+    }
+
+    /// A copy with all these keys changed, and only then checked.
+    pub(crate) fn with(&self, changes: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Self, ScenarioError> {
+        let mut overrides = self.overrides.clone();
+        for (key, value) in changes.iter().map(|(key, value)| (key.as_ref(), value.as_ref())) {
+            overrides.push(Override::new(key, value, &format!("{key}={value}"))?);
+        }
+        Self::build(self.input.clone(), overrides)
+    }
+
+    /// Free of control characters, as are the names of zones.
+    pub(crate) fn name(&self) -> &str {
+        self.built.name.as_deref().unwrap_or(&self.input.name)
+    }
+
+    pub(crate) fn world(&self) -> &World {
+        &self.built.world
+    }
+
+    pub(crate) fn warnings(&self) -> &[String] {
+        &self.built.warnings
+    }
+
+    /// The defaults that can make a difference to this scenario.
+    pub(crate) fn assumptions(&self) -> &[Assumption] {
+        &self.built.assumptions
+    }
+
+    /// The paths of the files and folders that it refers to, as it writes them.
+    pub(crate) fn files(&self) -> &[String] {
+        &self.built.files
+    }
+
+    /// The axes of its `sweep` section.
+    pub(crate) fn sweep(&self) -> Result<Vec<Axis>, ScenarioError> {
+        axis::of_section(&self.input.tree(&self.overrides)?, false)
+    }
+
+    /// Reads what follows `--vary`.
+    pub(crate) fn axis(&self, assignment: &str) -> Result<Axis, ScenarioError> {
+        axis::of_flag("--vary", assignment, &self.input.tree(&self.overrides)?)
+    }
+
+    /// What is written for a key, on one line; `None` if it is left to its default.
+    pub(crate) fn written(&self, key: &str) -> Option<String> {
+        let tree = self.input.tree(&self.overrides).ok()?;
+        tree.find(&canonical_key(key)).map(Node::to_string)
+    }
+}
+
+/// Reads YAML or JSON. The text cannot refer to other files.
+impl FromStr for Scenario {
+    type Err = ScenarioError;
+
+    fn from_str(text: &str) -> Result<Self, ScenarioError> {
+        Self::read(Source { label: "scenario", name: "scenario", text, files: NoFiles }, Vec::new())
+    }
+}
+
+impl fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Scenario");
+        fields.field("name", &self.name()).field("runs", &self.runs()).field("seed", &self.seed());
+        fields.field("world", self.world()).finish()
+    }
+}

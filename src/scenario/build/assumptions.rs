@@ -1,0 +1,105 @@
+//! Which defaults a scenario relies on.
+
+use crate::model::time::exact;
+use crate::model::{Check, EventKind, FaultKind, HealingAction, Trigger, UpdateAction, World};
+use crate::scenario::tree::Node;
+use crate::scenario::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
+
+const OURS: &str = "mendsim's default";
+const GUESS: &str = "a guess";
+
+pub(super) fn of(world: &World, tree: &Node) -> Vec<Assumption> {
+    let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(world, timing.name));
+    let timings = timings.map(|timing| Assumption {
+        plausible: Some(timing.plausible.map(exact)),
+        ..assumption(&format!("timings.{}", timing.name), timing.written(), timing.basis)
+    });
+    let left_out = timings.chain(settings(world)).filter(|it| tree.find(&it.key).is_none());
+    left_out.chain(checks(tree)).chain(preset(world)).collect()
+}
+
+fn assumption(key: &str, value: impl Into<String>, basis: &str) -> Assumption {
+    Assumption { key: key.to_owned(), value: value.into(), basis: basis.to_owned(), plausible: None }
+}
+
+fn has_event(world: &World, wanted: impl Fn(&EventKind) -> bool) -> bool {
+    world.events.iter().any(|event| wanted(&event.kind))
+}
+
+fn uses_timing(world: &World, name: &str) -> bool {
+    let group = &world.group;
+    match name {
+        "create" | "delete" => {
+            group.settings.max_expansion > 0
+                || group.settings.auto_healing_action == HealingAction::Recreate
+                || (group.auto_scale.is_some() && world.load.is_some())
+                || has_event(world, |kind| matches!(kind, EventKind::Resize { .. } | EventKind::Update { action: UpdateAction::Recreate, .. }))
+        }
+        "drain" => group.balancer.is_some(),
+        "update" => has_event(world, |kind| matches!(kind, EventKind::Update { .. })),
+        "status_poll" => {
+            group.preemptible
+                || has_event(world, |kind| match kind {
+                    EventKind::Fault(fault) => fault.kind.cuts_power(),
+                    other => matches!(other, EventKind::ZoneOutage { .. }),
+                })
+        }
+        _ => true,
+    }
+}
+
+/// The other keys that matter to this world, with their values should they be left out.
+fn settings(world: &World) -> Vec<Assumption> {
+    let mut all = vec![
+        assumption("duration", exact(world.duration), OURS),
+        assumption("slo.min_serving", "80%", OURS),
+        assumption("slo.target", "99.9%", OURS),
+    ];
+    let slow = |kind: &EventKind| matches!(kind, EventKind::Fault(fault) if matches!(fault.kind, FaultKind::Slow { .. }));
+    if world.load.is_some() || has_event(world, slow) {
+        all.push(assumption("slo.max_latency", exact(world.slo.max_latency), OURS));
+    }
+    if world.group.preemptible {
+        all.push(assumption("start", "fresh", "a rollout puts all the VMs in step"));
+    }
+    if let Some(load) = &world.load {
+        all.push(assumption("load.latency", exact(load.latency), GUESS));
+        all.push(assumption("load.overload_latency", exact(load.overload_latency), GUESS));
+        if let Some(scale) = &world.group.auto_scale {
+            all.push(Assumption {
+                plausible: Some(["1m", "30m"].map(str::to_owned)),
+                ..assumption("group.auto_scale.stabilization_duration", exact(scale.stabilization_duration), GUESS)
+            });
+        }
+    }
+    all
+}
+
+/// One line for each check that leaves some of its settings out.
+fn checks(tree: &Node) -> Vec<Assumption> {
+    let Check { interval, timeout, unhealthy_threshold, healthy_threshold } = Check::default();
+    let defaults = [
+        ("interval", exact(interval)),
+        ("timeout", exact(timeout)),
+        ("unhealthy_threshold", unhealthy_threshold.to_string()),
+        ("healthy_threshold", healthy_threshold.to_string()),
+    ];
+    let listed = (0..).map(|index| format!("group.health_check.{index}"));
+    let listed = listed.take_while(|key| tree.find(key).is_some());
+    let keys = listed.chain(["group.health_check", "group.balancer"].map(str::to_owned));
+    let assumed = |key: String| {
+        let check = tree.find(&key).filter(|node| node.is_map())?;
+        let left_out = defaults.iter().filter(|(name, _)| check.find(name).is_none());
+        let pairs: Vec<_> = left_out.map(|(name, value)| format!("{name}: {value}")).collect();
+        let value = format!("{{{}}}", pairs.join(", "));
+        (!pairs.is_empty()).then(|| assumption(&key, value, "the service's defaults"))
+    };
+    keys.filter_map(assumed).collect()
+}
+
+fn preset(world: &World) -> Option<Assumption> {
+    let preset = Trigger::Hazard(GOOGLE_2019.to_vec());
+    let basis = "1,442 of Google's preemptible VMs in 2019; Yandex publishes no such figures";
+    let used = world.events.iter().any(|event| event.trigger == preset);
+    used.then(|| assumption("hazard", "google-2019", basis))
+}

@@ -1,0 +1,233 @@
+//! The events, each with the keys that its kind takes and no others.
+
+use super::{Context, warnings, workload};
+use crate::model::time::{NEVER, exact};
+use crate::model::{Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger, Victims, World};
+use crate::scenario::format::{self, Kind, ScalarOr, Word};
+use crate::scenario::{GOOGLE_2019, ScenarioError};
+use crate::sheet::quoted;
+
+const TRIGGERS: [&str; 5] = ["at", "every", "mean_interval", "mtbf", "hazard"];
+const VICTIMS: [&str; 3] = ["vms", "count", "share"];
+
+pub(super) fn events(listed: &[format::Event], world: &World, context: &mut Context) -> Result<Vec<Event>, ScenarioError> {
+    let sizes = listed.iter().filter_map(|event| *event.size);
+    let sizes = sizes.chain(world.group.auto_scale.map(|scale| scale.max_size));
+    let largest_size = sizes.fold(world.group.size, u32::max);
+    let mut tally = workload::Tally::new(world, largest_size, context)?;
+    let mut events = Vec::new();
+    for (index, written) in listed.iter().enumerate() {
+        let key = format!("events.{index}");
+        let kind = written.kind.ok_or_else(|| {
+            context.refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
+        })?;
+        let item = Item { key: &key, kind, written, group: &world.group, largest_size, context };
+        item.check_keys()?;
+        let event = item.event()?;
+        tally.add(&key, &event, context)?;
+        if let Some(surprise) = warnings::of_event(&event, world, largest_size) {
+            context.warn(&key, surprise);
+        }
+        events.push(event);
+    }
+    Ok(events)
+}
+
+fn kinds() -> Vec<&'static str> {
+    Kind::WORDS.iter().map(|(word, _)| *word).collect()
+}
+
+/// The keys that an event of this kind takes, apart from `kind`.
+fn keys_of(kind: Kind) -> Vec<&'static str> {
+    let for_group = &TRIGGERS[..3];
+    let fault = [&TRIGGERS[..4], &VICTIMS, &["zone"]].concat();
+    let (common, own): (&[&str], &[&str]) = match kind {
+        Kind::Crash | Kind::Error | Kind::Stop => (&fault, &[]),
+        Kind::Preempt => (&fault, &["hazard"]),
+        Kind::Hang | Kind::Exit => (&fault, &["lasts", "cured_by"]),
+        Kind::Slow => (&fault, &["lasts", "cured_by", "latency"]),
+        Kind::Flaky => (&fault, &["lasts", "cured_by", "failure_rate", "streak"]),
+        Kind::Resize => (for_group, &["size"]),
+        Kind::Update => (for_group, &["action", "broken"]),
+        Kind::NoCapacity | Kind::ZoneOutage => (for_group, &["zone", "lasts"]),
+        Kind::Pause => (for_group, &["lasts"]),
+        Kind::Spike => (for_group, &["factor", "lasts"]),
+        Kind::Replay => (&[], &["file", "at"]),
+    };
+    [common, own].concat()
+}
+
+struct Item<'a> {
+    key: &'a str,
+    kind: Kind,
+    written: &'a format::Event,
+    group: &'a GroupSpec,
+    largest_size: u32,
+    context: &'a Context<'a>,
+}
+
+impl Item<'_> {
+    fn refuse(&self, name: &str, problem: impl AsRef<str>) -> ScenarioError {
+        self.context.refuse(&format!("{}.{name}", self.key), problem)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.context.tree.find(&format!("{}.{name}", self.key)).is_some()
+    }
+
+    fn required<T>(&self, name: &str, value: Option<T>) -> Result<T, ScenarioError> {
+        value.ok_or_else(|| self.refuse(name, format!("it is required for `{}`", self.kind.word())))
+    }
+
+    fn check_keys(&self) -> Result<(), ScenarioError> {
+        let allowed = keys_of(self.kind);
+        let entries = self.context.tree.find(self.key).map_or(&[][..], |node| node.entries());
+        let mut names = entries.iter().map(|entry| entry.key.to_ascii_lowercase());
+        match names.find(|name| name != "kind" && !allowed.contains(&name.as_str()) && self.has(name)) {
+            Some(name) => Err(self.refuse(&name, format!("it does not apply to `{}`, which takes {}", self.kind.word(), allowed.join(", ")))),
+            None => Ok(()),
+        }
+    }
+
+    /// Checks that exactly one of these keys is given.
+    fn one_of(&self, names: &[&str]) -> Result<(), ScenarioError> {
+        let allowed = keys_of(self.kind);
+        let names: Vec<&str> = names.iter().copied().filter(|name| allowed.contains(name)).collect();
+        let given: Vec<&str> = names.iter().copied().filter(|name| self.has(name)).collect();
+        let needs = format!("`{}` needs exactly one of {}", self.kind.word(), names.join(", "));
+        match given[..] {
+            [_] => Ok(()),
+            [] => Err(self.context.refuse(self.key, needs)),
+            [first, second, ..] => Err(self.context.clash(
+                &[&format!("{}.{second}", self.key), &format!("{}.{first}", self.key)],
+                format!("{}: it has both `{first}` and `{second}`; {needs}", self.key),
+            )),
+        }
+    }
+
+    fn event(&self) -> Result<Event, ScenarioError> {
+        let trigger = self.trigger()?;
+        let written = self.written;
+        let fault = |kind| self.fault(kind, &trigger).map(EventKind::Fault);
+        let lasts = || self.required("lasts", self.lasts()?);
+        let kind = match self.kind {
+            Kind::Crash => fault(FaultKind::Crash)?,
+            Kind::Error => fault(FaultKind::Error)?,
+            Kind::Stop => fault(FaultKind::Stop)?,
+            Kind::Preempt => fault(FaultKind::Preempt)?,
+            Kind::Hang => fault(FaultKind::Hang)?,
+            Kind::Exit => fault(FaultKind::Exit)?,
+            Kind::Slow => fault(FaultKind::Slow { latency: self.required("latency", *written.latency)? })?,
+            Kind::Flaky => fault(FaultKind::Flaky {
+                failure_rate: self.required("failure_rate", *written.failure_rate)?,
+                streak: *written.streak,
+            })?,
+            Kind::Resize if self.group.auto_scale.is_some() => {
+                return Err(self.refuse("kind", "`resize` needs group.size; auto_scale sets the size by itself"));
+            }
+            Kind::Resize => EventKind::Resize { size: self.required("size", *written.size)? },
+            Kind::Update => EventKind::Update {
+                action: written.action.unwrap_or_default(),
+                broken: written.broken.unwrap_or(false),
+            },
+            Kind::NoCapacity => EventKind::NoCapacity { zone: self.zone()?, lasts: lasts()? },
+            Kind::ZoneOutage => {
+                let only_zone = (self.group.zones.len() == 1).then_some(0);
+                EventKind::ZoneOutage { zone: self.required("zone", self.zone()?.or(only_zone))?, lasts: lasts()? }
+            }
+            Kind::Pause => EventKind::Pause { lasts: lasts()? },
+            Kind::Spike => EventKind::Spike { factor: self.required("factor", *written.factor)?, lasts: lasts()? },
+            Kind::Replay => return Err(self.refuse("kind", "`replay` is not supported yet")),
+        };
+        Ok(Event { kind, trigger })
+    }
+
+    fn trigger(&self) -> Result<Trigger, ScenarioError> {
+        self.one_of(&TRIGGERS)?;
+        let written = self.written;
+        let timed = (written.at.map(Trigger::At))
+            .or(written.every.map(Trigger::Every))
+            .or(written.mean_interval.map(Trigger::MeanInterval))
+            .or(written.mtbf.map(Trigger::Mtbf));
+        match (timed, &written.hazard) {
+            (Some(trigger), _) => Ok(trigger),
+            (None, Some(ScalarOr::Nested(steps))) => self.hazard(steps).map(Trigger::Hazard),
+            (None, _) => Ok(Trigger::Hazard(GOOGLE_2019.to_vec())),
+        }
+    }
+
+    fn hazard(&self, written: &[format::HazardStep]) -> Result<Vec<HazardStep>, ScenarioError> {
+        let step = |step: &format::HazardStep| HazardStep {
+            until: step.until.as_ref().map_or(NEVER, |until| until.0),
+            per_hour: step.per_hour.0,
+        };
+        let steps: Vec<HazardStep> = written.iter().map(step).collect();
+        match steps.windows(2).position(|pair| pair[0].until >= pair[1].until) {
+            _ if steps.is_empty() => Err(self.refuse("hazard", "it is empty; expected steps of {until, per_hour}")),
+            Some(index) if steps[index].until == NEVER => {
+                Err(self.refuse(&format!("hazard.{index}.until"), "it is required in every step but the last"))
+            }
+            Some(index) => Err(self.refuse(
+                &format!("hazard.{}.until", index + 1),
+                format!("ages must rise; expected more than {}", exact(steps[index].until)),
+            )),
+            None => Ok(steps),
+        }
+    }
+
+    fn fault(&self, kind: FaultKind, trigger: &Trigger) -> Result<Fault, ScenarioError> {
+        let for_each_vm = matches!(trigger, Trigger::Mtbf(_) | Trigger::Hazard(_));
+        let fault = Fault {
+            kind,
+            victims: if for_each_vm { self.each_vm()? } else { self.victims()? },
+            zone: self.zone()?,
+            lasts: self.lasts()?,
+            cured_by: self.written.cured_by.unwrap_or_default(),
+        };
+        let shared = fault.lasts.is_some() && fault.victims == Victims::All && !for_each_vm;
+        if fault.cured_by == Cure::Nothing && !shared {
+            return Err(self.refuse("cured_by", "`nothing` is a shared dependency, so it needs `lasts` and `vms: all`, and cannot go with `mtbf`"));
+        }
+        Ok(fault)
+    }
+
+    fn each_vm(&self) -> Result<Victims, ScenarioError> {
+        let all = matches!(self.written.vms, Some(ScalarOr::Scalar(_)));
+        match VICTIMS.into_iter().find(|&name| self.has(name) && !(name == "vms" && all)) {
+            Some(name) => Err(self.refuse(name, "`mtbf` and `hazard` strike each VM on its own; to pick victims use at, every or mean_interval")),
+            None => Ok(Victims::All),
+        }
+    }
+
+    fn victims(&self) -> Result<Victims, ScenarioError> {
+        self.one_of(&VICTIMS)?;
+        let Some(ScalarOr::Nested(listed)) = &self.written.vms else {
+            let some = self.written.count.map(Victims::Count).or(self.written.share.map(Victims::Share));
+            return Ok(some.unwrap_or(Victims::All));
+        };
+        let mut slots: Vec<u32> = listed.iter().map(|slot| slot.0).collect();
+        slots.sort_unstable();
+        slots.dedup();
+        let expected = format!("expected slots from 0 to {}, or `all`", self.largest_size - 1);
+        match slots.last() {
+            None => Err(self.refuse("vms", format!("it is empty; {expected}"))),
+            Some(&slot) if slot >= self.largest_size => {
+                Err(self.refuse("vms", format!("the group never has a slot `{slot}`; {expected}")))
+            }
+            Some(_) => Ok(Victims::Slots(slots)),
+        }
+    }
+
+    fn zone(&self) -> Result<Option<usize>, ScenarioError> {
+        let Some(name) = &*self.written.zone else { return Ok(None) };
+        let zones = &self.group.zones;
+        let index = zones.iter().position(|zone| zone.eq_ignore_ascii_case(name));
+        let unknown = || self.refuse("zone", format!("{} is not in group.zones; expected one of {}", quoted(name), zones.join(", ")));
+        index.map(Some).ok_or_else(unknown)
+    }
+
+    fn lasts(&self) -> Result<Option<Distribution>, ScenarioError> {
+        let key = format!("{}.lasts", self.key);
+        self.written.lasts.as_ref().map(|lasts| self.context.distribution(&key, lasts)).transpose()
+    }
+}

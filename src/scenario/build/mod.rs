@@ -1,0 +1,116 @@
+//! Checks a scenario's values against each other, and makes the world that they describe.
+
+mod assumptions;
+mod events;
+mod group;
+mod load;
+mod warnings;
+mod workload;
+
+use super::decode::decode;
+use super::defaults::{self, Assumption, DEFAULT_TIMINGS};
+use super::error::{Origin, ScenarioError};
+use super::format::{self, Timing};
+use super::sources::Sources;
+use super::tree::{Node, Value};
+use crate::model::time::{DAY, SECOND};
+use crate::model::{Distribution, MinServing, Slo, Timings, World};
+
+#[derive(Clone)]
+pub(super) struct Built {
+    pub name: Option<String>,
+    pub runs: u64,
+    pub seed: u64,
+    pub world: World,
+    pub warnings: Vec<String>,
+    pub assumptions: Vec<Assumption>,
+    pub files: Vec<String>,
+}
+
+pub(super) fn build(tree: &Node, sources: &Sources) -> Result<Built, ScenarioError> {
+    let file: format::File = decode(tree)?;
+    let mut context = Context { tree, sources, warnings: Vec::new(), files: Vec::new() };
+    if let Some(Node { value: Value::Text(path), .. }) = tree.find("group.from") {
+        context.files.push(path.trim().to_owned());
+    }
+    let load = file.load.as_ref().map(|load| load::load(load, &mut context)).transpose()?;
+    let mut world = World {
+        duration: file.duration.unwrap_or(30 * DAY),
+        start: file.start.unwrap_or_default(),
+        group: group::group(&file.group.unwrap_or_default(), load.as_ref(), &context)?,
+        timings: timings(&file.timings.unwrap_or_default(), &context)?,
+        events: Vec::new(),
+        load,
+        slo: slo(&file.slo.unwrap_or_default()),
+    };
+    world.events = events::events(&file.events.unwrap_or_default(), &world, &mut context)?;
+    warnings::of_settings(&world, &mut context);
+    Ok(Built {
+        name: file.name.clone(),
+        runs: file.runs.unwrap_or(defaults::RUNS),
+        seed: file.seed.unwrap_or(defaults::SEED),
+        assumptions: assumptions::of(&world, tree),
+        warnings: context.warnings,
+        files: context.files,
+        world,
+    })
+}
+
+struct Context<'a> {
+    tree: &'a Node,
+    sources: &'a Sources,
+    warnings: Vec<String>,
+    files: Vec<String>,
+}
+
+impl Context<'_> {
+    /// An error about the value of a key, or its absence.
+    fn refuse(&self, key: &str, problem: impl AsRef<str>) -> ScenarioError {
+        self.clash(&[key], format!("{key}: {}", problem.as_ref()))
+    }
+
+    /// An error about several keys. It points at one that was overridden, or else is written.
+    fn clash(&self, keys: &[&str], message: impl Into<String>) -> ScenarioError {
+        let rank = |key: &&&str| {
+            let overridden = matches!(self.tree.place(key), Origin::Override(_));
+            (self.tree.find(key).is_none(), !overridden)
+        };
+        let origin = keys.iter().min_by_key(rank).map_or(&self.tree.origin, |key| self.tree.place(key));
+        ScenarioError::invalid(message, origin)
+    }
+
+    fn warn(&mut self, key: &str, problem: impl AsRef<str>) {
+        self.warnings.push(format!("{key}: {}", problem.as_ref()));
+    }
+
+    fn distribution(&self, key: &str, timing: &Timing) -> Result<Distribution, ScenarioError> {
+        timing.distribution().map_err(|problem| self.refuse(key, problem))
+    }
+}
+
+fn timings(written: &format::Timings, context: &Context) -> Result<Timings, ScenarioError> {
+    let [create, start, boot, drain, stop, update, delete, status_poll] = &DEFAULT_TIMINGS;
+    let timing = |written: &Option<Timing>, default: &defaults::DefaultTiming| match written {
+        Some(timing) => context.distribution(&format!("timings.{}", default.name), timing),
+        None => Ok(default.distribution()),
+    };
+    Ok(Timings {
+        create: timing(&written.create, create)?,
+        start: timing(&written.start, start)?,
+        boot: timing(&written.boot, boot)?,
+        drain: timing(&written.drain, drain)?,
+        stop: timing(&written.stop, stop)?,
+        update: timing(&written.update, update)?,
+        delete: timing(&written.delete, delete)?,
+        status_poll: written.status_poll.unwrap_or(status_poll.median),
+    })
+}
+
+fn slo(written: &format::Slo) -> Slo {
+    Slo {
+        min_serving: written.min_serving.unwrap_or(MinServing::Share(0.8)),
+        target: written.target.unwrap_or(0.999),
+        max_latency: written.max_latency.unwrap_or(SECOND),
+        max_lost_traffic: *written.max_lost_traffic,
+    }
+}

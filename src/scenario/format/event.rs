@@ -1,0 +1,65 @@
+//! An item of `events`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::field::{Optional, Required, ScalarOr};
+use super::forms::{MAX_SIZE, NotNegative, Number, Period, Share, Size, Text, Time, Whole};
+use super::timing::Timing;
+use super::words::{AllVms, HazardPreset, Kind};
+use crate::model::{Cure, UpdateAction};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["kind"]))]
+pub(crate) struct Event {
+    /// What happens.
+    pub kind: Optional<Kind>,
+    /// Once, at this time.
+    pub at: Optional<Time>,
+    /// Periodically, first after one period.
+    pub every: Optional<Period>,
+    /// At random times, this far apart on average, for the whole group.
+    pub mean_interval: Optional<Period>,
+    /// At random times, this far apart on average, for each VM on its own.
+    pub mtbf: Optional<Period>,
+    /// For `preempt`: a rate for each VM that depends on its age.
+    pub hazard: Option<ScalarOr<HazardPreset, Vec<HazardStep>>>,
+    /// The victims: a list of slots, from 0, or `all`.
+    pub vms: Option<ScalarOr<AllVms, Vec<Required<Whole<0, MAX_SIZE>>>>>,
+    /// The victims: this many VMs, picked at random.
+    pub count: Optional<Size>,
+    /// The victims: each VM with this chance.
+    pub share: Optional<Share>,
+    /// The zone that it is confined to.
+    pub zone: Optional<Text>,
+    /// How long it goes on. An application fault without it stays until it is cured.
+    pub lasts: Option<Timing>,
+    /// What ends an application fault early. Default: restart.
+    pub cured_by: Optional<Cure>,
+    /// For `slow`: how long the application takes to answer.
+    pub latency: Optional<Period>,
+    /// For `flaky`: the chance that a probe fails.
+    pub failure_rate: Optional<Share>,
+    /// For `flaky`: the chance that a probe fails after a failed one.
+    pub streak: Optional<Share>,
+    /// For `resize`: the new size.
+    pub size: Optional<Size>,
+    /// For `update`: what it takes to bring a VM to the new template. Default: restart.
+    pub action: Optional<UpdateAction>,
+    /// For `update`: whether the new template's application never answers. Default: false.
+    pub broken: Optional<bool>,
+    /// For `spike`: what the demand is multiplied by.
+    pub factor: Optional<Number<true, 1_000>>,
+    /// For `replay`: a CSV file of past faults, relative to the scenario.
+    pub file: Optional<Text>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HazardStep {
+    /// The age up to which the rate holds. The last step may leave it out.
+    pub until: Option<Required<Period>>,
+    /// Preemptions an hour, for one VM.
+    pub per_hour: Required<NotNegative>,
+}

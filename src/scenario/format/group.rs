@@ -1,0 +1,138 @@
+//! The `group` section.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::field::{OneOrMany, Optional, Required};
+use super::forms::{MAX_SIZE, Percent, Period, Positive, NotNegative, Size, Text, Threshold, Time, Whole};
+use super::words::{MetricType, RuleType};
+use crate::model::time::{HOUR, MINUTE, SECOND};
+use crate::model::{BalancerKind, Healing, HealingAction, ScaleScope, Strategy};
+
+type Limit = Optional<Whole<0, 100>>;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Group {
+    /// A real definition (Terraform, or the service's YAML or JSON), relative to the scenario.
+    /// The other keys override it.
+    #[expect(dead_code, reason = "it is laid under the tree before the tree is decoded")]
+    from: Optional<Text>,
+    /// How many VMs the group keeps.
+    pub size: Optional<Size>,
+    /// Automatic scaling, in place of `size`.
+    pub auto_scale: Option<AutoScale>,
+    /// VMs are dealt round the zones in this order. Default: one zone.
+    pub zones: Option<Vec<Required<Text>>>,
+    /// Whether the VMs are stopped within 24 hours. Default: false.
+    pub preemptible: Optional<bool>,
+    /// How many running VMs may be taken out at once. At 0, the default, none is restarted.
+    pub max_unavailable: Limit,
+    /// How many VMs may exist beyond the size. At 0, the default, none is replaced.
+    pub max_expansion: Limit,
+    /// How many VMs may be created or started at once. Default: 0, no limit.
+    pub max_creating: Limit,
+    /// How many VMs may be stopped at once. Default: 0, no limit.
+    pub max_deleting: Limit,
+    /// Whether a VM that is being restarted also gets a replacement (race, the default), or only
+    /// one that `max_unavailable` leaves waiting (restart-first, as in today's service).
+    pub healing: Optional<Healing>,
+    /// What is done to a broken VM. Default: restart.
+    pub auto_healing_action: Optional<HealingAction>,
+    /// Whether VMs are stopped in order to update them. Default: proactive.
+    pub strategy: Optional<Strategy>,
+    /// The wait between power-on and the first probe. Default: 0s.
+    pub startup_duration: Optional<Time<0, HOUR>>,
+    /// The group's own check, or a list of them; `{}` gives the defaults. Default: none.
+    pub health_check: Option<OneOrMany<HealthCheck>>,
+    /// How long a starting VM has to pass the group's checks. Default: 0s, no deadline.
+    pub max_checking_health_duration: Optional<Time>,
+    /// The load balancer and its check; `{}` gives the defaults. Default: none.
+    pub balancer: Option<Balancer>,
+    /// How many VMs the cloud lets exist. Default: any number.
+    pub quota: Optional<Whole<1, 1_000_000>>,
+    /// The price of one powered-on VM, in any currency.
+    pub price_per_hour: Optional<NotNegative>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct HealthCheck {
+    /// The time between probes, at least 1s more than `timeout`. Default: 2s.
+    pub interval: Optional<Time<SECOND, { 5 * MINUTE }>>,
+    /// How long a probe waits for an answer. Default: 1s.
+    pub timeout: Optional<Time<SECOND, MINUTE>>,
+    /// Failures in a row that make a VM unhealthy. Default: 2.
+    pub unhealthy_threshold: Optional<Threshold>,
+    /// Passes in a row that make a VM healthy. Default: 2.
+    pub healthy_threshold: Optional<Threshold>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Balancer {
+    /// A network balancer, the default, divides traffic between zones; an application balancer
+    /// divides it between VMs.
+    pub kind: Optional<BalancerKind>,
+    /// The time between probes. Default: 2s.
+    pub interval: Optional<Period>,
+    /// How long a probe waits for an answer. Default: 1s.
+    pub timeout: Optional<Period>,
+    /// Failures in a row that take a VM out of rotation. Default: 2.
+    pub unhealthy_threshold: Optional<Whole<1, 1_000>>,
+    /// Passes in a row that put a VM into rotation. Default: 2.
+    pub healthy_threshold: Optional<Whole<1, 1_000>>,
+    /// How long a starting VM has to pass this check. Default: 0s, no deadline.
+    pub max_opening_traffic_duration: Optional<Time>,
+    /// Whether the group calls a VM running without waiting for this check. Default: false.
+    pub ignore_health_checks: Optional<bool>,
+    /// An application balancer ignores health while a smaller share is healthy. Default: 0, never.
+    pub panic_threshold: Optional<Percent<0>>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AutoScale {
+    /// The size at the start.
+    pub initial_size: Optional<Size>,
+    /// The largest size. Default: 0, which the service takes as 100.
+    pub max_size: Optional<Whole<0, MAX_SIZE>>,
+    /// The fewest VMs in each zone. Default: 0.
+    pub min_zone_size: Optional<Whole<0, MAX_SIZE>>,
+    /// The window over which load is averaged. Default: 1m.
+    pub measurement_duration: Optional<Time<SECOND, { 10 * MINUTE }>>,
+    /// How long a new VM serves before it is measured. Default: 0s.
+    pub warmup_duration: Optional<Time<0, { 10 * MINUTE }>>,
+    /// How long after growth the group does not shrink. Default: 5m.
+    pub stabilization_duration: Optional<Time<0, { 30 * MINUTE }>>,
+    /// Whether each zone is sized on its own (zonal, the default) or the group as a whole.
+    pub auto_scale_type: Optional<ScaleScope>,
+    /// The rule on CPU use, which is taken to be the share of `load.vm_capacity` in use.
+    pub cpu_utilization_rule: Option<CpuRule>,
+    /// Terraform's name for `cpu_utilization_rule.utilization_target`.
+    pub cpu_utilization_target: Optional<Percent<10>>,
+    /// Up to three rules on a metric, which is taken to be requests a second.
+    #[schemars(length(max = 3))]
+    pub custom_rules: Option<Vec<CustomRule>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CpuRule {
+    /// The CPU use to keep each VM at.
+    pub utilization_target: Required<Percent<10>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[expect(dead_code, reason = "the metric's name and type let a rule be pasted whole")]
+pub(crate) struct CustomRule {
+    /// Whether the metric is measured on each VM (utilization) or is the whole demand (workload).
+    pub rule_type: Required<RuleType>,
+    /// Requests a second for each VM.
+    pub target: Required<Positive>,
+    /// Accepted, and makes no difference.
+    metric_type: Option<Required<MetricType>>,
+    /// Accepted, and makes no difference.
+    metric_name: Option<Required<Text>>,
+}

@@ -1,0 +1,100 @@
+//! The scenario format, as types. The parser and the JSON Schema are both derived from them, and
+//! the comments on their fields are what editors show.
+
+mod event;
+mod field;
+mod forms;
+mod group;
+mod timing;
+mod words;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+pub(super) use event::{Event, HazardStep};
+pub(super) use field::{Required, ScalarOr};
+pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};
+pub(super) use timing::{FAMILIES, Timing, Timings};
+pub(super) use words::{Kind, RuleType, Word};
+
+use super::limits;
+use crate::model::{MinServing, Start};
+use field::Optional;
+use forms::{NotNegative, Period, Positive, Share, Text, Time, Wide};
+
+/// The JSON Schema of a scenario file.
+pub(crate) fn schema() -> serde_json::Value {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<File>().to_value()
+}
+
+/// An instance group, what happens to it, and the service level that it must keep.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "mendsim scenario", extend("required" = ["group"]))]
+pub(super) struct File {
+    /// The version of the format.
+    #[expect(dead_code, reason = "there is one version, and reading it checks it")]
+    version: Optional<Wide<1, 1>>,
+    /// The title of reports and charts. Default: the file's name.
+    pub name: Optional<Text>,
+    /// The length of one run; make it the window of the SLO. Default: 30d.
+    pub duration: Optional<Time<1, { limits::DURATION }>>,
+    /// How many runs to make. Default: 1000.
+    pub runs: Optional<Wide<1, { limits::RUNS }>>,
+    /// The same seed gives the same results. Default: 1.
+    pub seed: Optional<Wide<0, { u64::MAX }>>,
+    /// Whether preemptible VMs start new (fresh, the default) or at mixed ages (steady).
+    pub start: Optional<Start>,
+    /// The instance group and its settings.
+    pub group: Option<Group>,
+    /// How long each stage of a VM's life takes.
+    pub timings: Option<Timings>,
+    /// What happens to the group. Nothing fails unless it is listed.
+    pub events: Option<Vec<Event>>,
+    /// The traffic. Without it, demand is constant and capacity unlimited.
+    pub load: Option<Load>,
+    /// When the group counts as available, and how much of the time it must be.
+    pub slo: Option<Slo>,
+    /// For `mendsim sweep`: keys, each with a list of values or a range such as 0..3.
+    #[expect(dead_code, reason = "axes keep their spelling, so they are read from the tree")]
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    sweep: Option<BTreeMap<String, IgnoredAny>>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Load {
+    /// Requests a second for the whole group. With `file`, the mean that the file is scaled to.
+    pub demand: Optional<NotNegative>,
+    /// Requests a second that one VM can answer.
+    pub vm_capacity: Optional<Positive>,
+    /// The latency of an idle VM. Default: 50ms.
+    pub latency: Optional<Time>,
+    /// The latency of a saturated VM. Default: 5s.
+    pub overload_latency: Optional<Time>,
+    /// 24 factors on `demand`, one for each hour from the start of the run.
+    #[schemars(length(equal = 24))]
+    pub hourly: Option<Vec<Required<NotNegative>>>,
+    /// A CSV file of time and demand, relative to the scenario. It repeats when it ends.
+    pub file: Optional<Text>,
+    /// What the file's values count requests over, such as 5m. Default: 1s.
+    pub per: Optional<Period>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Slo {
+    /// How many VMs must serve: a number, or a share of the present target. Default: 80%.
+    pub min_serving: Optional<MinServing>,
+    /// A run misses the SLO when its availability is below this. Default: 99.9%.
+    pub target: Optional<Share>,
+    /// A VM that answers more slowly is not serving. Default: 1s.
+    pub max_latency: Optional<Period>,
+    /// A run also misses the SLO when it loses a larger share of its traffic.
+    pub max_lost_traffic: Optional<Share>,
+}

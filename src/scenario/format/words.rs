@@ -1,0 +1,121 @@
+//! The values that are one word out of a few.
+
+use schemars::{Schema, json_schema};
+
+use super::field::{Flaw, Form};
+use crate::model::{BalancerKind, Cure, Healing, HealingAction, ScaleScope, Start, Strategy, UpdateAction};
+use crate::scenario::keys::nearest;
+
+pub(crate) trait Word: Copy + PartialEq + 'static {
+    const WORDS: &[(&str, Self)];
+    /// What else the key takes, for messages.
+    const OR: &str = "";
+
+    fn word(self) -> &'static str {
+        Self::WORDS.iter().find(|(_, value)| *value == self).map_or("", |(word, _)| word)
+    }
+}
+
+impl<W: Word> Form for W {
+    type Value = W;
+
+    fn read(text: &str) -> Result<W, Flaw> {
+        let plain = |word: &str| word.to_ascii_lowercase().replace(['-', ' '], "_");
+        let typed = plain(text);
+        if let Some(&(_, value)) = W::WORDS.iter().find(|(word, _)| plain(word) == typed) {
+            return Ok(value);
+        }
+        Err(match nearest(&typed, W::WORDS.iter().map(|(word, _)| *word)) {
+            Some(word) => Flaw::Unreadable(format!("is not allowed (did you mean `{word}`?)")),
+            None => "is not allowed".into(),
+        })
+    }
+
+    fn allowed() -> String {
+        let words: Vec<_> = W::WORDS.iter().map(|(word, _)| *word).collect();
+        format!("{}{}{}", if words.len() > 1 { "one of " } else { "" }, words.join(", "), W::OR)
+    }
+
+    /// Editors complete from the list, and the pattern lets other spellings pass.
+    fn schema() -> Schema {
+        let either = |c: char| match c {
+            '-' | '_' => "[-_ ]".to_owned(),
+            _ => format!("[{c}{}]", c.to_ascii_uppercase()),
+        };
+        let words: Vec<_> = W::WORDS.iter().map(|(word, _)| *word).collect();
+        let patterns: Vec<String> = words.iter().map(|word| word.chars().map(either).collect()).collect();
+        let pattern = format!("^({})$", patterns.join("|"));
+        json_schema!({ "anyOf": [{ "enum": words }, { "type": "string", "pattern": pattern }] })
+    }
+}
+
+macro_rules! words {
+    ($($name:ty { $($word:literal => $variant:ident),* } $(or $or:literal)?)*) => {$(
+        impl Word for $name {
+            const WORDS: &[(&str, Self)] = &[$(($word, Self::$variant)),*];
+            $(const OR: &str = concat!(", or ", $or);)?
+        }
+    )*};
+}
+
+words! {
+    Start { "fresh" => Fresh, "steady" => Steady }
+    Healing { "race" => Race, "restart-first" => RestartFirst }
+    HealingAction { "restart" => Restart, "recreate" => Recreate, "none" => None }
+    Strategy { "proactive" => Proactive, "opportunistic" => Opportunistic }
+    BalancerKind { "network" => Network, "application" => Application }
+    ScaleScope { "zonal" => Zonal, "regional" => Regional }
+    RuleType { "utilization" => Utilization, "workload" => Workload }
+    MetricType { "gauge" => Gauge, "counter" => Counter }
+    UpdateAction { "restart" => Restart, "recreate" => Recreate }
+    Cure { "restart" => Restart, "recreate" => Recreate, "nothing" => Nothing }
+    AllVms { "all" => All } or "a list of slots such as [0, 3]; for a number of VMs use `count`"
+    HazardPreset { "google-2019" => Google2019 } or "a list of {until, per_hour}"
+    Kind {
+        "crash" => Crash, "error" => Error, "stop" => Stop, "preempt" => Preempt, "hang" => Hang,
+        "exit" => Exit, "slow" => Slow, "flaky" => Flaky, "resize" => Resize, "update" => Update,
+        "no_capacity" => NoCapacity, "zone_outage" => ZoneOutage, "pause" => Pause,
+        "spike" => Spike, "replay" => Replay
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RuleType {
+    Utilization,
+    Workload,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum MetricType {
+    Gauge,
+    Counter,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AllVms {
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum HazardPreset {
+    Google2019,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Crash,
+    Error,
+    Stop,
+    Preempt,
+    Hang,
+    Exit,
+    Slow,
+    Flaky,
+    Resize,
+    Update,
+    NoCapacity,
+    ZoneOutage,
+    Pause,
+    Spike,
+    Replay,
+}

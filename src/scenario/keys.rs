@@ -1,0 +1,58 @@
+//! The names of keys: their full form, and what was meant by one that does not exist.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::format;
+use crate::sheet::quoted;
+
+/// Every key of the format, the shallowest first, with `0` for an item of a list.
+pub(super) static ALL: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let mut keys = Vec::new();
+    collect(&format::schema(), "", &mut keys);
+    keys.sort_by_key(|key| key.matches('.').count());
+    keys
+});
+
+fn collect(schema: &Value, prefix: &str, keys: &mut Vec<String>) {
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        keys.push(format!("{prefix}{name}"));
+        collect(property, &format!("{prefix}{name}."), keys);
+    }
+    for choice in schema["anyOf"].as_array().into_iter().flatten() {
+        collect(choice, prefix, keys);
+    }
+    if let Some(item) = schema.get("items") {
+        collect(item, &format!("{prefix}0."), keys);
+    }
+}
+
+/// A key in full: `Max_Expansion` is `group.max_expansion` and `events[0].at` is `events.0.at`.
+pub(crate) fn canonical_key(typed: &str) -> String {
+    let key = typed.trim().to_ascii_lowercase().replace('[', ".").replace(']', "");
+    let first = key.split('.').next().unwrap_or_default();
+    if ALL.iter().any(|known| known == first) { key } else { format!("group.{key}") }
+}
+
+/// The message for a key that is not among those `known` in its section.
+pub(super) fn unknown(section: &str, key: &str, known: &[&str]) -> String {
+    let place = if section.is_empty() { "at the top level".to_owned() } else { format!("in {section}") };
+    let ending_in = |name: &str| ALL.iter().find(|path| last_step(path) == name).map(String::as_str);
+    let anywhere = || nearest(key, ALL.iter().map(|path| last_step(path))).and_then(ending_in);
+    let meant = ending_in(key).or_else(|| nearest(key, known.iter().copied())).or_else(anywhere);
+    let hint = meant.map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
+    format!("unknown key {} {place}.{hint} Allowed here: {}", quoted(key), known.join(", "))
+}
+
+fn last_step(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// The candidate that a word is most likely a slip for.
+pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.chars().take(64).collect();
+    let scored = candidates.map(|candidate| (strsim::jaro_winkler(&word, candidate), candidate));
+    let close = scored.filter(|(likeness, _)| *likeness > 0.8);
+    close.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, candidate)| candidate)
+}

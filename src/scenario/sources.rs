@@ -1,0 +1,67 @@
+//! The files that a scenario refers to.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::error::{Origin, ScenarioError};
+use super::tree::Node;
+use super::yaml;
+
+/// Fetches files by their paths as a scenario writes them. Errors are whole messages.
+pub(crate) trait Files: Send + Sync {
+    fn text(&self, path: &str) -> Result<String, String>;
+    /// The scenario that a real definition imports to.
+    fn definition(&self, path: &str) -> Result<String, String>;
+}
+
+/// For a scenario that has no folder to look in.
+pub(super) struct NoFiles;
+
+impl Files for NoFiles {
+    fn text(&self, _: &str) -> Result<String, String> {
+        Err("a scenario that is parsed from text cannot refer to files".to_owned())
+    }
+
+    fn definition(&self, path: &str) -> Result<String, String> {
+        self.text(path)
+    }
+}
+
+/// Reads each file once, however many combinations of a sweep use it.
+pub(super) struct Sources {
+    files: Box<dyn Files>,
+    groups: Cache<Node>,
+}
+
+impl Sources {
+    pub fn new(files: impl Files + 'static) -> Self {
+        Self { files: Box::new(files), groups: Cache::default() }
+    }
+
+    /// The `group` of a real definition.
+    pub fn group(&self, path: &str, origin: &Origin) -> Result<Arc<Node>, ScenarioError> {
+        self.groups.get(path, || {
+            let text = self.files.definition(path).map_err(|cause| ScenarioError::in_file(cause, origin))?;
+            let imported = yaml::parse(&format!("mendsim import {path}"), &text)?;
+            Ok(imported.find("group").cloned().unwrap_or_default())
+        })
+    }
+}
+
+struct Cache<T>(Mutex<BTreeMap<String, Arc<T>>>);
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Cache<T> {
+    fn get(&self, key: &str, read: impl FnOnce() -> Result<T, ScenarioError>) -> Result<Arc<T>, ScenarioError> {
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !cache.contains_key(key) {
+            cache.insert(key.to_owned(), Arc::new(read()?));
+        }
+        Ok(cache[key].clone())
+    }
+}

@@ -1,0 +1,118 @@
+//! A scenario as it was written, before it is understood.
+
+use std::fmt;
+
+use super::error::Origin;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Node {
+    pub value: Value,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) enum Value {
+    #[default]
+    Null,
+    /// Any scalar: what it means depends on its key.
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub key: String,
+    /// Of the key.
+    pub origin: Origin,
+    pub node: Node,
+}
+
+impl Node {
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(key))
+    }
+
+    /// The value of a key, or the item at an index.
+    pub fn child(&self, step: &str) -> Option<&Node> {
+        match &self.value {
+            Value::List(items) => items.get(step.parse::<usize>().ok()?),
+            _ => self.entry(step).map(|entry| &entry.node),
+        }
+    }
+
+    /// What is written at a dotted path, unless that is `null`.
+    pub fn find(&self, path: &str) -> Option<&Node> {
+        let found = path.split('.').try_fold(self, Self::child);
+        found.filter(|node| !matches!(node.value, Value::Null))
+    }
+
+    /// The place of a path's value or, failing that, of the nearest key above it.
+    pub fn place(&self, path: &str) -> &Origin {
+        let (mut node, mut place) = (self, &self.origin);
+        for step in path.split('.') {
+            let Some(child) = node.child(step) else { break };
+            place = match (&child.value, node.entry(step)) {
+                (Value::Text(_), _) | (_, None) => &child.origin,
+                (_, Some(entry)) => &entry.origin,
+            };
+            node = child;
+        }
+        place
+    }
+
+    /// The value of a key, which is added as `null` if need be. What is not a map becomes one.
+    pub fn slot(&mut self, key: &str, origin: &Origin) -> &mut Node {
+        if !self.is_map() {
+            *self = Node { value: Value::Map(Vec::new()), origin: origin.clone() };
+        }
+        let Value::Map(entries) = &mut self.value else { unreachable!("it was just made a map") };
+        let found = entries.iter().position(|entry| entry.key.eq_ignore_ascii_case(key));
+        let index = found.unwrap_or(entries.len());
+        if found.is_none() {
+            entries.push(Entry { key: key.to_owned(), origin: origin.clone(), node: Node::default() });
+        }
+        &mut entries[index].node
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        if let Value::Map(entries) = &mut self.value {
+            entries.retain(|entry| keep(&entry.key.to_ascii_lowercase()));
+        }
+    }
+}
+
+/// YAML on one line.
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.value {
+            Value::Null => f.write_str("null"),
+            Value::Text(text) => f.write_str(&scalar(text)),
+            Value::List(items) => {
+                write!(f, "[{}]", items.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Value::Map(entries) => {
+                let pair = |entry: &Entry| format!("{}: {}", scalar(&entry.key), entry.node);
+                write!(f, "{{{}}}", entries.iter().map(pair).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+fn scalar(text: &str) -> String {
+    let plain = text.starts_with(|c: char| c.is_alphanumeric() || "./".contains(c))
+        && text.chars().all(|c| c.is_alphanumeric() || " .%_-/+".contains(c))
+        && !text.eq_ignore_ascii_case("null");
+    if plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+}
