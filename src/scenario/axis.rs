@@ -40,7 +40,8 @@ pub(super) fn of_section(tree: &Node, checked: bool) -> Result<Vec<Axis>, Scenar
     let mut axes = Vec::new();
     for entry in entries {
         axes.push(of_entry(entry, checked.then_some(tree))?);
-        count_combinations(&axes).map_err(|error| ScenarioError::unreadable(error.one_line(), &entry.origin))?;
+        count_combinations(&axes)
+            .map_err(|error| ScenarioError::unreadable(error.one_line(), &entry.origin))?;
     }
     Ok(axes)
 }
@@ -49,7 +50,9 @@ pub(super) fn of_section(tree: &Node, checked: bool) -> Result<Vec<Axis>, Scenar
 pub(crate) fn count_combinations(axes: &[Axis]) -> Result<usize, ScenarioError> {
     let refuse = |message: String| Err(ScenarioError::unreadable(message, &Origin::Unknown));
     let keys: Vec<String> = axes.iter().map(|axis| canonical_key(&axis.key)).collect();
-    if let Some((_, key)) = keys.iter().enumerate().find(|(index, key)| keys[..*index].contains(key)) {
+    if let Some((_, key)) =
+        keys.iter().enumerate().find(|(index, key)| keys[..*index].contains(key))
+    {
         return refuse(format!("{} is varied twice; give all its values at once", quoted(key)));
     }
     let count = axes.iter().fold(1, |count: usize, axis| count.saturating_mul(axis.values.len()));
@@ -60,7 +63,10 @@ pub(crate) fn count_combinations(axes: &[Axis]) -> Result<usize, ScenarioError> 
 }
 
 fn too_many() -> String {
-    format!("the sweep is over the limit of {} combinations; vary fewer keys or values", limits::COMBINATIONS)
+    format!(
+        "the sweep is over the limit of {} combinations; vary fewer keys or values",
+        limits::COMBINATIONS
+    )
 }
 
 fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
@@ -83,7 +89,10 @@ fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
         }
     }
     if values.is_empty() {
-        let message = format!("{} has no values; expected a list, or a range such as 0..3", quoted(&entry.key));
+        let message = format!(
+            "{} has no values; expected a list, or a range such as 0..3",
+            quoted(&entry.key)
+        );
         return Err(ScenarioError::unreadable(message, &entry.origin));
     }
     Ok(Axis { key: entry.key.clone(), values })
@@ -92,12 +101,15 @@ fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
 /// The numbers of a range, or else the value itself.
 fn expand(item: &Node) -> Result<Vec<Node>, ScenarioError> {
     let range = match &item.value {
-        Value::Text(text) if text.starts_with(|c: char| c.is_ascii_digit()) => text.split_once(".."),
+        Value::Text(text) if text.starts_with(|c: char| c.is_ascii_digit()) => {
+            text.split_once("..")
+        }
         _ => None,
     };
     let Some((first, last)) = range else { return Ok(vec![item.clone()]) };
     let refuse = |message: String| Err(ScenarioError::unreadable(message, &item.origin));
-    let node = |number: u64| Node { value: Value::Text(number.to_string()), origin: item.origin.clone() };
+    let node =
+        |number: u64| Node { value: Value::Text(number.to_string()), origin: item.origin.clone() };
     match (first.trim().parse::<u64>(), last.trim().parse::<u64>()) {
         (Ok(first), Ok(last)) if first > last => {
             refuse(format!("the range `{first}..{last}` is empty; write {last}..{first}"))

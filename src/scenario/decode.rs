@@ -75,7 +75,10 @@ impl<'a> Cursor<'a> {
             Complaint::Invalid(message) => ScenarioError::invalid(about(message), origin),
             Complaint::WrongShape { expected } => {
                 let found = quoted(&self.node.to_string());
-                ScenarioError::unreadable(about(format!("found {found}; expected {expected}")), origin)
+                ScenarioError::unreadable(
+                    about(format!("found {found}; expected {expected}")),
+                    origin,
+                )
             }
             Complaint::UnknownKey(key, known) => {
                 let origin = self.node.entry(&key).map_or(origin, |entry| &entry.origin);
@@ -96,10 +99,12 @@ impl<'de> de::Deserializer<'de> for Cursor<'_> {
                 let items = items.iter().enumerate().map(|(index, item)| self.at(index, item));
                 visitor.visit_seq(SeqDeserializer::new(items))
             }
-            Value::Map(entries) => visitor.visit_map(MapDeserializer::new(entries.iter().map(|entry| {
-                let key = entry.key.to_ascii_lowercase();
-                (key.clone(), self.at(key, &entry.node))
-            }))),
+            Value::Map(entries) => {
+                visitor.visit_map(MapDeserializer::new(entries.iter().map(|entry| {
+                    let key = entry.key.to_ascii_lowercase();
+                    (key.clone(), self.at(key, &entry.node))
+                })))
+            }
         };
         visited.map_err(|complaint| Complaint::Located(self.locate(complaint)))
     }

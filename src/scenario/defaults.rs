@@ -31,7 +31,13 @@ pub(crate) struct DefaultTiming {
     pub basis: &'static str,
 }
 
-const fn timing(name: &'static str, median: u64, sigma: Option<f64>, plausible: [u64; 2], basis: &'static str) -> DefaultTiming {
+const fn timing(
+    name: &'static str,
+    median: u64,
+    sigma: Option<f64>,
+    plausible: [u64; 2],
+    basis: &'static str,
+) -> DefaultTiming {
     let plausible = [plausible[0] * SECOND, plausible[1] * SECOND];
     DefaultTiming { name, median: median * SECOND, sigma, plausible, basis }
 }

@@ -35,7 +35,12 @@ pub struct ScenarioError {
 impl ScenarioError {
     /// The input cannot be understood.
     pub(super) fn unreadable(message: impl Into<String>, origin: &Origin) -> Self {
-        Self { message: message.into(), detail: String::new(), origin: origin.clone(), readable: false }
+        Self {
+            message: message.into(),
+            detail: String::new(),
+            origin: origin.clone(),
+            readable: false,
+        }
     }
 
     /// The input is understood, but describes no possible group.

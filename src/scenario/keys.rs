@@ -37,8 +37,10 @@ pub(crate) fn canonical_key(typed: &str) -> String {
 
 /// The message for a key that is not among those `known` in its section.
 pub(super) fn unknown(section: &str, key: &str, known: &[&str]) -> String {
-    let place = if section.is_empty() { "at the top level".to_owned() } else { format!("in {section}") };
-    let ending_in = |name: &str| ALL.iter().find(|path| last_step(path) == name).map(String::as_str);
+    let place =
+        if section.is_empty() { "at the top level".to_owned() } else { format!("in {section}") };
+    let ending_in =
+        |name: &str| ALL.iter().find(|path| last_step(path) == name).map(String::as_str);
     let anywhere = || nearest(key, ALL.iter().map(|path| last_step(path))).and_then(ending_in);
     let meant = ending_in(key).or_else(|| nearest(key, known.iter().copied())).or_else(anywhere);
     let hint = meant.map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
@@ -50,7 +52,10 @@ fn last_step(path: &str) -> &str {
 }
 
 /// The candidate that a word is most likely a slip for.
-pub(super) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub(super) fn nearest<'a>(
+    word: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
     let word: String = word.chars().take(64).collect();
     let scored = candidates.map(|candidate| (strsim::jaro_winkler(&word, candidate), candidate));
     let close = scored.filter(|(likeness, _)| *likeness > 0.8);

@@ -57,6 +57,8 @@ pub(crate) struct Source<'a, F> {
     pub name: &'a str,
     pub text: &'a str,
     pub files: F,
+    /// Whether the text was made from a real definition, so that its timings are only defaults.
+    pub imported: bool,
 }
 
 /// What all the variations of a scenario share.
@@ -64,6 +66,7 @@ struct Input {
     name: String,
     written: Node,
     sources: Sources,
+    imported: bool,
 }
 
 impl Input {
@@ -87,13 +90,22 @@ impl Input {
 }
 
 impl Scenario {
-    pub(crate) fn read(source: Source<impl Files + 'static>, overrides: Vec<Override>) -> Result<Self, ScenarioError> {
+    pub(crate) fn read(
+        source: Source<impl Files + 'static>,
+        overrides: Vec<Override>,
+    ) -> Result<Self, ScenarioError> {
         let written = yaml::parse(source.label, source.text)?;
         if written.entries().is_empty() {
-            let message = "this is not a scenario; the least is `group: {size: 3, max_unavailable: 1}`";
+            let message =
+                "this is not a scenario; the least is `group: {size: 3, max_unavailable: 1}`";
             return Err(ScenarioError::unreadable(message, &written.origin));
         }
-        let input = Input { name: source.name.to_owned(), written, sources: Sources::new(source.files) };
+        let input = Input {
+            name: source.name.to_owned(),
+            written,
+            sources: Sources::new(source.files),
+            imported: source.imported,
+        };
         let scenario = Self::build(Arc::new(input), overrides)?;
         // Overrides may remove what the sweep refers to, so it is tried on the file alone.
         if let Ok(tree) = scenario.input.tree(&[])
@@ -105,7 +117,7 @@ impl Scenario {
     }
 
     fn build(input: Arc<Input>, overrides: Vec<Override>) -> Result<Self, ScenarioError> {
-        let built = build::build(&input.tree(&overrides)?, &input.sources)?;
+        let built = build::build(&input.tree(&overrides)?, &input.sources, input.imported)?;
         Ok(Self { input, overrides, built })
     }
 
@@ -130,7 +142,10 @@ impl Scenario {
     }
 
     /// A copy with all these keys changed, and only then checked.
-    pub(crate) fn with(&self, changes: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Self, ScenarioError> {
+    pub(crate) fn with(
+        &self,
+        changes: &[(impl AsRef<str>, impl AsRef<str>)],
+    ) -> Result<Self, ScenarioError> {
         let mut overrides = self.overrides.clone();
         for (key, value) in changes.iter().map(|(key, value)| (key.as_ref(), value.as_ref())) {
             overrides.push(Override::new(key, value, &format!("{key}={value}"))?);
@@ -157,8 +172,13 @@ impl Scenario {
     }
 
     /// The paths of the files and folders that it refers to, as it writes them.
-    pub(crate) fn files(&self) -> &[String] {
-        &self.built.files
+    pub(crate) fn files(&self) -> impl Iterator<Item = &str> {
+        self.definition().into_iter().chain(self.built.sheets.iter().map(String::as_str))
+    }
+
+    /// The path in `group.from`.
+    pub(crate) fn definition(&self) -> Option<&str> {
+        self.built.definition.as_deref()
     }
 
     /// The axes of its `sweep` section.
@@ -183,7 +203,10 @@ impl FromStr for Scenario {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        Self::read(Source { label: "scenario", name: "scenario", text, files: NoFiles }, Vec::new())
+        Self::read(
+            Source { label: "scenario", name: "scenario", text, files: NoFiles, imported: false },
+            Vec::new(),
+        )
     }
 }
 

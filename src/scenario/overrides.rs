@@ -74,7 +74,8 @@ impl Override {
                 checks.iter_mut().try_for_each(|check| self.descend(check, "", steps))
             }
             (Value::List(_), Err(_)) if name != "health_check" => {
-                Err(self.error(&format!("needs the number of an item, from 0, as in {name}.0.{step}")))
+                Err(self
+                    .error(&format!("needs the number of an item, from 0, as in {name}.0.{step}")))
             }
             (_, Ok(index)) => self.descend(self.item(node, name, index)?, step, rest),
             (_, Err(_)) => {
@@ -87,7 +88,12 @@ impl Override {
     }
 
     /// The item at an index. The one just past the end is added.
-    fn item<'a>(&self, node: &'a mut Node, name: &str, index: usize) -> Result<&'a mut Node, ScenarioError> {
+    fn item<'a>(
+        &self,
+        node: &'a mut Node,
+        name: &str,
+        index: usize,
+    ) -> Result<&'a mut Node, ScenarioError> {
         if !matches!(node.value, Value::List(_)) {
             let single = name == "health_check" && matches!(node.value, Value::Map(_));
             let items = if single { vec![node.clone()] } else { Vec::new() };
@@ -99,30 +105,42 @@ impl Override {
             items.push(Node::default());
         }
         items.get_mut(index).ok_or_else(|| {
-            self.error(&format!("names no item: `{name}` has {count}, and they are numbered from 0"))
+            self.error(&format!(
+                "names no item: `{name}` has {count}, and they are numbered from 0"
+            ))
         })
     }
 
     fn error(&self, problem: &str) -> ScenarioError {
-        ScenarioError::unreadable(format!("the key {} {problem}", quoted(&self.key)), &self.key_origin)
+        ScenarioError::unreadable(
+            format!("the key {} {problem}", quoted(&self.key)),
+            &self.key_origin,
+        )
     }
 }
 
-pub(super) fn split_assignment<'a>(assignment: &'a str, typed: &str) -> Result<(&'a str, &'a str), ScenarioError> {
+pub(super) fn split_assignment<'a>(
+    assignment: &'a str,
+    typed: &str,
+) -> Result<(&'a str, &'a str), ScenarioError> {
     assignment.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| {
-        let message = format!("found {}; expected KEY=VALUE, as in max_expansion=2", quoted(assignment));
+        let message =
+            format!("found {}; expected KEY=VALUE, as in max_expansion=2", quoted(assignment));
         ScenarioError::unreadable(message, &Origin::Override(typed.into()))
     })
 }
 
 /// Lays a scenario's `group` over that of the definition which it names.
 pub(super) fn lay_over(definition: &mut Node, own: &Node) {
-    const ALTERNATIVES: [[&str; 2]; 2] = [["size", "auto_scale"], ["cpu_utilization_target", "cpu_utilization_rule"]];
+    const ALTERNATIVES: [[&str; 2]; 2] =
+        [["size", "auto_scale"], ["cpu_utilization_target", "cpu_utilization_rule"]];
     for entry in own.entries() {
         let key = entry.key.to_ascii_lowercase();
         let rivals = ALTERNATIVES.iter().find(|pair| pair.contains(&key.as_str()));
         if let (Some(rivals), Some(_)) = (rivals, own.find(&key)) {
-            definition.retain(|other| other == key || !rivals.contains(&other) || own.entry(other).is_some());
+            definition.retain(|other| {
+                other == key || !rivals.contains(&other) || own.entry(other).is_some()
+            });
         }
         let below = definition.slot(&key, &entry.origin);
         match (&mut below.value, &entry.node.value) {

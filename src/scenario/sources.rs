@@ -41,7 +41,10 @@ impl Sources {
     /// The `group` of a real definition.
     pub fn group(&self, path: &str, origin: &Origin) -> Result<Arc<Node>, ScenarioError> {
         self.groups.get(path, || {
-            let text = self.files.definition(path).map_err(|cause| ScenarioError::in_file(cause, origin))?;
+            let text = self
+                .files
+                .definition(path)
+                .map_err(|cause| ScenarioError::in_file(cause, origin))?;
             let imported = yaml::parse(&format!("mendsim import {path}"), &text)?;
             Ok(imported.find("group").cloned().unwrap_or_default())
         })
@@ -57,7 +60,11 @@ impl<T> Default for Cache<T> {
 }
 
 impl<T> Cache<T> {
-    fn get(&self, key: &str, read: impl FnOnce() -> Result<T, ScenarioError>) -> Result<Arc<T>, ScenarioError> {
+    fn get(
+        &self,
+        key: &str,
+        read: impl FnOnce() -> Result<T, ScenarioError>,
+    ) -> Result<Arc<T>, ScenarioError> {
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if !cache.contains_key(key) {
             cache.insert(key.to_owned(), Arc::new(read()?));

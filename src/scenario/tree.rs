@@ -33,6 +33,12 @@ impl Node {
         matches!(self.value, Value::Map(_))
     }
 
+    /// Whether any part of it was set from outside the file.
+    pub fn is_overridden(&self) -> bool {
+        matches!(self.origin, Origin::Override(_))
+            || self.entries().iter().any(|entry| entry.node.is_overridden())
+    }
+
     pub fn entries(&self) -> &[Entry] {
         match &self.value {
             Value::Map(entries) => entries,
@@ -81,7 +87,11 @@ impl Node {
         let found = entries.iter().position(|entry| entry.key.eq_ignore_ascii_case(key));
         let index = found.unwrap_or(entries.len());
         if found.is_none() {
-            entries.push(Entry { key: key.to_owned(), origin: origin.clone(), node: Node::default() });
+            entries.push(Entry {
+                key: key.to_owned(),
+                origin: origin.clone(),
+                node: Node::default(),
+            });
         }
         &mut entries[index].node
     }

@@ -62,7 +62,8 @@ fn span(location: Location, text: &str) -> Range<usize> {
         Some(offset) => text.floor_char_boundary(offset as usize),
         None => text.char_indices().nth(span.offset() as usize).map_or(text.len(), |(at, _)| at),
     };
-    let written = &text[start..text.floor_char_boundary(start + span.byte_len().unwrap_or(0) as usize)];
+    let written =
+        &text[start..text.floor_char_boundary(start + span.byte_len().unwrap_or(0) as usize)];
     start..start + written.lines().next().map_or(0, str::len)
 }
 
@@ -72,7 +73,9 @@ fn node(raw: Spanned<Raw>, text: &str, origin: &dyn Fn(Range<usize>) -> Origin) 
         Raw::Null => Value::Null,
         Raw::Literal => Value::Text(text[bytes.clone()].to_owned()),
         Raw::Text(text) => Value::Text(text),
-        Raw::List(items) => Value::List(items.into_iter().map(|it| node(it, text, origin)).collect()),
+        Raw::List(items) => {
+            Value::List(items.into_iter().map(|it| node(it, text, origin)).collect())
+        }
         Raw::Map(pairs) => {
             let entry = |(key, value): (Spanned<String>, _)| Entry {
                 origin: origin(span(key.defined, text)),
@@ -129,10 +132,14 @@ impl<'de> Visitor<'de> for RawVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Raw::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut pairs: A) -> Result<Raw, A::Error> {
-        std::iter::from_fn(|| pairs.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
+        std::iter::from_fn(|| pairs.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Raw::Map)
     }
 }

@@ -8,18 +8,31 @@ use crate::scenario::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
 const OURS: &str = "mendsim's default";
 const GUESS: &str = "a guess";
 
-pub(super) fn of(world: &World, tree: &Node) -> Vec<Assumption> {
+pub(super) fn of(world: &World, tree: &Node, imported: bool) -> Vec<Assumption> {
     let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(world, timing.name));
     let timings = timings.map(|timing| Assumption {
         plausible: Some(timing.plausible.map(exact)),
         ..assumption(&format!("timings.{}", timing.name), timing.written(), timing.basis)
     });
-    let left_out = timings.chain(settings(world)).filter(|it| tree.find(&it.key).is_none());
+    let chosen = |key: &str| tree.find(key).is_some_and(|node| !imported || node.is_overridden());
+    let events = assumption(
+        "events",
+        "those that `mendsim import` prints",
+        "mostly guesses; it gives the basis of each",
+    );
+    let events = imported.then_some(events);
+    let left_out =
+        events.into_iter().chain(timings).chain(settings(world)).filter(|it| !chosen(&it.key));
     left_out.chain(checks(tree)).chain(preset(world)).collect()
 }
 
 fn assumption(key: &str, value: impl Into<String>, basis: &str) -> Assumption {
-    Assumption { key: key.to_owned(), value: value.into(), basis: basis.to_owned(), plausible: None }
+    Assumption {
+        key: key.to_owned(),
+        value: value.into(),
+        basis: basis.to_owned(),
+        plausible: None,
+    }
 }
 
 fn has_event(world: &World, wanted: impl Fn(&EventKind) -> bool) -> bool {
@@ -33,7 +46,13 @@ fn uses_timing(world: &World, name: &str) -> bool {
             group.settings.max_expansion > 0
                 || group.settings.auto_healing_action == HealingAction::Recreate
                 || (group.auto_scale.is_some() && world.load.is_some())
-                || has_event(world, |kind| matches!(kind, EventKind::Resize { .. } | EventKind::Update { action: UpdateAction::Recreate, .. }))
+                || has_event(world, |kind| {
+                    matches!(
+                        kind,
+                        EventKind::Resize { .. }
+                            | EventKind::Update { action: UpdateAction::Recreate, .. }
+                    )
+                })
         }
         "drain" => group.balancer.is_some(),
         "update" => has_event(world, |kind| matches!(kind, EventKind::Update { .. })),
@@ -68,7 +87,11 @@ fn settings(world: &World) -> Vec<Assumption> {
         if let Some(scale) = &world.group.auto_scale {
             all.push(Assumption {
                 plausible: Some(["1m", "30m"].map(str::to_owned)),
-                ..assumption("group.auto_scale.stabilization_duration", exact(scale.stabilization_duration), GUESS)
+                ..assumption(
+                    "group.auto_scale.stabilization_duration",
+                    exact(scale.stabilization_duration),
+                    GUESS,
+                )
             });
         }
     }

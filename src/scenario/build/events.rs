@@ -2,7 +2,10 @@
 
 use super::{Context, warnings, workload};
 use crate::model::time::{NEVER, exact};
-use crate::model::{Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger, Victims, World};
+use crate::model::{
+    Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger,
+    Victims, World,
+};
 use crate::scenario::format::{self, Kind, ScalarOr, Word};
 use crate::scenario::{GOOGLE_2019, ScenarioError};
 use crate::sheet::quoted;
@@ -10,7 +13,11 @@ use crate::sheet::quoted;
 const TRIGGERS: [&str; 5] = ["at", "every", "mean_interval", "mtbf", "hazard"];
 const VICTIMS: [&str; 3] = ["vms", "count", "share"];
 
-pub(super) fn events(listed: &[format::Event], world: &World, context: &mut Context) -> Result<Vec<Event>, ScenarioError> {
+pub(super) fn events(
+    listed: &[format::Event],
+    world: &World,
+    context: &mut Context,
+) -> Result<Vec<Event>, ScenarioError> {
     let sizes = listed.iter().filter_map(|event| *event.size);
     let sizes = sizes.chain(world.group.auto_scale.map(|scale| scale.max_size));
     let largest_size = sizes.fold(world.group.size, u32::max);
@@ -19,7 +26,8 @@ pub(super) fn events(listed: &[format::Event], world: &World, context: &mut Cont
     for (index, written) in listed.iter().enumerate() {
         let key = format!("events.{index}");
         let kind = written.kind.ok_or_else(|| {
-            context.refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
+            context
+                .refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
         })?;
         let item = Item { key: &key, kind, written, group: &world.group, largest_size, context };
         item.check_keys()?;
@@ -83,8 +91,17 @@ impl Item<'_> {
         let allowed = keys_of(self.kind);
         let entries = self.context.tree.find(self.key).map_or(&[][..], |node| node.entries());
         let mut names = entries.iter().map(|entry| entry.key.to_ascii_lowercase());
-        match names.find(|name| name != "kind" && !allowed.contains(&name.as_str()) && self.has(name)) {
-            Some(name) => Err(self.refuse(&name, format!("it does not apply to `{}`, which takes {}", self.kind.word(), allowed.join(", ")))),
+        match names
+            .find(|name| name != "kind" && !allowed.contains(&name.as_str()) && self.has(name))
+        {
+            Some(name) => Err(self.refuse(
+                &name,
+                format!(
+                    "it does not apply to `{}`, which takes {}",
+                    self.kind.word(),
+                    allowed.join(", ")
+                ),
+            )),
             None => Ok(()),
         }
     }
@@ -92,7 +109,8 @@ impl Item<'_> {
     /// Checks that exactly one of these keys is given.
     fn one_of(&self, names: &[&str]) -> Result<(), ScenarioError> {
         let allowed = keys_of(self.kind);
-        let names: Vec<&str> = names.iter().copied().filter(|name| allowed.contains(name)).collect();
+        let names: Vec<&str> =
+            names.iter().copied().filter(|name| allowed.contains(name)).collect();
         let given: Vec<&str> = names.iter().copied().filter(|name| self.has(name)).collect();
         let needs = format!("`{}` needs exactly one of {}", self.kind.word(), names.join(", "));
         match given[..] {
@@ -117,13 +135,18 @@ impl Item<'_> {
             Kind::Preempt => fault(FaultKind::Preempt)?,
             Kind::Hang => fault(FaultKind::Hang)?,
             Kind::Exit => fault(FaultKind::Exit)?,
-            Kind::Slow => fault(FaultKind::Slow { latency: self.required("latency", *written.latency)? })?,
+            Kind::Slow => {
+                fault(FaultKind::Slow { latency: self.required("latency", *written.latency)? })?
+            }
             Kind::Flaky => fault(FaultKind::Flaky {
                 failure_rate: self.required("failure_rate", *written.failure_rate)?,
                 streak: *written.streak,
             })?,
             Kind::Resize if self.group.auto_scale.is_some() => {
-                return Err(self.refuse("kind", "`resize` needs group.size; auto_scale sets the size by itself"));
+                return Err(self.refuse(
+                    "kind",
+                    "`resize` needs group.size; auto_scale sets the size by itself",
+                ));
             }
             Kind::Resize => EventKind::Resize { size: self.required("size", *written.size)? },
             Kind::Update => EventKind::Update {
@@ -133,10 +156,16 @@ impl Item<'_> {
             Kind::NoCapacity => EventKind::NoCapacity { zone: self.zone()?, lasts: lasts()? },
             Kind::ZoneOutage => {
                 let only_zone = (self.group.zones.len() == 1).then_some(0);
-                EventKind::ZoneOutage { zone: self.required("zone", self.zone()?.or(only_zone))?, lasts: lasts()? }
+                EventKind::ZoneOutage {
+                    zone: self.required("zone", self.zone()?.or(only_zone))?,
+                    lasts: lasts()?,
+                }
             }
             Kind::Pause => EventKind::Pause { lasts: lasts()? },
-            Kind::Spike => EventKind::Spike { factor: self.required("factor", *written.factor)?, lasts: lasts()? },
+            Kind::Spike => EventKind::Spike {
+                factor: self.required("factor", *written.factor)?,
+                lasts: lasts()?,
+            },
             Kind::Replay => return Err(self.refuse("kind", "`replay` is not supported yet")),
         };
         Ok(Event { kind, trigger })
@@ -163,10 +192,13 @@ impl Item<'_> {
         };
         let steps: Vec<HazardStep> = written.iter().map(step).collect();
         match steps.windows(2).position(|pair| pair[0].until >= pair[1].until) {
-            _ if steps.is_empty() => Err(self.refuse("hazard", "it is empty; expected steps of {until, per_hour}")),
-            Some(index) if steps[index].until == NEVER => {
-                Err(self.refuse(&format!("hazard.{index}.until"), "it is required in every step but the last"))
+            _ if steps.is_empty() => {
+                Err(self.refuse("hazard", "it is empty; expected steps of {until, per_hour}"))
             }
+            Some(index) if steps[index].until == NEVER => Err(self.refuse(
+                &format!("hazard.{index}.until"),
+                "it is required in every step but the last",
+            )),
             Some(index) => Err(self.refuse(
                 &format!("hazard.{}.until", index + 1),
                 format!("ages must rise; expected more than {}", exact(steps[index].until)),
@@ -202,7 +234,8 @@ impl Item<'_> {
     fn victims(&self) -> Result<Victims, ScenarioError> {
         self.one_of(&VICTIMS)?;
         let Some(ScalarOr::Nested(listed)) = &self.written.vms else {
-            let some = self.written.count.map(Victims::Count).or(self.written.share.map(Victims::Share));
+            let some =
+                self.written.count.map(Victims::Count).or(self.written.share.map(Victims::Share));
             return Ok(some.unwrap_or(Victims::All));
         };
         let mut slots: Vec<u32> = listed.iter().map(|slot| slot.0).collect();
@@ -222,7 +255,16 @@ impl Item<'_> {
         let Some(name) = &*self.written.zone else { return Ok(None) };
         let zones = &self.group.zones;
         let index = zones.iter().position(|zone| zone.eq_ignore_ascii_case(name));
-        let unknown = || self.refuse("zone", format!("{} is not in group.zones; expected one of {}", quoted(name), zones.join(", ")));
+        let unknown = || {
+            self.refuse(
+                "zone",
+                format!(
+                    "{} is not in group.zones; expected one of {}",
+                    quoted(name),
+                    zones.join(", ")
+                ),
+            )
+        };
         index.map(Some).ok_or_else(unknown)
     }
 

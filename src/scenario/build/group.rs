@@ -7,7 +7,11 @@ use crate::scenario::format::{self, RuleType};
 use crate::scenario::{ScenarioError, defaults};
 use crate::sheet::quoted;
 
-pub(super) fn group(written: &format::Group, load: Option<&Load>, context: &Context) -> Result<GroupSpec, ScenarioError> {
+pub(super) fn group(
+    written: &format::Group,
+    load: Option<&Load>,
+    context: &Context,
+) -> Result<GroupSpec, ScenarioError> {
     let size = size(written, context)?;
     let zones = zones(written, context)?;
     let auto_scale = written.auto_scale.as_ref();
@@ -19,7 +23,11 @@ pub(super) fn group(written: &format::Group, load: Option<&Load>, context: &Cont
         settings: settings(written, size, context)?,
         startup_duration: written.startup_duration.unwrap_or(0),
         health_checks: health_checks(written, context)?,
-        max_checking_health_duration: deadline("group.max_checking_health_duration", *written.max_checking_health_duration, context)?,
+        max_checking_health_duration: deadline(
+            "group.max_checking_health_duration",
+            *written.max_checking_health_duration,
+            context,
+        )?,
         balancer: written.balancer.as_ref().map(|it| balancer(it, context)).transpose()?,
         auto_scale: auto_scale.transpose()?,
         price_per_hour: *written.price_per_hour,
@@ -27,10 +35,17 @@ pub(super) fn group(written: &format::Group, load: Option<&Load>, context: &Cont
 }
 
 fn size(written: &format::Group, context: &Context) -> Result<u32, ScenarioError> {
-    let required = |key| context.refuse(key, format!("it is required; expected a whole number from 1 to {}", GroupSpec::MAX_SIZE));
+    let required = |key| {
+        context.refuse(
+            key,
+            format!("it is required; expected a whole number from 1 to {}", GroupSpec::MAX_SIZE),
+        )
+    };
     match (*written.size, &written.auto_scale) {
         (Some(size), None) => Ok(size),
-        (None, Some(scale)) => scale.initial_size.ok_or_else(|| required("group.auto_scale.initial_size")),
+        (None, Some(scale)) => {
+            scale.initial_size.ok_or_else(|| required("group.auto_scale.initial_size"))
+        }
         (None, None) => Err(required("group.size")),
         (Some(_), Some(_)) => Err(context.clash(
             &["group.size", "group.auto_scale"],
@@ -42,7 +57,8 @@ fn size(written: &format::Group, context: &Context) -> Result<u32, ScenarioError
 fn zones(written: &format::Group, context: &Context) -> Result<Vec<String>, ScenarioError> {
     let Some(listed) = &written.zones else { return Ok(vec![defaults::ZONE.to_owned()]) };
     if !(1..=GroupSpec::MAX_ZONES).contains(&listed.len()) {
-        let problem = format!("{} are listed; expected 1 to {}", listed.len(), GroupSpec::MAX_ZONES);
+        let problem =
+            format!("{} are listed; expected 1 to {}", listed.len(), GroupSpec::MAX_ZONES);
         return Err(context.refuse("group.zones", problem));
     }
     let mut zones: Vec<String> = Vec::new();
@@ -56,7 +72,11 @@ fn zones(written: &format::Group, context: &Context) -> Result<Vec<String>, Scen
     Ok(zones)
 }
 
-fn settings(written: &format::Group, size: u32, context: &Context) -> Result<Settings, ScenarioError> {
+fn settings(
+    written: &format::Group,
+    size: u32,
+    context: &Context,
+) -> Result<Settings, ScenarioError> {
     let settings = Settings {
         max_unavailable: written.max_unavailable.unwrap_or(0),
         max_expansion: written.max_expansion.unwrap_or(0),
@@ -85,20 +105,36 @@ fn health_checks(written: &format::Group, context: &Context) -> Result<Vec<Check
     const KEY: &str = "group.health_check";
     let checks = written.health_check.as_ref().map_or(&[][..], |checks| &checks.0);
     if checks.len() > GroupSpec::MAX_HEALTH_CHECKS {
-        let problem = format!("{} are listed; expected at most {}", checks.len(), GroupSpec::MAX_HEALTH_CHECKS);
+        let problem = format!(
+            "{} are listed; expected at most {}",
+            checks.len(),
+            GroupSpec::MAX_HEALTH_CHECKS
+        );
         return Err(context.refuse(KEY, problem));
     }
     let key = |index: usize| {
         let item = format!("{KEY}.{index}");
         if context.tree.find(&item).is_some() { item } else { KEY.to_owned() }
     };
-    checks.iter().enumerate().map(|(index, check)| health_check(&key(index), check, context)).collect()
+    checks
+        .iter()
+        .enumerate()
+        .map(|(index, check)| health_check(&key(index), check, context))
+        .collect()
 }
 
-fn health_check(key: &str, written: &format::HealthCheck, context: &Context) -> Result<Check, ScenarioError> {
-    let check = check([*written.interval, *written.timeout], [*written.unhealthy_threshold, *written.healthy_threshold]);
+fn health_check(
+    key: &str,
+    written: &format::HealthCheck,
+    context: &Context,
+) -> Result<Check, ScenarioError> {
+    let check = check(
+        [*written.interval, *written.timeout],
+        [*written.unhealthy_threshold, *written.healthy_threshold],
+    );
     if check.interval < check.timeout + SECOND {
-        let [interval, timeout, least] = [check.interval, check.timeout, check.timeout + SECOND].map(exact);
+        let [interval, timeout, least] =
+            [check.interval, check.timeout, check.timeout + SECOND].map(exact);
         return Err(context.clash(
             &[&format!("{key}.interval"), &format!("{key}.timeout")],
             format!("{key}: an interval of {interval} is too short for a timeout of {timeout}; expected at least {least}, the timeout plus 1s"),
@@ -107,7 +143,10 @@ fn health_check(key: &str, written: &format::HealthCheck, context: &Context) -> 
     Ok(check)
 }
 
-fn check([interval, timeout]: [Option<Millis>; 2], [unhealthy, healthy]: [Option<u32>; 2]) -> Check {
+fn check(
+    [interval, timeout]: [Option<Millis>; 2],
+    [unhealthy, healthy]: [Option<u32>; 2],
+) -> Check {
     let default = Check::default();
     Check {
         interval: interval.unwrap_or(default.interval),
@@ -117,11 +156,16 @@ fn check([interval, timeout]: [Option<Millis>; 2], [unhealthy, healthy]: [Option
     }
 }
 
-fn deadline(key: &str, written: Option<Millis>, context: &Context) -> Result<Option<Millis>, ScenarioError> {
+fn deadline(
+    key: &str,
+    written: Option<Millis>,
+    context: &Context,
+) -> Result<Option<Millis>, ScenarioError> {
     match written {
-        Some(time @ 1..SECOND) => {
-            Err(context.refuse(key, format!("`{}` is too short; expected at least 1s, or 0s for no deadline", exact(time))))
-        }
+        Some(time @ 1..SECOND) => Err(context.refuse(
+            key,
+            format!("`{}` is too short; expected at least 1s, or 0s for no deadline", exact(time)),
+        )),
         _ => Ok(written.filter(|&time| time > 0)),
     }
 }
@@ -130,14 +174,27 @@ fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, S
     let key = "group.balancer.max_opening_traffic_duration";
     Ok(Balancer {
         kind: written.kind.unwrap_or_default(),
-        check: check([*written.interval, *written.timeout], [*written.unhealthy_threshold, *written.healthy_threshold]),
-        max_opening_traffic_duration: deadline(key, *written.max_opening_traffic_duration, context)?,
+        check: check(
+            [*written.interval, *written.timeout],
+            [*written.unhealthy_threshold, *written.healthy_threshold],
+        ),
+        max_opening_traffic_duration: deadline(
+            key,
+            *written.max_opening_traffic_duration,
+            context,
+        )?,
         ignore_health_checks: written.ignore_health_checks.unwrap_or(false),
         panic_threshold: written.panic_threshold.unwrap_or(0.0),
     })
 }
 
-fn auto_scale(written: &format::AutoScale, size: u32, zones: usize, load: Option<&Load>, context: &Context) -> Result<AutoScale, ScenarioError> {
+fn auto_scale(
+    written: &format::AutoScale,
+    size: u32,
+    zones: usize,
+    load: Option<&Load>,
+    context: &Context,
+) -> Result<AutoScale, ScenarioError> {
     let max_size = written.max_size.filter(|&size| size > 0).unwrap_or(100);
     let min_zone_size = written.min_zone_size.unwrap_or(0);
     for (name, least) in [("initial_size", size), ("min_zone_size", min_zone_size * zones as u32)] {
@@ -162,10 +219,17 @@ fn auto_scale(written: &format::AutoScale, size: u32, zones: usize, load: Option
 }
 
 /// The utilisation and workload targets. The rule that asks for most VMs wins, so the lowest does.
-fn targets(written: &format::AutoScale, load: Option<&Load>, context: &Context) -> Result<[Option<f64>; 2], ScenarioError> {
+fn targets(
+    written: &format::AutoScale,
+    load: Option<&Load>,
+    context: &Context,
+) -> Result<[Option<f64>; 2], ScenarioError> {
     let rules = written.custom_rules.as_deref().unwrap_or_default();
     if rules.len() > 3 {
-        return Err(context.refuse("group.auto_scale.custom_rules", format!("{} are listed; expected at most 3", rules.len())));
+        return Err(context.refuse(
+            "group.auto_scale.custom_rules",
+            format!("{} are listed; expected at most 3", rules.len()),
+        ));
     }
     let cpu_rule = written.cpu_utilization_rule.as_ref().map(|rule| rule.utilization_target.0);
     if cpu_rule.is_some() && written.cpu_utilization_target.is_some() {
@@ -174,11 +238,11 @@ fn targets(written: &format::AutoScale, load: Option<&Load>, context: &Context) 
             "cpu_utilization_target and cpu_utilization_rule are one setting; remove one, or set it to null",
         ));
     }
-    let of_type = |wanted| rules.iter().filter(move |rule| rule.rule_type.0 == wanted).map(|rule| rule.target.0);
-    let custom = of_type(RuleType::Utilization).filter_map(|target| Some(target / load?.vm_capacity));
+    let of_type = |wanted| {
+        rules.iter().filter(move |rule| rule.rule_type.0 == wanted).map(|rule| rule.target.0)
+    };
+    let custom =
+        of_type(RuleType::Utilization).filter_map(|target| Some(target / load?.vm_capacity));
     let utilization = custom.chain(cpu_rule).chain(*written.cpu_utilization_target);
-    match [utilization.reduce(f64::min), of_type(RuleType::Workload).reduce(f64::min)] {
-        [None, None] if load.is_some() => Err(context.refuse("group.auto_scale", "it has no rule; expected cpu_utilization_rule or custom_rules")),
-        targets => Ok(targets),
-    }
+    Ok([utilization.reduce(f64::min), of_type(RuleType::Workload).reduce(f64::min)])
 }

@@ -10,18 +10,24 @@ pub(super) fn load(written: &format::Load, context: &mut Context) -> Result<Load
     let overload_latency = written.overload_latency.unwrap_or(5 * SECOND);
     if overload_latency < latency {
         let [overload, idle] = [overload_latency, latency].map(exact);
-        let message = format!("load: an overload_latency of {overload} is below the latency; expected at least {idle}");
+        let message = format!(
+            "load: an overload_latency of {overload} is below the latency; expected at least {idle}"
+        );
         return Err(context.clash(&["load.overload_latency", "load.latency"], message));
     }
     let vm_capacity = written.vm_capacity.ok_or_else(|| {
-        context.refuse("load.vm_capacity", "it is required; expected the requests a second that one VM can answer")
+        context.refuse(
+            "load.vm_capacity",
+            "it is required; expected the requests a second that one VM can answer",
+        )
     })?;
     Ok(Load { demand: demand(written, context)?, vm_capacity, latency, overload_latency })
 }
 
 fn demand(written: &format::Load, context: &mut Context) -> Result<Demand, ScenarioError> {
     let level = written.demand.ok_or_else(|| {
-        context.refuse("load.demand", "it is required without load.file; expected requests a second")
+        context
+            .refuse("load.demand", "it is required without load.file; expected requests a second")
     })?;
     let steps = match &written.hourly {
         None => [(0, level)].into(),

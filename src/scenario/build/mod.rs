@@ -12,7 +12,7 @@ use super::defaults::{self, Assumption, DEFAULT_TIMINGS};
 use super::error::{Origin, ScenarioError};
 use super::format::{self, Timing};
 use super::sources::Sources;
-use super::tree::{Node, Value};
+use super::tree::Node;
 use crate::model::time::{DAY, SECOND};
 use crate::model::{Distribution, MinServing, Slo, Timings, World};
 
@@ -24,20 +24,23 @@ pub(super) struct Built {
     pub world: World,
     pub warnings: Vec<String>,
     pub assumptions: Vec<Assumption>,
-    pub files: Vec<String>,
+    pub definition: Option<String>,
+    pub sheets: Vec<String>,
 }
 
-pub(super) fn build(tree: &Node, sources: &Sources) -> Result<Built, ScenarioError> {
+pub(super) fn build(
+    tree: &Node,
+    sources: &Sources,
+    imported: bool,
+) -> Result<Built, ScenarioError> {
     let file: format::File = decode(tree)?;
-    let mut context = Context { tree, sources, warnings: Vec::new(), files: Vec::new() };
-    if let Some(Node { value: Value::Text(path), .. }) = tree.find("group.from") {
-        context.files.push(path.trim().to_owned());
-    }
+    let mut context = Context { tree, sources, warnings: Vec::new(), sheets: Vec::new() };
+    let group = file.group.unwrap_or_default();
     let load = file.load.as_ref().map(|load| load::load(load, &mut context)).transpose()?;
     let mut world = World {
         duration: file.duration.unwrap_or(30 * DAY),
         start: file.start.unwrap_or_default(),
-        group: group::group(&file.group.unwrap_or_default(), load.as_ref(), &context)?,
+        group: group::group(&group, load.as_ref(), &context)?,
         timings: timings(&file.timings.unwrap_or_default(), &context)?,
         events: Vec::new(),
         load,
@@ -49,9 +52,10 @@ pub(super) fn build(tree: &Node, sources: &Sources) -> Result<Built, ScenarioErr
         name: file.name.clone(),
         runs: file.runs.unwrap_or(defaults::RUNS),
         seed: file.seed.unwrap_or(defaults::SEED),
-        assumptions: assumptions::of(&world, tree),
+        assumptions: assumptions::of(&world, tree, imported),
         warnings: context.warnings,
-        files: context.files,
+        definition: group.from.clone(),
+        sheets: context.sheets,
         world,
     })
 }
@@ -60,7 +64,7 @@ struct Context<'a> {
     tree: &'a Node,
     sources: &'a Sources,
     warnings: Vec<String>,
-    files: Vec<String>,
+    sheets: Vec<String>,
 }
 
 impl Context<'_> {
@@ -75,7 +79,8 @@ impl Context<'_> {
             let overridden = matches!(self.tree.place(key), Origin::Override(_));
             (self.tree.find(key).is_none(), !overridden)
         };
-        let origin = keys.iter().min_by_key(rank).map_or(&self.tree.origin, |key| self.tree.place(key));
+        let origin =
+            keys.iter().min_by_key(rank).map_or(&self.tree.origin, |key| self.tree.place(key));
         ScenarioError::invalid(message, origin)
     }
 

@@ -2,7 +2,9 @@
 
 use super::Context;
 use crate::model::time::{MINUTE, exact};
-use crate::model::{BalancerKind, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims, World};
+use crate::model::{
+    BalancerKind, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims, World,
+};
 
 const LARGEST_IN_SERVICE: u32 = 100;
 
@@ -14,7 +16,10 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
     if let MinServing::Count(count) = world.slo.min_serving
         && count > group.size
     {
-        let problem = format!("{count} is above the size, {}, so the group is down from the start", group.size);
+        let problem = format!(
+            "{count} is above the size, {}, so the group is down from the start",
+            group.size
+        );
         context.warn("slo.min_serving", problem);
     }
     if world.start == Start::Steady && !group.preemptible {
@@ -24,7 +29,8 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
         let problem = "it changes nothing, as the group has no health_check";
         context.warn("group.max_checking_health_duration", problem);
     }
-    if group.balancer.is_some_and(|it| it.kind == BalancerKind::Network && it.panic_threshold > 0.0) {
+    if group.balancer.is_some_and(|it| it.kind == BalancerKind::Network && it.panic_threshold > 0.0)
+    {
         let problem = "it changes nothing, as only `kind: application` panics";
         context.warn("group.balancer.panic_threshold", problem);
     }
@@ -34,14 +40,20 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
 fn of_auto_scale(world: &World, context: &mut Context) {
     let Some(scale) = &world.group.auto_scale else { return };
     if world.load.is_none() {
-        let problem = format!("with no `load` the group stays at its initial_size of {}", world.group.size);
+        let problem =
+            format!("with no `load` the group stays at its initial_size of {}", world.group.size);
         context.warn("group.auto_scale", problem);
+    } else if scale.utilization_target.or(scale.workload_target).is_none() {
+        context.warn("group.auto_scale", "it has no rule, so the size does not follow the load");
     }
     if scale.max_size > LARGEST_IN_SERVICE {
         context.warn("group.auto_scale.max_size", above_the_service(scale.max_size));
     }
     // The service's own samples and real definitions go below its stated range.
-    for (name, time) in [("measurement_duration", scale.measurement_duration), ("stabilization_duration", scale.stabilization_duration)] {
+    for (name, time) in [
+        ("measurement_duration", scale.measurement_duration),
+        ("stabilization_duration", scale.stabilization_duration),
+    ] {
         if time < MINUTE {
             let problem = format!("{} is below the service's stated minimum of 1m", exact(time));
             context.warn(&format!("group.auto_scale.{name}"), problem);
@@ -73,7 +85,9 @@ pub(super) fn of_event(event: &Event, world: &World, largest_size: u32) -> Optio
             (FaultKind::Preempt, ..) if !group.preemptible => {
                 Some("`preempt` stops VMs although the group is not preemptible".to_owned())
             }
-            (FaultKind::Flaky { .. }, ..) if group.health_checks.is_empty() && group.balancer.is_none() => {
+            (FaultKind::Flaky { .. }, ..)
+                if group.health_checks.is_empty() && group.balancer.is_none() =>
+            {
                 Some("`flaky` changes nothing, as there is no health_check or balancer".to_owned())
             }
             (_, Victims::Count(count), _) if *count > largest_size => {

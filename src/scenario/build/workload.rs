@@ -14,7 +14,8 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn new(world: &World, largest_size: u32, context: &Context) -> Result<Self, ScenarioError> {
-        let mut tally = Self { duration: world.duration as f64, size: largest_size.into(), events: 0.0 };
+        let mut tally =
+            Self { duration: world.duration as f64, size: largest_size.into(), events: 0.0 };
         if world.group.preemptible {
             tally.count("group.preemptible", tally.size * tally.duration / DAY as f64, context)?;
         }
@@ -25,7 +26,12 @@ impl Tally {
         Ok(tally)
     }
 
-    pub fn add(&mut self, key: &str, event: &Event, context: &Context) -> Result<(), ScenarioError> {
+    pub fn add(
+        &mut self,
+        key: &str,
+        event: &Event,
+        context: &Context,
+    ) -> Result<(), ScenarioError> {
         let occurrences = match &event.trigger {
             Trigger::At(_) => 1.0,
             Trigger::Every(period) | Trigger::MeanInterval(period) | Trigger::Mtbf(period) => {

@@ -52,7 +52,9 @@ impl<F: Form> Visitor<'_> for Reading<F> {
     fn visit_str<E: de::Error>(self, text: &str) -> Result<F::Value, E> {
         F::read(text).map_err(|flaw| match flaw {
             Flaw::OutOfRange => E::invalid_value(Unexpected::Other(&quoted(text)), &self),
-            Flaw::Unreadable(why) => E::custom(format!("{} {why}; expected {}", quoted(text), F::allowed())),
+            Flaw::Unreadable(why) => {
+                E::custom(format!("{} {why}; expected {}", quoted(text), F::allowed()))
+            }
         })
     }
 }
@@ -122,7 +124,8 @@ impl<'de, F: Form, T: Deserialize<'de>> Visitor<'de> for Choosing<ScalarOr<F, T>
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        Required::<F>::deserialize(StrDeserializer::new(text)).map(|scalar| ScalarOr::Scalar(scalar.0))
+        Required::<F>::deserialize(StrDeserializer::new(text))
+            .map(|scalar| ScalarOr::Scalar(scalar.0))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {

@@ -179,7 +179,9 @@ impl Form for MinServing {
 
     fn read(text: &str) -> Result<Self, Flaw> {
         match number(text) {
-            Ok(1.0) if text.contains('.') => Err("is ambiguous: write 1 for one VM, or 100%".into()),
+            Ok(1.0) if text.contains('.') => {
+                Err("is ambiguous: write 1 for one VM, or 100%".into())
+            }
             Ok(count) if count >= 1.0 => Size::read(text).map(Self::Count),
             _ => within(Share::read(text)?, f64::MIN_POSITIVE, 1.0).map(Self::Share),
         }

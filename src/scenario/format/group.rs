@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::field::{OneOrMany, Optional, Required};
-use super::forms::{MAX_SIZE, Percent, Period, Positive, NotNegative, Size, Text, Threshold, Time, Whole};
+use super::forms::{
+    MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time, Whole,
+};
 use super::words::{MetricType, RuleType};
 use crate::model::time::{HOUR, MINUTE, SECOND};
 use crate::model::{BalancerKind, Healing, HealingAction, ScaleScope, Strategy};
@@ -16,8 +18,7 @@ type Limit = Optional<Whole<0, 100>>;
 pub(crate) struct Group {
     /// A real definition (Terraform, or the service's YAML or JSON), relative to the scenario.
     /// The other keys override it.
-    #[expect(dead_code, reason = "it is laid under the tree before the tree is decoded")]
-    from: Optional<Text>,
+    pub from: Optional<Text>,
     /// How many VMs the group keeps.
     pub size: Optional<Size>,
     /// Automatic scaling, in place of `size`.

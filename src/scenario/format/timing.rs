@@ -32,10 +32,14 @@ pub(crate) struct Timings {
 pub(crate) type Timing = ScalarOr<Time, Family>;
 
 /// The keys of `Family`, which exclude each other.
-pub(crate) const FAMILIES: [&str; 5] = ["uniform", "exponential", "lognormal", "weibull", "samples"];
+pub(crate) const FAMILIES: [&str; 5] =
+    ["uniform", "exponential", "lognormal", "weibull", "samples"];
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "a duration or a distribution; a list goes in {samples: [...]}")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a duration or a distribution; a list goes in {samples: [...]}"
+)]
 #[schemars(extend("minProperties" = 1))]
 pub(crate) struct Family {
     /// Anywhere between two durations, all as likely.
@@ -89,9 +93,15 @@ impl Timing {
         let mut given = [
             uniform.as_ref().map(|it| Distribution::Uniform { min: it.min.0, max: it.max.0 }),
             exponential.as_ref().map(|it| Distribution::Exponential { mean: it.mean.0 }),
-            lognormal.as_ref().map(|it| Distribution::Lognormal { median: it.median.0, sigma: it.sigma.0 }),
-            weibull.as_ref().map(|it| Distribution::Weibull { scale: it.scale.0, shape: it.shape.0 }),
-            samples.as_ref().map(|it| Distribution::Samples(it.iter().map(|time| time.0).collect())),
+            lognormal
+                .as_ref()
+                .map(|it| Distribution::Lognormal { median: it.median.0, sigma: it.sigma.0 }),
+            weibull
+                .as_ref()
+                .map(|it| Distribution::Weibull { scale: it.scale.0, shape: it.shape.0 }),
+            samples
+                .as_ref()
+                .map(|it| Distribution::Samples(it.iter().map(|time| time.0).collect())),
         ]
         .into_iter()
         .flatten();

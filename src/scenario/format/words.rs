@@ -3,7 +3,9 @@
 use schemars::{Schema, json_schema};
 
 use super::field::{Flaw, Form};
-use crate::model::{BalancerKind, Cure, Healing, HealingAction, ScaleScope, Start, Strategy, UpdateAction};
+use crate::model::{
+    BalancerKind, Cure, Healing, HealingAction, ScaleScope, Start, Strategy, UpdateAction,
+};
 use crate::scenario::keys::nearest;
 
 pub(crate) trait Word: Copy + PartialEq + 'static {
@@ -43,14 +45,15 @@ impl<W: Word> Form for W {
             _ => format!("[{c}{}]", c.to_ascii_uppercase()),
         };
         let words: Vec<_> = W::WORDS.iter().map(|(word, _)| *word).collect();
-        let patterns: Vec<String> = words.iter().map(|word| word.chars().map(either).collect()).collect();
+        let patterns: Vec<String> =
+            words.iter().map(|word| word.chars().map(either).collect()).collect();
         let pattern = format!("^({})$", patterns.join("|"));
         json_schema!({ "anyOf": [{ "enum": words }, { "type": "string", "pattern": pattern }] })
     }
 }
 
 macro_rules! words {
-    ($($name:ty { $($word:literal => $variant:ident),* } $(or $or:literal)?)*) => {$(
+    ($($name:ident { $($word:literal => $variant:ident),* } $(| $or:literal)?)*) => {$(
         impl Word for $name {
             const WORDS: &[(&str, Self)] = &[$(($word, Self::$variant)),*];
             $(const OR: &str = concat!(", or ", $or);)?
@@ -69,8 +72,8 @@ words! {
     MetricType { "gauge" => Gauge, "counter" => Counter }
     UpdateAction { "restart" => Restart, "recreate" => Recreate }
     Cure { "restart" => Restart, "recreate" => Recreate, "nothing" => Nothing }
-    AllVms { "all" => All } or "a list of slots such as [0, 3]; for a number of VMs use `count`"
-    HazardPreset { "google-2019" => Google2019 } or "a list of {until, per_hour}"
+    AllVms { "all" => All } | "a list of slots such as [0, 3]; for a number of VMs use `count`"
+    HazardPreset { "google-2019" => Google2019 } | "a list of {until, per_hour}"
     Kind {
         "crash" => Crash, "error" => Error, "stop" => Stop, "preempt" => Preempt, "hang" => Hang,
         "exit" => Exit, "slow" => Slow, "flaky" => Flaky, "resize" => Resize, "update" => Update,
