@@ -1,1 +1,3 @@
-//! Many runs in parallel, and what they come to.
+//! Many runs, in parallel, reduced in run order.
+
+pub(crate) mod summary;

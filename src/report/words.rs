@@ -1,1 +1,124 @@
-//! Numbers and users' text, as every report writes them.
+//! Numbers as people read them, and users' text made harmless.
+
+/// A length of time, to about three digits: `250ms`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
+pub(crate) fn duration(seconds: f64) -> String {
+    const UNITS: [(u64, &str); 4] = [(86_400, "d"), (3_600, "h"), (60, "m"), (1, "s")];
+    match seconds {
+        0.0 => return "0s".to_owned(),
+        ..0.0 => return format!("-{}", duration(-seconds)),
+        ..0.9995 => return format!("{}ms", significant(seconds * 1e3, 2)),
+        ..59.5 => return format!("{}s", significant(seconds, 2)),
+        _ => {}
+    }
+    let in_units = |pair: &[(u64, &str)]| {
+        let ((large, large_name), (small, small_name)) = (pair[0], pair[1]);
+        let rounded = ((seconds / small as f64).round() as u64).saturating_mul(small);
+        let fits = seconds >= large as f64 - 0.5 || (large > 3_600 && seconds >= large as f64 - 30.0);
+        fits.then(|| match (rounded / large, rounded % large / small) {
+            (whole, 0) => format!("{whole}{large_name}"),
+            (whole, rest) => format!("{whole}{large_name} {rest}{small_name}"),
+        })
+    };
+    UNITS.windows(2).find_map(in_units).unwrap_or_default()
+}
+
+/// A share to two digits from the nearer end, so that only 0 is `0%` and only 1 is `100%`:
+/// `0.0038%`, `5.2%`, `37%`, `99.9959%`.
+pub(crate) fn percent(share: f64) -> String {
+    let from_end = 100.0 * share.abs().min((1.0 - share).abs());
+    format!("{}%", trimmed(100.0 * share, decimals(from_end, 2)))
+}
+
+/// An availability as a number of nines: 99.9% is 3. Infinite at 100%.
+pub(crate) fn nines(availability: f64) -> f64 {
+    (1.0 / (1.0 - availability)).log10()
+}
+
+/// A quantity to three digits, or whole if it has more: `0.0421`, `12.5`, `8,640`.
+pub(crate) fn number(value: f64) -> String {
+    match value {
+        ..0.0 => format!("-{}", number(-value)),
+        999.5.. => count(value.round() as u64),
+        _ => significant(value.abs(), 3),
+    }
+}
+
+/// `1,000`.
+pub(crate) fn count(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+/// `1 run`, `1,000 runs`.
+pub(crate) fn counted(how_many: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
+}
+
+/// One line that cannot command a terminal or turn the text around it: such characters are
+/// written as escapes, like `\n`.
+pub(crate) fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+/// Text for a CSV cell, on one line, that a spreadsheet will not take for a formula.
+pub(crate) fn cell(text: &str) -> String {
+    let line = printable(text);
+    let is_formula = line.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula && !line.parse().is_ok_and(f64::is_finite) { format!("'{line}") } else { line }
+}
+
+fn significant(value: f64, digits: i32) -> String {
+    trimmed(value, decimals(value, digits))
+}
+
+/// How many decimals show this many significant digits.
+fn decimals(value: f64, digits: i32) -> usize {
+    if value > 0.0 { (digits - 1 - value.log10().floor() as i32).clamp(0, 12) as usize } else { 0 }
+}
+
+fn trimmed(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$}");
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_round_into_the_next_unit() {
+        let seconds = [0.0, 0.0042, 0.25, 0.9999, 4.24, 59.4, 59.6, 130.0, 3599.7, 11_100.0];
+        let written = ["0s", "4.2ms", "250ms", "1s", "4.2s", "59s", "1m", "2m 10s", "1h", "3h 5m"];
+        assert_eq!(seconds.map(duration), written);
+        assert_eq!([86_390.0, 2_592_000.0, -90.0].map(duration), ["1d", "30d", "-1m 30s"]);
+    }
+
+    #[test]
+    fn only_none_and_all_are_0_and_100_percent() {
+        let shares = [0.0, 0.000_038, 0.052, 0.371, 0.999, 0.999_958_7, 0.999_999_999_6, 1.0];
+        let written = ["0%", "0.0038%", "5.2%", "37%", "99.9%", "99.9959%", "99.99999996%", "100%"];
+        assert_eq!(shares.map(percent), written);
+        assert!((nines(0.9999) - 4.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn numbers_and_counts() {
+        assert_eq!([0.0, 0.042_14, 12.46, 100.0, 8640.4].map(number), ["0", "0.0421", "12.5", "100", "8,640"]);
+        assert_eq!([counted(1, "run"), counted(1000, "VM")], ["1 run", "1,000 VMs"]);
+    }
+
+    #[test]
+    fn users_text_stays_text() {
+        assert_eq!(printable("магазин\u{1b}[2J\n\u{202e}"), r"магазин\u{1b}[2J\n\u{202e}");
+        assert_eq!(["=1+1", " @x", "-2+3", "\t=1"].map(cell), ["'=1+1", "' @x", "'-2+3", r"\t=1"]);
+        assert_eq!(["-2.5", "5s"].map(cell), ["-2.5", "5s"]);
+    }
+}

@@ -1,0 +1,239 @@
+//! What a run or a sweep comes to. These types are the layout of `summary.json`: a field may be
+//! added, with a default, but never renamed or removed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::stats::{Estimate, Proportion, Quantile};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RunSummary {
+    #[serde(flatten)]
+    pub about: About,
+    #[serde(flatten)]
+    pub setup: Setup,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// Downtime over runs, ascending: every value or, of many, a few hundred with the whole tail.
+    pub downtime_spread: Vec<SpreadPoint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SweepSummary {
+    #[serde(flatten)]
+    pub about: About,
+    /// The varied keys.
+    pub axes: Vec<Axis>,
+    /// The valid ones, with the last key changing fastest. Never empty.
+    pub combinations: Vec<Ranked>,
+    pub skipped: Vec<Skipped>,
+    /// The combination whose worst run is drawn: the current one, or else the one with the worst.
+    pub featured: usize,
+}
+
+/// Where results came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct About {
+    pub name: String,
+    /// The command line that gives these results again.
+    pub reproduce: String,
+    /// Every default that was assumed.
+    pub assumptions: Vec<Assumption>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Assumption {
+    pub key: String,
+    pub value: String,
+    pub basis: String,
+}
+
+/// What was simulated, as far as reading the results needs it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Setup {
+    pub seed: u64,
+    pub runs: u64,
+    pub duration_s: f64,
+    /// At the start.
+    pub size: u32,
+    pub zones: Vec<String>,
+    /// `race` or `restart-first`.
+    pub healing: String,
+    pub max_unavailable: u32,
+    pub max_expansion: u32,
+    pub max_creating: u32,
+    pub max_deleting: u32,
+    pub slo: Objective,
+    /// Whether the scenario has a `load`.
+    pub has_load: bool,
+    /// The command line that replays a run, but for its `--run`.
+    pub trace: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Objective {
+    /// At the starting size.
+    pub min_serving: u32,
+    pub target: f64,
+    pub max_lost_traffic: Option<f64>,
+}
+
+/// A varied key, named as it was typed, and its values in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Axis {
+    pub key: String,
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Combination {
+    /// One for each axis.
+    pub values: Vec<String>,
+    /// Whether this is the scenario as it stands.
+    pub current: bool,
+    #[serde(flatten)]
+    pub setup: Setup,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ranked {
+    /// From 1, without gaps. Combinations that cannot be told apart share a rank.
+    pub rank: usize,
+    #[serde(flatten)]
+    pub combination: Combination,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+/// A combination that is not a valid scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Skipped {
+    pub values: Vec<String>,
+    pub reason: String,
+}
+
+/// All the runs of one setting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    pub missed_slo: Proportion,
+    pub any_downtime: Proportion,
+    pub metrics: Metrics,
+    pub downtime_quantiles_s: Quantiles,
+    /// All lost requests over all offered ones.
+    pub lost_traffic: Estimate,
+    pub recovery: RecoveryTimes,
+    /// Runs that ended with a VM that nothing was healing.
+    pub unhealed: Option<Occurrence>,
+    /// The most frequent first.
+    pub findings: Vec<FindingCount>,
+    pub worst_run: WorstRun,
+}
+
+/// Means for a run, under the names of their columns in `runs.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Metrics {
+    pub availability: Estimate,
+    pub downtime_s: Estimate,
+    pub serving_share: Estimate,
+    pub min_serving: Estimate,
+    pub peak_vms: Estimate,
+    pub restarts: Estimate,
+    pub creations: Estimate,
+    pub deletions: Estimate,
+    pub cancellations: Estimate,
+    pub short_at_end: Estimate,
+    pub lost_traffic_share: Estimate,
+    pub vm_hours: Estimate,
+    /// With a `price_per_hour`.
+    pub cost: Option<Estimate>,
+    pub outages: Estimate,
+    pub faults: Estimate,
+    pub missed_faults: Estimate,
+    pub needless_restarts: Estimate,
+    pub unhealed_at_end: Estimate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Quantiles {
+    pub p50: Quantile,
+    pub p90: Quantile,
+    pub p99: Quantile,
+}
+
+/// Means over the finished recoveries of all runs. The five stages add up to `mean_s`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RecoveryTimes {
+    pub finished: u64,
+    /// Still open when their run ended, and left out of the times.
+    pub unfinished: u64,
+    pub mean_s: Estimate,
+    pub detecting_s: f64,
+    pub waiting_s: f64,
+    pub stopping_s: f64,
+    pub booting_s: f64,
+    pub opening_s: f64,
+    pub longest_s: f64,
+}
+
+/// How many runs showed something, and the first that did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Occurrence {
+    pub runs: u64,
+    pub first_run: u64,
+}
+
+/// Something that was wrong with healing when runs ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FindingCount {
+    pub code: String,
+    /// Healing was going round in circles; otherwise it had stalled.
+    pub looping: bool,
+    pub cause: String,
+    #[serde(flatten)]
+    pub seen: Occurrence,
+}
+
+/// The run with the most downtime or, among equals, the most lost traffic, then the least serving.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WorstRun {
+    pub run: u64,
+    pub downtime_s: f64,
+    /// Of the downtime of all runs.
+    pub share_of_downtime: f64,
+    pub lost_traffic_share: f64,
+    pub serving_share: f64,
+    pub min_serving: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SpreadPoint {
+    pub downtime_s: f64,
+    /// Runs with at least this much.
+    pub runs: u64,
+}
+
+impl Setup {
+    /// The command line that replays one run.
+    pub fn replay(&self, run: u64) -> String {
+        format!("{} --run {run}", self.trace)
+    }
+
+    /// The most downtime that still meets the SLO.
+    pub fn allowed_downtime_s(&self) -> f64 {
+        (1.0 - self.slo.target) * self.duration_s
+    }
+}
+
+impl SweepSummary {
+    /// The best first, and in the order of the sweep within a rank.
+    pub fn ranking(&self) -> Vec<&Ranked> {
+        let mut ranking: Vec<_> = self.combinations.iter().collect();
+        ranking.sort_by_key(|ranked| ranked.rank);
+        ranking
+    }
+
+    /// `max_unavailable=1 max_expansion=0`.
+    pub fn label(&self, values: &[String]) -> String {
+        let pairs = self.axes.iter().zip(values);
+        pairs.map(|(axis, value)| format!("{}={value}", axis.key)).collect::<Vec<_>>().join(" ")
+    }
+}
