@@ -13,7 +13,8 @@ pub(crate) fn duration(seconds: f64) -> String {
     let in_units = |pair: &[(u64, &str)]| {
         let ((large, large_name), (small, small_name)) = (pair[0], pair[1]);
         let rounded = ((seconds / small as f64).round() as u64).saturating_mul(small);
-        let fits = seconds >= large as f64 - 0.5 || (large > 3_600 && seconds >= large as f64 - 30.0);
+        let fits =
+            seconds >= large as f64 - 0.5 || (large > 3_600 && seconds >= large as f64 - 30.0);
         fits.then(|| match (rounded / large, rounded % large / small) {
             (whole, 0) => format!("{whole}{large_name}"),
             (whole, rest) => format!("{whole}{large_name} {rest}{small_name}"),
@@ -111,7 +112,10 @@ mod tests {
 
     #[test]
     fn numbers_and_counts() {
-        assert_eq!([0.0, 0.042_14, 12.46, 100.0, 8640.4].map(number), ["0", "0.0421", "12.5", "100", "8,640"]);
+        assert_eq!(
+            [0.0, 0.042_14, 12.46, 100.0, 8640.4].map(number),
+            ["0", "0.0421", "12.5", "100", "8,640"]
+        );
         assert_eq!([counted(1, "run"), counted(1000, "VM")], ["1 run", "1,000 VMs"]);
     }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::{Interval, z_score};
+use super::{Interval, solve};
 
 /// With fewer non-zero observations a t interval misses far too often, and nearly always low.
 pub(crate) const FEWEST_NONZERO: u64 = 30;
@@ -137,12 +137,8 @@ impl Ratio {
 }
 
 fn t_score(confidence: f64, freedom: f64) -> f64 {
-    // Past this the two agree to four digits, and the t quantile starts to lose its own.
-    const AS_GOOD_AS_NORMAL: f64 = 100_000.0;
-    match StudentsT::new(0.0, 1.0, freedom) {
-        Ok(t) if freedom < AS_GOOD_AS_NORMAL => t.inverse_cdf(0.5 + confidence / 2.0),
-        _ => z_score(confidence),
-    }
+    let t = StudentsT::new(0.0, 1.0, freedom).expect("an interval rests on several runs");
+    solve(|score| t.cdf(score), 0.5 + confidence / 2.0, 100.0)
 }
 
 #[cfg(test)]
@@ -195,7 +191,8 @@ mod tests {
     #[test]
     fn intervals_cover_at_about_their_stated_rate() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        let covers = |estimate: Estimate| estimate.interval.is_some_and(|i| i.low < 1.0 && 1.0 < i.high);
+        let covers =
+            |estimate: Estimate| estimate.interval.is_some_and(|i| i.low < 1.0 && 1.0 < i.high);
         let covered =
             (0..2000).filter(|_| covers(estimate(Exp1.sample_iter(&mut random).take(400)))).count();
         assert_near(covered as f64 / 2000.0, 0.95, 0.015);

@@ -32,6 +32,17 @@ pub(crate) fn z_score(confidence: f64) -> f64 {
     Normal::standard().inverse_cdf(0.5 + confidence / 2.0)
 }
 
+/// Where a rising function reaches `level` between 0 and `limit`, by bisection. The quantile
+/// functions of statrs would do, but they never return for some samples of millions.
+fn solve(rising: impl Fn(f64) -> f64, level: f64, limit: f64) -> f64 {
+    let (mut low, mut high) = (0.0, limit);
+    for _ in 0..56 {
+        let middle = f64::midpoint(low, high);
+        if rising(middle) < level { low = middle } else { high = middle }
+    }
+    high
+}
+
 #[cfg(test)]
 #[track_caller]
 fn assert_near(actual: f64, expected: f64, tolerance: f64) {

@@ -1,9 +1,9 @@
 //! The chance of something that a run either does or does not do, such as missing the SLO.
 
 use serde::{Deserialize, Serialize};
-use statrs::function::beta::inv_beta_reg;
+use statrs::function::beta::beta_reg;
 
-use super::{CONFIDENCE, Interval, z_score};
+use super::{CONFIDENCE, Interval, solve, z_score};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Proportion {
@@ -42,7 +42,7 @@ fn upper_bound(count: u64, runs: u64, confidence: f64) -> f64 {
     if count == runs {
         return 1.0;
     }
-    inv_beta_reg((count + 1) as f64, (runs - count) as f64, confidence)
+    solve(|chance| beta_reg((count + 1) as f64, (runs - count) as f64, chance), confidence, 1.0)
 }
 
 #[cfg(test)]
