@@ -1,0 +1,171 @@
+//! The group as the policy knows it, indexed so that a pass never looks at a fit VM.
+
+use super::line::Ticket;
+use super::vm::{Chore, Class, Stage, Vm};
+use super::zone::Zone;
+use super::{Settings, VmId};
+
+/// What has been observed of a group, and what has been ordered for it.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub(super) settings: Settings,
+    pub(super) target: u32,
+    pub(super) zones: Vec<Zone>,
+    pub(super) paused: bool,
+    /// By `VmId::index`.
+    pub(super) vms: Vec<Vm>,
+    /// Indexes of deleted VMs.
+    free: Vec<usize>,
+    next_number: u32,
+    in_stage: [u32; Stage::COUNT],
+    in_class: [u32; Class::COUNT],
+    with_chore: [u32; Chore::COUNT],
+}
+
+impl Group {
+    /// A group of `size` healthy, running VMs, dealt round its zones.
+    ///
+    /// # Panics
+    /// If `zones` is 0.
+    pub fn running(settings: Settings, size: u32, zones: usize) -> Self {
+        assert!(zones > 0, "a group needs a zone");
+        let mut group = Self {
+            settings,
+            target: size,
+            zones: vec![Zone::default(); zones],
+            paused: false,
+            vms: Vec::with_capacity(size as usize),
+            free: Vec::new(),
+            next_number: 0,
+            in_stage: Default::default(),
+            in_class: Default::default(),
+            with_chore: Default::default(),
+        };
+        for zone in (0..zones).cycle().take(size as usize) {
+            group.zones[zone].share += 1;
+            group.enrol(zone, Stage::Running, Class::Fit);
+        }
+        group
+    }
+
+    /// The number of VMs that the group aims to have.
+    pub fn target(&self) -> u32 {
+        self.target
+    }
+
+    /// The VMs that exist, leaving ones included.
+    pub fn vms(&self) -> impl Iterator<Item = VmId> {
+        self.vms.iter().filter(|vm| vm.stage != Stage::Gone).map(|vm| vm.id)
+    }
+
+    /// The zone of a VM, counted from 0 in listed order, or `None` once it is deleted.
+    pub fn zone_of(&self, vm: VmId) -> Option<usize> {
+        self.find(vm).map(|vm| vm.zone)
+    }
+
+    #[inline]
+    pub(super) fn find(&self, id: VmId) -> Option<&Vm> {
+        self.vms.get(id.index()).filter(|vm| vm.id == id && vm.stage != Stage::Gone)
+    }
+
+    pub(super) fn existing(&self) -> u32 {
+        (self.vms.len() - self.free.len()) as u32
+    }
+
+    pub(super) fn in_stage(&self, stage: Stage) -> u32 {
+        self.in_stage[stage as usize]
+    }
+
+    pub(super) fn has(&self, class: Class) -> bool {
+        self.in_class[class as usize] > 0
+    }
+
+    pub(super) fn has_chore(&self, chore: Chore) -> bool {
+        self.with_chore[chore as usize] > 0
+    }
+
+    pub(super) fn enrol(&mut self, zone: usize, stage: Stage, class: Class) -> VmId {
+        let index = self.free.pop().unwrap_or(self.vms.len());
+        let id = VmId::new(self.next_number, index);
+        self.next_number += 1;
+        let vm = Vm::new(id, zone, stage, class);
+        self.zones[zone].roster.insert(id);
+        if let Some(line) = self.zones[zone].classes.get_mut(class as usize) {
+            line.join(vm.ticket());
+        }
+        self.in_stage[stage as usize] += 1;
+        self.in_class[class as usize] += 1;
+        match self.vms.get_mut(index) {
+            Some(deleted) => *deleted = vm,
+            None => self.vms.push(vm),
+        }
+        id
+    }
+
+    /// Marks a VM as leaving.
+    pub(super) fn dismiss(&mut self, id: VmId) {
+        self.set_class(id, Class::Leaving, 0);
+        self.zones[self.vms[id.index()].zone].roster.remove(&id);
+    }
+
+    pub(super) fn forget(&mut self, id: VmId) {
+        self.dismiss(id);
+        self.set_stage(id, Stage::Gone);
+        self.in_class[Class::Leaving as usize] -= 1;
+        self.free.push(id.index());
+    }
+
+    /// Moves a VM to the line of another class. If that breaks it, it has been broken since `now`.
+    #[inline(always)]
+    pub(super) fn set_class(&mut self, id: VmId, class: Class, now: u64) {
+        let vm = &mut self.vms[id.index()];
+        let lines = &mut self.zones[vm.zone].classes;
+        if let Some(line) = lines.get_mut(vm.class as usize) {
+            line.leave(vm.ticket());
+        }
+        self.in_class[vm.class as usize] -= 1;
+        if !class.is_broken() {
+            vm.broken_since = 0;
+        } else if !vm.class.is_broken() {
+            vm.broken_since = now;
+        }
+        vm.class = class;
+        self.in_class[class as usize] += 1;
+        if let Some(line) = lines.get_mut(class as usize) {
+            line.join(vm.ticket());
+        }
+    }
+
+    /// Set the class first: the VM's chore depends on both.
+    #[inline(always)]
+    pub(super) fn set_stage(&mut self, id: VmId, stage: Stage) {
+        let vm = &mut self.vms[id.index()];
+        self.in_stage[vm.stage as usize] -= 1;
+        self.in_stage[stage as usize] += 1;
+        vm.stage = stage;
+        self.file_chore(id, None);
+    }
+
+    /// Puts a VM in line for the chore that it now needs, at `rank` if one is given. Otherwise it
+    /// keeps its place, or joins with the longest broken first.
+    #[inline(always)]
+    pub(super) fn file_chore(&mut self, id: VmId, rank: Option<u64>) {
+        let vm = &mut self.vms[id.index()];
+        let chore = vm.next_chore(&self.settings);
+        if chore == vm.chore.map(|(chore, _)| chore) {
+            return;
+        }
+        let lines = &mut self.zones[vm.zone].chores;
+        if let Some((old, rank)) = vm.chore.take() {
+            lines[old as usize].leave(Ticket { rank, vm: id });
+            self.with_chore[old as usize] -= 1;
+        }
+        if let Some(chore) = chore {
+            let usual = if vm.class.is_broken() { vm.ticket() } else { Ticket::last(id) };
+            let rank = rank.unwrap_or(usual.rank);
+            lines[chore as usize].join(Ticket { rank, vm: id });
+            self.with_chore[chore as usize] += 1;
+            vm.chore = Some((chore, rank));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Whose turn it is, over the whole group, for each step of a pass.
+
+use super::line::Ticket;
+use super::vm::{Chore, Class, Vm};
+use super::zone::Zone;
+use super::{Group, HealingAction, Reason, Strategy, VmId};
+
+impl Group {
+    pub(super) fn restarts_failed(&self) -> bool {
+        self.settings.max_unavailable > 0
+            && self.settings.auto_healing_action != HealingAction::None
+    }
+
+    /// Only then can there be an excess, or a creation to cancel.
+    #[inline]
+    pub(super) fn is_overfull(&self) -> bool {
+        self.zones.iter().any(|zone| zone.staying() > zone.share)
+    }
+
+    #[inline(always)]
+    pub(super) fn next_with(&self, chore: Chore, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
+        if !self.has_chore(chore) {
+            return None;
+        }
+        self.earliest(|zone| zone.chore(chore).first().filter(|_| open(zone)))
+    }
+
+    #[inline(always)]
+    pub(super) fn next_of(&self, class: Class, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
+        self.earliest(|zone| zone.line(class).first().filter(|_| open(zone)))
+    }
+
+    #[inline(always)]
+    fn earliest(&self, first_in: impl Fn(&Zone) -> Option<Ticket>) -> Option<VmId> {
+        self.zones.iter().filter_map(first_in).min().map(|ticket| ticket.vm)
+    }
+
+    /// The first VM in excess, of a class up to `last`, that can be removed now.
+    pub(super) fn next_in_excess(&self, last: Class) -> Option<&Vm> {
+        let firsts = self.zones.iter().filter_map(|zone| {
+            self.excess(zone, self.may_stop().is_ok())
+                .take_while(|vm| vm.class <= last)
+                .find(|vm| self.can_remove(vm))
+        });
+        firsts.min_by_key(|vm| {
+            let youth = if vm.class == Class::Fit { u32::MAX - vm.id.number() } else { 0 };
+            (vm.class, youth, vm.ticket())
+        })
+    }
+
+    /// The members that a zone has beyond its share, in the order in which they go. Leaving out
+    /// the running ones spares a long walk while no stop permit is free.
+    pub(super) fn excess<'a>(
+        &'a self,
+        zone: &'a Zone,
+        running_too: bool,
+    ) -> impl Iterator<Item = &'a Vm> {
+        let mut left = zone.excess();
+        if self.settings.auto_scaled && self.settings.strategy == Strategy::Opportunistic {
+            left = left.min(zone.count(Class::Failed) + zone.count(Class::Recovering));
+        }
+        let mut quota = |available: u32, running: bool| {
+            let taken = left.min(available);
+            left -= taken;
+            if running && !running_too { 0 } else { taken as usize }
+        };
+        let unfit =
+            [Class::Failed, Class::Recovering, Class::Outdated, Class::Updating].map(|class| {
+                let running = matches!(class, Class::Failed | Class::Outdated);
+                (class, quota(zone.count(class), running))
+            });
+        let youngest = zone.roster.iter().rev().map(|id| &self.vms[id.index()]);
+        unfit
+            .into_iter()
+            .flat_map(|(class, taken)| zone.line(class).iter().take(taken))
+            .map(|ticket| &self.vms[ticket.vm.index()])
+            .chain(youngest.filter(|vm| vm.class == Class::Fit).take(quota(u32::MAX, true)))
+    }
+
+    /// The youngest new VM that no zone needs, and that can be removed now.
+    pub(super) fn next_needless(&self) -> Option<VmId> {
+        let removable = |id: &VmId| self.can_remove(&self.vms[id.index()]);
+        self.zones.iter().filter_map(|zone| zone.needless().find(removable)).max()
+    }
+
+    /// The zone that should get the next extra VM, and for which of its VMs.
+    pub(super) fn next_uncovered(&self) -> Option<(usize, Reason)> {
+        let zones = self.zones.iter().enumerate();
+        zones
+            .filter(|(_, zone)| zone.shortfall() > 0 && zone.is_available())
+            .filter_map(|(index, zone)| Some((zone.uncovered(&self.settings).next()?, index)))
+            .min()
+            .map(|((_, reason), zone)| (zone, reason))
+    }
+
+    fn can_remove(&self, vm: &Vm) -> bool {
+        !vm.stage.needs_a_stop() || self.may_stop().is_ok()
+    }
+}
