@@ -1,1 +1,57 @@
-//! The simulator.
+//! The simulator. It keeps the truth about a group, and tells the policy only what a status poll
+//! or a probe has revealed.
+
+mod app;
+mod autoscale;
+mod calendar;
+mod checks;
+mod cloud;
+mod diagnosis;
+mod engine;
+mod faults;
+mod finding;
+mod flakes;
+mod lifecycle;
+mod note;
+mod orders;
+mod preemptible;
+mod probe;
+mod queue;
+mod random;
+mod scaling_rules;
+mod slots;
+mod traffic;
+mod vm;
+
+pub(crate) use diagnosis::Ending;
+pub(crate) use engine::Runaway;
+pub(crate) use finding::Finding;
+pub(crate) use note::{Change, Level, Note, Observer, Why};
+
+use crate::model::World;
+
+/// A world, made ready to be run on any seed.
+pub(crate) struct Simulator {
+    world: World,
+    plan: calendar::Plan,
+}
+
+impl Simulator {
+    pub fn new(world: &World) -> Self {
+        Self { world: world.clone(), plan: calendar::Plan::new(&world.events) }
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Plays one run to the observer.
+    pub fn run<O: Observer>(
+        &self,
+        seed: u64,
+        run: u64,
+        observer: O,
+    ) -> Result<(O, Ending), Runaway> {
+        engine::Engine::<O, probe::Forecast>::new(self, seed, run, observer).run()
+    }
+}

@@ -1,0 +1,103 @@
+//! How a VM's application really behaves, and the faults that make it so.
+
+use crate::model::time::NEVER;
+use crate::model::{Check, Cure, FaultKind, Millis};
+
+/// What becomes of a request or a probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Answer(Millis);
+
+impl Answer {
+    /// Hung or powered off.
+    pub const SILENCE: Self = Self(NEVER - 1);
+    /// Booting or exited. It is the worst: an application that is not there cannot hang.
+    pub const REFUSAL: Self = Self(NEVER);
+
+    pub fn after(latency: Millis) -> Self {
+        Self(latency)
+    }
+
+    pub fn comes(self) -> bool {
+        self < Self::SILENCE
+    }
+
+    pub fn comes_within(self, limit: Millis) -> bool {
+        self.0 <= limit
+    }
+
+    /// Whether a probe passes, and how long after it was sent that is known.
+    #[inline]
+    pub fn to(self, check: &Check) -> (bool, Millis) {
+        match self {
+            Self::REFUSAL => (false, 0),
+            Self(latency) => (latency <= check.timeout, latency.min(check.timeout)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Flakiness {
+    pub failure_rate: f64,
+    pub streak: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct App {
+    pub answer: Answer,
+    pub flakiness: Option<Flakiness>,
+}
+
+impl App {
+    pub const OFF: Self = Self::steady(Answer::SILENCE);
+
+    pub const fn steady(answer: Answer) -> Self {
+        Self { answer, flakiness: None }
+    }
+
+    /// Of several faults at once, the worst holds.
+    #[inline]
+    pub fn suffer(&mut self, fault: FaultKind) {
+        let answer = match fault {
+            FaultKind::Exit => Answer::REFUSAL,
+            FaultKind::Slow { latency } => Answer::after(latency),
+            FaultKind::Flaky { failure_rate, streak } => {
+                if self.flakiness.is_none_or(|other| other.failure_rate < failure_rate) {
+                    self.flakiness = Some(Flakiness { failure_rate, streak });
+                }
+                return;
+            }
+            _ => Answer::SILENCE,
+        };
+        self.answer = self.answer.max(answer);
+    }
+}
+
+/// A fault of an application, while it lasts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Affliction {
+    pub kind: FaultKind,
+    pub cure: Cure,
+    /// The zone that a shared fault is confined to.
+    pub zone: Option<usize>,
+    pub until: Millis,
+}
+
+impl Affliction {
+    /// A repeat only prolongs the fault, so that a list never grows with time.
+    #[inline]
+    pub fn add_to(self, afflictions: &mut Vec<Self>) {
+        match afflictions.iter_mut().find(|other| Self { until: self.until, ..**other } == self) {
+            Some(same) => same.until = same.until.max(self.until),
+            None => afflictions.push(self),
+        }
+    }
+
+    pub fn reaches(&self, zone: usize) -> bool {
+        self.zone.is_none_or(|only| only == zone)
+    }
+
+    /// Flaky probes leave the application as good as it was.
+    pub fn is_real(&self) -> bool {
+        !matches!(self.kind, FaultKind::Flaky { .. })
+    }
+}

@@ -1,0 +1,132 @@
+//! The autoscaler: measures in windows that follow one another, and sets the target after each.
+//! It sleeps through windows in which nothing changes.
+
+use super::Observer;
+use super::engine::Engine;
+use super::probe::Prober;
+use super::queue::GroupTimer;
+use super::scaling_rules::{Reading, clamp, spread, weight_after};
+use super::vm::Route;
+use crate::model::{AutoScale, Millis, ScaleScope, Status, World};
+
+/// For a zone or, if scaling is regional, for the group.
+#[derive(Clone, Copy, Default)]
+struct Gauge {
+    present: Reading,
+    /// What the window's weighted mean will be if the reading stays as it is.
+    mean: Reading,
+    no_shrink_before: Millis,
+}
+
+pub(super) struct Scaler {
+    rules: AutoScale,
+    gauges: Vec<Gauge>,
+}
+
+impl Scaler {
+    /// With no load there is nothing to measure.
+    pub fn new(world: &World) -> Option<Self> {
+        let rules = world.group.auto_scale.filter(|_| world.load.is_some())?;
+        let gauges = if rules.scope == ScaleScope::Zonal { world.group.zones.len() } else { 1 };
+        Some(Self { rules, gauges: vec![Gauge::default(); gauges] })
+    }
+
+    fn gauge_of(&self, zone: usize) -> usize {
+        zone.min(self.gauges.len() - 1)
+    }
+}
+
+impl<O: Observer, P: Prober> Engine<'_, O, P> {
+    pub(super) fn measure_for_scaling(&mut self) {
+        let Some(mut scaler) = self.scaler.take() else { return };
+        let window = scaler.rules.measurement_duration;
+        let weight = weight_after((self.now % window) as f64 / window as f64);
+        for index in 0..scaler.gauges.len() {
+            let old = scaler.gauges[index].present;
+            let (busy_vms, workload) = self.read(|zone| scaler.gauge_of(zone) == index);
+            let new = Reading { busy_vms: busy_vms.unwrap_or(old.busy_vms), workload };
+            let gauge = &mut scaler.gauges[index];
+            gauge.mean.busy_vms += (new.busy_vms - old.busy_vms) * weight;
+            gauge.mean.workload += (new.workload - old.workload) * weight;
+            gauge.present = new;
+        }
+        self.scaler = Some(scaler);
+        self.set_group_timer(GroupTimer::Scaling, (self.now / window + 1) * window);
+    }
+
+    /// The busy VMs of some zones, if any VM there can say, and those zones' part of the demand.
+    fn read(&self, counts: impl Fn(usize) -> bool) -> (Option<f64>, f64) {
+        let (mut work, mut warm, mut warming) = (0.0, 0.0, 0.0);
+        for vm in self.vms.iter().filter(|vm| vm.powered && counts(vm.zone)) {
+            warming += f64::from(vm.status == Status::AwaitingWarmupDuration);
+            warm += f64::from(vm.status.is_running());
+            if vm.status.is_running() && vm.route == Route::Answered {
+                work += self.traffic.pool(vm.zone).utilisation.min(1.0);
+            }
+        }
+        let working = self.working_zones();
+        let part = working.iter().filter(|&&zone| counts(zone)).count() as f64
+            / working.len().max(1) as f64;
+        ((warm > 0.0).then(|| work / warm * (warm + warming)), self.level.demand * part)
+    }
+
+    fn working_zones(&self) -> Vec<usize> {
+        (0..self.world.group.zones.len()).filter(|&zone| !self.conditions.is_out(zone)).collect()
+    }
+
+    /// The end of a window. A zone that is out keeps its share.
+    pub(super) fn scale(&mut self) {
+        let Some(mut scaler) = self.scaler.take() else { return };
+        let zones = self.working_zones();
+        let mut unsettled = scaler.gauges.iter().any(|gauge| gauge.mean != gauge.present);
+        if !zones.is_empty() && !self.conditions.is_paused() {
+            let old: Vec<u32> = zones.iter().map(|&zone| self.group.share(zone)).collect();
+            let new = self.wanted_shares(&scaler, &zones, &old);
+            for ((&zone, &old), &new) in zones.iter().zip(&old).zip(&new) {
+                self.group.set_share(zone, new);
+                if new > old {
+                    let gauge = scaler.gauge_of(zone);
+                    scaler.gauges[gauge].no_shrink_before =
+                        self.now + scaler.rules.stabilization_duration;
+                }
+            }
+            if new != old {
+                self.announce_target("the autoscaler follows the load");
+            }
+            unsettled |=
+                new != old || scaler.gauges.iter().any(|gauge| self.now < gauge.no_shrink_before);
+        }
+        scaler.gauges.iter_mut().for_each(|gauge| gauge.mean = gauge.present);
+        if unsettled {
+            self.set_group_timer(GroupTimer::Scaling, self.now + scaler.rules.measurement_duration);
+        }
+        self.scaler = Some(scaler);
+    }
+
+    fn wanted_shares(&self, scaler: &Scaler, zones: &[usize], old: &[u32]) -> Vec<u32> {
+        let rules = &scaler.rules;
+        let wanted = |gauge: &Gauge, present: u32| {
+            // Even an idle VM uses some CPU, so utilisation alone never asks for none.
+            let idle = present.min(rules.utilization_target.is_some().into());
+            let least = if self.now < gauge.no_shrink_before { present } else { idle };
+            gauge.mean.wanted(rules).max(least)
+        };
+        let present: u32 = old.iter().sum();
+        let mut shares = old.to_vec();
+        match rules.scope {
+            ScaleScope::Regional => spread(wanted(&scaler.gauges[0], present), &mut shares),
+            ScaleScope::Zonal => {
+                for (share, &zone) in shares.iter_mut().zip(zones) {
+                    *share = wanted(&scaler.gauges[zone], *share);
+                }
+            }
+        }
+        let frozen = self.group.target() - present;
+        clamp(&mut shares, rules.min_zone_size, rules.max_size.saturating_sub(frozen));
+        if frozen == 0 && shares.iter().all(|&share| share == 0) {
+            shares.copy_from_slice(old);
+            spread(1, &mut shares);
+        }
+        shares
+    }
+}

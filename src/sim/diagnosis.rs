@@ -1,0 +1,165 @@
+//! Looks at a group as its run ends, for healing that is stalled or looping.
+
+use std::collections::BTreeSet;
+
+use super::engine::Engine;
+use super::probe::Prober;
+use super::queue::VmTimer;
+use super::{Finding, Observer};
+use crate::model::time::{MINUTE, NEVER};
+use crate::model::{HealingAction, Millis, Status};
+use crate::policy::{self, Hold, Reason, Wait};
+
+/// A VM that fails within this time of running, with no new fault, has relapsed.
+const SOON: Millis = 10 * MINUTE;
+const RELAPSES_IN_A_LOOP: u32 = 3;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ending {
+    pub findings: Vec<Finding>,
+    /// VMs that hold a slot and do not serve, with nothing under way that would change that.
+    pub unhealed: u32,
+}
+
+/// How often in a row a VM, and those that it was created for, failed to come up and stay up.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Relapses {
+    in_a_row: u32,
+    /// The status whose deadline the last one missed; `None` if it failed while running.
+    missed: Option<Status>,
+    /// When it last relapsed or arrived.
+    at: Millis,
+    /// It has been running since `at` with neither a fault nor a failure.
+    on_trial: bool,
+}
+
+impl Relapses {
+    #[inline]
+    pub fn arrive(&mut self, now: Millis) {
+        if self.missed.take().is_some() {
+            self.in_a_row = 0;
+        }
+        (self.at, self.on_trial) = (now, true);
+    }
+
+    #[inline]
+    pub fn meet_new_fault(&mut self) {
+        (self.in_a_row, self.on_trial) = (0, false);
+    }
+
+    #[inline]
+    pub fn fail(&mut self, now: Millis) {
+        if std::mem::take(&mut self.on_trial) {
+            self.in_a_row = if now - self.at <= SOON { self.in_a_row + 1 } else { 0 };
+            self.at = now;
+        }
+    }
+
+    pub fn miss_deadline(&mut self, status: Status, now: Millis) {
+        *self =
+            Self { in_a_row: self.in_a_row + 1, missed: Some(status), at: now, on_trial: false };
+    }
+
+    /// What a VM that is created now inherits from one that was given up on.
+    pub fn handed_down(self, now: Millis) -> Self {
+        if now - self.at <= SOON { self } else { Self::default() }
+    }
+
+    pub fn or_worse(self, other: Self) -> Self {
+        if other.in_a_row > self.in_a_row { other } else { self }
+    }
+
+    fn finding(self, is_running: bool, now: Millis) -> Option<Finding> {
+        let goes_on = self.in_a_row >= RELAPSES_IN_A_LOOP && (!is_running || now - self.at <= SOON);
+        goes_on.then(|| self.missed.map_or(Finding::FailureLoop, Finding::DeadlineLoop))
+    }
+}
+
+impl<O: Observer, P: Prober> Engine<'_, O, P> {
+    #[cold]
+    pub(super) fn diagnose(&self) -> Ending {
+        let vms = self.vms_in(None);
+        let moving: BTreeSet<usize> =
+            vms.iter().copied().filter(|&vm| self.is_moving(vm)).collect();
+        let getting_a_new_vm: BTreeSet<usize> = moving
+            .iter()
+            .map(|&vm| &self.vms[vm])
+            .filter(|vm| vm.place.is_none() && !vm.leaving)
+            .map(|vm| vm.zone)
+            .collect();
+
+        let mut troubles: Vec<(Option<usize>, Finding)> = Vec::new();
+        for &vm in &vms {
+            let finding = self.trouble_with(vm);
+            let has_a_rival = matches!(finding, Some(Finding::Stuck(_)))
+                && getting_a_new_vm.contains(&self.vms[vm].zone);
+            troubles.extend(finding.filter(|_| !has_a_rival).map(|finding| (Some(vm), finding)));
+        }
+        for wait in policy::waits(&self.group) {
+            let vm = wait.vm.map(|vm| vm.index());
+            let needs_the_cloud = matches!(wait.hold, Hold::Capacity | Hold::ZoneOutage);
+            if moving.is_empty() || needs_the_cloud && vm.is_none_or(|vm| !moving.contains(&vm)) {
+                troubles.push((vm, held(wait)));
+            }
+        }
+
+        let mut unhealed: BTreeSet<usize> = troubles.iter().filter_map(|(vm, _)| *vm).collect();
+        if moving.is_empty() && !troubles.is_empty() {
+            unhealed.extend(vms.iter().filter(|&&vm| self.vms[vm].failing_checks > 0));
+        }
+        unhealed.retain(|&vm| self.vms[vm].place.is_some() && !self.vms[vm].serving);
+        let findings: BTreeSet<Finding> =
+            troubles.into_iter().map(|(_, finding)| finding).collect();
+        Ending { findings: findings.into_iter().collect(), unhealed: unhealed.len() as u32 }
+    }
+
+    /// Whether a VM is on its way to running or to being gone.
+    fn is_moving(&self, vm: usize) -> bool {
+        let status = self.vms[vm].status;
+        !status.is_running() && status != Status::Stopped && self.trouble_with(vm).is_none()
+    }
+
+    fn trouble_with(&self, index: usize) -> Option<Finding> {
+        let vm = &self.vms[index];
+        if self.conditions.is_paused() {
+            return (!vm.serving && vm.place.is_some()).then_some(Finding::Paused);
+        }
+        let heals = self.world.group.settings.auto_healing_action != HealingAction::None;
+        let stall = match vm.status {
+            Status::CheckingHealth | Status::OpeningTraffic => {
+                self.is_stuck(index).then_some(Finding::Stuck(vm.status))
+            }
+            Status::Stopped => (!heals).then_some(Finding::HealingOff),
+            status if !status.is_running() || vm.serving || !vm.powered => None,
+            _ if vm.failing_checks > 0 => (!heals).then_some(Finding::HealingOff),
+            _ if !vm.template.broken && self.well_by_itself_at(index) != NEVER => None,
+            _ if self.world.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),
+            _ => (!self.watches.expects_verdict(index, false)).then_some(Finding::CheckTooSoft),
+        };
+        stall.or(vm.relapses.finding(vm.status.is_running(), self.now))
+    }
+
+    /// For a VM that waits for a check: nothing is due that could let it go on.
+    fn is_stuck(&self, index: usize) -> bool {
+        let (vm, group) = (&self.vms[index], &self.world.group);
+        let is_opening = vm.status == Status::OpeningTraffic;
+        let deadline = match group.balancer {
+            Some(balancer) if is_opening => balancer.max_opening_traffic_duration,
+            _ => group.max_checking_health_duration,
+        };
+        let well_at = if vm.template.broken { NEVER } else { self.well_by_itself_at(index) };
+        let may_change =
+            vm.awaits(VmTimer::Boot) && well_at != NEVER || (1..NEVER).contains(&well_at);
+        deadline.is_none()
+            && vm.powered
+            && !may_change
+            && !self.watches.expects_verdict(index, is_opening)
+    }
+}
+
+fn held(wait: Wait) -> Finding {
+    match wait.reason {
+        Reason::Outdated | Reason::ReplacesOutdated(_) => Finding::UpdateHeld(wait.hold),
+        _ => Finding::HealingHeld(wait.hold),
+    }
+}

@@ -1,0 +1,88 @@
+//! Ways in which healing can be stalled or looping when a run ends.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Status;
+use crate::policy::Hold;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Finding {
+    /// An application is down for good, and the group has no check to see it with.
+    NoHealthCheck,
+    /// An application is too slow for good, but passes the group's check.
+    CheckTooSoft,
+    HealingOff,
+    Paused,
+    /// A VM will never leave this status, which has no deadline.
+    Stuck(Status),
+    HealingHeld(Hold),
+    UpdateHeld(Hold),
+    /// VMs keep missing the deadline of this status.
+    DeadlineLoop(Status),
+    /// VMs keep failing their check soon after they are running, with no new fault.
+    FailureLoop,
+}
+
+impl Finding {
+    /// A name for programs.
+    pub fn code(self) -> String {
+        let name = |hold| match hold {
+            Hold::Capacity => "capacity".to_owned(),
+            Hold::ZoneOutage => "zone_outage".to_owned(),
+            Hold::Quota => "quota".to_owned(),
+            limit => limit.to_string(),
+        };
+        match self {
+            Self::NoHealthCheck => "no_health_check".to_owned(),
+            Self::CheckTooSoft => "check_too_soft".to_owned(),
+            Self::HealingOff => "healing_off".to_owned(),
+            Self::Paused => "paused".to_owned(),
+            Self::Stuck(status) => format!("stuck_in_{}", status.name().to_lowercase()),
+            Self::HealingHeld(hold) => format!("healing_held_by_{}", name(hold)),
+            Self::UpdateHeld(hold) => format!("update_held_by_{}", name(hold)),
+            Self::DeadlineLoop(status) => format!("loop_in_{}", status.name().to_lowercase()),
+            Self::FailureLoop => "failure_loop".to_owned(),
+        }
+    }
+
+    pub fn is_loop(self) -> bool {
+        matches!(self, Self::DeadlineLoop(_) | Self::FailureLoop)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let deadline = |status| match status {
+            Status::OpeningTraffic => "max_opening_traffic_duration",
+            _ => "max_checking_health_duration",
+        };
+        match *self {
+            Self::NoHealthCheck => f.write_str(
+                "a failed application is never healed: the group has no health_check of its own",
+            ),
+            Self::CheckTooSoft => f.write_str(
+                "a VM too slow to serve is never healed: it passes the group's health_check",
+            ),
+            Self::HealingOff => {
+                f.write_str("a broken VM is never healed: auto_healing_action is none")
+            }
+            Self::Paused => f.write_str("a VM is down while the group is paused"),
+            Self::Stuck(status) => {
+                write!(f, "a VM is stuck in {status}, and no {} ends the wait", deadline(status))
+            }
+            Self::HealingHeld(hold) => {
+                write!(f, "a VM that the group needs is held back by {hold}")
+            }
+            Self::UpdateHeld(hold) => write!(f, "an update is held back by {hold}"),
+            Self::DeadlineLoop(status) => {
+                write!(f, "VMs miss {} in {status} again and again", deadline(status))
+            }
+            Self::FailureLoop => {
+                f.write_str("VMs fail their health_check again soon after each start")
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Which probes of a flaky VM fail. One geometric draw skips all the passes before a failure.
+
+use rand::RngExt;
+use rand_distr::Exp1;
+
+use super::app::Flakiness;
+use super::random::Key;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Flakes {
+    key: Key,
+    flakiness: Option<Flakiness>,
+    /// Probes that will pass before the next one fails.
+    passes_left: u64,
+}
+
+impl Flakes {
+    #[inline]
+    pub fn new(key: Key, flakiness: Option<Flakiness>) -> Self {
+        let mut flakes = Self { key, ..Self::default() };
+        flakes.set(flakiness);
+        flakes
+    }
+
+    #[inline]
+    pub fn set(&mut self, flakiness: Option<Flakiness>) {
+        if flakiness != self.flakiness {
+            self.flakiness = flakiness;
+            self.draw(None);
+        }
+    }
+
+    /// How many probes pass before the next failure; `None` if none will fail.
+    #[inline]
+    pub fn passes_left(&self) -> Option<u64> {
+        self.flakiness.map(|_| self.passes_left)
+    }
+
+    #[inline]
+    pub fn pass(&mut self, probes: u64) {
+        self.passes_left = self.passes_left.saturating_sub(probes);
+    }
+
+    pub fn fail(&mut self) {
+        self.draw(self.flakiness.and_then(|flakiness| flakiness.streak));
+    }
+
+    /// The next probe fails with chance `streak`, if given, and the others at the failure rate.
+    #[cold]
+    fn draw(&mut self, streak: Option<f64>) {
+        let Some(Flakiness { failure_rate, .. }) = self.flakiness else { return };
+        self.key = self.key.with(0);
+        let mut stream = self.key.stream();
+        let passes = stream.sample::<f64, _>(Exp1) / (-failure_rate).ln_1p().abs();
+        self.passes_left = match streak {
+            Some(streak) if stream.random::<f64>() < streak => 0,
+            Some(_) => (passes + 1.0) as u64,
+            None => passes as u64,
+        };
+    }
+}

@@ -1,0 +1,178 @@
+//! The way of a VM from status to status. A stage that is not configured is skipped.
+
+use super::engine::Engine;
+use super::probe::Prober;
+use super::queue::VmTimer;
+use super::random::Purpose;
+use super::vm::Vm;
+use super::{Change, Observer, Why};
+use crate::model::time::NEVER;
+use crate::model::{Millis, Status};
+use crate::policy::{Observation, VmId};
+
+impl<O: Observer, P: Prober> Engine<'_, O, P> {
+    /// Adds one of the healthy VMs that a run starts with.
+    pub(super) fn begin_running(&mut self, id: VmId, zone: usize) {
+        let key = self.key.to(Purpose::FirstVms).with(id.number().into());
+        let mut vm = Vm::new(id, zone, self.template, key);
+        (vm.powered, vm.booted, vm.admitted) = (true, true, true);
+        self.slots.take(&mut vm);
+        self.admit_to_books(vm);
+        self.level.powered += 1;
+        let vm = id.index();
+        self.update_app(vm);
+        self.enter(vm, Status::RunningActual, Why::Because("the run begins"));
+        self.begin_first_life(vm);
+        self.begin_probing_healthy(vm);
+    }
+
+    #[inline(always)]
+    pub(super) fn enter(&mut self, vm: usize, status: Status, why: Why) {
+        self.vms[vm].status = status;
+        self.report(vm, Change::Status(status), why);
+        self.update_route(vm);
+    }
+
+    /// Enters a status that takes one of the scenario's timings.
+    #[inline(always)]
+    pub(super) fn begin_stage(&mut self, vm: usize, status: Status, why: Why) {
+        self.enter(vm, status, why);
+        let timings = &self.world.timings;
+        let (purpose, timing) = match status {
+            Status::CreatingInstance => (Purpose::Create, &timings.create),
+            Status::StartingInstance => (Purpose::Start, &timings.start),
+            Status::ClosingTraffic => (Purpose::Drain, &timings.drain),
+            Status::StoppingInstance => (Purpose::Stop, &timings.stop),
+            Status::UpdatingInstance => (Purpose::Update, &timings.update),
+            _ => (Purpose::Delete, &timings.delete),
+        };
+        let length = self.vms[vm].cycle.draw(purpose, timing);
+        self.set_timer(vm, VmTimer::Stage, self.now + length);
+    }
+
+    #[inline(always)]
+    pub(super) fn finish_stage(&mut self, vm: usize) {
+        match self.vms[vm].status {
+            Status::CreatingInstance | Status::StartingInstance => self.power_on(vm),
+            Status::StoppingInstance => self.come_to_rest(vm, "it has shut down"),
+            Status::UpdatingInstance => self.come_to_rest(vm, "it is on the current template"),
+            Status::AwaitingStartupDuration => self.check_health(vm, "startup_duration is over"),
+            Status::AwaitingWarmupDuration => self.arrive(vm, "it has warmed up"),
+            Status::ClosingTraffic => {
+                self.begin_stage(
+                    vm,
+                    Status::StoppingInstance,
+                    Why::Because("its traffic has drained"),
+                );
+            }
+            status @ (Status::CheckingHealth | Status::OpeningTraffic) => {
+                self.vms[vm].relapses.miss_deadline(status, self.now);
+                self.tell(vm, Observation::MissedDeadline);
+            }
+            _ => {
+                self.level.existing -= 1;
+                self.reach(vm, Status::Deleted, "it is gone", None);
+            }
+        }
+    }
+
+    /// Enters a status, lets the policy see it, and stays for `limit` at most.
+    #[inline(always)]
+    fn reach(&mut self, vm: usize, status: Status, cause: &'static str, limit: Option<Millis>) {
+        self.enter(vm, status, Why::Because(cause));
+        self.tell(vm, Observation::Status(status));
+        self.set_timer(vm, VmTimer::Stage, limit.map_or(NEVER, |limit| self.now + limit));
+    }
+
+    #[inline(always)]
+    fn power_on(&mut self, index: usize) {
+        let vm = &mut self.vms[index];
+        (vm.powered, vm.powered_at) = (true, self.now as i64);
+        self.level.powered += 1;
+        match vm.cycle.draw(Purpose::Boot, &self.world.timings.boot) {
+            _ if vm.template.broken => {}
+            0 => vm.booted = true,
+            boot => self.set_timer(index, VmTimer::Boot, self.now + boot),
+        }
+        self.update_app(index);
+        self.begin_life(index);
+        let cause = "it is powered on";
+        match self.world.group.startup_duration {
+            0 => self.check_health(index, cause),
+            wait => self.reach(index, Status::AwaitingStartupDuration, cause, Some(wait)),
+        }
+    }
+
+    pub(super) fn finish_boot(&mut self, vm: usize) {
+        self.vms[vm].booted = true;
+        self.update_app(vm);
+    }
+
+    #[inline(always)]
+    fn check_health(&mut self, vm: usize, cause: &'static str) {
+        let group = &self.world.group;
+        if group.health_checks.is_empty() {
+            return self.open_traffic(vm, cause);
+        }
+        self.reach(vm, Status::CheckingHealth, cause, group.max_checking_health_duration);
+        self.begin_health_checks(vm);
+    }
+
+    #[inline(always)]
+    pub(super) fn open_traffic(&mut self, vm: usize, cause: &'static str) {
+        let Some(balancer) = &self.world.group.balancer else { return self.warm_up(vm, cause) };
+        self.reach(vm, Status::OpeningTraffic, cause, balancer.max_opening_traffic_duration);
+        self.begin_balancer_check(vm);
+        if balancer.ignore_health_checks {
+            self.warm_up(vm, "the group ignores the balancer's check");
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn warm_up(&mut self, vm: usize, cause: &'static str) {
+        match self.world.group.auto_scale.map_or(0, |scaling| scaling.warmup_duration) {
+            0 => self.arrive(vm, cause),
+            wait => self.reach(vm, Status::AwaitingWarmupDuration, cause, Some(wait)),
+        }
+    }
+
+    #[inline(always)]
+    fn arrive(&mut self, index: usize, cause: &'static str) {
+        let vm = &mut self.vms[index];
+        vm.relapses.arrive(self.now);
+        if vm.failing_checks > 0 {
+            vm.relapses.fail(self.now);
+        }
+        if vm.place.is_none() {
+            self.calendar.cover(self.slots.take(vm) + 1, self.now);
+        }
+        let is_current = vm.template == self.template;
+        let status = if is_current { Status::RunningActual } else { Status::RunningOutdated };
+        self.reach(index, status, cause, None);
+    }
+
+    /// The group learns that a VM has lost its power.
+    pub(super) fn find_down(&mut self, index: usize, cause: &'static str) {
+        self.end_probing(index);
+        let vm = &mut self.vms[index];
+        vm.cycle = vm.next_attempt();
+        self.come_to_rest(index, cause);
+    }
+
+    #[inline(always)]
+    fn come_to_rest(&mut self, vm: usize, cause: &'static str) {
+        self.reach(vm, Status::Stopped, cause, None);
+        self.vms[vm].cancel(&[VmTimer::Poll, VmTimer::Expiry]);
+        self.power_off(vm);
+        self.cure_by_restart(vm);
+    }
+
+    #[inline(always)]
+    pub(super) fn power_off(&mut self, index: usize) {
+        let vm = &mut self.vms[index];
+        self.level.powered -= u32::from(vm.powered);
+        (vm.powered, vm.booted) = (false, false);
+        vm.cancel(&[VmTimer::Boot, VmTimer::PowerCut]);
+        self.update_app(index);
+    }
+}

@@ -1,0 +1,169 @@
+//! One check of one VM: works out when its verdict changes, without sending the probes.
+
+use super::app::{Answer, App};
+use super::flakes::Flakes;
+use super::random::Key;
+use crate::model::time::NEVER;
+use crate::model::{Check, Millis};
+
+/// A probe meets the application as it was just before the millisecond in which it is sent, so
+/// the order of that instant's other events cannot matter.
+pub(super) trait Prober: Clone + Default {
+    /// `verdict` is `None` for a balancer's INITIAL state.
+    fn start(check: &Check, first_probe: Millis, verdict: Option<bool>, app: App, key: Key)
+    -> Self;
+
+    /// The application has changed.
+    fn meet(&mut self, check: &Check, now: Millis, app: App);
+
+    /// When to call `wake`: no later than the next change of verdict.
+    fn due(&self, check: &Check) -> Millis;
+
+    /// The new verdict, if it changes now.
+    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool>;
+}
+
+/// How probes go for as long as the application stays as it is.
+#[derive(Clone, Copy, Debug, Default)]
+struct Rhythm {
+    passes: bool,
+    delay: Millis,
+    /// From one probe to the next: a tick that falls during an unanswered probe is skipped.
+    period: Millis,
+}
+
+impl Rhythm {
+    #[inline]
+    fn new(check: &Check, answer: Answer) -> Self {
+        let (passes, delay) = answer.to(check);
+        let ticks = if delay <= check.interval { 1 } else { delay.div_ceil(check.interval) };
+        Self { passes, delay, period: ticks * check.interval }
+    }
+}
+
+/// The results so far.
+#[derive(Clone, Copy, Debug, Default)]
+struct Record {
+    verdict: Option<bool>,
+    last_passed: bool,
+    in_a_row: u64,
+}
+
+impl Record {
+    /// How many more results of this sort change the verdict, if any number does.
+    #[inline]
+    fn needs(&self, check: &Check, passes: bool) -> Option<u64> {
+        let threshold = if passes { check.healthy_threshold } else { check.unhealthy_threshold };
+        let so_far = if passes == self.last_passed { self.in_a_row } else { 0 };
+        (self.verdict != Some(passes)).then(|| u64::from(threshold) - so_far)
+    }
+
+    /// Says whether they change the verdict.
+    #[inline]
+    fn count(&mut self, check: &Check, passes: bool, probes: u64) -> bool {
+        let decisive = self.needs(check, passes) == Some(probes);
+        self.in_a_row = probes + if passes == self.last_passed { self.in_a_row } else { 0 };
+        self.last_passed = passes;
+        if decisive {
+            self.verdict = Some(passes);
+        }
+        decisive
+    }
+}
+
+/// The prober that the simulator uses. It accounts for a whole stretch of like probes at once.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Forecast {
+    record: Record,
+    rhythm: Rhythm,
+    flakes: Flakes,
+    /// When the last probe's result comes in, and what it is, if that is still to come.
+    unanswered: Option<(Millis, bool)>,
+    next_probe: Millis,
+}
+
+impl Forecast {
+    /// How the next probes go, and how many of them go that way unless something changes.
+    #[inline]
+    fn stretch(&self, check: &Check) -> (Rhythm, Option<u64>) {
+        match self.flakes.passes_left().filter(|_| self.rhythm.passes) {
+            Some(0) => (Rhythm::new(check, Answer::SILENCE), Some(1)),
+            passes_left => (self.rhythm, passes_left),
+        }
+    }
+}
+
+impl Prober for Forecast {
+    #[inline]
+    fn start(
+        check: &Check,
+        first_probe: Millis,
+        verdict: Option<bool>,
+        app: App,
+        key: Key,
+    ) -> Self {
+        Self {
+            record: Record { verdict, ..Record::default() },
+            rhythm: Rhythm::new(check, app.answer),
+            flakes: Flakes::new(key, app.flakiness),
+            unanswered: None,
+            next_probe: first_probe,
+        }
+    }
+
+    #[inline]
+    fn meet(&mut self, check: &Check, now: Millis, app: App) {
+        let missed = self.wake(check, now);
+        debug_assert_eq!(missed, None, "verdicts come first in their instant");
+        self.rhythm = Rhythm::new(check, app.answer);
+        self.flakes.set(app.flakiness);
+    }
+
+    #[inline]
+    fn due(&self, check: &Check) -> Millis {
+        let mut record = self.record;
+        if let Some((time, passes)) = self.unanswered
+            && record.count(check, passes, 1)
+        {
+            return time;
+        }
+        let (rhythm, length) = self.stretch(check);
+        let result_of = |nth: u64| {
+            (nth - 1).saturating_mul(rhythm.period).saturating_add(self.next_probe + rhythm.delay)
+        };
+        match (record.needs(check, rhythm.passes), length) {
+            (None, None) => NEVER,
+            (Some(needed), None) => result_of(needed),
+            (Some(needed), Some(length)) => result_of(needed.min(length)),
+            (None, Some(length)) => result_of(length),
+        }
+    }
+
+    #[inline]
+    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
+        if let Some((_, passes)) = self.unanswered.take_if(|(time, _)| *time <= now)
+            && self.record.count(check, passes, 1)
+        {
+            return Some(passes);
+        }
+        while self.next_probe <= now {
+            let (Rhythm { passes, delay, period }, length) = self.stretch(check);
+            let sent = ((now - self.next_probe) / period + 1)
+                .min(length.unwrap_or(u64::MAX))
+                .min(self.record.needs(check, passes).unwrap_or(u64::MAX));
+            match (self.rhythm.passes, passes) {
+                (true, true) => self.flakes.pass(sent),
+                (true, false) => self.flakes.fail(),
+                (false, _) => {}
+            }
+            self.next_probe += sent * period;
+            let last_result = self.next_probe - period + delay;
+            self.unanswered = (last_result > now).then_some((last_result, passes));
+            let answered = sent - u64::from(last_result > now);
+            if answered > 0 && self.record.count(check, passes, answered) {
+                return Some(passes);
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,126 @@
+//! The timers of a run, in order of time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use crate::model::time::NEVER;
+use crate::model::{GroupSpec, Millis};
+
+/// Timers that are due at the same time go off in this order, and then by VM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Timer {
+    /// A check, by its index, may have a verdict. This comes first, since it was settled by
+    /// probes that were sent before anything else of the instant happened.
+    Verdict(usize),
+    Vm(VmTimer),
+    Group(GroupTimer),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum VmTimer {
+    /// The end of a timed status, or the deadline of one that waits for a check.
+    Stage,
+    Boot,
+    FaultPasses,
+    Poll,
+    Expiry,
+    PowerCut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum GroupTimer {
+    ConditionPasses,
+    DemandStep,
+    Scaling,
+}
+
+impl VmTimer {
+    pub const ALL: [Self; 6] =
+        [Self::Stage, Self::Boot, Self::FaultPasses, Self::Poll, Self::Expiry, Self::PowerCut];
+}
+
+impl GroupTimer {
+    pub const ALL: [Self; 3] = [Self::ConditionPasses, Self::DemandStep, Self::Scaling];
+}
+
+/// Time, timer and VM in one word, so that the heap compares integers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Entry(u64);
+
+const VM_BITS: u32 = 18;
+const TIMER_BITS: u32 = 6;
+const FIRST_VM_TIMER: usize = GroupSpec::MAX_HEALTH_CHECKS + 1;
+const FIRST_GROUP_TIMER: usize = FIRST_VM_TIMER + VmTimer::ALL.len();
+
+impl Entry {
+    #[inline]
+    fn new(time: Millis, timer: Timer, vm: usize) -> Self {
+        let rank = match timer {
+            Timer::Verdict(check) => check,
+            Timer::Vm(timer) => FIRST_VM_TIMER + timer as usize,
+            Timer::Group(timer) => FIRST_GROUP_TIMER + timer as usize,
+        };
+        Self((time << TIMER_BITS | rank as u64) << VM_BITS | vm as u64)
+    }
+
+    #[inline]
+    pub fn time(self) -> Millis {
+        self.0 >> (TIMER_BITS + VM_BITS)
+    }
+
+    #[inline]
+    pub fn timer(self) -> Timer {
+        match (self.0 >> VM_BITS) as usize % (1 << TIMER_BITS) {
+            rank @ ..FIRST_VM_TIMER => Timer::Verdict(rank),
+            rank @ ..FIRST_GROUP_TIMER => Timer::Vm(VmTimer::ALL[rank - FIRST_VM_TIMER]),
+            rank => Timer::Group(GroupTimer::ALL[rank - FIRST_GROUP_TIMER]),
+        }
+    }
+
+    #[inline]
+    pub fn vm(self) -> usize {
+        self.0 as usize % (1 << VM_BITS)
+    }
+}
+
+/// A timer is never taken out. Its owner remembers when it is due, and ignores other entries.
+pub(super) struct Queue {
+    heap: BinaryHeap<Reverse<Entry>>,
+    horizon: Millis,
+    crowded_at: usize,
+}
+
+impl Queue {
+    const ROOMY: usize = 1024;
+
+    /// Timers from `horizon` on never go off.
+    pub fn until(horizon: Millis) -> Self {
+        Self { heap: BinaryHeap::new(), horizon, crowded_at: Self::ROOMY }
+    }
+
+    /// Sets the timer whose owner keeps its time in `due`.
+    #[inline]
+    pub fn set(&mut self, due: &mut Millis, time: Millis, timer: Timer, vm: usize) {
+        if std::mem::replace(due, time) != time && time < self.horizon {
+            self.heap.push(Reverse(Entry::new(time, timer, vm)));
+        }
+    }
+
+    #[inline]
+    pub fn next_time(&self) -> Millis {
+        self.heap.peek().map_or(NEVER, |entry| entry.0.time())
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Entry> {
+        self.heap.pop().map(|entry| entry.0)
+    }
+
+    /// Drops stale entries once there are many, so that memory does not grow with time.
+    pub fn tidy(&mut self, mut is_live: impl FnMut(Entry) -> bool) {
+        if self.heap.len() > self.crowded_at {
+            self.heap.retain(|entry| is_live(entry.0));
+            self.crowded_at = 2 * self.heap.len() + Self::ROOMY;
+        }
+    }
+}
