@@ -17,3 +17,4 @@ mod stats;
 
 #[doc(hidden)]
 pub use cli::command_line;
+pub use scenario::{Scenario, ScenarioError};

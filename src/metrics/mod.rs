@@ -1,1 +1,13 @@
-//! Observers that fold a run into figures.
+//! Observers that fold a run into figures, or record it as a trace.
+
+mod figures;
+mod recoveries;
+pub(crate) mod replay;
+mod tally;
+mod trace;
+
+pub(crate) use figures::{Figures, Recovery};
+pub(crate) use tally::measure;
+pub(crate) use trace::{Entry, Row, trace, trace_explaining};
+
+pub(crate) use crate::sim::{Change, Finding, Level, Why};

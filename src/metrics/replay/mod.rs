@@ -1,0 +1,1 @@
+//! The worst run, recorded for charts.

@@ -1,0 +1,156 @@
+//! Folds a run into its figures as it goes, in constant memory.
+
+use std::ops::ControlFlow;
+
+use super::Figures;
+use super::recoveries::Recoveries;
+use crate::model::time::{HOUR, SECOND};
+use crate::model::{Millis, Status, World};
+use crate::sim::{Change, Ending, Level, Note, Observer, Runaway, Simulator};
+
+pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
+    let world = simulator.world();
+    let (tally, ending) = simulator.run(seed, run, Tally::new(world))?;
+    Ok(tally.finish(world, ending))
+}
+
+/// Unbroken stretches of time in which something is wrong.
+#[derive(Default)]
+struct Spells {
+    count: u64,
+    present: Spell,
+    worst: Spell,
+}
+
+/// The deeper is the worse, and then the longer.
+#[derive(Clone, Copy, Default)]
+struct Spell {
+    depth: u32,
+    from: Millis,
+    to: Millis,
+}
+
+impl Spells {
+    #[inline]
+    fn extend(&mut self, from: Millis, to: Millis, depth: u32) {
+        if self.count == 0 || self.present.to != from {
+            self.count += 1;
+            self.present = Spell { depth, from, to };
+        }
+        let Self { present, worst, .. } = self;
+        (present.depth, present.to) = (present.depth.max(depth), to);
+        if (present.depth, to - present.from) > (worst.depth, worst.to - worst.from) {
+            *worst = *present;
+        }
+    }
+
+    fn worst(&self) -> Option<(Millis, Millis)> {
+        (self.count > 0).then_some((self.worst.from, self.worst.to))
+    }
+}
+
+pub(super) struct Tally {
+    /// The counts so far.
+    figures: Figures,
+    recoveries: Recoveries,
+    existing: u32,
+    outages: Spells,
+    dips: Spells,
+    /// Time, weighted by the share of the target that was not serving.
+    shortfall_ms: f64,
+    powered_ms: u64,
+    /// Requests a second, times milliseconds.
+    offered: f64,
+    lost: f64,
+}
+
+impl Tally {
+    pub fn new(world: &World) -> Self {
+        let size = world.group.size;
+        Self {
+            figures: Figures { min_serving: u32::MAX, peak_vms: size, ..Figures::default() },
+            recoveries: Recoveries::new(&world.group),
+            existing: size,
+            outages: Spells::default(),
+            dips: Spells::default(),
+            shortfall_ms: 0.0,
+            powered_ms: 0,
+            offered: 0.0,
+            lost: 0.0,
+        }
+    }
+
+    pub fn finish(self, world: &World, ending: Ending) -> Figures {
+        let duration = world.duration as f64;
+        let availability = (world.duration - self.figures.downtime_ms) as f64 / duration;
+        let lost_traffic_share = if self.offered > 0.0 { self.lost / self.offered } else { 0.0 };
+        let vm_hours = self.powered_ms as f64 / HOUR as f64;
+        // The nudge keeps a run that is exactly on target from missing it by a rounding error.
+        let missed_slo = availability + 1e-13 < world.slo.target
+            || world.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
+        Figures {
+            availability,
+            missed_slo,
+            outages: self.outages.count,
+            worst_spell: self.outages.worst().or(self.dips.worst()),
+            serving_share: 1.0 - self.shortfall_ms / duration,
+            unhealed_at_end: ending.unhealed,
+            needless_restarts: self.recoveries.needless_restarts,
+            cancellations: self.recoveries.cancellations,
+            lost_traffic_share,
+            offered_requests: self.offered / SECOND as f64,
+            vm_hours,
+            cost: world.group.price_per_hour.map(|price| price * vm_hours),
+            recovery: self.recoveries.finish(),
+            findings: ending.findings,
+            ..self.figures
+        }
+    }
+}
+
+impl Observer for Tally {
+    #[inline(always)]
+    fn note(&mut self, now: Millis, note: Note) {
+        self.recoveries.note(now, note);
+        let figures = &mut self.figures;
+        match note {
+            Note::Vm { change: Change::Status(Status::StartingInstance), .. } => {
+                figures.restarts += 1
+            }
+            Note::Vm { change: Change::Status(Status::CreatingInstance), .. } => {
+                figures.creations += 1;
+                self.existing += 1;
+                figures.peak_vms = figures.peak_vms.max(self.existing);
+            }
+            Note::Vm { change: Change::Status(Status::Deleted), .. } => {
+                figures.deletions += 1;
+                self.existing -= 1;
+            }
+            Note::Vm { change: Change::Fault(_), .. } => figures.faults += 1,
+            Note::Missed => figures.missed_faults += 1,
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn span(&mut self, from: Millis, to: Millis, level: &Level) -> ControlFlow<()> {
+        let length = to - from;
+        // Converting through i64 is one instruction; times are far below its limit.
+        let length_ms = length as i64 as f64;
+        let short = level.target.saturating_sub(level.serving);
+        self.powered_ms += u64::from(level.powered) * length;
+        self.offered += level.demand * length_ms;
+        self.lost += level.demand * length_ms * level.lost_share;
+        self.figures.min_serving = self.figures.min_serving.min(level.serving);
+        self.figures.short_at_end = short;
+        if short > 0 {
+            self.shortfall_ms += length_ms * f64::from(short) / f64::from(level.target);
+            self.dips.extend(from, to, short);
+        }
+        if level.serving < level.required {
+            self.figures.downtime_ms += length;
+            self.outages.extend(from, to, 1);
+        }
+        ControlFlow::Continue(())
+    }
+}
