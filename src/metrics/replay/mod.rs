@@ -1,1 +1,65 @@
-//! The worst run, recorded for charts.
+//! Plays a run again and keeps what charts need of it, in a size that neither the length of the
+//! run nor the size of the group can raise past a bound.
+
+mod curve;
+mod lanes;
+mod recording;
+mod window;
+
+use std::ops::ControlFlow;
+
+pub(crate) use curve::Curve;
+pub(crate) use recording::{Incident, Lane, Levels, Note, Recording, VmState};
+pub(crate) use window::Window;
+
+use super::{Change, Entry, Level, Row, trace_explaining};
+use crate::model::{Millis, Status};
+use crate::sim::{Runaway, Simulator};
+
+pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recording, Runaway> {
+    let mut whole = Levels { to: simulator.world().duration, ..Levels::default() };
+    let figures = trace_explaining(0..0, simulator, seed, run, &mut |entry| {
+        if let Entry::Level(time, level) = entry {
+            whole.set(time, level);
+        }
+        ControlFlow::Continue(())
+    })?;
+    let mut incident = None;
+    if let Some(spell) = figures.worst_spell {
+        let window = Window::around(spell, simulator, seed, run)?;
+        let explained = window.shown.start..window.explained_until;
+        let mut recorder = lanes::Recorder::new(window);
+        trace_explaining(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
+        incident = Some(recorder.finish());
+    }
+    Ok(Recording { run, whole, incident })
+}
+
+/// Whether a row only says that a VM is there when the run begins.
+pub(crate) fn is_roll_call(row: &Row) -> bool {
+    row.time == 0
+        && matches!(row.change, Change::Status(Status::RunningActual) | Change::Serving(true))
+}
+
+/// A change in a few words.
+pub(crate) fn caption(change: Change) -> String {
+    match change {
+        Change::Status(status) => status.to_string(),
+        Change::Serving(true) => "serving".to_owned(),
+        Change::Serving(false) => "not serving".to_owned(),
+        Change::Health(_) => format!("check: {}", change.value()),
+        Change::Waiting(_) => format!("waits: {}", change.value()),
+        _ => format!("{}: {}", change.event(), change.value()),
+    }
+}
+
+impl Levels {
+    fn set(&mut self, time: Millis, level: Level) {
+        self.serving.set(time, level.serving.into());
+        self.target.set(time, level.target.into());
+        self.required.set(time, level.required.into());
+        self.down.set(time, (level.serving < level.required).into());
+        self.demand.set(time, level.demand);
+        self.lost_share.set(time, level.lost_share);
+    }
+}

@@ -1,0 +1,71 @@
+//! What is kept of a run to draw it. These types are the layout of a saved file: a field may be
+//! added, with a default, but never renamed or removed.
+
+use serde::{Deserialize, Serialize};
+
+use super::Curve;
+use crate::model::{Millis, Status};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Recording {
+    pub run: u64,
+    pub whole: Levels,
+    /// Absent if the group never fell short.
+    pub incident: Option<Incident>,
+}
+
+/// How the group stood between two moments.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Levels {
+    pub from: Millis,
+    pub to: Millis,
+    pub serving: Curve,
+    pub target: Curve,
+    /// What the SLO asks for.
+    pub required: Curve,
+    /// 1 while fewer serve than are required, and otherwise 0.
+    pub down: Curve,
+    /// Requests a second.
+    pub demand: Curve,
+    pub lost_share: Curve,
+}
+
+/// The time around the longest outage or, in a run with none, around the deepest dip.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Incident {
+    pub began: Millis,
+    pub ended: Millis,
+    pub levels: Levels,
+    /// By zone, then by number.
+    pub lanes: Vec<Lane>,
+    /// VMs to which something happened, but for which there was no lane.
+    pub left_out: u64,
+    /// VMs that served throughout, and have no lane.
+    pub untouched: u64,
+    /// What happened to the group and to the VMs that have lanes, in order.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lane {
+    pub vm: u32,
+    pub zone: usize,
+    /// Each state lasts until the next, and differs from it.
+    pub states: Vec<(Millis, VmState)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct VmState {
+    pub status: Status,
+    pub serving: bool,
+    /// The limit that holds back what is to be done about it.
+    pub waiting: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Note {
+    pub time: Millis,
+    pub vm: Option<u32>,
+    pub what: String,
+    pub why: String,
+}

@@ -1,0 +1,91 @@
+//! Which part of a run to show of an incident: from its cause until the group is whole again.
+
+use std::ops::{ControlFlow, Range};
+
+use crate::metrics::{Change, Entry, Row, trace_explaining};
+use crate::model::Millis;
+use crate::model::time::{HOUR, MINUTE, NEVER, SECOND};
+use crate::sim::{Runaway, Simulator};
+
+/// Of a longer spell only the start is shown, or its steps would be too small to see.
+const LONGEST_SHOWN: Millis = 12 * HOUR;
+/// How far from the spell to look for the group being whole.
+const REACH: Millis = 30 * MINUTE;
+/// Saying what waits takes a look at each VM in each pass of the policy.
+const MOST_LOOKS: u64 = 30_000_000;
+
+pub(crate) struct Window {
+    pub spell: Range<Millis>,
+    pub shown: Range<Millis>,
+    /// From here on it would take too long to say what begins to wait.
+    pub(super) explained_until: Millis,
+}
+
+impl Window {
+    pub fn around(
+        (began, ended): (Millis, Millis),
+        simulator: &Simulator,
+        seed: u64,
+        run: u64,
+    ) -> Result<Self, Runaway> {
+        let world = simulator.world();
+        let mut survey = Survey {
+            spell: began..ended,
+            short_since: None,
+            whole_at: None,
+            last_step: began,
+            last_early_step: began,
+            passes_left: MOST_LOOKS / u64::from(world.group.size),
+        };
+        trace_explaining(0..0, simulator, seed, run, &mut |entry| survey.take(entry))?;
+
+        let from = survey.short_since.unwrap_or(began).max(began.saturating_sub(REACH));
+        let to = if ended - began > LONGEST_SHOWN {
+            survey.last_early_step + MINUTE
+        } else {
+            survey.whole_at.unwrap_or(NEVER).min(ended + REACH)
+        };
+        let margin = ((to.min(world.duration) - from) / 16).max(5 * SECOND);
+        let shown = from.saturating_sub(margin)..(to + margin).min(world.duration);
+        let explained_until = if survey.passes_left == 0 { survey.last_step } else { shown.end };
+        Ok(Self { spell: survey.spell, shown, explained_until })
+    }
+}
+
+struct Survey {
+    spell: Range<Millis>,
+    /// The last time before the spell at which the group fell short of its target.
+    short_since: Option<Millis>,
+    whole_at: Option<Millis>,
+    last_step: Millis,
+    /// The last that came within `REACH` of the spell's start.
+    last_early_step: Millis,
+    passes_left: u64,
+}
+
+impl Survey {
+    fn take(&mut self, entry: Entry) -> ControlFlow<()> {
+        match entry {
+            Entry::Level(time, level) => {
+                let short = level.serving < level.target;
+                if time <= self.spell.start {
+                    self.short_since = self.short_since.or(Some(time)).filter(|_| short);
+                } else if time >= self.spell.end && !short {
+                    self.whole_at = Some(time);
+                    return ControlFlow::Break(());
+                }
+            }
+            Entry::Row(Row { time, change: Change::Status(_) | Change::Health(_), .. }) => {
+                if time <= self.spell.start + REACH {
+                    self.last_early_step = time.max(self.spell.start);
+                }
+                if time > self.last_step && self.passes_left > 0 {
+                    self.last_step = time;
+                    self.passes_left -= 1;
+                }
+            }
+            Entry::Row(_) => {}
+        }
+        ControlFlow::Continue(())
+    }
+}
