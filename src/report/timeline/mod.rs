@@ -1,0 +1,46 @@
+//! One run, change by change, for a person or as CSV. Both are written as the run goes.
+
+mod csv;
+mod text;
+
+use std::io;
+use std::ops::Range;
+
+pub(crate) use csv::Csv;
+pub(crate) use text::Text;
+
+use crate::metrics::{Entry, Figures, Row};
+use crate::model::Millis;
+use crate::model::time::{DAY, HOUR, MINUTE, SECOND};
+
+pub(crate) trait Timeline {
+    fn write(&mut self, entry: Entry) -> io::Result<()>;
+
+    /// Whether the run must go on past the last row that is wanted.
+    fn needs_outcome(&self) -> bool;
+
+    fn finish(&mut self, figures: &Figures) -> io::Result<()>;
+}
+
+/// Which rows are wanted.
+#[derive(Clone)]
+pub(crate) struct Selection {
+    pub period: Range<Millis>,
+    /// All of them, if empty. Rows about the group or a zone are always wanted.
+    pub vms: Vec<u32>,
+}
+
+impl Selection {
+    fn wants(&self, row: &Row) -> bool {
+        self.period.contains(&row.time)
+            && row.vm.is_none_or(|vm| self.vms.is_empty() || self.vms.contains(&vm))
+    }
+}
+
+/// A moment of a run, as a clock that starts with it would show: `12d 03:04:05.600`.
+pub(crate) fn moment(time: Millis) -> String {
+    let (hours, minutes, seconds) =
+        (time % DAY / HOUR, time % HOUR / MINUTE, time % MINUTE / SECOND);
+    let clock = format!("{hours:02}:{minutes:02}:{seconds:02}.{:03}", time % SECOND);
+    if time < DAY { clock } else { format!("{}d {clock}", time / DAY) }
+}

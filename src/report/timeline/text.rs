@@ -1,0 +1,211 @@
+//! A trace for a person: what was simulated, a line for each change, and how the run came out.
+
+use std::io::{self, Write};
+
+use super::{Selection, Timeline, moment};
+use crate::metrics::replay::{caption, is_roll_call};
+use crate::metrics::{Entry, Figures, Level, Row};
+use crate::model::time::{MINUTE, exact, seconds};
+use crate::model::{Healing, Millis, World};
+use crate::report::words::{count, counted, duration, percent};
+
+/// After this long with no row, a blank line sets the next incident apart.
+const LULL: Millis = 5 * MINUTE;
+/// Of AWAITING_STARTUP_DURATION, the longest status.
+const CHANGE_WIDTH: usize = 25;
+
+pub(crate) struct Text<'a, W> {
+    out: W,
+    world: &'a World,
+    selection: Selection,
+    time_width: usize,
+    vm_width: usize,
+    /// 0 if there is only one zone, and so no column for it.
+    zone_width: usize,
+    last_line: Option<Millis>,
+    down_since: Option<Millis>,
+}
+
+impl<'a, W: Write> Text<'a, W> {
+    /// `title` names the scenario and the run.
+    pub fn begin(
+        mut out: W,
+        title: &str,
+        world: &'a World,
+        selection: Selection,
+    ) -> io::Result<Self> {
+        writeln!(out, "{title}\n{}\n", setting(world))?;
+        let zones = &world.group.zones;
+        let longest = zones.iter().map(|zone| zone.chars().count().max("zone".len())).max();
+        let mut text = Self {
+            out,
+            world,
+            selection,
+            time_width: moment(world.duration - 1).len(),
+            vm_width: world.group.size.to_string().len().max(2) + 1,
+            zone_width: longest.filter(|_| zones.len() > 1).unwrap_or(0),
+            last_line: None,
+            down_since: None,
+        };
+        text.columns(["time", "VM", "zone", "what", "why"])?;
+        Ok(text)
+    }
+
+    fn columns(&mut self, [time, vm, zone, what, why]: [&str; 5]) -> io::Result<()> {
+        let Self { out, time_width, vm_width, zone_width, .. } = self;
+        write!(out, "{time:>time_width$} {vm:>vm_width$}  ")?;
+        if *zone_width > 0 {
+            write!(out, "{zone:zone_width$}  ")?;
+        }
+        writeln!(out, "{what:CHANGE_WIDTH$}  {why}")
+    }
+
+    fn line(&mut self, time: Millis, [vm, zone, what, why]: [&str; 4]) -> io::Result<()> {
+        if self.last_line.replace(time).is_some_and(|last| time - last >= LULL) {
+            writeln!(self.out)?;
+        }
+        self.columns([&moment(time), vm, zone, what, why])
+    }
+
+    fn row(&mut self, row: Row) -> io::Result<()> {
+        let vm = row.vm.map(|vm| vm.to_string()).unwrap_or_default();
+        let zone = row.zone.map_or("", |zone| &self.world.group.zones[zone]);
+        self.line(row.time, [&vm, zone, &caption(row.change), &row.reason.to_string()])
+    }
+
+    fn level(&mut self, time: Millis, level: Level) -> io::Result<()> {
+        let Level { serving, required, .. } = level;
+        let (what, lasted) = match (self.down_since, serving < required) {
+            (None, true) => ("** downtime begins", String::new()),
+            (Some(since), false) => {
+                ("** downtime ends", format!(", after {}", duration(seconds(time - since))))
+            }
+            _ => return Ok(()),
+        };
+        self.down_since = (serving < required).then_some(time);
+        if !self.selection.period.contains(&time) {
+            return Ok(());
+        }
+        self.line(time, ["", "", what, &format!("{serving} serving, {required} needed{lasted}")])
+    }
+}
+
+impl<W: Write> Timeline for Text<'_, W> {
+    fn write(&mut self, entry: Entry) -> io::Result<()> {
+        match entry {
+            Entry::Row(row) if self.last_line.is_none() && is_roll_call(&row) => Ok(()),
+            Entry::Row(row) if self.selection.wants(&row) => self.row(row),
+            Entry::Row(_) => Ok(()),
+            Entry::Level(time, level) => self.level(time, level),
+        }
+    }
+
+    fn needs_outcome(&self) -> bool {
+        true
+    }
+
+    fn finish(&mut self, figures: &Figures) -> io::Result<()> {
+        if self.last_line.is_none() {
+            writeln!(self.out, "(nothing happened)")?;
+        }
+        writeln!(self.out, "\nThe whole run, {}:", exact(self.world.duration))?;
+        for (label, text) in outcome(figures, self.world) {
+            writeln!(self.out, "  {label:<12}  {text}")?;
+        }
+        self.out.flush()
+    }
+}
+
+fn setting(world: &World) -> String {
+    let (group, limits) = (&world.group, world.group.settings);
+    let healing = match limits.healing {
+        Healing::Race => "race",
+        Healing::RestartFirst => "restart-first",
+    };
+    format!(
+        "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO needs {}.\n\
+         max_unavailable {}, max_expansion {}, max_creating {}, max_deleting {}, healing {healing}",
+        counted(group.size.into(), "VM"),
+        counted(group.zones.len() as u64, "zone"),
+        count(world.slo.min_serving.of(group.size).into()),
+        limits.max_unavailable,
+        limits.max_expansion,
+        limits.max_creating,
+        limits.max_deleting,
+    )
+}
+
+fn outcome(figures: &Figures, world: &World) -> Vec<(&'static str, String)> {
+    let verdict = if figures.missed_slo { "missed" } else { "met" };
+    let lost_limit = world
+        .slo
+        .max_lost_traffic
+        .map(|most| format!(" and at most {} of traffic lost", percent(most)));
+    let mut lines = vec![
+        (
+            "SLO",
+            format!(
+                "{verdict} (it asks for {} availability{})",
+                percent(world.slo.target),
+                lost_limit.unwrap_or_default()
+            ),
+        ),
+        ("Availability", percent(figures.availability)),
+        ("Downtime", downtime(figures)),
+        ("Lost traffic", percent(figures.lost_traffic_share)),
+        (
+            "VMs",
+            format!(
+                "{} serving at the fewest, {} in existence at the most",
+                figures.min_serving, figures.peak_vms
+            ),
+        ),
+        ("Healing", healing(figures)),
+    ];
+    if figures.missed_faults > 0 {
+        lines.push((
+            "Missed",
+            format!("{} found no running VM", counted(figures.missed_faults, "scripted fault")),
+        ));
+    }
+    if figures.short_at_end > 0 || figures.unhealed_at_end > 0 {
+        let short = counted(figures.short_at_end.into(), "VM");
+        lines.push((
+            "At the end",
+            format!(
+                "{short} short of the target, {} that nothing was healing",
+                figures.unhealed_at_end
+            ),
+        ));
+    }
+    let findings = figures.findings.iter();
+    lines.extend(findings.map(|finding| {
+        (if finding.is_loop() { "Looping" } else { "Stalled" }, finding.to_string())
+    }));
+    lines
+}
+
+fn downtime(figures: &Figures) -> String {
+    match figures.worst_spell.filter(|_| figures.outages > 0) {
+        Some((began, ended)) => format!(
+            "{} in {}; the longest was {}, from {}",
+            duration(seconds(figures.downtime_ms)),
+            counted(figures.outages, "outage"),
+            duration(seconds(ended - began)),
+            moment(began),
+        ),
+        None => "none".to_owned(),
+    }
+}
+
+fn healing(figures: &Figures) -> String {
+    format!(
+        "{}, {} ({} needless), {} ({} cancelled), {}",
+        counted(figures.faults, "fault"),
+        counted(figures.restarts, "restart"),
+        count(figures.needless_restarts),
+        counted(figures.creations, "creation"),
+        count(figures.cancellations),
+        counted(figures.deletions, "deletion"),
+    )
+}
