@@ -1,1 +1,111 @@
-//! Charts, as SVG or PNG.
+//! Charts. Each lays itself out for the width that it is given, and plotters paints it.
+
+mod axis;
+mod canvas;
+mod decision;
+mod font;
+mod heat;
+mod histogram;
+mod intervals;
+mod lanes;
+mod legend;
+mod levels;
+mod paint;
+mod palette;
+mod replay;
+mod ruler;
+mod scatter;
+mod spread;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use canvas::Canvas;
+pub(crate) use decision::{Difference, End, Input, differences, sensitivity};
+pub(crate) use replay::of_recording;
+pub(crate) use scatter::{Candidate, trade_off};
+pub(crate) use spread::{downtime_spread, extent_of};
+pub(crate) use sweep::of_sweep;
+
+use font::Font;
+use legend::Legend;
+
+use super::words;
+
+/// Of a chart in a file, and of one on a laptop or on paper.
+pub(crate) const FULL_WIDTH: i32 = 880;
+
+pub(crate) struct Chart {
+    /// Of its file, without the extension. Letters, digits, `-` and `_` only.
+    name: String,
+    pub title: String,
+    /// What was simulated.
+    pub subtitle: String,
+    plots: Vec<Box<dyn Plot>>,
+    /// What a reader must know in order not to be misled.
+    notes: Vec<String>,
+}
+
+/// A part of a chart. It takes the bands that it needs, and names the symbols that it uses.
+trait Plot {
+    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend);
+}
+
+impl Chart {
+    fn new(name: &str, title: &str, subtitle: &str) -> Self {
+        let (title, subtitle) = (plain(title), plain(subtitle));
+        Self { name: name.to_owned(), title, subtitle, plots: Vec::new(), notes: Vec::new() }
+    }
+
+    fn plot(mut self, plot: impl Plot + 'static) -> Self {
+        self.plots.push(Box::new(plot));
+        self
+    }
+
+    fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(notes.into_iter().map(|note| plain(&note)));
+        self
+    }
+
+    /// The name and the bytes of the chart's file.
+    pub fn file(&self, png: bool) -> (String, Vec<u8>) {
+        let canvas = self.lay_out(FULL_WIDTH);
+        let (extension, bytes) =
+            if png { ("png", canvas.png()) } else { ("svg", canvas.svg().into()) };
+        (format!("{}.{extension}", self.name), bytes)
+    }
+
+    pub fn lay_out(&self, width: i32) -> Canvas {
+        let mut canvas = Canvas::new(width);
+        canvas.paragraph(&self.title, Font::TITLE);
+        canvas.paragraph(&self.subtitle, Font::NOTE);
+        let mut legend = Legend::default();
+        for plot in &self.plots {
+            canvas.band(8);
+            plot.draw(&mut canvas, &mut legend);
+        }
+        legend.draw(&mut canvas);
+        for note in &self.notes {
+            canvas.band(6);
+            canvas.paragraph(note, Font::NOTE);
+        }
+        canvas
+    }
+}
+
+/// Users' text as XML can carry it.
+fn plain(text: &str) -> String {
+    words::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// A change in downtime: `+2m 10s`, `−45s`.
+fn signed(seconds: f64) -> String {
+    let sign = if seconds < 0.0 {
+        "−"
+    } else if seconds > 0.0 {
+        "+"
+    } else {
+        ""
+    };
+    format!("{sign}{}", words::duration(seconds.abs()))
+}

@@ -1,0 +1,103 @@
+//! Paired differences in downtime, and how they move with the inputs that are guesses.
+
+use plotters::style::RGBColor;
+
+use super::axis::{Axis, Unit};
+use super::histogram::Histogram;
+use super::intervals::{Intervals, Point, Row};
+use super::palette::{BLUE, VERMILION};
+use super::{Chart, plain, signed};
+use crate::report::words::duration;
+use crate::stats::Estimate;
+
+/// The downtime of a run under one setting, less that under the baseline.
+pub(crate) struct Difference {
+    pub label: String,
+    pub seconds: Estimate,
+}
+
+/// A guessed input, or a rule, and the difference at each value that was tried for it.
+pub(crate) struct Input {
+    pub name: String,
+    pub ends: Vec<End>,
+}
+
+pub(crate) struct End {
+    /// Labelled with the input's value.
+    pub difference: Difference,
+    /// Whether the conclusion fails here.
+    pub flips: bool,
+}
+
+/// `each_run` has one comparison's difference in every run, in seconds, or is empty.
+pub(crate) fn differences(
+    subtitle: &str,
+    means: &[Difference],
+    each_run: &[f64],
+    tolerance_s: f64,
+) -> Chart {
+    let rows = means.iter().map(|difference| row(difference, BLUE, "mean")).collect();
+    let chart = Chart::new("difference", "What the change does to downtime", subtitle)
+        .plot(against_zero(rows, tolerance_s));
+    let differences: Vec<_> =
+        each_run.iter().copied().filter(|&difference| difference != 0.0).collect();
+    let mut note = "Each run is compared with the baseline's run on the same faults. Intervals cover sampling noise only.".to_owned();
+    if means.iter().all(|difference| difference.seconds.nonzero_runs == 0) {
+        note += " No run differed.";
+    }
+    if differences.is_empty() { chart } else { chart.plot(Histogram { differences }) }.notes([note])
+}
+
+/// `as_given` is the difference with every input as the scenario has it.
+pub(crate) fn sensitivity(
+    subtitle: &str,
+    as_given: &Difference,
+    inputs: &[Input],
+    tolerance_s: f64,
+) -> Chart {
+    const HOLDS: &str = "mean where it holds";
+    let mut rows = vec![Row { strong: true, ..row(as_given, BLUE, HOLDS) }];
+    for input in inputs {
+        let mut heading = Some(plain(&input.name));
+        for End { difference, flips } in &input.ends {
+            let mut row = if *flips {
+                row(difference, VERMILION, "mean where it flips")
+            } else {
+                row(difference, BLUE, HOLDS)
+            };
+            if *flips {
+                row.value += ": flips";
+            }
+            rows.push(Row { heading: heading.take(), strong: *flips, ..row });
+        }
+    }
+    Chart::new("sensitivity", "Does the conclusion survive other guesses?", subtitle)
+        .plot(against_zero(rows, tolerance_s))
+        .notes(["One input is changed at a time, on the same seeds.".to_owned()])
+}
+
+fn row(difference: &Difference, colour: RGBColor, meaning: &'static str) -> Row {
+    let (label, estimate) = (plain(&difference.label), difference.seconds);
+    let value = if estimate.nonzero_runs == 0 {
+        "no run differed".to_owned()
+    } else {
+        signed(estimate.mean)
+    };
+    let interval = estimate.interval.map_or(String::new(), |interval| {
+        format!(" ({} to {})", signed(interval.low), signed(interval.high))
+    });
+    let tip = format!("{label}: {value}{interval}");
+    Row { label, value, tip, point: Some(Point { estimate, colour, meaning }), ..Row::default() }
+}
+
+fn against_zero(rows: Vec<Row>, tolerance_s: f64) -> Intervals {
+    let shown = rows.iter().flat_map(Row::extent).chain([-tolerance_s, tolerance_s, -1.0, 1.0]);
+    Intervals {
+        axis: Axis::linear(Unit::Offset, shown),
+        rows,
+        title: "Change in mean downtime a run (left is better)",
+        reference: Some((0.0, "no change".to_owned())),
+        tolerance: (tolerance_s > 0.0)
+            .then(|| (tolerance_s, format!("within the tolerance of {}", duration(tolerance_s)))),
+    }
+}

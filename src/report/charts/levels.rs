@@ -1,0 +1,150 @@
+//! How a group stood over time: its serving VMs, and the traffic that it lost.
+
+use super::Plot;
+use super::axis::{Axis, Unit};
+use super::canvas::{Align, Area, Canvas, Point};
+use super::font::Font;
+use super::legend::{Legend, Symbol};
+use super::palette::{BLUE, FAINT, INK, MUTED, PALE_VERMILION, VERMILION};
+use super::ruler::Ruler;
+use crate::metrics::replay::{Curve, Levels};
+use crate::model::Millis;
+use crate::model::time::seconds;
+use crate::report::words;
+
+/// The time axis of the plots of one chart.
+#[derive(Clone, Copy)]
+pub(super) struct Clock {
+    pub axis: Axis,
+    origin: Millis,
+    pub end: Millis,
+    pub title: &'static str,
+}
+
+impl Clock {
+    pub fn of_run(levels: &Levels) -> Self {
+        Self::new(levels, Unit::Seconds, 0, "Time since the run began")
+    }
+
+    pub fn since(levels: &Levels, origin: Millis, title: &'static str) -> Self {
+        Self::new(levels, Unit::Offset, origin, title)
+    }
+
+    fn new(levels: &Levels, unit: Unit, origin: Millis, title: &'static str) -> Self {
+        let [from, to] = [levels.from, levels.to].map(|time| seconds(time) - seconds(origin));
+        Self { axis: Axis::between(unit, from, to), origin, end: levels.to, title }
+    }
+
+    pub fn reading(&self, time: Millis) -> f64 {
+        seconds(time) - seconds(self.origin)
+    }
+
+    fn path(&self, curve: &Curve, across: &Ruler, upward: &Ruler) -> Vec<Point> {
+        let mut path: Vec<Point> = Vec::new();
+        for step in &curve.steps {
+            let x = across.at(self.reading(step.time));
+            path.extend(path.last().map(|&(_, y)| (x, y)));
+            path.extend([step.high, step.low, step.last].map(|value| (x, upward.at(value))));
+        }
+        path.extend(path.last().map(|&(_, y)| (across.at(self.reading(self.end)), y)));
+        path.dedup();
+        path
+    }
+}
+
+pub(super) struct Serving {
+    pub levels: Levels,
+    pub clock: Clock,
+}
+
+impl Plot for Serving {
+    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
+        let mut plot = canvas.panel("VMs serving", 240);
+        plot.left += Ruler::label_room(self.axis(), plot.height());
+        self.draw_in(canvas, legend, plot);
+    }
+}
+
+impl Serving {
+    pub fn axis(&self) -> Axis {
+        Axis::linear(
+            Unit::Count,
+            [
+                0.0,
+                self.levels.serving.highest(),
+                self.levels.target.highest(),
+                self.levels.required.highest(),
+            ],
+        )
+    }
+
+    /// Draws in `plot`, and takes the next bands for the time axis.
+    pub fn draw_in(&self, canvas: &mut Canvas, legend: &mut Legend, plot: Area) {
+        let Self { levels, clock } = self;
+        legend.add(Symbol::Line(BLUE), "serving");
+        legend.add(Symbol::Line(FAINT), "target size");
+        legend.add(Symbol::Dashes(INK), "needed for the SLO");
+        let outages = self.outages(plot);
+        for &outage in &outages {
+            legend.add(Symbol::Block(PALE_VERMILION), "downtime").draw(canvas, outage);
+        }
+        let across = Ruler::across(canvas, plot, clock.axis, clock.title);
+        let upward = Ruler::upward(canvas, plot, self.axis());
+        canvas.line(clock.path(&levels.target, &across, &upward), FAINT, 4);
+        canvas.dashes(&clock.path(&levels.required, &across, &upward), INK);
+        let width = if levels.serving.steps.len() > 300 { 1 } else { 2 };
+        canvas.line(clock.path(&levels.serving, &across, &upward), BLUE, width);
+    }
+
+    /// Each is wide enough to see, however short it was.
+    fn outages(&self, plot: Area) -> Vec<Area> {
+        let ruler = Ruler::along(plot, self.clock.axis);
+        let x = |time| ruler.at(self.clock.reading(time));
+        let steps = &self.levels.down.steps;
+        let ends = steps.iter().skip(1).map(|step| step.time).chain([self.levels.to]);
+        let spells = steps.iter().zip(ends).filter(|(step, _)| step.high > 0.0);
+        spells
+            .map(|(step, end)| {
+                let (left, right) =
+                    (x(step.time), x(if step.last > 0.0 { end } else { step.time }));
+                let lacking = (6 - (right - left)).max(0) / 2;
+                Area { left: left - lacking, right: right + lacking, ..plot }
+            })
+            .collect()
+    }
+}
+
+pub(super) struct Traffic {
+    pub levels: Levels,
+    pub has_load: bool,
+}
+
+impl Plot for Traffic {
+    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
+        let Levels { demand, lost_share, .. } = &self.levels;
+        let clock = Clock::of_run(&self.levels);
+        let rates = Axis::linear(Unit::Number, [0.0, demand.highest()]);
+        let peak = lost_share.highest();
+        let shares = Axis::between(Unit::Share, 0.0, (peak * 1.06).clamp(0.01, 1.0));
+        let room = Ruler::label_room(rates, 120).max(Ruler::label_room(shares, 200));
+
+        if self.has_load {
+            let mut plot = canvas.panel("Demand, requests a second", 120);
+            plot.left += room;
+            let across = Ruler::grid_across(canvas, plot, clock.axis);
+            let upward = Ruler::upward(canvas, plot, rates);
+            legend.add(Symbol::Line(MUTED), "demand");
+            canvas.line(clock.path(demand, &across, &upward), MUTED, 1);
+            canvas.band(8);
+        }
+        let mut plot = canvas.panel("Share of requests being lost", 200);
+        plot.left += room;
+        let across = Ruler::across(canvas, plot, clock.axis, clock.title);
+        let upward = Ruler::upward(canvas, plot, shares);
+        legend.add(Symbol::Line(VERMILION), &format!("lost: {} at the peak", words::percent(peak)));
+        canvas.line(clock.path(lost_share, &across, &upward), VERMILION, 2);
+        if peak == 0.0 {
+            canvas.text("No request was lost", plot.centre(), Align::Centre, Font::STRONG);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Colours. The hues are Okabe and Ito's, which colour-blind readers can tell apart, and
+//! whatever shares a hue differs in lightness.
+
+use plotters::style::RGBColor;
+
+use crate::model::Status;
+
+pub(super) const PAPER: RGBColor = RGBColor(255, 255, 255);
+pub(super) const INK: RGBColor = RGBColor(28, 33, 40);
+pub(super) const MUTED: RGBColor = RGBColor(87, 96, 106);
+pub(super) const FAINT: RGBColor = RGBColor(160, 168, 177);
+pub(super) const GRID: RGBColor = RGBColor(226, 230, 234);
+pub(super) const WASH: RGBColor = RGBColor(243, 245, 247);
+
+pub(super) const BLUE: RGBColor = RGBColor(0, 114, 178);
+pub(super) const PALE_BLUE: RGBColor = RGBColor(217, 234, 246);
+pub(super) const VERMILION: RGBColor = RGBColor(213, 94, 0);
+pub(super) const PALE_VERMILION: RGBColor = RGBColor(250, 224, 204);
+
+/// Blues lighten as a VM comes up, and ambers darken as it goes down.
+pub(super) fn of_status(status: Status) -> RGBColor {
+    match status {
+        Status::CreatingInstance => RGBColor(8, 48, 107),
+        Status::StartingInstance => RGBColor(0, 94, 162),
+        Status::AwaitingStartupDuration => RGBColor(52, 140, 200),
+        Status::CheckingHealth => RGBColor(104, 180, 233),
+        Status::OpeningTraffic => RGBColor(170, 214, 245),
+        Status::AwaitingWarmupDuration => RGBColor(0, 158, 115),
+        Status::RunningActual => RGBColor(222, 234, 224),
+        Status::RunningOutdated => RGBColor(186, 184, 168),
+        Status::ClosingTraffic => RGBColor(240, 228, 66),
+        Status::StoppingInstance => RGBColor(230, 159, 0),
+        Status::Stopped => INK,
+        Status::UpdatingInstance => RGBColor(204, 121, 167),
+        Status::DeletingInstance => RGBColor(105, 105, 105),
+        Status::Deleted => PAPER,
+    }
+}
+
+/// From cream at 0 through amber to dark brown at 1.
+pub(super) fn heat(share: f64) -> RGBColor {
+    const STOPS: [[f64; 3]; 4] =
+        [[255.0, 244.0, 204.0], [250.0, 190.0, 80.0], [213.0, 94.0, 0.0], [96.0, 30.0, 8.0]];
+    let place = share.clamp(0.0, 1.0) * (STOPS.len() - 1) as f64;
+    let below = (place as usize).min(STOPS.len() - 2);
+    let (from, to, part) = (STOPS[below], STOPS[below + 1], place - below as f64);
+    let [red, green, blue] = [0, 1, 2].map(|i| (from[i] + (to[i] - from[i]) * part) as u8);
+    RGBColor(red, green, blue)
+}
+
+/// The colour of text that can be read on a background.
+pub(super) fn legible_on(RGBColor(red, green, blue): RGBColor) -> RGBColor {
+    let luma = 0.299 * f64::from(red) + 0.587 * f64::from(green) + 0.114 * f64::from(blue);
+    if luma > 135.0 { INK } else { PAPER }
+}

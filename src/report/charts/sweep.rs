@@ -1,0 +1,232 @@
+//! The charts of a sweep. Each is a slice through it: the keys that it does not show stay as
+//! they are in one combination.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::axis::{Axis, Unit};
+use super::heat::{Cell, Heat, Side};
+use super::intervals::{Intervals, Point, Row};
+use super::palette::BLUE;
+use super::spread::{extent_of, none_seen};
+use super::{Chart, plain};
+use crate::experiment::summary::{Ranked, SweepSummary};
+use crate::report::words::{count, counted, duration, percent};
+use crate::stats::{CONFIDENCE, Estimate};
+
+/// Of one key. More than these are sampled evenly.
+const MOST_VALUES: usize = 50;
+/// Every pair of four keys.
+const MOST_HEAT_MAPS: usize = 6;
+
+struct Slices<'a> {
+    sweep: &'a SweepSummary,
+    by_values: BTreeMap<&'a [String], &'a Ranked>,
+    /// The current combination or, if that was not swept, the first of the best.
+    through: &'a Ranked,
+}
+
+pub(crate) fn of_sweep(sweep: &SweepSummary) -> Vec<Chart> {
+    let all = sweep.combinations.iter();
+    let Some(through) = all.clone().min_by_key(|ranked| (!ranked.combination.current, ranked.rank))
+    else {
+        return Vec::new();
+    };
+    let by_values = all.map(|ranked| (ranked.combination.values.as_slice(), ranked)).collect();
+    let slices = Slices { sweep, by_values, through };
+
+    let keys = 0..sweep.axes.len();
+    let varied: Vec<_> = keys.clone().filter(|&key| sweep.axes[key].values.len() > 1).collect();
+    let pairs = varied.iter().flat_map(|&second| {
+        varied.iter().take_while(move |&&first| first < second).map(move |&first| (first, second))
+    });
+    let maps = pairs.take(MOST_HEAT_MAPS).map(|(first, second)| slices.heat_map(first, second));
+    maps.chain(keys.map(|key| slices.availability(key))).collect()
+}
+
+impl<'a> Slices<'a> {
+    fn availability(&self, key: usize) -> Chart {
+        let name = &self.sweep.axes[key].key;
+        let rows: Vec<_> = self.values(key).into_iter().map(|value| self.row(key, value)).collect();
+        let allowed = self
+            .shared_target()
+            .map(|target| (1.0 - target, format!("the SLO, {}", percent(target))));
+        let mut shown: Vec<_> = rows.iter().flat_map(Row::extent).collect();
+        shown.extend(allowed.iter().map(|(share, _)| *share));
+        let intervals = Intervals {
+            rows,
+            axis: Axis::logarithmic(Unit::Unavailability, &shown),
+            title: "Availability (each further nine is an equal step)",
+            reference: allowed,
+            tolerance: None,
+        };
+        let meaning = format!(
+            "Intervals are {} and cover sampling noise only. All settings met the same faults, so two can differ even where their intervals overlap.",
+            percent(CONFIDENCE)
+        );
+        Chart::new(
+            &self.file_name("availability", &[key]),
+            &format!("Availability by {name}"),
+            &self.subtitle(),
+        )
+        .plot(intervals)
+        .notes(self.caveats(&[key]).chain([meaning]))
+    }
+
+    fn row(&self, key: usize, value: &'a String) -> Row {
+        let found = self.find(&[(key, value)]);
+        let is_other = |ranked: &&Ranked| {
+            ranked.combination.values.get(key) == Some(value)
+                && found.is_none_or(|found| !std::ptr::eq(found, *ranked))
+        };
+        let others =
+            self.sweep.combinations.iter().filter(is_other).map(|other| down_share(other).mean);
+        let current = found.is_some_and(|ranked| ranked.combination.current);
+        Row {
+            heading: None,
+            label: plain(&if current { format!("{value} (current)") } else { value.clone() }),
+            strong: current,
+            point: found.map(|ranked| Point {
+                estimate: down_share(ranked),
+                colour: BLUE,
+                meaning: "mean",
+            }),
+            others: Some((others.collect(), "the other combinations with this value")),
+            value: found.map_or("not valid".to_owned(), |ranked| in_words(ranked).join(", ")),
+            tip: found.map_or("Not a valid combination".to_owned(), |ranked| self.tip(ranked)),
+        }
+    }
+
+    fn heat_map(&self, down: usize, across: usize) -> Chart {
+        let cell = |ranked: &Ranked| Cell {
+            down_share: down_share(ranked).mean,
+            lines: in_words(ranked),
+            current: ranked.combination.current,
+            uncertain: down_share(ranked).interval.is_none(),
+            tip: self.tip(ranked),
+        };
+        let columns = self.values(across);
+        let row = |value| {
+            columns
+                .iter()
+                .map(|&column| self.find(&[(down, value), (across, column)]).map(cell))
+                .collect()
+        };
+        let cells = self.values(down).into_iter().map(row).collect();
+        let [rows, columns] = [down, across].map(|key| Side {
+            key: plain(&self.sweep.axes[key].key),
+            values: self.values(key).into_iter().map(|value| plain(value)).collect(),
+        });
+        let title = format!("Availability by {} and {}", rows.key, columns.key);
+        Chart::new(&self.file_name("heat-map", &[down, across]), &title, &self.subtitle())
+            .plot(Heat { rows, columns, cells })
+            .notes(self.caveats(&[down, across]))
+    }
+
+    fn values(&self, key: usize) -> Vec<&'a String> {
+        let values = &self.sweep.axes[key].values;
+        let stride = values.len().div_ceil(MOST_VALUES).max(1);
+        let held = self.through.combination.values.get(key);
+        let kept = |&(index, value): &(usize, &String)| index % stride == 0 || Some(value) == held;
+        values.iter().enumerate().filter(kept).map(|(_, value)| value).collect()
+    }
+
+    fn find(&self, changes: &[(usize, &String)]) -> Option<&'a Ranked> {
+        let mut values = self.through.combination.values.clone();
+        for &(key, value) in changes {
+            values.get_mut(key)?.clone_from(value);
+        }
+        self.by_values.get(values.as_slice()).copied()
+    }
+
+    fn shared_target(&self) -> Option<f64> {
+        let target = |ranked: &Ranked| ranked.combination.setup.slo.target;
+        Some(target(self.through))
+            .filter(|&shared| self.sweep.combinations.iter().all(|ranked| target(ranked) == shared))
+    }
+
+    fn subtitle(&self) -> String {
+        format!("{}: {}", self.sweep.about.name, extent_of(&self.through.combination.setup))
+    }
+
+    fn tip(&self, ranked: &Ranked) -> String {
+        let Ranked { rank, combination, outcome } = ranked;
+        let downtime = outcome.metrics.downtime_s;
+        let interval = downtime.interval.map_or(String::new(), |interval| {
+            format!(" ({} to {})", duration(interval.low.max(0.0)), duration(interval.high))
+        });
+        format!(
+            "{}\nRank {rank}. Downtime {}{interval} a run.\nOf {}, {} had downtime and {} missed the SLO.",
+            plain(&self.sweep.label(&combination.values)),
+            duration(downtime.mean),
+            counted(combination.setup.runs, "run"),
+            count(outcome.any_downtime.count),
+            count(outcome.missed_slo.count),
+        )
+    }
+
+    fn caveats(&self, shown: &[usize]) -> impl Iterator<Item = String> {
+        let axes = &self.sweep.axes;
+        let others = axes
+            .iter()
+            .zip(&self.through.combination.values)
+            .enumerate()
+            .filter(|(key, _)| !shown.contains(key));
+        let held: Vec<_> =
+            others.map(|(_, (axis, value))| format!("{}={value}", axis.key)).collect();
+        let whose = if self.through.combination.current {
+            "the current setting"
+        } else {
+            "the top of the ranking"
+        };
+        let held = (!held.is_empty()).then(|| format!("Held as in {whose}: {}.", held.join(", ")));
+
+        let sampled =
+            shown.iter().filter(|&&key| axes[key].values.len() > MOST_VALUES).map(|&key| {
+                format!(
+                    "{} of the {} values of {} are drawn.",
+                    self.values(key).len(),
+                    axes[key].values.len(),
+                    axes[key].key
+                )
+            });
+        let clean = self
+            .sweep
+            .combinations
+            .iter()
+            .map(|ranked| ranked.outcome.any_downtime)
+            .find(|any| any.count == 0);
+        let clean = clean.map(|any| format!("Where no downtime was seen, {}.", none_seen(any)));
+        held.into_iter().chain(sampled).chain(clean)
+    }
+
+    /// Named for its keys, or numbered if their names would not be distinct in a file's name.
+    fn file_name(&self, stem: &str, keys: &[usize]) -> String {
+        let safe = |key: &str| -> String {
+            key.chars()
+                .take(60)
+                .map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' })
+                .collect()
+        };
+        let names: Vec<_> = self.sweep.axes.iter().map(|axis| safe(&axis.key)).collect();
+        let distinct = names.iter().collect::<BTreeSet<_>>().len() == names.len();
+        let parts = keys
+            .iter()
+            .map(|&key| if distinct { names[key].clone() } else { (key + 1).to_string() });
+        parts.fold(stem.to_owned(), |name, part| format!("{name}-{part}"))
+    }
+}
+
+fn down_share(ranked: &Ranked) -> Estimate {
+    let length = ranked.combination.setup.duration_s;
+    ranked.outcome.metrics.downtime_s.map(|downtime| (downtime / length).clamp(0.0, 1.0))
+}
+
+/// Availability, and the downtime of a run. A sample with none never claims 100%.
+fn in_words(ranked: &Ranked) -> Vec<String> {
+    match ranked.outcome.metrics.downtime_s.mean {
+        0.0 => vec!["none seen".to_owned()],
+        downtime => {
+            vec![percent(1.0 - down_share(ranked).mean), format!("{} down", duration(downtime))]
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! A table that the reader can sort by any column.
+
+use crate::report::words::{self, percent};
+use crate::stats::{Estimate, Interval, Proportion};
+
+#[derive(Default)]
+pub(crate) struct Table {
+    pub title: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    /// Goes under it, unless it is empty.
+    pub note: String,
+}
+
+pub(crate) struct Row {
+    pub cells: Vec<Cell>,
+    /// Stands out, as the current or the recommended setting does.
+    pub marked: bool,
+}
+
+pub(crate) struct Cell {
+    pub(super) text: String,
+    /// In small print, under the text.
+    pub(super) detail: String,
+    pub(super) order: Option<f64>,
+}
+
+impl Table {
+    pub(super) fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| cell.order.is_some()))
+    }
+}
+
+impl Cell {
+    pub fn text(text: &str) -> Self {
+        Self { text: words::printable(text), detail: String::new(), order: None }
+    }
+
+    /// Sorts by `order`, however it is written.
+    pub fn number(order: f64, text: &str) -> Self {
+        Self { order: Some(order), ..Self::text(text) }
+    }
+
+    /// The mean over its interval, each written by `write`.
+    pub fn estimate(estimate: Estimate, write: impl Fn(f64) -> String) -> Self {
+        let cell = Self::number(estimate.mean, &write(estimate.mean));
+        let rough = if estimate.rough { ", rough" } else { "" };
+        match estimate.interval.map(|Interval { low, high }| (write(low), write(high))) {
+            Some((low, high)) if low != high => cell.over(&format!("{low} to {high}{rough}")),
+            None if estimate.nonzero_runs > 0 => cell.over("no interval"),
+            _ => cell,
+        }
+    }
+
+    pub fn proportion(proportion: Proportion) -> Self {
+        let Proportion { share, interval: Interval { low, high }, .. } = proportion;
+        Self::number(share, &percent(share)).over(&format!("{} to {}", percent(low), percent(high)))
+    }
+
+    /// Adds small print.
+    pub fn over(self, detail: &str) -> Self {
+        Self { detail: words::printable(detail), ..self }
+    }
+}
