@@ -1,1 +1,46 @@
-//! Timings and failure rates from a group's own history.
+//! Timings and rates from a team's own records: the group's log, and the lifetimes of its VMs.
+
+mod lifetimes;
+mod log;
+mod rate;
+mod stages;
+
+use serde::Serialize;
+
+pub(crate) use lifetimes::Preemption;
+pub(crate) use rate::Rate;
+pub(crate) use stages::{Observed, Samples};
+
+use crate::model::Millis;
+
+pub(crate) struct Options {
+    /// How many VMs the group has. Without it, those that the log names.
+    pub size: Option<u32>,
+    /// How long a working application takes to pass its check.
+    pub passing: Millis,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "source", rename_all = "snake_case")]
+pub(crate) enum Calibration {
+    Log {
+        lines_understood: usize,
+        lines_not_understood: usize,
+        #[serde(flatten)]
+        observed: Observed,
+    },
+    Lifetimes(Preemption),
+}
+
+/// Errors are whole messages, which call the text `name`.
+pub(crate) fn calibrate(name: &str, text: &str, options: &Options) -> Result<Calibration, String> {
+    if lifetimes::is_table(text) {
+        return lifetimes::estimate(name, text).map(Calibration::Lifetimes);
+    }
+    let log = log::read(name, text)?;
+    Ok(Calibration::Log {
+        lines_understood: log.lines.len(),
+        lines_not_understood: log.not_understood,
+        observed: stages::observe(log.lines, options),
+    })
+}

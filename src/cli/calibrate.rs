@@ -1,8 +1,57 @@
-use super::exit::{Exit, Failure};
+//! `mendsim calibrate`.
 
+use std::path::PathBuf;
+
+use super::exit::{self, Exit, Failure};
+use super::input;
+use crate::calibrate::{Options, calibrate};
+use crate::model::Millis;
+use crate::report::calibration;
+use crate::sheet;
+
+/// Measure timings and failure rates from the group's log, or preemption from VM lifetimes
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The group's log (copied from the console, or as JSON or YAML), or a CSV file of lifetimes;
+    /// `-` for standard input
+    file: PathBuf,
+    /// How many VMs the group has [default: those that the log names]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    size: Option<u32>,
+    /// How long a working application takes to pass the check, which is taken off `boot`:
+    /// (healthy_threshold - 0.5) x interval
+    #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = duration)]
+    passing: Millis,
+    /// YAML to paste into a scenario, or JSON with every sample
+    #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
+    format: Format,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  mendsim calibrate console.log --size 12
+  yc compute instance-group list-logs web --format json | mendsim calibrate - --size 12
+  mendsim calibrate lifetimes.csv";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    #[value(alias = "yaml")]
+    Text,
+    Json,
+}
+
+fn duration(text: &str) -> Result<Millis, String> {
+    sheet::duration(text).map_err(|problem| format!("it {problem}"))
+}
+
+pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let text = input::read_text(&args.file)?;
+    let options = Options { size: args.size, passing: args.passing };
+    let found = calibrate(&input::shown(&args.file), &text, &options).map_err(Failure::BadInput)?;
+    exit::print(match args.format {
+        Format::Text => calibration::yaml(&found),
+        Format::Json => calibration::json(&found),
+    })?;
+    Ok(Exit::Done)
 }

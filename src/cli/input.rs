@@ -165,7 +165,7 @@ pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
     text_of(path).map_err(Failure::BadInput)
 }
 
-fn text_of(path: &Path) -> Result<String, String> {
+pub(super) fn text_of(path: &Path) -> Result<String, String> {
     let name = shown(path);
     let bytes = bytes_of(path).map_err(|error| format!("cannot read {name}: {error}"))?;
     if bytes.len() as u64 > LARGEST_FILE << 20 {

@@ -1,8 +1,21 @@
-use super::exit::{Exit, Failure};
+//! `mendsim schema`.
 
+use super::exit::{self, Exit, Failure};
+use crate::scenario;
+
+/// Print the JSON Schema of scenario files, for completion in editors
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Args {}
 
+const EXAMPLES: &str = "\
+Example:
+  mendsim schema > mendsim.schema.json
+
+Then begin a scenario with this line:
+  # yaml-language-server: $schema=mendsim.schema.json";
+
 pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+    exit::print(format!("{:#}\n", scenario::schema()))?;
+    Ok(Exit::Done)
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use crate::sheet::printable;
+
 /// A scenario's text, and what messages call it.
 #[derive(Debug)]
 pub(super) struct Document {
@@ -87,8 +89,3 @@ impl fmt::Display for ScenarioError {
 }
 
 impl std::error::Error for ScenarioError {}
-
-/// Users' text without the characters that a terminal would obey.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}

@@ -7,8 +7,10 @@ mod axis;
 mod build;
 mod decode;
 mod defaults;
+mod demand;
 mod error;
 mod format;
+mod history;
 mod keys;
 pub(crate) mod limits;
 mod overrides;
@@ -27,6 +29,7 @@ pub(crate) use format::schema;
 pub(crate) use keys::canonical_key;
 pub(crate) use overrides::Override;
 pub(crate) use sources::Files;
+pub(crate) use yaml::documents as yaml_documents;
 
 use crate::model::World;
 use build::Built;

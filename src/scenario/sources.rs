@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::error::{Origin, ScenarioError};
+use super::history::{self, PastFault};
 use super::tree::Node;
-use super::yaml;
+use super::{demand, yaml};
+use crate::model::Demand;
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
 pub(crate) trait Files: Send + Sync {
@@ -31,11 +33,18 @@ impl Files for NoFiles {
 pub(super) struct Sources {
     files: Box<dyn Files>,
     groups: Cache<Node>,
+    demands: Cache<Demand>,
+    histories: Cache<Vec<PastFault>>,
 }
 
 impl Sources {
     pub fn new(files: impl Files + 'static) -> Self {
-        Self { files: Box::new(files), groups: Cache::default() }
+        Self {
+            files: Box::new(files),
+            groups: Cache::default(),
+            demands: Cache::default(),
+            histories: Cache::default(),
+        }
     }
 
     /// The `group` of a real definition.
@@ -48,6 +57,28 @@ impl Sources {
             let imported = yaml::parse(&format!("mendsim import {path}"), &text)?;
             Ok(imported.find("group").cloned().unwrap_or_default())
         })
+    }
+
+    pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<Demand>, ScenarioError> {
+        self.demands.get(path, || self.sheet(path, origin, demand::read))
+    }
+
+    pub fn history(
+        &self,
+        path: &str,
+        origin: &Origin,
+    ) -> Result<Arc<Vec<PastFault>>, ScenarioError> {
+        self.histories.get(path, || self.sheet(path, origin, history::read))
+    }
+
+    fn sheet<T>(
+        &self,
+        path: &str,
+        origin: &Origin,
+        read: fn(&str, &str) -> Result<T, String>,
+    ) -> Result<T, ScenarioError> {
+        let sheet = self.files.text(path).and_then(|text| read(path, &text));
+        sheet.map_err(|cause| ScenarioError::in_file(cause, origin))
     }
 }
 

@@ -26,21 +26,43 @@ pub(super) fn parse_value(text: &str, origin: &Origin) -> Result<Node, ScenarioE
     read(text, &|_| origin.clone())
 }
 
+/// Every document of a long text, such as a log, as plain data. Its size is its only limit.
+pub(crate) fn documents(name: &str, text: &str) -> Result<Vec<serde_json::Value>, ScenarioError> {
+    let most = text.len().max(limits::VALUES);
+    let budget = serde_saphyr::budget! {
+        max_depth: limits::NESTING, max_nodes: most, max_events: 2 * most, max_documents: most
+    };
+    serde_saphyr::from_multiple_with_options(text, options(budget)).map_err(|error| {
+        let document = Arc::new(Document { name: name.to_owned(), text: text.to_owned() });
+        refusal(&error, text, &|span| Origin::Bytes(document.clone(), span))
+    })
+}
+
 fn read(text: &str, origin: &dyn Fn(Range<usize>) -> Origin) -> Result<Node, ScenarioError> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_depth: limits::NESTING, max_nodes: limits::VALUES },
+    let budget = serde_saphyr::budget! { max_depth: limits::NESTING, max_nodes: limits::VALUES };
+    match serde_saphyr::from_str_with_options(text, options(budget)) {
+        Ok(raw) => Ok(node(raw, text, origin)),
+        Err(error) => Err(refusal(&error, text, origin)),
+    }
+}
+
+fn options(budget: Option<serde_saphyr::Budget>) -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        budget: budget,
         emit_comments: false,
         strict_booleans: true,
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         with_snippet: false,
-    };
-    match serde_saphyr::from_str_with_options(text, options) {
-        Ok(raw) => Ok(node(raw, text, origin)),
-        Err(error) => {
-            let span = error.location().map_or(0..0, |location| span(location, text));
-            Err(ScenarioError::unreadable(explain(&error), &origin(span)))
-        }
     }
+}
+
+fn refusal(
+    error: &serde_saphyr::Error,
+    text: &str,
+    origin: &dyn Fn(Range<usize>) -> Origin,
+) -> ScenarioError {
+    let span = error.location().map_or(0..0, |location| span(location, text));
+    ScenarioError::unreadable(explain(error), &origin(span))
 }
 
 fn explain(error: &serde_saphyr::Error) -> String {

@@ -1,13 +1,93 @@
 //! Tables as spreadsheets save them, and values as people type them.
 
+mod column;
+mod dates;
 mod duration;
+mod header;
+mod numbers;
 
+pub(crate) use column::Column;
+pub(crate) use dates::{Date, timeline};
 pub(crate) use duration::duration;
+pub(crate) use header::Heading;
+
+use header::Layout;
+
+const MOST_ROWS: usize = 1_000_000;
+
+/// The wanted columns of a CSV file. Errors are whole messages, with the file's name and line.
+pub(crate) struct Sheet<'a> {
+    name: &'a str,
+    text: &'a str,
+    headings: &'a [Heading],
+    layout: Layout,
+    /// Where each row begins in the text.
+    starts: Vec<usize>,
+    /// For each heading, a cell for each row.
+    cells: Vec<Vec<Box<str>>>,
+}
+
+impl<'a> Sheet<'a> {
+    /// Whether the text has a header with these headings.
+    pub fn has_header(text: &str, headings: &[Heading]) -> bool {
+        Layout::by_name(text, headings).is_some()
+    }
+
+    pub fn read(name: &'a str, text: &'a str, headings: &'a [Heading]) -> Result<Self, String> {
+        let layout =
+            Layout::find(text, headings).map_err(|problem| format!("{name}: {problem}"))?;
+        let cells = vec![Vec::new(); headings.len()];
+        let mut sheet = Self { name, text, headings, layout, starts: Vec::new(), cells };
+        for record in header::records(text, sheet.layout.delimiter).skip(sheet.layout.skip) {
+            sheet.add(&record)?;
+        }
+        if sheet.starts.is_empty() {
+            return Err(format!("{name}: there are no rows below the header"));
+        }
+        Ok(sheet)
+    }
+
+    fn add(&mut self, record: &csv::StringRecord) -> Result<(), String> {
+        let row = self.starts.len();
+        self.starts.push(record.position().map_or(0, |position| position.byte() as usize));
+        if row == MOST_ROWS {
+            return Err(format!("{}: it is over the limit of {MOST_ROWS} rows", self.name));
+        }
+        if header::width(record) > self.layout.width {
+            let problem =
+                "the row has more cells than the header; quote any value that has a comma";
+            return Err(format!("{}: {problem}", self.place(row)));
+        }
+        for (cells, found) in self.cells.iter_mut().zip(&self.layout.columns) {
+            cells.push(found.and_then(|it| record.get(it.index)).unwrap_or_default().into());
+        }
+        Ok(())
+    }
+
+    /// The column under one of the headings that the sheet was read with.
+    pub fn column(&self, heading: &Heading) -> Column<'_> {
+        let index = self.headings.iter().position(|it| it.names == heading.names);
+        Column { sheet: self, index: index.expect("the sheet was read with this heading") }
+    }
+
+    fn place(&self, row: usize) -> String {
+        // A record's position is before the empty lines that precede it.
+        let rest = self.text.get(self.starts[row]..).unwrap_or_default().trim_start();
+        let before = &self.text[..self.text.len() - rest.len()];
+        let breaks = ['\n', '\r'].map(|end| before.matches(end).count());
+        format!("{}:{}", self.name, breaks[0].max(breaks[1]) + 1)
+    }
+}
 
 /// Users' text as a message shows it: in backticks, short, and harmless to a terminal.
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;
     let shown: String = text.chars().take(LONGEST).collect();
     let more = if shown.len() < text.len() { "..." } else { "" };
-    format!("`{}{more}`", shown.replace(char::is_control, " "))
+    format!("`{}{more}`", printable(&shown))
+}
+
+/// Users' text without the characters that a terminal would obey.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

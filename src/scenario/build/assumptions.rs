@@ -21,8 +21,11 @@ pub(super) fn of(world: &World, tree: &Node, imported: bool) -> Vec<Assumption> 
         "mostly guesses; it gives the basis of each",
     );
     let events = imported.then_some(events);
-    let left_out =
-        events.into_iter().chain(timings).chain(settings(world)).filter(|it| !chosen(&it.key));
+    let left_out = events
+        .into_iter()
+        .chain(timings)
+        .chain(settings(world, tree))
+        .filter(|it| !chosen(&it.key));
     left_out.chain(checks(tree)).chain(preset(world)).collect()
 }
 
@@ -68,7 +71,7 @@ fn uses_timing(world: &World, name: &str) -> bool {
 }
 
 /// The other keys that matter to this world, with their values should they be left out.
-fn settings(world: &World) -> Vec<Assumption> {
+fn settings(world: &World, tree: &Node) -> Vec<Assumption> {
     let mut all = vec![
         assumption("duration", exact(world.duration), OURS),
         assumption("slo.min_serving", "80%", OURS),
@@ -80,6 +83,9 @@ fn settings(world: &World) -> Vec<Assumption> {
     }
     if world.group.preemptible {
         all.push(assumption("start", "fresh", "a rollout puts all the VMs in step"));
+    }
+    if tree.find("load.file").is_some() && tree.find("load.demand").is_none() {
+        all.push(assumption("load.per", "1s", "the file's values are taken as requests a second"));
     }
     if let Some(load) = &world.load {
         all.push(assumption("load.latency", exact(load.latency), GUESS));

@@ -1,6 +1,6 @@
 //! The events, each with the keys that its kind takes and no others.
 
-use super::{Context, warnings, workload};
+use super::{Context, replay, warnings, workload};
 use crate::model::time::{NEVER, exact};
 use crate::model::{
     Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger,
@@ -31,7 +31,13 @@ pub(super) fn events(
         })?;
         let item = Item { key: &key, kind, written, group: &world.group, largest_size, context };
         item.check_keys()?;
-        let event = item.event()?;
+        let Some(event) = item.event()? else {
+            for event in replay::events(&key, written, world, context)? {
+                tally.add(&key, &event, context)?;
+                events.push(event);
+            }
+            continue;
+        };
         tally.add(&key, &event, context)?;
         if let Some(surprise) = warnings::of_event(&event, world, largest_size) {
             context.warn(&key, surprise);
@@ -123,10 +129,10 @@ impl Item<'_> {
         }
     }
 
-    fn event(&self) -> Result<Event, ScenarioError> {
-        let trigger = self.trigger()?;
+    /// `None` for `replay`, which stands for many events.
+    fn event(&self) -> Result<Option<Event>, ScenarioError> {
         let written = self.written;
-        let fault = |kind| self.fault(kind, &trigger).map(EventKind::Fault);
+        let fault = |kind| self.fault(kind, &self.trigger()?).map(EventKind::Fault);
         let lasts = || self.required("lasts", self.lasts()?);
         let kind = match self.kind {
             Kind::Crash => fault(FaultKind::Crash)?,
@@ -166,9 +172,9 @@ impl Item<'_> {
                 factor: self.required("factor", *written.factor)?,
                 lasts: lasts()?,
             },
-            Kind::Replay => return Err(self.refuse("kind", "`replay` is not supported yet")),
+            Kind::Replay => return Ok(None),
         };
-        Ok(Event { kind, trigger })
+        Ok(Some(Event { kind, trigger: self.trigger()? }))
     }
 
     fn trigger(&self) -> Result<Trigger, ScenarioError> {

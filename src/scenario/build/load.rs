@@ -1,11 +1,15 @@
 //! The traffic.
 
 use super::Context;
-use crate::model::time::{DAY, HOUR, SECOND, exact};
-use crate::model::{Demand, Load};
+use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
+use crate::model::{Demand, Load, Millis};
 use crate::scenario::{ScenarioError, format};
 
-pub(super) fn load(written: &format::Load, context: &mut Context) -> Result<Load, ScenarioError> {
+pub(super) fn load(
+    written: &format::Load,
+    duration: Millis,
+    context: &mut Context,
+) -> Result<Load, ScenarioError> {
     let latency = written.latency.unwrap_or(50);
     let overload_latency = written.overload_latency.unwrap_or(5 * SECOND);
     if overload_latency < latency {
@@ -21,10 +25,55 @@ pub(super) fn load(written: &format::Load, context: &mut Context) -> Result<Load
             "it is required; expected the requests a second that one VM can answer",
         )
     })?;
-    Ok(Load { demand: demand(written, context)?, vm_capacity, latency, overload_latency })
+    let demand = match &*written.file {
+        Some(path) => recorded(path, written, duration, context)?,
+        None => daily(written, context)?,
+    };
+    Ok(Load { demand, vm_capacity, latency, overload_latency })
 }
 
-fn demand(written: &format::Load, context: &mut Context) -> Result<Demand, ScenarioError> {
+fn recorded(
+    path: &str,
+    written: &format::Load,
+    duration: Millis,
+    context: &mut Context,
+) -> Result<Demand, ScenarioError> {
+    if written.hourly.is_some() {
+        let message = "load.file and load.hourly exclude each other; remove one, or set it to null";
+        return Err(context.clash(&["load.hourly", "load.file"], message));
+    }
+    let file = context.sources.demand(path, context.tree.place("load.file"))?;
+    context.sheets.push(path.to_owned());
+    if file.period < duration && file.steps.len() > 1 {
+        let [covered, needed] = [file.period, duration].map(exact);
+        context
+            .warn("load.file", format!("it covers {covered} of the run's {needed}, so it repeats"));
+    }
+    let factor = match *written.demand {
+        Some(wanted) => wanted / mean(&file),
+        None => 1.0 / seconds(written.per.unwrap_or(SECOND)),
+    };
+    if !factor.is_finite() {
+        return Err(context.refuse("load.demand", "the file has no demand to scale to it"));
+    }
+    // Combinations of a sweep share the steps when they can.
+    if factor == 1.0 {
+        return Ok(Demand::clone(&file));
+    }
+    let steps = file.steps.iter().map(|&(at, level)| (at, level * factor)).collect();
+    Ok(Demand { steps, period: file.period })
+}
+
+fn mean(demand: &Demand) -> f64 {
+    let ends = demand.steps.iter().skip(1).map(|&(at, _)| at).chain([demand.period]);
+    let areas = demand.steps.iter().zip(ends).map(|(&(at, level), end)| level * (end - at) as f64);
+    areas.sum::<f64>() / demand.period as f64
+}
+
+fn daily(written: &format::Load, context: &Context) -> Result<Demand, ScenarioError> {
+    if written.per.is_some() {
+        return Err(context.refuse("load.per", "it applies only to load.file"));
+    }
     let level = written.demand.ok_or_else(|| {
         context
             .refuse("load.demand", "it is required without load.file; expected requests a second")

@@ -4,6 +4,7 @@ mod assumptions;
 mod events;
 mod group;
 mod load;
+mod replay;
 mod warnings;
 mod workload;
 
@@ -36,9 +37,11 @@ pub(super) fn build(
     let file: format::File = decode(tree)?;
     let mut context = Context { tree, sources, warnings: Vec::new(), sheets: Vec::new() };
     let group = file.group.unwrap_or_default();
-    let load = file.load.as_ref().map(|load| load::load(load, &mut context)).transpose()?;
+    let duration = file.duration.unwrap_or(30 * DAY);
+    let load =
+        file.load.as_ref().map(|load| load::load(load, duration, &mut context)).transpose()?;
     let mut world = World {
-        duration: file.duration.unwrap_or(30 * DAY),
+        duration,
         start: file.start.unwrap_or_default(),
         group: group::group(&group, load.as_ref(), &context)?,
         timings: timings(&file.timings.unwrap_or_default(), &context)?,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::field::{Optional, Required, ScalarOr};
+use super::field::{Nested, Optional, Required, ScalarOr};
 use super::forms::{MAX_SIZE, NotNegative, Number, Period, Share, Size, Text, Time, Whole};
 use super::timing::Timing;
 use super::words::{AllVms, HazardPreset, Kind};
@@ -26,7 +26,7 @@ pub(crate) struct Event {
     /// For `preempt`: a rate for each VM that depends on its age.
     pub hazard: Option<ScalarOr<HazardPreset, Vec<HazardStep>>>,
     /// The victims: a list of slots, from 0, or `all`.
-    pub vms: Option<ScalarOr<AllVms, Vec<Required<Whole<0, MAX_SIZE>>>>>,
+    pub vms: Option<ScalarOr<AllVms, Slots>>,
     /// The victims: this many VMs, picked at random.
     pub count: Optional<Size>,
     /// The victims: each VM with this chance.
@@ -62,4 +62,16 @@ pub(crate) struct HazardStep {
     pub until: Option<Required<Period>>,
     /// Preemptions an hour, for one VM.
     pub per_hour: Required<NotNegative>,
+}
+
+impl Nested for Vec<HazardStep> {
+    const IS_LIST: bool = true;
+    const ALLOWED: &str = "a list of {until, per_hour}";
+}
+
+type Slots = Vec<Required<Whole<0, MAX_SIZE>>>;
+
+impl Nested for Slots {
+    const IS_LIST: bool = true;
+    const ALLOWED: &str = "a list of slots such as [0, 3]; for a number of VMs use `count`";
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
 use crate::sheet::quoted;
@@ -50,13 +50,15 @@ impl<F: Form> Visitor<'_> for Reading<F> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<F::Value, E> {
-        F::read(text).map_err(|flaw| match flaw {
-            Flaw::OutOfRange => E::invalid_value(Unexpected::Other(&quoted(text)), &self),
-            Flaw::Unreadable(why) => {
-                E::custom(format!("{} {why}; expected {}", quoted(text), F::allowed()))
-            }
-        })
+        read::<F, E>(text, &self)
     }
+}
+
+fn read<F: Form, E: de::Error>(text: &str, expected: &dyn de::Expected) -> Result<F::Value, E> {
+    F::read(text).map_err(|flaw| match flaw {
+        Flaw::OutOfRange => E::invalid_value(Unexpected::Other(&quoted(text)), expected),
+        Flaw::Unreadable(why) => E::custom(format!("{} {why}; expected {expected}", quoted(text))),
+    })
 }
 
 impl<F: Form> JsonSchema for Required<F> {
@@ -102,13 +104,19 @@ impl<F: Form> JsonSchema for Optional<F> {
     }
 }
 
+/// What a key takes in place of a scalar.
+pub(crate) trait Nested {
+    const IS_LIST: bool;
+    const ALLOWED: &str;
+}
+
 /// A scalar, or else a list or a map.
 pub(crate) enum ScalarOr<F: Form, T> {
     Scalar(F::Value),
     Nested(T),
 }
 
-impl<'de, F: Form, T: Deserialize<'de>> Deserialize<'de> for ScalarOr<F, T> {
+impl<'de, F: Form, T: Nested + Deserialize<'de>> Deserialize<'de> for ScalarOr<F, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Choosing(PhantomData::<Self>))
     }
@@ -116,23 +124,28 @@ impl<'de, F: Form, T: Deserialize<'de>> Deserialize<'de> for ScalarOr<F, T> {
 
 struct Choosing<T>(PhantomData<T>);
 
-impl<'de, F: Form, T: Deserialize<'de>> Visitor<'de> for Choosing<ScalarOr<F, T>> {
+impl<'de, F: Form, T: Nested + Deserialize<'de>> Visitor<'de> for Choosing<ScalarOr<F, T>> {
     type Value = ScalarOr<F, T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&F::allowed())
+        write!(f, "{}, or {}", F::allowed(), T::ALLOWED)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        Required::<F>::deserialize(StrDeserializer::new(text))
-            .map(|scalar| ScalarOr::Scalar(scalar.0))
+        read::<F, E>(text, &self).map(ScalarOr::Scalar)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        if !T::IS_LIST {
+            return Err(de::Error::invalid_type(Unexpected::Seq, &self));
+        }
         T::deserialize(SeqAccessDeserializer::new(items)).map(ScalarOr::Nested)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
+        if T::IS_LIST {
+            return Err(de::Error::invalid_type(Unexpected::Map, &self));
+        }
         T::deserialize(MapAccessDeserializer::new(entries)).map(ScalarOr::Nested)
     }
 }

@@ -5,8 +5,7 @@ use schemars::{Schema, json_schema};
 use super::field::{Flaw, Form};
 use crate::model::time::{LONGEST, exact};
 use crate::model::{GroupSpec, Millis, MinServing};
-use crate::scenario::error::printable;
-use crate::sheet;
+use crate::sheet::{self, printable};
 
 const NUMBER_PATTERN: &str = r"^\s*\+?[0-9.][0-9._eE+-]*\s*$";
 const SHARE_PATTERN: &str = r"^\s*\+?[0-9.][0-9._eE+-]*\s*%?\s*$";

@@ -16,14 +16,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub(super) use event::{Event, HazardStep};
-pub(super) use field::{Required, ScalarOr};
+pub(super) use field::{Form, ScalarOr};
 pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};
 pub(super) use timing::{FAMILIES, Timing, Timings};
 pub(super) use words::{Kind, RuleType, Word};
 
 use super::limits;
 use crate::model::{MinServing, Start};
-use field::Optional;
+use field::{Optional, Required};
 use forms::{NotNegative, Period, Positive, Share, Text, Time, Wide};
 
 /// The JSON Schema of a scenario file.
@@ -38,7 +38,6 @@ pub(crate) fn schema() -> serde_json::Value {
 #[schemars(title = "mendsim scenario", extend("required" = ["group"]))]
 pub(super) struct File {
     /// The version of the format.
-    #[expect(dead_code, reason = "there is one version, and reading it checks it")]
     version: Optional<Wide<1, 1>>,
     /// The title of reports and charts. Default: the file's name.
     pub name: Optional<Text>,
@@ -61,7 +60,6 @@ pub(super) struct File {
     /// When the group counts as available, and how much of the time it must be.
     pub slo: Option<Slo>,
     /// For `mendsim sweep`: keys, each with a list of values or a range such as 0..3.
-    #[expect(dead_code, reason = "axes keep their spelling, so they are read from the tree")]
     #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
     sweep: Option<BTreeMap<String, IgnoredAny>>,
 }

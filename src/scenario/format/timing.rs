@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::field::{Optional, Required, ScalarOr};
+use super::field::{Nested, Optional, Required, ScalarOr};
 use super::forms::{Number, Time};
 use crate::model::Distribution;
 
@@ -36,10 +36,7 @@ pub(crate) const FAMILIES: [&str; 5] =
     ["uniform", "exponential", "lognormal", "weibull", "samples"];
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(
-    deny_unknown_fields,
-    expecting = "a duration or a distribution; a list goes in {samples: [...]}"
-)]
+#[serde(deny_unknown_fields)]
 #[schemars(extend("minProperties" = 1))]
 pub(crate) struct Family {
     /// Anywhere between two durations, all as likely.
@@ -81,6 +78,11 @@ struct Lognormal {
 struct Weibull {
     scale: Required<Time>,
     shape: Required<Number<false, 1_000>>,
+}
+
+impl Nested for Family {
+    const IS_LIST: bool = false;
+    const ALLOWED: &str = "a distribution such as {samples: [12s, 31s]}";
 }
 
 impl Timing {

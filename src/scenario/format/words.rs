@@ -10,8 +10,6 @@ use crate::scenario::keys::nearest;
 
 pub(crate) trait Word: Copy + PartialEq + 'static {
     const WORDS: &[(&str, Self)];
-    /// What else the key takes, for messages.
-    const OR: &str = "";
 
     fn word(self) -> &'static str {
         Self::WORDS.iter().find(|(_, value)| *value == self).map_or("", |(word, _)| word)
@@ -35,7 +33,7 @@ impl<W: Word> Form for W {
 
     fn allowed() -> String {
         let words: Vec<_> = W::WORDS.iter().map(|(word, _)| *word).collect();
-        format!("{}{}{}", if words.len() > 1 { "one of " } else { "" }, words.join(", "), W::OR)
+        format!("{}{}", if words.len() > 1 { "one of " } else { "" }, words.join(", "))
     }
 
     /// Editors complete from the list, and the pattern lets other spellings pass.
@@ -53,10 +51,9 @@ impl<W: Word> Form for W {
 }
 
 macro_rules! words {
-    ($($name:ident { $($word:literal => $variant:ident),* } $(| $or:literal)?)*) => {$(
+    ($($name:ident { $($word:literal => $variant:ident),* })*) => {$(
         impl Word for $name {
             const WORDS: &[(&str, Self)] = &[$(($word, Self::$variant)),*];
-            $(const OR: &str = concat!(", or ", $or);)?
         }
     )*};
 }
@@ -72,8 +69,8 @@ words! {
     MetricType { "gauge" => Gauge, "counter" => Counter }
     UpdateAction { "restart" => Restart, "recreate" => Recreate }
     Cure { "restart" => Restart, "recreate" => Recreate, "nothing" => Nothing }
-    AllVms { "all" => All } | "a list of slots such as [0, 3]; for a number of VMs use `count`"
-    HazardPreset { "google-2019" => Google2019 } | "a list of {until, per_hour}"
+    AllVms { "all" => All }
+    HazardPreset { "google-2019" => Google2019 }
     Kind {
         "crash" => Crash, "error" => Error, "stop" => Stop, "preempt" => Preempt, "hang" => Hang,
         "exit" => Exit, "slow" => Slow, "flaky" => Flaky, "resize" => Resize, "update" => Update,

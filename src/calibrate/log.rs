@@ -1,0 +1,157 @@
+//! Reads a group's log: lines copied from the console, or records in JSON or YAML.
+
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
+use serde_json::Value;
+
+use crate::model::{Millis, Status};
+use crate::scenario::yaml_documents;
+use crate::sheet::{Date, quoted, timeline};
+
+pub(super) struct Log {
+    /// In the order of the file.
+    pub lines: Vec<Line>,
+    pub not_understood: usize,
+}
+
+pub(super) struct Line {
+    /// From the earliest line.
+    pub at: Millis,
+    pub vm: String,
+    pub news: News,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum News {
+    /// `None` is a status that is not simulated, such as PREPARING_RESOURCES.
+    Moved {
+        from: Option<Status>,
+        to: Option<Status>,
+    },
+    Unhealthy,
+    Healthy,
+}
+
+/// A line that is understood, before its date has been set against the others.
+struct Entry {
+    written: String,
+    date: Date,
+    vm: String,
+    news: News,
+}
+
+pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
+    let entries = match documents(name, text)? {
+        Some(documents) => documents.iter().flat_map(records).map(of_record).collect(),
+        None => of_console(text),
+    };
+    let all = entries.len();
+    let entries: Vec<Entry> = entries.into_iter().flatten().collect();
+    if entries.is_empty() {
+        return Err(format!(
+            "{name}: none of its {all} lines was understood. Expected the group's log, with lines like\n  \
+             04.03.2026 09:00:15  web-2 13s CLOSING_TRAFFIC -> STOPPING_INSTANCE\n\
+             or JSON or YAML records of `timestamp` and `message`, or a CSV file with the columns \
+             lifetime_s and ended_by"
+        ));
+    }
+    let dates: Vec<Date> = entries.iter().map(|entry| entry.date).collect();
+    let times = timeline(&dates).map_err(|(index, problem)| {
+        format!("{name}: the time {} {problem}", quoted(&entries[index].written))
+    })?;
+    let line = |(Entry { vm, news, .. }, at)| Line { at, vm, news };
+    let lines: Vec<Line> = entries.into_iter().zip(times).map(line).collect();
+    Ok(Log { not_understood: all - lines.len(), lines })
+}
+
+/// `None` if the text is neither JSON nor YAML records.
+fn documents(name: &str, text: &str) -> Result<Option<Vec<Value>>, String> {
+    if text.trim_start().starts_with(['[', '{']) && text.contains("\"message\"") {
+        let values = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>();
+        return values.map(Some).map_err(|error| format!("{name}: not valid JSON: {error}"));
+    }
+    let is_yaml = text.contains("message:") && text.contains("timestamp:");
+    is_yaml.then(|| yaml_documents(name, text).map_err(|error| error.to_string())).transpose()
+}
+
+/// The records of a list, or of a page of the REST API.
+fn records(document: &Value) -> Vec<&Value> {
+    match document {
+        Value::Array(items) => items.iter().flat_map(records).collect(),
+        Value::Object(fields)
+            if !fields.contains_key("message") && fields.values().any(Value::is_array) =>
+        {
+            fields.values().filter(|field| field.is_array()).flat_map(records).collect()
+        }
+        record => vec![record],
+    }
+}
+
+fn of_record(record: &Value) -> Option<Entry> {
+    let (_, vm, news) = message(record["message"].as_str()?)?;
+    entry(record["timestamp"].as_str()?, vm, news)
+}
+
+/// A browser may put each time on a line of its own, above its message.
+fn of_console(text: &str) -> Vec<Option<Entry>> {
+    let mut entries = Vec::new();
+    let mut above = None;
+    for line in text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)) {
+        if Date::parse(line.trim()).is_some() {
+            entries.extend(above.replace(line).map(|_| None));
+            continue;
+        }
+        let above = above.take();
+        entries.push(message(line).and_then(|(before, vm, news)| {
+            entry(above.filter(|_| before.is_empty()).unwrap_or(before), vm, news)
+        }));
+    }
+    entries
+}
+
+fn entry(time: &str, vm: &str, news: News) -> Option<Entry> {
+    let written = time.trim_matches(|c: char| !c.is_alphanumeric());
+    Some(Entry {
+        date: Date::parse(written)?,
+        written: written.to_owned(),
+        vm: vm.to_lowercase(),
+        news,
+    })
+}
+
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || ",;|\"".contains(c)
+}
+
+/// What comes before the last word, and that word.
+fn last_word(text: &str) -> (&str, &str) {
+    let text = text.trim_end_matches(is_gap);
+    let (before, word) = text.rsplit_once(is_gap).unwrap_or(("", text));
+    (before.trim_end_matches(is_gap), word)
+}
+
+/// What comes before the message, the VM that it is about, and what it says.
+fn message(line: &str) -> Option<(&str, &str, News)> {
+    let verdict = |words, news| line.split_once(words).map(|(before, _)| (before, news));
+    let (before, news) = verdict(" is unhealthy", News::Unhealthy)
+        .or_else(|| verdict(" is healthy", News::Healthy))
+        .or_else(|| transition(line))?;
+    let (before, vm) = last_word(before);
+    (!vm.is_empty()).then_some((before, vm, news))
+}
+
+fn transition(line: &str) -> Option<(&str, News)> {
+    let (left, right) = line.split_once("->").or_else(|| line.split_once('\u{2192}'))?;
+    let (left, from) = last_word(left);
+    let (from, to) = (status(from), status(right.split(is_gap).find(|word| !word.is_empty())?));
+    // The printed duration is cut down to one unit, so it is of no use.
+    let before = match last_word(left) {
+        (before, word) if crate::sheet::duration(word).is_ok() => before,
+        _ => left,
+    };
+    from.or(to).map(|_| (before, News::Moved { from, to }))
+}
+
+fn status(word: &str) -> Option<Status> {
+    Status::deserialize(StrDeserializer::<Error>::new(&word.to_uppercase())).ok()
+}

@@ -1,0 +1,204 @@
+//! Follows each VM through a log, timing its stages and counting its faults.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::log::{Line, News};
+use super::{Options, Rate};
+use crate::model::time::{SECOND, seconds};
+use crate::model::{Millis, Status};
+
+#[derive(Serialize)]
+pub(crate) struct Observed {
+    /// From the first line to the last.
+    pub span_s: f64,
+    pub vms_named: usize,
+    /// The number of VMs that the rates are shared among.
+    pub size: usize,
+    /// What has been taken off each `boot`.
+    pub passing_s: f64,
+    /// By the keys of `timings`, and `startup_duration`, `checking_health` and `opening_traffic`.
+    pub timings: BTreeMap<&'static str, Samples>,
+    /// A running VM was found powered off.
+    pub crash: Rate,
+    /// A running VM turned unhealthy, and did not recover by itself.
+    pub hang: Rate,
+    /// It did, after one of the times in `passing_hang_lasts`.
+    pub passing_hang: Rate,
+    pub passing_hang_lasts: Samples,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Samples {
+    pub samples: usize,
+    /// Ascending.
+    pub values_s: Vec<f64>,
+}
+
+impl Samples {
+    fn new(mut times: Vec<Millis>) -> Self {
+        times.sort_unstable();
+        Self { samples: times.len(), values_s: times.into_iter().map(seconds).collect() }
+    }
+}
+
+pub(super) fn observe(mut lines: Vec<Line>, options: &Options) -> Observed {
+    if lines.first().map(|line| line.at) > lines.last().map(|line| line.at) {
+        lines.reverse();
+    }
+    lines.sort_by_key(|line| line.at);
+    let span_s = seconds(lines.last().map_or(0, |line| line.at));
+    let mut by_vm: BTreeMap<&str, Vec<(Millis, News)>> = BTreeMap::new();
+    // Pieces of a log that are pasted together may overlap.
+    let mut seen = BTreeSet::new();
+    for line in lines.iter().filter(|line| seen.insert((line.at, &line.vm, line.news))) {
+        by_vm.entry(&line.vm).or_default().push((line.at, line.news));
+    }
+    let mut tally = Tally { passing: options.passing, ..Tally::default() };
+    by_vm.values().for_each(|story| tally.follow(story));
+    let size = options.size.map_or(by_vm.len(), |size| size as usize);
+    let rate = |count| Rate::new(count, span_s * size as f64);
+    Observed {
+        span_s,
+        vms_named: by_vm.len(),
+        size,
+        passing_s: seconds(options.passing),
+        timings: tally
+            .timings
+            .into_iter()
+            .map(|(name, times)| (name, Samples::new(times)))
+            .collect(),
+        crash: rate(tally.crashes),
+        hang: rate(tally.hangs),
+        passing_hang: rate(tally.passing_hangs.len()),
+        passing_hang_lasts: Samples::new(tally.passing_hangs),
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    passing: Millis,
+    timings: BTreeMap<&'static str, Vec<Millis>>,
+    crashes: usize,
+    hangs: usize,
+    passing_hangs: Vec<Millis>,
+}
+
+#[derive(Default)]
+struct Vm {
+    status: Option<Status>,
+    /// When it entered that status, if the log shows it.
+    since: Option<Millis>,
+    /// Until its application is seen to answer.
+    powered_on: Option<Millis>,
+    unhealthy_since: Option<Millis>,
+}
+
+impl Tally {
+    fn follow(&mut self, story: &[(Millis, News)]) {
+        let mut vm = Vm { status: first_status(story), ..Vm::default() };
+        for instant in story.chunk_by(|a, b| a.0 == b.0) {
+            let mut pending = instant.to_vec();
+            while !pending.is_empty() {
+                let (at, news) = pending.remove(next(&pending, vm.status));
+                self.hear(&mut vm, at, news);
+            }
+        }
+        self.hangs += usize::from(vm.unhealthy_since.is_some());
+    }
+
+    fn hear(&mut self, vm: &mut Vm, at: Millis, news: News) {
+        match news {
+            News::Unhealthy if vm.status.is_some_and(Status::is_running) => {
+                vm.unhealthy_since.get_or_insert(at);
+            }
+            News::Unhealthy => {}
+            News::Healthy => {
+                self.passing_hangs.extend(vm.unhealthy_since.take().map(|since| at - since))
+            }
+            News::Moved { from, to } => {
+                if vm.status != from {
+                    // Lines are missing, so the times before the gap tell nothing.
+                    (vm.since, vm.powered_on) = (None, None);
+                }
+                self.count_fault(vm, from, to);
+                if let (Some(from), Some(to)) = (from, to) {
+                    self.time_stage(vm, at, from, to);
+                }
+                (vm.status, vm.since) = (to, Some(at));
+            }
+        }
+    }
+
+    fn count_fault(&mut self, vm: &mut Vm, from: Option<Status>, to: Option<Status>) {
+        if !to.is_some_and(Status::is_running) {
+            let was_unhealthy = vm.unhealthy_since.take().is_some();
+            if from.is_some_and(Status::is_running) && to == Some(Status::Stopped) {
+                self.crashes += 1;
+            } else if was_unhealthy {
+                self.hangs += 1;
+            }
+        }
+    }
+
+    fn time_stage(&mut self, vm: &mut Vm, at: Millis, from: Status, to: Status) {
+        let Some(name) = completed_stage(from, to) else {
+            vm.powered_on = None;
+            return;
+        };
+        let length = vm.since.map(|since| at - since);
+        match from {
+            Status::CreatingInstance | Status::StartingInstance => vm.powered_on = Some(at),
+            // A stage that is over at once had no check to pass.
+            Status::CheckingHealth | Status::OpeningTraffic if length > Some(SECOND) => {
+                let ready_after = vm.powered_on.take().map(|powered_on| at - powered_on);
+                self.add("boot", ready_after.map(|time| time.saturating_sub(self.passing)));
+            }
+            _ => {}
+        }
+        self.add(name, length);
+    }
+
+    fn add(&mut self, name: &'static str, length: Option<Millis>) {
+        if let Some(length) = length {
+            self.timings.entry(name).or_default().push(length);
+        }
+    }
+}
+
+/// The name of the stage, unless it was cut short.
+fn completed_stage(from: Status, to: Status) -> Option<&'static str> {
+    use Status::*;
+    let onwards = from < to && to <= RunningOutdated;
+    match (from, to) {
+        (CreatingInstance, _) if onwards => Some("create"),
+        (StartingInstance, _) if onwards => Some("start"),
+        (AwaitingStartupDuration, _) if onwards => Some("startup_duration"),
+        (CheckingHealth, _) if onwards => Some("checking_health"),
+        (OpeningTraffic, _) if onwards => Some("opening_traffic"),
+        (ClosingTraffic, StoppingInstance) => Some("drain"),
+        (StoppingInstance, Stopped) => Some("stop"),
+        (UpdatingInstance, Stopped | StartingInstance) => Some("update"),
+        (DeletingInstance, Deleted) => Some("delete"),
+        _ => None,
+    }
+}
+
+/// A VM that the log never shows moving was running all along.
+fn first_status(story: &[(Millis, News)]) -> Option<Status> {
+    let left = |&(_, news): &(Millis, News)| match news {
+        News::Moved { from, .. } => Some(from),
+        _ => None,
+    };
+    story.iter().find_map(left).unwrap_or(Some(Status::RunningActual))
+}
+
+/// Of the lines of one second, the first that can follow the present status.
+fn next(pending: &[(Millis, News)], status: Option<Status>) -> usize {
+    let fits = |&(_, news): &(Millis, News)| match news {
+        News::Moved { from, .. } => from == status,
+        _ => true,
+    };
+    pending.iter().position(fits).unwrap_or(0)
+}

@@ -1,0 +1,58 @@
+//! A CSV file of time and demand.
+
+use crate::model::Demand;
+use crate::sheet::{Heading, Sheet};
+
+pub(super) const TIME: Heading = Heading {
+    names: &[
+        "time",
+        "timestamp",
+        "datetime",
+        "date_time",
+        "at",
+        "event_time",
+        "when",
+        "start",
+        "date",
+        "время",
+        "дата",
+        "",
+    ],
+    required: true,
+};
+const DEMAND: Heading = Heading {
+    names: &[
+        "demand",
+        "rps",
+        "requests",
+        "requests_per",
+        "request_count",
+        "load",
+        "value",
+        "нагрузка",
+    ],
+    required: true,
+};
+
+/// Each value holds until the next, and the last for the usual gap between rows.
+pub(super) fn read(name: &str, text: &str) -> Result<Demand, String> {
+    let sheet = Sheet::read(name, text, &[TIME, DEMAND])?;
+    let (time, demand) = (sheet.column(&TIME), sheet.column(&DEMAND));
+    let rows = time.times()?.into_iter().zip(demand.numbers()?).enumerate();
+    let mut rows: Vec<_> = rows.filter_map(|(row, (at, level))| Some((at, level?, row))).collect();
+    rows.sort_by_key(|&(at, ..)| at);
+    rows.dedup_by_key(|&mut (at, level, _)| (at, level));
+    if let Some(pair) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(time.error(
+            pair[1].2,
+            "comes twice, with different demands; expected one row for each time",
+        ));
+    }
+    let mut steps: Vec<_> = rows.iter().map(|&(at, level, _)| (at, level)).collect();
+    let mut gaps: Vec<_> = steps.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
+    gaps.sort_unstable();
+    let &(last, _) = steps.last().ok_or_else(|| format!("{name}: no row has a demand"))?;
+    steps[0].0 = 0;
+    let gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied();
+    Ok(Demand { steps: steps.into(), period: last + gap.unwrap_or(crate::model::time::DAY) })
+}

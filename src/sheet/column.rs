@@ -1,0 +1,120 @@
+//! The cells of one column, read as numbers, durations or times.
+
+use super::numbers::{self, Mark};
+use super::{Date, Sheet, duration, quoted, timeline};
+use crate::model::Millis;
+use crate::model::time::{LONGEST, SECOND, exact};
+
+/// The cells under one heading. Where the file lacks an optional column, they are all empty.
+#[derive(Clone, Copy)]
+pub(crate) struct Column<'a> {
+    pub(super) sheet: &'a Sheet<'a>,
+    pub(super) index: usize,
+}
+
+impl<'a> Column<'a> {
+    pub fn is_present(self) -> bool {
+        self.sheet.layout.columns[self.index].is_some()
+    }
+
+    pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
+        self.sheet.cells[self.index].iter().map(|cell| &**cell)
+    }
+
+    /// A message about a cell. The problem continues a sentence about it: "is negative".
+    pub fn error(self, row: usize, problem: impl AsRef<str>) -> String {
+        let name = self.sheet.headings[self.index].names[0];
+        let (place, problem) = (self.sheet.place(row), problem.as_ref());
+        match &*self.sheet.cells[self.index][row] {
+            "" => format!("{place}: {name} is empty"),
+            cell => format!("{place}: {name} {} {problem}", quoted(cell)),
+        }
+    }
+
+    /// Reads every cell.
+    pub fn map<T>(self, read: impl Fn(&'a str) -> Result<T, String>) -> Result<Vec<T>, String> {
+        let cell = |(row, cell)| read(cell).map_err(|problem| self.error(row, problem));
+        self.cells().enumerate().map(cell).collect()
+    }
+
+    /// Numbers that are not negative; `None` for an empty cell.
+    pub fn numbers(self) -> Result<Vec<Option<f64>>, String> {
+        let mark = self.mark();
+        self.map(|cell| unless_blank(cell, |cell| Ok(numbers::read(cell, mark)?)))
+    }
+
+    /// Lengths of time; `None` for an empty cell.
+    pub fn durations(self) -> Result<Vec<Option<Millis>>, String> {
+        let mark = self.mark();
+        self.map(|cell| {
+            unless_blank(cell, |cell| match cell.matches(':').count() {
+                1 => {
+                    Err("is ambiguous: write hours:minutes:seconds, or a unit as in 5m".to_owned())
+                }
+                _ => self.duration(cell, mark),
+            })
+        })
+    }
+
+    /// Times from the start of the run. If they are dates, the earliest is the start.
+    pub fn times(self) -> Result<Vec<Millis>, String> {
+        let mark = self.mark();
+        let unix = |cell| numbers::read(cell, mark).ok().and_then(Date::of_unix_time);
+        let date = |cell| Date::parse(cell).or_else(|| unix(cell));
+        if self.cells().next().and_then(date).is_none() {
+            return self.map(|cell| self.duration(cell, mark));
+        }
+        let unlike = "is not a date like the first row's; write it as 2026-03-04 09:00:00";
+        let dates = self.map(|cell| date(cell).ok_or_else(|| unlike.to_owned()))?;
+        timeline(&dates).map_err(|(row, problem)| self.error(row, problem))
+    }
+
+    fn duration(self, cell: &str, mark: Mark) -> Result<Millis, String> {
+        let unit = self.sheet.layout.columns[self.index].and_then(|it| it.unit);
+        let time = match (numbers::is_numeric(cell), unit) {
+            (true, Some(unit)) => (numbers::read(cell, mark)? * unit as f64).round() as Millis,
+            (true, None) if numbers::read(cell, mark) == Ok(0.0) => 0,
+            (true, None) => {
+                let name = self.sheet.headings[self.index].names[0];
+                return Err(format!(
+                    "has no unit: write it as in 90s, or name the column {name}_s, {name}_min, {name}_h or {name}_d"
+                ));
+            }
+            (false, _) if cell.contains(':') => elapsed(cell, mark).ok_or(
+                "is not a time that can be read; write 1h 30m, 01:30:00 or 2026-03-04 09:00:00",
+            )?,
+            (false, _) => duration(&numbers::with_decimal_point(cell))?,
+        };
+        if time > LONGEST { Err(format!("is longer than {}", exact(LONGEST))) } else { Ok(time) }
+    }
+
+    fn mark(self) -> Mark {
+        Mark::of(self.cells(), self.sheet.layout.delimiter)
+    }
+}
+
+/// Reads `hours:minutes` or `hours:minutes:seconds`, where the hours may pass 24.
+fn elapsed(cell: &str, mark: Mark) -> Option<Millis> {
+    let parts: Option<Vec<f64>> =
+        cell.split(':').map(|part| numbers::read(part, mark).ok()).collect();
+    let seconds = match parts?[..] {
+        [hours, minutes @ 0.0..60.0] => (hours * 60.0 + minutes) * 60.0,
+        [hours, minutes @ 0.0..60.0, seconds @ 0.0..60.0] => {
+            (hours * 60.0 + minutes) * 60.0 + seconds
+        }
+        _ => return None,
+    };
+    Some((seconds * SECOND as f64).round() as Millis)
+}
+
+fn unless_blank<T>(
+    cell: &str,
+    read: impl Fn(&str) -> Result<T, String>,
+) -> Result<Option<T>, String> {
+    const BLANKS: [&str; 8] = ["", "-", "\u{2014}", "n/a", "#n/a", "na", "nan", "null"];
+    if BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell)) {
+        Ok(None)
+    } else {
+        read(cell).map(Some)
+    }
+}
