@@ -1,0 +1,74 @@
+//! Whether a broken VM is healed, and only a broken one.
+
+use super::{Finding, Rule, Severity};
+use crate::model::time::exact;
+use crate::model::{Check, GroupSpec, HealingAction, Millis};
+
+pub(super) fn no_health_check(group: &GroupSpec) -> Option<Finding> {
+    let consequence = match group.balancer {
+        Some(_) => {
+            "A hung application is never healed. The balancer stops sending it traffic, but its \
+             check restarts nothing, so the group shrinks unseen."
+        }
+        None => "A hung application is never healed: the group sees only whether the VM is on.",
+    };
+    group.health_checks.is_empty().then(|| Finding {
+        rule: Rule::NoHealthCheck,
+        severity: Severity::Serious,
+        problem: "the group has no health check of its own".into(),
+        consequence: consequence.into(),
+        fix: "Add a health_check that asks only whether the application is alive.".into(),
+    })
+}
+
+pub(super) fn healing_off(group: &GroupSpec) -> Option<Finding> {
+    (group.settings.auto_healing_action == HealingAction::None).then(|| Finding {
+        rule: Rule::HealingOff,
+        severity: Severity::Serious,
+        problem: "auto_healing_action is none".into(),
+        consequence: "A VM that crashes, hangs or is preempted stays down.".into(),
+        fix: "Set auto_healing_action to restart or recreate.".into(),
+    })
+}
+
+/// A VM must pass every check, so one strict check is enough.
+pub(super) fn strict_check(group: &GroupSpec) -> Option<Finding> {
+    let balancer = group.balancer?.check;
+    let quickest = group.health_checks.iter().map(patience).min()?;
+    let timeout = group.health_checks.iter().map(|check| check.timeout).min()?;
+    let consequence = if quickest <= patience(&balancer) {
+        format!(
+            "The group gives up on a silent VM after {}, and the balancer after {}. A stall that \
+             needed only a rest from traffic gets a restart, and under overload each restart adds \
+             to the load on the rest.",
+            exact(quickest),
+            exact(patience(&balancer)),
+        )
+    } else if timeout < balancer.timeout {
+        format!(
+            "The group waits {} for an answer, and the balancer {}. A slow VM that the balancer \
+             still uses gets a restart.",
+            exact(timeout),
+            exact(balancer.timeout),
+        )
+    } else {
+        return None;
+    };
+    Some(Finding {
+        rule: Rule::StrictCheck,
+        severity: Severity::Warning,
+        problem: "the group's health check is no softer than the balancer's".into(),
+        consequence,
+        fix: "Give health_check a longer timeout and a higher unhealthy_threshold than the \
+              balancer's."
+            .into(),
+    })
+}
+
+/// From the start of the first unanswered probe to the unhealthy verdict.
+fn patience(check: &Check) -> Millis {
+    let further_probes = Millis::from(check.unhealthy_threshold - 1);
+    // Probes never overlap, so one that times out may skip some ticks.
+    let period = check.timeout.next_multiple_of(check.interval);
+    further_probes.saturating_mul(period).saturating_add(check.timeout)
+}

@@ -1,0 +1,125 @@
+//! Whether a starting VM has a deadline, and can meet it.
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::{Finding, Rule, Severity};
+use crate::model::time::{LONGEST, SECOND, exact};
+use crate::model::{Check, Distribution, Millis, World};
+
+/// A deadline that even this share of the fastest boots would miss counts as impossible.
+const FAST_BOOTS: f64 = 0.01;
+/// One that the boots slower than this share would miss is tight.
+const MOST_BOOTS: f64 = 0.9;
+
+/// A status in which a starting VM waits for a check.
+struct Stage<'a> {
+    status: &'static str,
+    key: &'static str,
+    deadline: Option<Millis>,
+    checks: &'a [Check],
+}
+
+pub(super) fn findings(world: &World) -> Vec<Finding> {
+    let group = &world.group;
+    let checking = Stage {
+        status: "CHECKING_HEALTH",
+        key: "max_checking_health_duration",
+        deadline: group.max_checking_health_duration,
+        checks: &group.health_checks,
+    };
+    let awaited = group.balancer.as_ref().filter(|balancer| !balancer.ignore_health_checks);
+    let opening = awaited.map(|balancer| Stage {
+        status: "OPENING_TRAFFIC",
+        key: "max_opening_traffic_duration",
+        deadline: balancer.max_opening_traffic_duration,
+        checks: std::slice::from_ref(&balancer.check),
+    });
+    let stages = [checking].into_iter().filter(|it| !it.checks.is_empty()).chain(opening);
+    // The first stage is the one that waits for the application, and where a dead one sticks.
+    let judge = |(position, stage): (usize, Stage)| match stage.deadline {
+        Some(deadline) => too_short(&stage, deadline, (position == 0).then_some(world)),
+        None => (position == 0).then(|| no_deadline(&stage)),
+    };
+    stages.enumerate().filter_map(judge).collect()
+}
+
+fn no_deadline(Stage { status, key, .. }: &Stage) -> Finding {
+    Finding {
+        rule: Rule::NoDeadline,
+        severity: Severity::Warning,
+        problem: "a starting VM has no deadline".into(),
+        consequence: format!(
+            "One that never turns healthy waits in {status} for ever. It holds its place in \
+             max_unavailable or max_expansion, which can block all healing and updates."
+        ),
+        fix: format!("Set {key} to a few times the application's start-up."),
+    }
+}
+
+/// `booting` is given if the application may still be booting when the stage begins.
+fn too_short(stage: &Stage, deadline: Millis, booting: Option<&World>) -> Option<Finding> {
+    let boot = |share| {
+        booting.map_or(0, |world| {
+            quantile(&world.timings.boot, share).saturating_sub(world.group.startup_duration)
+        })
+    };
+    // The first probe that passes may come at once, or a whole interval later.
+    let passing = |lead: u32| {
+        let time = |check: &Check| {
+            check.interval.saturating_mul((check.healthy_threshold - 1 + lead).into()).min(LONGEST)
+        };
+        stage.checks.iter().map(time).max().unwrap_or(0)
+    };
+    let (least, ample) = (boot(FAST_BOOTS) + passing(0), boot(MOST_BOOTS) + passing(1));
+    let (key, shown) = (stage.key, exact(deadline));
+    let (rule, severity, cause) = if deadline <= passing(0) {
+        let cause = format!("passing the check alone takes at least {}", exact(passing(0)));
+        (Rule::ImpossibleDeadline, Severity::Serious, cause)
+    } else if deadline <= least {
+        let cause =
+            format!("even a fast boot (timings.boot) and the check take {}", rounded(least));
+        (Rule::ImpossibleDeadline, Severity::Serious, cause)
+    } else if deadline < ample {
+        let cause = format!("a slow start (timings.boot and the check) takes {}", rounded(ample));
+        (Rule::TightDeadline, Severity::Warning, cause)
+    } else {
+        return None;
+    };
+    let consequence = match severity {
+        Severity::Serious => {
+            "Every VM that starts is stopped before it can pass, in an endless loop."
+        }
+        Severity::Warning => "Some sound VMs are stopped before they pass, and must start again.",
+    };
+    Some(Finding {
+        rule,
+        severity,
+        problem: format!("{key} is {shown}, but {cause}"),
+        consequence: consequence.into(),
+        fix: format!("Raise {key} to {} or more.", rounded(2 * ample)),
+    })
+}
+
+fn rounded(time: Millis) -> String {
+    exact(time.next_multiple_of(SECOND))
+}
+
+/// The time that this share of the draws is within.
+fn quantile(distribution: &Distribution, share: f64) -> Millis {
+    let hazard = -(1.0 - share).ln();
+    let time = match *distribution {
+        Distribution::Constant(time) => time as f64,
+        Distribution::Uniform { min, max } => min as f64 + share * (max - min) as f64,
+        Distribution::Exponential { mean } => mean as f64 * hazard,
+        Distribution::Weibull { scale, shape } => scale as f64 * hazard.powf(shape.recip()),
+        Distribution::Lognormal { median, sigma } => {
+            median as f64 * (sigma * Normal::standard().inverse_cdf(share)).exp()
+        }
+        Distribution::Samples(ref samples) => {
+            let mut samples = samples.clone();
+            let rank = (share * samples.len() as f64) as usize;
+            *samples.select_nth_unstable(rank).1 as f64
+        }
+    };
+    (time as Millis).min(LONGEST)
+}
