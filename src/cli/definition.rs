@@ -1,6 +1,9 @@
 //! Finds and reads a group's real definition.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{env, fs, io};
 
 use super::exit::Failure;
 use super::input;
@@ -43,10 +46,39 @@ pub(super) fn read_with_text(
         path,
         source: &input::shown(path),
         text: (!path.is_dir()).then_some(text),
+        is_piped: input::is_stdin(path) || !path.is_file() && !path.is_dir(),
         group: args.group.as_deref(),
         variables: &variables,
+        variable_files: &args.variable_files,
+        environment: &terraform_environment(),
+        files: Rc::new(Disk),
     };
-    import::import(&request).map_err(Failure::BadInput)
+    import::import(&request).map_err(Failure::bad_input)
+}
+
+fn terraform_environment() -> Vec<(String, String)> {
+    let variable = |(name, value): (OsString, OsString)| {
+        Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), value.into_string().ok()?))
+    };
+    env::vars_os().filter_map(variable).collect()
+}
+
+struct Disk;
+
+impl import::Files for Disk {
+    fn read(&self, path: &Path) -> Result<String, String> {
+        input::read_text(path).map_err(|failure| match failure {
+            Failure::BadInput(message) => message,
+            other => format!("{other:?}"),
+        })
+    }
+
+    fn list(&self, directory: &Path) -> Result<Vec<String>, String> {
+        let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let entries = entries.map_err(|e| format!("cannot read {}: {e}", directory.display()))?;
+        let files = entries.iter().filter(|entry| entry.path().is_file());
+        Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+    }
 }
 
 /// Unlike clap's own message, this one does not repeat the argument, which may be a secret.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::definition::{self, DefinitionArgs};
 use super::exit::{self, Exit, Failure};
+use crate::scenario::Scenario;
 
 /// Print a runnable scenario for a group defined in Terraform or in the service's YAML or JSON
 #[derive(clap::Args)]
@@ -35,12 +36,18 @@ enum Format {
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let imported = definition::read(&args.path, &args.definition)?;
     imported.warnings.iter().for_each(exit::warn);
+    // The line that such an error quotes has the value's origin in its comment.
+    let scenario: Scenario = imported
+        .scenario
+        .parse()
+        .map_err(|error| Failure::BadInput(format!("the imported group is not valid: {error}")))?;
+    scenario.warnings().iter().for_each(exit::warn);
     match args.format {
         Format::Yaml => exit::print(imported.scenario)?,
         Format::Json => {
-            let scenario: serde_json::Value =
+            let tree: serde_json::Value =
                 serde_saphyr::from_str(&imported.scenario).map_err(Failure::bad_input)?;
-            exit::print(format!("{scenario:#}\n"))?;
+            exit::print(format!("{tree:#}\n"))?;
         }
     }
     Ok(Exit::Done)

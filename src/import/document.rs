@@ -4,9 +4,13 @@ use std::fmt;
 use std::rc::Rc;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::{NonFiniteFloatPolicy, Spanned};
+use serde_saphyr::{MessageFormatter, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
-use super::tree::{Node, Place, Unknown, Value};
+use super::tree::{Node, Place, Value};
+use super::unknown::Unknown;
+
+/// Room for the state of a large Terraform configuration.
+const MOST_VALUES: usize = 3_000_000;
 
 /// How templates mark a gap.
 const PLACEHOLDERS: [(&str, &str); 5] =
@@ -28,13 +32,26 @@ pub(super) fn parse(file: &str, text: &str) -> Result<Vec<Node>, String> {
     let options = serde_saphyr::options! {
         // The lines around a fault may hold a password.
         with_snippet: false,
+        emit_comments: false,
+        budget: serde_saphyr::budget! { max_nodes: MOST_VALUES, max_events: 2 * MOST_VALUES },
         strict_booleans: true,
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
     };
     let documents: Vec<Spanned<Raw>> = serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| format!("{file}: not valid YAML or JSON: {error}"))?;
+        .map_err(|error| explain(file, &error))?;
     let file = Rc::from(file);
     Ok(documents.into_iter().map(|raw| node(raw.value, &file, raw.referenced.line())).collect())
+}
+
+fn explain(file: &str, error: &serde_saphyr::Error) -> String {
+    let place = Place { file: file.into(), line: error.location().map(|at| at.line()) };
+    match error.budget_breach() {
+        Some(_) => format!("{place}: past the limits on nesting, aliases or {MOST_VALUES} values"),
+        None => {
+            let problem = UserMessageFormatter.format_message(error.original_error());
+            format!("{place}: not valid YAML or JSON: {problem}")
+        }
+    }
 }
 
 /// `yc` prints `done (25s)` before the group that it has changed.
@@ -91,7 +108,7 @@ fn node(raw: Raw, file: &Rc<str>, line: u64) -> Node {
             let entry = |(key, raw): (Spanned<String>, Raw)| {
                 (key.value, node(raw, file, key.referenced.line()))
             };
-            Value::Map(Rc::new(entries.into_iter().map(entry).collect()))
+            Value::map(entries.into_iter().map(entry))
         }
     };
     Node::new(value, &Place { file: file.clone(), line: Some(line) })
@@ -119,6 +136,14 @@ impl<'de> Deserialize<'de> for Raw {
 
 struct RawVisitor;
 
+macro_rules! integers {
+    ($($visit:ident($integer:ty)),*) => {$(
+        fn $visit<E>(self, number: $integer) -> Result<Raw, E> {
+            Ok(Raw::Scalar(Value::Number(number as f64)))
+        }
+    )*};
+}
+
 impl<'de> Visitor<'de> for RawVisitor {
     type Value = Raw;
 
@@ -134,13 +159,7 @@ impl<'de> Visitor<'de> for RawVisitor {
         Ok(Raw::Scalar(Value::Bool(flag)))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Number(number as f64)))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Raw, E> {
-        Ok(Raw::Scalar(Value::Number(number as f64)))
-    }
+    integers!(visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128));
 
     fn visit_f64<E>(self, number: f64) -> Result<Raw, E> {
         Ok(Raw::Scalar(Value::Number(number)))

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use super::tree::{Node, Place, Value};
 use crate::model::Millis;
 use crate::model::time::{LONGEST, SECOND};
+use crate::sheet;
 
 /// Problems are gathered, so that one message names every value that is missing.
 #[derive(Default)]
@@ -39,6 +40,11 @@ fn push_once(list: &RefCell<Vec<String>>, note: String) {
 impl<'a> Field<'a> {
     pub fn root(node: Node, notes: &'a Notes) -> Self {
         Self { place: node.place.clone(), node: Some(node), path: String::new(), notes }
+    }
+
+    /// A node that was found without a cursor, under the name that messages are to give it.
+    pub fn beside(&self, node: Node, name: &str) -> Self {
+        self.holding(Some(node), name.into())
     }
 
     pub fn node(&self) -> Option<&Node> {
@@ -146,9 +152,7 @@ impl<'a> Field<'a> {
         self.read("a duration such as 30s", |node| {
             let millis = match node.number() {
                 Some(seconds) => seconds * SECOND as f64,
-                // A capital M would be read as months.
-                None if node.text()?.contains('M') => return None,
-                None => humantime::parse_duration(&node.text()?).ok()?.as_millis() as f64,
+                None => sheet::duration(&node.text()?).ok()? as f64,
             };
             (0.0..=LONGEST as f64).contains(&millis).then_some(millis.round() as Millis)
         })
@@ -178,13 +182,12 @@ impl<'a> Field<'a> {
 
 /// Text is quoted only where it stands in the field itself: a variable may hold a password.
 fn describe(node: &Node) -> String {
-    let is_literal = *node.spelt_at() == node.place;
-    let is_safe = !node.secret && (is_literal || matches!(node.value, Value::Number(_)));
-    let what = match node.text() {
-        Some(text) if is_safe && text.len() <= 40 => format!("`{text}`"),
-        _ => node.kind().to_owned(),
-    };
-    if is_literal { what } else { format!("{what} (from {})", node.spelt_at()) }
+    let is_safe = !node.secret && (node.source.is_none() || !node.is_text());
+    let what = node.text().filter(|_| is_safe).map_or(node.kind().into(), |it| sheet::quoted(&it));
+    match node.spelt_at() {
+        source if *source == node.place => what,
+        source => format!("{what} (from {source})"),
+    }
 }
 
 pub(super) fn same_key(a: &str, b: &str) -> bool {

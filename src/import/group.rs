@@ -2,9 +2,11 @@
 
 use super::dialect::Dialect;
 use super::field::{Field, Notes};
+use super::resource::Resource;
 use super::setting::{Content, Setting};
 use super::tree::Node;
-use super::{Candidate, balancer, scale, writer};
+use super::unknown::Kind;
+use super::{balancer, scale, writer};
 use crate::model::Check;
 
 pub(super) struct Group {
@@ -15,9 +17,9 @@ pub(super) struct Group {
 }
 
 /// The group is of no use if `notes` has gained an error.
-pub(super) fn read(candidate: &Candidate, neighbours: &[Node], notes: &Notes) -> Group {
-    let dialect = candidate.dialect;
-    let group = Field::root(candidate.node.clone(), notes);
+pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) -> Group {
+    let dialect = resource.dialect;
+    let group = Field::root(resource.node.clone(), notes);
     check_layout(&group, dialect);
     let (zones, zones_note) = zones(&group.at("allocation_policy.zones"));
     let scheduling = group.at("instance_template.scheduling_policy");
@@ -33,10 +35,10 @@ pub(super) fn read(candidate: &Candidate, neighbours: &[Node], notes: &Notes) ->
     settings.extend(deploy_policy(&group.at("deploy_policy")));
     settings.extend(healing(&group.at("auto_healing_policy")));
     settings.extend(health_checks(&group, dialect));
-    settings.push(balancer::read(&group, candidate, neighbours, notes));
+    settings.push(balancer::read(&group, resource, neighbours));
     warn_of_state(&group);
     Group {
-        name: candidate.name().unwrap_or_else(|| candidate.address.clone()),
+        name: resource.name().unwrap_or_else(|| resource.address.clone()),
         zones,
         preemptible: preemptible.flag().unwrap_or(false),
         settings,
@@ -74,7 +76,8 @@ fn zones(listed: &Field) -> (Vec<String>, String) {
     for item in listed.each() {
         let is_block = item.node().is_some_and(Node::is_map);
         let zone = if is_block { item.at("zone_id") } else { item };
-        let unknown = zone.node().and_then(Node::unknown).filter(|unknown| !unknown.is_error);
+        let unknown =
+            zone.node().and_then(Node::unknown).filter(|unknown| unknown.kind == Kind::Missing);
         let Some(identity) = unknown.map(ToString::to_string).or_else(|| zone.text()) else {
             if !zone.exists() {
                 zone.fail("is missing");
@@ -120,8 +123,8 @@ fn deploy_policy(policy: &Field) -> Vec<Setting> {
 
 fn healing(policy: &Field) -> [Setting; 2] {
     policy.expect_keys("auto_healing_action");
-    let rule = "today's service: a VM is replaced only if it cannot be restarted now.\n\
-                Under the earlier rule, race, a restart and a new VM compete.";
+    let rule = "today's rule: replace only a VM that must wait for its restart.\n\
+                The earlier one, race, does both and keeps the first to run.";
     [
         Setting::new("healing", "restart-first", rule),
         Setting::word(policy, "auto_healing_action", &["restart", "recreate", "none"]),

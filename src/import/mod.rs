@@ -1,21 +1,38 @@
 //! Turns a group's real definition, in Terraform or the service's own format, into a scenario.
+//!
+//! Each format (`specification`, `snapshot`, `terraform`) yields resources as a `tree` of values
+//! that know their places. `group` takes the settings from one of them, and `writer` prints them.
 
 mod balancer;
-mod choice;
 mod dialect;
 mod document;
 mod field;
 mod group;
+mod references;
+mod resource;
 mod scale;
 mod setting;
+mod snapshot;
 mod specification;
+mod terraform;
 mod tree;
+mod unknown;
 mod writer;
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use choice::Candidate;
 use field::Notes;
+use resource::Resource;
+use terraform::Configuration;
+
+/// The files around a definition. Errors are whole messages.
+pub(crate) trait Files {
+    fn read(&self, path: &Path) -> Result<String, String>;
+    /// The names of the files in a directory.
+    fn list(&self, directory: &Path) -> Result<Vec<String>, String>;
+}
 
 /// What the user asked to import.
 pub(crate) struct Request<'a> {
@@ -24,60 +41,132 @@ pub(crate) struct Request<'a> {
     pub source: &'a str,
     /// The contents of `path`, or none if it is a directory.
     pub text: Option<&'a str>,
+    /// Whether the text came through a pipe, and so has no directory around it.
+    pub is_piped: bool,
     pub group: Option<&'a str>,
     pub variables: &'a [(String, String)],
+    pub variable_files: &'a [PathBuf],
+    /// The `TF_VAR_` variables, without that prefix.
+    pub environment: &'a [(String, String)],
+    pub files: Rc<dyn Files>,
 }
 
 pub(crate) struct Imported {
-    /// A commented scenario that runs as it is.
+    /// With comments, and the default timings and events.
     pub scenario: String,
     pub warnings: Vec<String>,
 }
 
+/// Why a definition cannot be imported.
+pub(crate) struct Refusal {
+    heading: String,
+    details: Vec<String>,
+}
+
 /// Whether a file defines a real group. Anything else is taken for a scenario, however misspelt.
 pub(crate) fn is_definition(path: &Path, text: &str) -> bool {
-    let name = path.to_string_lossy();
-    if name.ends_with(".tf") || name.ends_with(".tf.json") {
+    if is_terraform(path, text) {
         return true;
     }
+    // Spares nearly every scenario from being parsed twice.
+    if !["olicy", "emplate", "_version", "planned_values"].iter().any(|mark| text.contains(mark)) {
+        return false;
+    }
     match document::parse_template("", text, &[]) {
-        Ok(documents) => documents.iter().any(|each| !specification::groups(each).is_empty()),
-        Err(_) => text.lines().any(|line| specification::MARKS.iter().any(|m| line.starts_with(m))),
+        Ok(documents) => documents.iter().any(|document| {
+            snapshot::is_snapshot(document) || !specification::groups(document).is_empty()
+        }),
+        Err(_) => specification::is_broken_one(text),
     }
 }
 
-pub(crate) fn import(request: &Request) -> Result<Imported, String> {
-    convert(request)
-        .map_err(|lines| lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n  "))
+fn is_terraform(path: &Path, text: &str) -> bool {
+    let opens_block = |line: &str| {
+        let words: Vec<_> = line.split_whitespace().take(2).collect();
+        let is_label = |word: &str| word.starts_with('"') || word.starts_with("yandex_");
+        matches!(words[..], ["resource" | "module", label] if is_label(label))
+    };
+    let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+    terraform::is_terraform_file(path) || !is_yaml && text.lines().any(opens_block)
 }
 
-/// Fails with the lines of a message.
-fn convert(request: &Request) -> Result<Imported, Vec<String>> {
-    let source = request.source;
-    let documents = document::parse_template(source, request.text.unwrap_or(""), request.variables)
-        .map_err(|error| vec![error])?;
-    let candidates: Vec<_> = documents.iter().flat_map(specification::groups).collect();
-    if candidates.is_empty() {
-        return Err(vec![format!("{source} defines no instance group")]);
-    }
-    let candidate = choice::pick(&candidates, request.group, source)?;
+pub(crate) fn import(request: &Request) -> Result<Imported, Refusal> {
     let notes = Notes::default();
-    let group = group::read(candidate, &[], &notes);
-    let mut errors = notes.errors.take();
-    if errors.len() > 1 {
-        errors.insert(0, format!("cannot import {}:", candidate.address));
-    }
-    if !errors.is_empty() {
-        return Err(errors);
-    }
+    let scenario = match request.text {
+        Some(text) if !is_terraform(request.path, text) => {
+            convert(&from_documents(request, text, &notes)?, request, &notes)?
+        }
+        _ => {
+            let configuration = Configuration::load(request, &notes)?;
+            let file = request.text.map(|_| request.source);
+            let scenario = convert(&configuration.resources(file, &notes)?, request, &notes);
+            configuration.finish(&notes)?;
+            scenario?
+        }
+    };
     let warnings = notes.warnings.take().iter().map(|warning| printable(warning)).collect();
-    Ok(Imported { scenario: writer::scenario(&group), warnings })
+    Ok(Imported { scenario, warnings })
 }
 
-/// Keeps a user's text from ending a comment or steering the terminal.
+fn from_documents(request: &Request, text: &str, notes: &Notes) -> Result<Vec<Resource>, String> {
+    if !request.variable_files.is_empty() {
+        return Err(format!(
+            "--var-file is for Terraform's own files, which {} is not",
+            request.source
+        ));
+    }
+    for (name, _) in request.variables.iter().filter(|(name, _)| !text.contains(name)) {
+        notes
+            .warn(format!("--var {name} was not used: {} has no such placeholder", request.source));
+    }
+    let resources = |document| match snapshot::is_snapshot(document) {
+        true => snapshot::resources(document),
+        false => specification::groups(document),
+    };
+    let documents = document::parse_template(request.source, text, request.variables)?;
+    Ok(documents.iter().flat_map(resources).collect())
+}
+
+fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<String, Refusal> {
+    let source = request.source;
+    if !resources.iter().any(Resource::is_group) {
+        let expected = "expected a yandex_compute_instance_group resource in Terraform, or the \
+                        service's YAML or JSON with a scale_policy and a deploy_policy";
+        let heading = format!("{source} defines no instance group; {expected}");
+        return Err(Refusal { heading, details: notes.warnings.take() });
+    }
+    let resource = resource::pick_group(resources, request.group, source)?;
+    let refuse =
+        |details| Refusal { heading: format!("cannot import {}:", resource.address), details };
+    if let Some(unknown) = resource.node.unknown() {
+        let place = &resource.node.place;
+        return Err(refuse(vec![format!(
+            "{place}: its instances cannot be worked out: {unknown}"
+        )]));
+    }
+    let group = group::read(resource, resources, notes);
+    match notes.errors.take() {
+        errors if errors.is_empty() => Ok(writer::scenario(&group)),
+        errors => Err(refuse(errors)),
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(heading: String) -> Self {
+        Self { heading, details: Vec::new() }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.heading))?;
+        self.details.iter().try_for_each(|detail| write!(f, "\n  {}", printable(detail)))
+    }
+}
+
+/// Keeps a user's text from ending a comment, breaking the YAML or steering the terminal.
 fn printable(text: &str) -> String {
-    text.replace(
-        |c: char| c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c),
-        "\u{fffd}",
-    )
+    let is_unfit =
+        |c: char| c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c);
+    text.replace(is_unfit, " ")
 }

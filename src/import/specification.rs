@@ -1,12 +1,12 @@
 //! Finds the groups in the service's own YAML and JSON.
 
-use super::Candidate;
 use super::dialect::{SERVICE, TERRAFORM};
 use super::field::same_key;
+use super::resource::{Resource, Role};
 use super::tree::Node;
 
 /// No scenario has one of these at its top.
-pub(super) const MARKS: [&str; 5] = [
+const MARKS: [&str; 5] = [
     "instance_template",
     "scale_policy",
     "deploy_policy",
@@ -15,23 +15,28 @@ pub(super) const MARKS: [&str; 5] = [
 ];
 
 /// A group may stand alone, in a list, in the answer to a request, or in a Crossplane resource.
-pub(super) fn groups(document: &Node) -> Vec<Candidate> {
+pub(super) fn groups(document: &Node) -> Vec<Resource> {
     if let Some(items) = document.items() {
         return items.iter().flat_map(groups).collect();
     }
-    let candidate = |node: Node, dialect| {
-        let address = node.get("id").and_then(|id| id.text());
-        let address = address.unwrap_or_else(|| node.place.file.to_string());
-        vec![Candidate { address, node, dialect }]
+    let group = |node: Node, dialect| {
+        let address = node.text_at("id").unwrap_or_else(|| node.place.file.to_string());
+        vec![Resource { role: Role::Group, address, node, dialect }]
     };
     let is_group =
         |node: &Node| node.keys().iter().any(|key| MARKS.iter().any(|mark| same_key(key, mark)));
     if is_group(document) {
-        return candidate(document.clone(), &SERVICE);
+        return group(document.clone(), &SERVICE);
     }
     if let Some(resource) = document.get("spec").and_then(|spec| spec.get("forProvider")) {
-        return if is_group(&resource) { candidate(resource, &TERRAFORM) } else { Vec::new() };
+        return if is_group(&resource) { group(resource, &TERRAFORM) } else { Vec::new() };
     }
     let wrappers = ["instance_groups", "instanceGroups", "response"];
     wrappers.iter().filter_map(|key| document.get(key)).flat_map(|inner| groups(&inner)).collect()
+}
+
+/// Whether text that does not parse was meant for one. Its errors must then quote no lines.
+pub(super) fn is_broken_one(text: &str) -> bool {
+    let mut keys = text.split([':', '"', '\n']);
+    keys.any(|key| key == "terraform_version" || MARKS.iter().any(|mark| same_key(key, mark)))
 }

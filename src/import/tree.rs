@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
+use super::unknown::{Outcome, Unknown};
+
 /// A line of a file, or a flag of the command line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Place {
@@ -43,23 +45,49 @@ pub(super) enum Value {
 pub(super) trait Block {
     fn keys(&self) -> Vec<String>;
     fn get(&self, key: &str) -> Option<Node>;
-}
-
-/// Why a value cannot be had. It holds names, and never a value, which could be a secret.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Unknown {
-    pub cause: String,
-    /// What the user can do about it.
-    pub remedy: Option<String>,
-    /// Terraform would fail here too, so `try` goes on to its next choice.
-    pub is_error: bool,
-    /// The resources whose deployment decides the value, by address.
-    pub resources: Vec<String>,
+    /// What a reference finds under a key that `get` lacks, such as a resource's `id`.
+    fn unwritten(&self, key: &str) -> Outcome;
 }
 
 impl Node {
     pub fn new(value: Value, place: &Place) -> Self {
         Self { value, place: place.clone(), source: None, secret: false }
+    }
+
+    /// Keeps a failure as an unknown value.
+    pub fn settle(outcome: Outcome, place: &Place) -> Self {
+        outcome.unwrap_or_else(|unknown| Self::new(Value::Unknown(unknown), place))
+    }
+
+    /// A value computed at `place`. Its source is that of the first operand from elsewhere.
+    pub fn derived(value: Value, operands: &[Self], place: &Place) -> Self {
+        let source = operands.iter().map(Self::spelt_at).find(|source| *source != place);
+        let secret = operands.iter().any(Self::holds_secret);
+        Self { value, place: place.clone(), source: source.cloned(), secret }
+    }
+
+    fn holds_secret(&self) -> bool {
+        self.secret || self.parts().any(Self::holds_secret)
+    }
+
+    /// The addresses of the resources that decide any part of it.
+    pub fn resources(&self) -> Vec<String> {
+        match self.unknown() {
+            Some(unknown) => unknown.resources.clone(),
+            None => self.parts().flat_map(Self::resources).collect(),
+        }
+    }
+
+    fn parts(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+        match &self.value {
+            Value::List(items) | Value::Set(items) => Box::new(items.iter()),
+            Value::Map(entries) => Box::new(entries.values()),
+            _ => Box::new(std::iter::empty()),
+        }
+    }
+
+    pub fn known(self) -> Outcome {
+        self.unknown().cloned().map_or(Ok(self), Err)
     }
 
     /// Where the value was spelt out.
@@ -96,6 +124,23 @@ impl Node {
         }
     }
 
+    pub fn entries(&self) -> Entries {
+        self.keys().into_iter().filter_map(|key| Some((key.clone(), self.get(&key)?))).collect()
+    }
+
+    /// Everything at a dotted path, through any lists on the way.
+    pub fn all(&self, path: &str) -> Vec<Self> {
+        let step = |nodes: Vec<Self>, key| {
+            let children = nodes.iter().filter_map(|node| node.get(key));
+            children.flat_map(|child| child.items().unwrap_or_else(|| vec![child])).collect()
+        };
+        path.split('.').fold(vec![self.clone()], step)
+    }
+
+    pub fn text_at(&self, key: &str) -> Option<String> {
+        self.get(key)?.text()
+    }
+
     pub fn items(&self) -> Option<Vec<Self>> {
         let (Value::List(items) | Value::Set(items)) = &self.value else { return None };
         Some(items.iter().map(|item| item.clone().secret_if(self.secret)).collect())
@@ -103,6 +148,10 @@ impl Node {
 
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self.value, Value::Text(_))
     }
 
     pub fn is_map(&self) -> bool {
@@ -132,6 +181,11 @@ impl Node {
         }
     }
 
+    /// True or false, whether or not it is in quotes.
+    pub fn truth(&self) -> Option<bool> {
+        self.text()?.parse().ok()
+    }
+
     pub fn kind(&self) -> &'static str {
         match self.value {
             Value::Null => "null",
@@ -146,17 +200,9 @@ impl Node {
     }
 }
 
-impl Unknown {
-    /// A value that exists, though not in the files.
-    pub fn missing(cause: String, remedy: String) -> Rc<Self> {
-        Rc::new(Self { cause, remedy: Some(remedy), is_error: false, resources: Vec::new() })
-    }
-}
-
-impl fmt::Display for Unknown {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause)?;
-        self.remedy.iter().try_for_each(|remedy| write!(f, "; {remedy}"))
+impl Value {
+    pub fn map(entries: impl IntoIterator<Item = (String, Node)>) -> Self {
+        Self::Map(Rc::new(entries.into_iter().collect()))
     }
 }
 

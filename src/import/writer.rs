@@ -2,45 +2,36 @@
 
 use super::group::Group;
 use super::setting::{Content, Setting};
+use crate::model::time::exact;
+use crate::scenario::DEFAULT_TIMINGS;
 
 /// Where comments begin, unless the line is longer.
 const COMMENT_COLUMN: usize = 34;
 
-const TIMINGS: &str = "\
-timings:
-  # 40 public logs of Yandex Cloud VMs
-  create: {lognormal: {median: 40s, sigma: 0.35}}
-  start: {lognormal: {median: 20s, sigma: 0.4}}
-  boot: {lognormal: {median: 45s, sigma: 0.4}}
-  drain: 14s
-  stop: {lognormal: {median: 15s, sigma: 0.55}}
-  update: 5s
-  delete: 3s
-  status_poll: 5s
-";
-
 const COMMON_EVENTS: &str = "\
-# Faults that are typical, not yours: replace each rate that you know.
+# Typical faults. Replace each rate that you know.
 events:
-  # A crash of one VM. Basis: 234 days among 400 physical servers (InfiniteHBD); plausible 60d to 1000d.
+  # One VM crashes.
+  # Basis: 234 days among 400 physical servers (InfiniteHBD). Plausible: 60d to 1000d.
   - {kind: crash, mtbf: 240d}
-  # A hang of one VM's application, until it is restarted. Basis: a guess; plausible 1d to 180d.
+  # One VM's application hangs until it is restarted.
+  # Basis: a guess. Plausible: 1d to 180d.
   - {kind: hang, mtbf: 30d}
-  # A hang of half the group, which passes by itself. Basis: a guess; plausible 3d to 300d.
+  # Half the group hangs, and recovers by itself.
+  # Basis: a guess. Plausible: 3d to 300d.
   - {kind: hang, mean_interval: 30d, share: 50%, lasts: {lognormal: {median: 5m, sigma: 1}}}
-";
-
-const ZONE_OUTAGES: &str = "  \
-  # The loss of a zone. Basis: the length is that of 118 compute incidents in the Cloud Uptime
-  # Archive; the rate is a guess, plausible 0.2 to 3 a year.
+  # A zone is lost.
+  # Basis: the length is that of 118 compute incidents in the Cloud Uptime Archive; the rate is
+  # a guess. Plausible: 0.2 to 3 a year.
 ";
 
 const PREEMPTION: &str = "  \
-  # Preemption before the 24 hours are up. Basis: 1,442 preemptible VMs at Google in 2019, since
-  # no such data was found for Yandex Cloud; plausible 0 to 2 times this.
+  # A VM is preempted before its 24 hours are up.
+  # Basis: 1,442 preemptible VMs at Google in 2019, for want of such data on Yandex Cloud.
+  # Plausible: 0 to 2 times this.
   - {kind: preempt, hazard: google-2019}
-  # No room for preemptible VMs in a zone, 2% of the time. Basis: a guess, between published
-  # traces of spot markets; plausible 0 to 35%.
+  # A zone has no room for preemptible VMs, 2% of the time.
+  # Basis: a guess, between published traces of spot markets. Plausible: 0 to 35%.
 ";
 
 const SLO: &str = "\
@@ -52,7 +43,17 @@ pub(super) fn scenario(group: &Group) -> String {
     let mut text = String::from("# Each of the group's values says where it came from.\n");
     text += &format!("version: 1\nname: {}\n\ngroup:\n", scalar(&group.name));
     text += &section(&group.settings, "  ", "  ");
-    [text.as_str(), TIMINGS, &events(group), SLO].join("\n")
+    [text.as_str(), &timings(), &events(group), SLO].join("\n")
+}
+
+fn timings() -> String {
+    let heading =
+        "# Typical timings. `mendsim calibrate` finds yours in the group's log.\ntimings:\n";
+    DEFAULT_TIMINGS.iter().fold(heading.into(), |text, timing| {
+        let (name, value, basis) = (timing.name, timing.written(), timing.basis);
+        let [least, most] = timing.plausible.map(exact);
+        format!("{text}  # Basis: {basis}. Plausible: {least} to {most}.\n  {name}: {value}\n")
+    })
 }
 
 fn events(group: &Group) -> String {
@@ -61,7 +62,7 @@ fn events(group: &Group) -> String {
             |zone: &String| format!("  - {{kind: {kind}, zone: {}, {rest}}}\n", scalar(zone));
         group.zones.iter().map(event).collect()
     };
-    let mut text = [COMMON_EVENTS, ZONE_OUTAGES].concat();
+    let mut text = COMMON_EVENTS.to_owned();
     text += &in_each_zone(
         "zone_outage",
         "mean_interval: 365d, lasts: {lognormal: {median: 110m, sigma: 1.25}}",

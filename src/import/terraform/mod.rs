@@ -1,0 +1,163 @@
+//! Finds the groups and balancers of a Terraform configuration, evaluating only what is asked for.
+
+mod block;
+mod expression;
+mod functions;
+mod inputs;
+mod json_syntax;
+mod module;
+mod operator;
+mod scope;
+mod source;
+mod template;
+mod traversal;
+mod types;
+mod workspace;
+
+use std::path::Path;
+use std::rc::Rc;
+
+use block::Instances;
+use expression::Context;
+use module::Module;
+pub(super) use module::is_terraform_file;
+use scope::Scope;
+use workspace::Workspace;
+
+use super::Request;
+use super::dialect::TERRAFORM;
+use super::field::Notes;
+use super::resource::{Resource, Role};
+use super::tree::{Node, Value};
+use super::unknown::{Kind, Outcome};
+
+const WAY_OUT: &str = "import the output of `terraform show -json` for a plan or a state";
+
+pub(super) struct Configuration {
+    root: Rc<Scope>,
+}
+
+impl Configuration {
+    pub fn load(request: &Request, notes: &Notes) -> Result<Self, String> {
+        let module = match request.text {
+            None => Module::load(&module::joined(request.path, "."), &*request.files)?,
+            Some(text) => around_file(request, text, notes)?,
+        };
+        let inputs = inputs::read(request, &module)?;
+        let workspace = Workspace::new(request.files.clone(), module.directory.clone(), inputs);
+        let (workspace, module) = (Rc::new(workspace), Rc::new(module));
+        Ok(Self { root: Rc::new(Scope { workspace, module, prefix: String::new(), caller: None }) })
+    }
+
+    /// If `file` declares or calls any groups, the rest are left out.
+    pub fn resources(&self, file: Option<&str>, notes: &Notes) -> Result<Vec<Resource>, String> {
+        let (mut found, mut skipped) = (Vec::new(), Vec::new());
+        search(&self.root, &mut found, &mut skipped).map_err(|unknown| unknown.to_string())?;
+        let declared_in_file = |group: &Resource| {
+            let name: Vec<_> = group.address.splitn(3, ['.', '[']).take(2).collect();
+            let declaration = self.root.module.declarations.get(&name.join("."));
+            declaration.is_some_and(|declaration| Some(&*declaration.place.file) == file)
+        };
+        if found.iter().any(|each| each.is_group() && declared_in_file(each)) {
+            found.retain(|each| !each.is_group() || declared_in_file(each));
+        }
+        if !found.iter().any(Resource::is_group) {
+            skipped.into_iter().for_each(|reason| notes.warn(reason));
+        }
+        Ok(found)
+    }
+
+    /// Past the limit everything is unknown, so that nothing read until then can be trusted.
+    pub fn finish(&self, notes: &Notes) -> Result<(), String> {
+        let workspace = &self.root.workspace;
+        let supplied = workspace.supplied.borrow();
+        for address in workspace.inputs.addresses.keys().filter(|name| !supplied.contains(*name)) {
+            notes.warn(format!(
+                "--var {address} was not used: nothing needed is missing by that name"
+            ));
+        }
+        workspace.spend(0).map_err(|unknown| format!("{}: {unknown}", workspace.root.display()))
+    }
+}
+
+/// A file is part of its directory, which may hold its variables. Since it may as well lie among
+/// unrelated files, its own declarations come first, and a neighbour that is broken is skipped.
+fn around_file(request: &Request, text: &str, notes: &Notes) -> Result<Module, String> {
+    let directory = request.path.parent().filter(|_| !request.is_piped).unwrap_or(Path::new(""));
+    let mut module = Module::empty(module::joined(directory, "."));
+    module.add(request.source, text)?;
+    if request.is_piped {
+        return Ok(module);
+    }
+    let (own, repeats) = (module.declarations.clone(), module.repeats.clone());
+    for path in module::terraform_files(&module.directory, &*request.files)? {
+        if path.file_name() != request.path.file_name() {
+            let added =
+                request.files.read(&path).and_then(|t| module.add(&path.to_string_lossy(), &t));
+            added.unwrap_or_else(|error| {
+                notes.warn(format!("skipped a neighbouring file: {error}"))
+            });
+        }
+    }
+    module.repeats.retain(|name, _| !own.contains_key(name));
+    module.repeats.extend(repeats);
+    Ok(module)
+}
+
+/// Adds the resources of a module and of those that it calls. `skipped` says where a group could
+/// have been, but is not.
+fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String>) -> Outcome<()> {
+    for (kind, role) in Role::KINDS {
+        for name in scope.module.names(kind) {
+            let instances = instances(scope, name, role);
+            scope.workspace.spend(1 + instances.len())?;
+            if instances.is_empty() && role == Role::Group {
+                skipped.push(format!(
+                    "{}{name} has a `count` of 0 or an empty `for_each`",
+                    scope.prefix
+                ));
+            }
+            found.extend(instances);
+        }
+    }
+    for name in scope.module.names("module") {
+        let (context, first) = (Context::new(scope), found.len());
+        let calls = Instances::of(&context, &scope.module.declarations[name]);
+        let doubt = calls.as_ref().err().cloned();
+        for (suffix, context) in calls.unwrap_or(Instances::Single(context)).each() {
+            scope.workspace.spend(1)?;
+            match scope.call(name, &suffix, context) {
+                Ok(inner) => search(&inner, found, skipped)?,
+                Err(unknown) if unknown.kind == Kind::Missing => skipped.push(unknown.to_string()),
+                Err(unknown) => return Err(unknown),
+            }
+        }
+        // With an unknown `count`, it is unknown whether they exist.
+        if let Some(unknown) = doubt {
+            for resource in &mut found[first..] {
+                resource.node = Node::settle(Err(unknown.clone()), &resource.node.place);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn instances(scope: &Rc<Scope>, name: &str, role: Role) -> Vec<Resource> {
+    let place = &scope.module.declarations[name].place;
+    let whole = Node::settle(scope.lookup(name, place), place);
+    let resource = |suffix: String, node| Resource {
+        role,
+        address: format!("{}{name}{suffix}", scope.prefix),
+        node,
+        dialect: &TERRAFORM,
+    };
+    match (whole.items(), &whole.value) {
+        (Some(all), _) => {
+            (0..).zip(all).map(|(i, node)| resource(format!("[{i}]"), node)).collect()
+        }
+        (_, Value::Map(all)) => {
+            all.iter().map(|(key, node)| resource(format!("[{key:?}]"), node.clone())).collect()
+        }
+        _ => vec![resource(String::new(), whole)],
+    }
+}
