@@ -45,3 +45,6 @@ pub use wait::{Hold, Wait, waits};
 pub use zone::ZoneState;
 
 pub use crate::model::{Healing, HealingAction, Settings, Status, Strategy, UpdateAction};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,362 @@
+//! Reasons, waits, observations and resizes, through the public interface.
+
+use crate::policy::{
+    Group, Healing, HealingAction, Observation, Settings, Status, Strategy, UpdateAction, VmId,
+    ZoneState, decide, waits,
+};
+
+struct Story {
+    group: Group,
+    now: u64,
+}
+
+fn limits(max_unavailable: u32, max_expansion: u32) -> Settings {
+    Settings { max_unavailable, max_expansion, ..Settings::default() }
+}
+
+impl Story {
+    fn new(settings: Settings, size: u32, zones: usize) -> Self {
+        Self { group: Group::running(settings, size, zones), now: 0 }
+    }
+
+    fn vm(&self, number: u32) -> VmId {
+        self.group.vms().find(|vm| vm.number() == number).unwrap()
+    }
+
+    fn sees(&mut self, observation: Observation, numbers: &[u32]) -> &mut Self {
+        for &number in numbers {
+            self.now += 1;
+            self.group.observe(self.vm(number), observation, self.now);
+        }
+        self
+    }
+
+    fn fails(&mut self, numbers: &[u32]) -> &mut Self {
+        self.sees(Observation::Unhealthy, numbers)
+    }
+
+    fn enters(&mut self, status: Status, numbers: &[u32]) -> &mut Self {
+        self.sees(Observation::Status(status), numbers)
+    }
+
+    fn then(&mut self, change: impl FnOnce(&mut Group)) -> &mut Self {
+        change(&mut self.group);
+        self
+    }
+
+    #[track_caller]
+    fn orders(&mut self, expected: &[&str]) -> &mut Self {
+        let mut actions = Vec::new();
+        decide(&mut self.group, &mut actions);
+        assert_eq!(actions.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+        self
+    }
+
+    fn decides(&mut self) -> &mut Self {
+        self.then(|group| decide(group, &mut Vec::new()))
+    }
+
+    #[track_caller]
+    fn waits(&mut self, expected: &[&str]) -> &mut Self {
+        assert_eq!(
+            waits(&self.group).iter().map(ToString::to_string).collect::<Vec<_>>(),
+            expected
+        );
+        self
+    }
+
+    fn shares(&self) -> Vec<u32> {
+        self.group.zones.iter().map(|zone| zone.share).collect()
+    }
+}
+
+#[test]
+fn a_race_that_the_restart_wins() {
+    Story::new(limits(1, 1), 2, 1)
+        .fails(&[1])
+        .orders(&[
+            "stop VM 1: it failed its health check",
+            "create VM 2: it is to replace broken VM 1",
+        ])
+        .waits(&[])
+        .enters(Status::Stopped, &[1])
+        .orders(&["start VM 1: it failed its health check"])
+        .enters(Status::RunningActual, &[1])
+        .orders(&[
+            "retire VM 2: it is no longer needed, so its creation is cancelled",
+            "delete VM 2: it is no longer needed, so its creation is cancelled",
+        ]);
+}
+
+#[test]
+fn a_race_that_the_new_vm_wins() {
+    Story::new(limits(1, 1), 2, 1)
+        .fails(&[1])
+        .decides()
+        .enters(Status::RunningActual, &[2])
+        .orders(&["retire VM 1: another VM is running in its place"])
+        .enters(Status::Stopped, &[1])
+        .orders(&["delete VM 1: another VM is running in its place"])
+        .enters(Status::Deleted, &[1])
+        .fails(&[0])
+        .orders(&[
+            "stop VM 0: it failed its health check",
+            "create VM 3: it is to replace broken VM 0",
+        ]);
+}
+
+#[test]
+fn a_vm_can_wait_for_both_ways_of_healing() {
+    Story::new(Settings { healing: Healing::RestartFirst, ..limits(1, 1) }, 4, 1)
+        .fails(&[3, 2, 1])
+        .decides()
+        .waits(&[
+            "max_unavailable holds back the order to stop VM 2: it failed its health check",
+            "max_unavailable holds back the order to stop VM 1: it failed its health check",
+            "max_expansion holds back a replacement for VM 1",
+        ]);
+}
+
+#[test]
+fn a_way_of_healing_that_is_turned_off_is_no_wait() {
+    Story::new(limits(0, 1), 2, 1).fails(&[0]).decides().waits(&[]);
+    Story::new(limits(0, 1), 1, 1)
+        .then(|group| group.change_template(UpdateAction::Restart))
+        .decides()
+        .waits(&[]);
+    Story::new(Settings { auto_healing_action: HealingAction::None, ..limits(1, 1) }, 2, 1)
+        .fails(&[0])
+        .enters(Status::Stopped, &[1])
+        .orders(&[])
+        .waits(&[]);
+}
+
+#[test]
+fn the_permits_are_named_when_they_hold_something_back() {
+    Story::new(Settings { max_creating: 1, max_deleting: 1, ..limits(9, 0) }, 5, 1)
+        .enters(Status::Stopped, &[4, 3])
+        .fails(&[2])
+        .sees(Observation::Expired, &[1, 0])
+        .orders(&["stop VM 1: its 22 to 24 hours as a preemptible VM were up", "start VM 4: it was found powered off"])
+        .waits(&[
+            "max_deleting holds back the order to stop VM 0: its 22 to 24 hours as a preemptible VM were up",
+            "max_deleting holds back the order to stop VM 2: it failed its health check",
+            "max_creating holds back the order to start VM 3: it was found powered off",
+        ]);
+}
+
+#[test]
+fn a_vm_in_excess_waits_to_be_removed_and_not_to_be_restarted() {
+    Story::new(Settings { max_deleting: 1, ..limits(1, 0) }, 3, 1)
+        .then(|group| group.resize(4))
+        .orders(&["create VM 3: its zone is below its share of the target"])
+        .enters(Status::CheckingHealth, &[3])
+        .fails(&[0, 1])
+        .then(|group| group.resize(1))
+        .orders(&["retire VM 0: the target has shrunk", "stop VM 0: the target has shrunk"])
+        .waits(&[
+            "max_deleting holds back the order to stop VM 1: the target has shrunk",
+            "max_deleting holds back the order to stop VM 3: it is no longer needed, so its creation is cancelled",
+        ]);
+}
+
+#[test]
+fn after_a_shrink_a_replaced_vm_is_called_replaced() {
+    Story::new(limits(0, 2), 2, 1)
+        .then(|group| group.resize(1))
+        .orders(&["retire VM 1: the target has shrunk", "stop VM 1: the target has shrunk"])
+        .fails(&[0])
+        .decides()
+        .enters(Status::RunningActual, &[2])
+        .orders(&[
+            "retire VM 0: another VM is running in its place",
+            "stop VM 0: another VM is running in its place",
+        ]);
+}
+
+#[test]
+fn the_cloud_is_named_when_it_holds_something_back() {
+    Story::new(Settings { quota: Some(3), ..limits(3, 0) }, 3, 3)
+        .then(|group| group.set_zone_state(1, ZoneState::NoCapacity))
+        .then(|group| group.set_zone_state(2, ZoneState::Outage))
+        .then(|group| group.resize(4))
+        .fails(&[1])
+        .enters(Status::Stopped, &[2])
+        .orders(&[])
+        .waits(&[
+            "the quota holds back a new VM: its zone is below its share of the target",
+            "a lack of capacity in the zone holds back the order to stop VM 1: it failed its health check",
+            "the zone's outage holds back the order to start VM 2: it was found powered off",
+        ]);
+}
+
+#[test]
+fn an_update_restarts_one_vm_and_replaces_another() {
+    Story::new(limits(1, 1), 3, 1)
+        .then(|group| group.change_template(UpdateAction::Restart))
+        .orders(&[
+            "stop VM 0: its template is outdated",
+            "create VM 3: it is to replace outdated VM 1",
+        ])
+        .waits(&[
+            "max_unavailable holds back the order to stop VM 1: its template is outdated",
+            "max_unavailable holds back the order to stop VM 2: its template is outdated",
+            "max_expansion holds back a replacement for VM 2",
+        ])
+        .enters(Status::Stopped, &[0])
+        .orders(&["update VM 0: its template is outdated"])
+        .enters(Status::Stopped, &[0])
+        .orders(&["start VM 0: its template is outdated"]);
+}
+
+#[test]
+fn an_outdated_vm_whose_replacement_is_coming_does_not_wait() {
+    Story::new(limits(1, 1), 2, 1)
+        .then(|group| group.change_template(UpdateAction::Restart))
+        .decides()
+        .waits(&[]);
+}
+
+#[test]
+fn the_harsher_of_two_updates_holds_even_for_a_vm_that_is_already_stopped() {
+    Story::new(Settings { strategy: Strategy::Opportunistic, ..limits(1, 0) }, 2, 1)
+        .enters(Status::Stopped, &[1])
+        .then(|group| group.change_template(UpdateAction::Recreate))
+        .then(|group| group.change_template(UpdateAction::Restart))
+        .orders(&[
+            "retire VM 1: it was found powered off",
+            "delete VM 1: it was found powered off",
+        ]);
+}
+
+#[test]
+fn a_recreated_vm_holds_the_budget_until_its_stand_in_is_running() {
+    Story::new(Settings { auto_healing_action: HealingAction::Recreate, ..limits(1, 0) }, 3, 1)
+        .fails(&[0, 1])
+        .orders(&[
+            "retire VM 0: it failed its health check",
+            "stop VM 0: it failed its health check",
+        ])
+        .enters(Status::Deleted, &[0])
+        .orders(&["create VM 3: it stands in for a VM that is being recreated"])
+        .then(|group| group.resize(4))
+        .orders(&["create VM 4: its zone is below its share of the target"])
+        .enters(Status::RunningActual, &[3])
+        .orders(&[
+            "retire VM 1: it failed its health check",
+            "stop VM 1: it failed its health check",
+        ]);
+}
+
+#[test]
+fn a_deadline_no_longer_counts_once_the_vm_has_moved_on() {
+    for next in [Status::OpeningTraffic, Status::RunningActual] {
+        Story::new(limits(1, 0), 1, 1)
+            .then(|group| group.resize(2))
+            .decides()
+            .enters(Status::CheckingHealth, &[1])
+            .sees(Observation::MissedDeadline, &[0, 1])
+            .enters(next, &[1])
+            .orders(&[]);
+    }
+}
+
+#[test]
+fn a_new_vm_that_misses_its_deadline_is_removed() {
+    Story::new(limits(1, 0), 1, 1)
+        .then(|group| group.resize(2))
+        .decides()
+        .enters(Status::CheckingHealth, &[1])
+        .sees(Observation::MissedDeadline, &[1])
+        .orders(&[
+            "retire VM 1: it missed its start-up deadline",
+            "stop VM 1: it missed its start-up deadline",
+        ]);
+}
+
+#[test]
+fn a_new_vm_that_is_found_down_is_started_and_stays_new() {
+    Story::new(limits(1, 1), 1, 1)
+        .then(|group| group.resize(2))
+        .decides()
+        .enters(Status::Stopped, &[1])
+        .orders(&["start VM 1: it was found powered off"]);
+}
+
+#[test]
+fn a_vm_that_recovers_before_its_turn_is_left_alone() {
+    Story::new(limits(1, 0), 2, 1).fails(&[0]).sees(Observation::Healthy, &[0]).orders(&[]);
+}
+
+#[test]
+fn a_status_that_is_older_than_an_order_changes_nothing() {
+    Story::new(limits(1, 0), 2, 1)
+        .fails(&[0, 1])
+        .decides()
+        .enters(Status::RunningActual, &[0])
+        .enters(Status::CheckingHealth, &[0])
+        .orders(&[])
+        .enters(Status::Stopped, &[0])
+        .orders(&["start VM 0: it failed its health check"]);
+    Story::new(limits(1, 0), 2, 1)
+        .enters(Status::Stopped, &[1])
+        .then(|group| group.resize(1))
+        .decides()
+        .enters(Status::Stopped, &[1])
+        .orders(&[]);
+}
+
+#[test]
+fn news_of_a_deleted_vm_does_not_reach_the_vm_that_follows_it() {
+    let mut story = Story::new(limits(1, 0), 2, 2);
+    let deleted = story.vm(1);
+    story.enters(Status::Deleted, &[1]);
+    assert_eq!((story.group.zone_of(deleted), story.group.vms().count()), (None, 1));
+    story
+        .orders(&["create VM 2: its zone is below its share of the target"])
+        .enters(Status::RunningActual, &[2])
+        .then(|group| group.observe(deleted, Observation::Unhealthy, 9))
+        .orders(&[]);
+    assert_eq!(story.group.zone_of(story.vm(2)), Some(1));
+}
+
+#[test]
+fn a_paused_group_neither_acts_nor_waits() {
+    Story::new(limits(1, 0), 2, 1)
+        .fails(&[0])
+        .decides()
+        .then(|group| group.set_paused(true))
+        .fails(&[1])
+        .enters(Status::Stopped, &[0])
+        .orders(&[])
+        .waits(&[])
+        .then(|group| group.set_paused(false))
+        .orders(&["start VM 0: it failed its health check"]);
+}
+
+#[test]
+fn growth_adds_to_the_smallest_share_and_prefers_a_working_zone() {
+    let mut story = Story::new(limits(1, 0), 3, 3);
+    assert_eq!(story.then(|group| group.resize(5)).shares(), [2, 2, 1]);
+    story.then(|group| group.set_zone_state(2, ZoneState::Outage));
+    assert_eq!(story.then(|group| group.resize(6)).shares(), [2, 2, 2]);
+    story.then(|group| group.set_zone_state(0, ZoneState::Outage));
+    assert_eq!(story.then(|group| group.resize(7)).shares(), [2, 3, 2]);
+    assert_eq!(story.group.target(), 7);
+}
+
+#[test]
+fn a_shrink_takes_from_failed_then_recovering_then_the_last_largest() {
+    let shares = |target| {
+        let mut story = Story::new(limits(1, 0), 9, 3);
+        story.enters(Status::Stopped, &[0]).fails(&[1]).then(|group| group.resize(target)).shares()
+    };
+    assert_eq!([8, 7, 6, 5].map(shares), [[3, 2, 3], [2, 2, 3], [2, 2, 2], [2, 2, 1]]);
+}
+
+#[test]
+fn a_failed_vm_that_is_going_anyway_does_not_draw_a_second_shrink() {
+    let mut story = Story::new(limits(1, 0), 4, 2);
+    story.fails(&[0]).then(|group| group.resize(3)).then(|group| group.resize(2));
+    assert_eq!(story.shares(), [1, 1]);
+}

@@ -1,0 +1,5 @@
+//! The policy alone: against a naive twin on every small group, and on worked examples.
+
+mod examples;
+mod states;
+mod twin;
