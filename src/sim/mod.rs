@@ -8,6 +8,8 @@ mod checks;
 mod cloud;
 mod diagnosis;
 mod engine;
+#[cfg(test)]
+mod every_probe;
 mod faults;
 mod finding;
 mod flakes;

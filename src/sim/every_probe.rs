@@ -1,0 +1,199 @@
+//! A prober that really sends every probe. The fast one must never differ from it.
+
+use std::ops::ControlFlow;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::app::{Answer, App, Flakiness};
+use super::engine::Engine;
+use super::flakes::Flakes;
+use super::probe::{Forecast, Prober};
+use super::random::Key;
+use super::{Level, Note, Observer, Simulator};
+use crate::model::time::NEVER;
+use crate::model::{Check, Millis};
+use crate::scenario::Scenario;
+
+#[derive(Clone)]
+struct EveryProbe {
+    answer: Answer,
+    flakes: Flakes,
+    next_tick: Millis,
+    unanswered: Option<(Millis, bool)>,
+    verdict: Option<bool>,
+    passes: u32,
+    failures: u32,
+}
+
+impl Default for EveryProbe {
+    fn default() -> Self {
+        Self::start(&Check::default(), NEVER, None, App::OFF, Key::default())
+    }
+}
+
+impl Prober for EveryProbe {
+    fn start(_: &Check, first_probe: Millis, verdict: Option<bool>, app: App, key: Key) -> Self {
+        let flakes = Flakes::new(key, app.flakiness);
+        Self {
+            answer: app.answer,
+            flakes,
+            next_tick: first_probe,
+            unanswered: None,
+            verdict,
+            passes: 0,
+            failures: 0,
+        }
+    }
+
+    fn meet(&mut self, _: &Check, _: Millis, app: App) {
+        self.answer = app.answer;
+        self.flakes.set(app.flakiness);
+    }
+
+    fn due(&self, _: &Check) -> Millis {
+        self.unanswered.map_or(NEVER, |(time, _)| time).min(self.next_tick)
+    }
+
+    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
+        if let Some((_, passed)) = self.unanswered.take_if(|(time, _)| *time == now) {
+            (self.passes, self.failures) =
+                if passed { (self.passes + 1, 0) } else { (0, self.failures + 1) };
+            let decided = self.passes >= check.healthy_threshold
+                || self.failures >= check.unhealthy_threshold;
+            return (decided && self.verdict.replace(passed) != Some(passed)).then_some(passed);
+        }
+        self.next_tick += check.interval;
+        if self.unanswered.is_none() {
+            let (mut passes, mut delay) = self.answer.to(check);
+            if passes && self.flakes.passes_left() == Some(0) {
+                (passes, delay) = (false, check.timeout);
+                self.flakes.fail();
+            } else if passes {
+                self.flakes.pass(1);
+            }
+            self.unanswered = Some((now + delay, passes));
+        }
+        None
+    }
+}
+
+/// The verdicts of a prober on an application that changes after each of these gaps.
+fn verdicts<P: Prober>(
+    check: &Check,
+    first: Option<bool>,
+    changes: &[(Millis, App)],
+) -> Vec<(Millis, bool)> {
+    let mut prober = P::start(check, 1, first, App::OFF, Key::default());
+    let (mut now, mut verdicts) = (0, Vec::new());
+    for &(gap, app) in changes {
+        now += gap;
+        while let due = prober.due(check)
+            && due <= now
+        {
+            verdicts.extend(prober.wake(check, due).map(|verdict| (due, verdict)));
+        }
+        prober.meet(check, now, app);
+    }
+    verdicts
+}
+
+fn any_app() -> impl Strategy<Value = App> {
+    let answer = prop_oneof![1 => Just(Answer::SILENCE), 1 => Just(Answer::REFUSAL), 3 => (0..8_u64).prop_map(Answer::after)];
+    let chance = || prop::sample::select(vec![0.0, 0.2, 0.6, 1.0]);
+    let flakiness = (chance(), prop::option::of(chance()))
+        .prop_map(|(failure_rate, streak)| Flakiness { failure_rate, streak });
+    (answer, prop::option::weighted(0.3, flakiness))
+        .prop_map(|(answer, flakiness)| App { answer, flakiness })
+}
+
+#[derive(Default)]
+struct Transcript(Vec<String>);
+
+impl Observer for Transcript {
+    fn note(&mut self, now: Millis, note: Note) {
+        self.0.push(format!("{now} {note:?}"));
+    }
+
+    fn span(&mut self, _: Millis, _: Millis, _: &Level) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+fn transcript<P: Prober>(simulator: &Simulator, seed: u64) -> Vec<String> {
+    Engine::<_, P>::new(simulator, seed, 0, Transcript::default()).run().unwrap().0.0
+}
+
+fn any_scenario() -> impl Strategy<Value = String> {
+    let one_of = |choices: &[&'static str]| prop::sample::select(choices.to_vec());
+    let health = one_of(&[
+        "null",
+        "{}",
+        "{interval: 31s, timeout: 30s, unhealthy_threshold: 3}",
+        "[{interval: 5s, timeout: 2s, healthy_threshold: 4}, {}], max_checking_health_duration: 70s",
+    ]);
+    let balancer = one_of(&[
+        "null",
+        "{max_opening_traffic_duration: 50s}",
+        "{interval: 2s, timeout: 7s, unhealthy_threshold: 1, healthy_threshold: 1}",
+        "{kind: application, interval: 1s, timeout: 1s, panic_threshold: 60%, ignore_health_checks: true}",
+    ]);
+    let load = one_of(&["null", "{demand: 300, vm_capacity: 100}"]);
+    (1..3, 0..3, health, balancer, load).prop_map(|(unavailable, expansion, health, balancer, load)| {
+        format!(
+            "duration: 1h
+group: {{size: 5, zones: [a, b], max_unavailable: {unavailable}, max_expansion: {expansion}, balancer: {balancer}, health_check: {health}}}
+load: {load}
+events:
+  - {{kind: crash, mtbf: 2h}}
+  - {{kind: hang, mtbf: 30m, lasts: {{exponential: {{mean: 8s}}}}}}
+  - {{kind: exit, mtbf: 1h}}
+  - {{kind: slow, mean_interval: 10m, share: 50%, latency: 4s, lasts: 1m}}
+  - {{kind: slow, mtbf: 30m, latency: 900ms}}
+  - {{kind: flaky, mtbf: 30m, failure_rate: 5%, streak: 40%}}
+  - {{kind: hang, mean_interval: 30m, vms: all, cured_by: nothing, lasts: 40s}}
+  - {{kind: pause, mean_interval: 30m, lasts: 1m}}
+  - {{kind: update, mean_interval: 1h}}"
+        )
+    })
+}
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(10_000))]
+
+    /// Times of a few milliseconds make ticks, results and changes coincide all the time.
+    #[test]
+    fn the_verdicts_are_the_same(
+        (interval, timeout) in (1..5_u64, 1..7_u64),
+        (unhealthy_threshold, healthy_threshold) in (1..4_u32, 1..4_u32),
+        first: Option<bool>,
+        changes in prop::collection::vec((0..25_u64, any_app()), 1..12),
+    ) {
+        let check = Check { interval, timeout, unhealthy_threshold, healthy_threshold };
+        prop_assert_eq!(verdicts::<Forecast>(&check, first, &changes), verdicts::<EveryProbe>(&check, first, &changes));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn whole_runs_are_the_same(text in any_scenario(), seed: u64) {
+        let simulator = Simulator::new(text.parse::<Scenario>().unwrap().world());
+        let (fast, naive) = (transcript::<Forecast>(&simulator, seed), transcript::<EveryProbe>(&simulator, seed));
+        prop_assert!(fast.len() > 30, "too little happened to tell");
+        for (fast, naive) in fast.iter().zip(&naive) {
+            prop_assert_eq!(fast, naive, "seed: {}\n{}", seed, text);
+        }
+        prop_assert_eq!(fast.len(), naive.len());
+    }
+}
