@@ -1,3 +1,17 @@
 //! Many runs, in parallel, reduced in run order.
 
+mod grid;
+mod library;
+mod parallel;
+mod plan;
+mod rank;
+mod row;
 pub(crate) mod summary;
+mod tally;
+
+pub(crate) use grid::{Case, Grid, fingerprint, hexadecimal};
+pub use library::{Error, RunResult, SweepResult, run, sweep};
+pub(crate) use parallel::{Batch, Halt, Job, Watch, simulate, simulate_and_prepare};
+pub(crate) use plan::{Plan, Shard, Worst};
+pub(crate) use row::Row;
+pub(crate) use tally::Tally;

@@ -3,6 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::time::seconds;
+use crate::model::{Healing, World};
+pub(crate) use crate::scenario::Assumption;
 use crate::stats::{Estimate, Proportion, Quantile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,13 +41,6 @@ pub(crate) struct About {
     pub reproduce: String,
     /// Every default that was assumed.
     pub assumptions: Vec<Assumption>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Assumption {
-    pub key: String,
-    pub value: String,
-    pub basis: String,
 }
 
 /// What was simulated, as far as reading the results needs it.
@@ -212,6 +208,33 @@ pub(crate) struct SpreadPoint {
 }
 
 impl Setup {
+    pub fn new(world: &World, seed: u64, runs: u64, trace: String) -> Self {
+        let (group, settings) = (&world.group, world.group.settings);
+        let healing = match settings.healing {
+            Healing::Race => "race",
+            Healing::RestartFirst => "restart-first",
+        };
+        Self {
+            seed,
+            runs,
+            duration_s: seconds(world.duration),
+            size: group.size,
+            zones: group.zones.clone(),
+            healing: healing.to_owned(),
+            max_unavailable: settings.max_unavailable,
+            max_expansion: settings.max_expansion,
+            max_creating: settings.max_creating,
+            max_deleting: settings.max_deleting,
+            slo: Objective {
+                min_serving: world.slo.min_serving.of(group.size),
+                target: world.slo.target,
+                max_lost_traffic: world.slo.max_lost_traffic,
+            },
+            has_load: world.load.is_some(),
+            trace,
+        }
+    }
+
     /// The command line that replays one run.
     pub fn replay(&self, run: u64) -> String {
         format!("{} --run {run}", self.trace)
@@ -224,6 +247,17 @@ impl Setup {
 }
 
 impl SweepSummary {
+    /// Whether one that was read from a file keeps the promises of one that was made here.
+    pub fn is_sound(&self) -> bool {
+        let on_axes = |values: &[String]| {
+            let mut pairs = self.axes.iter().zip(values);
+            values.len() == self.axes.len()
+                && pairs.all(|(axis, value)| axis.values.contains(value))
+        };
+        self.featured < self.combinations.len()
+            && self.combinations.iter().all(|ranked| on_axes(&ranked.combination.values))
+    }
+
     /// The best first, and in the order of the sweep within a rank.
     pub fn ranking(&self) -> Vec<&Ranked> {
         let mut ranking: Vec<_> = self.combinations.iter().collect();
@@ -233,7 +267,11 @@ impl SweepSummary {
 
     /// `max_unavailable=1 max_expansion=0`.
     pub fn label(&self, values: &[String]) -> String {
-        let pairs = self.axes.iter().zip(values);
-        pairs.map(|(axis, value)| format!("{}={value}", axis.key)).collect::<Vec<_>>().join(" ")
+        assignments(&self.axes, values).join(" ")
     }
+}
+
+/// `KEY=VALUE` for each axis.
+pub(crate) fn assignments(axes: &[Axis], values: &[String]) -> Vec<String> {
+    axes.iter().zip(values).map(|(axis, value)| format!("{}={value}", axis.key)).collect()
 }

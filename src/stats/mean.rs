@@ -1,5 +1,7 @@
 //! Means and ratios of totals, with t intervals that are withheld when they would mislead.
 
+use std::cell::Cell;
+
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -137,8 +139,16 @@ impl Ratio {
 }
 
 fn t_score(confidence: f64, freedom: f64) -> f64 {
-    let t = StudentsT::new(0.0, 1.0, freedom).expect("an interval rests on several runs");
-    solve(|score| t.cdf(score), 0.5 + confidence / 2.0, 100.0)
+    thread_local! {
+        /// A sweep asks for the same score for every figure of every combination.
+        static LAST: Cell<((f64, f64), f64)> = const { Cell::new(((0.0, 0.0), 0.0)) };
+    }
+    if LAST.get().0 != (confidence, freedom) {
+        let t = StudentsT::new(0.0, 1.0, freedom).expect("an interval rests on several runs");
+        let score = solve(|score| t.cdf(score), 0.5 + confidence / 2.0, 100.0);
+        LAST.set(((confidence, freedom), score));
+    }
+    LAST.get().1
 }
 
 #[cfg(test)]

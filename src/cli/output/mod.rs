@@ -1,1 +1,81 @@
-//! The folder that results go to.
+//! What the commands that simulate have in common: their flags, progress and saved results.
+
+mod folder;
+pub(super) mod runs;
+pub(super) mod saved;
+pub(super) mod shard;
+mod watch;
+
+use std::path::{Path, PathBuf};
+
+pub(super) use folder::{Folder, cannot_write, is_chart, shown};
+pub(super) use watch::{Progress, ThreadArgs};
+
+use super::exit::{self, Failure};
+use super::input::ScenarioArgs;
+use crate::metrics::replay::Recording;
+use crate::report::html::Page;
+use saved::Stamp;
+
+#[derive(clap::Args)]
+pub(super) struct OutputArgs {
+    /// Where to write the results [default: outputs/<scenario>/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Write only the tables: no charts and no report.html
+    #[arg(long)]
+    pub no_charts: bool,
+    /// Draw the charts as PNG in place of SVG
+    #[arg(long, conflicts_with = "no_charts")]
+    pub png: bool,
+    /// What to print: a summary to read, or the contents of summary.json
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// A command's results, in each form that they can take.
+pub(super) struct Results<'a, S> {
+    pub stamp: Stamp,
+    pub summary: &'a S,
+    /// Of the worst run.
+    pub recording: Option<Recording>,
+    pub text: fn(&S) -> String,
+    pub page: fn(&S, Option<&Recording>) -> Page,
+}
+
+impl OutputArgs {
+    pub fn path(&self, input: &ScenarioArgs) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| Path::new("outputs").join(input.stem()))
+    }
+
+    /// Adds `summary.json`, the charts and the page to the folder, publishes it and prints.
+    pub fn finish<S: serde::Serialize>(
+        &self,
+        mut folder: Folder,
+        results: Results<S>,
+    ) -> Result<(), Failure> {
+        let Results { stamp, summary, recording, text, page } = results;
+        if !self.no_charts {
+            folder.write_all(page(summary, recording.as_ref()).files(self.png))?;
+            if let Some(recording) = &recording {
+                folder.write(saved::WORST_RUN, &stamp.compact(recording))?;
+            }
+        }
+        let json = stamp.pretty(summary);
+        folder.write(saved::SUMMARY, &json)?;
+        let written = folder.publish()?;
+        match self.format {
+            Format::Text => exit::print(text(summary))?,
+            Format::Json => exit::print(json)?,
+        }
+        exit::say(written);
+        Ok(())
+    }
+}

@@ -1,1 +1,12 @@
 //! The results of runs and sweeps, in words and for programs.
+
+mod findings;
+pub(crate) mod layout;
+pub(crate) mod phrases;
+mod run;
+mod sweep;
+pub(crate) mod tables;
+
+pub(crate) use findings::{findings, sweep_findings};
+pub(crate) use run::{run_facts, run_text, run_verdict};
+pub(crate) use sweep::{skipped_lines, sweep_text, sweep_verdict};

@@ -1,0 +1,201 @@
+//! A folder of results, which changes from the old set of files to the new one or not at all.
+//!
+//! New files are written to a hidden draft. Renaming that to `READY` commits them; then the old
+//! files go and the new ones move in. If that is cut short, the next command here completes it.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::cli::exit::Failure;
+use crate::report::words::{counted, printable};
+
+const LOCK: &str = ".mendsim.lock";
+/// The names of the results, a line each. No other file is ever deleted.
+const LIST: &str = ".mendsim.files";
+const DRAFT: &str = ".mendsim.draft";
+const READY: &str = ".mendsim.ready";
+/// Starts the name of a draft that outlives its command.
+const UNFINISHED: &str = ".mendsim.unfinished-";
+
+/// Results that took longer are forced to the disk. Others are not worth the wait.
+const WORTH_SYNCING: Duration = Duration::from_secs(60);
+
+pub(in crate::cli) struct Folder {
+    path: PathBuf,
+    draft: PathBuf,
+    /// Of the new results.
+    names: Vec<String>,
+    opened: Instant,
+    _lock: File,
+}
+
+impl Folder {
+    /// Makes and locks the folder, and fails if it cannot be written to.
+    pub fn open(path: &Path) -> Result<Self, Failure> {
+        let failure = cannot_write(path);
+        fs::create_dir_all(path).map_err(&failure)?;
+        let lock = File::create(path.join(LOCK)).map_err(&failure)?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::Error(error) => failure(error),
+            TryLockError::WouldBlock => failure(io::Error::other(
+                "another mendsim command is using it; wait for that, or give another --out",
+            )),
+        })?;
+        move_in(path).map_err(&failure)?;
+        let draft = path.join(DRAFT);
+        if_present(fs::remove_dir_all(&draft))
+            .and_then(|()| fs::create_dir(&draft))
+            .map_err(&failure)?;
+        Ok(Self {
+            path: path.to_owned(),
+            draft,
+            names: Vec::new(),
+            opened: Instant::now(),
+            _lock: lock,
+        })
+    }
+
+    /// Whether `open` would find committed results that have yet to move in.
+    pub fn is_half_published(path: &Path) -> bool {
+        path.join(READY).is_dir()
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Adds a file to the new results, and gives the path at which to write it.
+    pub fn add(&mut self, name: &str) -> Result<PathBuf, Failure> {
+        let target = self.path.join(name);
+        if target.is_dir() {
+            return Err(cannot_write(&target)(ErrorKind::IsADirectory.into()));
+        }
+        self.keep(name);
+        Ok(self.draft.join(name))
+    }
+
+    pub fn write(&mut self, name: &str, contents: &[u8]) -> Result<(), Failure> {
+        fs::write(self.add(name)?, contents).map_err(cannot_write(&self.path.join(name)))
+    }
+
+    pub fn write_all(&mut self, files: Vec<(String, Vec<u8>)>) -> Result<(), Failure> {
+        files.iter().try_for_each(|(name, contents)| self.write(name, contents))
+    }
+
+    /// The names of the results that are there now.
+    pub fn published(&self) -> Vec<String> {
+        listed(&self.path)
+    }
+
+    /// Makes a file that is there now one of the new results too.
+    pub fn keep(&mut self, name: &str) {
+        self.names.push(name.to_owned());
+    }
+
+    /// The drafts that sweeps have left here, of those whose label starts like this.
+    pub fn unfinished(&self, label: &str) -> Vec<PathBuf> {
+        let prefix = format!("{UNFINISHED}{label}");
+        let entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
+        let drafts =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix));
+        drafts.map(|entry| entry.path()).collect()
+    }
+
+    /// Changes to a draft that stays if this command fails: one of `unfinished`, or a new one.
+    /// Publishing it deletes the others.
+    pub fn save_as_it_goes(&mut self, label: &str, draft: Option<PathBuf>) -> Result<(), Failure> {
+        let prefix = format!("{UNFINISHED}{label}");
+        let create = || Ok(tempfile::Builder::new().prefix(&prefix).tempdir_in(&self.path)?.keep());
+        self.draft = draft.map_or_else(create, Ok).map_err(cannot_write(&self.path))?;
+        Ok(())
+    }
+
+    /// Deletes the draft, even one that would stay.
+    pub fn abandon(&self) {
+        let _ = fs::remove_dir_all(&self.draft);
+    }
+
+    /// Replaces the earlier results, and returns a line that says what was written.
+    pub fn publish(mut self) -> Result<String, Failure> {
+        self.names.sort();
+        self.names.dedup();
+        self.commit().and_then(|()| move_in(&self.path)).map_err(cannot_write(&self.path))?;
+        if !self.draft.ends_with(DRAFT) {
+            for superseded in self.unfinished("") {
+                let _ = fs::remove_dir_all(superseded);
+            }
+        }
+        let (charts, mut files): (Vec<_>, Vec<_>) =
+            self.names.iter().cloned().partition(|name| is_chart(name));
+        files.extend((!charts.is_empty()).then(|| counted(charts.len() as u64, "chart")));
+        Ok(format!("Wrote {}: {}", shown(&self.path), files.join(", ")))
+    }
+
+    fn commit(&self) -> io::Result<()> {
+        let list: String = self.names.iter().map(|name| format!("{name}\n")).collect();
+        fs::write(self.draft.join(LIST), list)?;
+        for entry in fs::read_dir(&self.draft)? {
+            let entry = entry?;
+            let name = entry.file_name();
+            if name != LIST && !self.names.iter().any(|wanted| name == **wanted) {
+                // An earlier attempt at this sweep drew other charts.
+                fs::remove_file(entry.path())?;
+            } else if self.opened.elapsed() > WORTH_SYNCING {
+                File::options().append(true).open(entry.path())?.sync_all()?;
+            }
+        }
+        fs::rename(&self.draft, self.path.join(READY))
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(self.path.join(DRAFT));
+    }
+}
+
+/// Replaces the results by the committed ones, if there are any. Every step can be taken twice.
+fn move_in(folder: &Path) -> io::Result<()> {
+    let ready = folder.join(READY);
+    if !Folder::is_half_published(folder) {
+        return Ok(());
+    }
+    if ready.join(LIST).exists() {
+        // All the old files go before any new one comes, so the two are never seen together.
+        let new = listed(&ready);
+        let stale = listed(folder).into_iter().filter(|name| !new.contains(name));
+        let replaced = new.iter().filter(|name| ready.join(name).exists()).cloned();
+        for path in stale.chain(replaced).map(|name| folder.join(name)).filter(|it| !it.is_dir()) {
+            if_present(fs::remove_file(path))?;
+        }
+        fs::rename(ready.join(LIST), folder.join(LIST))?;
+    }
+    for name in listed(folder) {
+        if_present(fs::rename(ready.join(&name), folder.join(&name)))?;
+    }
+    fs::remove_dir_all(ready)
+}
+
+fn listed(folder: &Path) -> Vec<String> {
+    let list = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
+    let is_plain_name = |name: &&str| Path::new(name).file_name().is_some_and(|it| it == *name);
+    list.lines().filter(is_plain_name).map(str::to_owned).collect()
+}
+
+fn if_present(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+pub(in crate::cli) fn is_chart(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|extension| extension == "svg" || extension == "png")
+}
+
+pub(in crate::cli) fn shown(path: &Path) -> String {
+    printable(&path.display().to_string())
+}
+
+pub(in crate::cli) fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |error| Failure::CannotWrite(format!("cannot write to {}: {error}", shown(path)))
+}

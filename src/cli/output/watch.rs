@@ -1,0 +1,82 @@
+//! Threads, the progress bar, and the signals that ask work to stop.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use crate::cli::exit::Failure;
+use crate::experiment::{Halt, Watch};
+
+/// Shorter work shows no bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct ThreadArgs {
+    /// How many threads to use; the results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "T", allow_negative_numbers = true)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl ThreadArgs {
+    /// Call it once, before any parallel work.
+    pub fn start(&self) -> Result<(), Failure> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.build_global().map_err(|error| {
+            Failure::BadInput(format!("cannot start the threads: {error}; try fewer --threads"))
+        })
+    }
+}
+
+/// A bar on standard error if that is a terminal. It goes when this is dropped.
+pub(in crate::cli) struct Progress {
+    bar: ProgressBar,
+    reveal: Once,
+}
+
+impl Progress {
+    /// From now on Ctrl-C and SIGTERM halt the work in good order, and a second one at once.
+    pub fn start() -> Self {
+        // Without a handler a signal ends the process, which loses no saved result either.
+        let _ = ctrlc::set_handler(|| {
+            if INTERRUPTED.swap(true, Relaxed) {
+                std::process::exit(130);
+            }
+        });
+        let style =
+            ProgressStyle::with_template("{bar:40} {human_pos} of {human_len} runs, {eta} left");
+        let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden());
+        let bar = bar.with_style(style.expect("a valid template"));
+        Self { bar: bar.with_finish(ProgressFinish::AndClear), reveal: Once::new() }
+    }
+}
+
+impl Watch for Progress {
+    fn expect(&self, runs: u64) {
+        self.bar.inc_length(runs);
+    }
+
+    fn advance(&self, runs: u64) {
+        if !self.reveal.is_completed() && self.bar.elapsed() > PATIENCE {
+            self.reveal.call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
+        }
+        self.bar.inc(runs);
+    }
+
+    fn interrupted(&self) -> bool {
+        INTERRUPTED.load(Relaxed)
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Interrupted => Self::Interrupted("interrupted; no result was changed".to_owned()),
+            Halt::Runaway { .. } => Self::bad_input(halt),
+        }
+    }
+}

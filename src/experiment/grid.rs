@@ -1,0 +1,156 @@
+//! The worlds of a sweep. A plain run is a sweep that varies nothing.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::summary::{self, About, Combination, Setup, Skipped};
+use super::{Halt, Job, Plan};
+use crate::metrics::replay::{Recording, record};
+use crate::model::World;
+use crate::scenario::{Assumption, Axis, Scenario, ScenarioError, count_combinations};
+use crate::sim::Simulator;
+
+/// In all the combinations together.
+pub(super) const MOST_RUNS: u64 = 100_000_000;
+
+pub(crate) struct Grid {
+    name: String,
+    pub axes: Vec<summary::Axis>,
+    /// The valid combinations, with the last key changing fastest. Never empty.
+    pub cases: Vec<Case>,
+    pub skipped: Vec<Skipped>,
+    /// Those of any combination.
+    assumptions: Vec<Assumption>,
+    /// Those of any combination that the scenario itself does not have.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Case {
+    pub values: Vec<String>,
+    pub current: bool,
+    pub seed: u64,
+    pub runs: u64,
+    pub world: World,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum GridError {
+    #[error(transparent)]
+    Scenario(#[from] ScenarioError),
+    #[error("no combination is valid: {0}")]
+    NoneValid(String),
+    #[error(
+        "the sweep has {0} runs in all, and the limit is {MOST_RUNS}; vary less or lower `runs`"
+    )]
+    TooManyRuns(u64),
+}
+
+impl Grid {
+    pub fn new(scenario: &Scenario, axes: &[Axis]) -> Result<Self, GridError> {
+        let named =
+            |axis: &Axis| summary::Axis { key: axis.key.clone(), values: axis.values.clone() };
+        let mut grid = Self {
+            name: scenario.name().to_owned(),
+            axes: axes.iter().map(named).collect(),
+            cases: Vec::new(),
+            skipped: Vec::new(),
+            assumptions: Vec::new(),
+            warnings: Vec::new(),
+        };
+        for index in 0..count_combinations(axes)? {
+            let changes = changes(axes, index);
+            let values = changes.iter().map(|(_, value)| (*value).to_owned()).collect();
+            match scenario.with(&changes) {
+                Ok(changed) => grid.add(values, &changed, scenario),
+                Err(error) if error.is_invalid_combination() => {
+                    grid.skipped.push(Skipped { values, reason: error.one_line() });
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        match grid.cases.iter().map(|case| case.runs).sum() {
+            0 => Err(GridError::NoneValid(grid.skipped.swap_remove(0).reason)),
+            1..=MOST_RUNS => Ok(grid),
+            runs => Err(GridError::TooManyRuns(runs)),
+        }
+    }
+
+    fn add(&mut self, values: Vec<String>, changed: &Scenario, original: &Scenario) {
+        for assumption in changed.assumptions() {
+            if !self.assumptions.contains(assumption) {
+                self.assumptions.push(assumption.clone());
+            }
+        }
+        for warning in changed.warnings() {
+            if !original.warnings().contains(warning) && !self.warnings.contains(warning) {
+                self.warnings.push(warning.clone());
+            }
+        }
+        let (world, seed, runs) = (changed.world().clone(), changed.seed(), changed.runs());
+        let current = (&world, seed, runs) == (original.world(), original.seed(), original.runs());
+        self.cases.push(Case { values, current, seed, runs, world });
+    }
+
+    /// One for each case, with all its runs.
+    pub fn jobs(&self) -> Vec<Job<'_>> {
+        let cases = self.cases.iter();
+        cases.map(|case| Job { world: &case.world, seed: case.seed, runs: 0..case.runs }).collect()
+    }
+
+    /// `trace` gives the command line that replays a run of a case.
+    pub fn plan(&self, reproduce: String, trace: impl Fn(&Case) -> String) -> Plan {
+        let combination = |case: &Case| Combination {
+            values: case.values.clone(),
+            current: case.current,
+            setup: Setup::new(&case.world, case.seed, case.runs, trace(case)),
+        };
+        Plan {
+            about: About {
+                name: self.name.clone(),
+                reproduce,
+                assumptions: self.assumptions.clone(),
+            },
+            axes: self.axes.clone(),
+            combinations: self.cases.iter().map(combination).collect(),
+            skipped: self.skipped.clone(),
+        }
+    }
+
+    /// Replays a run of a case, to be drawn.
+    pub fn record(&self, case: usize, run: u64) -> Result<Recording, Halt> {
+        let Case { world, seed, .. } = &self.cases[case];
+        record(&Simulator::new(world), *seed, run).map_err(|cause| Halt::Runaway {
+            job: case,
+            run,
+            cause,
+        })
+    }
+
+    pub fn hash(&self) -> String {
+        let cases: Vec<_> = self.cases.par_iter().map(fingerprint).collect();
+        fingerprint(&(&self.axes, cases))
+    }
+}
+
+/// A SHA-256 of what decides some results, and of the release, which may decide them too.
+pub(crate) fn fingerprint(inputs: &impl Serialize) -> String {
+    let json = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), inputs)).expect("plain data");
+    hexadecimal(Sha256::new_with_prefix(json))
+}
+
+pub(crate) fn hexadecimal(hasher: Sha256) -> String {
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The keys and values of one combination.
+fn changes(axes: &[Axis], mut index: usize) -> Vec<(&str, &str)> {
+    let mut changes = Vec::new();
+    for Axis { key, values } in axes.iter().rev() {
+        changes.push((key.as_str(), values[index % values.len()].as_str()));
+        index /= values.len();
+    }
+    changes.reverse();
+    changes
+}

@@ -1,0 +1,260 @@
+//! Folds the runs of one setting into its outcome.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rayon::slice::ParallelSliceMut;
+
+use super::Row;
+use super::summary::{
+    FindingCount, Metrics, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, WorstRun,
+};
+use crate::metrics::Finding;
+use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, Sample};
+
+/// It keeps nine bytes for each run: what pairing and quantiles need.
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    /// Run by run.
+    pub downtimes_s: Vec<f64>,
+    /// Run by run: whether it missed the SLO.
+    pub misses: Vec<bool>,
+    samples: Samples,
+    lost_traffic: Ratio,
+    recoveries: Recoveries,
+    unhealed: Option<Occurrence>,
+    findings: BTreeMap<Finding, Option<Occurrence>>,
+    worst: Option<Row>,
+}
+
+impl Tally {
+    pub fn add(&mut self, row: &Row) {
+        self.downtimes_s.push(row.downtime_s);
+        self.misses.push(row.missed());
+        self.samples.add(row);
+        self.lost_traffic.add(row.lost_traffic_share * row.offered_requests, row.offered_requests);
+        self.recoveries.add(row);
+        let count = |seen: &mut Option<Occurrence>| {
+            seen.get_or_insert(Occurrence { runs: 0, first_run: row.run }).runs += 1;
+        };
+        if row.unhealed_at_end > 0 {
+            count(&mut self.unhealed);
+        }
+        row.findings.iter().for_each(|finding| count(self.findings.entry(*finding).or_default()));
+        if self.worst.as_ref().is_none_or(|worst| row.badness() > worst.badness()) {
+            self.worst = Some(row.clone());
+        }
+    }
+
+    pub fn missed_runs(&self) -> u64 {
+        self.misses.iter().filter(|missed| **missed).count() as u64
+    }
+
+    pub fn mean_downtime_s(&self) -> f64 {
+        self.samples.downtime_s.mean()
+    }
+
+    /// Of at least one run.
+    pub fn outcome(self) -> Outcome {
+        self.outcome_and_spread().0
+    }
+
+    pub(super) fn outcome_and_spread(mut self) -> (Outcome, Vec<SpreadPoint>) {
+        self.downtimes_s.par_sort_unstable_by(f64::total_cmp);
+        let (runs, metrics) = (self.misses.len() as u64, self.samples.metrics());
+        let quantile = |share| Quantile::of(&self.downtimes_s, share);
+        let outcome = Outcome {
+            missed_slo: Proportion::new(self.missed_runs(), runs),
+            any_downtime: Proportion::new(metrics.downtime_s.nonzero_runs, runs),
+            metrics,
+            downtime_quantiles_s: Quantiles {
+                p50: quantile(0.5),
+                p90: quantile(0.9),
+                p99: quantile(0.99),
+            },
+            lost_traffic: up_to(1.0, self.lost_traffic.estimate(CONFIDENCE)),
+            recovery: self.recoveries.times(),
+            unhealed: self.unhealed,
+            findings: self.finding_counts(),
+            worst_run: self.worst_run(),
+        };
+        (outcome, spread(&self.downtimes_s))
+    }
+
+    pub(super) fn worst(&self) -> &Row {
+        self.worst.as_ref().expect("a setting has at least one run")
+    }
+
+    fn worst_run(&self) -> WorstRun {
+        let Row { run, downtime_s, lost_traffic_share, serving_share, min_serving, .. } =
+            *self.worst();
+        let total: f64 = self.downtimes_s.iter().sum();
+        let share_of_downtime = if total > 0.0 { downtime_s / total } else { 0.0 };
+        WorstRun {
+            run,
+            downtime_s,
+            share_of_downtime,
+            lost_traffic_share,
+            serving_share,
+            min_serving,
+        }
+    }
+
+    fn finding_counts(&self) -> Vec<FindingCount> {
+        let counts = self.findings.iter().filter_map(|(finding, seen)| {
+            Some(FindingCount {
+                code: finding.code(),
+                looping: finding.is_loop(),
+                cause: finding.to_string(),
+                seen: (*seen)?,
+            })
+        });
+        let mut counts: Vec<_> = counts.collect();
+        counts.sort_by_key(|count| Reverse(count.seen.runs));
+        counts
+    }
+}
+
+/// Keeps an interval to the values that the quantity can take.
+fn up_to(most: f64, estimate: Estimate) -> Estimate {
+    let within = |Interval { low, high }| Interval { low: low.max(0.0), high: high.min(most) };
+    Estimate { interval: estimate.interval.map(within), ..estimate }
+}
+
+/// Steps through the sorted downtimes by 1/200 of the runs, and by less as the tail thins out.
+fn spread(sorted: &[f64]) -> Vec<SpreadPoint> {
+    let mut points = Vec::new();
+    let mut index = 0;
+    while let Some(&downtime_s) = sorted.get(index) {
+        let first = sorted.partition_point(|other| *other < downtime_s);
+        let after = sorted.partition_point(|other| *other <= downtime_s);
+        points.push(SpreadPoint { downtime_s, runs: (sorted.len() - first) as u64 });
+        let step = (sorted.len() / 200).min((sorted.len() - index) / 20);
+        index = after.max(index + step.max(1));
+    }
+    points
+}
+
+/// Shares near 1 are sampled by what they lack, which is 0 in a run where nothing went wrong.
+#[derive(Clone, Default)]
+struct Samples {
+    unavailability: Sample,
+    downtime_s: Sample,
+    shortfall: Sample,
+    min_serving: Sample,
+    peak_vms: Sample,
+    restarts: Sample,
+    creations: Sample,
+    deletions: Sample,
+    cancellations: Sample,
+    short_at_end: Sample,
+    lost_traffic_share: Sample,
+    vm_hours: Sample,
+    cost: Sample,
+    outages: Sample,
+    faults: Sample,
+    missed_faults: Sample,
+    needless_restarts: Sample,
+    unhealed_at_end: Sample,
+}
+
+impl Samples {
+    fn add(&mut self, row: &Row) {
+        self.unavailability.add(1.0 - row.availability);
+        self.downtime_s.add(row.downtime_s);
+        self.shortfall.add(1.0 - row.serving_share);
+        self.min_serving.add(row.min_serving.into());
+        self.peak_vms.add(row.peak_vms.into());
+        self.restarts.add(row.restarts as f64);
+        self.creations.add(row.creations as f64);
+        self.deletions.add(row.deletions as f64);
+        self.cancellations.add(row.cancellations as f64);
+        self.short_at_end.add(row.short_at_end.into());
+        self.lost_traffic_share.add(row.lost_traffic_share);
+        self.vm_hours.add(row.vm_hours);
+        if let Some(cost) = row.cost {
+            self.cost.add(cost);
+        }
+        self.outages.add(row.outages as f64);
+        self.faults.add(row.faults as f64);
+        self.missed_faults.add(row.missed_faults as f64);
+        self.needless_restarts.add(row.needless_restarts as f64);
+        self.unhealed_at_end.add(row.unhealed_at_end.into());
+    }
+
+    fn metrics(&self) -> Metrics {
+        let amount = |sample: &Sample| up_to(f64::INFINITY, sample.estimate(CONFIDENCE));
+        let share = |sample: &Sample| up_to(1.0, sample.estimate(CONFIDENCE));
+        Metrics {
+            availability: share(&self.unavailability).map(|lack| 1.0 - lack),
+            downtime_s: amount(&self.downtime_s),
+            serving_share: share(&self.shortfall).map(|lack| 1.0 - lack),
+            min_serving: amount(&self.min_serving),
+            peak_vms: amount(&self.peak_vms),
+            restarts: amount(&self.restarts),
+            creations: amount(&self.creations),
+            deletions: amount(&self.deletions),
+            cancellations: amount(&self.cancellations),
+            short_at_end: amount(&self.short_at_end),
+            lost_traffic_share: share(&self.lost_traffic_share),
+            vm_hours: amount(&self.vm_hours),
+            cost: (self.cost.count() > 0).then(|| amount(&self.cost)),
+            outages: amount(&self.outages),
+            faults: amount(&self.faults),
+            missed_faults: amount(&self.missed_faults),
+            needless_restarts: amount(&self.needless_restarts),
+            unhealed_at_end: amount(&self.unhealed_at_end),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Recoveries {
+    finished: u64,
+    unfinished: u64,
+    time: Ratio,
+    stages_s: [f64; 5],
+    longest_s: f64,
+}
+
+impl Recoveries {
+    fn add(&mut self, row: &Row) {
+        let stages_s =
+            [row.detecting_s, row.waiting_s, row.stopping_s, row.booting_s, row.opening_s];
+        self.finished = self.finished.saturating_add(row.recoveries);
+        self.unfinished = self.unfinished.saturating_add(row.unfinished_recoveries);
+        self.time.add(stages_s.iter().sum(), row.recoveries as f64);
+        self.stages_s.iter_mut().zip(stages_s).for_each(|(total, stage)| *total += stage);
+        self.longest_s = self.longest_s.max(row.longest_recovery_s);
+    }
+
+    fn times(&self) -> RecoveryTimes {
+        let [detecting_s, waiting_s, stopping_s, booting_s, opening_s] =
+            self.stages_s.map(|total| total / self.finished.max(1) as f64);
+        RecoveryTimes {
+            finished: self.finished,
+            unfinished: self.unfinished,
+            mean_s: up_to(f64::INFINITY, self.time.estimate(CONFIDENCE)),
+            detecting_s,
+            waiting_s,
+            stopping_s,
+            booting_s,
+            opening_s,
+            longest_s: self.longest_s,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spread_of_a_million_runs_is_short_and_keeps_both_ends() {
+        let sorted: Vec<_> = (0..1_000_000).map(|run| f64::from(run - 250_000).max(0.0)).collect();
+        let points: Vec<_> = spread(&sorted).iter().map(|it| (it.downtime_s, it.runs)).collect();
+        assert!(points.len() < 400, "{}", points.len());
+        assert_eq!(points[..2], [(0.0, 1_000_000), (1.0, 749_999)]);
+        assert_eq!(points[points.len() - 2..], [(749_998.0, 2), (749_999.0, 1)]);
+    }
+}

@@ -1,0 +1,77 @@
+//! What a reader must be told beside the figures: that healing stalled, or was never tested.
+
+use crate::experiment::summary::{FindingCount, Outcome, Ranked, Setup, SweepSummary};
+use crate::report::words::{count, counted, number};
+
+pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
+    let stalls =
+        outcome.findings.iter().map(|finding| format!("Healing {}", stall(finding, setup)));
+    no_faults([outcome]).into_iter().chain(stalls).chain(missed_faults(outcome)).collect()
+}
+
+/// Each cause once, told of the current setting if that has it, or else of the best that does.
+pub(crate) fn sweep_findings(sweep: &SweepSummary) -> Vec<String> {
+    let mut ranking = sweep.ranking();
+    ranking.sort_by_key(|ranked| !ranked.combination.current);
+    let mut lines = Vec::from_iter(no_faults(ranking.iter().map(|ranked| &ranked.outcome)));
+    let mut told = Vec::new();
+    for Ranked { combination, outcome, .. } in &ranking {
+        for finding in &outcome.findings {
+            if told.contains(&&finding.code) {
+                continue;
+            }
+            told.push(&finding.code);
+            let has_it =
+                |it: &&&Ranked| it.outcome.findings.iter().any(|it| it.code == finding.code);
+            let others = match ranking.iter().filter(has_it).count() as u64 - 1 {
+                0 => String::new(),
+                others => format!(" It also happened with {}.", counted(others, "other setting")),
+            };
+            let label = sweep.label(&combination.values);
+            lines.push(format!(
+                "With {label}, healing {}{others}",
+                stall(finding, &combination.setup)
+            ));
+        }
+    }
+    lines
+}
+
+fn stall(finding: &FindingCount, setup: &Setup) -> String {
+    format!(
+        "{} at the end of {} of {}: {}. Run {} shows it.",
+        if finding.looping { "was looping" } else { "had stalled" },
+        count(finding.seen.runs),
+        counted(setup.runs, "run"),
+        finding.cause,
+        finding.seen.first_run
+    )
+}
+
+fn no_faults<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Option<String> {
+    let mut anything_happened = false;
+    for Outcome { metrics, .. } in outcomes {
+        if metrics.faults.nonzero_runs > 0 {
+            return None;
+        }
+        let changes = [metrics.restarts, metrics.creations, metrics.serving_share];
+        anything_happened |= changes.iter().any(|change| change.nonzero_runs > 0);
+    }
+    let consequence = if anything_happened {
+        ": all that is counted here came from updates, resizes, expiry or load"
+    } else {
+        ", so these figures say nothing about healing. Add `events`, or lengthen `duration`"
+    };
+    Some(format!("No fault happened in any run{consequence}."))
+}
+
+fn missed_faults(outcome: &Outcome) -> Option<String> {
+    let missed = outcome.metrics.missed_faults;
+    (missed.nonzero_runs > 0).then(|| {
+        format!(
+            "Scripted faults missed in {} ({} a run): no running VM was in the slot aimed at.",
+            counted(missed.nonzero_runs, "run"),
+            number(missed.mean)
+        )
+    })
+}

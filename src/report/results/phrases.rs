@@ -1,0 +1,75 @@
+//! Phrases that every summary uses.
+
+use super::layout::{labelled, unbroken};
+use crate::experiment::summary::{Assumption, Setup};
+use crate::report::words::{counted, duration, percent};
+use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion};
+
+/// ` (4m 50s to 6m 30s, rough)`, or nothing if there is no interval or it has no width.
+pub(crate) fn range(estimate: Estimate, write: fn(f64) -> String) -> String {
+    match estimate.interval {
+        Some(Interval { low, high }) if write(low) != write(high) => {
+            let rough = if estimate.rough { ", rough" } else { "" };
+            format!(" ({} to {}{rough})", write(low), write(high))
+        }
+        _ => String::new(),
+    }
+}
+
+/// `3.1% of runs (2.2% to 4.4%)`, or `none of 1,000 runs (a chance of at most 0.3%)`.
+pub(crate) fn how_often(proportion: Proportion) -> String {
+    let Proportion { count, runs, share, interval: Interval { low, high } } = proportion;
+    if count == 0 {
+        let bound = percent(proportion.upper_bound(CONFIDENCE));
+        return format!("none of {} (a chance of at most {bound})", counted(runs, "run"));
+    }
+    format!("{} of runs ({} to {})", percent(share), percent(low), percent(high))
+}
+
+/// `12 VMs in 3 zones, 1,000 runs of 30d, seed 1`.
+pub(crate) fn extent(setup: &Setup) -> String {
+    format!(
+        "{} in {}, {} of {}, seed {}",
+        counted(setup.size.into(), "VM"),
+        counted(setup.zones.len() as u64, "zone"),
+        counted(setup.runs, "run"),
+        duration(setup.duration_s),
+        setup.seed
+    )
+}
+
+/// The four limits and the healing rule, each with its key.
+pub(crate) fn settings(setup: &Setup) -> [String; 5] {
+    [
+        format!("max_unavailable={}", setup.max_unavailable),
+        format!("max_expansion={}", setup.max_expansion),
+        format!("max_creating={}", setup.max_creating),
+        format!("max_deleting={}", setup.max_deleting),
+        format!("healing={}", setup.healing),
+    ]
+}
+
+/// What the SLO asks of a run.
+pub(crate) fn objective(setup: &Setup) -> String {
+    let slo = setup.slo;
+    let traffic = slo.max_lost_traffic.map(percent);
+    format!(
+        "at least {} serving {} of the time, which allows {} of downtime{}",
+        counted(slo.min_serving.into(), "VM"),
+        percent(slo.target),
+        duration(setup.allowed_downtime_s()),
+        traffic.map_or(String::new(), |most| format!("; at most {most} of traffic lost"))
+    )
+}
+
+/// The block that ends a summary: the defaults, and what the intervals mean.
+pub(crate) fn small_print(assumptions: &[Assumption]) -> String {
+    let defaults = assumptions.iter().map(|it| unbroken(&format!("{}={}", it.key, it.value)));
+    let defaults = defaults.collect::<Vec<_>>().join(", ");
+    let assumed = if defaults.is_empty() { String::new() } else { labelled("Assumed", &defaults) };
+    let intervals = format!(
+        "{}, of sampling noise only: wrong rates or timings can matter far more",
+        percent(CONFIDENCE)
+    );
+    assumed + &labelled("Intervals", &intervals)
+}

@@ -1,0 +1,161 @@
+//! The summary of `mendsim run`.
+
+use super::findings;
+use super::layout::{bullet, labelled, paragraph, unbroken};
+use super::phrases::{extent, how_often, objective, range, settings, small_print};
+use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, WorstRun};
+use crate::report::words::{count, counted, duration, number, percent};
+
+pub(crate) struct Fact {
+    pub label: &'static str,
+    pub text: String,
+}
+
+pub(crate) fn run_text(summary: &RunSummary) -> String {
+    let RunSummary { about, setup, outcome, .. } = summary;
+    let mut facts: String =
+        run_facts(summary).iter().map(|it| labelled(it.label, &it.text)).collect();
+    facts += &labelled("", &unbroken(&setup.replay(outcome.worst_run.run)));
+    let findings: String = findings(outcome, setup).iter().map(|finding| bullet(finding)).collect();
+    let blocks = [
+        paragraph(&format!("{}: {}", about.name, extent(setup)))
+            + &paragraph(&settings(setup).join(" ")),
+        paragraph(&run_verdict(summary)) + &findings,
+        facts,
+        small_print(&about.assumptions),
+    ];
+    blocks.join("\n")
+}
+
+pub(crate) fn run_verdict(summary: &RunSummary) -> String {
+    format!("The group misses its SLO in {}.", how_often(summary.outcome.missed_slo))
+}
+
+/// The last is the worst run.
+pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
+    let RunSummary { setup, outcome, .. } = summary;
+    let facts = [
+        ("SLO", Some(objective(setup))),
+        ("Availability", Some(availability(outcome))),
+        ("Downtime", Some(downtime(outcome))),
+        ("Lost traffic", Some(lost_traffic(outcome))),
+        ("Recovery", Some(recovery(&outcome.recovery))),
+        ("Spent on", stages(&outcome.recovery)),
+        ("Restarts", Some(restarts(outcome))),
+        ("Left unhealed", Some(unhealed(outcome))),
+        ("Cost", Some(cost(outcome))),
+        ("Worst run", Some(worst_run(&outcome.worst_run))),
+    ];
+    facts.into_iter().filter_map(|(label, text)| Some(Fact { label, text: text? })).collect()
+}
+
+fn availability(outcome: &Outcome) -> String {
+    let availability = outcome.metrics.availability;
+    let mean = percent(availability.mean);
+    match (outcome.any_downtime.count, availability.interval) {
+        (0, _) => {
+            "no downtime was seen; that bounds how often it comes, not how long it lasts".to_owned()
+        }
+        (_, None) => format!("{mean} in these runs; too few had downtime to give an interval"),
+        (_, Some(_)) => mean + &range(availability, percent),
+    }
+}
+
+fn downtime(outcome: &Outcome) -> String {
+    let (downtime, affected) = (outcome.metrics.downtime_s, outcome.any_downtime);
+    if affected.count == 0 {
+        return format!("in {}", how_often(affected));
+    }
+    let (mean, some, runs) = (duration(downtime.mean), count(affected.count), count(affected.runs));
+    let tail = outcome.downtime_quantiles_s.p99;
+    let remark = match (downtime.interval, tail.at_most) {
+        (None, _) => {
+            let (low, high) = (percent(affected.interval.low), percent(affected.interval.high));
+            format!(" (a chance of {low} to {high})")
+        }
+        (Some(_), Some(_)) => format!("; p99 {}", duration(tail.value)),
+        (Some(_), None) => String::new(),
+    };
+    format!("{mean} a run{}; some in {some} of {runs} runs{remark}", range(downtime, duration))
+}
+
+fn lost_traffic(outcome: &Outcome) -> String {
+    match outcome.lost_traffic {
+        lost if lost.nonzero_runs == 0 => "none seen".to_owned(),
+        lost if lost.interval.is_none() => {
+            format!(
+                "{} of requests, all in {}",
+                percent(lost.mean),
+                counted(lost.nonzero_runs, "run")
+            )
+        }
+        lost => format!("{} of requests{}", percent(lost.mean), range(lost, percent)),
+    }
+}
+
+fn recovery(times: &RecoveryTimes) -> String {
+    let (mean, longest) = (duration(times.mean_s.mean), duration(times.longest_s));
+    let finished = format!("{mean} on average{}, {longest} at most", range(times.mean_s, duration));
+    match (times.finished, times.unfinished) {
+        (0, 0) => "none took place".to_owned(),
+        (0, open) => format!("none finished; {} still open when runs ended", count(open)),
+        (_, 0) => finished,
+        (_, open) => format!("{finished}; {} unfinished and left out", count(open)),
+    }
+}
+
+fn stages(times: &RecoveryTimes) -> Option<String> {
+    let stages = [
+        ("detecting", times.detecting_s),
+        ("waiting", times.waiting_s),
+        ("stopping", times.stopping_s),
+        ("booting", times.booting_s),
+        ("opening traffic", times.opening_s),
+    ];
+    let stages = stages.map(|(stage, seconds)| format!("{stage} {}", duration(seconds)));
+    (times.finished > 0).then(|| stages.join(", "))
+}
+
+fn restarts(outcome: &Outcome) -> String {
+    let (all, needless) = (outcome.metrics.restarts, outcome.metrics.needless_restarts);
+    match (all.nonzero_runs, needless.nonzero_runs) {
+        (0, _) => "none".to_owned(),
+        (_, 0) => format!("{} a run, none of them needless", number(all.mean)),
+        _ => format!(
+            "{} a run; {} needless, as the fault would have passed sooner by itself",
+            number(all.mean),
+            number(needless.mean)
+        ),
+    }
+}
+
+fn unhealed(outcome: &Outcome) -> String {
+    let Some(seen) = outcome.unhealed else { return "no VM in any run".to_owned() };
+    let each =
+        outcome.metrics.unhealed_at_end.mean * outcome.missed_slo.runs as f64 / seen.runs as f64;
+    format!(
+        "{} ended with VMs that nothing was healing ({} on average), first run {}",
+        counted(seen.runs, "run"),
+        number(each),
+        seen.first_run
+    )
+}
+
+fn cost(outcome: &Outcome) -> String {
+    let hours = number(outcome.metrics.vm_hours.mean);
+    match outcome.metrics.cost {
+        Some(cost) => format!("{} a run, for {hours} VM-hours", number(cost.mean)),
+        None => format!("{hours} VM-hours a run"),
+    }
+}
+
+pub(super) fn worst_run(worst: &WorstRun) -> String {
+    let harm = if worst.downtime_s > 0.0 {
+        let (length, share) = (duration(worst.downtime_s), percent(worst.share_of_downtime));
+        format!("{length} down ({share} of all downtime)")
+    } else {
+        format!("no downtime, {} of traffic lost", percent(worst.lost_traffic_share))
+    };
+    let fewest = counted(worst.min_serving.into(), "VM");
+    format!("run {}: {harm}, {fewest} serving at the lowest", worst.run)
+}
