@@ -99,7 +99,7 @@ fn plain(text: &str) -> String {
 }
 
 /// A change in downtime: `+2m 10s`, `−45s`.
-fn signed(seconds: f64) -> String {
+pub(crate) fn signed(seconds: f64) -> String {
     let sign = if seconds < 0.0 {
         "−"
     } else if seconds > 0.0 {

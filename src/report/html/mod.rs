@@ -1,16 +1,20 @@
 //! `report.html`: one page that needs no other file and no network.
 
+mod run;
+mod sweep;
 mod table;
 mod worst_run;
 
 use askama::Template;
 
-pub(crate) use table::{Cell, Row, Table};
+pub(crate) use run::of_run;
+pub(crate) use sweep::of_sweep;
+pub(crate) use table::{Cell, Row, Table, about_intervals, key_heading};
 pub(crate) use worst_run::WorstRun;
 
 use super::charts::{Canvas, Chart, FULL_WIDTH};
 use super::words;
-use crate::experiment::summary::Assumption;
+use crate::scenario::Assumption;
 
 /// What a page says, in the order in which it says it. All of it is plain text.
 #[derive(Default)]

@@ -1,7 +1,9 @@
 //! A table that the reader can sort by any column.
 
+use crate::model::time::seconds;
 use crate::report::words::{self, percent};
-use crate::stats::{Estimate, Interval, Proportion};
+use crate::sheet;
+use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Interval, Proportion};
 
 #[derive(Default)]
 pub(crate) struct Table {
@@ -41,6 +43,13 @@ impl Cell {
         Self { order: Some(order), ..Self::text(text) }
     }
 
+    /// A key's value, which sorts by its size if it has one: `30s` comes before `2m`.
+    pub fn setting(value: &str) -> Self {
+        let number = value.trim_end_matches('%').parse().ok().filter(|size: &f64| size.is_finite());
+        let size = number.or_else(|| sheet::duration(value).ok().map(seconds));
+        size.map_or_else(|| Self::text(value), |size| Self::number(size, value))
+    }
+
     /// The mean over its interval, each written by `write`.
     pub fn estimate(estimate: Estimate, write: impl Fn(f64) -> String) -> Self {
         let cell = Self::number(estimate.mean, &write(estimate.mean));
@@ -61,4 +70,17 @@ impl Cell {
     pub fn over(self, detail: &str) -> Self {
         Self { detail: words::printable(detail), ..self }
     }
+}
+
+/// A scenario's key as the heading of a column: it may break after a dot or an underscore.
+pub(crate) fn key_heading(key: &str) -> String {
+    words::printable(key).replace('_', "_\u{200b}").replace('.', ".\u{200b}")
+}
+
+pub(crate) fn about_intervals() -> String {
+    format!(
+        "Intervals are {}. A mean has none unless {FEWEST_NONZERO} runs were above zero, \
+         and a rough one may be too narrow because a few runs dominate.",
+        percent(CONFIDENCE)
+    )
 }
