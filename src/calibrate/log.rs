@@ -5,8 +5,10 @@ use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
 use crate::model::{Millis, Status};
-use crate::scenario::yaml_documents;
-use crate::sheet::{Date, quoted, timeline};
+use crate::sheet::{Date, quoted, timeline, yaml};
+
+/// Of YAML: a million records.
+const MOST_VALUES: usize = 5_000_000;
 
 pub(super) struct Log {
     /// In the order of the file.
@@ -71,7 +73,10 @@ fn documents(name: &str, text: &str) -> Result<Option<Vec<Value>>, String> {
         return values.map(Some).map_err(|error| format!("{name}: not valid JSON: {error}"));
     }
     let is_yaml = text.contains("message:") && text.contains("timestamp:");
-    is_yaml.then(|| yaml_documents(name, text).map_err(|error| error.to_string())).transpose()
+    let documents = is_yaml.then(|| yaml::documents(text, MOST_VALUES)).transpose();
+    documents.map_err(|refusal| {
+        format!("{name}:{}: {}", refusal.place.map_or(1, yaml::Place::line), refusal.problem)
+    })
 }
 
 /// The records of a list, or of a page of the REST API.

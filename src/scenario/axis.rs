@@ -6,7 +6,7 @@ use super::format::File;
 use super::keys::canonical_key;
 use super::overrides::{Override, split_assignment};
 use super::tree::{Entry, Node, Value};
-use super::{limits, yaml};
+use super::{limits, parse};
 use crate::sheet::quoted;
 
 /// Both are as they were typed, and `Scenario::with` takes them as they are.
@@ -22,7 +22,7 @@ pub(super) fn of_flag(flag: &str, assignment: &str, tree: &Node) -> Result<Axis,
     let typed = format!("{flag} {assignment}");
     let (key, values) = split_assignment(assignment, &typed)?;
     let origin = Origin::Override(typed.as_str().into());
-    let node = yaml::parse_value(&format!("[{values}]"), &origin)?;
+    let node = parse::value(&format!("[{values}]"), &origin)?;
     let mut entry = Entry { key: key.trim().to_owned(), origin, node };
     // `[0, 1]` is two values for a key that takes numbers, but one for a key that takes a list.
     if let Value::List(items) = &entry.node.value

@@ -14,9 +14,9 @@ mod history;
 mod keys;
 pub(crate) mod limits;
 mod overrides;
+mod parse;
 mod sources;
 mod tree;
-mod yaml;
 
 use std::fmt;
 use std::str::FromStr;
@@ -29,7 +29,6 @@ pub(crate) use format::schema;
 pub(crate) use keys::canonical_key;
 pub(crate) use overrides::Override;
 pub(crate) use sources::Files;
-pub(crate) use yaml::documents as yaml_documents;
 
 use crate::model::World;
 use build::Built;
@@ -97,7 +96,7 @@ impl Scenario {
         source: Source<impl Files + 'static>,
         overrides: Vec<Override>,
     ) -> Result<Self, ScenarioError> {
-        let written = yaml::parse(source.label, source.text)?;
+        let written = parse::file(source.label, source.text)?;
         if written.entries().is_empty() {
             let message =
                 "this is not a scenario; the least is `group: {size: 3, max_unavailable: 1}`";

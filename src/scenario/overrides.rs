@@ -4,9 +4,10 @@ use super::defaults::DEFAULT_TIMINGS;
 use super::error::{Origin, ScenarioError};
 use super::format::FAMILIES;
 use super::keys::canonical_key;
+use super::parse;
 use super::tree::{Node, Value};
-use super::{limits, yaml};
 use crate::sheet::quoted;
+use crate::sheet::yaml::NESTING;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Override {
@@ -25,7 +26,7 @@ impl Override {
                 let message = format!("{} has no value; to unset a key write null", quoted(key));
                 return Err(ScenarioError::unreadable(message, &origin));
             }
-            text if text.starts_with(['[', '{', '"', '\'']) => yaml::parse_value(text, &origin)?,
+            text if text.starts_with(['[', '{', '"', '\'']) => parse::value(text, &origin)?,
             "null" | "Null" | "NULL" | "~" => Node { value: Value::Null, origin: origin.clone() },
             text => Node { value: Value::Text(text.to_owned()), origin: origin.clone() },
         };
@@ -44,7 +45,7 @@ impl Override {
             Some(axis) => vec!["sweep", axis],
             None => self.key.split('.').collect(),
         };
-        if steps.len() > limits::NESTING {
+        if steps.len() > NESTING {
             return Err(self.error("has too many parts"));
         }
         if let ["timings", name, _, ..] = steps[..] {
@@ -59,7 +60,7 @@ impl Override {
         let timing = tree.slot("timings", origin).slot(name, origin);
         let default = DEFAULT_TIMINGS.iter().find(|default| default.name == name);
         if let (Value::Null, Some(default)) = (&timing.value, default) {
-            *timing = yaml::parse_value(&default.written(), origin)?;
+            *timing = parse::value(&default.written(), origin)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, PastFault};
 use super::tree::Node;
-use super::{demand, yaml};
+use super::{demand, parse};
 use crate::model::Demand;
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
@@ -54,7 +54,7 @@ impl Sources {
                 .files
                 .definition(path)
                 .map_err(|cause| ScenarioError::in_file(cause, origin))?;
-            let imported = yaml::parse(&format!("mendsim import {path}"), &text)?;
+            let imported = parse::file(&format!("mendsim import {path}"), &text)?;
             Ok(imported.find("group").cloned().unwrap_or_default())
         })
     }

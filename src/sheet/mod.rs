@@ -1,10 +1,11 @@
-//! Tables as spreadsheets save them, and values as people type them.
+//! Input as people save and type it: CSV tables, YAML, dates, numbers and durations.
 
 mod column;
 mod dates;
 mod duration;
 mod header;
 mod numbers;
+pub(crate) mod yaml;
 
 pub(crate) use column::Column;
 pub(crate) use dates::{Date, timeline};
