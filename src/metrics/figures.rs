@@ -35,6 +35,8 @@ pub(crate) struct Figures {
     /// With no `load`, one a second.
     pub offered_requests: f64,
     pub vm_hours: f64,
+    /// What it would have taken on top of `vm_hours` to keep the whole target powered on.
+    pub missing_vm_hours: f64,
     /// `vm_hours` at the group's `price_per_hour`.
     pub cost: Option<f64>,
     pub recovery: Recovery,

@@ -38,7 +38,8 @@ impl Answer {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Flakiness {
     pub failure_rate: f64,
-    pub streak: Option<f64>,
+    /// The chance of failing after a failure.
+    pub streak: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,7 +63,8 @@ impl App {
             FaultKind::Slow { latency } => Answer::after(latency),
             FaultKind::Flaky { failure_rate, streak } => {
                 if self.flakiness.is_none_or(|other| other.failure_rate < failure_rate) {
-                    self.flakiness = Some(Flakiness { failure_rate, streak });
+                    self.flakiness =
+                        Some(Flakiness { failure_rate, streak: streak.unwrap_or(failure_rate) });
                 }
                 return;
             }

@@ -6,7 +6,7 @@ use super::engine::Engine;
 use super::probe::Prober;
 use super::queue::GroupTimer;
 use super::scaling_rules::{Reading, clamp, spread, weight_after};
-use super::vm::Route;
+use super::vm::{Route, Vm};
 use crate::model::{AutoScale, Millis, ScaleScope, Status, World};
 
 /// For a zone or, if scaling is regional, for the group.
@@ -37,13 +37,13 @@ impl Scaler {
 }
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
-    pub(super) fn measure_for_scaling(&mut self) {
+    pub(super) fn measure_for_scaling(&mut self, vms: &[Vm<P>]) {
         let Some(mut scaler) = self.scaler.take() else { return };
         let window = scaler.rules.measurement_duration;
         let weight = weight_after((self.now % window) as f64 / window as f64);
         for index in 0..scaler.gauges.len() {
             let old = scaler.gauges[index].present;
-            let (busy_vms, workload) = self.read(|zone| scaler.gauge_of(zone) == index);
+            let (busy_vms, workload) = self.read(vms, |zone| scaler.gauge_of(zone) == index);
             let new = Reading { busy_vms: busy_vms.unwrap_or(old.busy_vms), workload };
             let gauge = &mut scaler.gauges[index];
             gauge.mean.busy_vms += (new.busy_vms - old.busy_vms) * weight;
@@ -55,9 +55,9 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     /// The busy VMs of some zones, if any VM there can say, and those zones' part of the demand.
-    fn read(&self, counts: impl Fn(usize) -> bool) -> (Option<f64>, f64) {
+    fn read(&self, vms: &[Vm<P>], counts: impl Fn(usize) -> bool) -> (Option<f64>, f64) {
         let (mut work, mut warm, mut warming) = (0.0, 0.0, 0.0);
-        for vm in self.vms.iter().filter(|vm| vm.powered && counts(vm.zone)) {
+        for vm in vms.iter().filter(|vm| vm.powered && counts(vm.zone)) {
             warming += f64::from(vm.status == Status::AwaitingWarmupDuration);
             warm += f64::from(vm.status.is_running());
             if vm.status.is_running() && vm.route == Route::Answered {

@@ -58,6 +58,7 @@ impl Plan {
 }
 
 /// One happening of an event.
+#[derive(Clone, Copy)]
 pub(super) struct Occurrence<'a> {
     pub event: &'a Event,
     /// For everything that is drawn about it.

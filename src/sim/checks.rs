@@ -1,130 +1,130 @@
 //! The group's health checks, the balancer's check and the status poll.
 
+use super::app::App;
 use super::engine::Engine;
 use super::probe::Prober;
-use super::queue::{Timer, VmTimer};
+use super::queue::{Queue, Timer, VmTimer};
 use super::random::{Key, Purpose};
+use super::vm::Vm;
 use super::{Change, Observer, Why};
 use crate::model::time::NEVER;
 use crate::model::{Check, GroupSpec, Millis, Status};
 use crate::policy::Observation;
 
-#[derive(Clone)]
-struct Watch<P> {
+/// One check of one VM.
+#[derive(Clone, Debug)]
+pub(super) struct Watch<P> {
+    check: Check,
+    /// Its place among the VM's watches.
+    index: usize,
+    pub of_balancer: bool,
     prober: P,
     probing: bool,
+    /// Kept for the end of a pause. `None` for a balancer's INITIAL, and for a VM that is not checked.
     verdict: Option<bool>,
-    due: Millis,
+    pub due: Millis,
 }
 
-/// Every check of every VM.
-pub(super) struct Watches<P> {
-    /// The group's checks, and then the balancer's.
-    checks: Vec<Check>,
-    health_checks: usize,
-    watches: Vec<Watch<P>>,
-}
-
-impl<P: Prober> Watches<P> {
-    pub fn new(group: &GroupSpec) -> Self {
-        let mut checks = group.health_checks.clone();
-        checks.extend(group.balancer.map(|balancer| balancer.check));
-        let watches = Vec::with_capacity(checks.len() * group.size as usize);
-        Self { checks, health_checks: group.health_checks.len(), watches }
+impl<P: Prober> Watch<P> {
+    pub fn all_of(group: &GroupSpec) -> Box<[Self]> {
+        let checks = group
+            .health_checks
+            .iter()
+            .copied()
+            .chain(group.balancer.map(|balancer| balancer.check));
+        let watch = |(index, check)| Self {
+            check,
+            index,
+            of_balancer: index == group.health_checks.len(),
+            prober: P::default(),
+            probing: false,
+            verdict: None,
+            due: NEVER,
+        };
+        checks.enumerate().map(watch).collect()
     }
 
-    /// For one more VM.
-    pub fn make_room(&mut self) {
-        let idle = Watch { prober: P::default(), probing: false, verdict: None, due: NEVER };
-        self.watches.resize(self.watches.len() + self.checks.len(), idle);
+    /// Probes start at a phase that is drawn afresh.
+    #[inline(always)]
+    fn begin(&mut self, now: Millis, app: App, key: Key) {
+        // The balancer's draws stay the same however many checks the group has.
+        let name = if self.of_balancer { 0 } else { self.index as u64 + 1 };
+        let key = key.with(Purpose::Probes as u64 | name << 32);
+        let first_probe = now + 1 + key.below(self.check.interval);
+        self.prober = P::start(&self.check, first_probe, self.verdict, app, key);
+        self.probing = true;
     }
 
     #[inline(always)]
-    fn get(&mut self, vm: usize, check: usize) -> (&mut Watch<P>, &Check) {
-        (&mut self.watches[vm * self.checks.len() + check], &self.checks[check])
+    fn schedule(&mut self, queue: &mut Queue, vm: usize) {
+        queue.set(&mut self.due, self.prober.due(&self.check), Timer::Verdict(self.index), vm);
     }
+}
 
+impl<P> Vm<P> {
     #[inline(always)]
-    pub fn due(&mut self, vm: usize, check: usize) -> &mut Millis {
-        &mut self.get(vm, check).0.due
+    pub(super) fn end_probing(&mut self) {
+        for watch in &mut self.watches {
+            (watch.probing, watch.verdict, watch.due) = (false, None, NEVER);
+        }
+        (self.failing_checks, self.admitted) = (0, false);
     }
 
-    /// Whether one of the group's checks, or else the balancer's, may yet change its verdict.
-    pub fn expects_verdict(&self, vm: usize, of_balancer: bool) -> bool {
-        let watches = &self.watches[vm * self.checks.len()..][..self.checks.len()];
-        let (health, balancer) = watches.split_at(self.health_checks);
-        if of_balancer { balancer } else { health }.iter().any(|watch| watch.due != NEVER)
+    /// Whether the balancer's check, or else one of the group's, may yet change its verdict.
+    pub(super) fn expects_verdict(&self, of_balancer: bool) -> bool {
+        self.watches.iter().any(|watch| watch.of_balancer == of_balancer && watch.due != NEVER)
     }
 }
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
-    pub(super) fn begin_probing_healthy(&mut self, vm: usize) {
-        for check in 0..self.watches.checks.len() {
-            self.begin_probing(vm, check, Some(true), self.vms[vm].cycle);
+    pub(super) fn begin_probing_healthy(&mut self, vm: &mut Vm<P>) {
+        for watch in &mut vm.watches {
+            watch.verdict = Some(true);
+            watch.begin(self.now, vm.app, vm.cycle);
+            watch.schedule(&mut self.queue, vm.id.index());
         }
     }
 
     /// A booting VM starts unhealthy.
     #[inline(always)]
-    pub(super) fn begin_health_checks(&mut self, vm: usize) {
-        self.vms[vm].failing_checks = self.watches.health_checks as u32;
-        for check in 0..self.watches.health_checks {
-            self.begin_probing(vm, check, Some(false), self.vms[vm].cycle);
-        }
-    }
-
-    pub(super) fn begin_balancer_check(&mut self, vm: usize) {
-        self.begin_probing(vm, self.watches.health_checks, None, self.vms[vm].cycle);
-    }
-
-    #[inline(always)]
-    fn begin_probing(&mut self, vm: usize, index: usize, verdict: Option<bool>, key: Key) {
-        let of_balancer = index == self.watches.health_checks;
-        // The balancer's draws stay the same however many checks the group has.
-        let name = if of_balancer { GroupSpec::MAX_HEALTH_CHECKS } else { index };
-        let key = key.with(Purpose::Probes as u64 | (name as u64) << 32);
-        let (watch, check) = self.watches.get(vm, index);
-        watch.verdict = verdict;
-        watch.probing = of_balancer || !self.conditions.is_paused();
-        if watch.probing {
-            let first_probe = self.now + 1 + key.below(check.interval);
-            watch.prober = P::start(check, first_probe, verdict, self.vms[vm].app, key);
-            self.queue.set(&mut watch.due, watch.prober.due(check), Timer::Verdict(index), vm);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn end_probing(&mut self, vm: usize) {
-        for check in 0..self.watches.checks.len() {
-            let (watch, _) = self.watches.get(vm, check);
-            (watch.probing, watch.verdict, watch.due) = (false, None, NEVER);
-        }
-        (self.vms[vm].failing_checks, self.vms[vm].admitted) = (0, false);
-    }
-
-    /// Lets a VM's probes meet its application as it now is.
-    #[inline(always)]
-    pub(super) fn reprobe(&mut self, vm: usize) {
-        for index in 0..self.watches.checks.len() {
-            let (watch, check) = self.watches.get(vm, index);
-            if watch.probing {
-                watch.prober.meet(check, self.now, self.vms[vm].app);
-                self.queue.set(&mut watch.due, watch.prober.due(check), Timer::Verdict(index), vm);
+    pub(super) fn begin_health_checks(&mut self, vm: &mut Vm<P>) {
+        for watch in vm.watches.iter_mut().filter(|watch| !watch.of_balancer) {
+            vm.failing_checks += 1;
+            watch.verdict = Some(false);
+            if !self.conditions.is_paused() {
+                watch.begin(self.now, vm.app, vm.cycle);
+                watch.schedule(&mut self.queue, vm.id.index());
             }
         }
     }
 
+    pub(super) fn begin_balancer_check(&mut self, vm: &mut Vm<P>) {
+        if let Some(watch) = vm.watches.last_mut() {
+            watch.begin(self.now, vm.app, vm.cycle);
+            watch.schedule(&mut self.queue, vm.id.index());
+        }
+    }
+
+    /// Lets a VM's probes meet its application as it now is.
     #[inline(always)]
-    pub(super) fn hear_check(&mut self, vm: usize, index: usize) {
-        let of_balancer = index == self.watches.health_checks;
-        let (watch, check) = self.watches.get(vm, index);
-        let verdict = watch.prober.wake(check, self.now);
-        self.queue.set(&mut watch.due, watch.prober.due(check), Timer::Verdict(index), vm);
+    pub(super) fn reprobe(&mut self, vm: &mut Vm<P>) {
+        for watch in vm.watches.iter_mut().filter(|watch| watch.probing) {
+            watch.prober.meet(&watch.check, self.now, vm.app);
+            watch.schedule(&mut self.queue, vm.id.index());
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn hear_check(&mut self, vm: &mut Vm<P>, index: usize) {
+        let watch = &mut vm.watches[index];
+        let verdict = watch.prober.wake(&watch.check, self.now);
+        watch.schedule(&mut self.queue, vm.id.index());
         let Some(passed) = verdict else { return };
         watch.verdict = verdict;
-        let in_a_row = if passed { check.healthy_threshold } else { check.unhealthy_threshold };
+        let in_a_row =
+            if passed { watch.check.healthy_threshold } else { watch.check.unhealthy_threshold };
         let why = Why::Probes { passed, in_a_row };
-        match (of_balancer, passed) {
+        match (watch.of_balancer, passed) {
             (true, _) => self.hear_balancer(vm, passed, why),
             (false, true) => self.hear_healthy(vm, why),
             (false, false) => self.hear_unhealthy(vm, why),
@@ -132,24 +132,24 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     /// The group waits for the first HEALTHY. After that the verdict only steers traffic.
-    fn hear_balancer(&mut self, vm: usize, healthy: bool, why: Why) {
-        self.vms[vm].admitted = healthy;
+    fn hear_balancer(&mut self, vm: &mut Vm<P>, healthy: bool, why: Why) {
+        vm.admitted = healthy;
         self.report(vm, Change::Balancer(healthy), why);
         self.traffic.mark_changed();
         self.update_route(vm);
-        if healthy && self.vms[vm].status == Status::OpeningTraffic {
+        if healthy && vm.status == Status::OpeningTraffic {
             self.warm_up(vm, "the balancer calls it HEALTHY");
         }
     }
 
     #[inline(always)]
-    fn hear_healthy(&mut self, vm: usize, why: Why) {
-        self.vms[vm].failing_checks -= 1;
-        if self.vms[vm].failing_checks > 0 {
+    fn hear_healthy(&mut self, vm: &mut Vm<P>, why: Why) {
+        vm.failing_checks -= 1;
+        if vm.failing_checks > 0 {
             return;
         }
         self.report(vm, Change::Health(true), why);
-        if self.vms[vm].status == Status::CheckingHealth {
+        if vm.status == Status::CheckingHealth {
             self.open_traffic(vm, "it has passed the group's checks");
         } else {
             self.tell(vm, Observation::Healthy);
@@ -157,8 +157,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     #[inline(always)]
-    fn hear_unhealthy(&mut self, index: usize, why: Why) {
-        let vm = &mut self.vms[index];
+    fn hear_unhealthy(&mut self, vm: &mut Vm<P>, why: Why) {
         vm.failing_checks += 1;
         if vm.failing_checks > 1 {
             return;
@@ -166,53 +165,46 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         if vm.status.is_running() {
             vm.relapses.fail(self.now);
         }
-        self.report(index, Change::Health(false), why);
-        if self.vms[index].powered {
-            self.tell(index, Observation::Unhealthy);
+        self.report(vm, Change::Health(false), why);
+        if vm.powered {
+            self.tell(vm, Observation::Unhealthy);
         } else {
-            self.find_down(index, "the failed check shows it to be powered off");
+            self.find_down(vm, "the failed check shows it to be powered off");
         }
     }
 
     /// Has the next status poll find a VM that has lost its power, unless it is stopping anyway.
-    pub(super) fn await_poll(&mut self, vm: usize) {
-        let Self { now, world, .. } = *self;
-        let is_up = self.vms[vm].status < Status::ClosingTraffic;
-        if is_up && !self.conditions.is_paused() && !self.vms[vm].awaits(VmTimer::Poll) {
-            let period = world.timings.status_poll.max(1);
+    pub(super) fn await_poll(&mut self, vm: &mut Vm<P>) {
+        let is_up = vm.status < Status::ClosingTraffic;
+        if is_up && !self.conditions.is_paused() && !vm.awaits(VmTimer::Poll) {
+            let period = self.world.timings.status_poll.max(1);
             let phase = self.key.to(Purpose::PollPhase).below(period);
-            self.set_timer(vm, VmTimer::Poll, now + (phase + period - now % period) % period);
+            self.set_timer(
+                vm,
+                VmTimer::Poll,
+                self.now + (phase + period - self.now % period) % period,
+            );
         }
     }
 
     /// In a pause the group looks at nothing. The balancer goes on.
-    pub(super) fn suspend_checks(&mut self) {
-        for vm in self.vms_in(None) {
-            self.vms[vm].cancel(&[VmTimer::Poll]);
-            for check in 0..self.watches.health_checks {
-                let (watch, _) = self.watches.get(vm, check);
-                (watch.probing, watch.due) = (false, NEVER);
-            }
+    pub(super) fn suspend_checks(&mut self, vm: &mut Vm<P>) {
+        vm.cancel(&[VmTimer::Poll]);
+        for watch in vm.watches.iter_mut().filter(|watch| !watch.of_balancer) {
+            (watch.probing, watch.due) = (false, NEVER);
         }
     }
 
     /// Each check starts from its last verdict.
-    pub(super) fn resume_checks(&mut self) {
-        for vm in self.vms_in(None) {
-            if !self.vms[vm].powered && !self.is_powering_on(vm) {
-                self.await_poll(vm);
-            }
-            for check in 0..self.watches.health_checks {
-                if let verdict @ Some(_) = self.watches.get(vm, check).0.verdict {
-                    self.begin_probing(vm, check, verdict, self.vms[vm].cycle.with(self.now));
-                }
-            }
+    pub(super) fn resume_checks(&mut self, vm: &mut Vm<P>) {
+        if !vm.powered && !vm.is_powering_on() {
+            self.await_poll(vm);
         }
-    }
-
-    pub(super) fn is_powering_on(&self, vm: usize) -> bool {
-        let vm = &self.vms[vm];
-        matches!(vm.status, Status::CreatingInstance | Status::StartingInstance)
-            && vm.awaits(VmTimer::Stage)
+        for watch in
+            vm.watches.iter_mut().filter(|watch| !watch.of_balancer && watch.verdict.is_some())
+        {
+            watch.begin(self.now, vm.app, vm.cycle.with(self.now));
+            watch.schedule(&mut self.queue, vm.id.index());
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::engine::Engine;
 use super::probe::Prober;
 use super::queue::GroupTimer;
 use super::random::{Key, Purpose};
-use super::vm::Template;
+use super::vm::{Template, Vm};
 use super::{Change, Observer, Why};
 use crate::model::time::NEVER;
 use crate::model::{Cure, EventKind, Fault, Millis, Status, UpdateAction};
@@ -76,33 +76,35 @@ impl Conditions {
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
-    pub(super) fn meet_event(&mut self) {
+    pub(super) fn meet_event(&mut self, vms: &mut [Vm<P>]) {
         let Some(occurrence) = self.calendar.pop() else { return };
         match &occurrence.event.kind {
-            EventKind::Fault(fault) => self.meet_fault(fault, &occurrence),
-            kind => self.meet_group_event(kind, occurrence.key),
+            EventKind::Fault(fault) => self.meet_fault(fault, occurrence, vms),
+            kind => self.meet_group_event(kind, occurrence.key, vms),
         }
     }
 
-    fn meet_group_event(&mut self, kind: &EventKind, key: Key) {
+    fn meet_group_event(&mut self, kind: &EventKind, key: Key, vms: &mut [Vm<P>]) {
         let draw = |lasts| key.draw(Purpose::Lasts, lasts);
         match kind {
             EventKind::Resize { size } => {
                 self.group.resize(*size);
                 self.announce_target("the group is resized");
             }
-            EventKind::Update { action, broken } => self.change_template(*action, *broken, key),
+            EventKind::Update { action, broken } => {
+                self.change_template(*action, *broken, key, vms)
+            }
             EventKind::NoCapacity { zone, lasts } if self.world.group.preemptible => {
                 let zones = zone.map_or(0..self.world.group.zones.len(), |zone| zone..zone + 1);
-                zones.for_each(|zone| self.begin(Condition::NoCapacity(zone), draw(lasts)));
+                zones.for_each(|zone| self.begin(Condition::NoCapacity(zone), draw(lasts), vms));
             }
             EventKind::ZoneOutage { zone, lasts } => {
-                self.begin(Condition::Outage(*zone), draw(lasts));
-                self.black_out(*zone, key);
+                self.begin(Condition::Outage(*zone), draw(lasts), vms);
+                self.black_out(*zone, key, vms);
             }
-            EventKind::Pause { lasts } => self.begin(Condition::Pause, draw(lasts)),
+            EventKind::Pause { lasts } => self.begin(Condition::Pause, draw(lasts), vms),
             EventKind::Spike { factor, lasts } => {
-                self.begin(Condition::Spike(*factor), draw(lasts))
+                self.begin(Condition::Spike(*factor), draw(lasts), vms)
             }
             EventKind::NoCapacity { .. } | EventKind::Fault(_) => {}
         }
@@ -121,21 +123,21 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         }
     }
 
-    fn change_template(&mut self, action: UpdateAction, broken: bool, key: Key) {
+    fn change_template(&mut self, action: UpdateAction, broken: bool, key: Key, vms: &mut [Vm<P>]) {
         self.template = Template { version: self.template.version + 1, broken };
         self.group.change_template(action);
         self.has_news = true;
-        for vm in self.vms_in(None) {
+        for vm in vms.iter_mut().filter(|vm| vm.exists_in(None)) {
             self.blame_by_slot(vm, key);
-            if self.vms[vm].status == Status::RunningActual {
+            if vm.status == Status::RunningActual {
                 self.enter(vm, Status::RunningOutdated, Why::Because("the template has changed"));
             }
         }
     }
 
-    fn black_out(&mut self, zone: usize, key: Key) {
-        for vm in self.vms_in(Some(zone)) {
-            if self.vms[vm].powered || self.is_powering_on(vm) {
+    fn black_out(&mut self, zone: usize, key: Key, vms: &mut [Vm<P>]) {
+        for vm in vms.iter_mut().filter(|vm| vm.exists_in(Some(zone))) {
+            if vm.powered || vm.is_powering_on() {
                 self.report(vm, Change::Fault("zone_outage"), Why::Because("its zone loses power"));
                 self.blame_by_slot(vm, key);
                 self.cut_power(vm);
@@ -143,20 +145,25 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         }
     }
 
-    fn blame_by_slot(&mut self, vm: usize, key: Key) {
-        let vm = &mut self.vms[vm];
-        if let Some(place) = vm.place {
-            vm.blame(key.to(Purpose::Repair).with(self.slots.number(vm.zone, place).into()));
+    fn blame_by_slot(&self, vm: &mut Vm<P>, key: Key) {
+        if let Some(slot) = self.slots.of(vm.index()) {
+            vm.blame(key.to(Purpose::Repair).with(slot.into()));
         }
     }
 
     /// It holds for every VM of the group or zone, running or not, and for new ones too.
-    pub(super) fn begin_shared_fault(&mut self, fault: &Fault, lasts: Option<Millis>, key: Key) {
+    pub(super) fn begin_shared_fault(
+        &mut self,
+        fault: &Fault,
+        lasts: Option<Millis>,
+        key: Key,
+        vms: &mut [Vm<P>],
+    ) {
         let Fault { kind, zone, .. } = *fault;
         let until = lasts.map_or(NEVER, |lasts| self.now + lasts);
         Affliction { kind, cure: Cure::Nothing, zone, until }
             .add_to(&mut self.conditions.shared_faults);
-        for vm in self.vms_in(zone) {
+        for vm in vms.iter_mut().filter(|vm| vm.exists_in(zone)) {
             self.report(vm, Change::Fault(kind.name()), Why::Struck { kind, lasts });
             self.blame_by_slot(vm, key);
             self.update_app(vm);
@@ -164,7 +171,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         self.await_next_end();
     }
 
-    fn begin(&mut self, condition: Condition, lasts: Millis) {
+    fn begin(&mut self, condition: Condition, lasts: Millis, vms: &mut [Vm<P>]) {
         let (zone, [kind, beginning, _]) = condition.describe();
         self.report_for_group(zone, Change::Fault(kind), Why::Lasts(beginning, lasts));
         let until = self.now + lasts;
@@ -172,25 +179,25 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             Some((_, end)) => *end = until.max(*end),
             None => {
                 self.conditions.present.push((condition, until));
-                self.feel(condition);
+                self.feel(condition, vms);
             }
         }
         self.await_next_end();
     }
 
-    pub(super) fn let_conditions_pass(&mut self) {
+    pub(super) fn let_conditions_pass(&mut self, vms: &mut [Vm<P>]) {
         let now = self.now;
         while let Some(over) = self.conditions.present.iter().position(|(_, end)| *end <= now) {
             let (condition, _) = self.conditions.present.remove(over);
             let (zone, [.., ending]) = condition.describe();
             self.report_for_group(zone, Change::Cleared, Why::Because(ending));
-            self.feel(condition);
+            self.feel(condition, vms);
         }
         while let Some(over) =
             self.conditions.shared_faults.iter().position(|fault| fault.until <= now)
         {
             let fault = self.conditions.shared_faults.remove(over);
-            for vm in self.vms_in(fault.zone) {
+            for vm in vms.iter_mut().filter(|vm| vm.exists_in(fault.zone)) {
                 self.report(
                     vm,
                     Change::Cleared,
@@ -203,7 +210,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     /// Passes on that a condition has begun or ended.
-    fn feel(&mut self, condition: Condition) {
+    fn feel(&mut self, condition: Condition, vms: &mut [Vm<P>]) {
         self.has_news = true;
         self.traffic.mark_changed();
         match condition {
@@ -220,7 +227,9 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             Condition::Pause => {
                 let paused = self.conditions.is_paused();
                 self.group.set_paused(paused);
-                if paused { self.suspend_checks() } else { self.resume_checks() }
+                for vm in vms {
+                    if paused { self.suspend_checks(vm) } else { self.resume_checks(vm) }
+                }
             }
             Condition::Spike(_) => {}
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::engine::Engine;
 use super::probe::Prober;
 use super::queue::VmTimer;
+use super::vm::Vm;
 use super::{Finding, Observer};
 use crate::model::time::{MINUTE, NEVER};
 use crate::model::{HealingAction, Millis, Status};
@@ -76,84 +77,74 @@ impl Relapses {
 }
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
-    #[cold]
-    pub(super) fn diagnose(&self) -> Ending {
-        let vms = self.vms_in(None);
-        let moving: BTreeSet<usize> =
-            vms.iter().copied().filter(|&vm| self.is_moving(vm)).collect();
-        let getting_a_new_vm: BTreeSet<usize> = moving
-            .iter()
-            .map(|&vm| &self.vms[vm])
-            .filter(|vm| vm.place.is_none() && !vm.leaving)
-            .map(|vm| vm.zone)
-            .collect();
+    pub(super) fn diagnose(&self, vms: &[Vm<P>]) -> Ending {
+        let existing = || vms.iter().filter(|vm| vm.exists_in(None));
+        let is_still = !existing().any(|vm| self.is_moving(vm));
+        let rivals = existing().filter(|vm| vm.is_new && !vm.leaving && self.is_moving(vm));
+        let zones_with_a_rival: BTreeSet<usize> = rivals.map(|vm| vm.zone).collect();
 
-        let mut troubles: Vec<(Option<usize>, Finding)> = Vec::new();
-        for &vm in &vms {
-            let finding = self.trouble_with(vm);
-            let has_a_rival = matches!(finding, Some(Finding::Stuck(_)))
-                && getting_a_new_vm.contains(&self.vms[vm].zone);
-            troubles.extend(finding.filter(|_| !has_a_rival).map(|finding| (Some(vm), finding)));
+        let mut troubles: Vec<(Option<&Vm<P>>, Finding)> = Vec::new();
+        for vm in existing() {
+            match self.trouble_with(vm) {
+                Some(Finding::Stuck(_)) if zones_with_a_rival.contains(&vm.zone) => {}
+                finding => troubles.extend(finding.map(|finding| (Some(vm), finding))),
+            }
         }
         for wait in policy::waits(&self.group) {
-            let vm = wait.vm.map(|vm| vm.index());
+            let vm = wait.vm.map(|vm| &vms[vm.index()]);
             let needs_the_cloud = matches!(wait.hold, Hold::Capacity | Hold::ZoneOutage);
-            if moving.is_empty() || needs_the_cloud && vm.is_none_or(|vm| !moving.contains(&vm)) {
+            if is_still || needs_the_cloud && vm.is_none_or(|vm| !self.is_moving(vm)) {
                 troubles.push((vm, held(wait)));
             }
         }
 
-        let mut unhealed: BTreeSet<usize> = troubles.iter().filter_map(|(vm, _)| *vm).collect();
-        if moving.is_empty() && !troubles.is_empty() {
-            unhealed.extend(vms.iter().filter(|&&vm| self.vms[vm].failing_checks > 0));
-        }
-        unhealed.retain(|&vm| self.vms[vm].place.is_some() && !self.vms[vm].serving);
-        let findings: BTreeSet<Finding> =
-            troubles.into_iter().map(|(_, finding)| finding).collect();
+        // With all at a standstill, a failed VM whose replacement is stuck is not being healed either.
+        let failed =
+            existing().filter(|vm| is_still && !troubles.is_empty() && vm.failing_checks > 0);
+        let troubled = troubles.iter().filter_map(|(vm, _)| *vm).chain(failed);
+        let unhealed: BTreeSet<_> =
+            troubled.filter(|vm| vm.holds_a_slot() && !vm.serving).map(|vm| vm.id).collect();
+        let findings: BTreeSet<_> = troubles.iter().map(|(_, finding)| *finding).collect();
         Ending { findings: findings.into_iter().collect(), unhealed: unhealed.len() as u32 }
     }
 
     /// Whether a VM is on its way to running or to being gone.
-    fn is_moving(&self, vm: usize) -> bool {
-        let status = self.vms[vm].status;
+    fn is_moving(&self, vm: &Vm<P>) -> bool {
+        let status = vm.status;
         !status.is_running() && status != Status::Stopped && self.trouble_with(vm).is_none()
     }
 
-    fn trouble_with(&self, index: usize) -> Option<Finding> {
-        let vm = &self.vms[index];
+    fn trouble_with(&self, vm: &Vm<P>) -> Option<Finding> {
         if self.conditions.is_paused() {
-            return (!vm.serving && vm.place.is_some()).then_some(Finding::Paused);
+            return (!vm.serving && vm.holds_a_slot()).then_some(Finding::Paused);
         }
         let heals = self.world.group.settings.auto_healing_action != HealingAction::None;
         let stall = match vm.status {
             Status::CheckingHealth | Status::OpeningTraffic => {
-                self.is_stuck(index).then_some(Finding::Stuck(vm.status))
+                self.is_stuck(vm).then_some(Finding::Stuck(vm.status))
             }
             Status::Stopped => (!heals).then_some(Finding::HealingOff),
             status if !status.is_running() || vm.serving || !vm.powered => None,
             _ if vm.failing_checks > 0 => (!heals).then_some(Finding::HealingOff),
-            _ if !vm.template.broken && self.well_by_itself_at(index) != NEVER => None,
+            _ if !vm.template.broken && self.well_by_itself_at(vm) != NEVER => None,
             _ if self.world.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),
-            _ => (!self.watches.expects_verdict(index, false)).then_some(Finding::CheckTooSoft),
+            _ => (!vm.expects_verdict(false)).then_some(Finding::CheckTooSoft),
         };
         stall.or(vm.relapses.finding(vm.status.is_running(), self.now))
     }
 
     /// For a VM that waits for a check: nothing is due that could let it go on.
-    fn is_stuck(&self, index: usize) -> bool {
-        let (vm, group) = (&self.vms[index], &self.world.group);
+    fn is_stuck(&self, vm: &Vm<P>) -> bool {
+        let group = &self.world.group;
         let is_opening = vm.status == Status::OpeningTraffic;
         let deadline = match group.balancer {
             Some(balancer) if is_opening => balancer.max_opening_traffic_duration,
             _ => group.max_checking_health_duration,
         };
-        let well_at = if vm.template.broken { NEVER } else { self.well_by_itself_at(index) };
+        let well_at = if vm.template.broken { NEVER } else { self.well_by_itself_at(vm) };
         let may_change =
             vm.awaits(VmTimer::Boot) && well_at != NEVER || (1..NEVER).contains(&well_at);
-        deadline.is_none()
-            && vm.powered
-            && !may_change
-            && !self.watches.expects_verdict(index, is_opening)
+        deadline.is_none() && vm.powered && !may_change && !vm.expects_verdict(is_opening)
     }
 }
 

@@ -6,10 +6,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::app::{Answer, App, Flakiness};
-use super::engine::Engine;
 use super::flakes::Flakes;
 use super::probe::{Forecast, Prober};
 use super::random::Key;
+use super::run::Run;
 use super::{Level, Note, Observer, Simulator};
 use crate::model::time::NEVER;
 use crate::model::{Check, Millis};
@@ -101,8 +101,8 @@ fn verdicts<P: Prober>(
 fn any_app() -> impl Strategy<Value = App> {
     let answer = prop_oneof![1 => Just(Answer::SILENCE), 1 => Just(Answer::REFUSAL), 3 => (0..8_u64).prop_map(Answer::after)];
     let chance = || prop::sample::select(vec![0.0, 0.2, 0.6, 1.0]);
-    let flakiness = (chance(), prop::option::of(chance()))
-        .prop_map(|(failure_rate, streak)| Flakiness { failure_rate, streak });
+    let flakiness =
+        (chance(), chance()).prop_map(|(failure_rate, streak)| Flakiness { failure_rate, streak });
     (answer, prop::option::weighted(0.3, flakiness))
         .prop_map(|(answer, flakiness)| App { answer, flakiness })
 }
@@ -121,7 +121,7 @@ impl Observer for Transcript {
 }
 
 fn transcript<P: Prober>(simulator: &Simulator, seed: u64) -> Vec<String> {
-    Engine::<_, P>::new(simulator, seed, 0, Transcript::default()).run().unwrap().0.0
+    Run::<_, P>::new(simulator, seed, 0, Transcript::default()).play().unwrap().0.0
 }
 
 fn any_scenario() -> impl Strategy<Value = String> {

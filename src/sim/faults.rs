@@ -6,32 +6,38 @@ use super::engine::Engine;
 use super::probe::Prober;
 use super::queue::VmTimer;
 use super::random::{Key, Purpose};
+use super::vm::Vm;
 use super::{Change, Note, Observer, Why, preemptible};
 use crate::model::time::NEVER;
 use crate::model::{Cure, Fault, Millis, Trigger, Victims};
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
-    pub(super) fn meet_fault(&mut self, fault: &Fault, occurrence: &Occurrence) {
-        let Occurrence { event, key, slot } = *occurrence;
-        let Some(slot) = slot else { return self.meet_shock(fault, occurrence) };
-        let Some(vm) = self.running_in(slot) else { return };
-        let spared = fault.zone.is_some_and(|zone| zone != self.vms[vm].zone)
+    pub(super) fn meet_fault(&mut self, fault: &Fault, occurrence: Occurrence, vms: &mut [Vm<P>]) {
+        let Occurrence { event, key, slot } = occurrence;
+        let Some(slot) = slot else { return self.meet_shock(fault, occurrence, vms) };
+        let Some(vm) = self.running_in(slot, vms) else { return };
+        let spared = fault.zone.is_some_and(|zone| zone != vm.zone)
             || matches!(&event.trigger, Trigger::Hazard(steps)
-                if !preemptible::strikes_at(steps, self.vms[vm].age(self.now), key));
+                if !preemptible::strikes_at(steps, vm.age(self.now), key));
         if !spared {
             self.strike(vm, fault, lasts(fault, key), key.to(Purpose::Repair));
         }
     }
 
     /// One event for the whole group, which may have many victims.
-    fn meet_shock(&mut self, fault: &Fault, &Occurrence { event, key, .. }: &Occurrence) {
+    fn meet_shock(
+        &mut self,
+        fault: &Fault,
+        Occurrence { event, key, .. }: Occurrence,
+        vms: &mut [Vm<P>],
+    ) {
         let lasts = lasts(fault, key);
         if fault.cured_by == Cure::Nothing {
-            return self.begin_shared_fault(fault, lasts, key);
+            return self.begin_shared_fault(fault, lasts, key, vms);
         }
         for slot in self.aim(fault, key.to(Purpose::Victims)) {
-            match self.running_in(slot) {
+            match self.running_in(slot, vms) {
                 Some(vm) => {
                     self.strike(vm, fault, lasts, key.to(Purpose::Repair).with(slot.into()))
                 }
@@ -51,7 +57,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         let slots = |beyond_share_too: bool| {
             (0..self.world.group.zones.len()).filter(in_scope).flat_map(move |zone| {
                 let held = if beyond_share_too { self.slots.held_in(zone) } else { 0 };
-                let places = held.max(self.group.share(zone) as usize);
+                let places = held.max(self.group.share(zone));
                 (0..places).map(move |place| self.slots.number(zone, place))
             })
         };
@@ -73,43 +79,43 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     #[inline(always)]
-    fn running_in(&self, slot: u32) -> Option<usize> {
-        self.slots.holder(slot).filter(|&vm| self.vms[vm].status.is_running())
+    fn running_in<'v>(&self, slot: u32, vms: &'v mut [Vm<P>]) -> Option<&'v mut Vm<P>> {
+        Some(&mut vms[self.slots.holder(slot)?]).filter(|vm| vm.status.is_running())
     }
 
     #[inline(always)]
-    fn strike(&mut self, index: usize, fault: &Fault, lasts: Option<Millis>, cause: Key) {
+    fn strike(&mut self, vm: &mut Vm<P>, fault: &Fault, lasts: Option<Millis>, cause: Key) {
         let kind = fault.kind;
-        self.report(index, Change::Fault(kind.name()), Why::Struck { kind, lasts });
-        let vm = &mut self.vms[index];
+        self.report(vm, Change::Fault(kind.name()), Why::Struck { kind, lasts });
         vm.blame(cause);
         vm.relapses.meet_new_fault();
         if kind.cuts_power() {
-            return self.cut_power(index);
+            return self.cut_power(vm);
         }
         let until = lasts.map_or(NEVER, |lasts| self.now + lasts);
         Affliction { kind, cure: fault.cured_by, zone: None, until }.add_to(&mut vm.afflictions);
         if lasts.is_some() {
-            self.await_passing(index);
+            self.await_passing(vm);
         }
-        self.update_app(index);
+        self.update_app(vm);
     }
 
     /// The group finds out at its next status poll, or from a failed check.
-    pub(super) fn cut_power(&mut self, vm: usize) {
-        if self.is_powering_on(vm) {
-            self.vms[vm].cancel(&[VmTimer::Stage]);
+    pub(super) fn cut_power(&mut self, vm: &mut Vm<P>) {
+        if vm.is_powering_on() {
+            vm.cancel(&[VmTimer::Stage]);
         }
         self.power_off(vm);
+        self.update_app(vm);
         self.await_poll(vm);
     }
 
-    fn await_passing(&mut self, vm: usize) {
-        let first = self.vms[vm].afflictions.iter().map(|affliction| affliction.until).min();
+    fn await_passing(&mut self, vm: &mut Vm<P>) {
+        let first = vm.afflictions.iter().map(|affliction| affliction.until).min();
         self.set_timer(vm, VmTimer::FaultPasses, first.unwrap_or(NEVER));
     }
 
-    pub(super) fn let_faults_pass(&mut self, vm: usize) {
+    pub(super) fn let_faults_pass(&mut self, vm: &mut Vm<P>) {
         let now = self.now;
         self.clear(vm, |affliction| affliction.until <= now, "has passed by itself");
         self.await_passing(vm);
@@ -117,47 +123,56 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     #[inline(always)]
-    pub(super) fn cure_by_restart(&mut self, vm: usize) {
+    pub(super) fn cure_by_restart(&mut self, vm: &mut Vm<P>) {
         self.clear(vm, |affliction| affliction.cure == Cure::Restart, "is cured by the stop");
     }
 
     #[inline(always)]
-    fn clear(&mut self, vm: usize, is_over: impl Fn(&Affliction) -> bool, how: &'static str) {
-        while let Some(over) = self.vms[vm].afflictions.iter().position(&is_over) {
-            let kind = self.vms[vm].afflictions.swap_remove(over).kind.name();
+    fn clear(&mut self, vm: &mut Vm<P>, is_over: impl Fn(&Affliction) -> bool, how: &'static str) {
+        while let Some(over) = vm.afflictions.iter().position(&is_over) {
+            let kind = vm.afflictions.swap_remove(over).kind.name();
             self.report(vm, Change::Cleared, Why::Ended(kind, how));
         }
     }
 
     /// The faults of a VM's application: its own, and those of what it depends on.
     #[inline(always)]
-    pub(super) fn afflictions_of(&self, vm: usize) -> impl Iterator<Item = &Affliction> {
-        let vm = &self.vms[vm];
+    pub(super) fn afflictions_of<'s>(
+        &'s self,
+        vm: &'s Vm<P>,
+    ) -> impl Iterator<Item = &'s Affliction> {
         let shared = self.conditions.shared_faults.iter().filter(|fault| fault.reaches(vm.zone));
         vm.afflictions.iter().chain(shared)
     }
 
     /// When a VM would be well if nothing were done to it; 0 if nothing is wrong with it.
     #[inline(always)]
-    pub(super) fn well_by_itself_at(&self, vm: usize) -> Millis {
+    pub(super) fn well_by_itself_at(&self, vm: &Vm<P>) -> Millis {
         let real = self.afflictions_of(vm).filter(|affliction| affliction.is_real());
         real.fold(0, |latest, affliction| latest.max(affliction.until))
     }
 
-    /// Works out how a VM's application now behaves, and passes a change on to probes and traffic.
-    #[inline]
-    pub(super) fn update_app(&mut self, index: usize) {
-        let vm = &self.vms[index];
-        let mut app = App::OFF;
-        if vm.powered {
-            let latency = self.traffic.latency_of(vm);
-            app.answer = if vm.booted { Answer::after(latency) } else { Answer::REFUSAL };
-            self.afflictions_of(index).for_each(|affliction| app.suffer(affliction.kind));
+    #[inline(always)]
+    pub(super) fn app_of(&self, vm: &Vm<P>) -> App {
+        if !vm.powered {
+            return App::OFF;
         }
+        let mut app = App::steady(if vm.booted {
+            Answer::after(self.traffic.latency_of(vm))
+        } else {
+            Answer::REFUSAL
+        });
+        self.afflictions_of(vm).for_each(|affliction| app.suffer(affliction.kind));
+        app
+    }
+
+    /// Passes a change in a VM's application on to its probes and to the traffic.
+    pub(super) fn update_app(&mut self, vm: &mut Vm<P>) {
+        let app = self.app_of(vm);
         if app != vm.app {
-            self.vms[index].app = app;
-            self.reprobe(index);
-            self.update_route(index);
+            vm.app = app;
+            self.reprobe(vm);
+            self.update_route(vm);
         }
     }
 }

@@ -26,7 +26,7 @@ impl Flakes {
     pub fn set(&mut self, flakiness: Option<Flakiness>) {
         if flakiness != self.flakiness {
             self.flakiness = flakiness;
-            self.draw(None);
+            self.draw(false);
         }
     }
 
@@ -42,20 +42,19 @@ impl Flakes {
     }
 
     pub fn fail(&mut self) {
-        self.draw(self.flakiness.and_then(|flakiness| flakiness.streak));
+        self.draw(true);
     }
 
-    /// The next probe fails with chance `streak`, if given, and the others at the failure rate.
     #[cold]
-    fn draw(&mut self, streak: Option<f64>) {
-        let Some(Flakiness { failure_rate, .. }) = self.flakiness else { return };
+    fn draw(&mut self, after_a_failure: bool) {
+        let Some(Flakiness { failure_rate, streak }) = self.flakiness else { return };
         self.key = self.key.with(0);
         let mut stream = self.key.stream();
         let passes = stream.sample::<f64, _>(Exp1) / (-failure_rate).ln_1p().abs();
-        self.passes_left = match streak {
-            Some(streak) if stream.random::<f64>() < streak => 0,
-            Some(_) => (passes + 1.0) as u64,
-            None => passes as u64,
+        self.passes_left = match after_a_failure {
+            true if stream.random::<f64>() < streak => 0,
+            true => (passes + 1.0) as u64,
+            false => passes as u64,
         };
     }
 }

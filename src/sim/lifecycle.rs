@@ -6,36 +6,36 @@ use super::queue::VmTimer;
 use super::random::Purpose;
 use super::vm::Vm;
 use super::{Change, Observer, Why};
-use crate::model::time::NEVER;
 use crate::model::{Millis, Status};
 use crate::policy::{Observation, VmId};
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
-    /// Adds one of the healthy VMs that a run starts with.
-    pub(super) fn begin_running(&mut self, id: VmId, zone: usize) {
+    /// One of the healthy VMs that a run starts with.
+    pub(super) fn begin_running(&mut self, id: VmId) -> Vm<P> {
+        let zone = id.index() % self.world.group.zones.len();
         let key = self.key.to(Purpose::FirstVms).with(id.number().into());
-        let mut vm = Vm::new(id, zone, self.template, key);
-        (vm.powered, vm.booted, vm.admitted) = (true, true, true);
-        self.slots.take(&mut vm);
-        self.admit_to_books(vm);
+        let mut vm = Vm::new(id, zone, self.template, key, self.idle_watches.clone());
+        (vm.is_new, vm.powered, vm.booted, vm.admitted) = (false, true, true, true);
+        self.slots.take(id.index(), zone);
+        self.level.existing += 1;
         self.level.powered += 1;
-        let vm = id.index();
-        self.update_app(vm);
-        self.enter(vm, Status::RunningActual, Why::Because("the run begins"));
-        self.begin_first_life(vm);
-        self.begin_probing_healthy(vm);
+        self.update_app(&mut vm);
+        self.enter(&mut vm, Status::RunningActual, Why::Because("the run begins"));
+        self.begin_first_life(&mut vm);
+        self.begin_probing_healthy(&mut vm);
+        vm
     }
 
     #[inline(always)]
-    pub(super) fn enter(&mut self, vm: usize, status: Status, why: Why) {
-        self.vms[vm].status = status;
+    pub(super) fn enter(&mut self, vm: &mut Vm<P>, status: Status, why: Why) {
         self.report(vm, Change::Status(status), why);
+        vm.status = status;
         self.update_route(vm);
     }
 
     /// Enters a status that takes one of the scenario's timings.
     #[inline(always)]
-    pub(super) fn begin_stage(&mut self, vm: usize, status: Status, why: Why) {
+    pub(super) fn begin_stage(&mut self, vm: &mut Vm<P>, status: Status, why: Why) {
         self.enter(vm, status, why);
         let timings = &self.world.timings;
         let (purpose, timing) = match status {
@@ -46,13 +46,14 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             Status::UpdatingInstance => (Purpose::Update, &timings.update),
             _ => (Purpose::Delete, &timings.delete),
         };
-        let length = self.vms[vm].cycle.draw(purpose, timing);
-        self.set_timer(vm, VmTimer::Stage, self.now + length);
+        match vm.cycle.draw(purpose, timing) {
+            0 => self.finish_stage(vm),
+            length => self.set_timer(vm, VmTimer::Stage, self.now + length),
+        }
     }
 
-    #[inline(always)]
-    pub(super) fn finish_stage(&mut self, vm: usize) {
-        match self.vms[vm].status {
+    pub(super) fn finish_stage(&mut self, vm: &mut Vm<P>) {
+        match vm.status {
             Status::CreatingInstance | Status::StartingInstance => self.power_on(vm),
             Status::StoppingInstance => self.come_to_rest(vm, "it has shut down"),
             Status::UpdatingInstance => self.come_to_rest(vm, "it is on the current template"),
@@ -65,8 +66,8 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
                     Why::Because("its traffic has drained"),
                 );
             }
-            status @ (Status::CheckingHealth | Status::OpeningTraffic) => {
-                self.vms[vm].relapses.miss_deadline(status, self.now);
+            Status::CheckingHealth | Status::OpeningTraffic => {
+                vm.relapses.miss_deadline(vm.status, self.now);
                 self.tell(vm, Observation::MissedDeadline);
             }
             _ => {
@@ -78,38 +79,46 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     /// Enters a status, lets the policy see it, and stays for `limit` at most.
     #[inline(always)]
-    fn reach(&mut self, vm: usize, status: Status, cause: &'static str, limit: Option<Millis>) {
+    fn reach(
+        &mut self,
+        vm: &mut Vm<P>,
+        status: Status,
+        cause: &'static str,
+        limit: Option<Millis>,
+    ) {
         self.enter(vm, status, Why::Because(cause));
         self.tell(vm, Observation::Status(status));
-        self.set_timer(vm, VmTimer::Stage, limit.map_or(NEVER, |limit| self.now + limit));
+        match limit {
+            Some(limit) => self.set_timer(vm, VmTimer::Stage, self.now + limit),
+            None => vm.cancel(&[VmTimer::Stage]),
+        }
     }
 
     #[inline(always)]
-    fn power_on(&mut self, index: usize) {
-        let vm = &mut self.vms[index];
+    fn power_on(&mut self, vm: &mut Vm<P>) {
         (vm.powered, vm.powered_at) = (true, self.now as i64);
         self.level.powered += 1;
         match vm.cycle.draw(Purpose::Boot, &self.world.timings.boot) {
             _ if vm.template.broken => {}
             0 => vm.booted = true,
-            boot => self.set_timer(index, VmTimer::Boot, self.now + boot),
+            boot => self.set_timer(vm, VmTimer::Boot, self.now + boot),
         }
-        self.update_app(index);
-        self.begin_life(index);
+        vm.app = self.app_of(vm);
+        self.begin_life(vm);
         let cause = "it is powered on";
         match self.world.group.startup_duration {
-            0 => self.check_health(index, cause),
-            wait => self.reach(index, Status::AwaitingStartupDuration, cause, Some(wait)),
+            0 => self.check_health(vm, cause),
+            wait => self.reach(vm, Status::AwaitingStartupDuration, cause, Some(wait)),
         }
     }
 
-    pub(super) fn finish_boot(&mut self, vm: usize) {
-        self.vms[vm].booted = true;
+    pub(super) fn finish_boot(&mut self, vm: &mut Vm<P>) {
+        vm.booted = true;
         self.update_app(vm);
     }
 
     #[inline(always)]
-    fn check_health(&mut self, vm: usize, cause: &'static str) {
+    fn check_health(&mut self, vm: &mut Vm<P>, cause: &'static str) {
         let group = &self.world.group;
         if group.health_checks.is_empty() {
             return self.open_traffic(vm, cause);
@@ -118,8 +127,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         self.begin_health_checks(vm);
     }
 
-    #[inline(always)]
-    pub(super) fn open_traffic(&mut self, vm: usize, cause: &'static str) {
+    pub(super) fn open_traffic(&mut self, vm: &mut Vm<P>, cause: &'static str) {
         let Some(balancer) = &self.world.group.balancer else { return self.warm_up(vm, cause) };
         self.reach(vm, Status::OpeningTraffic, cause, balancer.max_opening_traffic_duration);
         self.begin_balancer_check(vm);
@@ -129,50 +137,48 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     #[inline(always)]
-    pub(super) fn warm_up(&mut self, vm: usize, cause: &'static str) {
-        match self.world.group.auto_scale.map_or(0, |scaling| scaling.warmup_duration) {
+    pub(super) fn warm_up(&mut self, vm: &mut Vm<P>, cause: &'static str) {
+        match self.world.group.auto_scale.as_ref().map_or(0, |scaling| scaling.warmup_duration) {
             0 => self.arrive(vm, cause),
             wait => self.reach(vm, Status::AwaitingWarmupDuration, cause, Some(wait)),
         }
     }
 
     #[inline(always)]
-    fn arrive(&mut self, index: usize, cause: &'static str) {
-        let vm = &mut self.vms[index];
+    fn arrive(&mut self, vm: &mut Vm<P>, cause: &'static str) {
         vm.relapses.arrive(self.now);
         if vm.failing_checks > 0 {
             vm.relapses.fail(self.now);
         }
-        if vm.place.is_none() {
-            self.calendar.cover(self.slots.take(vm) + 1, self.now);
+        if std::mem::take(&mut vm.is_new) {
+            self.calendar.cover(self.slots.take(vm.index(), vm.zone) + 1, self.now);
         }
-        let is_current = vm.template == self.template;
-        let status = if is_current { Status::RunningActual } else { Status::RunningOutdated };
-        self.reach(index, status, cause, None);
+        if vm.template.version == self.template.version {
+            self.reach(vm, Status::RunningActual, cause, None);
+        } else {
+            self.reach(vm, Status::RunningOutdated, cause, None);
+        }
     }
 
     /// The group learns that a VM has lost its power.
-    pub(super) fn find_down(&mut self, index: usize, cause: &'static str) {
-        self.end_probing(index);
-        let vm = &mut self.vms[index];
+    pub(super) fn find_down(&mut self, vm: &mut Vm<P>, cause: &'static str) {
+        vm.end_probing();
         vm.cycle = vm.next_attempt();
-        self.come_to_rest(index, cause);
+        self.come_to_rest(vm, cause);
     }
 
     #[inline(always)]
-    fn come_to_rest(&mut self, vm: usize, cause: &'static str) {
+    fn come_to_rest(&mut self, vm: &mut Vm<P>, cause: &'static str) {
         self.reach(vm, Status::Stopped, cause, None);
-        self.vms[vm].cancel(&[VmTimer::Poll, VmTimer::Expiry]);
+        vm.cancel(&[VmTimer::Poll, VmTimer::Expiry]);
         self.power_off(vm);
         self.cure_by_restart(vm);
     }
 
     #[inline(always)]
-    pub(super) fn power_off(&mut self, index: usize) {
-        let vm = &mut self.vms[index];
+    pub(super) fn power_off(&mut self, vm: &mut Vm<P>) {
         self.level.powered -= u32::from(vm.powered);
         (vm.powered, vm.booted) = (false, false);
         vm.cancel(&[VmTimer::Boot, VmTimer::PowerCut]);
-        self.update_app(index);
     }
 }

@@ -20,15 +20,16 @@ mod preemptible;
 mod probe;
 mod queue;
 mod random;
+mod run;
 mod scaling_rules;
 mod slots;
 mod traffic;
 mod vm;
 
 pub(crate) use diagnosis::Ending;
-pub(crate) use engine::Runaway;
 pub(crate) use finding::Finding;
 pub(crate) use note::{Change, Level, Note, Observer, Why};
+pub(crate) use run::Runaway;
 
 use crate::model::World;
 
@@ -54,6 +55,6 @@ impl Simulator {
         run: u64,
         observer: O,
     ) -> Result<(O, Ending), Runaway> {
-        engine::Engine::<O, probe::Forecast>::new(self, seed, run, observer).run()
+        run::Run::<O, probe::Forecast>::new(self, seed, run, observer).play()
     }
 }

@@ -11,81 +11,75 @@ use crate::policy::{Action, Operation, Reason};
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
-    pub(super) fn carry_out(&mut self, action: Action) {
-        let (vm, why) = (action.vm.index(), Why::Ordered(action.operation, action.reason));
+    pub(super) fn carry_out(&mut self, action: &Action, vms: &mut Vec<Vm<P>>) {
+        if action.operation == Operation::Create {
+            self.add_vm(action, vms);
+        }
+        let vm = &mut vms[action.vm.index()];
+        let why = Why::Ordered(action.operation, action.reason);
         match action.operation {
+            Operation::Create => self.begin_stage(vm, Status::CreatingInstance, why),
             Operation::Start => self.begin_stage(vm, Status::StartingInstance, why),
             Operation::Stop => self.stop(vm, action.reason),
-            Operation::Create => self.create(action),
             Operation::Retire => self.retire(vm, action.reason),
             Operation::Update => {
-                self.vms[vm].template = self.template;
+                vm.template = self.template;
                 self.begin_stage(vm, Status::UpdatingInstance, why);
             }
             Operation::Delete => {
-                self.vms[vm].cancel(&VmTimer::ALL);
+                vm.cancel(&VmTimer::ALL);
                 self.begin_stage(vm, Status::DeletingInstance, why);
             }
         }
     }
 
     #[inline(always)]
-    fn stop(&mut self, index: usize, reason: Reason) {
-        if reason == Reason::Unhealthy && !self.vms[index].leaving {
-            let (vm, well_at) = (self.vms[index].id, self.well_by_itself_at(index));
-            self.observer.note(self.now, Note::Restarting { vm, well_at });
+    fn stop(&mut self, vm: &mut Vm<P>, reason: Reason) {
+        if matches!(reason, Reason::Unhealthy) && !vm.leaving {
+            let well_at = self.well_by_itself_at(vm);
+            self.observer.note(self.now, Note::Restarting { vm: vm.id, well_at });
         }
-        self.end_probing(index);
-        let vm = &mut self.vms[index];
+        vm.end_probing();
         vm.cancel(&[VmTimer::Stage, VmTimer::Boot, VmTimer::Poll, VmTimer::Expiry]);
         vm.cycle = vm.next_attempt();
-        let drains = self.world.group.balancer.is_some() && vm.route != Route::Detached;
-        let status = if drains { Status::ClosingTraffic } else { Status::StoppingInstance };
-        self.begin_stage(index, status, Why::Ordered(Operation::Stop, reason));
+        let why = Why::Ordered(Operation::Stop, reason);
+        if self.world.group.balancer.is_some() && vm.route != Route::Detached {
+            self.begin_stage(vm, Status::ClosingTraffic, why);
+        } else {
+            self.begin_stage(vm, Status::StoppingInstance, why);
+        }
     }
 
-    fn create(&mut self, Action { vm: id, zone, reason, .. }: Action) {
-        let (grown, given_up_on) = &mut self.growth[zone];
-        let mut relapses = given_up_on.handed_down(self.now);
-        let cycle = match reason {
+    fn add_vm(&mut self, action: &Action, vms: &mut Vec<Vm<P>>) {
+        let growth = &mut self.growth[action.zone];
+        let mut relapses = growth.relapses.handed_down(self.now);
+        let cycle = match action.reason {
             Reason::ReplacesBroken(old) | Reason::ReplacesOutdated(old) => {
-                let old = &mut self.vms[old.index()];
+                let old = &mut vms[old.index()];
                 relapses = relapses.or_worse(old.relapses);
                 old.next_attempt()
             }
             _ => {
-                *grown += 1;
-                self.key.to(Purpose::Growth).with(zone as u64).with(*grown)
+                growth.created += 1;
+                self.key.to(Purpose::Growth).with(action.zone as u64).with(growth.created)
             }
         };
-        let mut vm = Vm::new(id, zone, self.template, cycle);
+        let mut vm =
+            Vm::new(action.vm, action.zone, self.template, cycle, self.idle_watches.clone());
         vm.relapses = relapses;
-        self.admit_to_books(vm);
-        self.begin_stage(
-            id.index(),
-            Status::CreatingInstance,
-            Why::Ordered(Operation::Create, reason),
-        );
+        self.level.existing += 1;
+        match vms.get_mut(vm.index()) {
+            Some(deleted) => *deleted = vm,
+            None => vms.push(vm),
+        }
     }
 
-    fn retire(&mut self, index: usize, reason: Reason) {
-        self.slots.give_up(&mut self.vms, index);
-        let vm = &mut self.vms[index];
+    fn retire(&mut self, vm: &mut Vm<P>, reason: Reason) {
+        self.slots.give_up(vm.index());
         vm.leaving = true;
         if matches!(reason, Reason::MissedDeadline | Reason::Unhealthy) {
-            self.growth[vm.zone].1 = vm.relapses;
+            self.growth[vm.zone].relapses = vm.relapses;
         }
         self.observer.note(self.now, Note::Retired { vm: vm.id, zone: vm.zone, reason });
-    }
-
-    pub(super) fn admit_to_books(&mut self, vm: Vm) {
-        self.level.existing += 1;
-        match self.vms.get_mut(vm.id.index()) {
-            Some(deleted) => *deleted = vm,
-            None => {
-                self.vms.push(vm);
-                self.watches.make_room();
-            }
-        }
     }
 }

@@ -4,6 +4,7 @@ use super::engine::Engine;
 use super::probe::Prober;
 use super::queue::VmTimer;
 use super::random::{Key, Purpose};
+use super::vm::Vm;
 use super::{Change, Observer, Why};
 use crate::model::time::HOUR;
 use crate::model::{Distribution, EventKind, FaultKind, HazardStep, Millis, Start, Trigger, World};
@@ -16,28 +17,27 @@ const LIFE: Distribution = Distribution::Uniform { min: 22 * HOUR, max: LONGEST_
 
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
-    pub(super) fn begin_life(&mut self, vm: usize) {
+    pub(super) fn begin_life(&mut self, vm: &mut Vm<P>) {
         if self.world.group.preemptible {
-            self.time_life(vm, 0, self.vms[vm].cycle.draw(Purpose::Lifetime, &LIFE));
+            self.time_life(vm, 0, vm.cycle.draw(Purpose::Lifetime, &LIFE));
         }
     }
 
-    pub(super) fn begin_first_life(&mut self, index: usize) {
+    pub(super) fn begin_first_life(&mut self, vm: &mut Vm<P>) {
         if self.world.start == Start::Fresh || !self.world.group.preemptible {
-            return self.begin_life(index);
+            return self.begin_life(vm);
         }
-        let vm = &mut self.vms[index];
         let (age, life) = steady_age_and_life(self.world, vm.zone, vm.cycle.to(Purpose::Age));
         vm.powered_at = -(age as i64);
-        self.time_life(index, age, life);
+        self.time_life(vm, age, life);
     }
 
-    fn time_life(&mut self, vm: usize, age: Millis, life: Millis) {
+    fn time_life(&mut self, vm: &mut Vm<P>, age: Millis, life: Millis) {
         self.set_timer(vm, VmTimer::Expiry, self.now + life - age);
         self.set_timer(vm, VmTimer::PowerCut, self.now + LONGEST_LIFE - age);
     }
 
-    pub(super) fn reach_longest_life(&mut self, vm: usize) {
+    pub(super) fn reach_longest_life(&mut self, vm: &mut Vm<P>) {
         let why = Why::Because("the cloud cuts the power of a preemptible VM at 24 hours");
         self.report(vm, Change::Fault(FaultKind::Preempt.name()), why);
         self.cut_power(vm);

@@ -19,7 +19,7 @@ pub(super) trait Prober: Clone + Default {
     /// When to call `wake`: no later than the next change of verdict.
     fn due(&self, check: &Check) -> Millis;
 
-    /// The new verdict, if it changes now.
+    /// To be called when it is due. Gives the new verdict, if it changes now.
     fn wake(&mut self, check: &Check, now: Millis) -> Option<bool>;
 }
 
@@ -91,56 +91,10 @@ impl Forecast {
             passes_left => (self.rhythm, passes_left),
         }
     }
-}
 
-impl Prober for Forecast {
+    /// Counts the results up to `now`, or up to a new verdict, which it gives.
     #[inline]
-    fn start(
-        check: &Check,
-        first_probe: Millis,
-        verdict: Option<bool>,
-        app: App,
-        key: Key,
-    ) -> Self {
-        Self {
-            record: Record { verdict, ..Record::default() },
-            rhythm: Rhythm::new(check, app.answer),
-            flakes: Flakes::new(key, app.flakiness),
-            unanswered: None,
-            next_probe: first_probe,
-        }
-    }
-
-    #[inline]
-    fn meet(&mut self, check: &Check, now: Millis, app: App) {
-        let missed = self.wake(check, now);
-        debug_assert_eq!(missed, None, "verdicts come first in their instant");
-        self.rhythm = Rhythm::new(check, app.answer);
-        self.flakes.set(app.flakiness);
-    }
-
-    #[inline]
-    fn due(&self, check: &Check) -> Millis {
-        let mut record = self.record;
-        if let Some((time, passes)) = self.unanswered
-            && record.count(check, passes, 1)
-        {
-            return time;
-        }
-        let (rhythm, length) = self.stretch(check);
-        let result_of = |nth: u64| {
-            (nth - 1).saturating_mul(rhythm.period).saturating_add(self.next_probe + rhythm.delay)
-        };
-        match (record.needs(check, rhythm.passes), length) {
-            (None, None) => NEVER,
-            (Some(needed), None) => result_of(needed),
-            (Some(needed), Some(length)) => result_of(needed.min(length)),
-            (None, Some(length)) => result_of(length),
-        }
-    }
-
-    #[inline]
-    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
+    fn catch_up(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passes)) = self.unanswered.take_if(|(time, _)| *time <= now)
             && self.record.count(check, passes, 1)
         {
@@ -165,5 +119,64 @@ impl Prober for Forecast {
             }
         }
         None
+    }
+}
+
+impl Prober for Forecast {
+    #[inline(always)]
+    fn start(
+        check: &Check,
+        first_probe: Millis,
+        verdict: Option<bool>,
+        app: App,
+        key: Key,
+    ) -> Self {
+        Self {
+            record: Record { verdict, ..Record::default() },
+            rhythm: Rhythm::new(check, app.answer),
+            flakes: Flakes::new(key, app.flakiness),
+            unanswered: None,
+            next_probe: first_probe,
+        }
+    }
+
+    #[inline]
+    fn meet(&mut self, check: &Check, now: Millis, app: App) {
+        let missed = self.catch_up(check, now);
+        debug_assert_eq!(missed, None, "verdicts come first in their instant");
+        self.rhythm = Rhythm::new(check, app.answer);
+        self.flakes.set(app.flakiness);
+    }
+
+    #[inline(always)]
+    fn due(&self, check: &Check) -> Millis {
+        let mut record = self.record;
+        if let Some((time, passes)) = self.unanswered
+            && record.count(check, passes, 1)
+        {
+            return time;
+        }
+        let (rhythm, length) = self.stretch(check);
+        let result_of = |nth: u64| {
+            (nth - 1).saturating_mul(rhythm.period).saturating_add(self.next_probe + rhythm.delay)
+        };
+        match (record.needs(check, rhythm.passes), length) {
+            (None, None) => NEVER,
+            (Some(needed), None) => result_of(needed),
+            (Some(needed), Some(length)) => result_of(needed.min(length)),
+            (None, Some(length)) => result_of(length),
+        }
+    }
+
+    /// Most often nothing but the awaited verdict can have happened, and there is no need to count.
+    #[inline(always)]
+    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
+        if self.unanswered.is_some() || self.flakes.passes_left().is_some() {
+            return self.catch_up(check, now);
+        }
+        let Rhythm { passes, delay, period } = self.rhythm;
+        self.record = Record { verdict: Some(passes), last_passed: passes, in_a_row: 0 };
+        self.next_probe = now - delay + period;
+        Some(passes)
     }
 }

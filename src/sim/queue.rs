@@ -99,7 +99,7 @@ impl Queue {
     }
 
     /// Sets the timer whose owner keeps its time in `due`.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, due: &mut Millis, time: Millis, timer: Timer, vm: usize) {
         if std::mem::replace(due, time) != time && time < self.horizon {
             self.heap.push(Reverse(Entry::new(time, timer, vm)));
@@ -112,8 +112,8 @@ impl Queue {
     }
 
     #[inline]
-    pub fn pop(&mut self) -> Option<Entry> {
-        self.heap.pop().map(|entry| entry.0)
+    pub fn pop_due(&mut self, now: Millis) -> Option<Entry> {
+        if self.next_time() == now { self.heap.pop().map(|entry| entry.0) } else { None }
     }
 
     /// Drops stale entries once there are many, so that memory does not grow with time.

@@ -75,7 +75,7 @@ impl Key {
         self.below(STEPS) as f64 / STEPS as f64
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw(self, purpose: Purpose, distribution: &Distribution) -> Millis {
         match distribution {
             Distribution::Constant(time) => *time,
@@ -84,6 +84,7 @@ impl Key {
     }
 
     /// Rounds at once, so that the last bit of a platform's maths hardly ever shows.
+    #[inline(never)]
     fn sample(self, distribution: &Distribution) -> Millis {
         let exponential = || self.stream().sample::<f64, _>(Exp1);
         let (scale, factor) = match *distribution {
@@ -98,7 +99,8 @@ impl Key {
                 (median, (sigma * self.stream().sample::<f64, _>(StandardNormal)).exp())
             }
         };
-        ((scale as f64 * factor + 0.5) as Millis).min(LONGEST)
+        // Converting through i64 is one instruction.
+        (scale as i64 as f64 * factor.min(f64::MAX) + 0.5).min(LONGEST as f64) as i64 as Millis
     }
 }
 

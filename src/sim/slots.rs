@@ -3,51 +3,64 @@
 //! Slot i is in zone i modulo the number of zones. A zone's VMs that are neither new nor leaving
 //! hold its lowest slots.
 
-use super::vm::Vm;
-
+/// VMs go by `VmId::index`.
 pub(super) struct Slots {
-    /// For each zone, the index of the VM in each of its places.
-    holders: Vec<Vec<usize>>,
+    zones: u32,
+    /// By slot.
+    holders: Vec<Option<u32>>,
+    /// By VM.
+    slots: Vec<Option<u32>>,
+    /// By zone.
+    held: Vec<u32>,
 }
 
 impl Slots {
     pub fn new(zones: usize) -> Self {
-        Self { holders: vec![Vec::new(); zones] }
+        Self { zones: zones as u32, holders: Vec::new(), slots: Vec::new(), held: vec![0; zones] }
     }
 
-    pub fn number(&self, zone: usize, place: usize) -> u32 {
-        (place * self.holders.len() + zone) as u32
+    /// The `nth` lowest slot of a zone.
+    pub fn number(&self, zone: usize, nth: u32) -> u32 {
+        nth * self.zones + zone as u32
     }
 
-    #[inline]
     pub fn zone(&self, slot: u32) -> usize {
-        (slot % self.holders.len() as u32) as usize
+        (slot % self.zones) as usize
     }
 
     #[inline]
     pub fn holder(&self, slot: u32) -> Option<usize> {
-        self.holders[self.zone(slot)].get((slot / self.holders.len() as u32) as usize).copied()
+        self.holders.get(slot as usize).copied().flatten().map(|vm| vm as usize)
     }
 
-    pub fn held_in(&self, zone: usize) -> usize {
-        self.holders[zone].len()
+    pub fn of(&self, vm: usize) -> Option<u32> {
+        self.slots.get(vm).copied().flatten()
+    }
+
+    pub fn held_in(&self, zone: usize) -> u32 {
+        self.held[zone]
     }
 
     /// Gives a VM the lowest free slot of its zone, and says which that is.
-    pub fn take(&mut self, vm: &mut Vm) -> u32 {
-        let place = self.held_in(vm.zone);
-        self.holders[vm.zone].push(vm.id.index());
-        vm.place = Some(place);
-        self.number(vm.zone, place)
+    pub fn take(&mut self, vm: usize, zone: usize) -> u32 {
+        let slot = self.number(zone, self.held[zone]);
+        self.held[zone] += 1;
+        self.holders.resize(self.holders.len().max(slot as usize + 1), None);
+        self.slots.resize(self.slots.len().max(vm + 1), None);
+        (self.holders[slot as usize], self.slots[vm]) = (Some(vm as u32), Some(slot));
+        slot
     }
 
     /// The holder of the zone's highest slot moves in. After a replacement, that is the new VM.
-    pub fn give_up(&mut self, vms: &mut [Vm], index: usize) {
-        let Some(place) = vms[index].place.take() else { return };
-        let holders = &mut self.holders[vms[index].zone];
-        holders.swap_remove(place);
-        if let Some(&moved) = holders.get(place) {
-            vms[moved].place = Some(place);
+    pub fn give_up(&mut self, vm: usize) {
+        let Some(slot) = self.of(vm) else { return };
+        let zone = self.zone(slot);
+        self.held[zone] -= 1;
+        let highest = self.number(zone, self.held[zone]) as usize;
+        self.holders.swap(slot as usize, highest);
+        if let Some(moved) = self.holder(slot) {
+            self.slots[moved] = Some(slot);
         }
+        (self.holders[highest], self.slots[vm]) = (None, None);
     }
 }

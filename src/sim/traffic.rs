@@ -63,7 +63,7 @@ impl Traffic {
     }
 
     #[inline(always)]
-    pub fn latency_of(&self, vm: &Vm) -> Millis {
+    pub fn latency_of<P>(&self, vm: &Vm<P>) -> Millis {
         if vm.route.is_in_rotation() { self.pool(vm.zone).latency } else { self.idle_latency }
     }
 
@@ -101,8 +101,7 @@ fn latency_at(utilisation: f64, load: &Load) -> Millis {
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     /// Works out whether a VM is in rotation and whether it serves.
     #[inline(always)]
-    pub(super) fn update_route(&mut self, index: usize) {
-        let vm = &mut self.vms[index];
+    pub(super) fn update_route(&mut self, vm: &mut Vm<P>) {
         let has_balancer = self.world.group.balancer.is_some();
         let is_target = match vm.status {
             Status::OpeningTraffic | Status::AwaitingWarmupDuration => true,
@@ -137,43 +136,43 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
                 Route::Lost => "it is in rotation, but does not answer",
                 Route::Ejected | Route::Detached => "it is out of rotation",
             };
-            self.report(index, Change::Serving(serving), Why::Because(cause));
+            self.report(vm, Change::Serving(serving), Why::Because(cause));
         }
     }
 
     /// Divides the traffic anew, once all else in the instant has happened.
     #[inline(always)]
-    pub(super) fn settle_traffic(&mut self) {
+    pub(super) fn settle_traffic(&mut self, vms: &mut [Vm<P>]) {
         if !self.traffic.changed {
             return;
         }
         if let Some(balancer) = &self.world.group.balancer
             && balancer.panic_threshold > 0.0
         {
-            self.settle_panic(balancer.panic_threshold);
+            self.settle_panic(balancer.panic_threshold, vms);
         }
         if let Some(load) = &self.world.load {
-            self.settle_load(load);
+            self.settle_load(load, vms);
         }
         self.level.lost_share = self.traffic.lost_share();
         self.traffic.changed = false;
     }
 
-    fn settle_panic(&mut self, threshold: f64) {
-        let targets = self.vms.iter().filter(|vm| vm.route != Route::Detached);
+    fn settle_panic(&mut self, threshold: f64, vms: &mut [Vm<P>]) {
+        let targets = vms.iter().filter(|vm| vm.route != Route::Detached);
         let (healthy, all) = targets
             .fold((0.0, 0.0), |(healthy, all), vm| (healthy + f64::from(vm.admitted), all + 1.0));
         let panics = healthy / all < threshold;
         if std::mem::replace(&mut self.traffic.panics, panics) != panics {
-            (0..self.vms.len()).for_each(|vm| self.update_route(vm));
+            vms.iter_mut().for_each(|vm| self.update_route(vm));
         }
     }
 
-    fn settle_load(&mut self, load: &Load) {
+    fn settle_load(&mut self, load: &Load, vms: &mut [Vm<P>]) {
         self.level.demand = self.traffic.base_demand * self.conditions.demand_factor();
         self.traffic.divide(self.level.demand, load);
-        (0..self.vms.len()).for_each(|vm| self.update_app(vm));
-        self.measure_for_scaling();
+        vms.iter_mut().for_each(|vm| self.update_app(vm));
+        self.measure_for_scaling(vms);
     }
 
     pub(super) fn step_demand(&mut self) {

@@ -1,6 +1,7 @@
 //! The truth about one VM.
 
 use super::app::{Affliction, App};
+use super::checks::Watch;
 use super::diagnosis::Relapses;
 use super::queue::VmTimer;
 use super::random::{Key, Purpose};
@@ -17,13 +18,13 @@ pub(super) struct Template {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Vm {
+pub(super) struct Vm<P> {
     pub id: VmId,
     pub zone: usize,
     pub status: Status,
     pub template: Template,
-    /// Its place among the slots of its zone; `None` while it is new or leaving.
-    pub place: Option<usize>,
+    /// It has never been running.
+    pub is_new: bool,
     pub leaving: bool,
     pub due: [Millis; VmTimer::ALL.len()],
 
@@ -34,6 +35,8 @@ pub(super) struct Vm {
     pub afflictions: Vec<Affliction>,
     pub app: App,
 
+    /// The group's checks, and then the balancer's.
+    pub watches: Box<[Watch<P>]>,
     /// Health checks whose verdict is unhealthy.
     pub failing_checks: u32,
     /// Whether the balancer calls it HEALTHY.
@@ -67,15 +70,21 @@ impl Route {
     }
 }
 
-impl Vm {
+impl<P> Vm<P> {
     /// Powered off, in CREATING_INSTANCE.
-    pub fn new(id: VmId, zone: usize, template: Template, cycle: Key) -> Self {
+    pub fn new(
+        id: VmId,
+        zone: usize,
+        template: Template,
+        cycle: Key,
+        watches: Box<[Watch<P>]>,
+    ) -> Self {
         Self {
             id,
             zone,
             status: Status::CreatingInstance,
             template,
-            place: None,
+            is_new: true,
             leaving: false,
             due: [NEVER; VmTimer::ALL.len()],
             powered: false,
@@ -83,6 +92,7 @@ impl Vm {
             booted: false,
             afflictions: Vec::new(),
             app: App::OFF,
+            watches,
             failing_checks: 0,
             admitted: false,
             route: Route::Detached,
@@ -92,6 +102,24 @@ impl Vm {
             cause: cycle.to(Purpose::Offspring),
             attempts: 0,
         }
+    }
+
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.id.index()
+    }
+
+    pub fn exists_in(&self, zone: Option<usize>) -> bool {
+        self.status != Status::Deleted && zone.is_none_or(|zone| zone == self.zone)
+    }
+
+    pub fn holds_a_slot(&self) -> bool {
+        !self.is_new && !self.leaving
+    }
+
+    pub fn is_powering_on(&self) -> bool {
+        matches!(self.status, Status::CreatingInstance | Status::StartingInstance)
+            && self.awaits(VmTimer::Stage)
     }
 
     /// From now on its repair times are drawn for this cause.
