@@ -17,4 +17,5 @@ mod stats;
 
 #[doc(hidden)]
 pub use cli::command_line;
+pub use experiment::{Error, RunResult, SweepResult, run, sweep};
 pub use scenario::{Scenario, ScenarioError};

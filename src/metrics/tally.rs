@@ -58,7 +58,8 @@ pub(super) struct Tally {
     dips: Spells,
     /// Time, weighted by the share of the target that was not serving.
     shortfall_ms: f64,
-    powered_ms: u64, missing_ms: u64,
+    powered_ms: u64,
+    missing_ms: u64,
     /// Requests a second, times milliseconds.
     offered: f64,
     lost: f64,
@@ -74,7 +75,8 @@ impl Tally {
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall_ms: 0.0,
-            powered_ms: 0, missing_ms: 0,
+            powered_ms: 0,
+            missing_ms: 0,
             offered: 0.0,
             lost: 0.0,
         }
@@ -99,7 +101,9 @@ impl Tally {
             cancellations: self.recoveries.cancellations,
             lost_traffic_share,
             offered_requests: self.offered / SECOND as f64,
-            vm_hours, missing_vm_hours: self.missing_ms as f64 / HOUR as f64, cost: world.group.price_per_hour.map(|price| price * vm_hours),
+            vm_hours,
+            missing_vm_hours: self.missing_ms as f64 / HOUR as f64,
+            cost: world.group.price_per_hour.map(|price| price * vm_hours),
             recovery: self.recoveries.finish(),
             findings: ending.findings,
             ..self.figures
@@ -144,7 +148,8 @@ impl Observer for Tally {
         self.figures.short_at_end = short;
         if short > 0 {
             self.shortfall_ms += length_ms * f64::from(short) / f64::from(level.target);
-            self.missing_ms += u64::from(level.target.saturating_sub(level.powered)) * length; self.dips.extend(from, to, short);
+            self.missing_ms += u64::from(level.target.saturating_sub(level.powered)) * length;
+            self.dips.extend(from, to, short);
         }
         if level.serving < level.required {
             self.figures.downtime_ms += length;

@@ -50,13 +50,28 @@ impl Finding {
 
     pub fn from_code(code: &str) -> Option<Self> {
         use Hold::*;
-        let plain = [Self::NoHealthCheck, Self::CheckTooSoft, Self::HealingOff, Self::Paused, Self::FailureLoop];
+        let plain = [
+            Self::NoHealthCheck,
+            Self::CheckTooSoft,
+            Self::HealingOff,
+            Self::Paused,
+            Self::FailureLoop,
+        ];
         let statuses = [Status::CheckingHealth, Status::OpeningTraffic];
-        let holds = [MaxUnavailable, MaxExpansion, MaxCreating, MaxDeleting, Capacity, ZoneOutage, Quota];
+        let holds =
+            [MaxUnavailable, MaxExpansion, MaxCreating, MaxDeleting, Capacity, ZoneOutage, Quota];
         plain
             .into_iter()
-            .chain(statuses.into_iter().flat_map(|status| [Self::Stuck(status), Self::DeadlineLoop(status)]))
-            .chain(holds.into_iter().flat_map(|hold| [Self::HealingHeld(hold), Self::UpdateHeld(hold)]))
+            .chain(
+                statuses
+                    .into_iter()
+                    .flat_map(|status| [Self::Stuck(status), Self::DeadlineLoop(status)]),
+            )
+            .chain(
+                holds
+                    .into_iter()
+                    .flat_map(|hold| [Self::HealingHeld(hold), Self::UpdateHeld(hold)]),
+            )
             .find(|finding| finding.code() == code)
     }
 
