@@ -1,8 +1,73 @@
-use super::exit::{Exit, Failure};
+//! `mendsim report`: the charts and the page again, from saved results.
 
+use std::path::{Path, PathBuf};
+
+use super::exit::{Exit, Failure, say};
+use super::output::saved::{SUMMARY, Saved, WORST_RUN};
+use super::output::shard::SHARD;
+use super::output::{Folder, is_chart, shown};
+use crate::experiment::summary::SweepSummary;
+use crate::metrics::replay::Recording;
+use crate::report::html::{self, Page};
+use crate::report::words::printable;
+
+/// Redraw the charts and report.html from saved results, without running again
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// A folder that run, sweep, merge, compare or tune wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Draw the charts as PNG in place of SVG
+    #[arg(long)]
+    png: bool,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  mendsim report outputs/web
+  mendsim report outputs/web --png";
+
+pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let path = &args.folder;
+    if !path.join(SUMMARY).exists() && !Folder::is_half_published(path) {
+        let advice = if path.join(SHARD).exists() {
+            "it is one shard, so `mendsim merge` the shards first"
+        } else {
+            "give a folder that run, sweep, merge, compare or tune has finished"
+        };
+        return Err(Failure::BadInput(format!("{} has no {SUMMARY}; {advice}", shown(path))));
+    }
+    let mut folder = Folder::open(path)?;
+    let summary = Saved::read(&path.join(SUMMARY))?;
+    let page = page(path, &summary, recording(path, &summary)?.as_ref())?;
+    for name in folder.published().iter().filter(|name| !is_chart(name)) {
+        folder.keep(name);
+    }
+    folder.write_all(page.files(args.png))?;
+    say(folder.publish()?);
+    Ok(Exit::Done)
+}
+
+fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page, Failure> {
+    Ok(match summary.stamp.command.as_str() {
+        "run" => html::of_run(&summary.contents()?, worst),
+        "sweep" => html::of_sweep(&summary.sound_contents(SweepSummary::is_sound)?, worst),
+        other => {
+            let (path, command) = (shown(path), printable(other));
+            return Err(Failure::BadInput(format!(
+                "{path} is from `{command}`, which has no page"
+            )));
+        }
+    })
+}
+
+fn recording(folder: &Path, summary: &Saved) -> Result<Option<Recording>, Failure> {
+    let path = folder.join(WORST_RUN);
+    let saved = path.exists().then(|| Saved::read(&path)).transpose()?;
+    let saved = saved.filter(|saved| saved.stamp == summary.stamp);
+    if saved.is_none() {
+        say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
+    }
+    saved.map(|saved| saved.contents()).transpose()
 }

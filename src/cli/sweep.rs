@@ -1,8 +1,220 @@
-use super::exit::{Exit, Failure};
+//! `mendsim sweep`: every combination of some settings, whole or a shard of it.
 
+use std::ops::Range;
+
+use super::exit::{self, Exit, Failure, say, warn};
+use super::input::{ScenarioArgs, shell_word};
+use super::output::runs::{RUNS, RunsFile, saved_length};
+use super::output::saved::{SUMMARY, Saved, Stamp};
+use super::output::shard::{SHARD, SavedShard, ShardFile, checksum};
+use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write, shown};
+use crate::experiment::summary::{SweepSummary, assignments};
+use crate::experiment::{Case, Grid, Plan, Row, Shard, Worst};
+use crate::metrics::replay::Recording;
+use crate::report::words::{count, counted};
+use crate::report::{html, results};
+use crate::scenario::{Axis, Scenario};
+
+/// Run every combination of some settings on the same faults, and rank them
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: ScenarioArgs,
+    /// A key and its values, as in max_unavailable=0..3 or health_check.interval=2s,10s
+    /// (repeatable) [default: the scenario's `sweep` section]
+    #[arg(long, value_name = "KEY=VALUES")]
+    vary: Vec<String>,
+    /// Finish an interrupted sweep from the runs that it saved; with none, start it
+    #[arg(long)]
+    resume: bool,
+    /// Make only part I of N, counted from 0, for `mendsim merge`
+    #[arg(long, value_name = "I/N", allow_hyphen_values = true)]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    threads: ThreadArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  mendsim sweep web.yaml --vary max_unavailable=0..3 --vary max_expansion=0..3
+  mendsim sweep web.yaml --vary events.0.mtbf=60d,240d --runs 100000 --resume
+  mendsim sweep web.yaml --vary max_unavailable=1..3 --shard 0/4 --out parts/0";
+
+pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    args.threads.start()?;
+    let scenario = args.input.load()?;
+    let grid = Grid::new(&scenario, &args.axes(&scenario)?).map_err(Failure::bad_input)?;
+    grid.warnings.iter().for_each(warn);
+    results::skipped_lines(&grid.axes, &grid.skipped).iter().for_each(warn);
+    let plan = args.plan(&scenario, &grid);
+    let sweep = Sweep { stamp: Stamp::new("sweep", grid.hash()), args, grid };
+    match sweep.args.shard {
+        None => sweep.whole(plan)?,
+        Some(shard) => sweep.part(plan, shard)?,
+    }
+    Ok(Exit::Done)
+}
+
+/// Writes and prints a sweep whose `runs.csv` is in the folder.
+pub(super) fn finish(
+    mut folder: Folder,
+    output: &OutputArgs,
+    stamp: Stamp,
+    summary: &SweepSummary,
+    recording: Option<Recording>,
+) -> Result<(), Failure> {
+    folder.write("sweep.csv", &results::tables::sweep_table(summary))?;
+    let (text, page) = (results::sweep_text, html::of_sweep);
+    output.finish(folder, Results { stamp, summary, recording, text, page })
+}
+
+impl Args {
+    fn axes(&self, scenario: &Scenario) -> Result<Vec<Axis>, Failure> {
+        if !self.vary.is_empty() {
+            if scenario.written("sweep").is_some() {
+                say("note: --vary takes the place of the scenario's `sweep` section");
+            }
+            return self.vary.iter().map(|assignment| Ok(scenario.axis(assignment)?)).collect();
+        }
+        Some(scenario.sweep()?).filter(|axes| !axes.is_empty()).ok_or_else(|| {
+            Failure::bad_input(
+                "there is nothing to vary: give the scenario a `sweep` section, or add flags such \
+                 as --vary max_unavailable=0..3 --vary max_expansion=0..3",
+            )
+        })
+    }
+
+    fn plan(&self, scenario: &Scenario, grid: &Grid) -> Plan {
+        let flags = |flag: &str, values: &[String]| -> String {
+            values.iter().map(|value| format!(" {flag} {}", shell_word(value))).collect()
+        };
+        let (words, runs, seed) = (self.input.words(scenario), scenario.runs(), scenario.seed());
+        let vary = flags("--vary", &self.vary);
+        let trace = |case: &Case| {
+            let changes = flags("--set", &assignments(&grid.axes, &case.values));
+            format!("mendsim trace {words}{changes} --seed {}", case.seed)
+        };
+        grid.plan(format!("mendsim sweep {words}{vary} --runs {runs} --seed {seed}"), trace)
+    }
+}
+
+struct Sweep {
+    args: Args,
+    grid: Grid,
+    stamp: Stamp,
+}
+
+impl Sweep {
+    fn whole(&self, plan: Plan) -> Result<(), Failure> {
+        let output = &self.args.output;
+        let mut folder = Folder::open(&output.path(&self.args.input))?;
+        let summary = if let Some(summary) = self.finished_summary(&folder) {
+            say("note: this sweep had already finished");
+            folder.keep(RUNS);
+            summary
+        } else {
+            let mut tallies = plan.tallies();
+            let add = |combination: usize, row: &Row| tallies[combination].add(row);
+            self.simulate(&mut folder, &plan, 0..plan.rows(), add)?;
+            plan.sum_up_sweep(tallies)
+        };
+        let worst = summary.combinations[summary.featured].outcome.worst_run.run;
+        let recording = (!output.no_charts).then(|| self.grid.record(summary.featured, worst));
+        finish(folder, output, self.stamp.clone(), &summary, recording.transpose()?)
+    }
+
+    fn finished_summary(&self, folder: &Folder) -> Option<SweepSummary> {
+        if !self.args.resume || !folder.path().join(RUNS).is_file() {
+            return None;
+        }
+        let saved = Saved::read(&folder.path().join(SUMMARY)).ok()?;
+        let summary = saved.sound_contents(SweepSummary::is_sound).ok()?;
+        (saved.stamp == self.stamp && summary.combinations.len() == self.grid.cases.len())
+            .then_some(summary)
+    }
+
+    fn part(&self, plan: Plan, shard: Shard) -> Result<(), Failure> {
+        let mut path = self.args.output.path(&self.args.input);
+        if self.args.output.out.is_none() {
+            path.push(format!("shard-{}-of-{}", shard.index, shard.count));
+        }
+        let mut folder = Folder::open(&path)?;
+        let (rows, total) = (shard.rows(&plan), plan.rows());
+        let is_this = |saved: SavedShard| (&saved.stamp, saved.shard) == (&self.stamp, shard);
+        if self.args.resume && SavedShard::check(&path).is_ok_and(is_this) {
+            say("note: this shard had already finished");
+        } else {
+            let mut worst = Worst::new(&plan);
+            self.simulate(&mut folder, &plan, rows.clone(), |index, row| {
+                worst.consider(index, row)
+            })?;
+            let worst_run = worst.place().map(|(index, run)| self.grid.record(index, run));
+            let runs_sha256 = checksum(&folder.add(RUNS)?).map_err(cannot_write(&path))?;
+            let file = ShardFile { shard, runs_sha256, plan, worst_run: worst_run.transpose()? };
+            folder.write(SHARD, &self.stamp.compact(&file))?;
+            say(folder.publish()?);
+        }
+        let runs = rows.end - rows.start;
+        exit::print(match self.args.output.format {
+            Format::Json => self.stamp.pretty(&serde_json::json!({"shard": shard, "runs": runs})),
+            Format::Text => {
+                format!("Shard {shard} is done: {} of {}.\n", count(runs), counted(total, "run"))
+                    .into()
+            }
+        })
+    }
+
+    /// Gives `receive` these rows in order, the saved ones and then new ones, which it saves.
+    fn simulate(
+        &self,
+        folder: &mut Folder,
+        plan: &Plan,
+        rows: Range<u64>,
+        mut receive: impl FnMut(usize, &Row) + Send,
+    ) -> Result<(), Failure> {
+        self.choose_draft(folder, &rows)?;
+        let mut runs = RunsFile::open(folder, plan, rows.clone(), &mut receive)?;
+        let saved = |runs: &RunsFile| {
+            format!(
+                "{} of {}",
+                count(runs.missing.start - rows.start),
+                counted(rows.end - rows.start, "run")
+            )
+        };
+        if runs.missing != rows {
+            say(format_args!("note: resuming after {}", saved(&runs)));
+        }
+        runs.complete(&self.grid, receive).map_err(|failure| {
+            let advice = format!("{} are saved; add --resume to finish the sweep", saved(&runs));
+            match failure {
+                Failure::Interrupted(_) => Failure::Interrupted(format!("interrupted; {advice}")),
+                Failure::CannotWrite(cause) => Failure::CannotWrite(format!("{cause}; {advice}")),
+                hopeless => {
+                    folder.abandon();
+                    hopeless
+                }
+            }
+        })
+    }
+
+    fn choose_draft(&self, folder: &mut Folder, rows: &Range<u64>) -> Result<(), Failure> {
+        let label = format!("{:.16}-{}-{}-", self.stamp.hash, rows.start, rows.end);
+        let own = folder.unfinished(&label).into_iter().max_by_key(|draft| saved_length(draft));
+        let (any, place) = (!folder.unfinished("").is_empty(), shown(folder.path()));
+        if any && !self.args.resume {
+            warn(format_args!(
+                "{place} holds an unfinished sweep, which goes when this one is done; to finish \
+                 that instead, interrupt this and give its command again with --resume"
+            ));
+        } else if any && own.is_none() {
+            return Err(Failure::BadInput(format!(
+                "cannot resume: the unfinished sweep in {place} had another scenario, seed, number \
+                 of runs, shard or release; give its command again, or leave out --resume to start anew"
+            )));
+        }
+        folder.save_as_it_goes(&label, own.filter(|_| self.args.resume))
+    }
 }

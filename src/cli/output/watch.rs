@@ -48,10 +48,15 @@ impl Progress {
             }
         });
         let style =
-            ProgressStyle::with_template("{bar:40} {human_pos} of {human_len} runs, {eta} left");
+            ProgressStyle::with_template("{bar:40} {human_pos} of {human_len} runs, {eta} left {msg}");
         let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden());
         let bar = bar.with_style(style.expect("a valid template"));
         Self { bar: bar.with_finish(ProgressFinish::AndClear), reveal: Once::new() }
+    }
+
+    /// Says which stage the work is at.
+    pub fn label(&self, stage: &str) {
+        self.bar.set_message(format!("({stage})"));
     }
 }
 
