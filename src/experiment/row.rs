@@ -23,6 +23,8 @@ pub(crate) struct Row {
     pub short_at_end: u32,
     pub lost_traffic_share: f64,
     pub vm_hours: f64,
+    #[serde(default)]
+    pub missing_vm_hours: f64,
     pub cost: Option<f64>,
     /// 1 or 0, so that the column's mean is the chance.
     pub missed_slo: u8,
@@ -61,6 +63,7 @@ impl Row {
             short_at_end: figures.short_at_end,
             lost_traffic_share: figures.lost_traffic_share,
             vm_hours: figures.vm_hours,
+            missing_vm_hours: figures.missing_vm_hours,
             cost: figures.cost,
             missed_slo: figures.missed_slo.into(),
             outages: figures.outages,
