@@ -67,10 +67,7 @@ struct Disk;
 
 impl import::Files for Disk {
     fn read(&self, path: &Path) -> Result<String, String> {
-        input::read_text(path).map_err(|failure| match failure {
-            Failure::BadInput(message) => message,
-            other => format!("{other:?}"),
-        })
+        input::text_of(path)
     }
 
     fn list(&self, directory: &Path) -> Result<Vec<String>, String> {

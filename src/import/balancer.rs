@@ -137,8 +137,11 @@ impl Attachment<'_> {
 
 /// Follows the references, since a directory may hold the balancer of something else.
 fn attachments<'a>(group: &Resource, neighbours: &'a [Resource]) -> Vec<Attachment<'a>> {
-    let own =
-        handles(group, "load_balancer.target_group_id application_load_balancer.target_group_id");
+    let own = handles(
+        group,
+        "load_balancer.target_group_id application_load_balancer.target_group_id \
+         load_balancer.target_group_name application_load_balancer.target_group_name",
+    );
     let vms = handles(group, "instances.network_interface.ip_address");
     let lists_vms = |it: &&Resource| {
         it.role == Role::TargetGroup && mentions(&it.node, "target.address target.ip_address", &vms)
@@ -162,7 +165,7 @@ fn attachments<'a>(group: &Resource, neighbours: &'a [Resource]) -> Vec<Attachme
     found
 }
 
-/// What may stand for a resource: its address, and once it is deployed, the ids at these paths.
+/// What may stand for a resource: its address, and the ids and names at these paths.
 fn handles(resource: &Resource, paths: &str) -> BTreeSet<String> {
     let ids = paths.split(' ').flat_map(|path| resource.node.all(path)).filter_map(|id| id.text());
     ids.filter(|id| !id.is_empty()).chain([resource.address.clone()]).collect()

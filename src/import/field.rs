@@ -1,15 +1,21 @@
 //! A cursor that takes typed values out of a tree, and notes what is wrong on the way.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 
 use super::tree::{Node, Place, Value};
 use crate::model::Millis;
 use crate::model::time::{LONGEST, SECOND};
 use crate::sheet;
 
+/// Keys at least this alike are taken for one, misspelt: `deployment_policy` is 0.75 of the way.
+const SLIP: f64 = 0.72;
+
 /// Problems are gathered, so that one message names every value that is missing.
 #[derive(Default)]
 pub(super) struct Notes {
+    /// The directory of the definition, to which origins are relative.
+    pub base: PathBuf,
     pub errors: RefCell<Vec<String>>,
     pub warnings: RefCell<Vec<String>>,
 }
@@ -96,7 +102,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn origin(&self) -> String {
-        self.node.as_ref().map_or("default".into(), Node::origin)
+        self.node.as_ref().map_or("default".into(), |node| node.origin(&self.notes.base))
     }
 
     pub fn fail(&self, problem: &str) {
@@ -115,15 +121,20 @@ impl<'a> Field<'a> {
             if known.split_whitespace().any(|name| same_key(&key, name)) {
                 continue;
             }
-            let likeness = |name| strsim::normalized_damerau_levenshtein(&bare(&key), &bare(name));
-            let nearest = known.split_whitespace().map(|name| (likeness(name), name));
+            let nearest = known.split_whitespace().map(|name| (likeness(&key, name), name));
             let field = self.child(&key);
             match nearest.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some((0.72.., name)) => field.fail(&format!("is unknown; did you mean `{name}`?")),
+                Some((SLIP.., name)) => field.fail(&format!("is unknown; did you mean `{name}`?")),
                 _ if field.exists() => field.warn("is unknown here, and is not simulated"),
                 _ => {}
             }
         }
+    }
+
+    /// The field under `key`, or under what looks like a slip for it.
+    pub fn resembling(&self, key: &str) -> Option<Self> {
+        let written = self.section()?.keys().into_iter().find(|it| likeness(it, key) >= SLIP)?;
+        Some(self.child(&written))
     }
 
     pub fn count(&self) -> Option<u32> {
@@ -192,6 +203,10 @@ fn describe(node: &Node) -> String {
 
 pub(super) fn same_key(a: &str, b: &str) -> bool {
     bare(a) == bare(b)
+}
+
+fn likeness(a: &str, b: &str) -> f64 {
+    strsim::normalized_damerau_levenshtein(&bare(a), &bare(b))
 }
 
 fn bare(key: &str) -> String {

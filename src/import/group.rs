@@ -5,8 +5,8 @@ use super::field::{Field, Notes};
 use super::resource::Resource;
 use super::setting::{Content, Setting};
 use super::tree::Node;
-use super::unknown::Kind;
-use super::{balancer, scale, writer};
+
+use super::{balancer, scale, zones};
 use crate::model::Check;
 
 pub(super) struct Group {
@@ -21,15 +21,14 @@ pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) 
     let dialect = resource.dialect;
     let group = Field::root(resource.node.clone(), notes);
     check_layout(&group, dialect);
-    let (zones, zones_note) = zones(&group.at("allocation_policy.zones"));
+    let (zones, zones_setting) = zones::read(&group.at("allocation_policy"));
     let scheduling = group.at("instance_template.scheduling_policy");
     scheduling.expect_keys("preemptible");
     let preemptible = scheduling.at("preemptible");
 
-    let zone_list = zones.iter().map(|zone| writer::scalar(zone)).collect::<Vec<_>>().join(", ");
     let mut settings = vec![
         scale::read(&group.at("scale_policy"), dialect),
-        Setting::new("zones", format!("[{zone_list}]"), zones_note),
+        zones_setting,
         Setting::or("preemptible", &preemptible, preemptible.flag(), false),
     ];
     settings.extend(deploy_policy(&group.at("deploy_policy")));
@@ -54,52 +53,18 @@ fn check_layout(group: &Field, dialect: &Dialect) {
         [checks, dialect.network_balancer, dialect.application_balancer, "auto_healing_policy"];
     let template = group.at("instance_template");
     for section in required.into_iter().chain(optional) {
-        if template.has(section) {
-            template.at(section).fail("belongs at the top of the group, beside the template");
+        if let Some(stray) = template.resembling(section) {
+            stray
+                .fail(&format!("must be `{section}` at the top of the group, not in the template"));
         } else if required.contains(&section) && !group.at(section).exists() {
             group.at(section).fail("is missing");
         }
     }
-    if group.has("scheduling_policy") {
-        group.at("scheduling_policy").fail("belongs in `instance_template`");
+    let scheduling = "scheduling_policy";
+    let slip = template.resembling(scheduling).filter(|_| !template.has(scheduling));
+    if let Some(stray) = slip.or(group.has(scheduling).then(|| group.at(scheduling))) {
+        stray.fail(&format!("must be `instance_template.{scheduling}`"));
     }
-}
-
-/// The simulation needs only the number of zones, so one whose name cannot be had gets another.
-fn zones(listed: &Field) -> (Vec<String>, String) {
-    if listed.node().is_some() && !listed.exists() {
-        listed.fail(&format!("is empty ({}); a group needs a zone", listed.origin()));
-    } else if !listed.exists() {
-        listed.fail("is missing");
-    }
-    let (mut seen, mut names, mut note) = (Vec::new(), Vec::new(), listed.origin());
-    for item in listed.each() {
-        let is_block = item.node().is_some_and(Node::is_map);
-        let zone = if is_block { item.at("zone_id") } else { item };
-        let unknown =
-            zone.node().and_then(Node::unknown).filter(|unknown| unknown.kind == Kind::Missing);
-        let Some(identity) = unknown.map(ToString::to_string).or_else(|| zone.text()) else {
-            if !zone.exists() {
-                zone.fail("is missing");
-            }
-            continue;
-        };
-        if seen.contains(&identity) {
-            continue;
-        }
-        seen.push(identity.clone());
-        if unknown.is_none() && zone.node().is_some_and(|node| !node.secret) {
-            names.push(identity);
-            continue;
-        }
-        let stand_in = format!("zone-{}", seen.len());
-        if let Some(unknown) = unknown {
-            zone.warn(&format!("has a zone of unknown name, counted as {stand_in}: {unknown}"));
-        }
-        note = format!("{}; zone-N stands for an unknown or sensitive name", listed.origin());
-        names.push(stand_in);
-    }
-    (names, note)
 }
 
 fn deploy_policy(policy: &Field) -> Vec<Setting> {

@@ -18,6 +18,7 @@ mod terraform;
 mod tree;
 mod unknown;
 mod writer;
+mod zones;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -91,7 +92,9 @@ fn is_terraform(path: &Path, text: &str) -> bool {
 }
 
 pub(crate) fn import(request: &Request) -> Result<Imported, Refusal> {
-    let notes = Notes::default();
+    let base = if request.text.is_some() { request.path.parent() } else { Some(request.path) };
+    let notes =
+        Notes { base: terraform::joined(base.unwrap_or(request.path), "."), ..Notes::default() };
     let scenario = match request.text {
         Some(text) if !is_terraform(request.path, text) => {
             convert(&from_documents(request, text, &notes)?, request, &notes)?
@@ -146,7 +149,7 @@ fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<S
     }
     let group = group::read(resource, resources, notes);
     match notes.errors.take() {
-        errors if errors.is_empty() => Ok(writer::scenario(&group)),
+        errors if errors.is_empty() => Ok(writer::scenario(&group, source)),
         errors => Err(refuse(errors)),
     }
 }

@@ -25,7 +25,8 @@ pub(super) fn groups(document: &Node) -> Vec<Resource> {
     };
     let is_group =
         |node: &Node| node.keys().iter().any(|key| MARKS.iter().any(|mark| same_key(key, mark)));
-    if is_group(document) {
+    // A scenario is no specification, even with a stray `deploy_policy`.
+    if is_group(document) && document.get("group").is_none() {
         return group(document.clone(), &SERVICE);
     }
     if let Some(resource) = document.get("spec").and_then(|spec| spec.get("forProvider")) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 use std::rc::Rc;
 
 use super::unknown::{Outcome, Unknown};
@@ -95,11 +96,9 @@ impl Node {
         self.source.as_ref().unwrap_or(&self.place)
     }
 
-    pub fn origin(&self) -> String {
-        match &self.source {
-            Some(source) if *source != self.place => format!("{}, from {source}", self.place),
-            _ => self.place.to_string(),
-        }
+    pub fn origin(&self, base: &Path) -> String {
+        let (place, source) = (self.place.relative_to(base), self.spelt_at().relative_to(base));
+        if source == place { place.to_string() } else { format!("{place}, from {source}") }
     }
 
     pub fn secret_if(mut self, secret: bool) -> Self {
@@ -203,6 +202,18 @@ impl Node {
 impl Value {
     pub fn map(entries: impl IntoIterator<Item = (String, Node)>) -> Self {
         Self::Map(Rc::new(entries.into_iter().collect()))
+    }
+}
+
+impl Place {
+    fn relative_to(&self, base: &Path) -> Self {
+        let from = |(levels, ancestor): (usize, &Path)| {
+            let rest = Path::new(&*self.file).strip_prefix(ancestor).ok()?;
+            Some("../".repeat(levels) + &rest.to_string_lossy())
+        };
+        let named = base.ancestors().take_while(|ancestor| ancestor.file_name().is_some());
+        let file = named.enumerate().find_map(from).map_or(self.file.clone(), Rc::from);
+        Self { file, line: self.line }
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) struct Unknown {
     pub cause: String,
     /// What the user can do about it.
     pub remedy: Option<String>,
-    /// The addresses of the resources whose deployment decides the value.
+    /// The resources whose deployment decides the value, by address or by name.
     pub resources: Vec<String>,
 }
 

@@ -39,8 +39,9 @@ const SLO: &str = "\
 # slo: {min_serving: 80%, target: 99.9%}
 ";
 
-pub(super) fn scenario(group: &Group) -> String {
-    let mut text = String::from("# Each of the group's values says where it came from.\n");
+pub(super) fn scenario(group: &Group, source: &str) -> String {
+    let source = super::printable(source);
+    let mut text = format!("# Imported from {source}. Each value says where it came from.\n");
     text += &format!("version: 1\nname: {}\n\ngroup:\n", scalar(&group.name));
     text += &section(&group.settings, "  ", "  ");
     [text.as_str(), &timings(), &events(group), SLO].join("\n")

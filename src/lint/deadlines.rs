@@ -3,7 +3,7 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::{Finding, Rule, Severity};
-use crate::model::time::{LONGEST, SECOND, exact};
+use crate::model::time::{LONGEST, MINUTE, SECOND, exact};
 use crate::model::{Check, Distribution, Millis, World};
 
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
@@ -96,7 +96,7 @@ fn too_short(stage: &Stage, deadline: Millis, booting: Option<&World>) -> Option
         severity,
         problem: format!("{key} is {shown}, but {cause}"),
         consequence: consequence.into(),
-        fix: format!("Raise {key} to {} or more.", rounded(2 * ample)),
+        fix: format!("Raise {key} to {} or more.", exact((2 * ample).next_multiple_of(MINUTE))),
     })
 }
 

@@ -155,11 +155,17 @@ impl Body {
         Ok(pairs(&collection?)?.into_iter().map(instance).collect())
     }
 
-    /// A data source stands for whatever its identifiers refer to.
+    /// A data source stands for whatever it looks up, by id or by the name of a target group.
     fn resources(&self) -> Vec<String> {
-        let looked_up = ["instance_group_id", "target_group_id"].map(|key| self.get(key));
-        let looked_up = looked_up.iter().flatten().flat_map(Node::resources);
-        std::iter::once(self.resource.to_string()).chain(looked_up).collect()
+        let mut resources = vec![self.resource.to_string()];
+        if self.resource.split('.').any(|step| step == "data") {
+            let ids = ["instance_group_id", "target_group_id"].map(|key| self.get(key));
+            resources.extend(ids.iter().flatten().flat_map(Node::resources));
+            if self.resource.contains("_target_group.") {
+                resources.extend(self.get("name").and_then(|name| name.text()));
+            }
+        }
+        resources
     }
 }
 

@@ -20,7 +20,7 @@ use std::rc::Rc;
 use block::Instances;
 use expression::Context;
 use module::Module;
-pub(super) use module::is_terraform_file;
+pub(super) use module::{is_terraform_file, joined};
 use scope::Scope;
 use workspace::Workspace;
 

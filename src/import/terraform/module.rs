@@ -78,7 +78,7 @@ impl Module {
 }
 
 pub(crate) fn is_terraform_file(path: &Path) -> bool {
-    [".tf", ".tf.json", ".tofu"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    [".tf", ".tf.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
 }
 
 /// In the order that Terraform reads them, which leaves out hidden files.
@@ -97,7 +97,7 @@ fn is_override(path: &Path) -> bool {
 }
 
 /// With `.` and `..` resolved as Terraform does, so that a directory has one name.
-pub(super) fn joined(directory: &Path, relative: &str) -> PathBuf {
+pub(crate) fn joined(directory: &Path, relative: &str) -> PathBuf {
     let mut path = PathBuf::new();
     for step in directory.join(relative).components() {
         match step {

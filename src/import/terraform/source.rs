@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{self, Body, Structure};
+use hcl_edit::{Span, parser};
 
 use super::json_syntax;
 use crate::import::tree::Place;
@@ -33,14 +33,37 @@ pub(super) struct Declaration {
     pub is_dynamic: bool,
 }
 
+/// Each costs another parse of the file.
+const MOST_REPEATED_KEYS: usize = 20;
+
 pub(super) fn parse(name: &str, text: &str) -> Result<(Rc<Source>, Body), String> {
     if name.ends_with(".json") {
         let (text, lines) = json_syntax::translate(name, text)?;
-        return Source { name: name.into(), lines }.parse(&text);
+        return Source { name: name.into(), lines }.own(parser::parse_body(&text));
+    }
+    let mut text = text.to_owned();
+    let mut parsed = parser::parse_body(&text);
+    for _ in 0..MOST_REPEATED_KEYS {
+        let Some(mended) = parsed.as_ref().err().and_then(|it| respell_key(&text, it)) else {
+            break;
+        };
+        text = mended;
+        parsed = parser::parse_body(&text);
     }
     let starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
     let lines = std::iter::once(0).chain(starts).zip(1..).collect();
-    Source { name: name.into(), lines }.parse(text)
+    Source { name: name.into(), lines }.own(parsed)
+}
+
+/// Terraform lets a map repeat a key, and takes the last. The parser does so only if the two are
+/// spelt differently, so the second `size` becomes `("size")`.
+fn respell_key(text: &str, error: &parser::Error) -> Option<String> {
+    let (before, rest) = text.split_at_checked(error.location().offset())?;
+    let (key, after) = rest.split_at(rest.find(['=', ':'])?);
+    let key = key.trim();
+    let quote = if key.starts_with(['"', '(']) { "" } else { "\"" };
+    let is_repeat = error.message().contains("redefined object key");
+    is_repeat.then(|| format!("{before}({quote}{key}{quote}){after}"))
 }
 
 impl Source {
@@ -49,8 +72,8 @@ impl Source {
         Rc::new(Self { name: name.into(), lines: Vec::new() })
     }
 
-    fn parse(self, text: &str) -> Result<(Rc<Self>, Body), String> {
-        match hcl_edit::parser::parse_body(text) {
+    fn own(self, parsed: Result<Body, parser::Error>) -> Result<(Rc<Self>, Body), String> {
+        match parsed {
             Ok(body) => Ok((Rc::new(self), body)),
             // The parser's own rendering quotes the line, which may hold a password.
             Err(error) => {

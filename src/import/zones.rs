@@ -1,0 +1,57 @@
+//! Reads a group's zones.
+
+use std::collections::BTreeSet;
+
+use super::field::Field;
+use super::setting::Setting;
+use super::tree::Node;
+use super::unknown::Kind;
+use super::writer;
+
+pub(super) fn read(policy: &Field) -> (Vec<String>, Setting) {
+    let listed = policy.at("zones");
+    if listed.node().is_some() && !listed.exists() {
+        listed
+            .fail(&format!("is empty ({}); list a zone, or pass them with --var", listed.origin()));
+    } else if policy.exists() && !listed.exists() {
+        listed.fail("is missing");
+    }
+    let zones = distinct(&listed);
+    let mut note = listed.origin();
+    let name = |(zone, number): (&Field, usize)| {
+        if let Some(name) = name(zone, zones.len()) {
+            return name;
+        }
+        note = format!("{}; zone-N stands for an unknown or sensitive name", listed.origin());
+        format!("zone-{number}")
+    };
+    let names: Vec<_> = zones.iter().zip(1..).map(name).collect();
+    let written = names.iter().map(|zone| writer::scalar(zone)).collect::<Vec<_>>().join(", ");
+    (names, Setting::new("zones", format!("[{written}]"), note))
+}
+
+/// Terraform holds a set, so a zone that is listed twice counts once.
+fn distinct<'a>(listed: &Field<'a>) -> Vec<Field<'a>> {
+    let zone = |item: Field<'a>| {
+        if item.node().is_some_and(Node::is_map) { item.at("zone_id") } else { item }
+    };
+    let identity = |node: &Node| node.unknown().map(ToString::to_string).or_else(|| node.text());
+    let mut seen = BTreeSet::new();
+    let zones = listed.each().into_iter().map(zone);
+    zones.filter(|zone| seen.insert(zone.node().and_then(identity))).collect()
+}
+
+/// The simulation needs only the number of zones, which is certain if there is just one.
+fn name(zone: &Field, count: usize) -> Option<String> {
+    let Some(node) = zone.node() else {
+        zone.fail("is missing");
+        return None;
+    };
+    match node.unknown() {
+        Some(unknown) if unknown.kind == Kind::Missing && count == 1 => {
+            zone.warn(&format!("is one zone, whose name is unknown: {unknown}"));
+            None
+        }
+        _ => zone.text().filter(|_| !node.secret),
+    }
+}

@@ -1,0 +1,139 @@
+//! Each rule, on both sides of its edge.
+
+use serde_json::Value;
+
+use super::sized;
+use crate::support::{Sandbox, assert_says};
+
+const SOUND: &str = "\
+group:
+  size: 6
+  zones: [north, south, west]
+  max_unavailable: 1
+  max_expansion: 2
+  health_check: {interval: 10s, timeout: 5s, unhealthy_threshold: 3, healthy_threshold: 3}
+  max_checking_health_duration: 5m
+  balancer: {}
+timings: {boot: 60s}
+";
+
+fn sound() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", SOUND);
+    sandbox
+}
+
+/// `changes` are settings apart by `; `, and a serious finding is followed by `!`.
+#[track_caller]
+fn assert_finds(changes: &str, expected: &str) {
+    let flags: String = changes.split("; ").map(|change| format!(" --set '{change}'")).collect();
+    let ran = sound().run(&format!("lint s.yaml --format json{flags}"));
+    let report: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
+    let name = |finding: &Value| {
+        let mark = if finding["severity"] == "serious" { "!" } else { "" };
+        format!("{}{mark}", finding["rule"].as_str().unwrap())
+    };
+    let found: Vec<_> = report["findings"].as_array().unwrap().iter().map(name).collect();
+    assert_eq!(found.join(" "), expected, "{changes}");
+    assert_eq!(ran.status, Some(expected.contains('!').into()), "{changes}");
+}
+
+#[test]
+fn a_sound_group_has_no_findings() {
+    assert_eq!(sound().output("lint s.yaml"), "s: no findings\n");
+}
+
+#[test]
+fn a_group_that_does_not_heal() {
+    assert_finds("health_check=null; balancer=null", "no-health-check!");
+    assert_finds("auto_healing_action=none", "healing-off!");
+}
+
+#[test]
+fn a_check_no_softer_than_the_balancers() {
+    assert_finds("balancer={interval: 10s, timeout: 5s, unhealthy_threshold: 3}", "strict-check");
+    assert_finds("balancer={interval: 10s, timeout: 5s, unhealthy_threshold: 2}", "");
+    assert_finds("balancer={interval: 7s, timeout: 6s}", "strict-check");
+    assert_finds("health_check=[{interval: 30s}, {}]", "strict-check");
+}
+
+#[test]
+fn max_unavailable_at_the_size() {
+    assert_finds("max_unavailable=5", "");
+    assert_finds("max_unavailable=6", "all-unavailable!");
+}
+
+#[test]
+fn too_few_zones_or_too_few_vms_for_them() {
+    assert_finds("zones=[north]", "one-zone");
+    assert_finds("size=2", "empty-zone");
+    assert_finds("size=3", "");
+}
+
+#[test]
+fn a_deadline_that_cannot_be_met() {
+    assert_finds("max_checking_health_duration=80s", "impossible-deadline!");
+    assert_finds("max_checking_health_duration=85s", "tight-deadline");
+    assert_finds("max_checking_health_duration=90s", "");
+    assert_finds("max_checking_health_duration=30s; startup_duration=60s", "");
+    assert_finds("max_checking_health_duration=20s; startup_duration=5m", "impossible-deadline!");
+}
+
+#[test]
+fn a_deadline_is_judged_against_the_spread_of_the_boot_time() {
+    for boot in [
+        "{lognormal: {median: 3m, sigma: 0.5}}",
+        "{exponential: {mean: 3m}}",
+        "{weibull: {scale: 3m, shape: 1.5}}",
+        "{uniform: {min: 1m, max: 6m}}",
+        "{samples: [1m, 6m]}",
+    ] {
+        assert_finds(&format!("timings.boot={boot}"), "tight-deadline");
+        let longer = "max_checking_health_duration=8m";
+        assert_finds(&format!("timings.boot={boot}; {longer}"), "");
+    }
+}
+
+#[test]
+fn the_balancers_deadline_covers_the_boot_only_if_no_check_did() {
+    let deadline = "balancer.max_opening_traffic_duration=30s";
+    assert_finds(deadline, "");
+    let unchecked = format!("{deadline}; health_check=null");
+    assert_finds(&unchecked, "no-health-check! impossible-deadline!");
+    assert_finds(&format!("{unchecked}; balancer.ignore_health_checks=true"), "no-health-check!");
+}
+
+#[test]
+fn no_deadline() {
+    assert_finds("max_checking_health_duration=null", "no-deadline");
+    assert_finds("health_check=null", "no-health-check! no-deadline");
+}
+
+#[test]
+fn expansion_with_no_spare_quota() {
+    assert_finds("quota=8", "");
+    assert_finds("quota=7", "no-spare-quota");
+    assert_finds("quota=6", "no-spare-quota");
+    assert_finds("quota=6; max_unavailable=0", "no-spare-quota!");
+    assert_finds("quota=6; max_expansion=0", "");
+}
+
+#[test]
+fn preemptible_vms_with_no_headroom() {
+    assert_finds("slo.min_serving=6", "");
+    assert_finds("preemptible=true; slo.min_serving=5", "");
+    assert_finds("preemptible=true; slo.min_serving=6", "no-headroom!");
+    assert_finds("preemptible=true; load={demand: 510, vm_capacity: 100}", "no-headroom!");
+}
+
+#[test]
+fn a_definition_is_linted_as_it_is_and_each_finding_can_be_silenced() {
+    let sandbox = sized("3", "");
+    let ran = sandbox.run("lint .");
+    assert_eq!(ran.status, Some(1));
+    assert_says(&ran.stdout, &["serious [no-health-check]", "never healed", "Fix: Add"]);
+    assert_says(&ran.stderr, &["default events"]);
+    let silenced = sandbox.output("lint . --allow one-zone,no-health-check");
+    assert_says(&silenced, &["no findings, 1 silenced"]);
+    assert_says(&sandbox.refusal("lint . --allow no-check"), &["no-health-check"]);
+}

@@ -1,0 +1,77 @@
+//! Real directories hold passwords, which no output and no message may show.
+
+use super::{group_block, sized, zoned};
+use crate::support::{Sandbox, assert_says};
+
+const PASSWORD: &str = "variable password { default = \"hunter2\" }\n";
+const SENSITIVE: &str = "variable token {\n  default = \"hunter2\"\n  sensitive = true\n}\n";
+
+#[track_caller]
+fn assert_hidden(sandbox: &Sandbox, arguments: &str, status: i32) -> String {
+    let ran = sandbox.run(arguments);
+    let printed = ran.stdout + &ran.stderr;
+    assert_eq!(ran.status, Some(status), "{printed}");
+    assert!(!printed.to_lowercase().contains("hunter2"), "{printed}");
+    printed
+}
+
+#[test]
+fn a_variable_in_the_wrong_place_is_not_quoted() {
+    for size in [
+        "var.password",
+        "upper(var.password)",
+        r#""x${var.password}""#,
+        "var.password + 1",
+        "tonumber(var.password)",
+        "{ a = 1 }[var.password]",
+        "lookup({}, var.password)",
+        r#"file("${var.password}.json")"#,
+        r#"jsondecode("{${var.password}")"#,
+    ] {
+        assert_hidden(&sized(size, PASSWORD), "import .", 2);
+    }
+}
+
+#[test]
+fn a_syntax_error_shows_its_line_number_only() {
+    let sandbox = sized("3", "");
+    sandbox.write("terraform.tfvars", "\npassword = \"hunter2\" oops");
+    assert_says(&assert_hidden(&sandbox, "import .", 2), &["terraform.tfvars:2"]);
+    sandbox.write("g.yaml", "deploy_policy: {}\npassword: hunter2\n bad: [hunter2");
+    for command in ["import", "lint"] {
+        assert_says(&assert_hidden(&sandbox, &format!("{command} g.yaml"), 2), &["g.yaml:3"]);
+    }
+}
+
+#[test]
+fn a_bad_flag_is_not_repeated() {
+    let sandbox = sized("3", PASSWORD);
+    for flag in ["hunter2", "pasword=hunter2", "password=[hunter2"] {
+        assert_hidden(&sandbox, &format!("import . --var {flag}"), 2);
+    }
+}
+
+#[test]
+fn sensitive_names_are_replaced_however_they_are_derived() {
+    for name in [
+        "var.token",
+        r#""web-${var.token}""#,
+        r#"join("-", ["web", lower(var.token)])"#,
+        "keys({ (var.token) = 1 })[0]",
+        r#"[for part in split("-", var.token) : part][0]"#,
+        r#"sensitive("hunter2")"#,
+    ] {
+        let sandbox = sized("3", SENSITIVE);
+        sandbox.write("main.tf", group_block("web", "3", &format!("name = {name}")));
+        assert_hidden(&sandbox, "import .", 0);
+    }
+    let printed = assert_hidden(&zoned(r#"[var.token, "south"]"#, SENSITIVE), "import .", 0);
+    assert_says(&printed, &[r#"zones: [zone-1, "south"]"#]);
+}
+
+#[test]
+fn a_sensitive_key_does_not_become_an_address() {
+    let sandbox = sized("3", SENSITIVE);
+    sandbox.write("main.tf", group_block("web", "3", "for_each = toset([var.token, \"b\"])"));
+    assert_says(&assert_hidden(&sandbox, "import .", 2), &["sensitive `for_each`"]);
+}
