@@ -4,6 +4,8 @@
 mod curve;
 mod lanes;
 mod recording;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::ops::ControlFlow;

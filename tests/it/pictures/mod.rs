@@ -1,1 +1,4 @@
-//! Timelines, charts and the page.
+//! The trace, the charts and the page.
+
+mod charts;
+mod trace;

@@ -1,0 +1,161 @@
+// Opens report.html in Chromium. With SCREENSHOTS set to a folder, it leaves pictures there.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { chromium } from "playwright-core";
+import { HOSTILE, REPORTS, make } from "./reports.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+/** @typedef {import("playwright-core").BrowserContextOptions} Device */
+
+/** @type {Device} */
+const LAPTOP = { viewport: { width: 1280, height: 800 } };
+/** @type {Device} */
+const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, deviceScaleFactor: 2 };
+
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+  ],
+});
+after(() => browser.close());
+const addresses = new Map(Object.entries(REPORTS).map(([name, it]) => [name, make(name, it)]));
+const screenshots = process.env.SCREENSHOTS;
+
+/**
+ * Runs `check` on a page that must log nothing, raise no dialog and ask for no other file.
+ * @param {string} name
+ * @param {Device} device
+ * @param {(page: Page) => Promise<void>} check
+ * @returns {Promise<void>}
+ */
+async function visit(name, device, check) {
+  const address = addresses.get(name) ?? assert.fail(name);
+  const page = await browser.newPage({ ...device, offline: true });
+  /** @type {string[]} */
+  const noise = [];
+  page.on("console", (message) => noise.push(message.text()));
+  page.on("pageerror", (error) => noise.push(error.message));
+  page.on("dialog", (dialog) => noise.push(dialog.message()) && dialog.dismiss());
+  page.on("request", (request) => request.url() === address || noise.push(request.url()));
+  await page.goto(address);
+  await check(page);
+  await page.close();
+  assert.deepEqual(noise, []);
+}
+
+/**
+ * Runs in the page.
+ * @returns {string[]} each text in a chart that is cut off or covers another
+ */
+function crowdedText() {
+  return [...document.querySelectorAll("figure svg:not(.tips)")].flatMap((chart) => {
+    const frame = chart.getBoundingClientRect();
+    const texts = [...chart.querySelectorAll("text")]
+      .map((text) => ({ words: text.textContent?.trim(), box: text.getBoundingClientRect() }))
+      .filter(({ box }) => box.width > 0);
+    return texts.flatMap(({ words, box }, index) => {
+      const covered = texts.slice(0, index).filter(({ box: other }) => {
+        const across = Math.min(box.right, other.right) - Math.max(box.left, other.left);
+        const down = Math.min(box.bottom, other.bottom) - Math.max(box.top, other.top);
+        return across > 0 && down > 2;
+      });
+      const cut = box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom;
+      return [...(cut ? ["the edge"] : []), ...covered.map((other) => other.words)].map(
+        (what) => `${words} meets ${what}`,
+      );
+    });
+  });
+}
+
+/**
+ * @param {Page} page
+ * @returns {Promise<number>} how many pixels the page scrolls sideways
+ */
+function overhang(page) {
+  return page.locator("html").evaluate((html) => html.scrollWidth - html.clientWidth);
+}
+
+for (const name of addresses.keys()) {
+  for (const [screen, device] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
+    test(`${name} reads on a ${screen}`, () =>
+      visit(name, device, async (page) => {
+        if (screenshots) {
+          await page.screenshot({ path: `${screenshots}/${name}-${screen}.png`, fullPage: true });
+        }
+        const verdict = page.locator("main > section:first-child > .verdict");
+        assert.match(await verdict.innerText(), /\w+ \w+/);
+        assert.ok((await page.locator("figure svg:not(.tips):visible").count()) > 0);
+        assert.match(await page.locator("#reproduce pre").innerText(), /^mendsim \w+ /);
+        assert.equal(await overhang(page), 0);
+        assert.deepEqual(await page.evaluate(crowdedText), []);
+      }));
+  }
+
+  test(`${name} fits the width of A4`, () =>
+    visit(name, { viewport: { width: 688, height: 1016 } }, async (page) => {
+      await page.emulateMedia({ media: "print" });
+      if (screenshots) await page.pdf({ path: `${screenshots}/${name}.pdf`, format: "A4" });
+      assert.equal(await overhang(page), 0);
+      assert.equal(await page.locator(".narrow:visible").count(), 0);
+    }));
+}
+
+for (const name of ["run", "sweep"]) {
+  test(`users' text stays text in ${name}`, () =>
+    visit(name, LAPTOP, async (page) => {
+      assert.equal(await page.locator("h1").innerText(), HOSTILE);
+      assert.ok((await page.title()).startsWith(HOSTILE));
+      assert.ok((await page.locator("figure .wide").first().textContent())?.includes("<img"));
+      assert.equal(await page.locator("img, b").count(), 0);
+      assert.equal(await page.locator("script").count(), 1);
+    }));
+}
+
+test("a column sorts by its numbers, up and then down, by mouse or keyboard", () =>
+  visit("sweep", LAPTOP, async (page) => {
+    const table = page.getByRole("region", { name: "Ranking" });
+    /** @type {(column: number) => Promise<number[]>} */
+    const values = (column) =>
+      table
+        .locator(`td:nth-child(${column})`)
+        .evaluateAll((cells) => cells.map((cell) => Number(cell.dataset.order)));
+    const before = await values(2);
+    const ascending = before.toSorted((a, b) => a - b);
+    assert.notDeepEqual(before, ascending);
+    await table.getByRole("button").nth(1).click();
+    assert.deepEqual(await values(2), ascending);
+    await page.keyboard.press("Enter");
+    assert.deepEqual(await values(2), ascending.toReversed());
+
+    // As text, 10m would come before 2m.
+    await table.getByRole("button", { name: "Downtime" }).click();
+    const downtimes = await values(5);
+    assert.ok(new Set(downtimes).size > 5);
+    assert.deepEqual(downtimes, downtimes.toSorted((a, b) => a - b));
+    assert.match(await table.locator("th[aria-sort]").innerText(), /Downtime/);
+  }));
+
+for (const [gesture, device] of /** @type {const} */ ([["hover", LAPTOP], ["tap", PHONE]])) {
+  test(`a lane gives its reason on ${gesture}`, () =>
+    visit("run", device, async (page) => {
+      const tip = page.getByRole("tooltip");
+      const lane = page.locator(`#worst-run rect[data-tip*=": STOPPING_INSTANCE,"]:visible`).last();
+      assert.ok(await tip.isHidden());
+      await lane.scrollIntoViewIfNeeded();
+      await page.evaluate(() => new Promise(requestAnimationFrame));
+      await lane[gesture]();
+      assert.match(await tip.innerText(), /^VM \d+: STOPPING_INSTANCE.*\n.*STOPPING_INSTANCE: \w+/);
+      const box = (await tip.boundingBox()) ?? assert.fail("the tip is hidden");
+      assert.ok(box.x >= 0 && box.x + box.width <= (device.viewport?.width ?? 0));
+      if (screenshots) await page.screenshot({ path: `${screenshots}/${gesture}.png` });
+      await page.locator("#worst-run h2")[gesture]();
+      assert.ok(await tip.isHidden());
+    }));
+}

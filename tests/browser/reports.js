@@ -1,0 +1,78 @@
+// Makes the pages that the tests open, by running the program.
+
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+export const HOSTILE = `<img src=x onerror="alert(1)"></svg><script>alert(2)</script> & 'магазин'`;
+const LONG = "очень_длинное_название_без_единого_пробела_".repeat(4);
+
+const shop = {
+  name: HOSTILE,
+  duration: "7d",
+  runs: 200,
+  group: {
+    size: 9,
+    zones: ["ru-central1-a", "<b>зона</b>", "ru-central1-d"],
+    max_unavailable: 1,
+    max_expansion: 0,
+    health_check: {},
+    balancer: {},
+  },
+  events: [
+    { kind: "crash", mtbf: "60d" },
+    { kind: "hang", mean_interval: "5d", share: "50%" },
+  ],
+};
+
+/** @type {Record<string, { scenario: object, command: string }>} */
+export const REPORTS = {
+  run: { scenario: shop, command: "run" },
+  sweep: { scenario: shop, command: "sweep --vary max_unavailable=0..3 --vary max_expansion=0..3" },
+  "one-run": { scenario: { ...shop, name: LONG }, command: "run --runs 1 --set size=3" },
+  "no-faults": { scenario: { ...shop, events: [] }, command: "run" },
+  "always-down": {
+    scenario: {
+      group: { size: 3, max_unavailable: 1 },
+      events: [{ kind: "hang", at: "0s", vms: "all" }],
+    },
+    command: "run --runs 40",
+  },
+  "ten-thousand-vms": {
+    scenario: { ...shop, duration: "1d", events: [{ kind: "hang", at: "1h", share: "40%" }] },
+    command: "run --runs 2 --set size=10000 --set max_unavailable=100",
+  },
+  overload: {
+    scenario: {
+      ...shop,
+      load: { demand: 600, vm_capacity: 100 },
+      events: [{ kind: "spike", mean_interval: "3d", factor: 2, lasts: "10m" }],
+    },
+    command: "run --runs 20",
+  },
+  "one-value": { scenario: { ...shop, events: [] }, command: "sweep --vary max_unavailable=1" },
+  "many-values": {
+    scenario: shop,
+    command: "sweep --runs 10 --vary health_check.unhealthy_threshold=2,10 --vary max_unavailable=1..60 --vary healing=race,restart-first",
+  },
+};
+
+const program = process.env.MENDSIM ?? "mendsim";
+const folder = mkdtempSync(join(tmpdir(), "mendsim-browser-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+/**
+ * @param {string} name
+ * @param {{ scenario: object, command: string }} report
+ * @returns {string} the address of its page, which has a folder to itself
+ */
+export function make(name, { scenario, command }) {
+  writeFileSync(join(folder, `${name}.yaml`), JSON.stringify(scenario));
+  const words = [...command.split(" "), `${name}.yaml`, "--out", name];
+  execFileSync(program, words, { cwd: folder, stdio: "pipe" });
+  const alone = join(mkdtempSync(join(folder, "page-")), "report.html");
+  copyFileSync(join(folder, name, "report.html"), alone);
+  return pathToFileURL(alone).href;
+}

@@ -1,0 +1,112 @@
+use std::fs;
+
+use crate::support::{Sandbox, assert_says};
+
+const BURSTS: &str = "\
+name: \"магазин <b> & \\uffff\"
+duration: 7d
+runs: 100
+group: {size: 6, zones: [a, '<i>'], max_unavailable: 1, health_check: {}}
+events: [{kind: hang, mean_interval: 2d, share: 60%}]
+";
+
+fn ran(scenario: &str, command: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", scenario).output(&format!("{command} s.yaml --out out"));
+    sandbox
+}
+
+/// The words of a chart, which must be well-formed XML.
+fn words(sandbox: &Sandbox, chart: &str) -> String {
+    let svg = sandbox.read(&format!("out/{chart}.svg"));
+    assert!(!svg.contains("NaN"));
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let texts = document.descendants().filter(|node| node.has_tag_name("text"));
+    texts.map(|node| node.text().unwrap().trim()).collect::<Vec<_>>().join(" ")
+}
+
+fn files(sandbox: &Sandbox, extension: &str) -> Vec<String> {
+    let names = fs::read_dir(sandbox.path("out")).unwrap().map(|entry| entry.unwrap().file_name());
+    let stem = |name: std::ffi::OsString| Some(name.to_str()?.strip_suffix(extension)?.to_owned());
+    let mut stems: Vec<_> = names.filter_map(stem).collect();
+    stems.sort();
+    stems
+}
+
+#[test]
+fn a_run_has_four_charts_in_which_names_stay_text() {
+    let sandbox = ran(BURSTS, "run");
+    let charts = files(&sandbox, ".svg");
+    assert_eq!(charts, ["downtime", "incident", "lost-traffic", "serving"]);
+    for chart in charts {
+        assert_says(&words(&sandbox, &chart), &["магазин <b> &"]);
+    }
+    assert_says(&words(&sandbox, "downtime"), &["99.9% allows 10m 5s", "median", "worst (run"]);
+    let legend = ["<i>", "VM 5", "STOPPING_INSTANCE", "RUNNING, but not serving", "held back"];
+    assert_says(&words(&sandbox, "incident"), &legend);
+    assert!(!sandbox.read("out/report.html").contains("<b>"));
+}
+
+#[test]
+fn png_is_drawn_on_request() {
+    let sandbox = ran(BURSTS, "run --png");
+    let file = fs::read(sandbox.path("out/incident.png")).unwrap();
+    let mut reader = png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    assert_eq!(reader.next_frame(&mut pixels).unwrap().width, 1_760);
+    let not_serving = [213, 94, 0];
+    assert!(pixels.chunks(3).filter(|pixel| *pixel == not_serving).count() > 1_000);
+}
+
+#[test]
+fn no_downtime_is_shown_as_a_bound_and_never_as_certainty() {
+    let quiet = "runs: 300\ngroup: {size: 3, max_unavailable: 1}";
+    let sandbox = ran(quiet, "run");
+    assert_says(&words(&sandbox, "downtime"), &["No downtime in any run", "at most 0.99%"]);
+    assert_eq!(files(&sandbox, ".svg"), ["downtime", "lost-traffic", "serving"]);
+
+    let sandbox = ran(quiet, "sweep --vary max_unavailable=1,2 --vary max_expansion=0,1");
+    for chart in ["availability-max_unavailable", "heat-map-max_unavailable-max_expansion"] {
+        let words = words(&sandbox, chart);
+        assert_says(&words, &["none seen", "at most 0.99%"]);
+        assert!(!words.contains("100%"), "{words}");
+    }
+}
+
+#[test]
+fn too_few_runs_get_no_interval() {
+    let chart = |runs| {
+        let sandbox = ran(BURSTS, &format!("sweep --runs {runs} --vary max_unavailable=1,2"));
+        words(&sandbox, "availability-max_unavailable")
+    };
+    assert_says(&chart(29), &["too few runs affected for an interval"]);
+    assert!(!chart(100).contains("too few runs"));
+}
+
+#[test]
+fn a_sweep_has_a_chart_for_each_key_and_a_heat_map_for_each_pair() {
+    let keys = "--vary max_unavailable=0..2 --vary max_expansion=0,1 --vary events.0.share=30%,60%";
+    let sandbox = ran(BURSTS, &format!("sweep {keys}"));
+    assert_eq!(
+        files(&sandbox, ".svg")[..6],
+        [
+            "availability-events_0_share",
+            "availability-max_expansion",
+            "availability-max_unavailable",
+            "heat-map-max_expansion-events_0_share",
+            "heat-map-max_unavailable-events_0_share",
+            "heat-map-max_unavailable-max_expansion",
+        ]
+    );
+    let held = "Held as in the current setting: max_expansion=0, events.0.share=60%.";
+    let slice = words(&sandbox, "availability-max_unavailable");
+    assert_says(&slice, &["0 not valid", "1 (current)", "the SLO, 99.9%", held]);
+}
+
+#[test]
+fn lost_traffic_is_drawn_under_the_demand() {
+    let overloaded = "runs: 1\ngroup: {size: 4, max_unavailable: 1}\n\
+        load: {demand: 200, vm_capacity: 100}\nevents: [{kind: spike, at: 1d, factor: 4, lasts: 1s}]";
+    let words = words(&ran(overloaded, "run"), "lost-traffic");
+    assert_says(&words, &["Demand, requests a second", "lost: 50% at the peak"]);
+}
