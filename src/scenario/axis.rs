@@ -70,10 +70,19 @@ fn too_many() -> String {
 }
 
 fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
-    let items = match &entry.node.value {
+    let listed;
+    let node = match &entry.node.value {
+        // `1s,5s`, as after `--vary`.
+        Value::Text(text) if text.contains(',') => {
+            listed = parse::value(&format!("[{text}]"), &entry.node.origin)?;
+            &listed
+        }
+        _ => &entry.node,
+    };
+    let items = match &node.value {
         Value::List(items) => &items[..],
         Value::Null => &[],
-        _ => std::slice::from_ref(&entry.node),
+        _ => std::slice::from_ref(node),
     };
     let mut values = Vec::new();
     for item in items {

@@ -31,7 +31,9 @@ impl de::Error for Complaint {
     }
 
     fn invalid_type(_: Unexpected, expected: &dyn Expected) -> Self {
-        Self::WrongShape { expected: expected.to_string() }
+        Self::WrongShape {
+            expected: expected.to_string().replace("a sequence", "a list, as in [a, b]"),
+        }
     }
 
     fn invalid_value(found: Unexpected, expected: &dyn Expected) -> Self {

@@ -16,7 +16,6 @@ pub(super) const TIME: Heading = Heading {
         "date",
         "время",
         "дата",
-        "",
     ],
     required: true,
 };

@@ -41,8 +41,15 @@ pub(super) fn unknown(section: &str, key: &str, known: &[&str]) -> String {
         if section.is_empty() { "at the top level".to_owned() } else { format!("in {section}") };
     let ending_in =
         |name: &str| ALL.iter().find(|path| last_step(path) == name).map(String::as_str);
-    let anywhere = || nearest(key, ALL.iter().map(|path| last_step(path))).and_then(ending_in);
-    let meant = ending_in(key).or_else(|| nearest(key, known.iter().copied())).or_else(anywhere);
+
+    let related = known.iter().copied().find(|name| {
+        name.split('_').any(|word| word == key) || (key, *name) == ("duration", "lasts")
+    });
+    let meant = related.or_else(|| ending_in(key)).or_else(|| {
+        let name =
+            nearest(key, known.iter().copied().chain(ALL.iter().map(|path| last_step(path))))?;
+        if known.contains(&name) { Some(name) } else { ending_in(name) }
+    });
     let hint = meant.map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
     format!("unknown key {} {place}.{hint} Allowed here: {}", quoted(key), known.join(", "))
 }

@@ -219,3 +219,6 @@ impl fmt::Debug for Scenario {
         fields.field("world", self.world()).finish()
     }
 }
+
+#[cfg(test)]
+mod tests;

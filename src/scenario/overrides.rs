@@ -71,10 +71,14 @@ impl Override {
             return Ok(());
         };
         match (&mut node.value, step.parse::<usize>()) {
+            (Value::Null, Err(_)) if matches!(self.value.value, Value::Null) => Ok(()),
             (Value::List(checks), Err(_)) if name == "health_check" && !checks.is_empty() => {
                 checks.iter_mut().try_for_each(|check| self.descend(check, "", steps))
             }
-            (Value::List(_), Err(_)) if name != "health_check" => {
+            (value, Err(_))
+                if name == "events"
+                    || matches!(value, Value::List(_)) && name != "health_check" =>
+            {
                 Err(self
                     .error(&format!("needs the number of an item, from 0, as in {name}.0.{step}")))
             }

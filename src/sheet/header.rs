@@ -30,6 +30,8 @@ pub(super) struct Layout {
 pub(super) struct Found {
     pub index: usize,
     pub unit: Option<Millis>,
+    /// The column `date`, if this one is `time`.
+    pub date: Option<usize>,
 }
 
 /// The records that are neither empty nor comments.
@@ -105,9 +107,22 @@ impl Layout {
         })?;
         let above = skip.checked_sub(1).and_then(|row| records(text, delimiter).nth(row));
         let unit = |index| above.as_ref().and_then(|header| split_unit(header.get(index)?).1);
-        let columns =
-            (0..headings.len()).map(|index| Some(Found { index, unit: unit(index) })).collect();
+        let columns = (0..headings.len())
+            .map(|index| Some(Found { index, unit: unit(index), date: None }))
+            .collect();
         Some(Self { delimiter, skip, width: headings.len(), columns })
+    }
+}
+
+impl Found {
+    pub fn cell(self, record: &StringRecord) -> Box<str> {
+        let cell = record.get(self.index).unwrap_or_default();
+        match self.date.and_then(|index| record.get(index)) {
+            Some(date) if cell.contains(':') && Date::parse(cell).is_none() => {
+                format!("{date} {cell}").into()
+            }
+            _ => cell.into(),
+        }
     }
 }
 
@@ -118,7 +133,9 @@ impl Heading {
         let named = |wanted: &&str| -> Vec<Found> {
             let same =
                 cells.iter().enumerate().filter(|(_, (name, _))| *name == wanted.replace('_', ""));
-            same.map(|(index, &(_, unit))| Found { index, unit }).collect()
+            let date = cells.iter().position(|(name, _)| ["date", "дата"].contains(&name.as_str()));
+            let date = date.filter(|_| ["time", "время"].contains(wanted));
+            same.map(|(index, &(_, unit))| Found { index, unit, date }).collect()
         };
         self.names.iter().map(named).find(|found| !found.is_empty()).unwrap_or_default()
     }

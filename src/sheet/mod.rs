@@ -60,7 +60,7 @@ impl<'a> Sheet<'a> {
             return Err(format!("{}: {problem}", self.place(row)));
         }
         for (cells, found) in self.cells.iter_mut().zip(&self.layout.columns) {
-            cells.push(found.and_then(|it| record.get(it.index)).unwrap_or_default().into());
+            cells.push(found.map(|it| it.cell(record)).unwrap_or_default());
         }
         Ok(())
     }
@@ -92,3 +92,6 @@ pub(crate) fn quoted(text: &str) -> String {
 pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
+
+#[cfg(test)]
+mod tests;

@@ -14,16 +14,17 @@ const TRIGGERS: [&str; 5] = ["at", "every", "mean_interval", "mtbf", "hazard"];
 const VICTIMS: [&str; 3] = ["vms", "count", "share"];
 
 pub(super) fn events(
-    listed: &[format::Event],
+    listed: &[Option<format::Event>],
     world: &World,
     context: &mut Context,
 ) -> Result<Vec<Event>, ScenarioError> {
-    let sizes = listed.iter().filter_map(|event| *event.size);
+    let sizes = listed.iter().flatten().filter_map(|event| *event.size);
     let sizes = sizes.chain(world.group.auto_scale.map(|scale| scale.max_size));
     let largest_size = sizes.fold(world.group.size, u32::max);
     let mut tally = workload::Tally::new(world, largest_size, context)?;
     let mut events = Vec::new();
     for (index, written) in listed.iter().enumerate() {
+        let Some(written) = written else { continue };
         let key = format!("events.{index}");
         let kind = written.kind.ok_or_else(|| {
             context

@@ -49,18 +49,18 @@ fn recorded(
         context
             .warn("load.file", format!("it covers {covered} of the run's {needed}, so it repeats"));
     }
-    let factor = match *written.demand {
-        Some(wanted) => wanted / mean(&file),
-        None => 1.0 / seconds(written.per.unwrap_or(SECOND)),
+    let divisor = match *written.demand {
+        Some(wanted) => mean(&file) / wanted,
+        None => seconds(written.per.unwrap_or(SECOND)),
     };
-    if !factor.is_finite() {
+    if !(1e-200..).contains(&divisor) {
         return Err(context.refuse("load.demand", "the file has no demand to scale to it"));
     }
     // Combinations of a sweep share the steps when they can.
-    if factor == 1.0 {
+    if divisor == 1.0 {
         return Ok(Demand::clone(&file));
     }
-    let steps = file.steps.iter().map(|&(at, level)| (at, level * factor)).collect();
+    let steps = file.steps.iter().map(|&(at, level)| (at, level / divisor)).collect();
     Ok(Demand { steps, period: file.period })
 }
 

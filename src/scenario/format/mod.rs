@@ -54,7 +54,7 @@ pub(super) struct File {
     /// How long each stage of a VM's life takes.
     pub timings: Option<Timings>,
     /// What happens to the group. Nothing fails unless it is listed.
-    pub events: Option<Vec<Event>>,
+    pub events: Option<Vec<Option<Event>>>,
     /// The traffic. Without it, demand is constant and capacity unlimited.
     pub load: Option<Load>,
     /// When the group counts as available, and how much of the time it must be.

@@ -1,1 +1,5 @@
-//! Scenario files, overrides, sheets and logs.
+//! Scenarios, logs and tables as commands read them.
+
+mod calibrate;
+mod scenarios;
+mod starting;

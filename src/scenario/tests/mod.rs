@@ -1,0 +1,53 @@
+mod any_input;
+mod files;
+mod forms;
+mod overrides;
+mod refusals;
+mod version_1;
+
+use super::*;
+
+/// Files by name. A definition is given as the scenario that it imports to.
+struct Given(Vec<(String, String)>);
+
+impl Files for Given {
+    fn text(&self, path: &str) -> Result<String, String> {
+        let file = self.0.iter().find(|(name, _)| name == path);
+        file.map(|(_, text)| text.clone()).ok_or(format!("cannot read {path}"))
+    }
+
+    fn definition(&self, path: &str) -> Result<String, String> {
+        self.text(path)
+    }
+}
+
+fn read(text: &str, files: &[(&str, &str)]) -> Result<Scenario, ScenarioError> {
+    let files = Given(files.iter().map(|&(name, text)| (name.into(), text.into())).collect());
+    Scenario::read(Source { label: "web.yaml", name: "web", text, files, imported: false }, vec![])
+}
+
+#[track_caller]
+fn valid(text: &str) -> Scenario {
+    read(text, &[]).unwrap_or_else(|error| panic!("{error}"))
+}
+
+const SMALL: &str = "group: {size: 4, zones: [a, b], max_unavailable: 1}\n";
+
+/// The small scenario with some `KEY=VALUE`s.
+fn changed(changes: &[&str]) -> Result<Scenario, ScenarioError> {
+    let pairs: Vec<_> = changes.iter().map(|change| change.split_once('=').unwrap()).collect();
+    valid(SMALL).with(&pairs)
+}
+
+#[track_caller]
+fn world(changes: &[&str]) -> World {
+    changed(changes).unwrap_or_else(|error| panic!("{error}")).world().clone()
+}
+
+#[track_caller]
+fn assert_says(text: impl ToString, phrases: &[&str]) {
+    let text = text.to_string();
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no {phrase:?} in:\n{text}");
+    }
+}
