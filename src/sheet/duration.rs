@@ -18,6 +18,10 @@ pub(crate) fn duration(text: &str) -> Result<Millis, &'static str> {
     if text.contains(',') {
         return Err("has a comma: write a decimal point, as in 1.5h");
     }
+    // The library panics on a sum that just overflows, which takes more digits than these.
+    if text.matches(|c: char| c.is_ascii_digit()).count() > 16 {
+        return Err("has too many digits");
+    }
     match humantime::parse_duration(&text.to_lowercase()) {
         Ok(duration) if duration.subsec_nanos() % 1_000_000 != 0 => Err("is finer than 1ms"),
         Ok(duration) => Ok(duration.as_millis().try_into().unwrap_or(Millis::MAX)),

@@ -10,7 +10,7 @@ use crate::support::{Sandbox, assert_says, repository};
 fn the_starter_runs_without_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("web.yaml", sandbox.output("init"));
-    let ran = sandbox.run("sweep web.yaml --runs 2 --no-charts");
+    let ran = sandbox.run("run web.yaml --runs 2 --no-charts");
     assert_eq!(ran.status, Some(0), "{ran:?}");
     assert!(!ran.stderr.contains("warning"), "{ran:?}");
 }
