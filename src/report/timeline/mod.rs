@@ -1,5 +1,6 @@
 //! One run, change by change, for a person or as CSV. Both are written as the run goes.
 
+mod crowd;
 mod csv;
 mod text;
 

@@ -2,22 +2,27 @@
 
 use std::io::{self, Write};
 
-use super::{Selection, Timeline, moment};
+use super::{Selection, Timeline, crowd, moment};
 use crate::metrics::replay::{caption, is_roll_call};
 use crate::metrics::{Entry, Figures, Level, Row};
 use crate::model::time::{MINUTE, exact, seconds};
 use crate::model::{Healing, Millis, World};
-use crate::report::words::{count, counted, duration, percent};
+use crate::report::words::{count, counted, duration, percent, printable};
 
 /// After this long with no row, a blank line sets the next incident apart.
 const LULL: Millis = 5 * MINUTE;
 /// Of AWAITING_STARTUP_DURATION, the longest status.
 const CHANGE_WIDTH: usize = 25;
+/// Rows of one moment: enough for the largest group.
+const MOST_PENDING: usize = 100_000;
 
 pub(crate) struct Text<'a, W> {
     out: W,
     world: &'a World,
     selection: Selection,
+    zones: Vec<String>,
+    /// The rows of the present moment.
+    pending: Vec<Row>,
     time_width: usize,
     vm_width: usize,
     /// 0 if there is only one zone, and so no column for it.
@@ -34,8 +39,8 @@ impl<'a, W: Write> Text<'a, W> {
         world: &'a World,
         selection: Selection,
     ) -> io::Result<Self> {
-        writeln!(out, "{title}\n{}\n", setting(world))?;
-        let zones = &world.group.zones;
+        writeln!(out, "{}\n{}\n", printable(title), setting(world))?;
+        let zones: Vec<_> = world.group.zones.iter().map(|zone| printable(zone)).collect();
         let longest = zones.iter().map(|zone| zone.chars().count().max("zone".len())).max();
         let mut text = Self {
             out,
@@ -44,6 +49,8 @@ impl<'a, W: Write> Text<'a, W> {
             time_width: moment(world.duration - 1).len(),
             vm_width: world.group.size.to_string().len().max(2) + 1,
             zone_width: longest.filter(|_| zones.len() > 1).unwrap_or(0),
+            zones,
+            pending: Vec::new(),
             last_line: None,
             down_since: None,
         };
@@ -68,12 +75,25 @@ impl<'a, W: Write> Text<'a, W> {
     }
 
     fn row(&mut self, row: Row) -> io::Result<()> {
-        let vm = row.vm.map(|vm| vm.to_string()).unwrap_or_default();
-        let zone = row.zone.map_or("", |zone| &self.world.group.zones[zone]);
-        self.line(row.time, [&vm, zone, &caption(row.change), &row.reason.to_string()])
+        let is_later = self.pending.first().is_some_and(|first| first.time < row.time);
+        if is_later || self.pending.len() == MOST_PENDING {
+            self.write_pending()?;
+        }
+        self.pending.push(row);
+        Ok(())
+    }
+
+    fn write_pending(&mut self) -> io::Result<()> {
+        for crowd in crowd::gather(&std::mem::take(&mut self.pending)) {
+            let Row { time, change, .. } = crowd.first();
+            let zone = crowd.zone().map(|zone| self.zones[zone].clone()).unwrap_or_default();
+            self.line(time, [&crowd.vm(), &zone, &caption(change), &crowd.why()])?;
+        }
+        Ok(())
     }
 
     fn level(&mut self, time: Millis, level: Level) -> io::Result<()> {
+        self.write_pending()?;
         let Level { serving, required, .. } = level;
         let (what, lasted) = match (self.down_since, serving < required) {
             (None, true) => ("** downtime begins", String::new()),
@@ -93,7 +113,7 @@ impl<'a, W: Write> Text<'a, W> {
 impl<W: Write> Timeline for Text<'_, W> {
     fn write(&mut self, entry: Entry) -> io::Result<()> {
         match entry {
-            Entry::Row(row) if self.last_line.is_none() && is_roll_call(&row) => Ok(()),
+            Entry::Row(row) if is_roll_call(&row) && self.pending.is_empty() => Ok(()),
             Entry::Row(row) if self.selection.wants(&row) => self.row(row),
             Entry::Row(_) => Ok(()),
             Entry::Level(time, level) => self.level(time, level),
@@ -105,6 +125,7 @@ impl<W: Write> Timeline for Text<'_, W> {
     }
 
     fn finish(&mut self, figures: &Figures) -> io::Result<()> {
+        self.write_pending()?;
         if self.last_line.is_none() {
             writeln!(self.out, "(nothing happened)")?;
         }
@@ -187,6 +208,13 @@ fn outcome(figures: &Figures, world: &World) -> Vec<(&'static str, String)> {
 
 fn downtime(figures: &Figures) -> String {
     match figures.worst_spell.filter(|_| figures.outages > 0) {
+        Some((began, _)) if figures.outages == 1 => {
+            format!(
+                "{} in 1 outage, from {}",
+                duration(seconds(figures.downtime_ms)),
+                moment(began)
+            )
+        }
         Some((began, ended)) => format!(
             "{} in {}; the longest was {}, from {}",
             duration(seconds(figures.downtime_ms)),
@@ -199,13 +227,17 @@ fn downtime(figures: &Figures) -> String {
 }
 
 fn healing(figures: &Figures) -> String {
+    let of_which = |some: u64, quality: &str| match some {
+        0 => String::new(),
+        _ => format!(" ({} {quality})", count(some)),
+    };
     format!(
-        "{}, {} ({} needless), {} ({} cancelled), {}",
+        "{}, {}{}, {}{}, {}",
         counted(figures.faults, "fault"),
         counted(figures.restarts, "restart"),
-        count(figures.needless_restarts),
+        of_which(figures.needless_restarts, "needless"),
         counted(figures.creations, "creation"),
-        count(figures.cancellations),
+        of_which(figures.cancellations, "cancelled"),
         counted(figures.deletions, "deletion"),
     )
 }

@@ -50,10 +50,30 @@ fn the_timeline_gives_reasons_limits_and_the_outcome() {
 }
 
 #[test]
+fn what_happens_to_many_vms_at_once_takes_one_line() {
+    let text = sandbox().output("trace s.yaml --set size=9 --set events.0.vms=[0,1,2,5,7,8]");
+    let hangs: Vec<_> = text.lines().filter(|line| line.contains("fault: hang")).collect();
+    assert_says(hangs[0], &["01:00:00.000", "the application hangs (VMs 0-2, 5, 7-8)"]);
+    assert_eq!(hangs.len(), 1 + 3, "the three that hang later have a line each");
+
+    let text =
+        sandbox().output("trace s.yaml --set size=9 --set 'events=[{kind: update, at: 1h}]'");
+    assert_eq!(text.matches("waits: max_unavailable").count(), 1, "{text}");
+    assert_says(&text, &["the template has changed (VMs 0-8)", "(likewise VMs "]);
+}
+
+#[test]
 fn the_timeline_ends_with_why_healing_stalled() {
     let text = sandbox().output("trace s.yaml --set health_check=null");
     assert_says(&text, &["missed", "4 that nothing was healing"]);
     assert_says(text.lines().last().unwrap(), &["Stalled", "no health_check"]);
+}
+
+#[test]
+fn names_cannot_command_the_terminal() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", TWO_INCIDENTS.replace("магазин", r#""a\e[2J\u202e""#));
+    assert_says(&sandbox.output("trace s.yaml"), &[r"a [2J\u{202e}: run 0"]);
 }
 
 #[test]
