@@ -44,6 +44,15 @@ impl Curve {
         self.steps.iter().map(|step| step.high).fold(0.0, f64::max)
     }
 
+    /// `factor` is positive.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let scale = |step: &Step| {
+            let [low, high, last] = [step.low, step.high, step.last].map(|value| value * factor);
+            Step { time: step.time, low, high, last }
+        };
+        Self { coarseness: self.coarseness, steps: self.steps.iter().map(scale).collect() }
+    }
+
     fn push(&mut self, next: Step) {
         match self.steps.last_mut() {
             Some(step) if step.time >> self.coarseness == next.time >> self.coarseness => {

@@ -122,7 +122,7 @@ impl Recorder {
         }
         if shown && row.vm.is_none_or(|number| self.lanes.contains_key(&precedence(number))) {
             let (what, why) = (caption(row.change), row.reason.to_string());
-            self.notes.push(Note { time: row.time, vm: row.vm, what, why });
+            self.notes.push(Note { time: row.time, vm: row.vm, zone: row.zone, what, why });
         }
     }
 

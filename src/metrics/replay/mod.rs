@@ -29,12 +29,14 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
     let mut incident = None;
     if let Some(spell) = figures.worst_spell {
         let window = Window::around(spell, simulator, seed, run)?;
-        let explained = window.shown.start..window.explained_until;
+        let explained = window.explained.clone();
         let mut recorder = lanes::Recorder::new(window);
         trace_explaining(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
         incident = Some(recorder.finish());
     }
-    Ok(Recording { run, whole, incident })
+    let lost_traffic_share = Some(figures.lost_traffic_share);
+    let vm_capacity = simulator.world().load.as_ref().map(|load| load.vm_capacity);
+    Ok(Recording { run, whole, incident, lost_traffic_share, vm_capacity })
 }
 
 /// Whether a row only says that a VM is there when the run begins.

@@ -12,6 +12,12 @@ pub(crate) struct Recording {
     pub whole: Levels,
     /// Absent if the group never fell short.
     pub incident: Option<Incident>,
+    /// Of all the run's requests.
+    #[serde(default)]
+    pub lost_traffic_share: Option<f64>,
+    /// Requests a second that one VM can answer, with a `load`.
+    #[serde(default)]
+    pub vm_capacity: Option<f64>,
 }
 
 /// How the group stood between two moments.
@@ -66,6 +72,8 @@ pub(crate) struct VmState {
 pub(crate) struct Note {
     pub time: Millis,
     pub vm: Option<u32>,
+    #[serde(default)]
+    pub zone: Option<usize>,
     pub what: String,
     pub why: String,
 }

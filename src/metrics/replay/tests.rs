@@ -58,6 +58,17 @@ fn a_wait_for_a_replacement_ends_when_that_is_created() {
 }
 
 #[test]
+fn a_wait_that_began_long_before_the_outage_is_shown() {
+    let recording = recorded(
+        "group: {size: 4, max_expansion: 1, quota: 4, health_check: {}}\n\
+         events: [{kind: hang, at: 1h, vms: [0]}, {kind: hang, at: 1d, vms: [1]}]",
+    );
+    let Incident { began, levels, lanes, .. } = recording.incident.unwrap();
+    assert_eq!(story(&lanes[0]), ["RUNNING_ACTUAL false quota"]);
+    assert!(levels.from > DAY - HOUR && levels.to - began >= began - levels.from);
+}
+
+#[test]
 fn a_large_group_is_sampled_and_every_vm_is_accounted_for() {
     let recording = recorded(
         "duration: 1h\ngroup: {size: 2000, max_unavailable: 100}\n\

@@ -17,8 +17,9 @@ const MOST_LOOKS: u64 = 30_000_000;
 pub(crate) struct Window {
     pub spell: Range<Millis>,
     pub shown: Range<Millis>,
-    /// From here on it would take too long to say what begins to wait.
-    pub(super) explained_until: Millis,
+    /// When to ask what is waiting. A wait can be much older than what is shown, but asking
+    /// throughout would take too long in a large group.
+    pub(super) explained: Range<Millis>,
 }
 
 impl Window {
@@ -29,26 +30,31 @@ impl Window {
         run: u64,
     ) -> Result<Self, Runaway> {
         let world = simulator.world();
+        let most_passes = MOST_LOOKS / u64::from(world.group.size);
         let mut survey = Survey {
             spell: began..ended,
             short_since: None,
             whole_at: None,
             last_step: began,
             last_early_step: began,
-            passes_left: MOST_LOOKS / u64::from(world.group.size),
+            passes_before: 0,
+            passes_left: most_passes,
         };
         trace_explaining(0..0, simulator, seed, run, &mut |entry| survey.take(entry))?;
 
-        let from = survey.short_since.unwrap_or(began).max(began.saturating_sub(REACH));
+        let short_since = survey.short_since.unwrap_or(began);
+        let from = short_since.max(began.saturating_sub(REACH));
         let to = if ended - began > LONGEST_SHOWN {
-            survey.last_early_step + MINUTE
+            // The outage takes at least half of the picture.
+            (survey.last_early_step + MINUTE).max(began + (began - from))
         } else {
             survey.whole_at.unwrap_or(NEVER).min(ended + REACH)
         };
         let margin = ((to.min(world.duration) - from) / 16).max(5 * SECOND);
         let shown = from.saturating_sub(margin)..(to + margin).min(world.duration);
-        let explained_until = if survey.passes_left == 0 { survey.last_step } else { shown.end };
-        Ok(Self { spell: survey.spell, shown, explained_until })
+        let first = if survey.passes_before <= most_passes { short_since } else { from };
+        let last = if survey.passes_left == 0 { survey.last_step } else { shown.end };
+        Ok(Self { spell: survey.spell, explained: first.min(shown.start)..last, shown })
     }
 }
 
@@ -60,6 +66,8 @@ struct Survey {
     last_step: Millis,
     /// The last that came within `REACH` of the spell's start.
     last_early_step: Millis,
+    /// From `short_since` until the spell.
+    passes_before: u64,
     passes_left: u64,
 }
 
@@ -70,12 +78,14 @@ impl Survey {
                 let short = level.serving < level.target;
                 if time <= self.spell.start {
                     self.short_since = self.short_since.or(Some(time)).filter(|_| short);
+                    self.passes_before *= u64::from(short);
                 } else if time >= self.spell.end && !short {
                     self.whole_at = Some(time);
                     return ControlFlow::Break(());
                 }
             }
             Entry::Row(Row { time, change: Change::Status(_) | Change::Health(_), .. }) => {
+                self.passes_before += u64::from(time < self.spell.start);
                 if time <= self.spell.start + REACH {
                     self.last_early_step = time.max(self.spell.start);
                 }

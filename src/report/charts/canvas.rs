@@ -45,7 +45,13 @@ pub(super) enum Align {
 pub(super) enum Mark {
     Fill(Area, RGBColor),
     Line {
-        points: Vec<Point>,
+        ends: [Point; 2],
+        colour: RGBColor,
+        width: u32,
+    },
+    /// Each corner lies level with the next, or straight above or below it.
+    Steps {
+        corners: Vec<Point>,
         colour: RGBColor,
         width: u32,
     },
@@ -121,13 +127,16 @@ impl Canvas {
         self.marks.push(Mark::Fill(area, colour));
     }
 
-    pub(super) fn line(&mut self, points: impl Into<Vec<Point>>, colour: RGBColor, width: u32) {
-        let mut points = points.into();
-        points.dedup();
-        self.marks.push(Mark::Line { points, colour, width });
+    pub(super) fn line(&mut self, ends: [Point; 2], colour: RGBColor, width: u32) {
+        self.marks.push(Mark::Line { ends, colour, width });
     }
 
-    /// A broken line through points that each lie level with or above one another.
+    pub(super) fn steps(&mut self, mut corners: Vec<Point>, colour: RGBColor, width: u32) {
+        corners.dedup();
+        self.marks.push(Mark::Steps { corners, colour, width });
+    }
+
+    /// Like `steps`, but broken.
     pub(super) fn dashes(&mut self, points: &[Point], colour: RGBColor) {
         const DASH: i32 = 5;
         for pair in points.windows(2) {

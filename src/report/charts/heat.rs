@@ -1,11 +1,13 @@
 //! A grid of two keys' values, the darker the more downtime.
 
+use plotters::style::RGBColor;
+
 use super::Plot;
 use super::axis::{Axis, Unit};
 use super::canvas::{Align, Area, Canvas};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::palette::{self, BLUE, FAINT, PALE_BLUE};
+use super::palette::{self, BLUE, FAINT, INK, PALE_BLUE};
 use super::ruler::Ruler;
 
 pub(super) struct Heat {
@@ -13,6 +15,8 @@ pub(super) struct Heat {
     pub columns: Side,
     /// Row by row. A combination that is not valid has none.
     pub cells: Vec<Vec<Option<Cell>>>,
+    /// The share of downtime that the SLO allows, and that in words.
+    pub allowed: Option<(f64, String)>,
 }
 
 pub(super) struct Side {
@@ -25,6 +29,8 @@ pub(super) struct Cell {
     /// The most important first.
     pub lines: Vec<String>,
     pub current: bool,
+    /// At the top of the ranking.
+    pub best: bool,
     /// Too few runs had downtime for an interval.
     pub uncertain: bool,
     pub tip: String,
@@ -37,8 +43,9 @@ impl Plot for Heat {
         let scale = Axis::logarithmic(Unit::Unavailability, &shares);
 
         let room = Font::LABEL.widest(&self.rows.values).min(canvas.inner_width() / 4);
-        let pitch = if self.cells.len() > 16 { 18 } else { 46 };
-        let mut grid = canvas.panel(&self.rows.key, pitch * self.cells.len() as i32);
+        let pitch = if self.cells.len() > 16 { 18 } else { 62 };
+        let mut grid =
+            canvas.panel(&format!("↓ {}", self.rows.key), pitch * self.cells.len() as i32);
         grid.left += room + 8;
         for (row, (label, cells)) in (0..).zip(self.rows.values.iter().zip(&self.cells)) {
             let strip = Area {
@@ -54,7 +61,7 @@ impl Plot for Heat {
         }
         self.draw_column_labels(canvas, grid);
         if !shares.is_empty() {
-            draw_scale(canvas, grid, scale);
+            self.draw_scale(canvas, legend, grid, scale);
         }
     }
 }
@@ -82,8 +89,25 @@ impl Heat {
             canvas.text(&Font::LABEL.shorten(label, room), (x, y), Align::Centre, Font::LABEL);
         }
         let band = Area { left: grid.left, ..canvas.band(18) };
-        let key = Font::NOTE.shorten(&self.columns.key, band.width());
+        let key = Font::NOTE.shorten(&format!("{} →", self.columns.key), band.width());
         canvas.text(&key, band.centre(), Align::Centre, Font::NOTE);
+    }
+
+    fn draw_scale(&self, canvas: &mut Canvas, legend: &mut Legend, grid: Area, scale: Axis) {
+        canvas.band(18);
+        let bar = Area { left: grid.left, ..canvas.band(16) };
+        let ruler = Ruler::across(canvas, bar, scale, "Mean availability");
+        for left in (bar.left..bar.right).step_by(4) {
+            let colour = palette::heat(scale.share(ruler.value_at(left + 2)));
+            let right = (left + 5).min(bar.right);
+            canvas.fill(Area { left, right, bottom: bar.bottom - 4, ..bar }, colour);
+        }
+        let on_scale = |(share, _): &&(f64, String)| (scale.low..=scale.high).contains(share);
+        if let Some((share, meaning)) = self.allowed.as_ref().filter(on_scale) {
+            legend.add(Symbol::Tick(INK), meaning);
+            let x = ruler.at(*share);
+            canvas.line([(x, bar.top - 5), (x, bar.bottom + 1)], INK, 2);
+        }
     }
 }
 
@@ -106,33 +130,35 @@ fn draw_cell(
     canvas.fill(area, colour);
     let ink = palette::legible_on(colour);
     if cell.uncertain && cell.down_share > 0.0 {
-        legend.add(Symbol::Corner(palette::INK), "too few runs affected for an interval");
+        legend.add(Symbol::Corner(INK), "too few runs affected for an interval");
         Symbol::Corner(ink).draw(canvas, area);
     }
     if cell.current {
         legend.add(Symbol::Outline(BLUE), "current").draw(canvas, area);
     }
-    let fonts = if area.width() > 110 { [Font::STRONG, Font::LABEL] } else { [Font::SMALL; 2] };
-    let lines = cell.lines.iter().zip(fonts).take(if area.height() > 36 { 2 } else { 1 });
+    canvas.tip(area, cell.tip.clone());
+    let mut free = area;
+    if cell.best {
+        legend.add(Symbol::Star(INK), "first rank");
+        let inset = if cell.current { 12 } else { 9 };
+        Symbol::Star(ink)
+            .draw_at(canvas, (area.left + inset, area.top + inset.min(area.height() / 2)));
+        // In a flat cell the words have to move over.
+        free.left += if area.height() > 36 { 0 } else { inset + 5 };
+    }
+    draw_words(canvas, free, &cell.lines, ink);
+}
+
+/// As many lines as fit.
+fn draw_words(canvas: &mut Canvas, area: Area, lines: &[String], ink: RGBColor) {
+    let roomy = area.width() > 150;
+    let fonts = if roomy { [Font::STRONG, Font::LABEL, Font::LABEL] } else { [Font::SMALL; 3] };
+    let lines = lines.iter().zip(fonts).take(if area.height() > 36 { 3 } else { 1 });
     let lines: Vec<_> =
         lines.take_while(|(line, font)| font.width(line) + 6 <= area.width()).collect();
     let (x, y) = area.centre();
     for (index, (line, font)) in (0..).zip(&lines) {
         let y = y + 16 * index - 8 * (lines.len() as i32 - 1);
         canvas.text(line, (x, y), Align::Centre, font.coloured(ink));
-    }
-    canvas.tip(area, cell.tip.clone());
-}
-
-fn draw_scale(canvas: &mut Canvas, grid: Area, scale: Axis) {
-    canvas.band(14);
-    let bar = Area { left: grid.left, right: grid.right.min(grid.left + 460), ..canvas.band(16) };
-    let ruler = Ruler::across(canvas, bar, scale, "Mean availability");
-    for left in (bar.left..bar.right).step_by(4) {
-        let colour = palette::heat(scale.share(ruler.value_at(left + 2)));
-        canvas.fill(
-            Area { left, right: (left + 5).min(bar.right), bottom: bar.bottom - 4, ..bar },
-            colour,
-        );
     }
 }

@@ -119,6 +119,7 @@ impl Row {
         let (words, y) = (places.words, places.words.centre().1);
         if stacked {
             canvas.fill(words, PAPER);
+            canvas.line([(words.left, words.top), (words.right, words.top)], FAINT, 1);
             let value = font.shorten(&self.value, words.width() * 2 / 3);
             let label = font.shorten(&self.label, words.width() - font.width(&value) - GAP);
             canvas.text(&label, (words.left, y), Align::Left, font);

@@ -21,6 +21,7 @@ pub(super) enum Symbol {
     Ring(RGBColor),
     Diamond(RGBColor),
     Square(RGBColor),
+    Star(RGBColor),
 }
 
 impl Symbol {
@@ -58,6 +59,13 @@ impl Symbol {
                 canvas.polygon([(x - 8, y), (x, y - 8), (x + 8, y), (x, y + 8)], colour);
             }
             Self::Square(colour) => canvas.fill(Area::around((x, y), 5), colour),
+            Self::Star(colour) => {
+                let half = [(2, -2), (7, -2), (3, 1), (4, 6)];
+                let right = half.map(|(across, down)| (x + across, y + down));
+                let left = half.map(|(across, down)| (x - across, y + down)).into_iter().rev();
+                let outline = [(x, y - 7)].into_iter().chain(right).chain([(x, y + 3)]).chain(left);
+                canvas.polygon(outline.collect::<Vec<_>>(), colour);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use super::axis::{Axis, Unit};
 use super::canvas::{Align, Area, Canvas, Point};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::palette::{BLUE, FAINT, INK, MUTED, PALE_VERMILION, VERMILION};
+use super::palette::{BLUE, FAINT, INK, PALE_VERMILION, VERMILION};
 use super::ruler::Ruler;
 use crate::metrics::replay::{Curve, Levels};
 use crate::model::Millis;
@@ -47,7 +47,6 @@ impl Clock {
             path.extend([step.high, step.low, step.last].map(|value| (x, upward.at(value))));
         }
         path.extend(path.last().map(|&(_, y)| (across.at(self.reading(self.end)), y)));
-        path.dedup();
         path
     }
 }
@@ -82,18 +81,18 @@ impl Serving {
     pub fn draw_in(&self, canvas: &mut Canvas, legend: &mut Legend, plot: Area) {
         let Self { levels, clock } = self;
         legend.add(Symbol::Line(BLUE), "serving");
-        legend.add(Symbol::Line(FAINT), "target size");
-        legend.add(Symbol::Dashes(INK), "needed for the SLO");
+        legend.add(Symbol::Line(FAINT), &named("target size", &levels.target));
+        legend.add(Symbol::Dashes(INK), &named("needed for the SLO", &levels.required));
         let outages = self.outages(plot);
         for &outage in &outages {
             legend.add(Symbol::Block(PALE_VERMILION), "downtime").draw(canvas, outage);
         }
         let across = Ruler::across(canvas, plot, clock.axis, clock.title);
         let upward = Ruler::upward(canvas, plot, self.axis());
-        canvas.line(clock.path(&levels.target, &across, &upward), FAINT, 4);
+        canvas.steps(clock.path(&levels.target, &across, &upward), FAINT, 4);
         canvas.dashes(&clock.path(&levels.required, &across, &upward), INK);
         let width = if levels.serving.steps.len() > 300 { 1 } else { 2 };
-        canvas.line(clock.path(&levels.serving, &across, &upward), BLUE, width);
+        canvas.steps(clock.path(&levels.serving, &across, &upward), BLUE, width);
     }
 
     /// Each is wide enough to see, however short it was.
@@ -114,27 +113,40 @@ impl Serving {
     }
 }
 
+/// A name for the legend, with the value if that never changes.
+fn named(name: &str, curve: &Curve) -> String {
+    match curve.highest() {
+        value if value == curve.lowest() => format!("{name}: {}", words::number(value)),
+        _ => name.to_owned(),
+    }
+}
+
 pub(super) struct Traffic {
     pub levels: Levels,
-    pub has_load: bool,
+    /// Requests a second that one VM can answer, if the scenario has a load.
+    pub vm_capacity: Option<f64>,
 }
 
 impl Plot for Traffic {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let Levels { demand, lost_share, .. } = &self.levels;
+        let Levels { demand, lost_share, target, .. } = &self.levels;
+        let capacity = self.vm_capacity.map(|each| target.scaled(each));
         let clock = Clock::of_run(&self.levels);
-        let rates = Axis::linear(Unit::Number, [0.0, demand.highest()]);
+        let rates = [0.0, demand.highest()].into_iter().chain(capacity.iter().map(Curve::highest));
+        let rates = Axis::linear(Unit::Number, rates);
         let peak = lost_share.highest();
         let shares = Axis::between(Unit::Share, 0.0, (peak * 1.06).clamp(0.01, 1.0));
         let room = Ruler::label_room(rates, 120).max(Ruler::label_room(shares, 200));
 
-        if self.has_load {
-            let mut plot = canvas.panel("Demand, requests a second", 120);
+        if let Some(capacity) = &capacity {
+            let mut plot = canvas.panel("Requests a second", 120);
             plot.left += room;
             let across = Ruler::grid_across(canvas, plot, clock.axis);
             let upward = Ruler::upward(canvas, plot, rates);
-            legend.add(Symbol::Line(MUTED), "demand");
-            canvas.line(clock.path(demand, &across, &upward), MUTED, 1);
+            legend.add(Symbol::Line(BLUE), "demand");
+            legend.add(Symbol::Dashes(INK), &named("capacity at the target size", capacity));
+            canvas.dashes(&clock.path(capacity, &across, &upward), INK);
+            canvas.steps(clock.path(demand, &across, &upward), BLUE, 1);
             canvas.band(8);
         }
         let mut plot = canvas.panel("Share of requests being lost", 200);
@@ -142,7 +154,7 @@ impl Plot for Traffic {
         let across = Ruler::across(canvas, plot, clock.axis, clock.title);
         let upward = Ruler::upward(canvas, plot, shares);
         legend.add(Symbol::Line(VERMILION), &format!("lost: {} at the peak", words::percent(peak)));
-        canvas.line(clock.path(lost_share, &across, &upward), VERMILION, 2);
+        canvas.steps(clock.path(lost_share, &across, &upward), VERMILION, 2);
         if peak == 0.0 {
             canvas.text("No request was lost", plot.centre(), Align::Centre, Font::STRONG);
         }

@@ -10,6 +10,7 @@ mod intervals;
 mod lanes;
 mod legend;
 mod levels;
+mod measure;
 mod paint;
 mod palette;
 mod replay;

@@ -17,15 +17,19 @@ struct Device {
     font_units: fn(Font) -> f64,
     /// How far below its anchor the backend puts the baseline, in ems.
     baseline: f64,
+    /// Whether a line must be drawn piece by piece. The bitmap backend fills a thick line's
+    /// outline, which cancels out where the line doubles back, as it does in every brief dip.
+    in_pieces: bool,
 }
 
-const VECTOR: Device = Device { zoom: 1, font_units: |_| 1.24, baseline: 0.76 };
+const VECTOR: Device = Device { zoom: 1, font_units: |_| 1.24, baseline: 0.76, in_pieces: false };
 
 /// Twice the size, for dense screens. Glyphs share a baseline only at an even font size.
 const RASTER: Device = Device {
     zoom: 2,
     font_units: |font| 2.0 * (f64::from(font.size) * GLYPH_HEIGHT).round() / f64::from(font.size),
     baseline: GLYPH_HEIGHT / 2.0,
+    in_pieces: true,
 };
 
 const HALF_A_CAPITAL: f64 = 0.36;
@@ -74,8 +78,20 @@ impl Device {
                     let corners = [(area.left, area.top), (area.right, area.bottom)];
                     sheet.draw(&Rectangle::new(corners.each_ref().map(place), colour.filled()))
                 }
-                Mark::Line { points, colour, width } => {
-                    sheet.draw(&PathElement::new(path(points), colour.stroke_width(width * zoom)))
+                Mark::Line { ends, colour, width } => {
+                    sheet.draw(&PathElement::new(path(ends), colour.stroke_width(width * zoom)))
+                }
+                Mark::Steps { corners, colour, width } if self.in_pieces => {
+                    let reach = (width * zoom / 2) as i32;
+                    path(corners).windows(2).try_for_each(|pair| {
+                        let (from, to) = (pair[0].min(pair[1]), pair[0].max(pair[1]));
+                        let piece =
+                            [(from.0 - reach, from.1 - reach), (to.0 + reach, to.1 + reach)];
+                        sheet.draw(&Rectangle::new(piece, colour.filled()))
+                    })
+                }
+                Mark::Steps { corners, colour, width } => {
+                    sheet.draw(&PathElement::new(path(corners), colour.stroke_width(width * zoom)))
                 }
                 Mark::Polygon(corners, colour) => sheet.draw(&Polygon::new(path(corners), colour)),
                 Mark::Disc { centre, radius, colour } => {

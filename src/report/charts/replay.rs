@@ -2,29 +2,51 @@
 
 use super::lanes::Lanes;
 use super::levels::{Clock, Serving, Traffic};
-use super::{Chart, plain};
+use super::{Chart, plain, signed};
 use crate::experiment::summary::Setup;
-use crate::metrics::replay::{Incident, Recording};
+use crate::metrics::replay::{Incident, Note, Recording};
 use crate::model::Millis;
 use crate::model::time::seconds;
 use crate::report::timeline::moment;
-use crate::report::words::{count, counted, duration};
+use crate::report::words::{count, counted, duration, percent};
 
 /// `subject` names the scenario, and the setting if there are several.
 pub(crate) fn of_recording(subject: &str, setup: &Setup, recording: &Recording) -> Vec<Chart> {
-    let Recording { run, whole, incident } = recording;
-    let subtitle = format!("{subject}: run {run}, the worst of {}", count(setup.runs));
-    let fewest = counted(whole.serving.lowest() as u64, "VM");
-    let serving = Chart::new("serving", "Serving VMs over the worst run", &subtitle)
+    let Recording { run, whole, incident, .. } = recording;
+    let subtitle = match setup.runs {
+        1 => format!("{subject}: run {run}, the only one"),
+        runs => format!("{subject}: run {run}, the worst of {}", count(runs)),
+    };
+    let incident = incident.as_ref().map(|incident| lanes(&subtitle, setup, incident, whole.to));
+    let others = [serving(&subtitle, recording), traffic(&subtitle, setup, recording)];
+    incident.into_iter().chain(others).collect()
+}
+
+fn serving(subtitle: &str, Recording { whole, incident, .. }: &Recording) -> Chart {
+    let note = match incident {
+        Some(_) => format!(
+            "The fewest serving was {}. Every dip is drawn, so brief ones look longer than they were.",
+            count(whole.serving.lowest() as u64)
+        ),
+        None => "The group never fell short of its target.".to_owned(),
+    };
+    Chart::new("serving", "Serving VMs over the worst run", subtitle)
         .plot(Serving { levels: whole.clone(), clock: Clock::of_run(whole) })
-        .notes([format!("At the lowest, {fewest} served. Every dip is drawn, however brief, so brief ones look longer than they were.")]);
+        .notes([note])
+}
+
+fn traffic(subtitle: &str, setup: &Setup, recording: &Recording) -> Chart {
+    let limit =
+        setup.slo.max_lost_traffic.map(|most| format!("; the SLO allows {}", percent(most)));
+    let total = recording.lost_traffic_share.filter(|&lost| lost > 0.0).map(|lost| {
+        format!("In all, {} of requests were lost{}.", percent(lost), limit.unwrap_or_default())
+    });
     let no_load =
         "The scenario has no load, so demand is taken to be constant and capacity unlimited.";
-    let traffic = Chart::new("lost-traffic", "Lost traffic over the worst run", &subtitle)
-        .plot(Traffic { levels: whole.clone(), has_load: setup.has_load })
-        .notes((!setup.has_load).then(|| no_load.to_owned()));
-    let incident = incident.as_ref().map(|incident| lanes(&subtitle, setup, incident, whole.to));
-    incident.into_iter().chain([serving, traffic]).collect()
+    Chart::new("lost-traffic", "Lost traffic over the worst run", subtitle)
+        .plot(Traffic { levels: recording.whole.clone(), vm_capacity: recording.vm_capacity })
+        .notes(total)
+        .notes((!setup.has_load).then(|| no_load.to_owned()))
 }
 
 fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) -> Chart {
@@ -65,4 +87,16 @@ fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) ->
     Chart::new("incident", &format!("Each VM around the {kind}"), subtitle)
         .plot(lanes)
         .notes([note])
+        .notes(group_events(incident, &setup.zones))
+}
+
+/// The first few things that happened to the group or a zone, which have no lane to show them.
+fn group_events(incident: &Incident, zones: &[String]) -> Option<String> {
+    let sentence = |note: &Note| {
+        let zone = note.zone.and_then(|zone| zones.get(zone)).map(|zone| format!(" in {zone}"));
+        let when = signed(seconds(note.time) - seconds(incident.began));
+        format!("At {when}{}, {}.", zone.unwrap_or_default(), note.why)
+    };
+    let events = incident.notes.iter().filter(|note| note.vm.is_none());
+    events.take(3).map(sentence).reduce(|all, next| format!("{all} {next}"))
 }

@@ -37,7 +37,8 @@ impl Ruler {
     pub fn across(canvas: &mut Canvas, plot: Area, axis: Axis, title: &str) -> Self {
         let ruler = Self::grid_across(canvas, plot, axis);
         canvas.line([(plot.left, plot.bottom), (plot.right, plot.bottom)], FAINT, 1);
-        let y = canvas.band(24).centre().1;
+        // Low enough to clear the label at the foot of an upward axis.
+        let y = canvas.band(26).top + 16;
         for (x, label) in ruler.labels_across(canvas) {
             canvas.text(&label, (x, y), Align::Centre, Font::LABEL);
         }
@@ -120,7 +121,7 @@ impl Ruler {
 }
 
 fn ticks_upward(axis: Axis, height: i32) -> Vec<Tick> {
-    axis.ticks((height / 32).clamp(3, 8) as usize)
+    axis.ticks((height / 32).clamp(5, 8) as usize)
 }
 
 fn apart(label: &str, x: i32, other: &str, other_x: i32) -> bool {

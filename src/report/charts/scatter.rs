@@ -69,7 +69,7 @@ impl Plot for Scatter {
         }
         if frontier.len() > 1 {
             legend.add(Symbol::Line(FAINT), "the least downtime for the cost");
-            canvas.line(frontier, FAINT, 2);
+            canvas.steps(frontier, FAINT, 2);
         }
         let mut in_order: Vec<_> = self.candidates.iter().collect();
         in_order.sort_by_key(|candidate| {

@@ -4,10 +4,10 @@ use super::axis::{Axis, Unit};
 use super::canvas::{Align, Area, Canvas};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::palette::{BLUE, INK, PALE_VERMILION, VERMILION};
+use super::palette::{BLUE, PALE_VERMILION, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot};
-use crate::experiment::summary::{RunSummary, Setup, SpreadPoint};
+use crate::experiment::summary::{Outcome, RunSummary, Setup, SpreadPoint};
 use crate::report::words::{count, counted, duration, percent};
 use crate::stats::{CONFIDENCE, Proportion};
 
@@ -50,7 +50,7 @@ pub(crate) fn downtime_spread(summary: &RunSummary) -> Chart {
         &format!("{}: {}", about.name, extent_of(setup)),
     )
     .plot(spread)
-    .notes([affected(outcome.any_downtime, setup)])
+    .notes([affected(outcome, setup)])
 }
 
 /// How much was simulated, for a subtitle.
@@ -58,24 +58,29 @@ pub(crate) fn extent_of(setup: &Setup) -> String {
     format!("{} of {}, seed {}", counted(setup.runs, "run"), duration(setup.duration_s), setup.seed)
 }
 
-/// All that a sample with no downtime can show.
-pub(super) fn none_seen(any_downtime: Proportion) -> String {
-    let bound = percent(any_downtime.upper_bound(CONFIDENCE));
+/// All that so many runs can show if none came to harm.
+pub(super) fn none_seen(runs: u64) -> String {
+    let bound = percent(Proportion::new(0, runs).upper_bound(CONFIDENCE));
     format!(
         "the chance of any in a run is at most {bound}, with {} confidence. \
-         That bounds how often, not how long",
+         That bounds how often, not how much",
         percent(CONFIDENCE)
     )
 }
 
-fn affected(any_downtime: Proportion, setup: &Setup) -> String {
+fn affected(outcome: &Outcome, setup: &Setup) -> String {
+    let (any_downtime, missed) = (outcome.any_downtime, count(outcome.missed_slo.count));
     let meaning = format!(
         "Downtime is time with fewer than {} serving",
         counted(setup.slo.min_serving.into(), "VM")
     );
     match any_downtime.count {
-        0 => format!("{meaning}. No run had any, so {}.", none_seen(any_downtime)),
-        some => format!("{meaning}. {} of {} had some.", count(some), counted(setup.runs, "run")),
+        0 => format!("{meaning}. No run had any, so {}.", none_seen(setup.runs)),
+        some => format!(
+            "{meaning}. Of {}, {} had some and {missed} missed the SLO.",
+            counted(setup.runs, "run"),
+            count(some)
+        ),
     }
 }
 
@@ -87,7 +92,9 @@ impl Plot for Spread {
         plot.left += Ruler::label_room(shares, plot.height());
 
         let mut times: Vec<_> = self.points.iter().map(|point| point.downtime_s).collect();
-        times.extend([self.allowed_s, 10.0].into_iter().filter(|&time| time > 0.0));
+        // Enough room to the left of the SLO's limit to say that no run was there.
+        times
+            .extend([self.allowed_s, self.allowed_s / 10.0].into_iter().filter(|&time| time > 0.0));
         let times = Axis::logarithmic(Unit::Seconds, &times);
         let limit = Ruler::along(plot, times).at(self.allowed_s);
         let meaning = format!("misses the SLO: {} allows {}", self.slo, duration(self.allowed_s));
@@ -99,12 +106,7 @@ impl Plot for Spread {
 
         if self.points.is_empty() {
             let middle = Area { right: limit.max(plot.left + 200), ..plot }.centre();
-            canvas.text(
-                "No downtime in any run",
-                middle,
-                Align::Centre,
-                Font::STRONG.coloured(INK),
-            );
+            canvas.text("No downtime in any run", middle, Align::Centre, Font::STRONG);
         } else {
             self.draw_curve(canvas, plot, &across, &upward);
         }
@@ -137,6 +139,6 @@ impl Spread {
             }
         }
         path.push((from, plot.bottom));
-        canvas.line(path, BLUE, 2);
+        canvas.steps(path, BLUE, 2);
     }
 }

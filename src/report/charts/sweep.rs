@@ -3,15 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::axis::{Axis, Unit};
+use super::axis::Axis;
 use super::heat::{Cell, Heat, Side};
 use super::intervals::{Intervals, Point, Row};
+use super::measure::Measure;
 use super::palette::BLUE;
 use super::spread::{extent_of, none_seen};
 use super::{Chart, plain};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::report::words::{count, counted, duration, percent};
-use crate::stats::{CONFIDENCE, Estimate};
+use crate::stats::CONFIDENCE;
 
 /// Of one key. More than these are sampled evenly.
 const MOST_VALUES: usize = 50;
@@ -21,18 +22,21 @@ const MOST_HEAT_MAPS: usize = 6;
 struct Slices<'a> {
     sweep: &'a SweepSummary,
     by_values: BTreeMap<&'a [String], &'a Ranked>,
-    /// The current combination or, if that was not swept, the first of the best.
+    /// Of the first rank, the one with the least downtime.
+    best: &'a Ranked,
+    /// The current combination or, if that was not swept, the best.
     through: &'a Ranked,
 }
 
 pub(crate) fn of_sweep(sweep: &SweepSummary) -> Vec<Chart> {
     let all = sweep.combinations.iter();
-    let Some(through) = all.clone().min_by_key(|ranked| (!ranked.combination.current, ranked.rank))
-    else {
-        return Vec::new();
-    };
+    let downtime = |ranked: &Ranked| Measure::Availability.harm(ranked).mean;
+    let best =
+        all.clone().min_by(|a, b| a.rank.cmp(&b.rank).then(downtime(a).total_cmp(&downtime(b))));
+    let Some(best) = best else { return Vec::new() };
+    let through = all.clone().find(|ranked| ranked.combination.current).unwrap_or(best);
     let by_values = all.map(|ranked| (ranked.combination.values.as_slice(), ranked)).collect();
-    let slices = Slices { sweep, by_values, through };
+    let slices = Slices { sweep, by_values, best, through };
 
     let keys = 0..sweep.axes.len();
     let varied: Vec<_> = keys.clone().filter(|&key| sweep.axes[key].values.len() > 1).collect();
@@ -40,22 +44,28 @@ pub(crate) fn of_sweep(sweep: &SweepSummary) -> Vec<Chart> {
         varied.iter().take_while(move |&&first| first < second).map(move |&first| (first, second))
     });
     let maps = pairs.take(MOST_HEAT_MAPS).map(|(first, second)| slices.heat_map(first, second));
-    maps.chain(keys.map(|key| slices.availability(key))).collect()
+    let mut charts: Vec<_> = maps.collect();
+    charts.extend(keys.clone().map(|key| slices.by_key(Measure::Availability, key)));
+    let setup = &through.combination.setup;
+    if setup.has_load || setup.slo.max_lost_traffic.is_some() {
+        charts.extend(keys.map(|key| slices.by_key(Measure::LostTraffic, key)));
+    }
+    charts
 }
 
 impl<'a> Slices<'a> {
-    fn availability(&self, key: usize) -> Chart {
+    fn by_key(&self, measure: Measure, key: usize) -> Chart {
         let name = &self.sweep.axes[key].key;
-        let rows: Vec<_> = self.values(key).into_iter().map(|value| self.row(key, value)).collect();
-        let allowed = self
-            .shared_target()
-            .map(|target| (1.0 - target, format!("the SLO, {}", percent(target))));
+        let rows: Vec<_> =
+            self.values(key).into_iter().map(|value| self.row(measure, key, value)).collect();
+        let allowed = self.allowed(measure);
+        let (unit, title) = measure.axis();
         let mut shown: Vec<_> = rows.iter().flat_map(Row::extent).collect();
         shown.extend(allowed.iter().map(|(share, _)| *share));
         let intervals = Intervals {
             rows,
-            axis: Axis::logarithmic(Unit::Unavailability, &shown),
-            title: "Availability (each further nine is an equal step)",
+            axis: Axis::logarithmic(unit, &shown),
+            title,
             reference: allowed,
             tolerance: None,
         };
@@ -64,44 +74,49 @@ impl<'a> Slices<'a> {
             percent(CONFIDENCE)
         );
         Chart::new(
-            &self.file_name("availability", &[key]),
-            &format!("Availability by {name}"),
+            &self.file_name(measure.file_stem(), &[key]),
+            &format!("{} by {name}", measure.name()),
             &self.subtitle(),
         )
         .plot(intervals)
-        .notes(self.caveats(&[key]).chain([meaning]))
+        .notes(self.caveats(measure, &[key]).chain([meaning]))
     }
 
-    fn row(&self, key: usize, value: &'a String) -> Row {
+    fn row(&self, measure: Measure, key: usize, value: &'a String) -> Row {
         let found = self.find(&[(key, value)]);
         let is_other = |ranked: &&Ranked| {
             ranked.combination.values.get(key) == Some(value)
                 && found.is_none_or(|found| !std::ptr::eq(found, *ranked))
         };
         let others =
-            self.sweep.combinations.iter().filter(is_other).map(|other| down_share(other).mean);
+            self.sweep.combinations.iter().filter(is_other).map(|other| measure.harm(other).mean);
         let current = found.is_some_and(|ranked| ranked.combination.current);
         Row {
             heading: None,
             label: plain(&if current { format!("{value} (current)") } else { value.clone() }),
             strong: current,
             point: found.map(|ranked| Point {
-                estimate: down_share(ranked),
+                estimate: measure.harm(ranked),
                 colour: BLUE,
                 meaning: "mean",
             }),
             others: Some((others.collect(), "the other combinations with this value")),
-            value: found.map_or("not valid".to_owned(), |ranked| in_words(ranked).join(", ")),
+            value: found
+                .map_or("not valid".to_owned(), |ranked| measure.in_words(ranked).join(", ")),
             tip: found.map_or("Not a valid combination".to_owned(), |ranked| self.tip(ranked)),
         }
     }
 
     fn heat_map(&self, down: usize, across: usize) -> Chart {
+        const MEASURE: Measure = Measure::Availability;
+        const CELLS: &str = "Availability and downtime are means for a run. Settings that cannot be told apart share a rank.";
+        let is_ordered = self.sweep.combinations.iter().any(|ranked| ranked.rank > 1);
         let cell = |ranked: &Ranked| Cell {
-            down_share: down_share(ranked).mean,
-            lines: in_words(ranked),
+            down_share: MEASURE.harm(ranked).mean,
+            lines: MEASURE.in_words(ranked).into_iter().chain(misses(ranked)).collect(),
+            best: is_ordered && ranked.rank == 1,
             current: ranked.combination.current,
-            uncertain: down_share(ranked).interval.is_none(),
+            uncertain: MEASURE.harm(ranked).interval.is_none(),
             tip: self.tip(ranked),
         };
         let columns = self.values(across);
@@ -118,15 +133,18 @@ impl<'a> Slices<'a> {
         });
         let title = format!("Availability by {} and {}", rows.key, columns.key);
         Chart::new(&self.file_name("heat-map", &[down, across]), &title, &self.subtitle())
-            .plot(Heat { rows, columns, cells })
-            .notes(self.caveats(&[down, across]))
+            .plot(Heat { rows, columns, cells, allowed: self.allowed(MEASURE) })
+            .notes([CELLS.to_owned()])
+            .notes(self.caveats(MEASURE, &[down, across]))
     }
 
     fn values(&self, key: usize) -> Vec<&'a String> {
         let values = &self.sweep.axes[key].values;
         let stride = values.len().div_ceil(MOST_VALUES).max(1);
-        let held = self.through.combination.values.get(key);
-        let kept = |&(index, value): &(usize, &String)| index % stride == 0 || Some(value) == held;
+        let notable = [self.through, self.best].map(|ranked| ranked.combination.values.get(key));
+        let kept = |&(index, value): &(usize, &String)| {
+            index % stride == 0 || notable.contains(&Some(value))
+        };
         values.iter().enumerate().filter(kept).map(|(_, value)| value).collect()
     }
 
@@ -138,10 +156,11 @@ impl<'a> Slices<'a> {
         self.by_values.get(values.as_slice()).copied()
     }
 
-    fn shared_target(&self) -> Option<f64> {
-        let target = |ranked: &Ranked| ranked.combination.setup.slo.target;
-        Some(target(self.through))
-            .filter(|&shared| self.sweep.combinations.iter().all(|ranked| target(ranked) == shared))
+    /// None if the SLO is itself varied.
+    fn allowed(&self, measure: Measure) -> Option<(f64, String)> {
+        let allowed = measure.allowed(self.through);
+        let shared = self.sweep.combinations.iter().all(|other| measure.allowed(other) == allowed);
+        allowed.filter(|_| shared)
     }
 
     fn subtitle(&self) -> String {
@@ -164,7 +183,7 @@ impl<'a> Slices<'a> {
         )
     }
 
-    fn caveats(&self, shown: &[usize]) -> impl Iterator<Item = String> {
+    fn caveats(&self, measure: Measure, shown: &[usize]) -> impl Iterator<Item = String> {
         let axes = &self.sweep.axes;
         let others = axes
             .iter()
@@ -189,13 +208,10 @@ impl<'a> Slices<'a> {
                     axes[key].key
                 )
             });
-        let clean = self
-            .sweep
-            .combinations
-            .iter()
-            .map(|ranked| ranked.outcome.any_downtime)
-            .find(|any| any.count == 0);
-        let clean = clean.map(|any| format!("Where no downtime was seen, {}.", none_seen(any)));
+        let clean = self.sweep.combinations.iter().find(|ranked| measure.harm(ranked).mean == 0.0);
+        let clean = clean.map(|ranked| {
+            format!("Where none was seen, {}.", none_seen(ranked.combination.setup.runs))
+        });
         held.into_iter().chain(sampled).chain(clean)
     }
 
@@ -216,17 +232,7 @@ impl<'a> Slices<'a> {
     }
 }
 
-fn down_share(ranked: &Ranked) -> Estimate {
-    let length = ranked.combination.setup.duration_s;
-    ranked.outcome.metrics.downtime_s.map(|downtime| (downtime / length).clamp(0.0, 1.0))
-}
-
-/// Availability, and the downtime of a run. A sample with none never claims 100%.
-fn in_words(ranked: &Ranked) -> Vec<String> {
-    match ranked.outcome.metrics.downtime_s.mean {
-        0.0 => vec!["none seen".to_owned()],
-        downtime => {
-            vec![percent(1.0 - down_share(ranked).mean), format!("{} down", duration(downtime))]
-        }
-    }
+fn misses(ranked: &Ranked) -> Option<String> {
+    let missed = ranked.outcome.missed_slo;
+    (missed.count > 0).then(|| format!("{} of runs miss the SLO", percent(missed.share)))
 }

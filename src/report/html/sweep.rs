@@ -3,7 +3,7 @@
 use super::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::metrics::replay::Recording;
-use crate::report::words::{count, counted, duration, number, percent};
+use crate::report::words::{count, counted, duration, number, percent, printable};
 use crate::report::{charts, results};
 
 /// A browser is slow with many more, and nobody reads them.
@@ -16,6 +16,7 @@ pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page 
         command: "sweep",
         verdict: results::sweep_verdict(sweep),
         findings: results::sweep_findings(sweep),
+        facts: vec![first_rank(sweep)],
         charts: charts::of_sweep(sweep),
         tables: vec![ranking(sweep)],
         assumptions: about.assumptions.clone(),
@@ -30,6 +31,18 @@ pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page 
         page.worst_run = worst.map(|recording| WorstRun::new(&subject, setup, recording));
     }
     page
+}
+
+fn first_rank(sweep: &SweepSummary) -> (String, String) {
+    const MOST_NAMED: usize = 4;
+    let first = sweep.combinations.iter().filter(|ranked| ranked.rank == 1);
+    let mut lines: Vec<_> =
+        first.map(|ranked| printable(&sweep.label(&ranked.combination.values))).collect();
+    if lines.len() > MOST_NAMED + 1 {
+        let others = lines.split_off(MOST_NAMED).len() as u64;
+        lines.push(format!("and {} more", count(others)));
+    }
+    ("First rank".to_owned(), lines.join("\n"))
 }
 
 fn ranking(sweep: &SweepSummary) -> Table {

@@ -19,17 +19,19 @@ impl WorstRun {
     pub fn new(subject: &str, setup: &Setup, recording: &Recording) -> Self {
         Self {
             charts: charts::of_recording(subject, setup, recording),
-            timeline: recording.incident.as_ref().map(timeline),
+            timeline: recording.incident.as_ref().map(|incident| timeline(incident, &setup.zones)),
             replay: setup.replay(recording.run),
         }
     }
 }
 
-fn timeline(incident: &Incident) -> Table {
+fn timeline(incident: &Incident, zones: &[String]) -> Table {
     let row = |(place, note): (usize, &Note)| {
         // Sorting by place keeps a cause before its effects in the same millisecond.
         let time = Cell::number(place as f64, &moment(note.time));
+        let zone = note.zone.and_then(|zone| zones.get(zone)).filter(|_| zones.len() > 1);
         let vm = note.vm.map_or(Cell::text(""), |vm| Cell::number(vm.into(), &vm.to_string()));
+        let vm = vm.over(zone.map_or("", String::as_str));
         Row { cells: vec![time, vm, Cell::text(&note.what).over(&note.why)], marked: false }
     };
     Table {

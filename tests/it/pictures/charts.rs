@@ -47,15 +47,13 @@ fn a_run_has_four_charts_in_which_names_stay_text() {
     assert!(!sandbox.read("out/report.html").contains("<b>"));
 }
 
-#[test]
-fn png_is_drawn_on_request() {
-    let sandbox = ran(BURSTS, "run --png");
-    let file = fs::read(sandbox.path("out/incident.png")).unwrap();
+/// How many rows of a PNG have a pixel of this colour.
+fn rows_with(colour: [u8; 3], sandbox: &Sandbox, chart: &str) -> usize {
+    let file = fs::read(sandbox.path(format!("out/{chart}.png"))).unwrap();
     let mut reader = png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-    assert_eq!(reader.next_frame(&mut pixels).unwrap().width, 1_760);
-    let not_serving = [213, 94, 0];
-    assert!(pixels.chunks(3).filter(|pixel| *pixel == not_serving).count() > 1_000);
+    let rows = reader.next_frame(&mut pixels).map(|frame| pixels.chunks(frame.line_size)).unwrap();
+    rows.filter(|row| row.chunks(3).any(|pixel| pixel == colour)).count()
 }
 
 #[test]
@@ -104,9 +102,47 @@ fn a_sweep_has_a_chart_for_each_key_and_a_heat_map_for_each_pair() {
 }
 
 #[test]
+fn a_long_sweep_is_sampled_but_keeps_its_best_value() {
+    let scenario = "runs: 40\nduration: 2h\ngroup: {size: 3, max_unavailable: 1}\n\
+        events: [{kind: hang, at: 1h, vms: all, lasts: 99s}]";
+    let mut lengths: Vec<_> = (100..160).map(|seconds| format!("{seconds}s")).collect();
+    lengths[7] = "5s".to_owned();
+    let sandbox = ran(scenario, &format!("sweep --vary events.0.lasts={}", lengths.join(",")));
+    assert_says(&words(&sandbox, "availability-events_0_lasts"), &["5s down", "31 of the 60"]);
+}
+
+#[test]
+fn the_incident_names_what_happened_to_a_zone() {
+    let scenario = "runs: 1\ngroup: {size: 4, zones: [a, б], max_unavailable: 1}\n\
+        events: [{kind: zone_outage, at: 1h, zone: б, lasts: 2h}]";
+    assert_says(
+        &words(&ran(scenario, "run"), "incident"),
+        &["At 0s in б, the zone is out for 2h."],
+    );
+}
+
+#[test]
 fn lost_traffic_is_drawn_under_the_demand() {
     let overloaded = "runs: 1\ngroup: {size: 4, max_unavailable: 1}\n\
         load: {demand: 200, vm_capacity: 100}\nevents: [{kind: spike, at: 1d, factor: 4, lasts: 1s}]";
     let words = words(&ran(overloaded, "run"), "lost-traffic");
-    assert_says(&words, &["Demand, requests a second", "lost: 50% at the peak"]);
+    assert_says(&words, &["capacity at the target size: 400", "lost: 50% at the peak"]);
+    // 400 requests, of 200 a second for 30 days.
+    assert_says(&words, &["In all, 0.000077% of requests were lost"]);
+}
+
+#[test]
+fn a_sweep_under_load_compares_lost_traffic() {
+    let scenario = "runs: 1\ngroup: {size: 4, max_unavailable: 1}\n\
+        load: {demand: 500, vm_capacity: 100}\nslo: {max_lost_traffic: 1%}";
+    let words = words(&ran(scenario, "sweep --vary size=4,10"), "lost-traffic-size");
+    assert_says(&words, &["4 (current) 20% lost", "10 none seen", "the SLO, 1%"]);
+}
+
+#[test]
+fn a_dip_of_a_second_in_a_month_shows_in_png() {
+    let scenario = "runs: 1\ngroup: {size: 4, max_unavailable: 1}\n\
+        events: [{kind: hang, at: 9d, vms: all, lasts: 1s}]";
+    let rows = rows_with([0, 114, 178], &ran(scenario, "run --png"), "serving");
+    assert!(rows > 400, "the line is in {rows} rows of a plot 480 high");
 }
