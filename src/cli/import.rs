@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::definition::{self, DefinitionArgs};
 use super::exit::{self, Exit, Failure};
 use crate::scenario::Scenario;
+use crate::sheet::yaml;
 
 /// Print a runnable scenario for a group defined in Terraform or in the service's YAML or JSON
 #[derive(clap::Args)]
@@ -27,6 +28,9 @@ Examples:
   terraform show -json | mendsim import -
   yc compute instance-group get web | mendsim import -";
 
+/// Far more than in any scenario that is valid.
+const MOST_VALUES: usize = 10_000_000;
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Yaml,
@@ -45,9 +49,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     match args.format {
         Format::Yaml => exit::print(imported.scenario)?,
         Format::Json => {
-            let tree: serde_json::Value =
-                serde_saphyr::from_str(&imported.scenario).map_err(Failure::bad_input)?;
-            exit::print(format!("{tree:#}\n"))?;
+            let documents = yaml::documents::<serde_json::Value>(&imported.scenario, MOST_VALUES)
+                .map_err(|refusal| Failure::BadInput(refusal.problem))?;
+            documents.iter().try_for_each(|tree| exit::print(format!("{tree:#}\n")))?;
         }
     }
     Ok(Exit::Done)

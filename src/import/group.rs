@@ -5,7 +5,6 @@ use super::field::{Field, Notes};
 use super::resource::Resource;
 use super::setting::{Content, Setting};
 use super::tree::Node;
-
 use super::{balancer, scale, zones};
 use crate::model::Check;
 

@@ -66,7 +66,7 @@ pub(crate) struct Refusal {
 
 /// Whether a file defines a real group. Anything else is taken for a scenario, however misspelt.
 pub(crate) fn is_definition(path: &Path, text: &str) -> bool {
-    if is_terraform(path, text) {
+    if is_terraform(path, text) || holds_variables(path) {
         return true;
     }
     // Spares nearly every scenario from being parsed twice.
@@ -91,7 +91,16 @@ fn is_terraform(path: &Path, text: &str) -> bool {
     terraform::is_terraform_file(path) || !is_yaml && text.lines().any(opens_block)
 }
 
+/// An error about a scenario would quote its lines, and these files are where passwords are kept.
+fn holds_variables(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().contains(".tfvars"))
+}
+
 pub(crate) fn import(request: &Request) -> Result<Imported, Refusal> {
+    if request.text.is_some() && holds_variables(request.path) {
+        let remedy = "name the Terraform directory, and pass this file with --var-file";
+        return Err(format!("{} holds only variables; {remedy}", request.source).into());
+    }
     let base = if request.text.is_some() { request.path.parent() } else { Some(request.path) };
     let notes =
         Notes { base: terraform::joined(base.unwrap_or(request.path), "."), ..Notes::default() };

@@ -182,7 +182,11 @@ impl Node {
 
     /// True or false, whether or not it is in quotes.
     pub fn truth(&self) -> Option<bool> {
-        self.text()?.parse().ok()
+        match (self.text()?.as_str(), self.is_text()) {
+            ("true", _) | ("1", true) => Some(true),
+            ("false", _) | ("0", true) => Some(false),
+            _ => None,
+        }
     }
 
     pub fn kind(&self) -> &'static str {

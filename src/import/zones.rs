@@ -30,15 +30,17 @@ pub(super) fn read(policy: &Field) -> (Vec<String>, Setting) {
     (names, Setting::new("zones", format!("[{written}]"), note))
 }
 
-/// Terraform holds a set, so a zone that is listed twice counts once.
+/// Terraform holds a set, so a zone that is listed twice counts once. Unknown ones may differ
+/// though they have one cause, as `${region}-a` and `${region}-b` do.
 fn distinct<'a>(listed: &Field<'a>) -> Vec<Field<'a>> {
     let zone = |item: Field<'a>| {
         if item.node().is_some_and(Node::is_map) { item.at("zone_id") } else { item }
     };
-    let identity = |node: &Node| node.unknown().map(ToString::to_string).or_else(|| node.text());
     let mut seen = BTreeSet::new();
     let zones = listed.each().into_iter().map(zone);
-    zones.filter(|zone| seen.insert(zone.node().and_then(identity))).collect()
+    zones
+        .filter(|zone| zone.node().and_then(Node::text).is_none_or(|name| seen.insert(name)))
+        .collect()
 }
 
 /// The simulation needs only the number of zones, which is certain if there is just one.

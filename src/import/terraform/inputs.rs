@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hcl_edit::expr::Expression;
 
 use super::module::{Module, joined};
-use super::source::{self, Attribute, Source};
+use super::source::{self, Attribute};
 use crate::import::Request;
 
 pub(super) struct Inputs {
@@ -70,8 +70,7 @@ fn from_text(origin: &str, text: &str, is_text: bool) -> Result<Rc<Attribute>, S
     } else {
         Expression::from(text)
     };
-    let source = Source::without_lines(origin);
-    Ok(Rc::new(Attribute { place: source.place(&expression), expression, source }))
+    Ok(Rc::new(Attribute::alone(expression, origin)))
 }
 
 fn undeclared(root: &Module, name: &str) -> String {

@@ -43,6 +43,13 @@ impl Configuration {
             None => Module::load(&module::joined(request.path, "."), &*request.files)?,
             Some(text) => around_file(request, text, notes)?,
         };
+        if module.declarations.is_empty() && request.text.is_none() {
+            return Err(format!(
+                "{} has no Terraform configuration; name the directory where you run `terraform`, \
+                 or a file",
+                request.source
+            ));
+        }
         let inputs = inputs::read(request, &module)?;
         let workspace = Workspace::new(request.files.clone(), module.directory.clone(), inputs);
         let (workspace, module) = (Rc::new(workspace), Rc::new(module));

@@ -37,7 +37,7 @@ pub(super) struct Declaration {
 const MOST_REPEATED_KEYS: usize = 20;
 
 pub(super) fn parse(name: &str, text: &str) -> Result<(Rc<Source>, Body), String> {
-    if name.ends_with(".json") {
+    if name.to_lowercase().ends_with(".json") {
         let (text, lines) = json_syntax::translate(name, text)?;
         return Source { name: name.into(), lines }.own(parser::parse_body(&text));
     }
@@ -94,6 +94,12 @@ impl Source {
 }
 
 impl Attribute {
+    /// An expression that is in no Terraform file, such as the value of a flag.
+    pub fn alone(expression: Expression, origin: &str) -> Self {
+        let source = Source::without_lines(origin);
+        Self { place: source.place(&expression), expression, source }
+    }
+
     pub fn new(attribute: structure::Attribute, source: &Rc<Source>) -> (String, Rc<Self>) {
         let (name, place) = (attribute.key.as_str().to_owned(), source.place(&attribute.key));
         (name, Rc::new(Self { expression: attribute.value, source: source.clone(), place }))

@@ -19,6 +19,9 @@ fn operators_convert_their_operands_and_keep_their_precedence() {
     assert_values(&[
         ("2 + 3 * 4 - 10 / 4", "11.5"),
         ("10 - 3 - 2", "5"),
+        ("ceil(100 * 0.07)", "7"),
+        ("floor(0.29 * 100)", "29"),
+        (r#""1" ? 5 : 6"#, "5"),
         (r#""4" + -1 % 3"#, "3"),
         ("1 < 2 && !(3 >= 4) ? 5 : 6", "5"),
         (r#"1 == "1""#, "false"),
@@ -77,10 +80,22 @@ fn functions_of_numbers() {
 fn functions_of_text() {
     assert_values(&[
         (r#"format("%s-%02d%%", upper("a"), 7)"#, "A-07%"),
+        (r#"format("%.0f/%d", 11 / 3, 2)"#, "4/2"),
         (r#"join(",", formatlist("%s-%s", "zone", split(" ", lower("A B"))))"#, "zone-a,zone-b"),
         (r#"replace(substr("витрина", -4, 3), "и", "+")"#, "р+н"),
         (r#"trimsuffix(trimprefix(trim(trimspace(chomp(" !abc! \n")), "!"), "a"), "c")"#, "b"),
         (r#"startswith("ab", "a") && endswith("ab", "b") && !strcontains("ab", "c")"#, "true"),
+    ]);
+}
+
+#[test]
+fn regular_expressions() {
+    assert_values(&[
+        (r#"can(regex("^prod", "production")) && !can(regex("^prod", "test"))"#, "true"),
+        (r#"length(regexall("[0-9]+", "a1b22"))"#, "2"),
+        (r#"regex("(\\w+)-(\\d)", "web-3")[1]"#, "3"),
+        (r#"regex("(?P<zone>[a-z])$", "ru-central1-d").zone"#, "d"),
+        (r#"title(replace("web_3 pool", "/_(\\d)/", "-n$1"))"#, "Web-N3 Pool"),
     ]);
 }
 
@@ -96,6 +111,7 @@ fn functions_of_collections() {
         (r#"values(zipmap(["b", "a"], [1, 2]))"#, "2,1"),
         ("setsubtract(setunion([3], [1, 2]), setintersection([2, 4], [2]))", "1,3"),
         ("setproduct([1, 2], [3, 4])[2]", "2,3"),
+        (r#"values(map("b", 1, "a", 2))"#, "2,1"),
         ("chunklist([1, 2, 3], 2)[1]", "3"),
         (r#"[element([1, 2], 3), lookup({}, "a", 5), one([6]), index([7, 8], 8)]"#, "2,5,6,1"),
         ("[contains([1], 2), alltrue([true, false]), anytrue([true, false])]", "false,false,true"),

@@ -45,7 +45,7 @@ fn deep_nesting_is_refused() {
     for (size, locals) in [
         ("local.l5000".to_owned(), chain("1", "@", 5_000)),
         ("length(flatten(local.l150))".to_owned(), chain("1", "[@]", 150)),
-        (format!("1{}", "[*]".repeat(5_000)), String::new()),
+        (format!("length(flatten(1{}))", "[*]".repeat(5_000)), String::new()),
     ] {
         assert_says(&sized(&size, &locals).refusal("import ."), &["deeper than the limit"]);
     }

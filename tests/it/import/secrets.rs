@@ -44,6 +44,13 @@ fn a_syntax_error_shows_its_line_number_only() {
 }
 
 #[test]
+fn a_file_of_variables_is_not_quoted_as_a_bad_scenario() {
+    let sandbox = sized("3", "");
+    sandbox.write("prod.tfvars", "password = \"hunter2\"");
+    assert_says(&assert_hidden(&sandbox, "lint prod.tfvars", 2), &["--var-file"]);
+}
+
+#[test]
 fn a_bad_flag_is_not_repeated() {
     let sandbox = sized("3", PASSWORD);
     for flag in ["hunter2", "pasword=hunter2", "password=[hunter2"] {
@@ -59,9 +66,12 @@ fn sensitive_names_are_replaced_however_they_are_derived() {
         r#"join("-", ["web", lower(var.token)])"#,
         "keys({ (var.token) = 1 })[0]",
         r#"[for part in split("-", var.token) : part][0]"#,
+        r#"regex("(.*)", var.token)[0]"#,
+        r#"yamldecode(templatefile("name.yaml", { name = var.token })).name"#,
         r#"sensitive("hunter2")"#,
     ] {
         let sandbox = sized("3", SENSITIVE);
+        sandbox.write("name.yaml", "name: ${name}");
         sandbox.write("main.tf", group_block("web", "3", &format!("name = {name}")));
         assert_hidden(&sandbox, "import .", 0);
     }

@@ -72,9 +72,11 @@ fn the_printed_scenario_runs_as_the_definition_does() {
 }
 
 #[test]
-fn a_file_as_windows_saves_it_gives_the_same() {
+fn a_byte_order_mark_and_other_line_ends_give_the_same() {
     let saved = format!("\u{feff}{}", CLI_OUTPUT.replace('\n', "\r\n"));
-    assert_eq!(with(&saved).output("import g.yaml"), with(CLI_OUTPUT).output("import g.yaml"));
+    for saved in [saved, CLI_OUTPUT.replace('\n', "\r")] {
+        assert_eq!(with(&saved).output("import g.yaml"), with(CLI_OUTPUT).output("import g.yaml"));
+    }
 }
 
 #[test]
@@ -149,6 +151,14 @@ fn a_placeholder_matters_only_where_it_is_needed() {
         assert_says(&sandbox.refusal("import g.yaml"), &["g.yaml:3", "--var count=VALUE"]);
         assert_eq!(group(&sandbox, "g.yaml --var count=6")["size"], 6);
     }
+}
+
+#[test]
+fn zones_with_one_placeholder_are_not_taken_for_one() {
+    let zones = "\n  - zone_id: {{ region }}-a\n  - zone_id: {{ region }}-b";
+    let sandbox = with(&SMALL.replace("[{zone_id: north}]", zones));
+    assert_says(&sandbox.refusal("import g.yaml"), &["--var region=VALUE"]);
+    assert_eq!(group(&sandbox, "g.yaml --var region=ru")["zones"], json!(["ru-a", "ru-b"]));
 }
 
 #[test]

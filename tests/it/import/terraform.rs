@@ -182,3 +182,38 @@ fn a_zones_name_may_stay_unknown_only_if_their_number_is_certain() {
     assert_eq!(supplied["zones"], json!(["north", "south"]));
     assert_says(&zoned("[]", "").refusal("import ."), &["zones` is empty"]);
 }
+
+#[test]
+fn zones_that_lack_the_same_value_are_not_taken_for_one() {
+    let sandbox = zoned(r#"["${var.region}-a", "${var.region}-b"]"#, "variable region {}");
+    assert_says(&sandbox.refusal("import ."), &["--var region=VALUE"]);
+    assert_eq!(group(&sandbox, ". --var region=ru")["zones"], json!(["ru-a", "ru-b"]));
+    let sandbox = sized(r#"length(toset([var.zone, "north"]))"#, "variable zone {}");
+    assert_says(&sandbox.refusal("import ."), &["--var zone=VALUE"]);
+}
+
+#[test]
+fn a_directory_above_the_configuration_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("infra/main.tf", group_block("web", "3", ""));
+    assert_says(&sandbox.refusal("import ."), &["where you run `terraform`"]);
+}
+
+#[test]
+fn run_and_sweep_take_a_directory_and_say_that_the_events_are_the_defaults() {
+    let sandbox = sized("var.n", "variable n {}");
+    for command in ["run .", "sweep . --vary max_expansion=0,1"] {
+        let ran = sandbox.run(&format!("{command} --var n=5 --runs 3 --no-charts --out out"));
+        assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+        assert_says(&ran.stdout, &["5 VMs in 2 zones"]);
+        assert_says(&ran.stderr, &["default events"]);
+    }
+}
+
+#[test]
+fn a_scenario_takes_its_group_from_a_directory_and_overrides_it() {
+    let sandbox = sized("var.n", "variable n {}");
+    sandbox.write("plans/s.yaml", "group: {from: .., max_unavailable: 5}");
+    let ran = sandbox.run("lint plans/s.yaml --var n=4");
+    assert_says(&ran.stdout, &["max_unavailable is 5, and the group's size is 4"]);
+}

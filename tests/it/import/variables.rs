@@ -29,6 +29,8 @@ fn each_source_of_a_value_beats_the_one_before() {
         check("", &environment, size, &format!("{file}:1"));
     }
     check("--var-file prod.tfvars", &environment, 7, "prod.tfvars:1");
+    sandbox.write("test.JSON", r#"{"n": 9}"#);
+    check("--var-file prod.tfvars --var-file test.JSON", &environment, 9, "test.JSON:1");
     check("--var-file prod.tfvars --var n=8", &environment, 8, "--var n");
 }
 
@@ -84,4 +86,18 @@ fn settings_are_read_from_a_data_file() {
     sandbox.write("sizes.yaml", "jobs: 2\nweb: 7");
     assert_eq!(group(&sandbox, ".")["size"], 7);
     assert_eq!(origin(&sandbox.output("import ."), "size"), "main.tf:4, from sizes.yaml:2");
+}
+
+#[test]
+fn a_data_file_may_be_optional_or_a_template() {
+    for size in [
+        r#"try(jsondecode(file("n.json")), 2)"#,
+        r#"fileexists("n.json") ? jsondecode(file("n.json")) : 2"#,
+        r#"try(yamldecode(templatefile("n.yaml.tpl", { spare = 1 })).web, 2)"#,
+    ] {
+        let sandbox = sized(size, "");
+        assert_eq!(group(&sandbox, ".")["size"], 2, "{size}");
+        sandbox.write("n.json", "7").write("n.yaml.tpl", "web: ${6 + spare}\n");
+        assert_eq!(group(&sandbox, ".")["size"], 7, "{size}");
+    }
 }

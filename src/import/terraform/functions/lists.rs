@@ -62,6 +62,12 @@ fn unless_null(call: &Call, make: fn(Vec<Node>) -> Value) -> Outcome {
 }
 
 fn length(call: &Call) -> Outcome {
+    // Unknown items of a set may turn out to be the same one.
+    if let Value::Set(items) = call.argument(0)?.value
+        && items.len() > 1
+    {
+        items.iter().try_for_each(|item| item.clone().known().map(drop))?;
+    }
     let length =
         call.expect(&call.argument(0)?, "a collection or text", |node| match &node.value {
             Value::List(items) | Value::Set(items) => Some(items.len()),

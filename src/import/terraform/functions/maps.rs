@@ -7,11 +7,12 @@ use crate::import::unknown::Outcome;
 pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
         "tomap" => |call| call.argument(0),
+        "map" => from_pairs,
         "keys" => keys,
         "values" => |call| call.holding_list(call.map(0)?.entries().into_values()),
         "lookup" => lookup,
         "merge" => merge,
-        "zipmap" => zip,
+        "zipmap" => |call| zip(call, call.list(0)?, call.list(1)?),
         _ => return None,
     })
 }
@@ -41,10 +42,15 @@ fn merge(call: &Call) -> Outcome {
     Ok(call.holding(Value::map(merged))?.secret_if(is_secret))
 }
 
-fn zip(call: &Call) -> Outcome {
-    let (keys, values) = (call.list(0)?, call.list(1)?);
+/// `map("a", 1, "b", 2)`, from before Terraform 0.15.
+fn from_pairs(call: &Call) -> Outcome {
+    let every_other = |first| call.arguments.iter().skip(first).step_by(2).cloned().collect();
+    zip(call, every_other(0), every_other(1))
+}
+
+fn zip(call: &Call, keys: Vec<Node>, values: Vec<Node>) -> Outcome {
     if keys.len() != values.len() {
-        return Err(call.invalid("has lists of different lengths"));
+        return Err(call.invalid("needs as many values as keys"));
     }
     let names = keys.iter().map(|key| call.as_text(key)).collect::<Outcome<Vec<_>>>()?;
     let map = call.holding(Value::map(names.into_iter().zip(values)))?;

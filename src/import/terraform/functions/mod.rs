@@ -1,7 +1,9 @@
 //! Terraform's common functions, of which hcl-rs has none.
 
+mod data;
 mod lists;
 mod maps;
+mod patterns;
 mod scalars;
 mod text;
 
@@ -40,8 +42,8 @@ pub(super) fn call(written: &FuncCall, context: &Context, place: &Place) -> Outc
         call.arguments.pop();
         call.arguments.extend(spread);
     }
-    let function =
-        [scalars::find, text::find, lists::find, maps::find].iter().find_map(|f| f(name));
+    let families = [scalars::find, text::find, patterns::find, lists::find, maps::find, data::find];
+    let function = families.iter().find_map(|find| find(name));
     let outcome = match function.filter(|_| !written.name.is_namespaced()) {
         Some(function) => function(&call),
         None => Err(call.unsupported("")),

@@ -1,10 +1,8 @@
-//! Functions of numbers, conversions, and data files.
+//! Functions of numbers, and conversions.
 
 use super::{Call, Function};
-use crate::import::document;
-use crate::import::terraform::module::joined;
 use crate::import::terraform::types;
-use crate::import::tree::{Node, Place, Value};
+use crate::import::tree::Node;
 use crate::import::unknown::Outcome;
 
 pub(super) fn find(name: &str) -> Option<Function> {
@@ -26,8 +24,6 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "sensitive" => |call| Ok(call.argument(0)?.secret_if(true)),
         "nonsensitive" => |call| Ok(Node { secret: false, ..call.argument(0)? }),
         "coalesce" => coalesce,
-        "file" => file,
-        "jsondecode" | "yamldecode" => decode,
         _ => return None,
     })
 }
@@ -60,29 +56,4 @@ fn coalesce(call: &Call) -> Outcome {
         .find(is_given)
         .cloned()
         .ok_or_else(|| call.invalid("has only empty values"))
-}
-
-/// Reads data only. A key or a script beside the group's settings stays unread.
-fn file(call: &Call) -> Outcome {
-    let (name, workspace) = (call.text(0)?, &call.context.scope.workspace);
-    if ![".json", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending)) {
-        return Err(call.unsupported(" for other files than JSON and YAML"));
-    }
-    let path = joined(&workspace.root, &name);
-    let text =
-        workspace.files.read(&path).map_err(|_| call.unsupported(": its file is unreadable"))?;
-    workspace.spend_on_text(text.len())?;
-    let file = path.to_string_lossy().into();
-    Ok(Node { source: Some(Place { file, line: None }), ..call.made_text(text)? })
-}
-
-fn decode(call: &Call) -> Outcome {
-    let (text, source) = (call.text(0)?, call.argument(0)?);
-    let origin = source.spelt_at();
-    let name =
-        if origin.line.is_some() { format!("the text at {origin}") } else { origin.to_string() };
-    let documents =
-        document::parse(&name, &text).map_err(|_| call.invalid("cannot read its text"))?;
-    let first = documents.into_iter().next().unwrap_or_else(|| Node::new(Value::Null, origin));
-    Ok(first.secret_if(source.secret))
 }

@@ -8,6 +8,7 @@ pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
         "lower" => |call| call.made_text(call.text(0)?.to_lowercase()),
         "upper" => |call| call.made_text(call.text(0)?.to_uppercase()),
+        "title" => title,
         "trimspace" => |call| call.made_text(call.text(0)?.trim()),
         "chomp" => |call| call.made_text(call.text(0)?.trim_end_matches(['\r', '\n'])),
         "trim" => |call| {
@@ -27,7 +28,6 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "strcontains" => |call| call.made(Value::Bool(call.text(0)?.contains(&call.text(1)?))),
         "split" => split,
         "join" => join,
-        "replace" => replace,
         "substr" => substring,
         "format" => |call| call.made_text(format(call, &call.text(0)?, &call.arguments[1..])?),
         "formatlist" => format_list,
@@ -53,14 +53,14 @@ fn join(call: &Call) -> Outcome {
     call.made_text(parts.join(&separator))
 }
 
-fn replace(call: &Call) -> Outcome {
-    let (text, old, new) = (call.text(0)?, call.text(1)?, call.text(2)?);
-    if old.len() > 1 && old.starts_with('/') && old.ends_with('/') {
-        return Err(call.unsupported(" with a regular expression"));
-    }
-    let added = text.matches(&old).count().saturating_mul(new.len());
-    call.context.scope.workspace.spend_on_text(added)?;
-    call.made_text(text.replace(&old, &new))
+fn title(call: &Call) -> Outcome {
+    let text = call.text(0)?;
+    let capitalised = |word: &str| {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+        first.to_uppercase() + rest
+    };
+    let words = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_');
+    call.made_text(words.map(capitalised).collect::<String>())
 }
 
 /// A negative offset counts from the end, and a negative length takes the rest.
@@ -72,18 +72,23 @@ fn substring(call: &Call) -> Outcome {
     call.made_text(text.chars().skip(start).take(length).collect::<String>())
 }
 
-/// Knows the verbs `%s`, `%v`, `%t` and `%d`, with a width as in `%02d`.
+/// Knows the verbs `%s`, `%v`, `%t` and `%d`, with a width as in `%02d`, and `%.0f`.
 fn format(call: &Call, mut pattern: &str, values: &[Node]) -> Outcome<String> {
     let (mut text, mut values) = (String::new(), values.iter());
     while let Some((before, rest)) = pattern.split_once('%') {
         text += before;
         let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let mut next = || values.next().ok_or_else(|| call.invalid("has too few arguments"));
+        if let ("", Some(rest)) = (digits, rest.strip_prefix(".0f")) {
+            text += &format!("{:.0}", call.as_number(next()?)?);
+            pattern = rest;
+            continue;
+        }
         match rest.chars().next() {
             Some('%') => text.push('%'),
             Some('s' | 'v' | 't' | 'd') => {
-                let value = values.next().ok_or_else(|| call.invalid("has too few arguments"))?;
                 let (value, width) =
-                    (call.as_text(value)?, digits.parse::<u8>().unwrap_or(0).into());
+                    (call.as_text(next()?)?, digits.parse::<u8>().unwrap_or(0).into());
                 text += &match digits.starts_with('0') {
                     true => format!("{value:0>width$}"),
                     false => format!("{value:>width$}"),
