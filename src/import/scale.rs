@@ -58,7 +58,7 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
     }
     let custom = scale.at(dialect.custom_rules);
     if custom.exists() {
-        custom.warn("is not simulated, since its metric is unknown here");
+        custom.warn("is not simulated; if it counts requests, add it to `custom_rules` by hand");
     }
     Setting::section("auto_scale", settings, scale.origin())
 }

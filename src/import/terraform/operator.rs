@@ -55,7 +55,10 @@ pub(super) fn binary(operation: &BinaryOp, context: &Context, place: &Place) -> 
 fn apply(operation: impl Evaluate<Output = hcl::Value>, from: &[Node], place: &Place) -> Outcome {
     let result = operation.evaluate(&hcl::eval::Context::new()).ok();
     let value = result.and_then(|result| {
-        result.as_bool().map(Value::Bool).or_else(|| result.as_f64().map(whole_if_near).map(Value::Number))
+        result
+            .as_bool()
+            .map(Value::Bool)
+            .or_else(|| result.as_f64().map(whole_if_near).map(Value::Number))
     });
     let unfit = || Unknown::invalid(format!("the operator at {place} does not suit its operands"));
     Ok(Node::derived(value.ok_or_else(unfit)?, from, place))
