@@ -20,6 +20,9 @@ pub struct Group {
     in_stage: [u32; Stage::COUNT],
     in_class: [u32; Class::COUNT],
     with_chore: [u32; Chore::COUNT],
+    /// Whether any zone has more staying VMs than its share, and whether any has fewer.
+    pub(super) overfull: bool,
+    pub(super) underfull: bool,
 }
 
 impl Group {
@@ -40,6 +43,8 @@ impl Group {
             in_stage: Default::default(),
             in_class: Default::default(),
             with_chore: Default::default(),
+            overfull: false,
+            underfull: false,
         };
         for zone in (0..zones).cycle().take(size as usize) {
             group.zones[zone].share += 1;
@@ -99,6 +104,7 @@ impl Group {
             Some(deleted) => *deleted = vm,
             None => self.vms.push(vm),
         }
+        self.weigh_zones();
         id
     }
 
@@ -106,6 +112,13 @@ impl Group {
     pub(super) fn dismiss(&mut self, id: VmId) {
         self.set_class(id, Class::Leaving, 0);
         self.zones[self.vms[id.index()].zone].roster.remove(&id);
+        self.weigh_zones();
+    }
+
+    /// To be called when a zone's roster or share has changed.
+    pub(super) fn weigh_zones(&mut self) {
+        self.overfull = self.zones.iter().any(|zone| zone.staying() > zone.share);
+        self.underfull = self.zones.iter().any(|zone| zone.staying() < zone.share);
     }
 
     pub(super) fn forget(&mut self, id: VmId) {

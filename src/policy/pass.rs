@@ -59,7 +59,7 @@ impl Orders<'_> {
     #[inline(always)]
     fn remove_excess_up_to(&mut self, last: Class) -> bool {
         let mut removed = false;
-        while self.group.is_overfull()
+        while self.group.overfull
             && let Some(vm) = self.group.next_in_excess(last)
         {
             let (id, zone) = (vm.id, vm.zone);
@@ -89,7 +89,7 @@ impl Orders<'_> {
     /// A creation whose own VM has recovered goes on while another VM of its zone is broken.
     #[inline(always)]
     fn cancel(&mut self) {
-        while self.group.is_overfull()
+        while self.group.overfull
             && let Some(vm) = self.group.next_needless()
         {
             self.remove(vm, Reason::NotNeeded);
@@ -115,7 +115,8 @@ impl Orders<'_> {
     #[inline(always)]
     fn grow(&mut self) {
         let lacks = |zone: &Zone| zone.staying() < zone.share && zone.is_available();
-        while let Some(zone) = self.group.zones.iter().position(lacks)
+        while self.group.underfull
+            && let Some(zone) = self.group.zones.iter().position(lacks)
             && self.group.may_create().is_ok()
         {
             self.create(zone, self.group.zones[zone].reason_to_grow());

@@ -46,6 +46,7 @@ impl Group {
         zone.share = share;
         zone.shrunk_by = (zone.shrunk_by + lowered_by).min(zone.excess());
         zone.recreating = zone.recreating.min(zone.vacancies());
+        self.weigh_zones();
     }
 
     fn move_share(&mut self, zone: Option<usize>, step: i32) {

@@ -11,12 +11,6 @@ impl Group {
             && self.settings.auto_healing_action != HealingAction::None
     }
 
-    /// Only then can there be an excess, or a creation to cancel.
-    #[inline]
-    pub(super) fn is_overfull(&self) -> bool {
-        self.zones.iter().any(|zone| zone.staying() > zone.share)
-    }
-
     #[inline(always)]
     pub(super) fn next_with(&self, chore: Chore, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
         if !self.has_chore(chore) {

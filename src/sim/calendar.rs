@@ -7,8 +7,8 @@ use rand::RngExt;
 use rand_distr::Exp1;
 use rand_xoshiro::SplitMix64;
 
-use super::random::Key;
-use crate::model::time::{HOUR, LONGEST, NEVER};
+use super::random::{Key, whole_millis};
+use crate::model::time::{HOUR, NEVER};
 use crate::model::{Event, Millis, Trigger};
 
 /// The events in an order of their own, so that the order of a file changes nothing.
@@ -87,13 +87,13 @@ impl Source<'_> {
             _ => self.stream.sample(Exp1),
         };
         self.clock += periods * self.mean_gap;
-        self.clock.min(LONGEST as f64) as i64 as Millis
+        whole_millis(self.clock)
     }
 }
 
-/// Faults for each VM come as one Poisson stream for each block of slots, and each block is as
-/// large as all before it. A few streams then serve a group of any size, and a slot meets the same
-/// faults in a larger group as in a smaller.
+/// Faults for each VM come as one Poisson stream for each block of slots, and each block is about
+/// as large as all before it. A few streams then serve a group of any size, and a slot meets the
+/// same faults in a larger group as in a smaller.
 pub(super) struct Calendar<'a> {
     plan: &'a Plan,
     key: Key,
@@ -106,7 +106,12 @@ pub(super) struct Calendar<'a> {
 }
 
 const SOURCE_BITS: u32 = 24;
-const SMALLEST_BLOCK: u32 = 4;
+
+/// Blocks end at 6, 12, 25, 50, 100, 200 and so on. Faults that are drawn for slots beyond the group
+/// are wasted work, and round sizes like these are the usual ones.
+fn end_of_block(first_slot: u32) -> u32 {
+    [6, 12, 25].into_iter().find(|&end| end > first_slot).unwrap_or(2 * first_slot)
+}
 
 impl<'a> Calendar<'a> {
     pub fn new(plan: &'a Plan, key: Key, slots: u32) -> Self {
@@ -131,7 +136,7 @@ impl<'a> Calendar<'a> {
     /// Makes sure that from `now` on the first `slots` slots meet their faults.
     pub fn cover(&mut self, slots: u32, now: Millis) {
         while self.slots_covered < slots {
-            let block = self.slots_covered.max(SMALLEST_BLOCK);
+            let block = end_of_block(self.slots_covered) - self.slots_covered;
             for planned in &self.plan.recurring {
                 let gap_for_one_vm = match &planned.event.trigger {
                     Trigger::Mtbf(mtbf) => *mtbf as f64,

@@ -92,6 +92,25 @@ impl Forecast {
         }
     }
 
+    /// Whether every result still to come follows the rhythm.
+    #[inline(always)]
+    fn is_plain(&self) -> bool {
+        self.unanswered.is_none() && self.flakes.passes_left().is_none()
+    }
+
+    /// `catch_up` for plain probes that all agree with the verdict, so that their number is no matter.
+    #[inline(always)]
+    fn confirm_verdict(&mut self, now: Millis) {
+        let Rhythm { passes, delay, period } = self.rhythm;
+        let Some(since) = now.checked_sub(self.next_probe) else { return };
+        let last_sent = now - since % period;
+        self.next_probe = last_sent + period;
+        self.unanswered = (last_sent + delay > now).then_some((last_sent + delay, passes));
+        if since >= delay {
+            self.record.last_passed = passes;
+        }
+    }
+
     /// Counts the results up to `now`, or up to a new verdict, which it gives.
     #[inline]
     fn catch_up(&mut self, check: &Check, now: Millis) -> Option<bool> {
@@ -142,8 +161,12 @@ impl Prober for Forecast {
 
     #[inline]
     fn meet(&mut self, check: &Check, now: Millis, app: App) {
-        let missed = self.catch_up(check, now);
-        debug_assert_eq!(missed, None, "verdicts come first in their instant");
+        if self.is_plain() && self.record.verdict == Some(self.rhythm.passes) {
+            self.confirm_verdict(now);
+        } else {
+            let missed = self.catch_up(check, now);
+            debug_assert_eq!(missed, None, "verdicts come first in their instant");
+        }
         self.rhythm = Rhythm::new(check, app.answer);
         self.flakes.set(app.flakiness);
     }
@@ -171,7 +194,7 @@ impl Prober for Forecast {
     /// Most often nothing but the awaited verdict can have happened, and there is no need to count.
     #[inline(always)]
     fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
-        if self.unanswered.is_some() || self.flakes.passes_left().is_some() {
+        if !self.is_plain() {
             return self.catch_up(check, now);
         }
         let Rhythm { passes, delay, period } = self.rhythm;

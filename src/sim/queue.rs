@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::model::time::NEVER;
 use crate::model::{GroupSpec, Millis};
 
 /// Timers that are due at the same time go off in this order, and then by VM.
@@ -53,6 +52,9 @@ const FIRST_VM_TIMER: usize = GroupSpec::MAX_HEALTH_CHECKS + 1;
 const FIRST_GROUP_TIMER: usize = FIRST_VM_TIMER + VmTimer::ALL.len();
 
 impl Entry {
+    /// Later than any run ends.
+    const LAST: Self = Self(u64::MAX);
+
     #[inline]
     fn new(time: Millis, timer: Timer, vm: usize) -> Self {
         let rank = match timer {
@@ -85,7 +87,9 @@ impl Entry {
 
 /// A timer is never taken out. Its owner remembers when it is due, and ignores other entries.
 pub(super) struct Queue {
-    heap: BinaryHeap<Reverse<Entry>>,
+    /// Kept out of the heap, which a VM that recovers alone then never touches.
+    first: Entry,
+    rest: BinaryHeap<Reverse<Entry>>,
     horizon: Millis,
     crowded_at: usize,
 }
@@ -95,32 +99,40 @@ impl Queue {
 
     /// Timers from `horizon` on never go off.
     pub fn until(horizon: Millis) -> Self {
-        Self { heap: BinaryHeap::new(), horizon, crowded_at: Self::ROOMY }
+        Self { first: Entry::LAST, rest: BinaryHeap::new(), horizon, crowded_at: Self::ROOMY }
     }
 
     /// Sets the timer whose owner keeps its time in `due`.
     #[inline(always)]
     pub fn set(&mut self, due: &mut Millis, time: Millis, timer: Timer, vm: usize) {
         if std::mem::replace(due, time) != time && time < self.horizon {
-            self.heap.push(Reverse(Entry::new(time, timer, vm)));
+            let entry = Entry::new(time, timer, vm);
+            let later = self.first.max(entry);
+            self.first = self.first.min(entry);
+            if later != Entry::LAST {
+                self.rest.push(Reverse(later));
+            }
         }
     }
 
     #[inline]
     pub fn next_time(&self) -> Millis {
-        self.heap.peek().map_or(NEVER, |entry| entry.0.time())
+        self.first.time()
     }
 
     #[inline]
     pub fn pop_due(&mut self, now: Millis) -> Option<Entry> {
-        if self.next_time() == now { self.heap.pop().map(|entry| entry.0) } else { None }
+        (self.next_time() == now).then(|| {
+            let next = self.rest.pop().map_or(Entry::LAST, |entry| entry.0);
+            std::mem::replace(&mut self.first, next)
+        })
     }
 
     /// Drops stale entries once there are many, so that memory does not grow with time.
     pub fn tidy(&mut self, mut is_live: impl FnMut(Entry) -> bool) {
-        if self.heap.len() > self.crowded_at {
-            self.heap.retain(|entry| is_live(entry.0));
-            self.crowded_at = 2 * self.heap.len() + Self::ROOMY;
+        if self.rest.len() > self.crowded_at {
+            self.rest.retain(|entry| is_live(entry.0));
+            self.crowded_at = 2 * self.rest.len() + Self::ROOMY;
         }
     }
 }

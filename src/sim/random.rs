@@ -99,9 +99,14 @@ impl Key {
                 (median, (sigma * self.stream().sample::<f64, _>(StandardNormal)).exp())
             }
         };
-        // Converting through i64 is one instruction.
-        (scale as i64 as f64 * factor.min(f64::MAX) + 0.5).min(LONGEST as f64) as i64 as Millis
+        whole_millis(scale as i64 as f64 * factor + 0.5)
     }
+}
+
+/// Rounds down, to `LONGEST` at most. The processor converts to and from i64 faster than u64.
+#[inline(always)]
+pub(super) fn whole_millis(time: f64) -> Millis {
+    (time as i64 as Millis).min(LONGEST)
 }
 
 #[cfg(test)]

@@ -15,6 +15,8 @@ pub(super) struct Pool {
     vms: [u32; 4],
     /// Of each VM in rotation, above 1 if it gets more than it can answer.
     pub utilisation: f64,
+    /// The share of its traffic that is more than a VM can answer.
+    overflow: f64,
     latency: Millis,
 }
 
@@ -24,7 +26,7 @@ impl Pool {
     }
 
     fn lost_share(&self) -> f64 {
-        let answered = f64::from(self.vms[Route::Answered as usize]) / self.utilisation.max(1.0);
+        let answered = f64::from(self.vms[Route::Answered as usize]) * (1.0 - self.overflow);
         1.0 - answered / f64::from(self.in_rotation())
     }
 }
@@ -75,10 +77,11 @@ impl Traffic {
     /// With nowhere to go, all of it is lost.
     #[inline(always)]
     fn lost_share(&self) -> f64 {
-        let (lost, open) = self
-            .open_pools()
-            .fold((0.0, 0.0), |(lost, open), pool| (lost + pool.lost_share(), open + 1.0));
-        if open > 0.0 { lost / open } else { 1.0 }
+        let mut shares = self.open_pools().map(Pool::lost_share);
+        let Some(first) = shares.next() else { return 1.0 };
+        let (lost, open) =
+            shares.fold((first, 1.0), |(lost, open), share| (lost + share, open + 1.0));
+        lost / open
     }
 
     fn divide(&mut self, demand: f64, load: &Load) {
@@ -86,6 +89,7 @@ impl Traffic {
         for pool in &mut self.pools {
             pool.utilisation =
                 for_each_pool / (f64::from(pool.in_rotation().max(1)) * load.vm_capacity);
+            pool.overflow = 1.0 - pool.utilisation.max(1.0).recip();
             pool.latency = latency_at(pool.utilisation, load);
         }
     }

@@ -47,8 +47,9 @@ impl Progress {
                 std::process::exit(130);
             }
         });
-        let style =
-            ProgressStyle::with_template("{bar:40} {human_pos} of {human_len} runs, {eta} left {msg}");
+        let style = ProgressStyle::with_template(
+            "{bar:40} {human_pos} of {human_len} runs, {eta} left {msg}",
+        );
         let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden());
         let bar = bar.with_style(style.expect("a valid template"));
         Self { bar: bar.with_finish(ProgressFinish::AndClear), reveal: Once::new() }
