@@ -1,8 +1,79 @@
+//! `mendsim check`: a gate for CI.
+
+use std::path::PathBuf;
+
+use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs, repeated};
 use super::exit::{Exit, Failure};
+use super::input::ScenarioArgs;
+use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use crate::decide::summary::Ruling;
+use crate::report::decision::{gate_page, gate_text, junit, markdown};
 
+/// Gate a change in CI: fail if the SLO is missed too often, or if things get worse
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: ScenarioArgs,
+    /// The highest chance of missing the SLO that passes [default: 5%, or none with --baseline]
+    #[arg(long, value_name = "CHANCE", value_parser = decision::max_miss)]
+    #[arg(allow_hyphen_values = true)]
+    max_miss: Option<f64>,
+    /// Also fail if the scenario is worse than this one, on the same faults
+    #[arg(long, value_name = "SCENARIO")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    tolerance: ToleranceArgs,
+    #[command(flatten)]
+    threads: ThreadArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  mendsim check web.yaml --max-miss 5%
+  mendsim check web.yaml --max-miss 5% --baseline ../main/web.yaml --out gate
+
+The results include check.md, Markdown for a pull request, and junit.xml, JUnit XML for a CI server.
+
+Exit status: 0 passed, 1 failed, 3 too few runs to tell. Each ruling has 95% confidence.";
+
+pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let Args { input, output, tolerance, baseline, .. } = &args;
+    args.threads.start()?;
+    let checked = decision::contender(input)?;
+    let scenario = checked.scenario.clone();
+    let max_miss = args.max_miss.or(baseline.is_none().then_some(DEFAULT_MAX_MISS));
+    let paths = Vec::from_iter(baseline.iter().map(|path| path.display().to_string()));
+    let reproduce = format!(
+        "mendsim check {}{} {}",
+        input.words(&scenario),
+        repeated("--baseline", &paths),
+        tolerance.words(max_miss, &scenario)
+    );
+    let baseline =
+        baseline.as_ref().map(|it| decision::partner(&checked, input, it)).transpose()?;
+    let sides = Vec::from_iter([&checked].into_iter().chain(&baseline).map(|it| &it.scenario));
+    let stamp = decision::stamp("check", &sides, (max_miss, tolerance.seconds()));
+    let pair = baseline.map(|it| decision::pair(input, it, checked.clone())).transpose()?;
+
+    let mut folder = Folder::open(&output.path(input))?;
+    let summary = &match pair {
+        Some(pair) => pair.check(max_miss, tolerance.seconds(), reproduce, &Progress::start()),
+        None => checked.check(max_miss, reproduce, &Progress::start()),
+    }?;
+    let recording = decision::record_worst(output, &scenario, &summary.checked.outcome)?;
+    if let Some(baseline) = &summary.baseline {
+        decision::save_differences(output, &mut folder, &stamp, &baseline.comparison)?;
+    }
+    folder.write("check.md", markdown(summary).as_bytes())?;
+    folder.write("junit.xml", junit(summary).as_bytes())?;
+    output
+        .finish(folder, Results { stamp, summary, recording, text: gate_text, page: gate_page })?;
+    Ok(match summary.verdict {
+        Ruling::Pass => Exit::Done,
+        Ruling::Undecided => Exit::TooFewRuns,
+        Ruling::Fail => Exit::GateFailed,
+    })
 }

@@ -1,8 +1,99 @@
-use super::exit::{Exit, Failure};
+//! `mendsim compare`: a change against its baseline, on the same faults.
 
+use std::path::PathBuf;
+
+use super::decision::{self, ToleranceArgs, repeated};
+use super::exit::{Exit, Failure, warn};
+use super::input::{ScenarioArgs, shell_word};
+use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use crate::decide::Contender;
+use crate::report::decision::{compare_page, compare_text};
+use crate::report::words::printable;
+use crate::scenario::Scenario;
+
+/// Say whether a change is better, worse or makes no difference, on the same faults
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: ScenarioArgs,
+    /// A second scenario or definition, to compare with the first
+    #[arg(value_name = "CHANGED", required_unless_present = "with")]
+    changed: Option<PathBuf>,
+    /// Change a key on the changed side only; --set changes both (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", num_args = 1..)]
+    with: Vec<String>,
+    #[command(flatten)]
+    tolerance: ToleranceArgs,
+    #[command(flatten)]
+    threads: ThreadArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
-pub(super) fn execute(_: Args) -> Result<Exit, Failure> {
-    Err(Failure::bad_input("this command is not built yet"))
+const EXAMPLES: &str = "\
+Examples:
+  mendsim compare web.yaml --with max_unavailable=3
+  mendsim compare web.yaml --with max_unavailable=0 max_expansion=2 --tolerance 1m
+  mendsim compare before.yaml after.yaml --format json";
+
+pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let Args { input, output, tolerance, .. } = &args;
+    args.threads.start()?;
+    let [baseline, changed] = args.sides()?;
+    let second = args.changed.iter().map(|path| shell_word(&path.display().to_string()) + " ");
+    let reproduce = format!(
+        "mendsim compare {} {}{}{}",
+        input.words(&baseline.scenario),
+        second.collect::<String>(),
+        tolerance.words(None, &baseline.scenario),
+        repeated("--with", &args.with)
+    );
+    let sides = [&baseline.scenario, &changed.scenario];
+    let stamp = decision::stamp("compare", &sides, tolerance.seconds());
+    let pair = decision::pair(input, baseline, changed)?;
+
+    let mut folder = Folder::open(&output.path(input))?;
+    let summary = &pair.compare(tolerance.seconds(), reproduce, &Progress::start())?;
+    let recording = decision::record_worst(output, pair.changed(), &summary.changed.outcome)?;
+    decision::save_differences(output, &mut folder, &stamp, summary)?;
+    let (text, page) = (compare_text, compare_page);
+    output.finish(folder, Results { stamp, summary, recording, text, page })?;
+    Ok(Exit::Done)
+}
+
+impl Args {
+    /// The baseline, and the changed side.
+    fn sides(&self) -> Result<[Contender; 2], Failure> {
+        let changes = self.with.iter().map(|it| split(it)).collect::<Result<Vec<_>, _>>()?;
+        let mut baseline = decision::contender(&self.input)?;
+        let other = match &self.changed {
+            Some(path) => decision::partner(&baseline, &self.input, path)?,
+            None => baseline.clone(),
+        };
+        let scenario = other.scenario.with(&changes)?;
+        let is_new = |warning: &&String| !other.scenario.warnings().contains(warning);
+        scenario.warnings().iter().filter(is_new).for_each(warn);
+        let mut label = self.with.clone();
+        match self.changed {
+            Some(_) => label.insert(0, other.label),
+            None => baseline.label = as_it_stands(&baseline.scenario, &changes),
+        }
+        let trace = other.trace + &repeated("--set", &self.with);
+        Ok([baseline, Contender { label: label.join(" "), scenario, trace }])
+    }
+}
+
+fn split(assignment: &str) -> Result<(&str, &str), Failure> {
+    assignment.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| {
+        let found = printable(assignment);
+        Failure::BadInput(format!("--with takes KEY=VALUE, as in max_expansion=2; found `{found}`"))
+    })
+}
+
+/// The changed keys with their present values, if the scenario spells those out.
+fn as_it_stands(scenario: &Scenario, changes: &[(&str, &str)]) -> String {
+    let present = |(key, _): &(&str, &str)| Some(format!("{key}={}", scenario.written(key)?));
+    let pairs: Option<Vec<_>> = changes.iter().map(present).collect();
+    pairs.map_or("the current setting".to_owned(), |pairs| pairs.join(" "))
 }

@@ -3,6 +3,7 @@
 mod calibrate;
 mod check;
 mod compare;
+mod decision;
 mod definition;
 mod exit;
 mod import;

@@ -53,6 +53,7 @@ fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page,
     Ok(match summary.stamp.command.as_str() {
         "run" => html::of_run(&summary.contents()?, worst),
         "sweep" => html::of_sweep(&summary.sound_contents(SweepSummary::is_sound)?, worst),
+        "compare" | "check" | "tune" => super::decision::saved_page(path, summary, worst)?,
         other => {
             let (path, command) = (shown(path), printable(other));
             return Err(Failure::BadInput(format!(

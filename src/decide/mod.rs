@@ -1,1 +1,53 @@
-//! Turns runs into a decision: comparing, tuning and gating.
+//! Runs turned into decisions: comparing two settings, gating a change, and finding the best.
+
+mod compare;
+mod gate;
+mod guesses;
+mod judge;
+mod pairing;
+mod paste;
+mod regret;
+mod search;
+mod sensitivity;
+mod space;
+mod structure;
+pub(crate) mod summary;
+mod trial;
+mod tune;
+
+pub(crate) use compare::{Contender, Pair};
+pub(crate) use space::Space;
+pub(crate) use tune::{Request, tune};
+
+use crate::experiment::summary::{About, Assumption};
+use crate::scenario::Scenario;
+
+/// What the operator asks of a setting. It is fixed before any run is made.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Goal {
+    /// The highest chance of missing the SLO that will do.
+    pub max_miss: f64,
+    /// A difference in mean downtime that does not matter.
+    pub tolerance_s: f64,
+}
+
+/// Named for the first scenario, and with the assumptions of them all.
+fn about(scenarios: &[&Scenario], reproduce: String) -> About {
+    let mut assumptions: Vec<Assumption> = Vec::new();
+    for assumption in scenarios.iter().flat_map(|scenario| scenario.assumptions()) {
+        if !assumptions.contains(assumption) {
+            assumptions.push(assumption.clone());
+        }
+    }
+    About { name: scenarios[0].name().to_owned(), reproduce, assumptions }
+}
+
+/// The normal score that gives an estimate of runs four chances in five of being enough.
+const POWER_SCORE: f64 = 0.84;
+
+/// A forecast of runs, rounded up to two digits. `None` if no command would accept that many.
+fn forecast(runs: f64) -> Option<u64> {
+    let runs =
+        (runs <= crate::scenario::limits::RUNS as f64).then(|| runs.ceil().max(1.0) as u64)?;
+    Some(runs.next_multiple_of(10_u64.pow(runs.ilog10().saturating_sub(1))))
+}

@@ -25,7 +25,7 @@ use std::sync::Arc;
 pub(crate) use axis::{Axis, count_combinations};
 pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
 pub use error::ScenarioError;
-pub(crate) use format::schema;
+pub(crate) use format::{read_share, schema};
 pub(crate) use keys::canonical_key;
 pub(crate) use overrides::Override;
 pub(crate) use sources::Files;

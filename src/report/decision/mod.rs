@@ -1,1 +1,15 @@
-//! Comparisons, recommendations and gates, in words and for programs.
+//! What `compare`, `check` and `tune` come to, for people: in a terminal, on a page and in CI.
+
+mod account;
+mod advice;
+mod change;
+mod ci;
+mod compare;
+mod gate;
+mod robustness;
+mod tune;
+
+pub(crate) use ci::{junit, markdown};
+pub(crate) use compare::{compare_page, compare_text};
+pub(crate) use gate::{gate_page, gate_text};
+pub(crate) use tune::{tune_page, tune_text};

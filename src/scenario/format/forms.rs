@@ -149,6 +149,14 @@ impl Form for Share {
     }
 }
 
+/// A share given to a flag. An error continues a sentence about the text.
+pub(crate) fn read_share(text: &str) -> Result<f64, String> {
+    Share::read(text).map_err(|flaw| match flaw {
+        Flaw::Unreadable(why) => why,
+        Flaw::OutOfRange => format!("is not {}", Share::allowed()),
+    })
+}
+
 /// A share that the service writes as a percentage without the sign.
 pub(crate) struct Percent<const MIN: u8>;
 

@@ -17,6 +17,7 @@ use serde::de::IgnoredAny;
 
 pub(super) use event::{Event, HazardStep};
 pub(super) use field::{Form, ScalarOr};
+pub(crate) use forms::read_share;
 pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};
 pub(super) use timing::{FAMILIES, Timing, Timings};
 pub(super) use words::{Kind, RuleType, Word};

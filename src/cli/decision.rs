@@ -1,0 +1,150 @@
+//! What `compare`, `check` and `tune` have in common: flags, the two sides, and saved results.
+
+use std::path::Path;
+
+use super::exit::{Failure, say, warn};
+use super::input::{ScenarioArgs, shell_word, shown};
+use super::output::saved::{Saved, Stamp};
+use super::output::{Folder, OutputArgs};
+use crate::decide::summary::{Comparison, EachRun, Gate, Tuning};
+use crate::decide::{Contender, Pair};
+use crate::experiment::summary::Outcome;
+use crate::experiment::{Grid, fingerprint};
+use crate::metrics::replay::Recording;
+use crate::model::time::{exact, seconds};
+use crate::report::decision;
+use crate::report::html::Page;
+use crate::scenario::{Scenario, read_share};
+use crate::sheet;
+
+/// What the chart of a comparison needs beyond its summary.
+const DIFFERENCES: &str = "differences.json";
+
+pub(super) const DEFAULT_MAX_MISS: f64 = 0.05;
+
+#[derive(clap::Args)]
+pub(super) struct ToleranceArgs {
+    /// A difference in mean downtime a run that is too small to matter
+    #[arg(long, value_name = "DURATION", default_value = "10s", allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| sheet::duration(text.trim()).map_err(|flaw| format!("it {flaw}")))]
+    tolerance: u64,
+}
+
+impl ToleranceArgs {
+    pub fn seconds(&self) -> f64 {
+        seconds(self.tolerance)
+    }
+
+    /// The end of a command line that gives the same results again.
+    pub fn words(&self, max_miss: Option<f64>, scenario: &Scenario) -> String {
+        let limit = max_miss.map_or(String::new(), |limit| format!("--max-miss {limit} "));
+        let tolerance = exact(self.tolerance).replace(' ', "");
+        format!(
+            "{limit}--tolerance {tolerance} --runs {} --seed {}",
+            scenario.runs(),
+            scenario.seed()
+        )
+    }
+}
+
+pub(super) fn max_miss(text: &str) -> Result<f64, String> {
+    read_share(text.trim()).map_err(|flaw| format!("it {flaw}"))
+}
+
+/// ` --flag value`, for each value.
+pub(super) fn repeated(flag: &str, values: &[String]) -> String {
+    values.iter().map(|value| format!(" {flag} {}", shell_word(value))).collect()
+}
+
+/// Reads one side of a comparison, named for its file.
+pub(super) fn contender(input: &ScenarioArgs) -> Result<Contender, Failure> {
+    let scenario = input.load()?;
+    let trace = format!("mendsim trace {}", input.words(&scenario));
+    Ok(Contender { label: shown(&input.path), scenario, trace })
+}
+
+/// Reads another file with the same flags, and gives it the first one's runs and seed.
+pub(super) fn partner(
+    first: &Contender,
+    input: &ScenarioArgs,
+    path: &Path,
+) -> Result<Contender, Failure> {
+    let mut other = contender(&input.of(path))?;
+    let (runs, seed) = (first.scenario.runs(), first.scenario.seed());
+    if (other.scenario.runs(), other.scenario.seed()) != (runs, seed) {
+        say(format_args!("note: both sides take `runs` and `seed` from {}", first.label));
+        other.scenario =
+            other.scenario.with(&[("runs", runs.to_string()), ("seed", seed.to_string())])?;
+    }
+    Ok(other)
+}
+
+pub(super) fn pair(
+    input: &ScenarioArgs,
+    baseline: Contender,
+    changed: Contender,
+) -> Result<Pair, Failure> {
+    if baseline.scenario.world() == changed.scenario.world() && !input.changes.is_empty() {
+        warn("the two sides are the same; --set changes both, and `compare --with` only one");
+    }
+    Pair::new(baseline, changed).map_err(Failure::BadInput)
+}
+
+/// `question` is whatever else decides the results.
+pub(super) fn stamp(command: &str, sides: &[&Scenario], question: impl serde::Serialize) -> Stamp {
+    let sides: Vec<_> = sides.iter().map(|it| (it.world(), it.seed(), it.runs())).collect();
+    Stamp::new(command, fingerprint(&(sides, question)))
+}
+
+/// The scenario's worst run, unless nothing is to be drawn.
+pub(super) fn record_worst(
+    output: &OutputArgs,
+    scenario: &Scenario,
+    outcome: &Outcome,
+) -> Result<Option<Recording>, Failure> {
+    if output.no_charts {
+        return Ok(None);
+    }
+    let grid = Grid::new(scenario, &[]).map_err(Failure::bad_input)?;
+    Ok(Some(grid.record(0, outcome.worst_run.run)?))
+}
+
+pub(super) fn save_differences(
+    output: &OutputArgs,
+    folder: &mut Folder,
+    stamp: &Stamp,
+    comparison: &Comparison,
+) -> Result<(), Failure> {
+    if output.no_charts {
+        return Ok(());
+    }
+    folder.write(DIFFERENCES, &stamp.compact(&comparison.each_run))
+}
+
+/// The page of what `compare`, `check` or `tune` saved in a folder.
+pub(super) fn saved_page(
+    folder: &Path,
+    summary: &Saved,
+    worst: Option<&Recording>,
+) -> Result<Page, Failure> {
+    let each_run = || {
+        let path = folder.join(DIFFERENCES);
+        let saved = path.exists().then(|| Saved::read(&path)).transpose()?;
+        let saved = saved.filter(|saved| saved.stamp == summary.stamp);
+        saved.map_or(Ok(EachRun::default()), |saved| saved.contents())
+    };
+    Ok(match summary.stamp.command.as_str() {
+        "compare" => {
+            let comparison = Comparison { each_run: each_run()?, ..summary.contents()? };
+            decision::compare_page(&comparison, worst)
+        }
+        "check" => {
+            let mut gate: Gate = summary.contents()?;
+            if let Some(baseline) = &mut gate.baseline {
+                baseline.comparison.each_run = each_run()?;
+            }
+            decision::gate_page(&gate, worst)
+        }
+        _ => decision::tune_page(&summary.sound_contents(Tuning::is_sound)?, worst),
+    })
+}

@@ -1,0 +1,269 @@
+//! The rates and timings of a scenario, each with the range in which the truth may lie.
+
+use super::summary::Amount;
+use crate::model::time::{DAY, HOUR, LONGEST, seconds};
+use crate::model::{Distribution, Event, EventKind, Millis, Trigger, World};
+use crate::scenario::{DEFAULT_TIMINGS, Scenario};
+use crate::sheet;
+
+/// Factors for the user's own figures, of which no plausible range is known.
+const OWN_TIMING: [f64; 2] = [0.5, 2.0];
+const OWN_PERIOD: [f64; 2] = [0.25, 4.0];
+const HAZARD: [f64; 2] = [0.1, 2.0];
+
+/// The events that `import` writes: the name of the guess, its period, and that period's range.
+const DEFAULT_PERIODS: [(&str, Millis, [Millis; 2]); 5] = [
+    ("crash mtbf", 240 * DAY, [60 * DAY, 1000 * DAY]),
+    ("hang mtbf", 30 * DAY, [DAY, 180 * DAY]),
+    ("hang mean_interval", 30 * DAY, [3 * DAY, 300 * DAY]),
+    ("zone_outage mean_interval", 365 * DAY, [122 * DAY, 1825 * DAY]),
+    ("no_capacity mean_interval", 19 * HOUR, [HOUR, 190 * HOUR]),
+];
+
+pub(super) struct Guess {
+    pub name: String,
+    /// The factors that take it to the ends of its range.
+    pub range: [f64; 2],
+    /// Absent for a hazard, which has no one figure.
+    given: Option<Millis>,
+    subject: Subject,
+}
+
+/// Events are named by their positions.
+enum Subject {
+    Timing,
+    Frequency(Vec<usize>),
+    Length(Vec<usize>),
+}
+
+impl Guess {
+    /// Those that can matter to any of the scenarios, with their values in `world`.
+    pub fn all(scenarios: &[&Scenario], world: &World) -> Vec<Self> {
+        let mut guesses = timings(scenarios, world);
+        for positions in alike_but_for_zone(&world.events) {
+            guesses.extend(of_event(&world.events[positions[0]], &positions));
+        }
+        guesses.retain(|guess| guess.given != Some(0));
+        guesses
+    }
+
+    pub fn value(&self, factor: f64) -> Amount {
+        let stretched = |given| Amount::Seconds(seconds(stretch(given, factor)));
+        self.given.map_or(Amount::Times(factor), stretched)
+    }
+
+    pub fn apply(&self, factor: f64, world: &mut World) {
+        let positions = match &self.subject {
+            Subject::Timing => return stretch_timing(world, &self.name, factor),
+            Subject::Frequency(positions) | Subject::Length(positions) => positions,
+        };
+        let events = world.events.iter_mut().enumerate();
+        for (_, event) in events.filter(|(position, _)| positions.contains(position)) {
+            match (&self.subject, &mut event.trigger) {
+                (Subject::Length(_), _) => {
+                    length(&mut event.kind).into_iter().for_each(|it| stretch_all(it, factor));
+                }
+                (_, Trigger::Mtbf(period) | Trigger::MeanInterval(period)) => {
+                    *period = stretch(*period, factor).max(1);
+                }
+                (_, Trigger::Hazard(steps)) => {
+                    steps.iter_mut().for_each(|it| it.per_hour *= factor)
+                }
+                (_, Trigger::At(_) | Trigger::Every(_)) => {}
+            }
+        }
+    }
+}
+
+fn timings(scenarios: &[&Scenario], world: &World) -> Vec<Guess> {
+    // With its own timings taken away, a scenario lists as assumed every one that it uses.
+    let bare = scenarios.iter().filter_map(|it| it.with(&[("timings", "null")]).ok());
+    let mut guesses: Vec<Guess> = Vec::new();
+    for assumption in bare.flat_map(|scenario| scenario.assumptions().to_vec()) {
+        let (name, is_new) = (&assumption.key, guesses.iter().all(|it| it.name != assumption.key));
+        let Some((plausible, timing)) = assumption.plausible.zip(timing(world, name)) else {
+            continue;
+        };
+        let is_own = DEFAULT_TIMINGS.iter().any(|default| {
+            name.strip_prefix("timings.") == Some(default.name) && default.distribution() != timing
+        });
+        let given = typical(&timing);
+        let factor =
+            |end: String| sheet::duration(&end).map_or(1.0, |end| end as f64 / given as f64);
+        let range = if is_own { OWN_TIMING } else { plausible.map(factor) };
+        let guess =
+            Guess { name: name.clone(), range, given: Some(given), subject: Subject::Timing };
+        guesses.extend(is_new.then_some(guess));
+    }
+    guesses
+}
+
+/// A timing of a world, by its key.
+enum Slot<'a> {
+    Drawn(&'a mut Distribution),
+    Fixed(&'a mut Millis),
+}
+
+fn slot<'a>(world: &'a mut World, key: &str) -> Option<Slot<'a>> {
+    let timings = &mut world.timings;
+    Some(match key {
+        "timings.create" => Slot::Drawn(&mut timings.create),
+        "timings.start" => Slot::Drawn(&mut timings.start),
+        "timings.boot" => Slot::Drawn(&mut timings.boot),
+        "timings.drain" => Slot::Drawn(&mut timings.drain),
+        "timings.stop" => Slot::Drawn(&mut timings.stop),
+        "timings.update" => Slot::Drawn(&mut timings.update),
+        "timings.delete" => Slot::Drawn(&mut timings.delete),
+        "timings.status_poll" => Slot::Fixed(&mut timings.status_poll),
+        "group.auto_scale.stabilization_duration" => {
+            Slot::Fixed(&mut world.group.auto_scale.as_mut()?.stabilization_duration)
+        }
+        _ => return None,
+    })
+}
+
+fn timing(world: &World, key: &str) -> Option<Distribution> {
+    slot(&mut world.clone(), key).map(|slot| match slot {
+        Slot::Drawn(distribution) => distribution.clone(),
+        Slot::Fixed(time) => Distribution::Constant(*time),
+    })
+}
+
+fn stretch_timing(world: &mut World, key: &str, factor: f64) {
+    match slot(world, key) {
+        Some(Slot::Drawn(distribution)) => stretch_all(distribution, factor),
+        Some(Slot::Fixed(time)) => *time = stretch(*time, factor),
+        None => {}
+    }
+}
+
+/// The positions of the events that come at random. One that is repeated for each zone is one guess.
+fn alike_but_for_zone(events: &[Event]) -> Vec<Vec<usize>> {
+    let mut families: Vec<(Event, Vec<usize>)> = Vec::new();
+    for (position, event) in events.iter().enumerate().filter(|(_, event)| is_random(event)) {
+        let mut event = event.clone();
+        match &mut event.kind {
+            EventKind::Fault(fault) => fault.zone = None,
+            EventKind::NoCapacity { zone, .. } => *zone = None,
+            EventKind::ZoneOutage { zone, .. } => *zone = 0,
+            _ => {}
+        }
+        match families.iter_mut().find(|(first, _)| *first == event) {
+            Some((_, positions)) => positions.push(position),
+            None => families.push((event, vec![position])),
+        }
+    }
+    families.into_iter().map(|(_, positions)| positions).collect()
+}
+
+/// A scripted event is the question that the scenario asks, not a guess.
+pub(super) fn is_random(event: &Event) -> bool {
+    !matches!(event.trigger, Trigger::At(_) | Trigger::Every(_))
+}
+
+fn of_event(event: &Event, positions: &[usize]) -> impl Iterator<Item = Guess> {
+    let (key, given) = match event.trigger {
+        Trigger::Mtbf(period) => ("mtbf", Some(period)),
+        Trigger::MeanInterval(period) => ("mean_interval", Some(period)),
+        _ => ("hazard", None),
+    };
+    let name = format!("{} {key}", event.kind.name());
+    let default = DEFAULT_PERIODS.iter().find(|it| (it.0, Some(it.1)) == (&name, given));
+    let range = match (default, given) {
+        (Some((_, period, ends)), _) => ends.map(|end| end as f64 / *period as f64),
+        (None, Some(_)) => OWN_PERIOD,
+        (None, None) => HAZARD,
+    };
+    let frequency = Guess { name, range, given, subject: Subject::Frequency(positions.to_vec()) };
+    let length = length(&mut event.kind.clone()).map(|lasts| Guess {
+        name: format!("{} lasts", event.kind.name()),
+        range: OWN_TIMING,
+        given: Some(typical(lasts)),
+        subject: Subject::Length(positions.to_vec()),
+    });
+    [frequency].into_iter().chain(length)
+}
+
+fn length(kind: &mut EventKind) -> Option<&mut Distribution> {
+    match kind {
+        EventKind::Fault(fault) => fault.lasts.as_mut(),
+        EventKind::NoCapacity { lasts, .. }
+        | EventKind::ZoneOutage { lasts, .. }
+        | EventKind::Pause { lasts }
+        | EventKind::Spike { lasts, .. } => Some(lasts),
+        EventKind::Resize { .. } | EventKind::Update { .. } => None,
+    }
+}
+
+/// The durations that describe a distribution.
+fn durations(distribution: &mut Distribution) -> Vec<&mut Millis> {
+    match distribution {
+        Distribution::Constant(time)
+        | Distribution::Exponential { mean: time }
+        | Distribution::Lognormal { median: time, .. }
+        | Distribution::Weibull { scale: time, .. } => vec![time],
+        Distribution::Uniform { min, max } => vec![min, max],
+        Distribution::Samples(samples) => samples.iter_mut().collect(),
+    }
+}
+
+fn typical(distribution: &Distribution) -> Millis {
+    let mut distribution = distribution.clone();
+    let durations = durations(&mut distribution);
+    durations.iter().map(|time| **time).sum::<Millis>() / durations.len() as Millis
+}
+
+fn stretch_all(distribution: &mut Distribution, factor: f64) {
+    durations(distribution).into_iter().for_each(|time| *time = stretch(*time, factor));
+}
+
+pub(super) fn stretch(time: Millis, factor: f64) -> Millis {
+    ((time as f64 * factor).round() as Millis).min(LONGEST)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SCENARIO: &str = "
+        group: {size: 4, zones: [a, b], max_unavailable: 1}
+        timings: {start: {uniform: {min: 10s, max: 30s}}, stop: 0s}
+        events:
+          - {kind: hang, mtbf: 30d}
+          - {kind: hang, at: 1h, count: 1}
+          - {kind: zone_outage, zone: a, mean_interval: 100d, lasts: 1h}
+          - {kind: zone_outage, zone: b, mean_interval: 100d, lasts: 1h}";
+
+    #[test]
+    fn defaults_get_their_plausible_ranges_and_own_figures_a_multiple() {
+        let scenario: Scenario = SCENARIO.parse().unwrap();
+        let guesses = Guess::all(&[&scenario], scenario.world());
+        let found: Vec<_> =
+            guesses.iter().map(|it| (&*it.name, it.range.map(|end| it.value(end)))).collect();
+        let expected = [
+            ("timings.start", [10.0, 40.0]),
+            ("timings.boot", [10.0, 600.0]),
+            ("timings.status_poll", [2.0, 10.0]),
+            ("hang mtbf", [86_400.0, 180.0 * 86_400.0]),
+            ("zone_outage mean_interval", [25.0 * 86_400.0, 400.0 * 86_400.0]),
+            ("zone_outage lasts", [1_800.0, 7_200.0]),
+        ];
+        assert_eq!(found, expected.map(|(name, ends)| (name, ends.map(Amount::Seconds))));
+    }
+
+    #[test]
+    fn applying_every_guess_gives_the_world_that_one_would_write() {
+        let scenario: Scenario = SCENARIO.parse().unwrap();
+        let mut world = scenario.world().clone();
+        Guess::all(&[&scenario], scenario.world()).iter().for_each(|it| it.apply(2.0, &mut world));
+        let doubled = scenario.with(&[
+            ("timings.start", "{uniform: {min: 20s, max: 60s}}"),
+            ("timings.boot.lognormal.median", "90s"),
+            ("timings.status_poll", "10s"),
+            ("events.0.mtbf", "60d"),
+            ("events.2", "{kind: zone_outage, zone: a, mean_interval: 200d, lasts: 2h}"),
+            ("events.3", "{kind: zone_outage, zone: b, mean_interval: 200d, lasts: 2h}"),
+        ]);
+        assert_eq!(&world, doubled.unwrap().world());
+    }
+}

@@ -1,0 +1,110 @@
+//! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
+
+use super::summary::Paste;
+use crate::model::time::seconds;
+use crate::model::{Check, GroupSpec, Millis, Strategy, World};
+use crate::sheet::printable;
+
+const PROBE: &str = "# and its http_options or tcp_options, as they are";
+
+#[derive(Clone, Copy)]
+enum Value {
+    Count(u32),
+    Time(Millis),
+    Word(&'static str),
+}
+
+/// The deploy policy is written whole, so that pasting it loses nothing that was simulated. Other
+/// sections appear if they change, and a key that has none here becomes a comment.
+pub(super) fn blocks(world: &World, changes: &[(&str, String)]) -> Paste {
+    let (group, policy) = (&world.group, deploy_policy(&world.group));
+    let mut paste = Paste {
+        terraform: format!("deploy_policy {{\n{}}}\n", attributes(&policy, "  ")),
+        yaml: format!("deploy_policy:\n{}", entries(&policy, "  ")),
+    };
+    let (mut checks_change, mut rest) = (false, String::new());
+    for (key, value) in changes {
+        match key.split('.').next().unwrap_or_default() {
+            "max_unavailable" | "max_expansion" | "max_creating" | "max_deleting" => {}
+            "startup_duration" | "strategy" => {}
+            "size" => add_size(&mut paste, group.size),
+            "health_check" | "max_checking_health_duration" if !group.health_checks.is_empty() => {
+                checks_change = true;
+            }
+            _ => rest += &format!("# Also change {key} to {}\n", printable(value)),
+        }
+    }
+    if checks_change {
+        add_checks(&mut paste, group);
+    }
+    Paste { terraform: paste.terraform + &rest, yaml: paste.yaml + &rest }
+}
+
+fn deploy_policy(group: &GroupSpec) -> Vec<(&'static str, Value)> {
+    let settings = group.settings;
+    let mut fields = vec![
+        ("max_unavailable", Value::Count(settings.max_unavailable)),
+        ("max_expansion", Value::Count(settings.max_expansion)),
+        ("max_creating", Value::Count(settings.max_creating)),
+        ("max_deleting", Value::Count(settings.max_deleting)),
+    ];
+    if group.startup_duration > 0 {
+        fields.push(("startup_duration", Value::Time(group.startup_duration)));
+    }
+    if settings.strategy == Strategy::Opportunistic {
+        fields.push(("strategy", Value::Word("opportunistic")));
+    }
+    fields
+}
+
+fn add_size(paste: &mut Paste, size: u32) {
+    paste.terraform += &format!("scale_policy {{\n  fixed_scale {{\n    size = {size}\n  }}\n}}\n");
+    paste.yaml += &format!("scale_policy:\n  fixed_scale:\n    size: {size}\n");
+}
+
+fn add_checks(paste: &mut Paste, group: &GroupSpec) {
+    paste.yaml += "health_checks_spec:\n  health_check_specs:\n";
+    for &Check { interval, timeout, unhealthy_threshold, healthy_threshold } in &group.health_checks
+    {
+        let fields = [
+            ("interval", Value::Time(interval)),
+            ("timeout", Value::Time(timeout)),
+            ("unhealthy_threshold", Value::Count(unhealthy_threshold)),
+            ("healthy_threshold", Value::Count(healthy_threshold)),
+        ];
+        paste.terraform +=
+            &format!("health_check {{\n{}  {PROBE}\n}}\n", attributes(&fields, "  "));
+        paste.yaml += &format!("    - {}      {PROBE}\n", entries(&fields, "      ").trim_start());
+    }
+    if let Some(deadline) = group.max_checking_health_duration {
+        let field = [("max_checking_health_duration", Value::Time(deadline))];
+        paste.terraform += &attributes(&field, "");
+        paste.yaml += &entries(&field, "  ");
+    }
+}
+
+/// Aligned as `terraform fmt` would have them. Durations are bare seconds.
+fn attributes(fields: &[(&str, Value)], indent: &str) -> String {
+    let width = fields.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let line = |(name, value): &(&str, Value)| {
+        let value = match *value {
+            Value::Count(count) => count.to_string(),
+            Value::Time(time) => seconds(time).to_string(),
+            Value::Word(word) => format!("\"{word}\""),
+        };
+        format!("{indent}{name:width$} = {value}\n")
+    };
+    fields.iter().map(line).collect()
+}
+
+fn entries(fields: &[(&str, Value)], indent: &str) -> String {
+    let line = |(name, value): &(&str, Value)| {
+        let value = match *value {
+            Value::Count(count) => count.to_string(),
+            Value::Time(time) => format!("{}s", seconds(time)),
+            Value::Word(word) => word.to_uppercase(),
+        };
+        format!("{indent}{name}: {value}\n")
+    };
+    fields.iter().map(line).collect()
+}

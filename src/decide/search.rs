@@ -1,0 +1,143 @@
+//! Tries settings on shared seeds, and names the few that deserve fresh ones.
+
+use std::collections::BTreeSet;
+
+use super::judge::{Judge, first_tied};
+use super::pairing::extra_downtime_s;
+use super::space::{Identity, Setting, Space};
+use super::summary::{Place, Standing};
+use super::trial::{Runner, Trial};
+use crate::experiment::Halt;
+use crate::stats::FEWEST_NONZERO;
+
+/// Beside the current setting.
+pub(super) const FINALISTS: usize = 5;
+/// No setting is dropped on fewer runs.
+const FIRST_ROUND: u64 = 200;
+/// Of all settings together, which bounds memory.
+const MOST_RUNS_KEPT: u64 = 2_000_000;
+/// Enough to halve the widest gap of a ladder down to nothing, with moves to spare.
+const MOST_REFINEMENTS: usize = 12;
+
+pub(super) struct Entry {
+    pub setting: Setting,
+    pub trial: Trial,
+}
+
+pub(super) struct Found {
+    /// From the least disruptive, so the current setting is first.
+    pub finalists: Vec<Entry>,
+    pub settings: usize,
+    pub runs: u64,
+}
+
+struct Search<'a> {
+    space: &'a Space,
+    judge: Judge,
+    runner: Runner<'a>,
+    runs: u64,
+    /// Those still in the running, from the least disruptive.
+    entries: Vec<Entry>,
+    tried: BTreeSet<Identity>,
+}
+
+pub(super) fn search(space: &Space, judge: Judge, runner: Runner) -> Result<Found, Halt> {
+    let most = MOST_RUNS_KEPT / (space.opening.len() as u64).max(100);
+    let runs = space.scenario.runs().min(most).max(FEWEST_NONZERO);
+    let mut search =
+        Search { space, judge, runner, runs, entries: Vec::new(), tried: BTreeSet::new() };
+    let mut next = [std::slice::from_ref(&space.current), &space.opening].concat();
+    for _ in 0..=MOST_REFINEMENTS {
+        next.retain(|setting| search.tried.insert(setting.identity()));
+        if next.is_empty() {
+            break;
+        }
+        search.race(next)?;
+        next = search.around_the_leaders();
+    }
+    Ok(Found { settings: search.tried.len(), runs, finalists: search.finalists() })
+}
+
+impl Search<'_> {
+    /// Doubles the runs round by round, and between rounds drops the settings that are clearly out.
+    fn race(&mut self, settings: Vec<Setting>) -> Result<(), Halt> {
+        let entry = |setting: Setting| Entry { trial: Trial::new(setting.world.clone()), setting };
+        self.entries.extend(settings.into_iter().map(entry));
+        self.entries.sort_by_cached_key(|entry| self.space.disruption(&entry.setting));
+        let mut runs = FIRST_ROUND.min(self.runs);
+        loop {
+            let trials = self.entries.iter_mut().map(|entry| &mut entry.trial);
+            self.runner.extend(trials, runs, |_, _| {})?;
+            if runs == self.runs {
+                return Ok(());
+            }
+            self.drop_the_beaten();
+            runs = self.runs.min(2 * runs);
+        }
+    }
+
+    fn drop_the_beaten(&mut self) {
+        let trials = self.trials();
+        let places = self.judge.places(&trials);
+        let (leader, safest) = (first_tied(&places), first_tied(&self.judge.safest(&trials)));
+        let is_beaten = |(index, trial): (usize, &&Trial)| {
+            let differing = trial.beside(trials[leader]).filter(|(run, leader)| {
+                extra_downtime_s(run, leader) != 0.0 || run.charge != leader.charge
+            });
+            ![0, safest].contains(&index)
+                && (trial.runs.len() as u64) < self.runs
+                && places[index] != Place::Tied
+                && differing.count() as u64 >= FEWEST_NONZERO
+                && self.judge.standing(trial) != Standing::Unclear
+        };
+        let beaten: Vec<bool> = trials.iter().enumerate().map(is_beaten).collect();
+        let mut beaten = beaten.into_iter();
+        self.entries.retain(|_| beaten.next() == Some(false));
+    }
+
+    /// The best if shares of misses are taken at their word, the best that is surely below the
+    /// limit, and the one with the least downtime.
+    fn leaders(&self) -> [usize; 3] {
+        let (judge, trials) = (self.judge, self.trials());
+        let seems_to_do = |index: usize| trials[index].misses().share <= judge.goal.max_miss;
+        [judge.places_if(&trials, seems_to_do), judge.places(&trials), judge.safest(&trials)]
+            .map(|places| first_tied(&places))
+    }
+
+    fn around_the_leaders(&self) -> Vec<Setting> {
+        let around = |(rank, leader): (usize, usize)| {
+            self.space.around(&self.entries[leader].setting, rank == 0, &self.tried)
+        };
+        self.leaders().into_iter().enumerate().flat_map(around).collect()
+    }
+
+    fn finalists(self) -> Vec<Entry> {
+        let mut chosen = BTreeSet::from_iter(self.leaders().into_iter().chain([0]));
+        while chosen.len() <= FINALISTS
+            && let Some(next) = self.runner_up(&chosen)
+        {
+            chosen.insert(next);
+        }
+        let entries = self.entries.into_iter().enumerate();
+        entries.filter(|(index, _)| chosen.contains(index)).map(|(_, entry)| entry).collect()
+    }
+
+    /// The best of the rest. One that differs from a finalist only in its caps comes last, since
+    /// it is seldom a real alternative.
+    fn runner_up(&self, chosen: &BTreeSet<usize>) -> Option<usize> {
+        let core = |index: &usize| {
+            let setting = &self.entries[*index].setting;
+            (setting.limits()[0], setting.limits()[1], &setting.others)
+        };
+        let rest = (0..self.entries.len()).filter(|index| !chosen.contains(index));
+        let (alike, unlike): (Vec<_>, Vec<_>) =
+            rest.partition(|index| chosen.iter().any(|finalist| core(finalist) == core(index)));
+        let rest = [unlike, alike].into_iter().find(|rest| !rest.is_empty())?;
+        let trials: Vec<_> = rest.iter().map(|index| &self.entries[*index].trial).collect();
+        Some(rest[first_tied(&self.judge.places(&trials))])
+    }
+
+    fn trials(&self) -> Vec<&Trial> {
+        self.entries.iter().map(|entry| &entry.trial).collect()
+    }
+}

@@ -1,0 +1,137 @@
+//! Whether a recommendation survives other values of the inputs that are guesses.
+
+use super::guesses::Guess;
+use super::judge::{Judge, first_tied};
+use super::pairing::Pairing;
+use super::regret::{self, JOINT_SETS};
+use super::structure::Switch;
+use super::summary::{Amount, End, Fate, Finalist, Input, Place, Sensitivity, Standing};
+use super::trial::{Runner, Trial};
+use crate::experiment::Halt;
+use crate::model::World;
+use crate::scenario::{Scenario, canonical_key};
+use crate::stats::FEWEST_NONZERO;
+
+/// The work for one changed input, unless the fewest runs take more.
+const BUDGET: u64 = 600_000;
+const MOST_RUNS: u64 = 1_000;
+/// Halvings of the way from the given value to an end at which the recommendation fails.
+const HALVINGS: usize = 3;
+
+pub(super) struct Study<'a> {
+    pub judge: Judge,
+    pub runner: Runner<'a>,
+    /// As they were confirmed, the recommended one first.
+    pub finalists: &'a [&'a Trial],
+    pub current: usize,
+}
+
+impl Study<'_> {
+    /// Also fills in each finalist's regret. A key that was searched is a choice, not a guess.
+    pub fn run(
+        &self,
+        scenarios: &[&Scenario],
+        searched: &[String],
+        finalists: &mut [Finalist],
+    ) -> Result<Sensitivity, Halt> {
+        let is_searched = |name: &str| {
+            searched.iter().any(|key| canonical_key(key).starts_with(&canonical_key(name)))
+        };
+        let world = &self.finalists[0].world;
+        let (mut guesses, mut switches) = (Guess::all(scenarios, world), Switch::all(world));
+        guesses.retain(|guess| !is_searched(&guess.name));
+        switches.retain(|switch| !is_searched(switch.name));
+
+        let varied = guesses.iter().map(|guess| self.vary(guess));
+        let inputs = varied.chain(switches.iter().map(|switch| self.switch(switch)));
+        let inputs = inputs.collect::<Result<_, _>>()?;
+        let regrets = regret::worst(self, &guesses)?;
+        finalists.iter_mut().zip(regrets).for_each(|(it, regret)| it.worst_regret_s = Some(regret));
+        Ok(Sensitivity { reference: self.reference(), inputs, joint_sets: JOINT_SETS })
+    }
+
+    /// Reruns the finalists, each with the same change to its world.
+    pub fn rerun(
+        &self,
+        budget: u64,
+        runs: [u64; 2],
+        change: impl Fn(&mut World),
+    ) -> Result<Vec<Trial>, Halt> {
+        let changed = |trial: &&Trial| {
+            let mut world = trial.world.clone();
+            change(&mut world);
+            world
+        };
+        self.runner.within(budget, runs, self.finalists.iter().map(changed))
+    }
+
+    /// The current setting or, if that is the recommended one, its rival with the least downtime.
+    fn reference(&self) -> usize {
+        let downtime = |index: &usize| self.finalists[*index].mean(|run| run.downtime_s);
+        let rival = (1..self.finalists.len()).min_by(|a, b| downtime(a).total_cmp(&downtime(b)));
+        if self.current == 0 { rival.unwrap_or(0) } else { self.current }
+    }
+
+    fn switch(&self, switch: &Switch) -> Result<Input, Halt> {
+        let word = |word: &str| Amount::Word(word.to_owned());
+        let end = self.try_out(word(switch.other), switch.apply)?;
+        Ok(Input { name: switch.name.to_owned(), given: word(switch.given), ends: vec![end] })
+    }
+
+    fn vary(&self, guess: &Guess) -> Result<Input, Halt> {
+        let ends = guess.range.iter().map(|factor| self.go_to(guess, *factor));
+        let ends = ends.collect::<Result<_, _>>()?;
+        Ok(Input { name: guess.name.clone(), given: guess.value(1.0), ends })
+    }
+
+    /// Tries one end of a range and, if the recommendation fails there, looks for where that begins.
+    fn go_to(&self, guess: &Guess, factor: f64) -> Result<End, Halt> {
+        let at = |factor| self.try_out(guess.value(factor), |world| guess.apply(factor, world));
+        let mut end = at(factor)?;
+        if end.fate != Fate::Holds {
+            let (mut near, mut far) = (1.0, factor);
+            for _ in 0..HALVINGS {
+                let middle = f64::sqrt(near * far);
+                let there = at(middle)?;
+                if there.fate == end.fate { far = middle } else { near = middle }
+            }
+            end.from = Some(guess.value(far));
+        }
+        Ok(end)
+    }
+
+    fn try_out(&self, value: Amount, change: impl Fn(&mut World)) -> Result<End, Halt> {
+        let most = MOST_RUNS.min(self.finalists[0].runs.len() as u64);
+        let trials = self.rerun(BUDGET, [FEWEST_NONZERO, most], change)?;
+        let (fate, best) = self.fate(&trials.iter().collect::<Vec<_>>());
+        let pairing = Pairing::of(&trials[0], &trials[self.reference()]);
+        Ok(End {
+            from: (fate != Fate::Holds).then(|| value.clone()),
+            value,
+            fate,
+            best,
+            runs: trials[0].runs.len() as u64,
+            downtime_s: pairing.downtime_s.estimate(self.judge.confidence),
+        })
+    }
+
+    /// These runs are fewer than confirmed it, so the recommendation has the benefit of the doubt.
+    fn fate(&self, trials: &[&Trial]) -> (Fate, usize) {
+        let standings: Vec<_> = trials.iter().map(|trial| self.judge.standing(trial)).collect();
+        let will_do = |index: usize| match standings[index] {
+            Standing::Unclear => index == 0,
+            standing => standing == Standing::Below,
+        };
+        let places = self.judge.places_if(trials, will_do);
+        let was_above = self.judge.standing(self.finalists[0]) == Standing::Above;
+        if self.current != 0 && will_do(self.current) && places[self.current] == Place::Tied {
+            (Fate::Unneeded, self.current)
+        } else if places[0] != Place::Tied {
+            (Fate::Flips, first_tied(&places))
+        } else if standings[0] == Standing::Above && !was_above {
+            (Fate::FallsShort, 0)
+        } else {
+            (Fate::Holds, 0)
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! The settings that `tune` may choose from.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use crate::experiment::Grid;
+use crate::model::{EventKind, World};
+use crate::scenario::{Axis, Scenario, canonical_key, count_combinations};
+
+const LIMITS: [&str; 4] = ["max_unavailable", "max_expansion", "max_creating", "max_deleting"];
+/// The service allows no higher limit.
+const HIGHEST_LIMIT: u32 = 100;
+/// Every run of a finalist is held in memory.
+pub(super) const MOST_RUNS: u64 = 200_000;
+
+pub(crate) struct Space {
+    pub(super) scenario: Scenario,
+    /// Searched beside the four limits, without `group.`.
+    pub(super) other_keys: Vec<String>,
+    pub(super) current: Setting,
+    /// Where the search begins. The current setting is not among them.
+    pub(super) opening: Vec<Setting>,
+    /// For each limit, the values to try first; none if the user listed its values.
+    ladders: [Vec<u32>; 4],
+    /// Those of any setting that the scenario itself does not have.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Setting {
+    /// One for each of the other keys.
+    pub others: Vec<String>,
+    pub world: World,
+}
+
+/// Tells one setting from another.
+pub(super) type Identity = ([u32; 4], Vec<String>);
+
+impl Setting {
+    pub fn limits(&self) -> [u32; 4] {
+        let it = self.world.group.settings;
+        [it.max_unavailable, it.max_expansion, it.max_creating, it.max_deleting]
+    }
+
+    pub fn identity(&self) -> Identity {
+        (self.limits(), self.others.clone())
+    }
+
+    fn with_limit(&self, index: usize, value: u32) -> Option<Self> {
+        let mut changed = self.clone();
+        let it = &mut changed.world.group.settings;
+        *[
+            &mut it.max_unavailable,
+            &mut it.max_expansion,
+            &mut it.max_creating,
+            &mut it.max_deleting,
+        ][index] = value;
+        (it.max_unavailable + it.max_expansion > 0).then_some(changed)
+    }
+
+    fn values(&self) -> impl Iterator<Item = String> {
+        self.limits().map(|limit| limit.to_string()).into_iter().chain(self.others.clone())
+    }
+}
+
+impl Space {
+    /// `requested` gives further keys to search, or the values of a limit.
+    pub fn new(scenario: &Scenario, requested: &[Axis]) -> Result<Self, String> {
+        refuse_unsearchable(scenario, requested)?;
+        let others: Vec<_> = requested.iter().filter(|it| limit_index(it).is_none()).collect();
+        let current = Setting {
+            others: others.iter().map(|axis| current_value(scenario, axis)).collect(),
+            world: scenario.world().clone(),
+        };
+        let listed = |index| requested.iter().find(|axis| limit_index(axis) == Some(index));
+        let top = largest_size(scenario.world(), requested).min(HIGHEST_LIMIT);
+        let ladders = std::array::from_fn(|index| match listed(index) {
+            Some(_) => Vec::new(),
+            None => ladder(top, current.limits()[index]),
+        });
+        // The caps on creating and deleting are tried later, on the settings that lead.
+        let opening_axis = |(index, key): (usize, &&str)| {
+            let rungs = if index < 2 { &ladders[index][..] } else { &[0] };
+            let values = rungs.iter().map(u32::to_string).collect();
+            listed(index).cloned().unwrap_or(Axis { key: (*key).to_owned(), values })
+        };
+        let limits = LIMITS.iter().enumerate().map(opening_axis);
+        let axes: Vec<_> = limits.chain(others.iter().copied().cloned()).collect();
+        let grid = Grid::new(scenario, &axes).map_err(|error| error.to_string())?;
+        let cases = grid.cases.into_iter().filter(|case| !case.current);
+        let opening = cases.map(|it| Setting { others: it.values[4..].to_vec(), world: it.world });
+        Ok(Self {
+            scenario: scenario.clone(),
+            other_keys: others.iter().map(|axis| short_key(&axis.key)).collect(),
+            current,
+            opening: opening.collect(),
+            ladders,
+            warnings: grid.warnings,
+        })
+    }
+
+    /// The settings that differ from this one in one limit: at each rung of that limit's ladder,
+    /// and halfway to the nearest values that were tried. `with_caps` includes the last two limits.
+    pub(super) fn around(
+        &self,
+        centre: &Setting,
+        with_caps: bool,
+        tried: &BTreeSet<Identity>,
+    ) -> Vec<Setting> {
+        let mut settings = Vec::new();
+        let ladders = self.ladders.iter().enumerate().take(if with_caps { 4 } else { 2 });
+        for (index, ladder) in ladders.filter(|(_, ladder)| !ladder.is_empty()) {
+            let (limits, own) = (centre.limits(), centre.limits()[index]);
+            let in_line = tried.iter().filter(|(theirs, others)| {
+                *others == centre.others && (0..4).all(|it| it == index || theirs[it] == limits[it])
+            });
+            let line: BTreeSet<u32> =
+                in_line.map(|(theirs, _)| theirs[index]).chain(ladder.iter().copied()).collect();
+            let nearest =
+                line.range(..own).next_back().into_iter().chain(line.range(own + 1..).next());
+            let values = ladder.iter().copied().chain(nearest.map(|other| own.midpoint(*other)));
+            settings.extend(values.filter_map(|value| centre.with_limit(index, value)));
+        }
+        settings
+    }
+
+    /// Lower is less disruptive: no change at all; then fewer VMs taken out or added at once; then
+    /// fewer keys to edit; then fewer extra VMs, which need quota.
+    pub(super) fn disruption(&self, setting: &Setting) -> (bool, u32, usize, u32) {
+        let ([unavailable, expansion, ..], edits) = (setting.limits(), self.changes(setting).len());
+        (edits > 0, unavailable + expansion, edits, expansion)
+    }
+
+    /// The keys whose values are not the current ones.
+    pub(super) fn changes(&self, setting: &Setting) -> Vec<(&str, String)> {
+        let pairs = self.keys().zip(setting.values()).zip(self.current.values());
+        pairs.filter(|((_, value), current)| value != current).map(|(pair, _)| pair).collect()
+    }
+
+    pub(super) fn scenario_of(&self, setting: &Setting, seed: u64) -> Scenario {
+        let mut changes = self.changes(setting);
+        changes.push(("seed", seed.to_string()));
+        self.scenario.with(&changes).expect("only valid settings are searched")
+    }
+
+    /// Every searched key, with numbers as numbers.
+    pub(super) fn describe(&self, setting: &Setting) -> Map<String, Value> {
+        let typed = |value: String| serde_json::from_str(&value).unwrap_or(Value::String(value));
+        self.keys().map(str::to_owned).zip(setting.values().map(typed)).collect()
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &str> {
+        LIMITS.into_iter().chain(self.other_keys.iter().map(String::as_str))
+    }
+}
+
+fn refuse_unsearchable(scenario: &Scenario, requested: &[Axis]) -> Result<(), String> {
+    count_combinations(requested).map_err(|error| error.to_string())?;
+    let mut keys = requested.iter().map(|axis| short_key(&axis.key));
+    if let Some(key) = keys.find(|key| ["seed", "runs", "duration"].contains(&key.as_str())) {
+        return Err(format!("`{key}` cannot be searched: every setting must meet the same runs"));
+    }
+    if scenario.runs() > MOST_RUNS {
+        return Err(format!("tune makes at most {MOST_RUNS} runs of a setting; lower --runs"));
+    }
+    Ok(())
+}
+
+fn short_key(typed: &str) -> String {
+    let key = canonical_key(typed);
+    key.strip_prefix("group.").unwrap_or(&key).to_owned()
+}
+
+fn limit_index(axis: &Axis) -> Option<usize> {
+    LIMITS.iter().position(|limit| *limit == short_key(&axis.key))
+}
+
+/// Spelt as in the axis if it is there, so that `60s` and `1m` are not taken for a change.
+fn current_value(scenario: &Scenario, axis: &Axis) -> String {
+    let changes_nothing = |value: &&String| {
+        scenario.with(&[(&axis.key, value)]).is_ok_and(|it| it.world() == scenario.world())
+    };
+    let listed = axis.values.iter().find(changes_nothing).cloned();
+    listed.or_else(|| scenario.written(&axis.key)).unwrap_or("null".to_owned())
+}
+
+fn largest_size(world: &World, requested: &[Axis]) -> u32 {
+    let resized = world.events.iter().filter_map(|event| match event.kind {
+        EventKind::Resize { size } => Some(size),
+        _ => None,
+    });
+    let searched = requested.iter().filter(|axis| short_key(&axis.key) == "size");
+    let searched = searched.flat_map(|axis| &axis.values).filter_map(|size| size.parse().ok());
+    let scaled = world.group.auto_scale.map(|scale| scale.max_size);
+    resized.chain(searched).chain(scaled).fold(world.group.size, u32::max)
+}
+
+/// Values up to the size of the group, ever further apart, and the current one.
+fn ladder(top: u32, current: u32) -> Vec<u32> {
+    let rungs = [0, 1, 2, 4, 10, 30].into_iter().filter(|rung| *rung < top);
+    BTreeSet::from_iter(rungs.chain([top, current])).into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn space(size: u32) -> Space {
+        let scenario = format!("group: {{size: {size}, max_unavailable: 1}}").parse().unwrap();
+        Space::new(&scenario, &[]).unwrap()
+    }
+
+    #[test]
+    fn the_opening_grid_suits_one_vm_and_a_thousand() {
+        let limits = |size| space(size).opening.iter().map(Setting::limits).collect::<Vec<_>>();
+        assert_eq!(limits(1), [[0, 1, 0, 0], [1, 1, 0, 0]]);
+        assert_eq!((limits(1000).len(), limits(1000).last()), (47, Some(&[100, 100, 0, 0])));
+    }
+
+    #[test]
+    fn the_gaps_beside_a_leader_are_halved() {
+        let space = space(100);
+        let centre = space.current.with_limit(0, 30).unwrap();
+        let tried = BTreeSet::from([([20, 0, 0, 0], Vec::new()), ([28, 1, 0, 0], Vec::new())]);
+        let around = space.around(&centre, false, &tried);
+        let unavailable: BTreeSet<_> = around.iter().map(|it| it.limits()[0]).collect();
+        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 25, 30, 65, 100]);
+    }
+}

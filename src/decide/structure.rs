@@ -1,0 +1,94 @@
+//! Guesses that are not numbers: the healing rule, and the shape of the faults.
+
+use super::guesses::{is_random, stretch};
+use crate::model::{Cure, EventKind, FaultKind, Healing, Trigger, Victims, World};
+
+pub(super) struct Switch {
+    pub name: &'static str,
+    pub given: &'static str,
+    pub other: &'static str,
+    pub apply: fn(&mut World),
+}
+
+impl Switch {
+    /// Those that would change this world.
+    pub fn all(world: &World) -> Vec<Self> {
+        let switch = |name, given, other, apply| Self { name, given, other, apply };
+        let all = [
+            match world.group.settings.healing {
+                Healing::Race => {
+                    switch("healing", "race", "restart-first", restart_first as fn(&mut World))
+                }
+                Healing::RestartFirst => switch("healing", "restart-first", "race", race),
+            },
+            switch("faults", "in bursts", "independent", spread_bursts),
+            switch("hangs", "self-clearing", "permanent", make_hangs_permanent),
+        ];
+        let changes_it = |switch: &Self| {
+            let mut switched = world.clone();
+            (switch.apply)(&mut switched);
+            switched != *world
+        };
+        all.into_iter().filter(changes_it).collect()
+    }
+}
+
+fn race(world: &mut World) {
+    world.group.settings.healing = Healing::Race;
+}
+
+fn restart_first(world: &mut World) {
+    world.group.settings.healing = Healing::RestartFirst;
+}
+
+/// Each VM is struck as often as before, but on its own.
+fn spread_bursts(world: &mut World) {
+    let (size, zones) = (f64::from(world.group.size), world.group.zones.len() as f64);
+    for event in &mut world.events {
+        let (EventKind::Fault(fault), Trigger::MeanInterval(gap)) =
+            (&mut event.kind, &event.trigger)
+        else {
+            continue;
+        };
+        let exposed = if fault.zone.is_some() { size / zones } else { size };
+        let share = match fault.victims {
+            _ if fault.cured_by == Cure::Nothing => continue,
+            Victims::All => 1.0,
+            Victims::Share(share) if share > 0.0 => share,
+            Victims::Count(count @ 2..) => (f64::from(count) / exposed).min(1.0),
+            _ => continue,
+        };
+        (fault.victims, event.trigger) = (Victims::All, Trigger::Mtbf(stretch(*gap, 1.0 / share)));
+    }
+}
+
+fn make_hangs_permanent(world: &mut World) {
+    for event in world.events.iter_mut().filter(|event| is_random(event)) {
+        if let EventKind::Fault(fault) = &mut event.kind
+            && (fault.kind, fault.cured_by) == (FaultKind::Hang, Cure::Restart)
+        {
+            fault.lasts = None;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Scenario;
+
+    fn world(healing: &str, event: &str) -> World {
+        let group = format!("{{size: 8, max_unavailable: 1, healing: {healing}}}");
+        let text = format!("{{group: {group}, events: [{{kind: hang, {event}}}]}}");
+        text.parse::<Scenario>().unwrap().world().clone()
+    }
+
+    #[test]
+    fn each_switch_gives_the_world_that_one_would_write() {
+        let mut switched = world("race", "mean_interval: 10d, count: 2, lasts: 5m");
+        Switch::all(&switched).iter().for_each(|switch| (switch.apply)(&mut switched));
+        assert_eq!(switched, world("restart-first", "mtbf: 40d"));
+        let left: Vec<_> = Switch::all(&switched).iter().map(|switch| switch.other).collect();
+        assert_eq!(left, ["race"]);
+    }
+}

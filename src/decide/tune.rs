@@ -1,0 +1,194 @@
+//! Confirms the finalists of a search on fresh seeds, and recommends one.
+
+use super::gate::runs_to_place;
+use super::judge::{Judge, first_tied};
+use super::pairing::Pairing;
+use super::search::{Entry, FINALISTS, search};
+use super::sensitivity::Study;
+use super::space::{MOST_RUNS, Space};
+use super::summary::{Advice, Finalist, Place, Search, Standing, Tuning};
+use super::trial::{Runner, Trial, affordable};
+use super::{Goal, forecast, paste};
+use crate::experiment::summary::Setup;
+use crate::experiment::{Halt, Tally, Watch};
+use crate::model::{EventKind, World};
+use crate::scenario::Scenario;
+use crate::stats::{joint_confidence, z_score};
+
+/// The work that confirmation may take, unless the scenario's own `runs` take more.
+const BUDGET: u64 = 12_000_000;
+/// The most fresh runs for each run of the search.
+const MOST_GROWTH: u64 = 10;
+
+pub(crate) struct Request<'a> {
+    pub goal: Goal,
+    pub with_sensitivity: bool,
+    pub reproduce: String,
+    /// The command line that replays a run, given each `KEY=VALUE` that was changed.
+    pub trace: &'a dyn Fn(&[String]) -> String,
+    /// Is told which stage the work has reached.
+    pub announce: &'a dyn Fn(&str),
+}
+
+/// Also gives the recommended scenario, with the seed of its fresh runs.
+pub(crate) fn tune(
+    space: &Space,
+    request: Request,
+    watch: &dyn Watch,
+) -> Result<(Tuning, Scenario), Halt> {
+    let (goal, seed) = (request.goal, space.scenario.seed());
+    let judge = Judge { goal, confidence: joint_confidence(FINALISTS * (FINALISTS + 1) / 2) };
+    (request.announce)("searching");
+    let found = search(space, judge, Runner { seed, watch })?;
+
+    (request.announce)("confirming");
+    let fresh = Runner { seed: seed.wrapping_add(1), watch };
+    let runs = fresh_runs(&found.finalists, judge, space.scenario.runs().max(found.runs));
+    let confirmed = confirm(found.finalists, judge, fresh, runs)?;
+    let current = confirmed.iter().position(|it| it.is_current).expect("it is always a finalist");
+    let describe = |it: &Confirmed| {
+        let changes = space.changes(&it.entry.setting);
+        let changes: Vec<_> = changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let trace = format!("{} --seed {}", (request.trace)(&changes), fresh.seed);
+        let setup = Setup::new(&it.entry.trial.world, fresh.seed, runs, trace);
+        it.finalist(space, judge, setup, [&confirmed[current], &confirmed[0]])
+    };
+    let mut finalists: Vec<_> = confirmed.iter().map(describe).collect();
+
+    let variants = confirmed.iter().map(|it| space.scenario_of(&it.entry.setting, fresh.seed));
+    let variants: Vec<_> = variants.collect();
+    let scenarios: Vec<&Scenario> = variants.iter().collect();
+    let trials: Vec<_> = confirmed.iter().map(|it| &it.entry.trial).collect();
+    let study = Study { judge, runner: fresh, finalists: &trials, current };
+    (request.announce)("trying other guesses");
+    let sensitivity = match request.with_sensitivity {
+        true => Some(study.run(&scenarios, &space.other_keys, &mut finalists)?),
+        false => None,
+    };
+
+    let best = &confirmed[0].entry.setting;
+    let tuning = Tuning {
+        verdict: if current == 0 { Advice::Keep } else { Advice::Change },
+        recommended: space.describe(best),
+        max_miss: goal.max_miss,
+        tolerance_s: goal.tolerance_s,
+        confidence: judge.confidence,
+        search: Search { settings: found.settings, seed, runs: found.runs },
+        finalists,
+        sensitivity,
+        rollouts_untested: rollouts_untested(&best.world),
+        paste: paste::blocks(&best.world, &space.changes(best)),
+        about: super::about(&scenarios, request.reproduce),
+    };
+    Ok((tuning, variants[0].clone()))
+}
+
+/// Fixed before the first fresh run, since stopping once a result looks good would bias it.
+fn fresh_runs(pilots: &[Entry], judge: Judge, asked: u64) -> u64 {
+    let (Goal { max_miss, tolerance_s }, confidence) = (judge.goal, judge.confidence);
+    let trials: Vec<_> = pilots.iter().map(|entry| &entry.trial).collect();
+    let leader = trials[first_tied(&judge.places(&trials))];
+    let wanted = trials.iter().map(|trial| {
+        let deviation = Pairing::of(trial, leader).downtime_s.differences.deviation();
+        let to_resolve = (z_score(confidence) * deviation / tolerance_s).powi(2);
+        to_resolve.max(runs_to_place(trial.misses().share, max_miss, confidence))
+    });
+    let wanted = forecast(wanted.fold(0.0, f64::max)).unwrap_or(MOST_RUNS);
+    // With fewer, not even a setting that never misses could be shown to be below the limit.
+    let to_prove = forecast(runs_to_place(0.0, max_miss, confidence)).filter(|it| *it <= MOST_RUNS);
+    let spare = affordable(BUDGET, trials).min(MOST_GROWTH * asked).min(MOST_RUNS);
+    wanted.min(spare - spare % 100).max(asked).max(to_prove.unwrap_or(0))
+}
+
+struct Confirmed {
+    entry: Entry,
+    tally: Tally,
+    place: Place,
+    is_current: bool,
+}
+
+/// Takes the finalists from the least disruptive, and returns them with the recommended one first.
+fn confirm(
+    mut entries: Vec<Entry>,
+    judge: Judge,
+    fresh: Runner,
+    runs: u64,
+) -> Result<Vec<Confirmed>, Halt> {
+    entries.iter_mut().for_each(|entry| entry.trial = Trial::new(entry.setting.world.clone()));
+    let mut tallies = vec![Tally::default(); entries.len()];
+    let trials = entries.iter_mut().map(|entry| &mut entry.trial);
+    fresh.extend(trials, runs, |index, row| tallies[index].add(row))?;
+    let places = final_places(&entries.iter().map(|entry| &entry.trial).collect::<Vec<_>>(), judge);
+
+    let each = entries.into_iter().zip(tallies).zip(places).enumerate();
+    let mut confirmed: Vec<_> = each
+        .map(|(index, ((entry, tally), place))| Confirmed {
+            entry,
+            tally,
+            place,
+            is_current: index == 0,
+        })
+        .collect();
+    let order = |it: &Confirmed| match it.place {
+        Place::Tied => -1.0,
+        _ => it.entry.trial.mean(|run| run.charge),
+    };
+    confirmed.sort_by(|a, b| order(a).total_cmp(&order(b)));
+    Ok(confirmed)
+}
+
+/// The current setting, which is first, is not left merely because luck put it on the wrong side
+/// of the limit: it must also miss more often than the setting that would replace it.
+fn final_places(trials: &[&Trial], judge: Judge) -> Vec<Place> {
+    let places = judge.places(trials);
+    let is_below = |index: usize| judge.standing(trials[index]) == Standing::Below;
+    let rival = first_tied(&places);
+    let is_as_good = is_below(rival)
+        && judge.standing(trials[0]) == Standing::Unclear
+        && !judge.is_commoner(|run| run.missed, trials[0], trials[rival]);
+    if is_as_good { judge.places_if(trials, |index| index == 0 || is_below(index)) } else { places }
+}
+
+impl Confirmed {
+    fn finalist(&self, space: &Space, judge: Judge, setup: Setup, others: [&Self; 2]) -> Finalist {
+        let trial = &self.entry.trial;
+        let [against_current, against_recommended] =
+            others.map(|other| Pairing::of(trial, &other.entry.trial).difference(judge.confidence));
+        Finalist {
+            setting: space.describe(&self.entry.setting),
+            current: self.is_current,
+            place: self.place,
+            standing: judge.standing(trial),
+            miss_at_most: trial.misses().upper_bound(judge.confidence),
+            against_current,
+            against_recommended,
+            worst_regret_s: None,
+            setup,
+            outcome: self.tally.clone().outcome(),
+        }
+    }
+}
+
+fn rollouts_untested(world: &World) -> bool {
+    let (size, unavailable) = (world.group.size, world.group.settings.max_unavailable);
+    let has_one = world.events.iter().any(|event| matches!(event.kind, EventKind::Update { .. }));
+    !has_one && unavailable > size.saturating_sub(world.slo.min_serving.of(size))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::decide::trial::Run;
+
+    #[test]
+    fn the_current_setting_is_not_left_for_one_that_was_only_luckier() {
+        let missing =
+            |misses| Trial::of((0..1000).map(|run| Run { missed: run < misses, ..Run::default() }));
+        let judge = Judge { goal: Goal { max_miss: 0.05, tolerance_s: 10.0 }, confidence: 0.95 };
+        assert_eq!(final_places(&[&missing(40), &missing(37)], judge), [Place::Tied; 2]);
+        assert_eq!(
+            final_places(&[&missing(40), &missing(20)], judge),
+            [Place::NotBelowLimit, Place::Tied]
+        );
+    }
+}

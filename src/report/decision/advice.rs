@@ -1,0 +1,168 @@
+//! What `mendsim tune` advises: change this to that, gain this much, and pay this much for it.
+
+use serde_json::Value;
+
+use super::account::{Account, findings_of_both, listed};
+use super::change::{self, Change, extra_bill, rises, signed_number};
+use super::robustness;
+use crate::decide::summary::{Advice, Finalist, Place, Standing, Tuning};
+use crate::report::results::phrases::{extent, how_often, objective};
+use crate::report::words::{counted, percent};
+
+pub(super) fn account(tuning: &Tuning) -> Account<'_> {
+    let best = tuning.best();
+    let mut facts = vec![("SLO", vec![objective(&best.setup)])];
+    let mut to_paste = Vec::new();
+    if tuning.verdict == Advice::Change {
+        facts.extend(gains_and_costs(tuning));
+        to_paste.push(("In Terraform".to_owned(), tuning.paste.terraform.clone()));
+        to_paste.push(("In the service's YAML".to_owned(), tuning.paste.yaml.clone()));
+    }
+    facts.extend([("As good", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
+    facts.extend(robustness::facts(tuning));
+    Account {
+        about: &tuning.about,
+        extent: extent(&best.setup),
+        verdict: verdict(tuning),
+        findings: findings(tuning),
+        facts,
+        to_paste,
+    }
+}
+
+fn verdict(tuning: &Tuning) -> String {
+    let (best, current) = (tuning.best(), tuning.current());
+    let edit = |(key, new): (&String, &Value)| {
+        format!("{key} from {} to {}", shown(&current.setting[key]), shown(new))
+    };
+    let (advice, subject) = match tuning.verdict {
+        Advice::Keep => ("Keep the current setting".to_owned(), "It"),
+        Advice::Change => {
+            let edits: Vec<_> = edits(tuning, best).map(edit).collect();
+            (format!("Change {}", listed(&edits)), "The group then")
+        }
+    };
+    let record = format!("{subject} misses the SLO in {}", how_often(best.outcome.missed_slo));
+    let limit = percent(tuning.max_miss);
+    match best.standing {
+        Standing::Below => format!("{advice}. {record}, within the limit of {limit}."),
+        Standing::Unclear => format!(
+            "{advice}. {record}, too near the limit of {limit} for these runs to tell on which \
+             side it lies."
+        ),
+        Standing::Above => format!(
+            "No setting tried keeps the chance of missing the SLO below {limit}. {advice}, which \
+             comes nearest. {record}."
+        ),
+    }
+}
+
+fn findings(tuning: &Tuning) -> Vec<String> {
+    let (best, current) = (tuning.best(), tuning.current());
+    let mut findings = findings_of_both([
+        ("the recommended setting", &best.outcome, &best.setup),
+        ("the current setting", &current.outcome, &current.setup),
+    ]);
+    if best.standing == Standing::Above && !tuning.recommended.contains_key("size") {
+        let size = best.setup.size;
+        findings.push(format!(
+            "It may take more VMs or another health check. Search those too, as in --vary \
+             size={size}..{}.",
+            size + size.div_ceil(2)
+        ));
+    }
+    if best.setup.slo != current.setup.slo {
+        findings.push(format!(
+            "The SLO moves with the keys that were searched; it is now {}. To hold it still, \
+             give slo.min_serving as a number.",
+            objective(&current.setup)
+        ));
+    }
+    if tuning.rollouts_untested {
+        findings.push(format!(
+            "The scenario has no `update` event, and at max_unavailable={} a rollout would leave \
+             too few VMs serving. Add one, such as {{kind: update, every: 7d}}, and tune again.",
+            best.setup.max_unavailable
+        ));
+    }
+    findings
+}
+
+fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
+    let (best, current) = (tuning.best(), tuning.current());
+    let (before, after, difference) = (&current.outcome, &best.outcome, &best.against_current);
+    let [mut gains, mut costs] =
+        Change { before, after, difference, confidence: tuning.confidence }.gains_and_costs();
+    if current.place == Place::MoreStalls {
+        gains.push("fewer runs that end with healing stalled or looping".to_owned());
+    }
+    let (new, old) = (&best.setup, &current.setup);
+    if new.max_expansion > old.max_expansion {
+        let spare = counted(new.max_expansion.into(), "VM");
+        costs.push(format!("quota for {spare} beyond the group's size"));
+    }
+    if new.max_unavailable > old.max_unavailable {
+        let out = counted(new.max_unavailable.into(), "VM");
+        costs.push(format!("up to {out} taken out at once by a rollout or a false alarm"));
+    }
+    let or_nothing = |lines: Vec<String>| match lines.is_empty() {
+        true => vec!["nothing that these runs can measure".to_owned()],
+        false => lines,
+    };
+    [("You gain", or_nothing(gains)), ("It costs", or_nothing(costs))]
+}
+
+fn equals(tuning: &Tuning) -> Vec<String> {
+    let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Place::Tied);
+    let has_twin = |it: &&Finalist| rises(it.against_recommended.downtime_s).is_none();
+    let reason = match tied.clone().count() {
+        0 => return Vec::new(),
+        all if all == tied.clone().filter(has_twin).count() => "cannot be told apart from it",
+        _ if tuning.best().standing == Standing::Below => "met the limit at the same cost",
+        _ => "came as near at the same cost",
+    };
+    let others = counted(tied.count() as u64, "other finalist");
+    vec![format!("{others} {reason}, so the least disruptive is recommended")]
+}
+
+/// The other end of the trade-off: the finalist with the least downtime, if that is clearly less.
+fn safer(tuning: &Tuning) -> Option<String> {
+    let gain = |it: &Finalist| -it.against_recommended.downtime_s.mean;
+    let clearly = |it: &&Finalist| {
+        rises(it.against_recommended.downtime_s) == Some(false) && gain(it) > tuning.tolerance_s
+    };
+    let safest =
+        tuning.finalists.iter().filter(clearly).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+    let difference = &safest.against_recommended;
+    Some(format!(
+        "{} has {} than that, for {} {}",
+        label(tuning, safest),
+        change::downtime(difference.downtime_s),
+        signed_number(extra_bill(difference).mean),
+        if difference.cost.is_some() { "in cost" } else { "VM-hours" }
+    ))
+}
+
+/// By the keys in which it differs from the current setting.
+pub(super) fn label(tuning: &Tuning, finalist: &Finalist) -> String {
+    if finalist.current {
+        return "the current setting".to_owned();
+    }
+    let edits = edits(tuning, finalist).map(|(key, value)| format!("{key}={}", shown(value)));
+    edits.collect::<Vec<_>>().join(" ")
+}
+
+fn edits<'a>(
+    tuning: &'a Tuning,
+    finalist: &'a Finalist,
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    finalist.setting.iter().filter(|(key, value)| tuning.current().setting[*key] != **value)
+}
+
+pub(super) fn shown(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => "unset".to_owned(),
+        other => other.to_string(),
+    }
+}

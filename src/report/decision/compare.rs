@@ -1,0 +1,205 @@
+//! The answer of `mendsim compare`.
+
+use super::account::{Account, findings_of_both};
+use super::change::{self, Change, bill, signed_duration, signed_number, signed_percent};
+use crate::decide::summary::{Comparison, Difference, Discord, Largest, Side};
+use crate::experiment::summary::Outcome;
+use crate::metrics::replay::Recording;
+use crate::report::charts::{self, Chart};
+use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals};
+use crate::report::results::layout::{self, Column};
+use crate::report::results::phrases::{extent, objective, range, settings};
+use crate::report::words::{count, counted, duration, number, percent};
+use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Verdict};
+
+pub(super) const HEADINGS: [&str; 4] = ["Figure", "Baseline", "Changed", "Difference"];
+
+pub(crate) fn compare_text(comparison: &Comparison) -> String {
+    account(comparison).text(text_table(comparison))
+}
+
+pub(crate) fn compare_page(comparison: &Comparison, worst: Option<&Recording>) -> Page {
+    let Comparison { changed, about, .. } = comparison;
+    let subject = format!("{}, with {}", about.name, changed.label);
+    Page {
+        charts: vec![chart(comparison)],
+        tables: vec![page_table(comparison)],
+        worst_run: worst.map(|recording| WorstRun::new(&subject, &changed.setup, recording)),
+        ..account(comparison).page("compare")
+    }
+}
+
+fn account(comparison: &Comparison) -> Account<'_> {
+    let Comparison { baseline, changed, difference, about, .. } = comparison;
+    let (before, after) = (&baseline.outcome, &changed.outcome);
+    let [gains, costs] =
+        Change { before, after, difference, confidence: CONFIDENCE }.gains_and_costs();
+    let mut facts = vec![
+        ("Baseline", vec![settings(&baseline.setup).join(" ")]),
+        ("SLO", vec![objective(&changed.setup)]),
+        ("Run by run", vec![change::wins_and_losses(difference)]),
+        ("You gain", gains),
+        ("It costs", costs),
+    ];
+    facts.extend(difference.largest.map(|largest| ("Differs most", vec![widest_gap(largest)])));
+    let replay = |Largest { run, .. }| {
+        let commands = [baseline, changed].map(|side| side.setup.replay(run) + "\n");
+        (format!("To see run {run} on both sides"), commands.concat())
+    };
+    let sides = [baseline, changed].map(|it| (it.label.as_str(), &it.outcome, &it.setup));
+    Account {
+        about,
+        extent: extent(&baseline.setup),
+        verdict: verdict(comparison),
+        findings: other_slo(comparison).into_iter().chain(findings_of_both(sides)).collect(),
+        facts,
+        to_paste: difference.largest.map(replay).into_iter().collect(),
+    }
+}
+
+fn verdict(comparison: &Comparison) -> String {
+    let (changed, baseline) = (&comparison.changed.label, &comparison.baseline.label);
+    let evidence = evidence(comparison);
+    match comparison.verdict {
+        Verdict::Better => format!("{changed} is better than {baseline}: {evidence}."),
+        Verdict::Worse => format!("{changed} is worse than {baseline}: {evidence}."),
+        Verdict::Equivalent => format!("{changed} is equivalent to {baseline}: {evidence}."),
+        Verdict::Undecided => format!(
+            "It is undecided whether {changed} is better than {baseline}: {evidence}. {}",
+            to_settle(comparison.runs_to_settle, "raise --tolerance")
+        ),
+    }
+}
+
+/// What the verdict rests on.
+pub(super) fn evidence(comparison: &Comparison) -> String {
+    let downtime = comparison.difference.downtime_s;
+    let (runs, tolerance) = (comparison.changed.setup.runs, duration(comparison.tolerance_s));
+    let offset = format!("downtime changes by {}", change::downtime_offset(downtime));
+    match (comparison.verdict, downtime.nonzero_runs) {
+        (_, 0) => format!("it never made a difference to downtime in {}", counted(runs, "run")),
+        (_, few @ ..FEWEST_NONZERO) => format!(
+            "downtime differed in only {}, and a verdict takes {FEWEST_NONZERO}",
+            counted(few, "run")
+        ),
+        (Verdict::Better | Verdict::Worse, _) => change::downtime(downtime),
+        (Verdict::Equivalent, _) => format!("{offset}, within the tolerance of {tolerance}"),
+        (Verdict::Undecided, _) => format!("{offset}, against a tolerance of {tolerance}"),
+    }
+}
+
+pub(super) fn to_settle(runs: Option<u64>, otherwise: &str) -> String {
+    match runs {
+        Some(runs) => format!("About {} would settle it: --runs {runs}.", counted(runs, "run")),
+        None => format!("More runs are unlikely to settle it; {otherwise}."),
+    }
+}
+
+pub(super) fn other_slo(comparison: &Comparison) -> Option<String> {
+    (!comparison.same_slo).then(|| {
+        format!(
+            "The two sides are held to different SLOs, so a gain may be only a weaker promise. \
+             The baseline's is {}.",
+            objective(&comparison.baseline.setup)
+        )
+    })
+}
+
+fn widest_gap(Largest { run, downtime_s, share }: Largest) -> String {
+    let (gap, share) = (signed_duration(downtime_s), percent(share));
+    format!("run {run}, by {gap} ({share} of the differences of all runs)")
+}
+
+pub(super) fn chart(comparison: &Comparison) -> Chart {
+    let Comparison { baseline, changed, difference, about, .. } = comparison;
+    let subtitle = format!(
+        "{}, against {}: {}",
+        about.name,
+        baseline.label,
+        charts::extent_of(&changed.setup)
+    );
+    let mean = charts::Difference { label: changed.label.clone(), seconds: difference.downtime_s };
+    charts::differences(&subtitle, &[mean], &comparison.each_run.downtime_s, comparison.tolerance_s)
+}
+
+/// A mean on both sides, and its paired difference.
+struct Figure {
+    name: &'static str,
+    sides: [Estimate; 2],
+    difference: Estimate,
+    write: fn(f64) -> String,
+    write_signed: fn(f64) -> String,
+}
+
+fn figures(Comparison { baseline, changed, difference, .. }: &Comparison) -> Vec<Figure> {
+    let Difference { downtime_s, lost_traffic, restarts, vm_hours, cost, .. } = *difference;
+    let plain = |name, of: fn(&Outcome) -> Estimate, difference| Figure {
+        name,
+        sides: [of(&baseline.outcome), of(&changed.outcome)],
+        difference,
+        write: number,
+        write_signed: signed_number,
+    };
+    let downtime = plain("Downtime a run", |it| it.metrics.downtime_s, downtime_s);
+    let lost = plain("Lost traffic", |it| it.lost_traffic, lost_traffic);
+    let mut figures = vec![
+        Figure { write: duration, write_signed: signed_duration, ..downtime },
+        Figure { write: percent, write_signed: signed_percent, ..lost },
+        plain("Restarts a run", |it| it.metrics.restarts, restarts),
+        plain("VM-hours a run", |it| it.metrics.vm_hours, vm_hours),
+    ];
+    figures.extend(cost.map(|cost| plain("Cost a run", bill, cost)));
+    figures
+}
+
+/// Under `HEADINGS`.
+pub(super) fn cells(comparison: &Comparison) -> Vec<[String; 4]> {
+    let share = |side: &Side| percent(side.outcome.missed_slo.share);
+    let (baseline, changed) = (share(&comparison.baseline), share(&comparison.changed));
+    let misses = [MISSES.to_owned(), baseline, changed, discord(comparison.difference.missed_slo)];
+    let row = |Figure { name, sides, difference, write, write_signed }| {
+        let difference = write_signed(difference.mean) + &range(difference, write_signed);
+        [name.to_owned(), write(sides[0].mean), write(sides[1].mean), difference]
+    };
+    [misses].into_iter().chain(figures(comparison).into_iter().map(row)).collect()
+}
+
+const MISSES: &str = "Misses the SLO";
+
+fn discord(Discord { wins, losses, .. }: Discord) -> String {
+    format!("{} saved, {} lost", counted(wins, "run"), count(losses))
+}
+
+pub(super) fn text_table(comparison: &Comparison) -> String {
+    let rows = cells(comparison);
+    layout::table(&std::array::from_fn::<_, 4, _>(|index| Column {
+        heading: HEADINGS[index].to_owned(),
+        cells: rows.iter().map(|row| row[index].clone()).collect(),
+    }))
+}
+
+pub(super) fn page_table(comparison: &Comparison) -> Table {
+    let Comparison { baseline, changed, difference, .. } = comparison;
+    let [before, after] = [baseline, changed].map(|side| side.outcome.missed_slo);
+    let misses = vec![
+        Cell::text(MISSES),
+        Cell::proportion(before),
+        Cell::proportion(after),
+        Cell::number(after.share - before.share, &discord(difference.missed_slo)),
+    ];
+    let row = |Figure { name, sides, difference, write, write_signed }| {
+        let [before, after] = sides.map(|side| Cell::estimate(side, write));
+        vec![Cell::text(name), before, after, Cell::estimate(difference, write_signed)]
+    };
+    let rows = [misses].into_iter().chain(figures(comparison).into_iter().map(row));
+    Table {
+        title: "Side by side".to_owned(),
+        columns: HEADINGS.map(str::to_owned).into(),
+        rows: rows.map(|cells| Row { cells, marked: false }).collect(),
+        note: format!(
+            "Differences are taken run by run, so judge by theirs and not by whether the two \
+             sides' intervals overlap. {}",
+            about_intervals()
+        ),
+    }
+}

@@ -1,0 +1,84 @@
+//! Where a recommendation holds, and where it stops being true.
+
+use super::account::listed;
+use super::advice::label;
+use crate::decide::summary::{Amount, End, Fate, Input, Sensitivity, Tuning};
+use crate::report::charts::{self, Chart};
+use crate::report::words::{duration, number};
+
+pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
+    let Some(Sensitivity { inputs, .. }) = &tuning.sensitivity else { return Vec::new() };
+    let ends = || inputs.iter().flat_map(|input| input.ends.iter().map(move |end| (input, end)));
+    let failure = |(input, end): (&Input, &End)| {
+        let outcome = match end.fate {
+            Fate::Flips => format!("{} is better", label(tuning, &tuning.finalists[end.best])),
+            Fate::FallsShort => "it misses the SLO too often, and no finalist is better".to_owned(),
+            Fate::Holds | Fate::Unneeded => return None,
+        };
+        Some(format!("if {}: {outcome}", condition(input, end)))
+    };
+    let unneeded = ends().filter(|(_, end)| end.fate == Fate::Unneeded);
+    let unneeded = unneeded.map(|(input, end)| format!("if {}", condition(input, end)));
+    let sound = inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == Fate::Holds));
+    let sound: Vec<_> = sound.map(whole_range).collect();
+    let holds = (!sound.is_empty()).then(|| format!("with {}", listed(&sound)));
+    vec![
+        ("It holds", holds.into_iter().collect()),
+        ("It flips", ends().filter_map(failure).collect()),
+        ("Not needed", unneeded.collect()),
+    ]
+}
+
+/// `timings.boot is 2m or more (taken as 45s)`.
+fn condition(Input { name, given, .. }: &Input, end: &End) -> String {
+    let from = end.from.as_ref().unwrap_or(&end.value);
+    let onwards = match from {
+        Amount::Word(word) => return format!("{name} is {word}"),
+        _ if end.value > *given => "or more",
+        _ => "or less",
+    };
+    format!("{name} is about {} {onwards} (taken as {})", written(from), written(given))
+}
+
+/// `timings.boot 10s to 10m`, `healing race`.
+fn whole_range(input: &Input) -> String {
+    let ends: Vec<_> = input.ends.iter().map(|end| written(&end.value)).collect();
+    format!("{} {}", input.name, ends.join(" to "))
+}
+
+/// Roughly, since a guess has no third digit.
+fn written(amount: &Amount) -> String {
+    match amount {
+        Amount::Seconds(seconds) => {
+            let unit = [86_400.0, 3_600.0, 60.0].into_iter().find(|unit| *seconds >= 5.0 * unit);
+            duration(unit.map_or(*seconds, |unit| (seconds / unit).round() * unit))
+        }
+        Amount::Times(factor) => format!("{}x", number(*factor)),
+        Amount::Word(word) => word.clone(),
+    }
+}
+
+pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
+    let Sensitivity { reference, inputs, .. } = tuning.sensitivity.as_ref()?;
+    let reference = &tuning.finalists[*reference];
+    let subtitle = format!(
+        "{}: {}, against {}",
+        tuning.about.name,
+        label(tuning, tuning.best()),
+        label(tuning, reference)
+    );
+    let as_given = charts::Difference {
+        label: "as in the scenario".to_owned(),
+        seconds: reference.against_recommended.downtime_s.map(|seconds| 0.0 - seconds),
+    };
+    let end = |end: &End| charts::End {
+        difference: charts::Difference { label: written(&end.value), seconds: end.downtime_s },
+        flips: end.fate != Fate::Holds,
+    };
+    let input = |input: &Input| charts::Input {
+        name: format!("{} (taken as {})", input.name, written(&input.given)),
+        ends: input.ends.iter().map(end).collect(),
+    };
+    let inputs: Vec<_> = inputs.iter().map(input).collect();
+    Some(charts::sensitivity(&subtitle, &as_given, &inputs, tuning.tolerance_s))
+}

@@ -1,0 +1,150 @@
+//! The advice of `mendsim tune`, with its finalists in a table and a chart.
+
+use super::advice::{account, label, shown};
+use super::change::{bill, extra_bill, signed_duration, signed_number};
+use super::robustness;
+use crate::decide::summary::{Finalist, Place, Standing, Tuning};
+use crate::metrics::replay::Recording;
+use crate::report::charts::{self, Candidate, Chart};
+use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
+use crate::report::results::layout::{self, Column, paragraph};
+use crate::report::words::{count, counted, duration, percent, printable};
+
+pub(crate) fn tune_text(tuning: &Tuning) -> String {
+    account(tuning).text(text_table(tuning) + "\n" + &paragraph(&method(tuning)))
+}
+
+pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
+    let best = tuning.best();
+    let subject = format!("{}, with {}", tuning.about.name, label(tuning, best));
+    Page {
+        charts: [trade_off(tuning)].into_iter().chain(robustness::chart(tuning)).collect(),
+        tables: vec![page_table(tuning)],
+        worst_run: worst.map(|recording| WorstRun::new(&subject, &best.setup, recording)),
+        ..account(tuning).page("tune")
+    }
+}
+
+fn method(tuning: &Tuning) -> String {
+    let (search, setup) = (&tuning.search, &tuning.best().setup);
+    let mut method = format!(
+        "The search tried {} on seed {}. These finalists then met {} fresh runs, from which \
+         every figure comes.",
+        counted(search.settings as u64, "setting"),
+        search.seed,
+        count(setup.runs)
+    );
+    if let Some(sensitivity) = &tuning.sensitivity {
+        method += &format!(
+            " Worst regret is the most downtime a run by which one trailed the best, over {} \
+             sets of guesses.",
+            sensitivity.joint_sets
+        );
+    }
+    method
+}
+
+/// The two limits that every group has, and the keys in which the finalists differ.
+fn telling_keys(tuning: &Tuning) -> impl Iterator<Item = &String> {
+    let differs = |key, value| tuning.finalists.iter().any(|it| it.setting.get(key) != Some(value));
+    let keys = tuning.recommended.iter().enumerate();
+    keys.filter(move |(index, (key, value))| *index < 2 || differs(*key, *value)).map(|it| it.1.0)
+}
+
+fn place(tuning: &Tuning, finalist: &Finalist) -> String {
+    let place = match finalist.place {
+        Place::Tied if finalist.setting == tuning.recommended => "recommended",
+        Place::Tied => "as good",
+        Place::NotBelowLimit if finalist.standing == Standing::Unclear => "near the limit",
+        Place::NotBelowLimit => "over the limit",
+        Place::MoreMisses => "more misses",
+        Place::MoreStalls => "more stalls",
+        Place::MoreDowntime => "more downtime",
+        Place::MoreLostTraffic => "more traffic lost",
+        Place::Dearer => "dearer",
+    };
+    format!("{place}{}", if finalist.current { " (current)" } else { "" })
+}
+
+fn bill_unit(tuning: &Tuning) -> &'static str {
+    if tuning.best().outcome.metrics.cost.is_some() { "Cost" } else { "VM-hours" }
+}
+
+fn text_table(tuning: &Tuning) -> String {
+    let column = |heading: &str, cell: &dyn Fn(&Finalist) -> String| Column {
+        heading: heading.to_owned(),
+        cells: tuning.finalists.iter().map(cell).collect(),
+    };
+    let mut columns = vec![column("Finalist", &|it| place(tuning, it))];
+    for key in telling_keys(tuning) {
+        let heading = printable(key).replace('.', ".\n").replace('_', "_\n");
+        columns.push(column(&heading, &|it| shown(&it.setting[key])));
+    }
+    columns.extend([
+        column("Misses\nthe SLO", &|it| percent(it.outcome.missed_slo.share)),
+        column("Downtime\na run", &|it| match it.outcome.any_downtime.count {
+            0 => "none seen".to_owned(),
+            _ => duration(it.outcome.metrics.downtime_s.mean),
+        }),
+        column(&format!("{}\nvs now", bill_unit(tuning)), &|it| {
+            signed_number(extra_bill(&it.against_current).mean)
+        }),
+    ]);
+    if tuning.sensitivity.is_some() {
+        columns.push(column("Worst\nregret", &|it| duration(it.worst_regret_s.unwrap_or(0.0))));
+    }
+    layout::table(&columns)
+}
+
+fn page_table(tuning: &Tuning) -> Table {
+    let mut columns = vec!["Finalist".to_owned()];
+    columns.extend(telling_keys(tuning).map(|key| key_heading(key)));
+    columns.extend(["Misses the SLO", "Downtime a run", "Downtime against now"].map(str::to_owned));
+    columns.push(format!("{} against now", bill_unit(tuning)));
+    columns.extend(tuning.sensitivity.as_ref().map(|_| "Worst regret".to_owned()));
+    let row = |(index, finalist): (usize, &Finalist)| {
+        let Finalist { setting, outcome, against_current, .. } = finalist;
+        let mut cells = vec![Cell::text(&place(tuning, finalist))];
+        cells.extend(telling_keys(tuning).map(|key| Cell::setting(&shown(&setting[key]))));
+        cells.extend([
+            Cell::proportion(outcome.missed_slo),
+            Cell::estimate(outcome.metrics.downtime_s, duration),
+            Cell::estimate(against_current.downtime_s, signed_duration),
+            Cell::estimate(extra_bill(against_current), signed_number),
+        ]);
+        cells.extend(finalist.worst_regret_s.map(|regret| Cell::number(regret, &duration(regret))));
+        Row { cells, marked: index == 0 }
+    };
+    Table {
+        title: "Finalists".to_owned(),
+        columns,
+        rows: tuning.finalists.iter().enumerate().map(row).collect(),
+        note: format!(
+            "{} {} Those of differences are widened, so that all hold together.",
+            method(tuning),
+            about_intervals()
+        ),
+    }
+}
+
+fn trade_off(tuning: &Tuning) -> Chart {
+    let candidate = |(index, finalist): (usize, &Finalist)| {
+        let keys =
+            telling_keys(tuning).map(|key| format!("{key}={}", shown(&finalist.setting[key])));
+        Candidate {
+            label: keys.collect::<Vec<_>>().join(" "),
+            cost: bill(&finalist.outcome).mean,
+            downtime_s: finalist.outcome.metrics.downtime_s,
+            acceptable: finalist.standing == Standing::Below,
+            recommended: index == 0,
+            current: finalist.current,
+        }
+    };
+    let candidates: Vec<_> = tuning.finalists.iter().enumerate().map(candidate).collect();
+    let subtitle = format!("{}: {}", tuning.about.name, charts::extent_of(&tuning.best().setup));
+    let note = format!(
+        "The finalists among {}, on fresh runs.",
+        counted(tuning.search.settings as u64, "setting")
+    );
+    charts::trade_off(&subtitle, &format!("{} a run", bill_unit(tuning)), &candidates, &note)
+}
