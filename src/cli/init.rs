@@ -27,7 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   mendsim init > web.yaml
   mendsim init --list
-  mendsim init starter --out web.yaml";
+  mendsim init rolling-update --out release.yaml";
 
 macro_rules! shipped {
     ($($name:literal),* $(,)?) => {
@@ -38,7 +38,17 @@ macro_rules! shipped {
     };
 }
 
-const SCENARIOS: &[(&str, &str)] = shipped![];
+const SCENARIOS: &[(&str, &str)] = shipped![
+    "bursty-web",
+    "rolling-update",
+    "preemptible-fleet",
+    "strict-or-soft-checks",
+    "race-or-restart-first",
+    "shared-dependency",
+    "bad-release",
+    "startup-deadline",
+    "lost-zone",
+];
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let text = if args.list { &list() } else { find(&args.name)? };
@@ -59,8 +69,8 @@ fn list() -> String {
 }
 
 fn find(typed: &str) -> Result<&'static str, Failure> {
-    let wanted = typed.trim_end_matches(".yaml");
-    let found = SCENARIOS.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+    let wanted = typed.trim_start_matches("scenarios/").trim_end_matches(".yaml").replace('_', "-");
+    let found = SCENARIOS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&wanted));
     found.map(|(_, text)| *text).ok_or_else(|| {
         let (name, file) = (quoted(typed), shell_word(typed));
         Failure::bad_input(format_args!(
