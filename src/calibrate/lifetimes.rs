@@ -15,9 +15,9 @@ const ENDED_BY: Heading = Heading {
 const CENSORED: Heading = Heading { names: &["censored"], required: false };
 const HEADINGS: [Heading; 3] = [LIFETIME, ENDED_BY, CENSORED];
 
-/// From 22 hours on the group stops its VMs itself, which is simulated apart.
 const AGES: [Millis; 6] = [15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, 22 * HOUR];
-const STEPS: [Millis; 5] = [15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 22 * HOUR];
+/// They stop short of the cloud's limit of 24 hours, which is simulated apart.
+const STEPS: [Millis; 5] = [15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 23 * HOUR + 30 * MINUTE];
 
 #[derive(Serialize)]
 pub(crate) struct Preemption {

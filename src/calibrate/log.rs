@@ -5,7 +5,7 @@ use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
 use crate::model::{Millis, Status};
-use crate::sheet::{Date, quoted, timeline, yaml};
+use crate::sheet::{Date, plain, quoted, timeline, yaml};
 
 /// Of YAML: a million records.
 const MOST_VALUES: usize = 5_000_000;
@@ -43,6 +43,12 @@ struct Entry {
 }
 
 pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
+    let text = &plain(text);
+    if text.trim().is_empty() {
+        return Err(format!(
+            "{name} is empty; expected the group's log, or a CSV file of lifetimes"
+        ));
+    }
     let entries = match documents(name, text)? {
         Some(documents) => documents.iter().flat_map(records).map(of_record).collect(),
         None => of_console(text),
@@ -68,7 +74,8 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
 
 /// `None` if the text is neither JSON nor YAML records.
 fn documents(name: &str, text: &str) -> Result<Option<Vec<Value>>, String> {
-    if text.trim_start().starts_with(['[', '{']) && text.contains("\"message\"") {
+    let opens_json = text.trim_start().starts_with(['[', '{']) && text.contains("\"message\"");
+    if opens_json || text.contains("\"message\":") {
         let values = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>();
         return values.map(Some).map_err(|error| format!("{name}: not valid JSON: {error}"));
     }
@@ -101,7 +108,7 @@ fn of_record(record: &Value) -> Option<Entry> {
 fn of_console(text: &str) -> Vec<Option<Entry>> {
     let mut entries = Vec::new();
     let mut above = None;
-    for line in text.split(['\n', '\r']).filter(|line| line.contains(char::is_alphanumeric)) {
+    for line in text.lines().filter(|line| line.contains(char::is_alphanumeric)) {
         if Date::parse(line.trim()).is_some() {
             entries.extend(above.replace(line).map(|_| None));
             continue;
@@ -142,13 +149,19 @@ fn message(line: &str) -> Option<(&str, &str, News)> {
         .or_else(|| verdict(" is healthy", News::Healthy))
         .or_else(|| transition(line))?;
     let (before, vm) = last_word(before);
-    (!vm.is_empty()).then_some((before, vm, news))
+    is_name(vm).then_some((before, vm, news))
+}
+
+/// Stray markup would make another VM or status of a word, and so spoil samples unseen.
+fn is_name(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
 }
 
 fn transition(line: &str) -> Option<(&str, News)> {
     let (left, right) = line.split_once("->").or_else(|| line.split_once('\u{2192}'))?;
     let (left, from) = last_word(left);
-    let (from, to) = (status(from), status(right.split(is_gap).find(|word| !word.is_empty())?));
+    let to = right.split(is_gap).find(|word| !word.is_empty())?.trim_end_matches('.');
+    let [from, to] = (is_name(from) && is_name(to)).then(|| [from, to].map(status))?;
     // The printed duration is cut down to one unit, so it is of no use.
     let before = match last_word(left) {
         (before, word) if crate::sheet::duration(word).is_ok() => before,

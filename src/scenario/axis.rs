@@ -1,5 +1,7 @@
 //! A key that a sweep varies, and its values.
 
+use std::collections::BTreeSet;
+
 use super::decode::decode;
 use super::error::{Origin, ScenarioError};
 use super::format::File;
@@ -22,7 +24,7 @@ pub(super) fn of_flag(flag: &str, assignment: &str, tree: &Node) -> Result<Axis,
     let typed = format!("{flag} {assignment}");
     let (key, values) = split_assignment(assignment, &typed)?;
     let origin = Origin::Override(typed.as_str().into());
-    let node = parse::value(&format!("[{values}]"), &origin)?;
+    let node = list(values, &origin)?;
     let mut entry = Entry { key: key.trim().to_owned(), origin, node };
     // `[0, 1]` is two values for a key that takes numbers, but one for a key that takes a list.
     if let Value::List(items) = &entry.node.value
@@ -32,6 +34,16 @@ pub(super) fn of_flag(flag: &str, assignment: &str, tree: &Node) -> Result<Axis,
         entry.node = only.clone();
     }
     of_entry(&entry, Some(tree))
+}
+
+fn list(values: &str, origin: &Origin) -> Result<Node, ScenarioError> {
+    parse::value(&format!("[{values}]"), origin).map_err(|_| {
+        let message = format!(
+            "{} cannot be read; expected a range such as 0..3, or values between commas as in 1s,5s",
+            quoted(values)
+        );
+        ScenarioError::unreadable(message, origin)
+    })
 }
 
 /// Reads the `sweep` section. With `checked`, each value is tried on the tree.
@@ -74,7 +86,7 @@ fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
     let node = match &entry.node.value {
         // `1s,5s`, as after `--vary`.
         Value::Text(text) if text.contains(',') => {
-            listed = parse::value(&format!("[{text}]"), &entry.node.origin)?;
+            listed = list(text, &entry.node.origin)?;
             &listed
         }
         _ => &entry.node,
@@ -86,17 +98,18 @@ fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
     };
     let mut values = Vec::new();
     for item in items {
-        for value in expand(item)? {
-            let text = value.to_string();
-            if values.len() == limits::COMBINATIONS {
-                return Err(ScenarioError::unreadable(too_many(), &item.origin));
-            }
-            if !values.contains(&text) {
-                tree.map_or(Ok(()), |tree| try_on(tree, entry, &value))?;
-                values.push(text);
-            }
+        let expanded = expand(item)?;
+        if values.len() + expanded.len() > limits::COMBINATIONS {
+            return Err(ScenarioError::unreadable(too_many(), &item.origin));
         }
+        // If the last number of a range makes sense for the key, the others do.
+        if let (Some(tree), Some(last)) = (tree, expanded.last()) {
+            try_on(tree, entry, last)?;
+        }
+        values.extend(expanded.iter().map(Node::to_string));
     }
+    let mut seen = BTreeSet::new();
+    values.retain(|value| seen.insert(value.clone()));
     if values.is_empty() {
         let message = format!(
             "{} has no values; expected a list, or a range such as 0..3",
@@ -127,7 +140,7 @@ fn expand(item: &Node) -> Result<Vec<Node>, ScenarioError> {
         (Ok(first), Ok(last)) => Ok((first..=last).map(node).collect()),
         _ => refuse(format!(
             "{} is not a range of whole numbers such as 0..3; list other values, as in 1s,5s",
-            quoted(&item.to_string())
+            quoted(&format!("{first}..{last}"))
         )),
     }
 }
@@ -135,8 +148,10 @@ fn expand(item: &Node) -> Result<Vec<Node>, ScenarioError> {
 /// Fails on a misspelt key or a senseless value. One that is only out of range is skipped later.
 fn try_on(tree: &Node, entry: &Entry, value: &Node) -> Result<(), ScenarioError> {
     let key = canonical_key(&entry.key);
-    let mut tree = tree.clone();
-    tree.retain(|section| section != "sweep");
+    // Only the key's own section is needed, and the others may be long.
+    let section = key.split('.').next().and_then(|section| tree.entry(section));
+    let mut tree =
+        Node { value: Value::Map(section.cloned().into_iter().collect()), ..Node::default() };
     Override { key, key_origin: entry.origin.clone(), value: value.clone() }.apply(&mut tree)?;
     match decode::<File>(&tree) {
         Err(error) if !error.is_invalid_combination() => Err(error),

@@ -32,7 +32,9 @@ impl de::Error for Complaint {
 
     fn invalid_type(_: Unexpected, expected: &dyn Expected) -> Self {
         Self::WrongShape {
-            expected: expected.to_string().replace("a sequence", "a list, as in [a, b]"),
+            expected: expected
+                .to_string()
+                .replace("a sequence", "a list: [a, b], or lines that begin with `- `"),
         }
     }
 

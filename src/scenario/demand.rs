@@ -1,6 +1,7 @@
 //! A CSV file of time and demand.
 
-use crate::model::Demand;
+use crate::model::time::DAY;
+use crate::model::{Demand, Millis};
 use crate::sheet::{Heading, Sheet};
 
 pub(super) const TIME: Heading = Heading {
@@ -33,12 +34,21 @@ const DEMAND: Heading = Heading {
     required: true,
 };
 
+pub(super) struct Recorded {
+    /// In the file's own unit.
+    pub demand: Demand,
+    /// The time that the header names, as in `requests_per_min`.
+    pub per: Option<Millis>,
+    pub empty_rows: usize,
+}
+
 /// Each value holds until the next, and the last for the usual gap between rows.
-pub(super) fn read(name: &str, text: &str) -> Result<Demand, String> {
+pub(super) fn read(name: &str, text: &str) -> Result<Recorded, String> {
     let sheet = Sheet::read(name, text, &[TIME, DEMAND])?;
     let (time, demand) = (sheet.column(&TIME), sheet.column(&DEMAND));
     let rows = time.times()?.into_iter().zip(demand.numbers()?).enumerate();
     let mut rows: Vec<_> = rows.filter_map(|(row, (at, level))| Some((at, level?, row))).collect();
+    let empty_rows = demand.cells().count() - rows.len();
     rows.sort_by_key(|&(at, ..)| at);
     rows.dedup_by_key(|&mut (at, level, _)| (at, level));
     if let Some(pair) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -53,5 +63,6 @@ pub(super) fn read(name: &str, text: &str) -> Result<Demand, String> {
     let &(last, _) = steps.last().ok_or_else(|| format!("{name}: no row has a demand"))?;
     steps[0].0 = 0;
     let gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied();
-    Ok(Demand { steps: steps.into(), period: last + gap.unwrap_or(crate::model::time::DAY) })
+    let period = last + gap.unwrap_or(DAY);
+    Ok(Recorded { demand: Demand { steps: steps.into(), period }, per: demand.unit(), empty_rows })
 }

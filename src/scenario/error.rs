@@ -25,6 +25,14 @@ pub(super) enum Origin {
     Unknown,
 }
 
+impl Origin {
+    /// Whether the file has the word for nothing here, and not just nothing.
+    pub fn spells_null(&self) -> bool {
+        let Self::Bytes(document, span) = self else { return true };
+        ["null", "~"].iter().any(|word| word.eq_ignore_ascii_case(&document.text[span.clone()]))
+    }
+}
+
 /// Why a scenario was refused. It prints the key, the value, the line and what is allowed.
 #[derive(Clone, Debug)]
 pub struct ScenarioError {

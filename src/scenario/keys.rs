@@ -50,7 +50,11 @@ pub(super) fn unknown(section: &str, key: &str, known: &[&str]) -> String {
             nearest(key, known.iter().copied().chain(ALL.iter().map(|path| last_step(path))))?;
         if known.contains(&name) { Some(name) } else { ending_in(name) }
     });
-    let hint = meant.map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
+    let hint = match meant {
+        _ if key.contains(':') => " Put a space after the colon.".to_owned(),
+        Some(meant) => format!(" Did you mean `{meant}`?"),
+        None => String::new(),
+    };
     format!("unknown key {} {place}.{hint} Allowed here: {}", quoted(key), known.join(", "))
 }
 

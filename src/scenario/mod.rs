@@ -102,6 +102,13 @@ impl Scenario {
                 "this is not a scenario; the least is `group: {size: 3, max_unavailable: 1}`";
             return Err(ScenarioError::unreadable(message, &written.origin));
         }
+        // A later format has other keys, and a complaint about one of them would mislead.
+        if let Some(version) = written.find("version")
+            && version.to_string().parse::<u64>().is_ok_and(|number| number > 1)
+        {
+            let message = format!("version: `{version}` needs a later mendsim; this one reads 1");
+            return Err(ScenarioError::unreadable(message, &version.origin));
+        }
         let input = Input {
             name: source.name.to_owned(),
             written,

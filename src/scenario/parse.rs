@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::error::{Document, Origin, ScenarioError};
 use super::limits;
 use super::tree::{Entry, Node, Value};
+use crate::sheet::plain;
 use crate::sheet::yaml::{self, Located, Raw};
 
 pub(super) fn file(name: &str, text: &str) -> Result<Node, ScenarioError> {
@@ -13,8 +14,7 @@ pub(super) fn file(name: &str, text: &str) -> Result<Node, ScenarioError> {
         let message = format!("{name} is larger than the limit of {} MiB", limits::SCENARIO_MIB);
         return Err(ScenarioError::unreadable(message, &Origin::Unknown));
     }
-    let text = text.trim_start_matches('\u{feff}').to_owned();
-    let document = Arc::new(Document { name: name.to_owned(), text });
+    let document = Arc::new(Document { name: name.to_owned(), text: plain(text) });
     read(&document.text, &|bytes| Origin::Bytes(document.clone(), bytes))
 }
 
@@ -44,7 +44,7 @@ fn node(raw: Located<Raw>, text: &str, origin: &dyn Fn(Range<usize>) -> Origin) 
         Raw::Null => Value::Null,
         Raw::Bool(flag) => Value::Text(flag.to_string()),
         // The spelling matters: `1.0` is not `1`, and a seed may have twenty digits.
-        Raw::Number(_) => Value::Text(text[bytes.clone()].to_owned()),
+        Raw::Number(_) => Value::Text(text[bytes.clone()].trim_matches(['"', '\'']).to_owned()),
         Raw::Text(text) => Value::Text(text),
         Raw::List(items) => {
             Value::List(items.into_iter().map(|it| node(it, text, origin)).collect())

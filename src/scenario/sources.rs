@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::demand::{self, Recorded};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, PastFault};
+use super::parse;
 use super::tree::Node;
-use super::{demand, parse};
-use crate::model::Demand;
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
 pub(crate) trait Files: Send + Sync {
@@ -33,7 +33,7 @@ impl Files for NoFiles {
 pub(super) struct Sources {
     files: Box<dyn Files>,
     groups: Cache<Node>,
-    demands: Cache<Demand>,
+    demands: Cache<Recorded>,
     histories: Cache<Vec<PastFault>>,
 }
 
@@ -59,7 +59,7 @@ impl Sources {
         })
     }
 
-    pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<Demand>, ScenarioError> {
+    pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<Recorded>, ScenarioError> {
         self.demands.get(path, || self.sheet(path, origin, demand::read))
     }
 

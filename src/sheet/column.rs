@@ -17,6 +17,11 @@ impl<'a> Column<'a> {
         self.sheet.layout.columns[self.index].is_some()
     }
 
+    /// The unit of time that its header ends with.
+    pub fn unit(self) -> Option<Millis> {
+        self.sheet.layout.columns[self.index]?.unit
+    }
+
     pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
         self.sheet.cells[self.index].iter().map(|cell| &**cell)
     }
@@ -59,9 +64,16 @@ impl<'a> Column<'a> {
     /// Times from the start of the run. If they are dates, the earliest is the start.
     pub fn times(self) -> Result<Vec<Millis>, String> {
         let mark = self.mark();
-        let unix = |cell| numbers::read(cell, mark).ok().and_then(Date::of_unix_time);
+        let number = |cell| numbers::read(cell, mark).ok();
+        let unix = |cell| Date::of_unix_time(number(cell)?, self.unit());
         let date = |cell| Date::parse(cell).or_else(|| unix(cell));
-        if self.cells().next().and_then(date).is_none() {
+        let first = self.cells().next();
+        if self.unit().is_none() && first.and_then(number).is_some_and(is_day_of_a_spreadsheet) {
+            let problem = "has no unit: if it is a spreadsheet's date, format the column as \
+                           2026-03-04 09:00:00; if it is seconds, name the column time_s";
+            return Err(self.error(0, problem));
+        }
+        if first.and_then(date).is_none() {
             return self.map(|cell| self.duration(cell, mark));
         }
         let unlike = "is not a date like the first row's; write it as 2026-03-04 09:00:00";
@@ -70,8 +82,7 @@ impl<'a> Column<'a> {
     }
 
     fn duration(self, cell: &str, mark: Mark) -> Result<Millis, String> {
-        let unit = self.sheet.layout.columns[self.index].and_then(|it| it.unit);
-        let time = match (numbers::is_numeric(cell), unit) {
+        let time = match (numbers::is_numeric(cell), self.unit()) {
             (true, Some(unit)) => (numbers::read(cell, mark)? * unit as f64).round() as Millis,
             (true, None) if numbers::read(cell, mark) == Ok(0.0) => 0,
             (true, None) => {
@@ -91,6 +102,11 @@ impl<'a> Column<'a> {
     fn mark(self) -> Mark {
         Mark::of(self.cells(), self.sheet.layout.delimiter)
     }
+}
+
+/// Spreadsheets keep a date as days since 1900. These are the ones of this century.
+fn is_day_of_a_spreadsheet(number: f64) -> bool {
+    (36_526.0..73_051.0).contains(&number)
 }
 
 /// Reads `hours:minutes` or `hours:minutes:seconds`, where the hours may pass 24.

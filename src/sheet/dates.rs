@@ -30,9 +30,11 @@ impl Date {
         day_first.or(month_first).map(|_| Self { day_first, month_first, has_zone: zone.is_some() })
     }
 
-    /// Takes a number for seconds or milliseconds since 1970, if that puts it in this century.
-    pub(super) fn of_unix_time(number: f64) -> Option<Self> {
-        let moment = [number * 1e3, number].into_iter().find(|it| (1e12..4.1e12).contains(it))?;
+    /// Takes a number for the time since 1970, if that puts it in this century. Without a unit it
+    /// may be seconds or milliseconds.
+    pub(super) fn of_unix_time(number: f64, unit: Option<Millis>) -> Option<Self> {
+        let moments = unit.map_or([1_000, 1], |unit| [unit; 2]).map(|unit| number * unit as f64);
+        let moment = moments.into_iter().find(|it| (1e12..4.1e12).contains(it))?;
         let moment = Some(moment.round() as i64);
         Some(Self { day_first: moment, month_first: moment, has_zone: true })
     }

@@ -2,6 +2,7 @@
 
 use csv::StringRecord;
 
+use super::duration::unit;
 use super::{Date, duration, quoted};
 use crate::model::Millis;
 
@@ -40,7 +41,14 @@ pub(super) fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringR
     reader.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
     // Text in memory, with rows of any length, gives the reader no cause to fail.
     let all = reader.from_reader(text.as_bytes()).into_records().flatten();
-    all.filter(|record| width(record) > 0 && !record[0].starts_with("# "))
+    let is_comment = |cell: &str| cell.starts_with("# ") || cell.starts_with("```");
+    all.filter(move |record| width(record) > 0 && !is_comment(&record[0]))
+}
+
+/// Whether it is the row of sums that a spreadsheet puts under a table.
+pub(super) fn is_total(record: &StringRecord) -> bool {
+    let label = record.iter().find(|cell| !cell.is_empty()).unwrap_or_default().to_lowercase();
+    ["total", "grand total", "sum", "итого", "всего"].contains(&label.trim_end_matches(':'))
 }
 
 /// The number of cells, without the empty ones at the end.
@@ -106,6 +114,12 @@ impl Layout {
                 && is_time(&record[0])
         })?;
         let above = skip.checked_sub(1).and_then(|row| records(text, delimiter).nth(row));
+        let is_misplaced = |(index, heading): (usize, &Heading)| {
+            above.iter().flat_map(|header| heading.columns_in(header)).any(|it| it.index != index)
+        };
+        if headings.iter().enumerate().any(is_misplaced) {
+            return None;
+        }
         let unit = |index| above.as_ref().and_then(|header| split_unit(header.get(index)?).1);
         let columns = (0..headings.len())
             .map(|index| Some(Found { index, unit: unit(index), date: None }))
@@ -147,8 +161,7 @@ fn split_unit(cell: &str) -> (String, Option<Millis>) {
     let mut words: Vec<&str> =
         cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.pop_if(|word| *word == "utc");
-    let unit = words.last().filter(|word| word.chars().all(char::is_alphabetic));
-    let unit = unit.and_then(|word| duration(&format!("1{word}")).ok());
+    let unit = words.last().and_then(|word| unit(word));
     words.pop_if(|_| unit.is_some());
     (words.concat(), unit)
 }

@@ -39,8 +39,12 @@ impl<'a> Sheet<'a> {
             Layout::find(text, headings).map_err(|problem| format!("{name}: {problem}"))?;
         let cells = vec![Vec::new(); headings.len()];
         let mut sheet = Self { name, text, headings, layout, starts: Vec::new(), cells };
-        for record in header::records(text, sheet.layout.delimiter).skip(sheet.layout.skip) {
-            sheet.add(&record)?;
+        let records = header::records(text, sheet.layout.delimiter);
+        let mut rows = records.skip(sheet.layout.skip).peekable();
+        while let Some(record) = rows.next() {
+            if rows.peek().is_some() || !header::is_total(&record) {
+                sheet.add(&record)?;
+            }
         }
         if sheet.starts.is_empty() {
             return Err(format!("{name}: there are no rows below the header"));
@@ -86,6 +90,12 @@ pub(crate) fn quoted(text: &str) -> String {
     let shown: String = text.chars().take(LONGEST).collect();
     let more = if shown.len() < text.len() { "..." } else { "" };
     format!("`{}{more}`", printable(&shown))
+}
+
+/// Text with the spaces and line ends that it seems to have. Pages and chats add no-break spaces.
+pub(crate) fn plain(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    text.replace(['\u{a0}', '\u{202f}'], " ")
 }
 
 /// Users' text without the characters that a terminal would obey.

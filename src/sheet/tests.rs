@@ -27,6 +27,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "Time,sum(rate(http_requests_total[5m]))\n0s,1234.5\n90m,2000\n",
         "minutes,whatever\n0,1234.5\n90,2000\n",
         "0s;1234,5\n90m;2000\n",
+        "Время, мин;Нагрузка\n0;1234,5\n90;2000\nИтого:;3234,5\n",
+        "```csv\ntime,demand\n0 с,1234.5\n1.5 ч,2000\nTotal,3234.5\n```\n",
         "Date,Time,Demand\n04.03.2026,23:00,1234.5\n05.03.2026,00:30,2000\n",
     ] {
         assert_eq!(read(text), Ok(vec![(0, Some(1234.5)), (3 * HOUR / 2, Some(2000.0))]), "{text}");
@@ -72,6 +74,12 @@ fn what_is_ambiguous_or_wrong_gets_its_line_and_its_cause() {
         ),
         ("time,demand\n2026-03-04,1\n2026-02-30,1", "a.csv:3: time `2026-02-30` is not a date"),
         ("time,demand\r\n0,1\r\n\r\n\r\n90,1", "a.csv:5: time `90` has no unit"),
+        (
+            "time,demand\n46085.375,1",
+            "a.csv:2: time `46085.375` has no unit: if it is a spreadsheet",
+        ),
+        ("time,demand\n1s,1\nTotal,1\n2s,1", "a.csv:3: time `Total` is not a duration"),
+        ("demand,note\n0,5", "a.csv: expected a header with the columns time, demand"),
         ("time,demand\n1M,1", "a.csv:2: time `1M` is ambiguous"),
         ("time,demand\n1s,\"1,234\"", "a.csv:2: demand `1,234` is ambiguous"),
         ("time;demand\n1s;1.234", "a.csv:2: demand `1.234` is ambiguous"),
@@ -87,4 +95,20 @@ fn what_is_ambiguous_or_wrong_gets_its_line_and_its_cause() {
         let message = read(text).unwrap_err();
         assert!(message.starts_with(start), "{message}");
     }
+}
+
+#[test]
+fn a_large_number_is_unix_time_only_in_the_unit_of_its_header() {
+    let times = |text| read(text).unwrap().into_iter().map(|row| row.0).collect::<Vec<_>>();
+    assert_eq!(times("time_ms,demand\n1728000000,1\n1728001000,1"), [20 * DAY, 20 * DAY + 1_000]);
+    assert_eq!(times("time_s,demand\n1728000000,1\n1728001000,1"), [0, 1_000_000]);
+}
+
+#[test]
+fn any_fraction_of_a_unit_is_rounded_to_a_millisecond() {
+    for (text, time) in [("3.8955d", 336_571_200), (".5h", HOUR / 2), ("0.33333333m", 20_000)] {
+        assert_eq!(duration(text), Ok(time), "{text}");
+    }
+    assert_eq!(duration("0.0004s"), Err("is finer than 1ms"));
+    assert_eq!(duration("18446744073709551615s 1000ms"), Err("has too many digits"));
 }

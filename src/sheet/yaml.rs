@@ -70,12 +70,31 @@ pub(crate) fn documents<T: DeserializeOwned>(
         with_snippet: false,
     };
     serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {
-        let problem = match error.budget_breach() {
-            Some(_) => format!("over the limit of {NESTING} levels of nesting, or of {most_values} values with aliases expanded"),
-            None => format!("not valid YAML or JSON: {}", UserMessageFormatter.format_message(error.original_error())),
+        let cause = UserMessageFormatter.format_message(error.original_error());
+        let problem = if error.budget_breach().is_some() || cause.contains("recursion limit") {
+            format!(
+                "over the limit of {NESTING} levels of nesting, or of {most_values} values with \
+                 aliases expanded"
+            )
+        } else {
+            format!("not valid YAML or JSON: {cause}{}", advice(&cause))
         };
         Refusal { problem: super::printable(&problem), place: error.location().map(Place) }
     })
+}
+
+/// What to do about the commonest slips, which the parser words in its own terms.
+fn advice(cause: &str) -> &'static str {
+    if cause.contains("mapping values are not allowed") {
+        "; on this line or the one above, look for wrong indentation, a colon with no space after \
+         it, a text with `: ` that needs quotes, or a comment that does not begin with #"
+    } else if cause.contains("tabs disallowed") {
+        "; indent with spaces"
+    } else if cause.contains("``'") {
+        "; remove the lines of backticks that came with the pasted text"
+    } else {
+        ""
+    }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {

@@ -42,23 +42,38 @@ fn recorded(
         let message = "load.file and load.hourly exclude each other; remove one, or set it to null";
         return Err(context.clash(&["load.hourly", "load.file"], message));
     }
-    let file = context.sources.demand(path, context.tree.place("load.file"))?;
+    let recorded = context.sources.demand(path, context.tree.place("load.file"))?;
+    let file = &recorded.demand;
     context.sheets.push(path.to_owned());
+    if recorded.empty_rows > 0 {
+        let count = recorded.empty_rows;
+        let problem =
+            format!("the demand is missing in {count} of its rows, so the one before holds");
+        context.warn("load.file", problem);
+    }
     if file.period < duration && file.steps.len() > 1 {
         let [covered, needed] = [file.period, duration].map(exact);
         context
             .warn("load.file", format!("it covers {covered} of the run's {needed}, so it repeats"));
     }
-    let divisor = match *written.demand {
-        Some(wanted) => mean(&file) / wanted,
-        None => seconds(written.per.unwrap_or(SECOND)),
+    let divisor = match (*written.demand, *written.per, recorded.per) {
+        (Some(wanted), ..) => mean(file) / wanted,
+        (None, Some(per), _) => seconds(per),
+        (None, None, None | Some(SECOND)) => 1.0,
+        // `requests_min` could as well be a minimum.
+        (None, None, Some(named)) => {
+            let named = exact(named);
+            return Err(context.refuse("load.per", format!(
+                "it is required, as the header of {path} names a unit; write {named} if the values count requests over that time, or else 1s"
+            )));
+        }
     };
     if !(1e-200..).contains(&divisor) {
         return Err(context.refuse("load.demand", "the file has no demand to scale to it"));
     }
     // Combinations of a sweep share the steps when they can.
     if divisor == 1.0 {
-        return Ok(Demand::clone(&file));
+        return Ok(file.clone());
     }
     let steps = file.steps.iter().map(|&(at, level)| (at, level / divisor)).collect();
     Ok(Demand { steps, period: file.period })

@@ -5,6 +5,7 @@ use crate::model::time::{MINUTE, exact};
 use crate::model::{
     BalancerKind, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims, World,
 };
+use crate::scenario::tree::Value;
 
 const LARGEST_IN_SERVICE: u32 = 100;
 
@@ -34,7 +35,19 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
         let problem = "it changes nothing, as only `kind: application` panics";
         context.warn("group.balancer.panic_threshold", problem);
     }
+    of_empty_checks(context);
     of_auto_scale(world, context);
+}
+
+/// A key with nothing after it looks like a request for the defaults.
+fn of_empty_checks(context: &mut Context) {
+    for name in ["health_check", "balancer"] {
+        let written = context.tree.find("group").and_then(|group| group.child(name));
+        if written.is_some_and(|it| matches!(it.value, Value::Null) && !it.origin.spells_null()) {
+            let problem = "it is empty, so there is none; write {} for the defaults, or null";
+            context.warn(&format!("group.{name}"), problem);
+        }
+    }
 }
 
 fn of_auto_scale(world: &World, context: &mut Context) {

@@ -57,7 +57,8 @@ fn recorded_demand_is_sorted_holds_through_gaps_and_repeats() {
     let csv = "time,demand\n20m,30\n0s,10\n5m,20\n10m,\n25m,0\n25m,0";
     let steps = [(0, 10.0), (5 * MINUTE, 20.0), (20 * MINUTE, 30.0), (25 * MINUTE, 0.0)];
     assert_eq!(demand("", csv), Demand { steps: steps.into(), period: 30 * MINUTE });
-    assert_says(&with_load("", csv).unwrap().warnings()[0], &["covers 30m", "repeats"]);
+    let warnings = with_load("", csv).unwrap().warnings().join("\n");
+    assert_says(warnings, &["missing in 1 of its rows", "covers 30m", "repeats"]);
 }
 
 #[test]
@@ -126,4 +127,18 @@ fn a_replay_says_what_it_could_not_keep() {
         &["a.csv:2: kind `fire`", "crash"],
     );
     assert_says(with_replay("time,vm,kind\n1h,,hang").unwrap_err(), &["a.csv:2: vm is empty"]);
+}
+
+#[test]
+fn a_header_that_counts_by_the_minute_is_not_taken_for_seconds() {
+    let csv = "time,Requests per minute\n0s,120";
+    assert_says(with_load("", csv).unwrap_err(), &["load.per: it is required", "write 1m"]);
+    assert_eq!(*demand("per: 1m", csv).steps, [(0, 2.0)]);
+    assert_eq!(*demand("", "time,requests/s\n0s,120").steps, [(0, 120.0)]);
+}
+
+#[test]
+fn a_missing_column_is_not_filled_from_the_next() {
+    let refusal = with_replay("time,kind,length\n1h,hang,5m").unwrap_err();
+    assert_says(refusal, &["expected a header with the columns time, vm, kind"]);
 }

@@ -39,6 +39,7 @@ fn every_way_of_saving_a_file_gives_the_same_world() {
         clean.replace('\n', "\r\n"),
         clean.replace('\n', "\r"),
         clean.to_uppercase(),
+        clean.replace(' ', "\u{a0}"),
         format!("# Группа\n---\n{clean}\n\n...\n"),
         format!("{clean}---\n"),
         clean.replacen('4', "&n 4", 1).replace("ble: 4", "ble: *n"),
@@ -126,5 +127,16 @@ fn what_will_surprise_gets_one_warning() {
         let scenario = changed(changes).unwrap();
         assert_eq!(scenario.warnings().len(), 1, "{changes:?}");
         assert_says(&scenario.warnings()[0], &[phrase]);
+    }
+}
+
+#[test]
+fn a_check_that_is_left_empty_gets_a_warning() {
+    let with = |rest| valid(&format!("group:\n  size: 4\n  max_expansion: 1\n  balancer:{rest}"));
+    for nothing in ["", "\n", "  # soon\nruns: 5"] {
+        assert_says(with(nothing).warnings().join(""), &["group.balancer: it is empty"]);
+    }
+    for meant in [" null", " ~", " {}"] {
+        assert_eq!(with(meant).warnings(), [""; 0], "{meant}");
     }
 }

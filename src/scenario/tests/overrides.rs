@@ -138,3 +138,9 @@ fn the_sweep_section_is_checked_with_the_file() {
     );
     assert_eq!(valid(&text.replace("2..3", "2,3")).sweep().unwrap(), axes);
 }
+
+#[test]
+fn values_that_are_no_list_are_told_what_one_is() {
+    assert_says(valid(SMALL).axis("size=3,,4").unwrap_err(), &["`3,,4`", "between commas"]);
+    assert_says(valid(SMALL).axis("duration=0..3").unwrap_err(), &["`3` has no unit"]);
+}

@@ -158,7 +158,7 @@ fn text_that_is_no_scenario_is_refused() {
 fn text_past_a_limit_is_refused() {
     assert_says(refusal(&"#".repeat(5 << 20)), &["limit of 4 MiB"]);
     assert_says(refusal(&format!("name: {}{}", "[".repeat(100), "]".repeat(100))), &["nesting"]);
-    assert_says(refusal(&format!("name: {}", "[".repeat(100_000))), &["web.yaml:1:"]);
+    assert_says(refusal(&format!("name: {}", "[".repeat(100_000))), &["nesting"]);
     let level = |n: usize| format!("k{n}: &k{n} [{}]\n", vec![format!("*k{}", n - 1); 9].join(","));
     let aliases = format!("k0: &k0 [x]\n{}", (1..12).map(level).collect::<String>());
     assert_says(refusal(&aliases), &["limit", "aliases"]);
@@ -169,4 +169,23 @@ fn a_message_stays_short_and_cannot_command_a_terminal() {
     let message = refusal(&format!("{SMALL}runs: \"\\e[2J{}\" # \u{9b}", "x".repeat(10_000)));
     assert!(message.len() < 1_000, "{message}");
     assert!(message.chars().all(|c| c == '\n' || !c.is_control()), "{message:?}");
+}
+
+#[test]
+fn a_slip_in_the_yaml_gets_advice() {
+    for (text, phrase) in [
+        ("group:\n  size:4\n  max_expansion: 1", "a colon with no space after it"),
+        ("group: {size:4}", "Put a space after the colon"),
+        ("group:\n\tsize: 4", "indent with spaces"),
+        ("```yaml\ngroup: {}\n```", "remove the lines of backticks"),
+        ("events:\n  kind: hang", "lines that begin with `- `"),
+        ("group:\r  size: 0\r", "web.yaml:2:9"),
+    ] {
+        assert_says(refusal(text), &[phrase]);
+    }
+}
+
+#[test]
+fn a_later_version_is_named_before_its_keys() {
+    assert_says(refusal("regions: 2\nversion: 2"), &["needs a later mendsim", "web.yaml:2:10"]);
 }

@@ -47,6 +47,7 @@ fn every_form_of_the_log_gives_the_same_figures() {
         CONSOLE.lines().rev().collect::<Vec<_>>().join("\n"),
         by_message.join("\n"),
         CONSOLE.replace('\t', "  "),
+        CONSOLE.replace(' ', "\u{a0}"),
         CONSOLE.replace('\t', "\n"),
         CONSOLE.replace("04.03.2026, в", "03/04/2026, at"),
         each(&|at, text| format!("| {} | {text} |\n+---+\n", time(at))),
@@ -66,6 +67,9 @@ fn lines_that_are_not_understood_are_counted() {
     let text = format!("Time\tMessage\n{CONSOLE}04.03.2026, в 08:00:00\tweb-1 moved house\n");
     assert_says(&calibrate(&text, ""), &["From 13 lines", "2 lines not understood"]);
     assert_says(&refusal("hello\nworld\n"), &["records: none of its 2 lines", "lifetime_s"]);
+    let marked = CONSOLE.replace("-> RUNNING_ACTUAL", "-> RUNNING_ACTUAL</td>");
+    assert_says(&calibrate(&marked, ""), &["1 line not understood"]);
+    assert_says(&refusal("\n"), &["records is empty"]);
     assert_says(&refusal("[{\"message\": "), &["not valid JSON"]);
 }
 
@@ -160,4 +164,11 @@ fn lifetimes_in_doubt_are_refused() {
         &["records:2", "no unit", "lifetime_s"],
     );
     assert_says(&refusal("lifetime_s,ended_by\n600,gone\n"), &["records:2", "`gone`", "preempted"]);
+}
+
+#[test]
+fn the_end_at_24_hours_is_no_early_preemption() {
+    // One preemption in 17 + 17.5 VM-hours between the ages of 6 and 23.5 hours.
+    let yaml = calibrate("lifetime,ended_by\n23h,preempted\n24h,preempted\n", "");
+    assert_says(&yaml, &["{until: 24h, per_hour: 0.029}  # 1 preemption in"]);
 }
