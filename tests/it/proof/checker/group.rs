@@ -1,0 +1,204 @@
+//! The group as the rows so far show it.
+
+use std::collections::BTreeMap;
+
+use super::rules::Rules;
+use crate::proof::harness::status::*;
+use crate::proof::harness::{Millis, Row, millis};
+
+#[derive(Default)]
+pub struct Vm<'a> {
+    pub number: usize,
+    pub zone: usize,
+    pub status: &'a str,
+    pub since: Millis,
+    /// The latest verdicts since it was powered on, if there have been any.
+    pub healthy: Option<bool>,
+    pub healthy_for_balancer: Option<bool>,
+    pub serving: bool,
+    pub has_run: bool,
+    /// When it was last powered on, until the group knows that it is off.
+    pub born_at: Option<Millis>,
+    /// When it lost power, until the group finds out.
+    pub lost_at: Option<Millis>,
+    /// It lost power, or was stopped for something other than an update, and is not yet back.
+    pub recovering: bool,
+}
+
+impl<'a> Vm<'a> {
+    pub fn is_running(&self) -> bool {
+        [RUNNING, OUTDATED].contains(&self.status)
+    }
+
+    pub fn is_powered(&self) -> bool {
+        self.born_at.is_some() && self.lost_at.is_none()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.is_running() && self.healthy == Some(false)
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.status == OUTDATED && !self.has_failed()
+    }
+
+    /// It cannot be deleted without a stop.
+    pub fn is_up(&self) -> bool {
+        self.is_running() || [STARTING, STARTUP, CHECKING, OPENING, WARMUP].contains(&self.status)
+    }
+
+    fn enter(&mut self, status: &'a str, now: Millis) {
+        let is_boot = [STARTUP, CHECKING, OPENING, WARMUP, RUNNING, OUTDATED].contains(&status);
+        if is_boot && ["", CREATING, STARTING].contains(&self.status) {
+            let verdict = self.status.is_empty().then_some(true);
+            (self.healthy, self.healthy_for_balancer) = (verdict, verdict);
+            self.born_at = Some(now);
+        }
+        match status {
+            RUNNING | OUTDATED => (self.has_run, self.recovering) = (true, false),
+            CLOSING | STOPPING if self.is_running() => self.recovering = !self.is_outdated(),
+            STOPPED => {
+                self.recovering |= self.has_run && self.is_up();
+                (self.born_at, self.lost_at) = (None, None);
+            }
+            _ => {}
+        }
+        (self.status, self.since) = (status, now);
+    }
+}
+
+/// An outage, a shortage, a pause or a spike.
+struct Trouble<'a> {
+    kind: &'a str,
+    zone: Option<usize>,
+    until: Millis,
+}
+
+pub struct Group<'a> {
+    rules: &'a Rules,
+    /// By number, but for those that have been deleted.
+    vms: BTreeMap<usize, Vm<'a>>,
+    /// How many VMs there have been.
+    pub made: usize,
+    pub now: Millis,
+    pub target: usize,
+    pub grown_at: Option<Millis>,
+    pub resumed_at: Millis,
+    /// A shrink, the autoscaler or growth in an outage may have left the zones' shares uneven.
+    uneven: bool,
+    troubles: Vec<Trouble<'a>>,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(rules: &'a Rules) -> Self {
+        Self {
+            rules,
+            vms: BTreeMap::new(),
+            made: 0,
+            now: 0,
+            target: rules.size,
+            grown_at: None,
+            resumed_at: 0,
+            uneven: rules.scale.is_some(),
+            troubles: Vec::new(),
+        }
+    }
+
+    pub fn apply(&mut self, row: &'a Row) {
+        self.now = row.time;
+        match (row.vm, row.event.as_str()) {
+            (Some(number), _) => self.change_vm(number, row),
+            (None, "target") => self.resize(row.value.parse().unwrap()),
+            (None, "fault") => self.change_troubles(row),
+            _ => {}
+        }
+    }
+
+    fn change_vm(&mut self, number: usize, row: &'a Row) {
+        if number == self.made {
+            let zone = self.rules.zone(&row.zone).unwrap();
+            self.vms.insert(number, Vm { number, zone, ..Vm::default() });
+            self.made += 1;
+        }
+        let Some(vm) = self.vms.get_mut(&number) else { return };
+        match (row.event.as_str(), row.value.as_str()) {
+            ("status", DELETED) => drop(self.vms.remove(&number)),
+            ("status", status) => vm.enter(status, row.time),
+            ("health", verdict) => vm.healthy = Some(verdict == "healthy"),
+            ("balancer", verdict) => vm.healthy_for_balancer = Some(verdict == "HEALTHY"),
+            ("serving", answer) => vm.serving = answer == "yes",
+            ("fault", "crash" | "error" | "stop" | "preempt" | "zone_outage") => {
+                vm.lost_at.get_or_insert(row.time);
+            }
+            _ => {}
+        }
+    }
+
+    fn resize(&mut self, target: usize) {
+        self.uneven |= target < self.target || self.suffers("zone_outage", None);
+        if target > self.target {
+            self.grown_at = Some(self.now);
+        }
+        self.target = target;
+    }
+
+    /// A `cleared` row does not name its trouble, so each is known by the length it announced.
+    fn change_troubles(&mut self, row: &'a Row) {
+        if row.value == "cleared" {
+            if self.is_paused() {
+                self.resumed_at = row.time;
+            }
+            self.troubles.retain(|trouble| trouble.until > row.time);
+        } else {
+            let lasts = millis(&row.reason.rsplit(" for ").next().into()).unwrap();
+            let zone = self.rules.zone(&row.zone);
+            self.troubles.push(Trouble { kind: &row.value, zone, until: row.time + lasts });
+        }
+    }
+
+    /// With no zone: anywhere.
+    fn suffers(&self, kind: &str, zone: Option<usize>) -> bool {
+        let covers = |other: Option<usize>| zone.is_none() || other.is_none() || other == zone;
+        self.troubles.iter().any(|trouble| trouble.kind == kind && covers(trouble.zone))
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.suffers("pause", None)
+    }
+
+    pub fn is_lost(&self, zone: usize) -> bool {
+        self.suffers("zone_outage", Some(zone))
+    }
+
+    pub fn is_open(&self, zone: usize) -> bool {
+        let is_full = self.rules.preemptible && self.suffers("no_capacity", Some(zone));
+        !self.is_lost(zone) && !is_full
+    }
+
+    /// The least and the most that a zone's share of the target can be.
+    pub fn share(&self, zone: usize) -> (usize, usize) {
+        let zones = self.rules.zone_count();
+        let dealt = (self.target + zones - 1 - zone) / zones;
+        if self.uneven && zones > 1 { (0, self.target) } else { (dealt, dealt) }
+    }
+
+    pub fn existing(&self) -> impl Iterator<Item = &Vm<'a>> {
+        self.vms.values()
+    }
+
+    pub fn vm(&self, number: usize) -> Option<&Vm<'a>> {
+        self.vms.get(&number)
+    }
+
+    pub fn count(&self, counts: impl Fn(&Vm) -> bool) -> usize {
+        self.existing().filter(|vm| counts(vm)).count()
+    }
+
+    pub fn has_start_permit(&self) -> bool {
+        self.count(|vm| [CREATING, STARTING].contains(&vm.status)) < self.rules.max_creating
+    }
+
+    pub fn has_stop_permit(&self) -> bool {
+        self.count(|vm| [CLOSING, STOPPING].contains(&vm.status)) < self.rules.max_deleting
+    }
+}

@@ -1,0 +1,122 @@
+//! What the checker needs of a scenario, read from its text.
+
+use crate::proof::harness::status::*;
+use crate::proof::harness::{HOUR, Millis, SECOND, Scenario, millis};
+
+pub struct Rules {
+    pub duration: Millis,
+    pub size: usize,
+    pub zones: Vec<String>,
+    pub max_unavailable: usize,
+    pub max_expansion: usize,
+    /// Here and in the next two, `usize::MAX` is no limit.
+    pub max_creating: usize,
+    pub max_deleting: usize,
+    pub quota: usize,
+    pub preemptible: bool,
+    pub steady_start: bool,
+    pub restart_first: bool,
+    pub opportunistic: bool,
+    pub restarts_broken_vms: bool,
+    pub heals: bool,
+    /// A VM may be deleted first and made anew afterwards, for healing or for an update.
+    pub may_recreate: bool,
+    pub has_balancer: bool,
+    pub may_panic: bool,
+    pub scale: Option<Scale>,
+    pub status_poll: Millis,
+    /// The statuses between power-on and running, each with whether it may be skipped.
+    pub stages: Vec<(&'static str, bool)>,
+    lengths: [(&'static str, Option<Millis>); 8],
+    deadlines: [(&'static str, Option<Millis>); 2],
+}
+
+pub struct Scale {
+    pub least: usize,
+    pub most: usize,
+    /// None where each of several zones keeps its own time.
+    pub stabilization: Option<Millis>,
+}
+
+impl Rules {
+    pub fn of(scenario: &Scenario) -> Self {
+        let group = |key: &str| scenario.get(&format!("group.{key}"));
+        let whole = |key| group(key).as_u64().map(|number| number as usize);
+        let cap = |key| whole(key).filter(|&limit| limit > 0).unwrap_or(usize::MAX);
+        let time = |key| millis(group(key)).filter(|&time| time > 0);
+        let timing = |key| millis(scenario.get(&format!("timings.{key}")));
+        let zones: Vec<String> = serde_json::from_value(group("zones").clone()).unwrap_or_default();
+        let zone_count = zones.len().max(1);
+        let (startup, warmup) = (time("startup_duration"), time("auto_scale.warmup_duration"));
+        let [checked, has_balancer, scaled] =
+            ["health_check", "balancer", "auto_scale"].map(|key| !group(key).is_null());
+        let stages = [
+            startup.map(|_| (STARTUP, false)),
+            checked.then_some((CHECKING, false)),
+            has_balancer.then_some((OPENING, group("balancer.ignore_health_checks") == true)),
+            scaled.then_some((WARMUP, warmup.is_none())),
+        ];
+        let action = group("auto_healing_action").as_str().unwrap_or("restart");
+        let mut events = scenario.get("events").as_array().into_iter().flatten();
+        let one_clock = zone_count == 1 || group("auto_scale.auto_scale_type") == "regional";
+        Self {
+            duration: millis(scenario.get("duration")).unwrap_or(30 * 24 * HOUR),
+            size: whole("size").or(whole("auto_scale.initial_size")).unwrap(),
+            zones,
+            max_unavailable: whole("max_unavailable").unwrap_or(0),
+            max_expansion: whole("max_expansion").unwrap_or(0),
+            max_creating: cap("max_creating"),
+            max_deleting: cap("max_deleting"),
+            quota: cap("quota"),
+            preemptible: group("preemptible") == true,
+            steady_start: scenario.get("start") == "steady",
+            restart_first: group("healing") == "restart-first",
+            opportunistic: group("strategy") == "opportunistic",
+            restarts_broken_vms: action == "restart",
+            heals: action != "none",
+            may_recreate: action == "recreate" || events.any(|it| it["action"] == "recreate"),
+            has_balancer,
+            may_panic: !group("balancer.panic_threshold").is_null(),
+            scale: scaled.then(|| Scale {
+                least: whole("auto_scale.min_zone_size").unwrap_or(0) * zone_count,
+                most: whole("auto_scale.max_size").unwrap_or(100),
+                stabilization: time("auto_scale.stabilization_duration").filter(|_| one_clock),
+            }),
+            status_poll: timing("status_poll").unwrap_or(5 * SECOND),
+            stages: stages.into_iter().flatten().collect(),
+            lengths: [
+                (CREATING, timing("create")),
+                (STARTING, timing("start")),
+                (STARTUP, startup),
+                (WARMUP, Some(warmup.unwrap_or(0))),
+                (CLOSING, timing("drain")),
+                (STOPPING, timing("stop")),
+                (UPDATING, timing("update")),
+                (DELETING, timing("delete")),
+            ],
+            deadlines: [
+                (CHECKING, time("max_checking_health_duration")),
+                (OPENING, time("balancer.max_opening_traffic_duration")),
+            ],
+        }
+    }
+
+    pub fn zone_count(&self) -> usize {
+        self.zones.len().max(1)
+    }
+
+    /// None in a row that names no zone.
+    pub fn zone(&self, name: &str) -> Option<usize> {
+        let listed = self.zones.iter().position(|zone| zone == name);
+        (!name.is_empty()).then(|| listed.unwrap_or(0))
+    }
+
+    /// How long a status lasts, where that is a constant.
+    pub fn length(&self, status: &str) -> Option<Millis> {
+        self.lengths.iter().find(|(timed, _)| *timed == status)?.1
+    }
+
+    pub fn deadline(&self, status: &str) -> Option<Millis> {
+        self.deadlines.iter().find(|(timed, _)| *timed == status)?.1
+    }
+}

@@ -1,0 +1,68 @@
+//! Random scenarios through the trace checker. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` try more
+//! and others; a failure is shrunk, and printed as a scenario to save and trace.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::checker::figures;
+use super::harness::status::*;
+use super::harness::{HOUR, Scenario, Trace, millis};
+use super::random_scenarios::{Mix, scenarios};
+
+fn seeded() -> Config {
+    let mut config = Config { failure_persistence: None, ..Config::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    config
+}
+
+fn checked(scenario: &Scenario) -> Result<Trace, TestCaseError> {
+    scenario.try_trace(0).map_err(TestCaseError::fail)
+}
+
+fn final_target(scenario: &Scenario) -> usize {
+    let events = scenario.get("events").as_array().unwrap().iter();
+    let resizes = events.filter(|event| event["kind"] == "resize");
+    let last = resizes.max_by_key(|event| millis(&event["at"]));
+    last.map_or(scenario.get("group.size"), |event| &event["size"]).as_u64().unwrap() as usize
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn once_faults_stop_the_group_returns_to_exactly_its_target(
+        scenario in scenarios(Mix::Healable),
+    ) {
+        let trace = checked(&scenario)?;
+        prop_assert_eq!(trace.survivors().len(), final_target(&scenario));
+        prop_assert_eq!(trace.ending(&["yes"]), trace.survivors());
+    }
+
+    #[test]
+    fn any_scenario_keeps_the_rules_and_its_figures_agree_with_its_trace(
+        scenario in scenarios(Mix::Anything),
+    ) {
+        let (trace, results) = (checked(&scenario)?, scenario.run(1));
+        prop_assert_eq!(figures::disagreements(&scenario, &trace, &results.runs[0]), [""; 0]);
+
+        let is_quiet = trace.after(HOUR).0.is_empty();
+        let is_overloaded = !scenario.get("load").is_null();
+        if is_quiet && !is_overloaded {
+            let is_behind = !trace.ending(&[OUTDATED]).is_empty()
+                && scenario.get("group.strategy").is_null();
+            let is_stalled = results.runs[0]["short_at_end"] > 0.0 || is_behind;
+            let findings = results.findings();
+            prop_assert!(!is_stalled || !findings.is_empty(), "a stall goes unreported");
+            let is_whole = trace.ending(&["yes"]).len() == trace.ending(&[RUNNING, OUTDATED]).len()
+                && trace.ending(&[CHECKING, OPENING, STOPPED]).is_empty();
+            prop_assert!(is_stalled || !is_whole || findings.is_empty(), "false: {:?}", findings);
+        }
+    }
+
+    #[test]
+    fn a_preemptible_group_keeps_the_rules_as_its_vms_expire(scenario in scenarios(Mix::Expiring)) {
+        prop_assert!(checked(&scenario)?.count("no") > 0);
+    }
+}
