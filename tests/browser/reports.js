@@ -31,6 +31,11 @@ const shop = {
 export const REPORTS = {
   run: { scenario: shop, command: "run" },
   sweep: { scenario: shop, command: "sweep --vary max_unavailable=0..3 --vary max_expansion=0..3" },
+  compare: { scenario: shop, command: "compare --with max_unavailable=3" },
+  tune: {
+    scenario: { ...shop, duration: "2d" },
+    command: "tune --max-miss 20% --vary max_unavailable=1..3 --vary max_expansion=0,2",
+  },
   "one-run": { scenario: { ...shop, name: LONG }, command: "run --runs 1 --set size=3" },
   "no-faults": { scenario: { ...shop, events: [] }, command: "run" },
   "always-down": {
@@ -70,7 +75,7 @@ process.on("exit", () => rmSync(folder, { recursive: true }));
  */
 export function make(name, { scenario, command }) {
   writeFileSync(join(folder, `${name}.yaml`), JSON.stringify(scenario));
-  const words = [...command.split(" "), `${name}.yaml`, "--out", name];
+  const words = [...command.split(" "), "--out", name, `${name}.yaml`];
   execFileSync(program, words, { cwd: folder, stdio: "pipe" });
   const alone = join(mkdtempSync(join(folder, "page-")), "report.html");
   copyFileSync(join(folder, name, "report.html"), alone);

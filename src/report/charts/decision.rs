@@ -25,8 +25,8 @@ pub(crate) struct Input {
 pub(crate) struct End {
     /// Labelled with the input's value.
     pub difference: Difference,
-    /// Whether the conclusion fails here.
-    pub flips: bool,
+    /// How the recommendation fails here, in a few words, if it does.
+    pub failure: Option<&'static str>,
 }
 
 /// `each_run` has one comparison's difference in every run, in seconds, or is empty.
@@ -55,25 +55,32 @@ pub(crate) fn sensitivity(
     inputs: &[Input],
     tolerance_s: f64,
 ) -> Chart {
-    const HOLDS: &str = "mean where it holds";
+    const HOLDS: &str = "mean where the recommendation holds";
     let mut rows = vec![Row { strong: true, ..row(as_given, BLUE, HOLDS) }];
+    let swing = |input: &Input| {
+        let shift = |end: &End| (end.difference.seconds.mean - as_given.seconds.mean).abs();
+        input.ends.iter().map(shift).fold(0.0, f64::max)
+    };
+    let mut inputs: Vec<_> = inputs.iter().collect();
+    inputs.sort_by(|a, b| swing(b).total_cmp(&swing(a)));
     for input in inputs {
         let mut heading = Some(plain(&input.name));
-        for End { difference, flips } in &input.ends {
-            let mut row = if *flips {
-                row(difference, VERMILION, "mean where it flips")
-            } else {
-                row(difference, BLUE, HOLDS)
+        for End { difference, failure } in &input.ends {
+            let row = match failure {
+                Some(failure) => {
+                    let row = row(difference, VERMILION, "mean where it fails");
+                    Row { value: format!("{}; {failure}", row.value), strong: true, ..row }
+                }
+                None => row(difference, BLUE, HOLDS),
             };
-            if *flips {
-                row.value += ": flips";
-            }
-            rows.push(Row { heading: heading.take(), strong: *flips, ..row });
+            rows.push(Row { heading: heading.take(), ..row });
         }
     }
-    Chart::new("sensitivity", "Does the conclusion survive other guesses?", subtitle)
+    let method = "One input is changed at a time, on the same seeds. \
+                  Those that matter most to downtime come first.";
+    Chart::new("sensitivity", "Does the recommendation survive other guesses?", subtitle)
         .plot(against_zero(rows, tolerance_s))
-        .notes(["One input is changed at a time, on the same seeds.".to_owned()])
+        .notes([method.to_owned()])
 }
 
 fn row(difference: &Difference, colour: RGBColor, meaning: &'static str) -> Row {

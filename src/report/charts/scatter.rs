@@ -1,13 +1,14 @@
 //! Downtime against cost, with a point for each setting.
 
 use super::axis::{Axis, Unit};
-use super::canvas::{Area, Canvas};
+use super::canvas::{Align, Area, Canvas, Point};
+use super::font::Font;
 use super::intervals::reach;
 use super::legend::{Legend, Symbol};
 use super::palette::{BLUE, FAINT, INK, MUTED, PAPER, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot, plain};
-use crate::report::words::{duration, number};
+use crate::report::words::{duration, number, percent};
 use crate::stats::Estimate;
 
 #[derive(Clone)]
@@ -37,9 +38,27 @@ pub(crate) fn trade_off(
     candidates.sort_by(|a, b| {
         a.cost.total_cmp(&b.cost).then(a.downtime_s.mean.total_cmp(&b.downtime_s.mean))
     });
+    // The axis does not start at zero, which makes any gap look large.
+    let range = match &candidates[..] {
+        [cheapest, .., dearest] if cheapest.cost > 0.0 => Some(format!(
+            "The dearest costs {} more than the cheapest.",
+            percent(dearest.cost / cheapest.cost - 1.0)
+        )),
+        _ => None,
+    };
     Chart::new("trade-off", "Downtime against cost", subtitle)
         .plot(Scatter { candidates, cost_title: plain(cost_title) })
+        .notes(range)
         .notes([note.to_owned()])
+}
+
+impl Scatter {
+    /// Those with less downtime than any that is cheaper, the cheapest first.
+    fn efficient(&self) -> Vec<&Candidate> {
+        let mut efficient: Vec<_> = self.candidates.iter().collect();
+        efficient.dedup_by(|next, kept| next.downtime_s.mean >= kept.downtime_s.mean);
+        efficient
+    }
 }
 
 impl Plot for Scatter {
@@ -59,13 +78,11 @@ impl Plot for Scatter {
             (across.at(candidate.cost), upward.at(candidate.downtime_s.mean))
         };
 
-        let mut frontier: Vec<(i32, i32)> = Vec::new();
-        for (x, y) in self.candidates.iter().map(place) {
-            match frontier.last() {
-                Some(&(_, best)) if y > best => frontier.extend([(x, best), (x, y)]),
-                Some(_) => {}
-                None => frontier.push((x, y)),
-            }
+        let efficient = self.efficient();
+        let mut frontier: Vec<Point> = Vec::new();
+        for (x, y) in efficient.iter().copied().map(place) {
+            frontier.extend(frontier.last().map(|&(_, before)| (x, before)));
+            frontier.push((x, y));
         }
         if frontier.len() > 1 {
             legend.add(Symbol::Line(FAINT), "the least downtime for the cost");
@@ -85,6 +102,29 @@ impl Plot for Scatter {
             );
             canvas.tip(Area::around(place(candidate), 8), tip);
         }
+        name(canvas, legend, efficient.into_iter().map(|candidate| (candidate, place(candidate))));
+    }
+}
+
+/// Letters a few points that the legend does not name already, where there is room.
+fn name<'a>(
+    canvas: &mut Canvas,
+    legend: &mut Legend,
+    points: impl Iterator<Item = (&'a Candidate, Point)>,
+) {
+    const ROOM: i32 = 16;
+    let mut letters = 'A'..='F';
+    let mut last: Option<Point> = None;
+    for (candidate, (x, y)) in points {
+        let is_clear = last.is_none_or(|last| x - last.0 >= ROOM || y - last.1 >= ROOM);
+        if is_clear && !candidate.is_marked() {
+            let Some(letter) = letters.next() else { return };
+            canvas.text(&letter.to_string(), (x + 7, y - 10), Align::Left, Font::STRONG);
+            legend.add(candidate.symbol(), &format!("{letter}: {}", plain(&candidate.label)));
+        }
+        if is_clear || candidate.is_marked() {
+            last = Some((x, y));
+        }
     }
 }
 
@@ -93,13 +133,17 @@ impl Candidate {
         self.recommended || self.current
     }
 
-    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend, at: (i32, i32), upward: &Ruler) {
+    fn symbol(&self) -> Symbol {
+        if self.acceptable { Symbol::Dot(BLUE) } else { Symbol::Ring(MUTED) }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend, at: Point, upward: &Ruler) {
         if !self.is_marked() {
-            let symbol = match self.acceptable {
-                true => legend.add(Symbol::Dot(BLUE), "meets the SLO often enough"),
-                false => legend.add(Symbol::Ring(MUTED), "misses the SLO too often"),
+            let meaning = match self.acceptable {
+                true => "meets the SLO often enough",
+                false => "not shown to meet the SLO often enough",
             };
-            return symbol.draw_at(canvas, at);
+            return legend.add(self.symbol(), meaning).draw_at(canvas, at);
         }
         if let Some(interval) = self.downtime_s.interval {
             legend.add(Symbol::Tick(INK), "interval");

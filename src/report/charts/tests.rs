@@ -17,8 +17,10 @@ fn difference(label: &str, mean: f64, margin: Option<f64>) -> Difference {
 }
 
 fn input(name: &str, ends: [(&str, f64); 2]) -> Input {
-    let end =
-        |(label, mean)| End { difference: difference(label, mean, Some(25.0)), flips: mean > 0.0 };
+    let end = |(label, mean)| End {
+        difference: difference(label, mean, Some(25.0)),
+        failure: (mean > 0.0).then_some("another is better"),
+    };
     Input { name: name.to_owned(), ends: ends.map(end).into() }
 }
 
@@ -90,13 +92,37 @@ fn no_text_is_cut_off_or_covers_other_text() {
 }
 
 #[test]
-fn only_the_end_that_flips_says_so() {
-    let inputs = [input("boot", [("10s", -40.0), ("10m", 130.0)])];
+fn the_input_that_matters_most_comes_first_and_only_a_failing_end_says_so() {
+    let inputs = [
+        input("stop", [("5s", -90.0), ("1m", -99.0)]),
+        input("boot", [("10s", -40.0), ("10m", 130.0)]),
+    ];
     let svg = sensitivity("", &difference("as given", -95.0, None), &inputs, 10.0)
         .lay_out(FULL_WIDTH)
         .svg();
-    assert!(svg.contains("\n+2m 10s: flips\n") && svg.contains("\n−40s\n"), "{svg}");
+    assert!(svg.contains("\n+2m 10s; another is better\n") && svg.contains("\n−40s\n"), "{svg}");
+    assert!(svg.find("\nboot\n").unwrap() < svg.find("\nstop\n").unwrap());
     assert!(svg.contains("too few runs affected for an interval"));
+}
+
+#[test]
+fn the_trade_off_names_its_frontier_and_says_how_little_the_costs_differ() {
+    let candidate = |label: &str, cost, downtime| Candidate {
+        label: label.to_owned(),
+        cost,
+        downtime_s: estimate(downtime, None),
+        acceptable: true,
+        recommended: false,
+        current: false,
+    };
+    let all = [
+        candidate("safe", 1_001.0, 9.0),
+        candidate("cheap", 1_000.0, 90.0),
+        candidate("beaten", 1_000.5, 99.0),
+    ];
+    let svg = trade_off("", "Cost", &all, "").lay_out(FULL_WIDTH).svg();
+    assert!(svg.contains("A: cheap") && svg.contains("B: safe") && !svg.contains("beaten"));
+    assert!(svg.contains("costs 0.1% more than the cheapest"));
 }
 
 #[test]

@@ -73,7 +73,12 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     };
     let end = |end: &End| charts::End {
         difference: charts::Difference { label: written(&end.value), seconds: end.downtime_s },
-        flips: end.fate != Fate::Holds,
+        failure: match end.fate {
+            Fate::Holds => None,
+            Fate::Flips => Some("another is better"),
+            Fate::FallsShort => Some("misses the SLO"),
+            Fate::Unneeded => Some("not needed"),
+        },
     };
     let input = |input: &Input| charts::Input {
         name: format!("{} (taken as {})", input.name, written(&input.given)),
