@@ -1,7 +1,7 @@
 //! One run, as a row of `runs.csv`. Summaries are made from rows alone, so saved rows give the
 //! same summary as fresh ones. A column may be added, with a default, but never renamed or removed.
 
-use serde::de::IntoDeserializer;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::metrics::{Figures, Finding};
@@ -101,5 +101,6 @@ fn write_codes<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::
 
 fn read_codes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Finding>, D::Error> {
     let codes = String::deserialize(deserializer)?;
-    codes.split_whitespace().map(|code| Finding::deserialize(code.into_deserializer())).collect()
+    let findings: Option<_> = codes.split_whitespace().map(Finding::from_code).collect();
+    findings.ok_or_else(|| D::Error::custom("an unknown finding"))
 }
