@@ -1,5 +1,6 @@
 //! The worlds of a sweep. A plain run is a sweep that varies nothing.
 
+use indicatif::HumanCount;
 use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -42,7 +43,9 @@ pub(crate) enum GridError {
     #[error("no combination is valid: {0}")]
     NoneValid(String),
     #[error(
-        "the sweep has {0} runs in all, and the limit is {MOST_RUNS}; vary less or lower `runs`"
+        "the sweep has {} runs in all, and the limit is {}; vary less or lower `runs`",
+        HumanCount(*.0),
+        HumanCount(MOST_RUNS)
     )]
     TooManyRuns(u64),
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::grid::MOST_RUNS;
-use super::rank::ranks;
+use super::rank::{Standing, standings};
 use super::summary::{About, Axis, Combination, Ranked, RunSummary, Skipped, SweepSummary};
 use super::{Row, Tally};
 
@@ -65,18 +65,21 @@ impl Plan {
     pub fn sum_up_sweep(self, tallies: Vec<Tally>) -> SweepSummary {
         let mut worst = Worst::new(&self);
         tallies.iter().enumerate().for_each(|(index, tally)| worst.consider(index, tally.worst()));
-        let rank = |(rank, combination, tally): (_, _, Tally)| Ranked {
-            rank,
+        let standings = standings(&tallies);
+        let current_behind_on = worst.current.and_then(|current| standings[current].behind_on);
+        let rank = |(standing, combination, tally): (Standing, _, Tally)| Ranked {
+            rank: standing.rank,
             combination,
             outcome: tally.outcome(),
         };
         SweepSummary {
             about: self.about,
             axes: self.axes,
-            combinations: (ranks(&tallies), self.combinations, tallies)
+            combinations: (standings, self.combinations, tallies)
                 .into_par_iter()
                 .map(rank)
                 .collect(),
+            current_behind_on,
             skipped: self.skipped,
             featured: worst.place().map_or(0, |(combination, _)| combination),
         }

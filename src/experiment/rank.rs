@@ -3,49 +3,91 @@
 use rayon::prelude::*;
 
 use super::Tally;
+use super::summary::Criterion;
 use crate::stats::{Paired, Verdict, joint_confidence, sign_test};
 
-/// A rank from 1 for each setting. The best of those still unranked shares its rank with all that
-/// are not shown to miss the SLO more often, nor to have more downtime.
-pub(super) fn ranks(tallies: &[Tally]) -> Vec<usize> {
-    // The best is picked after the fact, so any pair might be the one compared, and in two ways.
-    let confidence = joint_confidence(tallies.len() * (tallies.len() - 1));
-    let missed: Vec<_> = tallies.iter().map(Tally::missed_runs).collect();
-    let miss_share = |index: usize| missed[index] as f64 / tallies[index].misses.len() as f64;
-    let downtime = |index: usize| tallies[index].mean_downtime_s();
+const CRITERIA: [Criterion; 3] =
+    [Criterion::MissedSlo, Criterion::Downtime, Criterion::LostTraffic];
 
-    let mut ranks = vec![0; tallies.len()];
+/// Shared faults make even trifling differences certain. One under this share orders nothing,
+const TRIFLING_SHARE: f64 = 0.01;
+/// unless it is more downtime in a run than this.
+const MOST_TRIFLING_S: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Standing {
+    /// From 1.
+    pub rank: usize,
+    pub behind_on: Option<Criterion>,
+}
+
+/// Each rank is what remains of the unranked settings when every criterion in turn has dropped
+/// those that are shown to be behind its best.
+pub(super) fn standings(tallies: &[Tally]) -> Vec<Standing> {
+    // The best is picked after the fact, so any pair might be the one compared.
+    let pairs = tallies.len() * (tallies.len() - 1) / 2;
+    let confidence = joint_confidence(CRITERIA.len() * pairs);
+    let figures = CRITERIA.map(|it| Vec::from_iter(tallies.iter().map(|tally| it.figure(tally))));
+
+    let mut standings = vec![Standing::default(); tallies.len()];
     let mut unranked: Vec<_> = (0..tallies.len()).collect();
     let mut rank = 0;
-    while let Some(safest) = least(&unranked, miss_share) {
-        let mut tier = unranked.clone();
-        tier = keep(tier, |other| !misses_less(&tallies[safest], &tallies[other], confidence));
-        let best = least(&tier, downtime).unwrap_or(safest);
-        tier = keep(tier, |other| !is_down_less(&tallies[best], &tallies[other], confidence));
+    while !unranked.is_empty() {
         rank += 1;
-        tier.into_iter().for_each(|index| ranks[index] = rank);
-        unranked.retain(|index| ranks[*index] == 0);
+        let mut tier = unranked.clone();
+        for (criterion, figures) in CRITERIA.into_iter().zip(&figures) {
+            tier.sort_by(|a, b| figures[*a].total_cmp(&figures[*b]));
+            let best = &tallies[tier[0]];
+            // Only the tail goes, or a steady setting could fall behind a worse but noisier one.
+            let is_close = |other: &&usize| !criterion.beats(best, &tallies[**other], confidence);
+            let limit = figures[*tier.par_iter().find_last(is_close).unwrap_or(&tier[0])];
+            let behind = tier.split_off(tier.partition_point(|index| figures[*index] <= limit));
+            if rank == 1 {
+                behind.into_iter().for_each(|index| standings[index].behind_on = Some(criterion));
+            }
+        }
+        tier.into_iter().for_each(|index| standings[index].rank = rank);
+        unranked.retain(|index| standings[*index].rank == 0);
     }
-    ranks
+    standings
 }
 
-fn least(settings: &[usize], figure: impl Fn(usize) -> f64) -> Option<usize> {
-    settings.iter().copied().min_by(|a, b| figure(*a).total_cmp(&figure(*b)))
+impl Criterion {
+    /// Less is better.
+    fn figure(self, tally: &Tally) -> f64 {
+        match self {
+            Self::MissedSlo => tally.missed_runs() as f64 / tally.misses.len() as f64,
+            Self::Downtime => tally.mean_downtime_s(),
+            Self::LostTraffic => tally.mean_lost_share(),
+        }
+    }
+
+    /// Whether `a` is shown to be better than `b`.
+    fn beats(self, a: &Tally, b: &Tally, confidence: f64) -> bool {
+        let trifling_s = (TRIFLING_SHARE * a.mean_downtime_s()).min(MOST_TRIFLING_S);
+        match self {
+            Self::MissedSlo => {
+                let (wins, losses) = (only(&b.misses, &a.misses), only(&a.misses, &b.misses));
+                wins > losses && sign_test(wins, losses) < 1.0 - confidence
+            }
+            Self::Downtime => is_less(&a.downtimes_s, &b.downtimes_s, trifling_s, confidence),
+            Self::LostTraffic => {
+                let trifling = TRIFLING_SHARE * a.mean_lost_share();
+                a.mean_downtime_s() <= b.mean_downtime_s() + trifling_s
+                    && is_less(&a.lost_shares, &b.lost_shares, trifling, confidence)
+            }
+        }
+    }
 }
 
-fn keep(settings: Vec<usize>, test: impl Fn(usize) -> bool + Sync) -> Vec<usize> {
-    settings.into_par_iter().filter(|index| test(*index)).collect()
+/// How many runs only `a` missed the SLO in.
+fn only(a: &[bool], b: &[bool]) -> u64 {
+    a.iter().zip(b).filter(|(a, b)| a > b).count() as u64
 }
 
-fn misses_less(a: &Tally, b: &Tally, confidence: f64) -> bool {
-    let only = |a: &[bool], b: &[bool]| a.iter().zip(b).filter(|(a, b)| a > b).count() as u64;
-    let (wins, losses) = (only(&b.misses, &a.misses), only(&a.misses, &b.misses));
-    wins > losses && sign_test(wins, losses) < 1.0 - confidence
-}
-
-fn is_down_less(a: &Tally, b: &Tally, confidence: f64) -> bool {
-    let pairs = a.downtimes_s.iter().copied().zip(b.downtimes_s.iter().copied());
-    Paired::from_iter(pairs).verdict(0.0, confidence) == Verdict::Better
+fn is_less<T: Copy + Into<f64>>(a: &[T], b: &[T], tolerance: f64, confidence: f64) -> bool {
+    let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
+    Paired::from_iter(pairs).verdict(tolerance, confidence) == Verdict::Better
 }
 
 #[cfg(test)]
@@ -56,6 +98,10 @@ mod tests {
 
     use super::*;
     use crate::experiment::Row;
+
+    fn ranks(tallies: &[Tally]) -> Vec<usize> {
+        standings(tallies).iter().map(|standing| standing.rank).collect()
+    }
 
     /// 200 runs, which miss the SLO with over 1,000 s of downtime.
     fn tally(mut downtime_s: impl FnMut(u32) -> f64) -> Tally {
@@ -69,13 +115,35 @@ mod tests {
     #[test]
     fn a_small_steady_gain_shows_through_noise_that_the_settings_share() {
         let with = |extra: f64| tally(|run| f64::from(run * 37 % 900) + extra);
-        assert_eq!(ranks(&[with(1.0), with(0.0), with(2.0), with(1.0)]), [2, 1, 3, 2]);
+        assert_eq!(ranks(&[with(9.0), with(0.0), with(18.0), with(9.0)]), [2, 1, 3, 2]);
+        assert_eq!(ranks(&[with(0.1), with(0.0)]), [1, 1], "too small to matter");
     }
 
     #[test]
     fn missing_the_slo_counts_before_mean_downtime() {
         let rare_but_long = tally(|run| if run < 20 { 1001.0 } else { 0.0 });
         assert_eq!(ranks(&[rare_but_long, tally(|_| 500.0)]), [2, 1]);
+    }
+
+    #[test]
+    fn a_setting_never_ranks_below_one_with_worse_figures() {
+        // The second is surely behind the first, but the third is too noisy to be.
+        let erratic = tally(|run| if run % 2 == 0 { 0.0 } else { 220.0 });
+        assert_eq!(ranks(&[tally(|_| 100.0), tally(|_| 105.0), erratic]), [1, 1, 1]);
+    }
+
+    #[test]
+    fn lost_traffic_breaks_ties_but_excuses_no_downtime() {
+        let losing = |lost_traffic_share: f64, runs_down: u32| {
+            let mut tally = Tally::default();
+            for downtime_s in (0..200).map(|run| if run < runs_down { 600.0 } else { 0.0 }) {
+                tally.add(&Row { downtime_s, lost_traffic_share, ..Row::default() });
+            }
+            tally
+        };
+        let behind = Standing { rank: 2, behind_on: Some(Criterion::LostTraffic) };
+        assert_eq!(standings(&[losing(0.02, 0), losing(0.01, 0)])[0], behind);
+        assert_eq!(ranks(&[losing(0.02, 0), losing(0.01, 20)]), [1, 1]);
     }
 
     #[test]

@@ -31,6 +31,8 @@ pub(crate) struct SweepSummary {
     pub skipped: Vec<Skipped>,
     /// The combination whose worst run is drawn: the current one, or else the one with the worst.
     pub featured: usize,
+    /// What kept the current setting out of the first rank.
+    pub current_behind_on: Option<Criterion>,
 }
 
 /// Where results came from.
@@ -98,6 +100,15 @@ pub(crate) struct Ranked {
     pub combination: Combination,
     #[serde(flatten)]
     pub outcome: Outcome,
+}
+
+/// What settings are ranked by, the weightiest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Criterion {
+    MissedSlo,
+    Downtime,
+    LostTraffic,
 }
 
 /// A combination that is not a valid scenario.

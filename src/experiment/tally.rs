@@ -12,13 +12,15 @@ use super::summary::{
 use crate::metrics::Finding;
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, Sample};
 
-/// It keeps nine bytes for each run: what pairing and quantiles need.
+/// It keeps 13 bytes for each run: what pairing and quantiles need.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
     /// Run by run.
     pub downtimes_s: Vec<f64>,
     /// Run by run: whether it missed the SLO.
     pub misses: Vec<bool>,
+    /// Run by run.
+    pub(super) lost_shares: Vec<f32>,
     samples: Samples,
     lost_traffic: Ratio,
     recoveries: Recoveries,
@@ -31,6 +33,7 @@ impl Tally {
     pub fn add(&mut self, row: &Row) {
         self.downtimes_s.push(row.downtime_s);
         self.misses.push(row.missed());
+        self.lost_shares.push(row.lost_traffic_share as f32);
         self.samples.add(row);
         self.lost_traffic.add(row.lost_traffic_share * row.offered_requests, row.offered_requests);
         self.recoveries.add(row);
@@ -52,6 +55,10 @@ impl Tally {
 
     pub fn mean_downtime_s(&self) -> f64 {
         self.samples.downtime_s.mean()
+    }
+
+    pub(super) fn mean_lost_share(&self) -> f64 {
+        self.samples.lost_traffic_share.mean()
     }
 
     /// Of at least one run.

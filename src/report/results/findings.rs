@@ -25,6 +25,9 @@ pub(crate) fn sweep_findings(sweep: &SweepSummary) -> Vec<String> {
                 |it: &&&Ranked| it.outcome.findings.iter().any(|it| it.code == finding.code);
             let others = match ranking.iter().filter(has_it).count() as u64 - 1 {
                 0 => String::new(),
+                others if others + 1 == ranking.len() as u64 => {
+                    " Every setting had this.".to_owned()
+                }
                 others => format!(" It also happened with {}.", counted(others, "other setting")),
             };
             let label = sweep.label(&combination.values);

@@ -9,4 +9,4 @@ pub(crate) mod tables;
 
 pub(crate) use findings::{findings, sweep_findings};
 pub(crate) use run::{run_facts, run_text, run_verdict};
-pub(crate) use sweep::{skipped_lines, sweep_text, sweep_verdict};
+pub(crate) use sweep::{dry_run_text, skipped_lines, sweep_text, sweep_verdict};

@@ -2,7 +2,7 @@
 
 use super::layout::{labelled, unbroken};
 use crate::experiment::summary::{Assumption, Setup};
-use crate::report::words::{counted, duration, percent};
+use crate::report::words::{count, counted, duration, percent};
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion};
 
 /// ` (4m 50s to 6m 30s, rough)`, or nothing if there is no interval or it has no width.
@@ -24,6 +24,18 @@ pub(crate) fn how_often(proportion: Proportion) -> String {
         return format!("none of {} (a chance of at most {bound})", counted(runs, "run"));
     }
     format!("{} of runs ({} to {})", percent(share), percent(low), percent(high))
+}
+
+/// What follows the name of a group or a setting: `misses the SLO in 3.1% of runs (2.2% to 4.4%)`.
+pub(super) fn slo_record(missed: Proportion) -> String {
+    if missed.count > 0 {
+        return format!("misses the SLO in {}", how_often(missed));
+    }
+    let (runs, bound) = (counted(missed.runs, "run"), percent(missed.upper_bound(CONFIDENCE)));
+    format!(
+        "met the SLO in {} of {runs} (the chance of a miss is at most {bound})",
+        count(missed.runs)
+    )
 }
 
 /// `12 VMs in 3 zones, 1,000 runs of 30d, seed 1`.

@@ -2,7 +2,7 @@
 
 use super::findings;
 use super::layout::{bullet, labelled, paragraph, unbroken};
-use super::phrases::{extent, how_often, objective, range, settings, small_print};
+use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, WorstRun};
 use crate::report::words::{count, counted, duration, number, percent};
 
@@ -28,7 +28,7 @@ pub(crate) fn run_text(summary: &RunSummary) -> String {
 }
 
 pub(crate) fn run_verdict(summary: &RunSummary) -> String {
-    format!("The group misses its SLO in {}.", how_often(summary.outcome.missed_slo))
+    format!("The group {}.", slo_record(summary.outcome.missed_slo))
 }
 
 /// The last is the worst run.
@@ -143,9 +143,10 @@ fn unhealed(outcome: &Outcome) -> String {
 
 fn cost(outcome: &Outcome) -> String {
     let hours = number(outcome.metrics.vm_hours.mean);
+    let hours = format!("{hours} VM-hour{}", if hours == "1" { "" } else { "s" });
     match outcome.metrics.cost {
-        Some(cost) => format!("{} a run, for {hours} VM-hours", number(cost.mean)),
-        None => format!("{hours} VM-hours a run"),
+        Some(cost) => format!("{} a run at price_per_hour, for {hours}", number(cost.mean)),
+        None => format!("{hours} a run"),
     }
 }
 

@@ -1,11 +1,12 @@
 //! The ranking of `mendsim sweep`.
 
 use super::layout::{self, Column, bullet, labelled, paragraph, unbroken};
-use super::phrases::{extent, how_often, objective, settings, small_print};
+use super::phrases::{extent, how_often, objective, settings, slo_record, small_print};
 use super::run::worst_run;
 use super::sweep_findings;
+use crate::experiment::Plan;
 use crate::experiment::summary::{
-    Axis, Outcome, Ranked, Setup, Skipped, SweepSummary, assignments,
+    Axis, Criterion, Outcome, Ranked, Setup, Skipped, SweepSummary, assignments,
 };
 use crate::report::words::{count, counted, duration, number, percent, printable};
 use crate::stats::{FEWEST_NONZERO, Interval};
@@ -38,26 +39,63 @@ pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
 pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
     let best: Vec<_> = sweep.combinations.iter().filter(|ranked| ranked.rank == 1).collect();
     let label = |ranked: &Ranked| sweep.label(&ranked.combination.values);
+    let span = |figure: fn(&Outcome) -> f64, write: fn(f64) -> String| {
+        let figures = best.iter().map(|ranked| figure(&ranked.outcome));
+        let low = write(figures.clone().fold(f64::INFINITY, f64::min));
+        let high = write(figures.fold(0.0, f64::max));
+        if low == high { low } else { format!("{low} to {high}") }
+    };
+    let misses = span(|outcome| outcome.missed_slo.share, percent);
+    let shared_record = match best.iter().all(|ranked| ranked.outcome.missed_slo.count == 0) {
+        true => "met the SLO in every run".to_owned(),
+        false => format!("miss the SLO in {misses} of runs"),
+    };
     let first = match best[..] {
         [only] if sweep.combinations.len() == 1 => {
             return format!("The only setting, {}, {}.", label(only), record(&only.outcome));
         }
         _ if best.len() == sweep.combinations.len() => {
-            return "These runs cannot tell the settings apart by the SLO or by downtime."
-                .to_owned();
+            return format!("These runs cannot tell the settings apart: they {shared_record}.");
         }
         [only] => format!("The best is {}, which {}.", label(only), record(&only.outcome)),
-        _ => format!("{} share the first rank.", counted(best.len() as u64, "setting")),
+        _ => {
+            let how_many = counted(best.len() as u64, "setting");
+            format!("{how_many} share the first rank, and {shared_record}.")
+        }
     };
-    let current = match sweep.combinations.iter().find(|ranked| ranked.combination.current) {
-        None => "The current setting was not among those tried.".to_owned(),
-        Some(Ranked { rank: 1, .. }) if best.len() == 1 => "It is the current setting.".to_owned(),
-        Some(Ranked { rank: 1, .. }) => "The current setting is one of them.".to_owned(),
-        Some(Ranked { rank, outcome, .. }) => {
-            format!("The current setting has rank {rank}, and {}.", record(outcome))
+    let current = sweep.combinations.iter().find(|ranked| ranked.combination.current);
+    let current = match (current, sweep.current_behind_on) {
+        (None, _) => "The current setting was not among those tried.".to_owned(),
+        (Some(_), None) if best.len() == 1 => "It is the current setting.".to_owned(),
+        (Some(_), None) => "The current setting is one of them.".to_owned(),
+        (Some(Ranked { rank, outcome, .. }), Some(criterion)) => {
+            let against = |figure: fn(&Outcome) -> f64, write: fn(f64) -> String| {
+                format!("{} against {}", write(figure(outcome)), span(figure, write))
+            };
+            let shortcoming = match criterion {
+                Criterion::MissedSlo => {
+                    format!("it misses the SLO in {}", how_often(outcome.missed_slo))
+                }
+                Criterion::Downtime => format!(
+                    "it has more downtime a run, {}",
+                    against(|it| it.metrics.downtime_s.mean, duration)
+                ),
+                Criterion::LostTraffic => format!(
+                    "it is no worse on downtime as far as can be told, but loses more traffic, {}",
+                    against(|it| it.lost_traffic.mean, percent)
+                ),
+            };
+            format!("The current setting has rank {rank}: {shortcoming}.")
         }
     };
     format!("{first} {current}")
+}
+
+/// What `--dry-run` prints.
+pub(crate) fn dry_run_text(plan: &Plan, files: &[String]) -> String {
+    let combinations = counted(plan.combinations.len() as u64, "combination");
+    labelled("Would run", &format!("{combinations}, {} in all", counted(plan.rows(), "run")))
+        + &labelled("Reads", &files.join(", "))
 }
 
 /// One line for each reason that combinations were skipped for, up to a screenful.
@@ -87,7 +125,7 @@ fn record(outcome: &Outcome) -> String {
         0 => "no downtime seen".to_owned(),
         _ => format!("{} of downtime a run", duration(outcome.metrics.downtime_s.mean)),
     };
-    format!("misses the SLO in {}, with {downtime}", how_often(outcome.missed_slo))
+    format!("{}, with {downtime}", slo_record(outcome.missed_slo))
 }
 
 /// What `describe` says of every combination, if it says the same of them all.
@@ -125,6 +163,7 @@ fn ranking_table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
         figure("Misses the\nSLO, %", misses),
         figure("Downtime\na run", downtime),
         figure("Runs\ndown", |outcome| count(outcome.any_downtime.count)),
+        figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)),
     ]);
     let needed = columns.len();
     columns.extend([
@@ -133,7 +172,6 @@ fn ranking_table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
         } else {
             figure("VM-\nhours", |outcome| number(outcome.metrics.vm_hours.mean))
         },
-        figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)),
         figure("Avail-\nability", |outcome| match outcome.any_downtime.count {
             0 => "-".to_owned(),
             _ => percent(outcome.metrics.availability.mean),
@@ -162,13 +200,21 @@ fn downtime(outcome: &Outcome) -> String {
         None => format!("{mean} ± ?"),
         Some(Interval { high, .. }) => {
             let rough = if downtime.rough { "~" } else { "" };
-            format!("{mean} ± {rough}{}", duration(high - downtime.mean))
+            format!("{mean} ± {rough}{}", duration(coarse(high - downtime.mean)))
         }
     }
 }
 
+/// A margin needs few digits: up to whole minutes, hours or days, once it has three of them.
+fn coarse(seconds: f64) -> f64 {
+    let unit = [86_400.0, 3_600.0, 60.0].into_iter().find(|unit| seconds >= 3.0 * unit);
+    unit.map_or(seconds, |unit| (seconds / unit).ceil() * unit)
+}
+
 fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
-    let mut legend = "Settings that cannot be told apart share a rank, in no order.".to_owned();
+    let mut legend = "Ranked run against run by missing the SLO, then downtime, then lost \
+                      traffic. Settings that cannot be told apart share a rank, in no order."
+        .to_owned();
     let mut downtimes = rows.iter().map(|ranked| ranked.outcome.metrics.downtime_s);
     if downtimes.clone().any(|downtime| downtime.rough) {
         legend += " ~ marks a rough interval, which a few long outages dominate.";
