@@ -1,8 +1,10 @@
 //! Reads the scenario that a command was given.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
 
 use super::definition::{self, DefinitionArgs};
 use super::exit::{Failure, say, warn};
@@ -177,7 +179,15 @@ pub(super) fn text_of(path: &Path) -> Result<String, String> {
     }
 }
 
+static FILES_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Every user's file that has been read so far: what another machine needs to do the same work.
+pub(super) fn files_read() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    FILES_READ.lock().expect("nothing panics while holding it")
+}
+
 fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
+    files_read().insert(path.to_owned());
     let reader: Box<dyn Read> =
         if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::{Exit, Failure, say};
+use super::output::runs::RUNS;
 use super::output::saved::{SUMMARY, Saved, WORST_RUN};
 use super::output::shard::SHARD;
 use super::output::{Folder, is_chart, shown};
+use super::sweep::SWEEP_TABLE;
 use crate::experiment::summary::SweepSummary;
 use crate::metrics::replay::Recording;
 use crate::report::html::{self, Page};
@@ -41,8 +43,12 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let mut folder = Folder::open(path)?;
     let summary = Saved::read(&path.join(SUMMARY))?;
     let page = page(path, &summary, recording(path, &summary)?.as_ref())?;
-    for name in folder.published().iter().filter(|name| !is_chart(name)) {
-        folder.keep(name);
+    // A copy of the folder may lack the hidden list of what was published.
+    let tables = [SUMMARY, WORST_RUN, RUNS, SWEEP_TABLE].map(str::to_owned);
+    for name in folder.published().into_iter().chain(tables) {
+        if !is_chart(&name) && path.join(&name).is_file() {
+            folder.keep(&name);
+        }
     }
     folder.write_all(page.files(args.png))?;
     say(folder.publish()?);

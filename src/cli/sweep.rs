@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use serde_json::json;
+
 use super::exit::{self, Exit, Failure, say, warn};
-use super::input::{ScenarioArgs, shell_word};
+use super::input::{ScenarioArgs, files_read, shell_word};
 use super::output::runs::{RUNS, RunsFile, saved_length};
 use super::output::saved::{SUMMARY, Saved, Stamp};
 use super::output::shard::{SHARD, SavedShard, ShardFile, checksum};
@@ -14,6 +16,8 @@ use crate::metrics::replay::Recording;
 use crate::report::words::{count, counted};
 use crate::report::{html, results};
 use crate::scenario::{Axis, Scenario};
+
+pub(super) const SWEEP_TABLE: &str = "sweep.csv";
 
 /// Run every combination of some settings on the same faults, and rank them
 #[derive(clap::Args)]
@@ -31,6 +35,9 @@ pub(super) struct Args {
     /// Make only part I of N, counted from 0, for `mendsim merge`
     #[arg(long, value_name = "I/N", allow_hyphen_values = true)]
     shard: Option<Shard>,
+    /// Check the sweep, and say how large it is and which files it reads, without running it
+    #[arg(long, conflicts_with_all = ["resume", "shard"])]
+    dry_run: bool,
     #[command(flatten)]
     threads: ThreadArgs,
     #[command(flatten)]
@@ -52,6 +59,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let plan = args.plan(&scenario, &grid);
     let sweep = Sweep { stamp: Stamp::new("sweep", grid.hash()), args, grid };
     match sweep.args.shard {
+        None if sweep.args.dry_run => sweep.describe(&plan)?,
         None => sweep.whole(plan)?,
         Some(shard) => sweep.part(plan, shard)?,
     }
@@ -66,7 +74,7 @@ pub(super) fn finish(
     summary: &SweepSummary,
     recording: Option<Recording>,
 ) -> Result<(), Failure> {
-    folder.write("sweep.csv", &results::tables::sweep_table(summary))?;
+    folder.write(SWEEP_TABLE, &results::tables::sweep_table(summary))?;
     let (text, page) = (results::sweep_text, html::of_sweep);
     output.finish(folder, Results { stamp, summary, recording, text, page })
 }
@@ -108,6 +116,16 @@ struct Sweep {
 }
 
 impl Sweep {
+    fn describe(&self, plan: &Plan) -> Result<(), Failure> {
+        let files: Vec<_> = files_read().iter().map(|path| path.display().to_string()).collect();
+        exit::print(match self.args.output.format {
+            Format::Json => {
+                self.stamp.pretty(&json!({"runs": plan.rows(), "files": files, "plan": plan}))
+            }
+            Format::Text => results::dry_run_text(plan, &files).into(),
+        })
+    }
+
     fn whole(&self, plan: Plan) -> Result<(), Failure> {
         let output = &self.args.output;
         let mut folder = Folder::open(&output.path(&self.args.input))?;
@@ -124,6 +142,7 @@ impl Sweep {
         let worst = summary.combinations[summary.featured].outcome.worst_run.run;
         let recording = (!output.no_charts).then(|| self.grid.record(summary.featured, worst));
         finish(folder, output, self.stamp.clone(), &summary, recording.transpose()?)
+            .map_err(|failure| resumable(failure, "all the runs"))
     }
 
     fn finished_summary(&self, folder: &Folder) -> Option<SweepSummary> {
@@ -159,7 +178,7 @@ impl Sweep {
         }
         let runs = rows.end - rows.start;
         exit::print(match self.args.output.format {
-            Format::Json => self.stamp.pretty(&serde_json::json!({"shard": shard, "runs": runs})),
+            Format::Json => self.stamp.pretty(&json!({"shard": shard, "runs": runs})),
             Format::Text => {
                 format!("Shard {shard} is done: {} of {}.\n", count(runs), counted(total, "run"))
                     .into()
@@ -188,15 +207,10 @@ impl Sweep {
             say(format_args!("note: resuming after {}", saved(&runs)));
         }
         runs.complete(&self.grid, receive).map_err(|failure| {
-            let advice = format!("{} are saved; add --resume to finish the sweep", saved(&runs));
-            match failure {
-                Failure::Interrupted(_) => Failure::Interrupted(format!("interrupted; {advice}")),
-                Failure::CannotWrite(cause) => Failure::CannotWrite(format!("{cause}; {advice}")),
-                hopeless => {
-                    folder.abandon();
-                    hopeless
-                }
+            if let Failure::BadInput(_) = failure {
+                folder.abandon();
             }
+            resumable(failure, &saved(&runs))
         })
     }
 
@@ -216,5 +230,15 @@ impl Sweep {
             )));
         }
         folder.save_as_it_goes(&label, own.filter(|_| self.args.resume))
+    }
+}
+
+/// Adds how to carry on to a failure that allows it.
+fn resumable(failure: Failure, saved: &str) -> Failure {
+    let advice = format!("{saved} are saved; add --resume to finish the sweep");
+    match failure {
+        Failure::Interrupted(_) => Failure::Interrupted(format!("interrupted; {advice}")),
+        Failure::CannotWrite(cause) => Failure::CannotWrite(format!("{cause}; {advice}")),
+        hopeless => hopeless,
     }
 }

@@ -34,6 +34,10 @@ pub(in crate::cli) struct Folder {
 impl Folder {
     /// Makes and locks the folder, and fails if it cannot be written to.
     pub fn open(path: &Path) -> Result<Self, Failure> {
+        // Caught, so that a limit on the size of files is a failed write like any other.
+        #[cfg(unix)]
+        let _ =
+            signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
         let failure = cannot_write(path);
         fs::create_dir_all(path).map_err(&failure)?;
         let lock = File::create(path.join(LOCK)).map_err(&failure)?;

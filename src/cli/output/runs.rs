@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
+use std::mem::take;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::folder::cannot_write;
 use super::{Folder, Progress};
@@ -14,6 +16,9 @@ use crate::report::results::tables::{runs_header, runs_lines};
 use crate::report::words::printable;
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
+
+/// New rows wait in memory until there are this many bytes of them, or the last write is this old.
+const MOST_UNSAVED: (usize, Duration) = (64 << 10, Duration::from_millis(200));
 
 pub(in crate::cli) struct RunsFile<'a> {
     plan: &'a Plan,
@@ -54,7 +59,10 @@ impl<'a> RunsFile<'a> {
             runs.missing.start += 1;
             length = end;
         }
-        runs.file.set_len(length).map_err(cannot_write(&runs.target))?;
+        // Truncating, even by nothing, makes some file systems flush the file when it is closed.
+        if !runs.file.metadata().is_ok_and(|file| file.len() == length) {
+            runs.file.set_len(length).map_err(cannot_write(&runs.target))?;
+        }
         if length == 0 {
             runs.append(&runs_header(&plan.axes), 0)?;
         }
@@ -67,7 +75,7 @@ impl<'a> RunsFile<'a> {
         Ok(())
     }
 
-    /// Simulates the missing rows, and gives each to `receive` once it is written.
+    /// Simulates the missing rows, and gives them to `receive` in order.
     pub fn complete(
         &mut self,
         grid: &Grid,
@@ -79,12 +87,20 @@ impl<'a> RunsFile<'a> {
             .for_each(|(job, runs)| job.runs = runs);
         let format =
             |batch: Batch| (runs_lines(&plan.combinations[batch.job].values, &batch.rows), batch);
+        let (mut unsaved, mut rows, mut saved_at) = (Vec::new(), 0, Instant::now());
         let write = |(lines, batch): (Vec<u8>, Batch)| {
-            self.append(&lines, batch.rows.len()).map_err(Stop::Failed)?;
             batch.rows.iter().for_each(|row| receive(batch.job, row));
+            unsaved.extend(lines);
+            rows += batch.rows.len();
+            if unsaved.len() >= MOST_UNSAVED.0 || saved_at.elapsed() >= MOST_UNSAVED.1 {
+                saved_at = Instant::now();
+                self.append(&take(&mut unsaved), take(&mut rows)).map_err(Stop::Failed)?;
+            }
             Ok(())
         };
-        simulate_and_prepare(&jobs, &Progress::start(), format, write).map_err(|stop| match stop {
+        let ending = simulate_and_prepare(&jobs, &Progress::start(), format, write);
+        self.append(&unsaved, rows)?;
+        ending.map_err(|stop| match stop {
             Stop::Halted(halt @ Halt::Runaway { job, .. }) if !plan.axes.is_empty() => {
                 let setting = assignments(&plan.axes, &plan.combinations[job].values).join(" ");
                 Failure::BadInput(format!("with {}, {halt}", printable(&setting)))

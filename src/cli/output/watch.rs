@@ -1,10 +1,12 @@
 //! Threads, the progress bar, and the signals that ask work to stop.
 
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Once};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use crate::cli::exit::Failure;
 use crate::experiment::{Halt, Watch};
@@ -12,7 +14,16 @@ use crate::experiment::{Halt, Watch};
 /// Shorter work shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Once this is first used, Ctrl-C and SIGTERM set it, and a second one ends the process.
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    let interrupted = Arc::default();
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler a signal ends the process, which loses no saved result either.
+        let _ = flag::register_conditional_shutdown(signal, 130, Arc::clone(&interrupted));
+        let _ = flag::register(signal, Arc::clone(&interrupted));
+    }
+    interrupted
+});
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct ThreadArgs {
@@ -41,12 +52,7 @@ pub(in crate::cli) struct Progress {
 impl Progress {
     /// From now on Ctrl-C and SIGTERM halt the work in good order, and a second one at once.
     pub fn start() -> Self {
-        // Without a handler a signal ends the process, which loses no saved result either.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Relaxed) {
-                std::process::exit(130);
-            }
-        });
+        LazyLock::force(&INTERRUPTED);
         let style = ProgressStyle::with_template(
             "{bar:40} {human_pos} of {human_len} runs, {eta} left {msg}",
         );
