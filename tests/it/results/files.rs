@@ -1,0 +1,88 @@
+//! The folder of results.
+
+use std::fs;
+use std::process::Stdio;
+
+use super::{WEB, assert_same_results, names, table, visible, with_web};
+use crate::support::assert_says;
+
+#[test]
+fn every_thread_count_gives_the_same_bytes() {
+    let sandbox = with_web();
+    for command in ["run web.yaml --runs 1100", "sweep web.yaml --runs 300"] {
+        let with =
+            |threads| sandbox.output(&format!("{command} --threads {threads} --out {threads}"));
+        let printed = with("1");
+        for threads in ["2", "7"] {
+            assert_eq!(with(threads), printed);
+            assert_same_results(&sandbox, "1", threads);
+        }
+    }
+}
+
+#[test]
+fn json_output_is_the_saved_summary_and_a_pipe_gets_no_progress_bar() {
+    let sandbox = with_web();
+    let ran = sandbox.run("run web.yaml --no-charts --format json");
+    assert_eq!(ran.stdout, sandbox.read("outputs/web/summary.json"));
+    assert_eq!(ran.stderr, "Wrote outputs/web: runs.csv, summary.json\n");
+}
+
+#[test]
+fn new_results_replace_all_the_old_ones_and_nothing_else() {
+    let sandbox = with_web();
+    sandbox.write("outputs/web/mine.svg", "kept").output("sweep web.yaml");
+    sandbox.output("run web.yaml --no-charts");
+    assert_eq!(visible(&sandbox, "outputs/web"), ["mine.svg", "runs.csv", "summary.json"]);
+}
+
+#[test]
+fn an_unwritable_folder_fails_before_the_work() {
+    // The work would take hours.
+    let endless = "web.yaml --runs 10000000 --set duration=1000d --out web.yaml/results";
+    for command in ["run", "sweep"] {
+        let ran = with_web().run(&format!("{command} {endless}"));
+        assert_eq!(ran.status, Some(4));
+        assert_says(&ran.stderr, &["cannot write to web.yaml/results"]);
+    }
+}
+
+#[test]
+fn results_that_were_cut_off_while_moving_in_are_moved_in_by_the_next_command() {
+    let sandbox = with_web();
+    sandbox.output("run web.yaml --out cut");
+    sandbox.output("sweep web.yaml --out whole");
+    sandbox.output("sweep web.yaml --out cut/.mendsim.ready");
+    fs::remove_file(sandbox.path("cut/summary.json")).unwrap();
+    sandbox.output("report cut");
+    assert_same_results(&sandbox, "cut", "whole");
+    assert_eq!(names(&sandbox, "cut"), names(&sandbox, "whole"));
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly_with_the_results_saved() {
+    let sandbox = with_web();
+    for command in ["run web.yaml", "sweep web.yaml --format json"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = sandbox.command(&format!("{command} --no-charts"));
+        let ran = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        let stderr = String::from_utf8(ran.stderr).unwrap();
+        assert!(ran.status.success() && !stderr.contains("error"), "{stderr}");
+        assert_says(&stderr, &["Wrote outputs/web"]);
+    }
+}
+
+#[test]
+fn names_act_neither_as_formulas_nor_as_paths() {
+    let sandbox = with_web();
+    sandbox.write("...yaml", WEB.replace("витрина", "../../up"));
+    sandbox.output("sweep ...yaml --vary 'name==1+1,\"@SUM(A1)\",../../x'");
+    assert_eq!(names(&sandbox, ""), ["...yaml", "outputs", "web.yaml"]);
+    assert_eq!(names(&sandbox, "outputs"), ["scenario"]);
+    for file in ["outputs/scenario/runs.csv", "outputs/scenario/sweep.csv"] {
+        let rows = table(&sandbox, file);
+        assert_says(&rows[0]["name"], &["=1+1"]);
+        assert!(rows.iter().all(|row| !row["name"].starts_with(['=', '@'])));
+    }
+}
