@@ -76,10 +76,13 @@ function crowdedText() {
 
 /**
  * @param {Page} page
- * @returns {Promise<number>} how many pixels the page scrolls sideways
+ * @param {string} parts
+ * @returns {Promise<number>} how many pixels they scroll sideways, at the most
  */
-function overhang(page) {
-  return page.locator("html").evaluate((html) => html.scrollWidth - html.clientWidth);
+function overhang(page, parts = "html") {
+  return page
+    .locator(parts)
+    .evaluateAll((all) => Math.max(...all.map((part) => part.scrollWidth - part.clientWidth)));
 }
 
 for (const name of addresses.keys()) {
@@ -95,6 +98,7 @@ for (const name of addresses.keys()) {
         assert.match(await page.locator("#reproduce pre").innerText(), /^mendsim \w+ /);
         assert.equal(await overhang(page), 0);
         assert.deepEqual(await page.evaluate(crowdedText), []);
+        if (device === LAPTOP) assert.equal(await overhang(page, ".scroll"), 0);
       }));
   }
 

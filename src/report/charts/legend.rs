@@ -113,6 +113,9 @@ impl Legend {
                 }
                 canvas.text(line, (left + INDENT, y), Align::Left, font);
                 free.left += INDENT + font.width(line) + 18;
+                if lines.len() > 1 {
+                    free.left = free.right;
+                }
             }
         }
     }

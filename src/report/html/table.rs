@@ -54,7 +54,9 @@ impl Cell {
     pub fn estimate(estimate: Estimate, write: impl Fn(f64) -> String) -> Self {
         let cell = Self::number(estimate.mean, &write(estimate.mean));
         let rough = if estimate.rough { ", rough" } else { "" };
-        match estimate.interval.map(|Interval { low, high }| (write(low), write(high))) {
+        // A narrow column may break an interval between its ends, but not within one.
+        let end = |value| write(value).replace(' ', "\u{a0}");
+        match estimate.interval.map(|Interval { low, high }| (end(low), end(high))) {
             Some((low, high)) if low != high => cell.over(&format!("{low} to {high}{rough}")),
             None if estimate.nonzero_runs > 0 => cell.over("no interval"),
             _ => cell,
