@@ -150,7 +150,7 @@ impl Vm {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_chore(&self, settings: &Settings) -> Option<Chore> {
         match self.stage {
             Stage::Verifying | Stage::Running if self.expired || self.overdue => Some(Chore::Halt),

@@ -86,7 +86,7 @@ pub(super) struct Affliction {
 
 impl Affliction {
     /// A repeat only prolongs the fault, so that a list never grows with time.
-    #[inline]
+    #[inline(always)]
     pub fn add_to(self, afflictions: &mut Vec<Self>) {
         match afflictions.iter_mut().find(|other| Self { until: self.until, ..**other } == self) {
             Some(same) => same.until = same.until.max(self.until),

@@ -137,19 +137,21 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     /// The faults of a VM's application: its own, and those of what it depends on.
     #[inline(always)]
-    pub(super) fn afflictions_of<'s>(
-        &'s self,
-        vm: &'s Vm<P>,
-    ) -> impl Iterator<Item = &'s Affliction> {
-        let shared = self.conditions.shared_faults.iter().filter(|fault| fault.reaches(vm.zone));
-        vm.afflictions.iter().chain(shared)
+    fn for_each_affliction(&self, vm: &Vm<P>, mut visit: impl FnMut(&Affliction)) {
+        vm.afflictions.iter().for_each(&mut visit);
+        self.conditions.shared_faults.iter().filter(|fault| fault.reaches(vm.zone)).for_each(visit);
     }
 
     /// When a VM would be well if nothing were done to it; 0 if nothing is wrong with it.
     #[inline(always)]
     pub(super) fn well_by_itself_at(&self, vm: &Vm<P>) -> Millis {
-        let real = self.afflictions_of(vm).filter(|affliction| affliction.is_real());
-        real.fold(0, |latest, affliction| latest.max(affliction.until))
+        let mut latest = 0;
+        self.for_each_affliction(vm, |affliction| {
+            if affliction.is_real() {
+                latest = affliction.until.max(latest);
+            }
+        });
+        latest
     }
 
     #[inline(always)]
@@ -162,7 +164,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         } else {
             Answer::REFUSAL
         });
-        self.afflictions_of(vm).for_each(|affliction| app.suffer(affliction.kind));
+        self.for_each_affliction(vm, |affliction| app.suffer(affliction.kind));
         app
     }
 

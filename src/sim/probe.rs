@@ -159,7 +159,7 @@ impl Prober for Forecast {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn meet(&mut self, check: &Check, now: Millis, app: App) {
         if self.is_plain() && self.record.verdict == Some(self.rhythm.passes) {
             self.confirm_verdict(now);

@@ -65,7 +65,9 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             if engine.next_time() > engine.now {
                 if engine.has_news {
                     run_policy(engine, vms, actions);
-                    continue;
+                    if engine.has_news || engine.next_time() == engine.now {
+                        continue;
+                    }
                 }
                 engine.settle_traffic(vms);
                 let next = engine.next_time().min(engine.world.duration);

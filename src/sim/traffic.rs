@@ -77,11 +77,15 @@ impl Traffic {
     /// With nowhere to go, all of it is lost.
     #[inline(always)]
     fn lost_share(&self) -> f64 {
-        let mut shares = self.open_pools().map(Pool::lost_share);
-        let Some(first) = shares.next() else { return 1.0 };
-        let (lost, open) =
-            shares.fold((first, 1.0), |(lost, open), share| (lost + share, open + 1.0));
-        lost / open
+        if let [pool] = &self.pools[..]
+            && pool.in_rotation() > 0
+        {
+            return pool.lost_share();
+        }
+        let (lost, open) = self
+            .open_pools()
+            .fold((0.0, 0.0), |(lost, open), pool| (lost + pool.lost_share(), open + 1.0));
+        if open > 0.0 { lost / open } else { 1.0 }
     }
 
     fn divide(&mut self, demand: f64, load: &Load) {
