@@ -109,7 +109,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
     pub(super) fn reprobe(&mut self, vm: &mut Vm<P>) {
         for watch in vm.watches.iter_mut().filter(|watch| watch.probing) {
-            watch.prober.meet(&watch.check, self.now, vm.app);
+            watch.prober.meet(&watch.check, self.now, &vm.app);
             watch.schedule(&mut self.queue, vm.id.index());
         }
     }

@@ -46,7 +46,7 @@ impl Prober for EveryProbe {
         }
     }
 
-    fn meet(&mut self, _: &Check, _: Millis, app: App) {
+    fn meet(&mut self, _: &Check, _: Millis, app: &App) {
         self.answer = app.answer;
         self.flakes.set(app.flakiness);
     }
@@ -93,7 +93,7 @@ fn verdicts<P: Prober>(
         {
             verdicts.extend(prober.wake(check, due).map(|verdict| (due, verdict)));
         }
-        prober.meet(check, now, app);
+        prober.meet(check, now, &app);
     }
     verdicts
 }

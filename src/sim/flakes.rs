@@ -17,9 +17,14 @@ pub(super) struct Flakes {
 impl Flakes {
     #[inline]
     pub fn new(key: Key, flakiness: Option<Flakiness>) -> Self {
-        let mut flakes = Self { key, ..Self::default() };
-        flakes.set(flakiness);
-        flakes
+        match flakiness {
+            None => Self { key, ..Self::default() },
+            Some(_) => {
+                let mut flakes = Self { key, flakiness, passes_left: 0 };
+                flakes.draw(false);
+                flakes
+            }
+        }
     }
 
     #[inline]

@@ -14,7 +14,7 @@ pub(super) trait Prober: Clone + Default {
     -> Self;
 
     /// The application has changed.
-    fn meet(&mut self, check: &Check, now: Millis, app: App);
+    fn meet(&mut self, check: &Check, now: Millis, app: &App);
 
     /// When to call `wake`: no later than the next change of verdict.
     fn due(&self, check: &Check) -> Millis;
@@ -160,7 +160,7 @@ impl Prober for Forecast {
     }
 
     #[inline(always)]
-    fn meet(&mut self, check: &Check, now: Millis, app: App) {
+    fn meet(&mut self, check: &Check, now: Millis, app: &App) {
         if self.is_plain() && self.record.verdict == Some(self.rhythm.passes) {
             self.confirm_verdict(now);
         } else {
