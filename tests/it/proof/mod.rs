@@ -2,7 +2,12 @@
 
 mod cases;
 mod checker;
+mod closed_forms;
+mod common_random_numbers;
 mod guide;
 mod harness;
+mod incidents;
 mod properties;
 mod random_scenarios;
+mod shipped;
+mod worked_examples;

@@ -3,6 +3,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
 
 use super::checker::figures;
 use super::harness::status::*;
@@ -21,11 +22,14 @@ fn checked(scenario: &Scenario) -> Result<Trace, TestCaseError> {
     scenario.try_trace(0).map_err(TestCaseError::fail)
 }
 
-fn final_target(scenario: &Scenario) -> usize {
+/// Resizes at one instant have no order, so any of the last may stand.
+fn final_targets(scenario: &Scenario) -> Vec<&Value> {
     let events = scenario.get("events").as_array().unwrap().iter();
     let resizes = events.filter(|event| event["kind"] == "resize");
-    let last = resizes.max_by_key(|event| millis(&event["at"]));
-    last.map_or(scenario.get("group.size"), |event| &event["size"]).as_u64().unwrap() as usize
+    match resizes.clone().filter_map(|event| millis(&event["at"])).max() {
+        None => vec![scenario.get("group.size")],
+        last => resizes.filter(|it| millis(&it["at"]) == last).map(|it| &it["size"]).collect(),
+    }
 }
 
 proptest! {
@@ -36,7 +40,7 @@ proptest! {
         scenario in scenarios(Mix::Healable),
     ) {
         let trace = checked(&scenario)?;
-        prop_assert_eq!(trace.survivors().len(), final_target(&scenario));
+        prop_assert!(final_targets(&scenario).contains(&&trace.survivors().len().into()));
         prop_assert_eq!(trace.ending(&["yes"]), trace.survivors());
     }
 

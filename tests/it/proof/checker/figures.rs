@@ -17,23 +17,22 @@ struct Span {
     length: f64,
     serving: f64,
     target: f64,
-    existing: f64,
     powered: f64,
 }
 
 fn columns(scenario: &Scenario, trace: &Trace) -> Vec<(&'static str, f64)> {
     let rules = Rules::of(scenario);
     let mut group = Group::new(&rules);
-    let mut spans = Vec::new();
+    let (mut spans, mut peak) = (Vec::new(), 0);
     for (index, row) in trace.0.iter().enumerate() {
         group.apply(row);
+        peak = peak.max(group.existing().count());
         let until = trace.0.get(index + 1).map_or(rules.duration, |next| next.time);
         if until > row.time {
             spans.push(Span {
                 length: (until - row.time) as f64,
                 serving: group.count(|vm| vm.serving) as f64,
                 target: group.target as f64,
-                existing: group.existing().count() as f64,
                 powered: group.count(|vm| vm.is_powered()) as f64,
             });
         }
@@ -51,7 +50,7 @@ fn columns(scenario: &Scenario, trace: &Trace) -> Vec<(&'static str, f64)> {
         ("availability", 1.0 - downtime / duration),
         ("serving_share", total(&|span| (span.serving / span.target).min(1.0)) / duration),
         ("min_serving", spans.iter().map(|span| span.serving).fold(f64::MAX, f64::min)),
-        ("peak_vms", spans.iter().map(|span| span.existing).fold(0.0, f64::max)),
+        ("peak_vms", peak as f64),
         ("restarts", entries(STARTING)),
         ("creations", entries(CREATING)),
         ("deletions", entries(DELETED)),

@@ -6,14 +6,15 @@ mod trace;
 
 use std::ops::RangeInclusive;
 
-pub use results::{Figures, Results};
+pub use results::{Estimate, Figures, Results};
 pub use scenario::{Scenario, millis};
 pub use trace::{Row, Trace, status};
 
 pub type Millis = u64;
 
 pub const SECOND: Millis = 1_000;
-pub const HOUR: Millis = 3_600 * SECOND;
+pub const MINUTE: Millis = 60 * SECOND;
+pub const HOUR: Millis = 60 * MINUTE;
 
 #[track_caller]
 pub fn assert_seconds(time: Millis, range: RangeInclusive<u64>) {

@@ -26,6 +26,22 @@ impl Index<&str> for Figures {
     }
 }
 
+/// A mean over runs, and its standard error.
+#[derive(Clone, Copy)]
+pub struct Estimate {
+    pub mean: f64,
+    pub error: f64,
+}
+
+impl Estimate {
+    pub fn of(values: Vec<f64>) -> Self {
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        Self { mean, error: (squares / (count - 1.0) / count).sqrt() }
+    }
+}
+
 impl Results {
     #[track_caller]
     pub fn of(sandbox: &Sandbox, command: &str) -> Self {
@@ -48,7 +64,11 @@ impl Results {
     }
 
     pub fn mean(&self, name: &str) -> f64 {
-        self.column(name).iter().sum::<f64>() / self.runs.len() as f64
+        self.estimate(|run| run[name]).mean
+    }
+
+    pub fn estimate(&self, of_a_run: impl Fn(&Figures) -> f64) -> Estimate {
+        Estimate::of(self.runs.iter().map(of_a_run).collect())
     }
 
     /// The value that every run has in a column.
