@@ -53,7 +53,10 @@ fn traffic_is_lost_only_until_the_balancer_ejects_a_vm_that_has_exited() {
     for (interval, threshold) in [(2, 2), (10, 2), (10, 5)] {
         let scenario = group(&["kind: exit, at: 100s, vms: [0]"])
             .with("group.health_check", "{interval: 60s, unhealthy_threshold: 3}")
-            .with("group.balancer", format!("{{interval: {interval}s, unhealthy_threshold: {threshold}}}"));
+            .with(
+                "group.balancer",
+                format!("{{interval: {interval}s, unhealthy_threshold: {threshold}}}"),
+            );
         for (run, figures) in (0..).zip(scenario.run(5).runs) {
             let unnoticed = scenario.trace(run).first("UNHEALTHY") - 100 * SECOND;
             assert_seconds(unnoticed, interval * (threshold - 1)..=interval * threshold);
@@ -173,7 +176,8 @@ fn a_bad_template_stalls_the_rollout_unless_there_is_a_deadline() {
 #[test]
 fn a_fault_that_survives_a_reboot_needs_a_new_vm() {
     for healing in ["race", "restart-first"] {
-        let full_disk = group(&[HANG]).with("events.0.cured_by", "recreate").with("group.healing", healing);
+        let full_disk =
+            group(&[HANG]).with("events.0.cured_by", "recreate").with("group.healing", healing);
         assert_stalls(&full_disk, 5, "stuck_in_checking_health");
         assert_recovers(&full_disk.limits(0, 1));
         if healing == "race" {

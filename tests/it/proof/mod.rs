@@ -10,4 +10,5 @@ mod incidents;
 mod properties;
 mod random_scenarios;
 mod shipped;
+mod todays_service;
 mod worked_examples;

@@ -125,7 +125,10 @@ fn startup_deadline() {
         assert!(other.mean("downtime_s") > 2.0 * right.mean("downtime_s"));
     }
     assert!(too_short.runs.iter().all(|run| run["recoveries"] == 0.0));
-    assert_eq!(too_short.findings(), ["loop_in_checking_health", "healing_held_by_max_unavailable"]);
+    assert_eq!(
+        too_short.findings(),
+        ["loop_in_checking_health", "healing_held_by_max_unavailable"]
+    );
     assert!(tight.mean("restarts") > 2.0 * tight.mean("faults"));
 }
 

@@ -178,10 +178,12 @@ mod zones {
 
     #[test]
     fn t17_vms_are_dealt_round_the_zones_in_listed_order() {
-        let cases = [("[d, a]", 4, [2, 2, 0]), ("[d, a]", 5, [3, 2, 0]), ("[d, a, b]", 2, [1, 1, 0])];
+        let cases =
+            [("[d, a]", 4, [2, 2, 0]), ("[d, a]", 5, [3, 2, 0]), ("[d, a, b]", 2, [1, 1, 0])];
         for (zones, size, expected) in cases {
             let group = today(&format!("size: {size}, zones: {zones}, max_unavailable: 1"), &[]);
-            let grown = group.with("group.size", 1).and(&format!("kind: resize, at: 1m, size: {size}"));
+            let grown =
+                group.with("group.size", 1).and(&format!("kind: resize, at: 1m, size: {size}"));
             for scenario in [group, grown] {
                 assert_eq!(by_zone(&scenario.trace(0), ["d", "a", "b"]), expected);
             }
@@ -235,7 +237,8 @@ mod scaling {
 
     #[test]
     fn t19_a_zone_keeps_min_zone_size_with_no_load_at_all() {
-        let rules = "initial_size: 4, min_zone_size: 2, custom_rules: [{rule_type: workload, target: 50}]";
+        let rules =
+            "initial_size: 4, min_zone_size: 2, custom_rules: [{rule_type: workload, target: 50}]";
         assert_eq!(scaled(rules, 0).trace(0).survivors().len(), 2);
     }
 
@@ -257,7 +260,8 @@ mod scaling {
     #[test]
     fn t22_a_warming_vm_counts_at_the_mean_of_the_others() {
         let rules = "initial_size: 3, cpu_utilization_target: 75, warmup_duration: 10m";
-        let trace = scaled(rules, 250).and("kind: spike, at: 4m, factor: 1.333, lasts: 1h").trace(0);
+        let trace =
+            scaled(rules, 250).and("kind: spike, at: 4m, factor: 1.333, lasts: 1h").trace(0);
         assert_eq!(trace.until(4 * MINUTE).ending(&[WARMUP]), [3]);
         assert_eq!(trace.values("target"), ["4", "5"]);
         assert_eq!(trace.first("5"), 5 * MINUTE);

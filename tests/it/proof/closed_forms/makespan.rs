@@ -43,7 +43,12 @@ fn by_simulation([size, unavailable, creating, deleting]: Rolling) -> Millis {
 
 #[test]
 fn rolling_restart() {
-    let cases = [([10, 3, 0, 0], 360), ([100, 1, 0, 0], 9_000), ([20, 10, 4, 2], 240), ([20, 10, 0, 0], 180)];
+    let cases = [
+        ([10, 3, 0, 0], 360),
+        ([100, 1, 0, 0], 9_000),
+        ([20, 10, 4, 2], 240),
+        ([20, 10, 0, 0], 180),
+    ];
     for (case, seconds) in cases {
         assert_eq!([by_simulation(case), by_recurrence(case)], [seconds * SECOND; 2], "{case:?}");
     }
@@ -101,9 +106,11 @@ fn exponential_restarts() {
             mistake: "half as many restarts at once",
         };
         // When every VM is needed, the downtime is the length of the update.
-        let results = with_random_restarts(size, unavailable).with("slo.min_serving", size).run(runs);
+        let results =
+            with_random_restarts(size, unavailable).with("slo.min_serving", size).run(runs);
         let case = format!("{case}. {size} VMs, {unavailable} at a time");
-        expected(&mean).compare(&format!("{case}, mean"), results.estimate(|run| run["downtime_s"]));
+        expected(&mean)
+            .compare(&format!("{case}, mean"), results.estimate(|run| run["downtime_s"]));
         let squares = results.estimate(|run| (run["downtime_s"] - known_mean).powi(2));
         expected(&variance).compare(&format!("{case}, variance"), squares);
     }

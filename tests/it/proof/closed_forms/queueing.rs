@@ -45,7 +45,8 @@ impl Workshop {
 /// The formula is exact for a repair that is all exponential, so this one dwarfs the check's 3 s.
 #[test]
 fn machine_repairman() {
-    let known = Workshop { machines: 20, repairmen: 3, uptime: 1_800.0, detection: 180.0, repair: 240.0 };
+    let known =
+        Workshop { machines: 20, repairmen: 3, uptime: 1_800.0, detection: 180.0, repair: 240.0 };
     assert_known(1.0 - known.unavailability(), 0.783_826);
     assert_known(known.wait(), 76.427);
 

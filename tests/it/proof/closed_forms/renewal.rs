@@ -67,15 +67,22 @@ fn hangs_under_a_slow_check() {
 fn an_exit_is_found_with_no_wait_for_a_timeout() {
     let scenario = SLOW.watching(50, "kind: exit, mtbf: 1d", 120.0).with("duration", "30d");
     let downtime = SLOW.downtime(120.0) - SLOW.timeout;
-    Expected::to_half_an_interval(|downtime| unavailability(DAY, downtime), downtime, SLOW.interval)
-        .compare("1c. Exits, slow check", missing_share(&scenario.run(100)));
+    Expected::to_half_an_interval(
+        |downtime| unavailability(DAY, downtime),
+        downtime,
+        SLOW.interval,
+    )
+    .compare("1c. Exits, slow check", missing_share(&scenario.run(100)));
 }
 
 #[test]
 fn a_crash_is_found_after_half_a_poll() {
     let scenario = bare("size: 50, max_unavailable: 1", "kind: crash, mtbf: 1d", "90s");
     Expected::to_half_an_interval(|downtime| unavailability(DAY, downtime), 5.0 + 90.0, 10.0)
-        .compare("1d. Crashes, no check", missing_share(&scenario.with("duration", "30d").run(100)));
+        .compare(
+            "1d. Crashes, no check",
+            missing_share(&scenario.with("duration", "30d").run(100)),
+        );
 }
 
 #[test]
@@ -115,7 +122,8 @@ fn binomial(size: u32, up: u32, downtime: f64) -> f64 {
 /// This would also catch slots that share a random stream.
 #[test]
 fn k_out_of_n() {
-    let cases = [("3a", 2, 3, 94.0, 0.001_909_64, 3.480_20), ("3b", 8, 10, 300.0, 0.036_226_62, 26.948_23)];
+    let cases =
+        [("3a", 2, 3, 94.0, 0.001_909_64, 3.480_20), ("3b", 8, 10, 300.0, 0.036_226_62, 26.948_23)];
     for (case, needed, size, downtime, known_share, known_rate) in cases {
         let share = |downtime| (0..needed).map(|up| binomial(size, up, downtime)).sum();
         let rate = |downtime| f64::from(needed) * binomial(size, needed, downtime) * DAY / 3_600.0;
