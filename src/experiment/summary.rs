@@ -130,6 +130,8 @@ pub(crate) struct Outcome {
     pub recovery: RecoveryTimes,
     /// Runs that ended with a VM that nothing was healing.
     pub unhealed: Option<Occurrence>,
+    /// Runs that ended with healing stalled or looping.
+    pub runs_with_findings: u64,
     /// The most frequent first.
     pub findings: Vec<FindingCount>,
     pub worst_run: WorstRun,

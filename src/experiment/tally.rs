@@ -25,6 +25,7 @@ pub(crate) struct Tally {
     lost_traffic: Ratio,
     recoveries: Recoveries,
     unhealed: Option<Occurrence>,
+    runs_with_findings: u64,
     findings: BTreeMap<Finding, Option<Occurrence>>,
     worst: Option<Row>,
 }
@@ -43,6 +44,7 @@ impl Tally {
         if row.unhealed_at_end > 0 {
             count(&mut self.unhealed);
         }
+        self.runs_with_findings += u64::from(!row.findings.is_empty());
         row.findings.iter().for_each(|finding| count(self.findings.entry(*finding).or_default()));
         if self.worst.as_ref().is_none_or(|worst| row.badness() > worst.badness()) {
             self.worst = Some(row.clone());
@@ -82,6 +84,7 @@ impl Tally {
             lost_traffic: up_to(1.0, self.lost_traffic.estimate(CONFIDENCE)),
             recovery: self.recoveries.times(),
             unhealed: self.unhealed,
+            runs_with_findings: self.runs_with_findings,
             findings: self.finding_counts(),
             worst_run: self.worst_run(),
         };

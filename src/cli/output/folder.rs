@@ -40,7 +40,8 @@ impl Folder {
             signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
         let failure = cannot_write(path);
         fs::create_dir_all(path).map_err(&failure)?;
-        let lock = File::create(path.join(LOCK)).map_err(&failure)?;
+        let lock = File::options().append(true).create(true).open(path.join(LOCK));
+        let lock = lock.map_err(&failure)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::Error(error) => failure(error),
             TryLockError::WouldBlock => failure(io::Error::other(

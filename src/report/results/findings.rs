@@ -9,12 +9,19 @@ pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
     no_faults([outcome]).into_iter().chain(stalls).chain(missed_faults(outcome)).collect()
 }
 
-/// Each cause once, told of the current setting if that has it, or else of the best that does.
 pub(crate) fn sweep_findings(sweep: &SweepSummary) -> Vec<String> {
+    no_faults_in(sweep).into_iter().chain(stalls_in(sweep)).collect()
+}
+
+pub(super) fn no_faults_in(sweep: &SweepSummary) -> Option<String> {
+    no_faults(sweep.combinations.iter().map(|ranked| &ranked.outcome))
+}
+
+/// Each cause once, told of the current setting if that has it, or else of the best that does.
+pub(super) fn stalls_in(sweep: &SweepSummary) -> Vec<String> {
     let mut ranking = sweep.ranking();
     ranking.sort_by_key(|ranked| !ranked.combination.current);
-    let mut lines = Vec::from_iter(no_faults(ranking.iter().map(|ranked| &ranked.outcome)));
-    let mut told = Vec::new();
+    let (mut lines, mut told) = (Vec::new(), Vec::new());
     for Ranked { combination, outcome, .. } in &ranking {
         for finding in &outcome.findings {
             if told.contains(&&finding.code) {
@@ -30,7 +37,10 @@ pub(crate) fn sweep_findings(sweep: &SweepSummary) -> Vec<String> {
                 }
                 others => format!(" It also happened with {}.", counted(others, "other setting")),
             };
-            let label = sweep.label(&combination.values);
+            let label = match combination.current {
+                true => "the current setting".to_owned(),
+                false => sweep.label(&combination.values),
+            };
             lines.push(format!(
                 "With {label}, healing {}{others}",
                 stall(finding, &combination.setup)

@@ -66,7 +66,8 @@ fn downtime(outcome: &Outcome) -> String {
     if affected.count == 0 {
         return format!("in {}", how_often(affected));
     }
-    let (mean, some, runs) = (duration(downtime.mean), count(affected.count), count(affected.runs));
+    let (mean, some) = (duration(downtime.mean), count(affected.count));
+    let runs = counted(affected.runs, "run");
     let tail = outcome.downtime_quantiles_s.p99;
     let remark = match (downtime.interval, tail.at_most) {
         (None, _) => {
@@ -76,7 +77,7 @@ fn downtime(outcome: &Outcome) -> String {
         (Some(_), Some(_)) => format!("; p99 {}", duration(tail.value)),
         (Some(_), None) => String::new(),
     };
-    format!("{mean} a run{}; some in {some} of {runs} runs{remark}", range(downtime, duration))
+    format!("{mean} a run{}; some in {some} of {runs}{remark}", range(downtime, duration))
 }
 
 fn lost_traffic(outcome: &Outcome) -> String {

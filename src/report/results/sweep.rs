@@ -1,9 +1,9 @@
 //! The ranking of `mendsim sweep`.
 
+use super::findings::{no_faults_in, stalls_in};
 use super::layout::{self, Column, bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, settings, slo_record, small_print};
 use super::run::worst_run;
-use super::sweep_findings;
 use crate::experiment::Plan;
 use crate::experiment::summary::{
     Axis, Criterion, Outcome, Ranked, Setup, Skipped, SweepSummary, assignments,
@@ -16,7 +16,8 @@ const MOST_ROWS: usize = 30;
 
 pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
     let Ranked { combination, outcome, .. } = &sweep.combinations[sweep.featured];
-    let findings: String = sweep_findings(sweep).iter().map(|finding| bullet(finding)).collect();
+    let no_faults = no_faults_in(sweep).map(|line| bullet(&line)).unwrap_or_default();
+    let stalls: String = stalls_in(sweep).iter().map(|stall| bullet(stall)).collect();
     let ranking = sweep.ranking().into_iter().enumerate();
     let shown = ranking.filter(|(place, ranked)| *place < MOST_ROWS || ranked.combination.current);
     let shown: Vec<_> = shown.map(|(_, ranked)| ranked).collect();
@@ -25,9 +26,9 @@ pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
         format!("with {}, {}", sweep.label(&combination.values), worst_run(&outcome.worst_run));
     let blocks = [
         heading(sweep),
-        paragraph(&sweep_verdict(sweep)) + &findings,
+        paragraph(&sweep_verdict(sweep)) + &no_faults,
         ranking_table(sweep, &shown),
-        paragraph(&legend(sweep, &shown)),
+        paragraph(&legend(sweep, &shown)) + &stalls,
         labelled("SLO", &slo)
             + &labelled("Worst run", &worst)
             + &labelled("", &unbroken(&combination.setup.replay(outcome.worst_run.run)))
@@ -81,7 +82,7 @@ pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
                     against(|it| it.metrics.downtime_s.mean, duration)
                 ),
                 Criterion::LostTraffic => format!(
-                    "it is no worse on downtime as far as can be told, but loses more traffic, {}",
+                    "it loses more traffic, {}",
                     against(|it| it.lost_traffic.mean, percent)
                 ),
             };
@@ -165,6 +166,9 @@ fn ranking_table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
         figure("Runs\ndown", |outcome| count(outcome.any_downtime.count)),
         figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)),
     ]);
+    if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
+        columns.push(figure("Runs\nstuck", |outcome| count(outcome.runs_with_findings)));
+    }
     let needed = columns.len();
     columns.extend([
         if rows.iter().all(|ranked| ranked.outcome.metrics.cost.is_some()) {
@@ -221,6 +225,9 @@ fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
     }
     if downtimes.any(|downtime| downtime.nonzero_runs > 0 && downtime.interval.is_none()) {
         legend += &format!(" ? stands for no interval: under {FEWEST_NONZERO} runs were down.");
+    }
+    if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
+        legend += " Stuck runs ended with healing stalled or looping, which the rank leaves out.";
     }
     match (sweep.combinations.len() - rows.len()) as u64 {
         0 => legend,

@@ -26,14 +26,14 @@ pub(crate) fn runs_lines(values: &[String], rows: &[Row]) -> Vec<u8> {
 pub(crate) fn sweep_table(sweep: &SweepSummary) -> Vec<u8> {
     let names = means(&sweep.combinations[0].outcome).map(|(name, ..)| name);
     let names = names.map(|name| [name.to_owned(), format!("{name}_low"), format!("{name}_high")]);
-    let mut table =
-        lines([(keys(&sweep.axes), names, ["rank", "current", "runs", "runs_with_downtime"])]);
+    let counts = ["rank", "current", "runs", "runs_with_downtime", "runs_with_findings"];
+    let mut table = lines([(keys(&sweep.axes), names, counts)]);
     table.extend(lines(sweep.combinations.iter().map(|ranked| {
         let (combination, outcome) = (&ranked.combination, &ranked.outcome);
         let means = means(outcome).map(|(_, mean, interval)| {
             [mean, interval.map(|it| it.low), interval.map(|it| it.high)]
         });
-        let runs = [combination.setup.runs, outcome.any_downtime.count];
+        let runs = [combination.setup.runs, outcome.any_downtime.count, outcome.runs_with_findings];
         (cells(&combination.values), means, ranked.rank, u8::from(combination.current), runs)
     })));
     table

@@ -37,6 +37,20 @@ fn with_no_downtime_lost_traffic_decides() {
 }
 
 #[test]
+fn stuck_runs_are_counted_for_each_setting_and_explained_once() {
+    let sandbox = with_web();
+    sandbox.write(
+        "quota.yaml",
+        "duration: 1h\nruns: 7\nevents: [{kind: hang, at: 1m, count: 1}]\n\
+         group: {size: 6, max_expansion: 1, health_check: {}}",
+    );
+    let text = flowing(&sandbox.output("sweep quota.yaml --vary quota=6,7 --no-charts"));
+    assert_says(&text, &["With quota=6, healing had stalled at the end of 7 of 7 runs", "stuck"]);
+    let rows = table(&sandbox, "outputs/quota/sweep.csv");
+    assert_eq!(numbers(&rows, "runs_with_findings"), [7.0, 0.0]);
+}
+
+#[test]
 fn any_key_can_be_varied_and_each_combination_is_the_run_of_that_setting() {
     let sandbox = with_web();
     sandbox.output(
