@@ -92,7 +92,9 @@ def save(folder: Path, files: dict[str, bytes], expected: dict[str, Any]) -> Non
     """Keep a shard, whole or not at all."""
     shard = json.loads(files["shard.json"])
     if shard["hash"] != expected["hash"]:
-        raise SweepError(BAD_INPUT, "error: a worker has another release of mendsim, or other files")
+        raise SweepError(
+            BAD_INPUT, "error: a worker has another release of mendsim, or other files"
+        )
     # The report's command lines should have the user's paths, not those of a worker's copies.
     shard["plan"] = expected["plan"]
     draft = folder.with_suffix(".draft")
