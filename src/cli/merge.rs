@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::exit::{Exit, Failure};
 use super::output::runs::{self, RunsFile};
 use super::output::shard::SavedShard;
-use super::output::{Folder, OutputArgs, ThreadArgs, shown};
+use super::output::{Folder, OutputArgs, Progress, ThreadArgs, shown};
 use super::sweep;
-use crate::experiment::{Plan, Row, Shard, Tally};
+use crate::experiment::{Halt, Plan, Row, Shard, Tally, Watch};
 use crate::report::results::tables::runs_lines;
 
 /// Put the shards of a sweep together, into the same results as one plain sweep
@@ -121,16 +121,21 @@ fn concatenate(
 ) -> Result<Vec<Tally>, Failure> {
     const ROWS_AT_A_TIME: usize = 1024;
     let mut merged = RunsFile::open(folder, plan, 0..plan.rows(), |_, _| {})?;
-    let mut tallies = plan.tallies();
+    let (mut tallies, progress) = (plan.tallies(), Progress::start());
+    progress.expect(plan.rows());
     for saved in shards {
         let stretch = saved.shard.rows(plan);
         let mut rows = runs::read(saved.runs()?, plan, stretch.clone()).peekable();
         while let Some(&(combination, ..)) = rows.peek() {
+            if progress.interrupted() {
+                return Err(Halt::Interrupted.into());
+            }
             let alike = std::iter::from_fn(|| rows.next_if(|next| next.0 == combination));
             let batch: Vec<Row> = alike.take(ROWS_AT_A_TIME).map(|(_, row, _)| row).collect();
             batch.iter().for_each(|row| tallies[combination].add(row));
-            merged
-                .append(&runs_lines(&plan.combinations[combination].values, &batch), batch.len())?;
+            let lines = runs_lines(&plan.combinations[combination].values, &batch);
+            merged.append(&lines, batch.len())?;
+            progress.advance(batch.len() as u64);
         }
         if merged.missing.start != stretch.end {
             return Err(saved.lacks_rows());

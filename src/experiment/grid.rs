@@ -124,11 +124,8 @@ impl Grid {
     /// Replays a run of a case, to be drawn.
     pub fn record(&self, case: usize, run: u64) -> Result<Recording, Halt> {
         let Case { world, seed, .. } = &self.cases[case];
-        record(&Simulator::new(world), *seed, run).map_err(|cause| Halt::Runaway {
-            job: case,
-            run,
-            cause,
-        })
+        record(&Simulator::new(world), *seed, run)
+            .map_err(|cause| Halt::Runaway { job: case, cause })
     }
 
     pub fn hash(&self) -> String {

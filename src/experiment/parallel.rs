@@ -51,8 +51,8 @@ impl Watch for () {}
 pub(crate) enum Halt {
     #[error("interrupted")]
     Interrupted,
-    #[error("run {run}: {cause}")]
-    Runaway { job: usize, run: u64, cause: Runaway },
+    #[error("{cause}")]
+    Runaway { job: usize, cause: Runaway },
 }
 
 /// Gives `receive` every run with the index of its job, job by job and run by run.
@@ -88,7 +88,7 @@ pub(crate) fn simulate_and_prepare<T: Send, E: From<Halt> + Send>(
                 return Err(Halt::Interrupted);
             }
             let figures = measure(&simulators[job], jobs[job].seed, run);
-            rows.push(Row::new(run, figures.map_err(|cause| Halt::Runaway { job, run, cause })?));
+            rows.push(Row::new(run, figures.map_err(|cause| Halt::Runaway { job, cause })?));
         }
         watch.advance(rows.len() as u64);
         Ok(prepare(Batch { job, rows }))

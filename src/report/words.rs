@@ -30,11 +30,6 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", trimmed(100.0 * share, decimals(from_end, 2)))
 }
 
-/// An availability as a number of nines: 99.9% is 3. Infinite at 100%.
-pub(crate) fn nines(availability: f64) -> f64 {
-    (1.0 / (1.0 - availability)).log10()
-}
-
 /// A quantity to three digits, or whole if it has more: `0.0421`, `12.5`, `8,640`.
 pub(crate) fn number(value: f64) -> String {
     match value {
@@ -107,7 +102,6 @@ mod tests {
         let shares = [0.0, 0.000_038, 0.052, 0.371, 0.999, 0.999_958_7, 0.999_999_999_6, 1.0];
         let written = ["0%", "0.0038%", "5.2%", "37%", "99.9%", "99.9959%", "99.99999996%", "100%"];
         assert_eq!(shares.map(percent), written);
-        assert!((nines(0.9999) - 4.0).abs() < 1e-9);
     }
 
     #[test]

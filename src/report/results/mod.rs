@@ -3,10 +3,13 @@
 mod findings;
 pub(crate) mod layout;
 pub(crate) mod phrases;
+mod ranking;
 mod run;
 mod sweep;
 pub(crate) mod tables;
+mod verdict;
 
 pub(crate) use findings::{findings, sweep_findings};
 pub(crate) use run::{run_facts, run_text, run_verdict};
-pub(crate) use sweep::{dry_run_text, skipped_lines, sweep_text, sweep_verdict};
+pub(crate) use sweep::{dry_run_text, skipped_lines, sweep_text};
+pub(crate) use verdict::sweep_verdict;

@@ -1,0 +1,106 @@
+//! The ranking of a sweep, as a table for a terminal.
+
+use super::layout::{self, Column, paragraph};
+use crate::experiment::summary::{Outcome, Ranked, SweepSummary};
+use crate::report::words::{count, counted, duration, number, percent, printable};
+use crate::stats::{FEWEST_NONZERO, Interval};
+
+/// And the current setting, wherever it ranks.
+const MOST_ROWS: usize = 30;
+
+/// The table and its legend.
+pub(super) fn ranking(sweep: &SweepSummary) -> String {
+    let ranking = sweep.ranking().into_iter().enumerate();
+    let shown = ranking.filter(|(place, ranked)| *place < MOST_ROWS || ranked.combination.current);
+    let rows: Vec<_> = shown.map(|(_, ranked)| ranked).collect();
+    format!("{}\n{}", table(sweep, &rows), paragraph(&legend(sweep, &rows)))
+}
+
+/// Gives up the least telling columns, one by one, until the table fits.
+fn table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
+    let column = |heading: &str, cell: &dyn Fn(&Ranked) -> String| Column {
+        heading: heading.to_owned(),
+        cells: rows.iter().map(|ranked| cell(ranked)).collect(),
+    };
+    let mut columns = vec![column("Rank", &|ranked| {
+        format!("{}{}", ranked.rank, if ranked.combination.current { " current" } else { "" })
+    })];
+    for (index, axis) in sweep.axes.iter().enumerate() {
+        let heading = printable(&axis.key).replace('.', ".\n").replace('_', "_\n");
+        columns.push(column(&heading, &|ranked| ranked.combination.values[index].clone()));
+    }
+    let figure = |heading, cell: fn(&Outcome) -> String| column(heading, &|it| cell(&it.outcome));
+    columns.extend([
+        figure("Misses the\nSLO, %", misses),
+        figure("Downtime\na run", downtime),
+        figure("Runs\ndown", |outcome| count(outcome.any_downtime.count)),
+        figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)),
+    ]);
+    if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
+        columns.push(figure("Runs\nstuck", |outcome| count(outcome.runs_with_findings)));
+    }
+    let needed = columns.len();
+    columns.extend([
+        if rows.iter().all(|ranked| ranked.outcome.metrics.cost.is_some()) {
+            figure("Cost", |it| it.metrics.cost.map_or(String::new(), |cost| number(cost.mean)))
+        } else {
+            figure("VM-\nhours", |outcome| number(outcome.metrics.vm_hours.mean))
+        },
+        figure("Avail-\nability", |outcome| match outcome.any_downtime.count {
+            0 => "-".to_owned(),
+            _ => percent(outcome.metrics.availability.mean),
+        }),
+    ]);
+    loop {
+        let table = layout::table(&columns);
+        if layout::fits(&table) || columns.len() == needed {
+            return table;
+        }
+        columns.pop();
+    }
+}
+
+fn misses(outcome: &Outcome) -> String {
+    let Interval { low, high } = outcome.missed_slo.interval;
+    let [share, low, high] = [outcome.missed_slo.share, low, high].map(percent);
+    format!("{share} ({low}-{high})").replace('%', "")
+}
+
+fn downtime(outcome: &Outcome) -> String {
+    let downtime = outcome.metrics.downtime_s;
+    let mean = duration(downtime.mean);
+    match downtime.interval {
+        _ if downtime.nonzero_runs == 0 => "none seen".to_owned(),
+        None => format!("{mean} ± ?"),
+        Some(Interval { high, .. }) => {
+            let rough = if downtime.rough { "~" } else { "" };
+            format!("{mean} ± {rough}{}", duration(coarse(high - downtime.mean)))
+        }
+    }
+}
+
+/// A margin needs few digits: up to whole minutes, hours or days, once it has three of them.
+fn coarse(seconds: f64) -> f64 {
+    let unit = [86_400.0, 3_600.0, 60.0].into_iter().find(|unit| seconds >= 3.0 * unit);
+    unit.map_or(seconds, |unit| (seconds / unit).ceil() * unit)
+}
+
+fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
+    let mut legend = "Ranked run against run by missing the SLO, then downtime, then lost \
+                      traffic. Settings that cannot be told apart share a rank, in no order."
+        .to_owned();
+    let mut downtimes = rows.iter().map(|ranked| ranked.outcome.metrics.downtime_s);
+    if downtimes.clone().any(|downtime| downtime.rough) {
+        legend += " ~ marks a rough interval, which a few long outages dominate.";
+    }
+    if downtimes.any(|downtime| downtime.nonzero_runs > 0 && downtime.interval.is_none()) {
+        legend += &format!(" ? stands for no interval: under {FEWEST_NONZERO} runs were down.");
+    }
+    if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
+        legend += " Stuck runs ended with healing stalled or looping, which the rank leaves out.";
+    }
+    match (sweep.combinations.len() - rows.len()) as u64 {
+        0 => legend,
+        hidden => format!("{legend} sweep.csv has {}.", counted(hidden, "more row")),
+    }
+}
