@@ -1,4 +1,4 @@
-//! Random settings and fault scripts. Every event falls in the first quarter of an hour, on a
+//! Random settings and fault scripts. Every scripted event falls in one quarter of an hour, on a
 //! coarse grid so that many coincide, and is over long before the run ends.
 
 use proptest::prelude::*;
@@ -63,6 +63,15 @@ const RISKY_SETTINGS: &[Choice] = &[
     ("group.balancer", &["{max_opening_traffic_duration: 10s, interval: 6s}"]),
     ("load", &["{demand: 150, vm_capacity: 100}", "{demand: 400, vm_capacity: 100}"]),
     ("start", &["steady"]),
+    // Trouble that never stops, beside the script.
+    (
+        "events",
+        &[
+            "[{kind: hang, mtbf: 1h}, {kind: crash, mtbf: 2h}]",
+            "[{kind: preempt, hazard: google-2019}]",
+            "[{kind: update, every: 25m}, {kind: exit, mean_interval: 30m, share: 50%}]",
+        ],
+    ),
 ];
 
 const FAULTS: &[&str] = &[

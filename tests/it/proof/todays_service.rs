@@ -82,9 +82,9 @@ mod actions {
 
     #[test]
     fn only_powered_time_is_paid_for() {
-        let results = four("health_check: {}, price_per_hour: 3.14", &[HANG]).run(1);
+        let results = four("health_check: {}, price_per_hour: 2.5", &[HANG]).run(1);
         let starting = 20.0 / 3_600.0;
-        assert_close(results.always("cost"), (4.0 * 0.5 - starting) * 3.14);
+        assert_close(results.always("cost"), (4.0 * 0.5 - starting) * 2.5);
     }
 }
 

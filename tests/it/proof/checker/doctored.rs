@@ -66,7 +66,7 @@ impl Forgery {
 
 fn forgeries() -> Vec<(&'static str, Forgery)> {
     let early = 50 * SECOND;
-    vec![
+    let mut forgeries = vec![
         (
             "rows are changes, in order of time",
             restarts(&[]).adding(early, Some(0), "serving", "yes"),
@@ -140,7 +140,15 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
         ("no start waits for nothing", restarts(&[CRASH]).cut_at(STARTING)),
         ("no creation waits for nothing", restarts(&[HANG]).claiming("group.max_expansion", 1)),
         ("no removal waits for nothing", replacements().cut_at(STOPPING)),
-    ]
+    ];
+    for hold in
+        ["max_unavailable", "max_expansion", "max_creating", "max_deleting", "quota", "capacity"]
+    {
+        let idle = honest("max_unavailable: 1, max_expansion: 1", &[]);
+        forgeries
+            .push(("a wait names what is spent", idle.adding(early, Some(0), "waiting", hold)));
+    }
+    forgeries
 }
 
 #[test]

@@ -41,3 +41,21 @@ pub fn max_deleting(step: &Step) -> bool {
 pub fn quota(step: &Step) -> bool {
     !step.enters(&[CREATING]) || step.group.existing().count() < step.rules.quota
 }
+
+/// People raise the limit that a trace blames, so the blame must be true.
+pub fn a_wait_names_what_is_spent(step: &Step) -> bool {
+    let Step { rules, group, row, .. } = step;
+    if row.event != "waiting" {
+        return true;
+    }
+    let running = group.count(|vm| vm.is_running() && !group.is_lost(vm.zone));
+    match row.value.as_str() {
+        "max_unavailable" => running <= group.target.saturating_sub(rules.max_unavailable),
+        "max_expansion" => group.existing().count() >= group.target + rules.max_expansion,
+        "max_creating" => !group.has_start_permit(),
+        "max_deleting" => !group.has_stop_permit(),
+        "quota" => group.existing().count() >= rules.quota,
+        "capacity" => rules.zone(&row.zone).is_some_and(|zone| !group.is_open(zone)),
+        _ => false,
+    }
+}

@@ -43,7 +43,7 @@ enum Property {
 
 use Property::{OfRest, OfStep};
 
-const PROPERTIES: [(&str, Property); 26] = [
+const PROPERTIES: [(&str, Property); 27] = [
     ("rows are changes, in order of time", OfStep(life_cycle::rows_are_changes_in_order)),
     ("status changes are legal", OfStep(life_cycle::status_changes_are_legal)),
     ("no stage is cut short", OfStep(life_cycle::no_stage_is_cut_short)),
@@ -54,6 +54,7 @@ const PROPERTIES: [(&str, Property); 26] = [
     ("max_creating holds", OfStep(limits::max_creating)),
     ("max_deleting holds", OfStep(limits::max_deleting)),
     ("the quota holds", OfStep(limits::quota)),
+    ("a wait names what is spent", OfStep(limits::a_wait_names_what_is_spent)),
     ("every restart has a cause", OfStep(causes::every_restart_has_a_cause)),
     ("every removal has a cause", OfStep(causes::every_removal_has_a_cause)),
     ("every creation has a cause", OfStep(causes::every_creation_has_a_cause)),
