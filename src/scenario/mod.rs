@@ -180,11 +180,6 @@ impl Scenario {
         &self.built.assumptions
     }
 
-    /// The paths of the files and folders that it refers to, as it writes them.
-    pub(crate) fn files(&self) -> impl Iterator<Item = &str> {
-        self.definition().into_iter().chain(self.built.sheets.iter().map(String::as_str))
-    }
-
     /// The path in `group.from`.
     pub(crate) fn definition(&self) -> Option<&str> {
         self.built.definition.as_deref()

@@ -44,7 +44,6 @@ fn recorded(
     }
     let recorded = context.sources.demand(path, context.tree.place("load.file"))?;
     let file = &recorded.demand;
-    context.sheets.push(path.to_owned());
     if recorded.empty_rows > 0 {
         let count = recorded.empty_rows;
         let problem =

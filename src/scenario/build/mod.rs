@@ -26,7 +26,6 @@ pub(super) struct Built {
     pub warnings: Vec<String>,
     pub assumptions: Vec<Assumption>,
     pub definition: Option<String>,
-    pub sheets: Vec<String>,
 }
 
 pub(super) fn build(
@@ -35,7 +34,7 @@ pub(super) fn build(
     imported: bool,
 ) -> Result<Built, ScenarioError> {
     let file: format::File = decode(tree)?;
-    let mut context = Context { tree, sources, warnings: Vec::new(), sheets: Vec::new() };
+    let mut context = Context { tree, sources, warnings: Vec::new() };
     let group = file.group.unwrap_or_default();
     let duration = file.duration.unwrap_or(30 * DAY);
     let load =
@@ -58,7 +57,6 @@ pub(super) fn build(
         assumptions: assumptions::of(&world, tree, imported),
         warnings: context.warnings,
         definition: group.from.clone(),
-        sheets: context.sheets,
         world,
     })
 }
@@ -67,7 +65,6 @@ struct Context<'a> {
     tree: &'a Node,
     sources: &'a Sources,
     warnings: Vec<String>,
-    sheets: Vec<String>,
 }
 
 impl Context<'_> {

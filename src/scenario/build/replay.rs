@@ -18,7 +18,6 @@ pub(super) fn events(
         .as_ref()
         .ok_or_else(|| context.refuse(&file, "it is required for `replay`"))?;
     let history = context.sources.history(path, context.tree.place(&file))?;
-    context.sheets.push(path.clone());
     let (start, size) = (written.at.unwrap_or(0), world.group.size);
     let (faults, late) =
         history.split_at(history.partition_point(|fault| start + fault.at < world.duration));
