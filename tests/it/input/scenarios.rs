@@ -111,3 +111,31 @@ fn no_name_leads_the_results_out_of_their_folder() {
     folders.sort();
     assert_eq!(folders, ["scenario", "моя-группа"]);
 }
+
+/// A release that never starts, where nothing but the deadline takes any time.
+const ENDLESS: &str = "\
+group: {size: 1, max_unavailable: 1, health_check: {}, max_checking_health_duration: 1s}
+timings: {create: 0s, start: 0s, boot: 0s, drain: 0s, stop: 0s, update: 0s, delete: 0s, status_poll: 0s}
+events: [{kind: update, at: 0s, broken: true}]";
+
+#[test]
+fn timings_of_nothing_end_in_a_result_or_at_the_limit() {
+    let sandbox = Sandbox::new();
+    let run = "run web.yaml --runs 1 --no-charts";
+    sandbox.write("web.yaml", ENDLESS).output(&format!("{run} --set duration=1h"));
+    let refusal = sandbox
+        .refusal(&format!("{run} --set duration=3650d --set size=5 --set max_unavailable=5"));
+    assert_says(&refusal, &["the limit", "timings of 0s"]);
+}
+
+#[test]
+fn a_reader_that_leaves_early_is_no_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("web.yaml", WEB).write("web.log", include_str!("../../cases/console.log"));
+    for arguments in ["init", "schema", "calibrate web.log", "trace web.yaml"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ran = sandbox.command(arguments).stdout(writer).output().unwrap();
+        assert_eq!((ran.status.code(), &ran.stderr[..]), (Some(0), &b""[..]), "{arguments}");
+    }
+}
