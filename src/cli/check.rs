@@ -13,8 +13,6 @@ use crate::report::decision::{gate_page, gate_text, junit, markdown};
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    #[command(flatten)]
-    input: ScenarioArgs,
     /// The highest chance of missing the SLO that passes [default: 5%, or none with --baseline]
     #[arg(long, value_name = "CHANCE", value_parser = decision::max_miss)]
     #[arg(allow_hyphen_values = true)]
@@ -28,6 +26,8 @@ pub(super) struct Args {
     threads: ThreadArgs,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    input: ScenarioArgs,
 }
 
 const EXAMPLES: &str = "\

@@ -15,10 +15,8 @@ use crate::scenario::Scenario;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    #[command(flatten)]
-    input: ScenarioArgs,
     /// A second scenario or definition, to compare with the first
-    #[arg(value_name = "CHANGED", required_unless_present = "with")]
+    #[arg(index = 2, value_name = "CHANGED", required_unless_present = "with")]
     changed: Option<PathBuf>,
     /// Change a key on the changed side only; --set changes both (repeatable)
     #[arg(long, value_name = "KEY=VALUE", num_args = 1..)]
@@ -29,6 +27,8 @@ pub(super) struct Args {
     threads: ThreadArgs,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    input: ScenarioArgs,
 }
 
 const EXAMPLES: &str = "\

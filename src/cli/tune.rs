@@ -11,8 +11,6 @@ use crate::report::decision::{tune_page, tune_text};
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    #[command(flatten)]
-    input: ScenarioArgs,
     /// The highest chance of missing the SLO that will do [default: 5%]
     #[arg(long, value_name = "CHANCE", value_parser = decision::max_miss)]
     #[arg(allow_hyphen_values = true)]
@@ -30,6 +28,8 @@ pub(super) struct Args {
     threads: ThreadArgs,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    input: ScenarioArgs,
 }
 
 const EXAMPLES: &str = "\

@@ -9,9 +9,8 @@ use super::sensitivity::Study;
 use crate::experiment::Halt;
 
 pub(super) const JOINT_SETS: usize = 100;
-/// The work for one set, unless the fewest runs take more.
-const BUDGET: u64 = 60_000;
-const RUNS: [u64; 2] = [2, 100];
+
+const FEWEST_RUNS: u64 = 2;
 
 /// For each finalist, in seconds of mean downtime.
 pub(super) fn worst(study: &Study, guesses: &[Guess]) -> Result<Vec<f64>, Halt> {
@@ -19,7 +18,7 @@ pub(super) fn worst(study: &Study, guesses: &[Guess]) -> Result<Vec<f64>, Halt> 
     let factors: Vec<_> = guesses.iter().map(|guess| strata(guess.range, &mut random)).collect();
     let mut worst = vec![0.0_f64; study.finalists.len()];
     for set in 0..JOINT_SETS {
-        let trials = study.rerun(BUDGET, RUNS, |world| {
+        let trials = study.rerun([FEWEST_RUNS, study.runs / 10], |world| {
             guesses.iter().zip(&factors).for_each(|(guess, it)| guess.apply(it[set], world));
         })?;
         let downtimes: Vec<_> =

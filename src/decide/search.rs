@@ -6,7 +6,7 @@ use super::judge::{Judge, first_tied};
 use super::pairing::extra_downtime_s;
 use super::space::{Identity, Setting, Space};
 use super::summary::{Place, Standing};
-use super::trial::{Runner, Trial};
+use super::trial::{Runner, Trial, affordable};
 use crate::experiment::Halt;
 use crate::stats::FEWEST_NONZERO;
 
@@ -14,6 +14,8 @@ use crate::stats::FEWEST_NONZERO;
 pub(super) const FINALISTS: usize = 5;
 /// No setting is dropped on fewer runs.
 const FIRST_ROUND: u64 = 200;
+/// The work that the opening grid may take for each of the scenario's runs, past the first round.
+const BUDGET_A_RUN: u64 = 10_000;
 /// Of all settings together, which bounds memory.
 const MOST_RUNS_KEPT: u64 = 2_000_000;
 /// Enough to halve the widest gap of a ladder down to nothing, with moves to spare.
@@ -62,12 +64,17 @@ impl Search<'_> {
     /// Doubles the runs round by round, and between rounds drops the settings that are clearly out.
     fn race(&mut self, settings: Vec<Setting>) -> Result<(), Halt> {
         let entry = |setting: Setting| Entry { trial: Trial::new(setting.world.clone()), setting };
+        let is_opening = self.entries.is_empty();
         self.entries.extend(settings.into_iter().map(entry));
         self.entries.sort_by_cached_key(|entry| self.space.disruption(&entry.setting));
         let mut runs = FIRST_ROUND.min(self.runs);
         loop {
             let trials = self.entries.iter_mut().map(|entry| &mut entry.trial);
             self.runner.extend(trials, runs, |_, _| {})?;
+            if is_opening && runs == FIRST_ROUND {
+                let room = affordable(BUDGET_A_RUN * self.runs, self.trials());
+                self.runs = self.runs.min(room - room % 100).max(runs);
+            }
             if runs == self.runs {
                 return Ok(());
             }
@@ -80,11 +87,12 @@ impl Search<'_> {
         let trials = self.trials();
         let places = self.judge.places(&trials);
         let (leader, safest) = (first_tied(&places), first_tied(&self.judge.safest(&trials)));
+        let spared = [0, safest, self.best_within_quota()];
         let is_beaten = |(index, trial): (usize, &&Trial)| {
             let differing = trial.beside(trials[leader]).filter(|(run, leader)| {
                 extra_downtime_s(run, leader) != 0.0 || run.charge != leader.charge
             });
-            ![0, safest].contains(&index)
+            !spared.contains(&index)
                 && (trial.runs.len() as u64) < self.runs
                 && places[index] != Place::Tied
                 && differing.count() as u64 >= FEWEST_NONZERO
@@ -108,7 +116,19 @@ impl Search<'_> {
         let around = |(rank, leader): (usize, usize)| {
             self.space.around(&self.entries[leader].setting, rank == 0, &self.tried)
         };
-        self.leaders().into_iter().enumerate().flat_map(around).collect()
+        let centres = self.leaders().into_iter().chain([self.best_within_quota()]);
+        centres.enumerate().flat_map(around).collect()
+    }
+
+    /// Even if it falls short, one of its neighbours may do, and would then be preferred.
+    fn best_within_quota(&self) -> usize {
+        let fits = |index: &usize| self.space.new_quota(&self.entries[*index].setting) == 0;
+        self.best_of(&Vec::from_iter((0..self.entries.len()).filter(fits)))
+    }
+
+    fn best_of(&self, some: &[usize]) -> usize {
+        let trials: Vec<_> = some.iter().map(|index| &self.entries[*index].trial).collect();
+        some[first_tied(&self.judge.places(&trials))]
     }
 
     fn finalists(self) -> Vec<Entry> {
@@ -122,19 +142,16 @@ impl Search<'_> {
         entries.filter(|(index, _)| chosen.contains(index)).map(|(_, entry)| entry).collect()
     }
 
-    /// The best of the rest. One that differs from a finalist only in its caps comes last, since
-    /// it is seldom a real alternative.
+    /// The best of the rest. One that differs from a finalist only in its caps is no real
+    /// alternative.
     fn runner_up(&self, chosen: &BTreeSet<usize>) -> Option<usize> {
         let core = |index: &usize| {
             let setting = &self.entries[*index].setting;
             (setting.limits()[0], setting.limits()[1], &setting.others)
         };
-        let rest = (0..self.entries.len()).filter(|index| !chosen.contains(index));
-        let (alike, unlike): (Vec<_>, Vec<_>) =
-            rest.partition(|index| chosen.iter().any(|finalist| core(finalist) == core(index)));
-        let rest = [unlike, alike].into_iter().find(|rest| !rest.is_empty())?;
-        let trials: Vec<_> = rest.iter().map(|index| &self.entries[*index].trial).collect();
-        Some(rest[first_tied(&self.judge.places(&trials))])
+        let is_new = |index: &usize| chosen.iter().all(|finalist| core(finalist) != core(index));
+        let rest: Vec<_> = (0..self.entries.len()).filter(is_new).collect();
+        (!rest.is_empty()).then(|| self.best_of(&rest))
     }
 
     fn trials(&self) -> Vec<&Trial> {

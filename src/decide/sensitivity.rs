@@ -12,9 +12,9 @@ use crate::model::World;
 use crate::scenario::{Scenario, canonical_key};
 use crate::stats::FEWEST_NONZERO;
 
-/// The work for one changed input, unless the fewest runs take more.
-const BUDGET: u64 = 600_000;
-const MOST_RUNS: u64 = 1_000;
+/// The work that the finalists together may take for each run that is asked of them.
+const BUDGET_A_RUN: u64 = 300;
+
 /// Halvings of the way from the given value to an end at which the recommendation fails.
 const HALVINGS: usize = 3;
 
@@ -24,6 +24,8 @@ pub(super) struct Study<'a> {
     /// As they were confirmed, the recommended one first.
     pub finalists: &'a [&'a Trial],
     pub current: usize,
+    /// The scenario's, but at least `FEWEST_NONZERO`.
+    pub runs: u64,
 }
 
 impl Study<'_> {
@@ -50,19 +52,14 @@ impl Study<'_> {
         Ok(Sensitivity { reference: self.reference(), inputs, joint_sets: JOINT_SETS })
     }
 
-    /// Reruns the finalists, each with the same change to its world.
-    pub fn rerun(
-        &self,
-        budget: u64,
-        runs: [u64; 2],
-        change: impl Fn(&mut World),
-    ) -> Result<Vec<Trial>, Halt> {
+    /// Reruns the finalists, each with the same change to its world, as far as the budget allows.
+    pub fn rerun(&self, runs: [u64; 2], change: impl Fn(&mut World)) -> Result<Vec<Trial>, Halt> {
         let changed = |trial: &&Trial| {
             let mut world = trial.world.clone();
             change(&mut world);
             world
         };
-        self.runner.within(budget, runs, self.finalists.iter().map(changed))
+        self.runner.within(BUDGET_A_RUN * runs[1], runs, self.finalists.iter().map(changed))
     }
 
     /// The current setting or, if that is the recommended one, its rival with the least downtime.
@@ -101,8 +98,7 @@ impl Study<'_> {
     }
 
     fn try_out(&self, value: Amount, change: impl Fn(&mut World)) -> Result<End, Halt> {
-        let most = MOST_RUNS.min(self.finalists[0].runs.len() as u64);
-        let trials = self.rerun(BUDGET, [FEWEST_NONZERO, most], change)?;
+        let trials = self.rerun([FEWEST_NONZERO, self.runs], change)?;
         let (fate, best) = self.fate(&trials.iter().collect::<Vec<_>>());
         let pairing = Pairing::of(&trials[0], &trials[self.reference()]);
         Ok(End {

@@ -77,7 +77,12 @@ impl Space {
         let top = largest_size(scenario.world(), requested).min(HIGHEST_LIMIT);
         let ladders = std::array::from_fn(|index| match listed(index) {
             Some(_) => Vec::new(),
-            None => ladder(top, current.limits()[index]),
+            // One more than the SLO can spare makes every rollout an outage, so this may be the
+            // only good value.
+            None if index == 0 => {
+                ladder(top, &[current.limits()[0], spare(&current.world).min(top)])
+            }
+            None => ladder(top, &[current.limits()[index]]),
         });
         // The caps on creating and deleting are tried later, on the settings that lead.
         let opening_axis = |(index, key): (usize, &&str)| {
@@ -125,11 +130,16 @@ impl Space {
         settings
     }
 
-    /// Lower is less disruptive: no change at all; then fewer VMs taken out or added at once; then
-    /// fewer keys to edit; then fewer extra VMs, which need quota.
-    pub(super) fn disruption(&self, setting: &Setting) -> (bool, u32, usize, u32) {
+    /// Lower is less disruptive: no change at all; then the least new quota; then the fewest VMs
+    /// taken out or added at once; then the fewest keys to edit; then the fewest extra VMs.
+    pub(super) fn disruption(&self, setting: &Setting) -> (bool, u32, u32, usize, u32) {
         let ([unavailable, expansion, ..], edits) = (setting.limits(), self.changes(setting).len());
-        (edits > 0, unavailable + expansion, edits, expansion)
+        (edits > 0, self.new_quota(setting), unavailable + expansion, edits, expansion)
+    }
+
+    /// How much further it may expand than the current setting.
+    pub(super) fn new_quota(&self, setting: &Setting) -> u32 {
+        setting.limits()[1].saturating_sub(self.current.limits()[1])
     }
 
     /// The keys whose values are not the current ones.
@@ -196,10 +206,15 @@ fn largest_size(world: &World, requested: &[Axis]) -> u32 {
     resized.chain(searched).chain(scaled).fold(world.group.size, u32::max)
 }
 
-/// Values up to the size of the group, ever further apart, and the current one.
-fn ladder(top: u32, current: u32) -> Vec<u32> {
+/// How many VMs may be out without downtime.
+pub(super) fn spare(world: &World) -> u32 {
+    world.group.size.saturating_sub(world.slo.min_serving.of(world.group.size))
+}
+
+/// Values up to the size of the group, ever further apart, and some others.
+fn ladder(top: u32, others: &[u32]) -> Vec<u32> {
     let rungs = [0, 1, 2, 4, 10, 30].into_iter().filter(|rung| *rung < top);
-    BTreeSet::from_iter(rungs.chain([top, current])).into_iter().collect()
+    BTreeSet::from_iter(rungs.chain([top]).chain(others.iter().copied())).into_iter().collect()
 }
 
 #[cfg(test)]
@@ -225,6 +240,6 @@ mod tests {
         let tried = BTreeSet::from([([20, 0, 0, 0], Vec::new()), ([28, 1, 0, 0], Vec::new())]);
         let around = space.around(&centre, false, &tried);
         let unavailable: BTreeSet<_> = around.iter().map(|it| it.limits()[0]).collect();
-        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 25, 30, 65, 100]);
+        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 20, 25, 30, 65, 100]);
     }
 }

@@ -21,8 +21,8 @@ impl Switch {
                 }
                 Healing::RestartFirst => switch("healing", "restart-first", "race", race),
             },
-            switch("faults", "in bursts", "independent", spread_bursts),
-            switch("hangs", "self-clearing", "permanent", make_hangs_permanent),
+            switch("the pattern of faults", "bursty", "independent", spread_bursts),
+            switch("a hang", "self-clearing", "permanent", make_hangs_permanent),
         ];
         let changes_it = |switch: &Self| {
             let mut switched = world.clone();

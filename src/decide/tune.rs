@@ -5,7 +5,7 @@ use super::judge::{Judge, first_tied};
 use super::pairing::Pairing;
 use super::search::{Entry, FINALISTS, search};
 use super::sensitivity::Study;
-use super::space::{MOST_RUNS, Space};
+use super::space::{MOST_RUNS, Space, spare};
 use super::summary::{Advice, Finalist, Place, Search, Standing, Tuning};
 use super::trial::{Runner, Trial, affordable};
 use super::{Goal, forecast, paste};
@@ -18,7 +18,7 @@ use crate::stats::{joint_confidence, z_score};
 /// The work that confirmation may take, unless the scenario's own `runs` take more.
 const BUDGET: u64 = 12_000_000;
 /// The most fresh runs for each run of the search.
-const MOST_GROWTH: u64 = 10;
+const MOST_GROWTH: u64 = 5;
 
 pub(crate) struct Request<'a> {
     pub goal: Goal,
@@ -43,7 +43,8 @@ pub(crate) fn tune(
 
     (request.announce)("confirming");
     let fresh = Runner { seed: seed.wrapping_add(1), watch };
-    let runs = fresh_runs(&found.finalists, judge, space.scenario.runs().max(found.runs));
+    let asked = space.scenario.runs().max(found.runs);
+    let runs = fresh_runs(&found.finalists, judge, asked);
     let confirmed = confirm(found.finalists, judge, fresh, runs)?;
     let current = confirmed.iter().position(|it| it.is_current).expect("it is always a finalist");
     let describe = |it: &Confirmed| {
@@ -59,7 +60,7 @@ pub(crate) fn tune(
     let variants: Vec<_> = variants.collect();
     let scenarios: Vec<&Scenario> = variants.iter().collect();
     let trials: Vec<_> = confirmed.iter().map(|it| &it.entry.trial).collect();
-    let study = Study { judge, runner: fresh, finalists: &trials, current };
+    let study = Study { judge, runner: fresh, finalists: &trials, current, runs: asked };
     (request.announce)("trying other guesses");
     let sensitivity = match request.with_sensitivity {
         true => Some(study.run(&scenarios, &space.other_keys, &mut finalists)?),
@@ -96,8 +97,8 @@ fn fresh_runs(pilots: &[Entry], judge: Judge, asked: u64) -> u64 {
     let wanted = forecast(wanted.fold(0.0, f64::max)).unwrap_or(MOST_RUNS);
     // With fewer, not even a setting that never misses could be shown to be below the limit.
     let to_prove = forecast(runs_to_place(0.0, max_miss, confidence)).filter(|it| *it <= MOST_RUNS);
-    let spare = affordable(BUDGET, trials).min(MOST_GROWTH * asked).min(MOST_RUNS);
-    wanted.min(spare - spare % 100).max(asked).max(to_prove.unwrap_or(0))
+    let room = affordable(BUDGET, trials).min(MOST_GROWTH * asked).min(MOST_RUNS);
+    wanted.min(room - room % 100).max(asked).max(to_prove.unwrap_or(0))
 }
 
 struct Confirmed {
@@ -170,9 +171,8 @@ impl Confirmed {
 }
 
 fn rollouts_untested(world: &World) -> bool {
-    let (size, unavailable) = (world.group.size, world.group.settings.max_unavailable);
     let has_one = world.events.iter().any(|event| matches!(event.kind, EventKind::Update { .. }));
-    !has_one && unavailable > size.saturating_sub(world.slo.min_serving.of(size))
+    !has_one && world.group.settings.max_unavailable > spare(world)
 }
 
 #[cfg(test)]

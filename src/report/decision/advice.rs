@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::account::{Account, findings_of_both, listed};
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::robustness;
+use crate::decide::NEGLIGIBLE_COST;
 use crate::decide::summary::{Advice, Finalist, Place, Standing, Tuning};
 use crate::report::results::phrases::{extent, how_often, objective};
 use crate::report::words::{counted, percent};
@@ -18,7 +19,7 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
         to_paste.push(("In Terraform".to_owned(), tuning.paste.terraform.clone()));
         to_paste.push(("In the service's YAML".to_owned(), tuning.paste.yaml.clone()));
     }
-    facts.extend([("As good", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
+    facts.extend([("Tied", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
     facts.extend(robustness::facts(tuning));
     Account {
         about: &tuning.about,
@@ -59,9 +60,12 @@ fn verdict(tuning: &Tuning) -> String {
 
 fn findings(tuning: &Tuning) -> Vec<String> {
     let (best, current) = (tuning.best(), tuning.current());
+    // Of a setting that is to be left, its commonest trouble says enough.
+    let mut left = current.outcome.clone();
+    left.findings.truncate(1);
     let mut findings = findings_of_both([
         ("the recommended setting", &best.outcome, &best.setup),
-        ("the current setting", &current.outcome, &current.setup),
+        ("the current setting", if best.current { &best.outcome } else { &left }, &current.setup),
     ]);
     if best.standing == Standing::Above && !tuning.recommended.contains_key("size") {
         let size = best.setup.size;
@@ -115,11 +119,14 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
 fn equals(tuning: &Tuning) -> Vec<String> {
     let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Place::Tied);
     let has_twin = |it: &&Finalist| rises(it.against_recommended.downtime_s).is_none();
+    let same_cost = format!("at much the same cost (within {})", percent(NEGLIGIBLE_COST));
     let reason = match tied.clone().count() {
         0 => return Vec::new(),
-        all if all == tied.clone().filter(has_twin).count() => "cannot be told apart from it",
-        _ if tuning.best().standing == Standing::Below => "met the limit at the same cost",
-        _ => "came as near at the same cost",
+        all if all == tied.clone().filter(has_twin).count() => {
+            "cannot be told apart from it".to_owned()
+        }
+        _ if tuning.best().standing == Standing::Below => format!("met the limit {same_cost}"),
+        _ => format!("came as near {same_cost}"),
     };
     let others = counted(tied.count() as u64, "other finalist");
     vec![format!("{others} {reason}, so the least disruptive is recommended")]
@@ -134,12 +141,15 @@ fn safer(tuning: &Tuning) -> Option<String> {
     let safest =
         tuning.finalists.iter().filter(clearly).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
     let difference = &safest.against_recommended;
+    let price = match (signed_number(extra_bill(difference).mean), difference.cost) {
+        (extra, _) if extra == "0" => "at no extra cost".to_owned(),
+        (extra, Some(_)) => format!("for {extra} in cost"),
+        (extra, None) => format!("for {extra} VM-hours"),
+    };
     Some(format!(
-        "{} has {} than that, for {} {}",
+        "{} has {}, {price}",
         label(tuning, safest),
         change::downtime(difference.downtime_s),
-        signed_number(extra_bill(difference).mean),
-        if difference.cost.is_some() { "in cost" } else { "VM-hours" }
     ))
 }
 

@@ -6,6 +6,9 @@ use crate::report::results::phrases::range;
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::stats::Estimate;
 
+/// A share of the bill below which a difference is not worth a line.
+const TRIFLING_COST: f64 = 1e-5;
+
 /// Two settings on the same faults.
 #[derive(Clone, Copy)]
 pub(super) struct Change<'a> {
@@ -19,15 +22,14 @@ pub(super) struct Change<'a> {
 impl Change<'_> {
     /// Only what the runs show beyond chance counts as a gain or a cost.
     pub fn gains_and_costs(self) -> [Vec<String>; 2] {
-        let Self { before, after, difference, .. } = self;
-        let lost = [before, after].map(|outcome| percent(outcome.lost_traffic.mean));
-        let lost = format!("{} of traffic lost in place of {}", lost[1], lost[0]);
+        let difference = self.difference;
+
         let restarts = more_or_less(difference.restarts, number, ["fewer", "more"], "restarts");
         let effects = [
             self.misses(),
             rises(difference.downtime_s).map(|rises| (rises, downtime(difference.downtime_s))),
-            rises(difference.lost_traffic).map(|rises| (rises, lost)).filter(|_| self.loss_shows()),
-            rises(extra_bill(self.difference)).map(|rises| (rises, self.money())),
+            self.lost_traffic(),
+            self.money(),
             rises(difference.restarts).map(|rises| (rises, restarts)),
         ];
         let (costs, gains): (Vec<_>, Vec<_>) = effects.into_iter().flatten().partition(|it| it.0);
@@ -37,26 +39,34 @@ impl Change<'_> {
     fn misses(self) -> Option<(bool, String)> {
         let Discord { wins, losses, p_value } = self.difference.missed_slo;
         let [before, after] = [self.before, self.after].map(|it| percent(it.missed_slo.share));
-        let text = format!("the SLO missed in {after} of runs in place of {before}");
+        let text = format!("SLO misses in {after} of runs, {} from {before}", way(losses > wins));
         (p_value < 1.0 - self.confidence).then_some((losses > wins, text))
     }
 
-    fn loss_shows(self) -> bool {
-        percent(self.before.lost_traffic.mean) != percent(self.after.lost_traffic.mean)
+    fn lost_traffic(self) -> Option<(bool, String)> {
+        let [before, after] = [self.before, self.after].map(|it| percent(it.lost_traffic.mean));
+        let rises = rises(self.difference.lost_traffic).filter(|_| before != after)?;
+        Some((rises, format!("{after} of traffic lost, {} from {before}", way(rises))))
     }
 
-    fn money(self) -> String {
-        let (metrics, bill) = (&self.before.metrics, extra_bill(self.difference));
-        let (whole, words, noun) = match metrics.cost.filter(|_| self.difference.cost.is_some()) {
-            Some(cost) => (cost.mean, ["less", "more"], "to pay"),
-            None => (metrics.vm_hours.mean, ["fewer", "more"], "VM-hours"),
+    fn money(self) -> Option<(bool, String)> {
+        let extra = extra_bill(self.difference);
+        let (whole, words, noun) = match self.difference.cost {
+            Some(_) => (bill(self.before).mean, ["less", "more"], "in cost"),
+            None => (self.before.metrics.vm_hours.mean, ["fewer", "more"], "VM-hours"),
         };
-        let text = more_or_less(bill, number, words, noun);
-        if whole == 0.0 {
-            return text;
+        let rises = rises(extra).filter(|_| extra.mean.abs() > whole * TRIFLING_COST)?;
+        let mut text = more_or_less(extra, number, words, noun);
+        if whole > 0.0 {
+            text +=
+                &format!(", which is {} of {}", percent(extra.mean.abs() / whole), number(whole));
         }
-        format!("{text}, which is {} of {}", percent(bill.mean.abs() / whole), number(whole))
+        Some((rises, text))
     }
+}
+
+fn way(rises: bool) -> &'static str {
+    if rises { "up" } else { "down" }
 }
 
 /// Money or, with no price, VM-hours.
@@ -104,11 +114,11 @@ pub(super) fn signed_duration(seconds: f64) -> String {
 }
 
 pub(super) fn signed_number(value: f64) -> String {
-    signed(value, number)
+    signed((value * 1e2).round() / 1e2, number)
 }
 
 pub(super) fn signed_percent(share: f64) -> String {
-    signed(share, percent)
+    signed((share * 1e7).round() / 1e7, percent)
 }
 
 fn signed(value: f64, write: fn(f64) -> String) -> String {

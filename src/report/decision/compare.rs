@@ -36,6 +36,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
         Change { before, after, difference, confidence: CONFIDENCE }.gains_and_costs();
     let mut facts = vec![
         ("Baseline", vec![settings(&baseline.setup).join(" ")]),
+        ("Changed", vec![settings(&changed.setup).join(" ")]),
         ("SLO", vec![objective(&changed.setup)]),
         ("Run by run", vec![change::wins_and_losses(difference)]),
         ("You gain", gains),

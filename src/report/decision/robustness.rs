@@ -18,14 +18,18 @@ pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
         Some(format!("if {}: {outcome}", condition(input, end)))
     };
     let unneeded = ends().filter(|(_, end)| end.fate == Fate::Unneeded);
-    let unneeded = unneeded.map(|(input, end)| format!("if {}", condition(input, end)));
+    let clause = |(input, end): (&Input, &End)| format!("if {}", condition(input, end));
     let sound = inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == Fate::Holds));
-    let sound: Vec<_> = sound.map(whole_range).collect();
-    let holds = (!sound.is_empty()).then(|| format!("with {}", listed(&sound)));
+    let (rules, ranges): (Vec<_>, Vec<_>) =
+        sound.partition(|it| matches!(it.given, Amount::Word(_)));
+    let ranges: Vec<_> = ranges.into_iter().map(whole_range).collect();
+    let ranges = (!ranges.is_empty()).then(|| format!("for {}", listed(&ranges)));
+    let rules = rules.into_iter().flat_map(|it| it.ends.iter().map(move |end| (it, end)));
+    let holds = ranges.into_iter().chain(rules.map(clause));
     vec![
-        ("It holds", holds.into_iter().collect()),
+        ("It holds", holds.collect()),
         ("It flips", ends().filter_map(failure).collect()),
-        ("Not needed", unneeded.collect()),
+        ("Not needed", unneeded.map(clause).collect()),
     ]
 }
 
@@ -40,10 +44,10 @@ fn condition(Input { name, given, .. }: &Input, end: &End) -> String {
     format!("{name} is about {} {onwards} (taken as {})", written(from), written(given))
 }
 
-/// `timings.boot 10s to 10m`, `healing race`.
+/// `timings.boot from 10s to 10m`.
 fn whole_range(input: &Input) -> String {
     let ends: Vec<_> = input.ends.iter().map(|end| written(&end.value)).collect();
-    format!("{} {}", input.name, ends.join(" to "))
+    format!("{} from {}", input.name, ends.join(" to "))
 }
 
 /// Roughly, since a guess has no third digit.

@@ -28,13 +28,17 @@ pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
 fn method(tuning: &Tuning) -> String {
     let (search, setup) = (&tuning.search, &tuning.best().setup);
     let mut method = format!(
-        "The search tried {} on seed {}. These finalists then met {} fresh runs, from which \
-         every figure comes.",
+        "The search tried {} on up to {} runs each, with seed {}. These finalists then met {} fresh runs, from which \
+         the figures come.",
         counted(search.settings as u64, "setting"),
+        count(search.runs),
         search.seed,
         count(setup.runs)
     );
     if let Some(sensitivity) = &tuning.sensitivity {
+        let ends = sensitivity.inputs.iter().flat_map(|input| &input.ends);
+        let fewest = count(ends.map(|end| end.runs).min().unwrap_or(0));
+        method += &format!(" Each other guess had at least {fewest} runs.");
         method += &format!(
             " Worst regret is the most downtime a run by which one trailed the best, over {} \
              sets of guesses.",
@@ -54,7 +58,7 @@ fn telling_keys(tuning: &Tuning) -> impl Iterator<Item = &String> {
 fn place(tuning: &Tuning, finalist: &Finalist) -> String {
     let place = match finalist.place {
         Place::Tied if finalist.setting == tuning.recommended => "recommended",
-        Place::Tied => "as good",
+        Place::Tied => "tied",
         Place::NotBelowLimit if finalist.standing == Standing::Unclear => "near the limit",
         Place::NotBelowLimit => "over the limit",
         Place::MoreMisses => "more misses",

@@ -1,0 +1,169 @@
+use serde_json::{Value, json};
+
+use super::{ROLLOUT, flowed, json_of, sandbox_with};
+use crate::support::assert_says;
+
+/// All 20 VMs hang, and a wave of restarts takes about 93 s. The SLO allows three waves, so the
+/// least max_unavailable that will do is 7. New VMs would do too, but they cost more.
+const MASS_HANG: &str = "
+duration: 1h
+runs: 120
+group: {size: 20, max_unavailable: 1, healing: restart-first, health_check: {}}
+timings: {stop: 15s, start: 30s, boot: 45s, create: 40s}
+events: [{kind: hang, at: 1m, vms: all}]
+slo: {min_serving: 20, target: 91%}
+";
+
+fn limits([unavailable, expansion, creating, deleting]: [u32; 4]) -> Value {
+    json!({
+        "max_unavailable": unavailable, "max_expansion": expansion,
+        "max_creating": creating, "max_deleting": deleting,
+    })
+}
+
+#[test]
+fn it_finds_the_known_best_and_the_boot_time_at_which_that_flips() {
+    let json = json_of(&sandbox_with(MASS_HANG), "tune s.yaml");
+    assert_eq!(json["verdict"], "change");
+    assert_eq!(json["recommended"], limits([7, 0, 0, 0]));
+    assert_ne!(json["finalists"][0]["seed"], json["search"]["seed"]);
+
+    // Three waves of 48 s and the boot, after 5 s of detection, pass 324 s at a boot of 58 s.
+    let inputs = json["sensitivity"]["inputs"].as_array().unwrap();
+    let input = |name: &str| inputs.iter().find(|input| input["name"] == name).unwrap();
+    let [quick, slow] = [0, 1].map(|end| &input("timings.boot")["ends"][end]);
+    assert_eq!((&quick["fate"], &slow["fate"]), (&json!("holds"), &json!("flips")));
+    let from = slow["from"]["seconds"].as_f64().unwrap();
+    assert!((57.0..65.0).contains(&from), "{from}");
+    assert_eq!(input("healing")["ends"][0]["value"]["word"], "race");
+}
+
+#[test]
+fn the_advice_reads_as_change_gain_cost_and_limits() {
+    let text = sandbox_with(MASS_HANG).output("tune s.yaml --vary max_expansion=0 --no-charts");
+    assert_says(
+        &flowed(&text),
+        &[
+            "Change max_unavailable from 1 to 7.",
+            "You gain SLO misses in 0% of runs, down from 100% 26m",
+            "up to 7 VMs taken out at once",
+            "if timings.boot is about",
+            "or more (taken as 45s): max_unavailable=10 is better",
+            "The scenario has no `update` event",
+            "deploy_policy { max_unavailable = 7",
+        ],
+    );
+}
+
+#[test]
+fn a_cap_that_is_in_the_way_is_lifted_and_one_that_is_not_stays() {
+    let flags = "--set max_creating=1 --set max_deleting=15 --no-sensitivity";
+    let json = json_of(&sandbox_with(MASS_HANG), &format!("tune s.yaml {flags}"));
+    assert_eq!(json["recommended"], limits([7, 0, 0, 15]));
+}
+
+/// Fewer restart too slowly after a burst, and more make an outage of the rollout.
+#[test]
+fn it_finds_the_one_good_value_between_bad_ones() {
+    let scenario = MASS_HANG
+        .replace("vms: all}", "count: 12}, {kind: update, at: 30m}")
+        .replace("min_serving: 20, target: 91%", "min_serving: 14, target: 96%");
+    let json = json_of(&sandbox_with(&scenario), "tune s.yaml --no-sensitivity");
+    assert_eq!(json["recommended"], limits([6, 0, 0, 0]));
+}
+
+/// Eight VMs must outlive a zone, which takes twelve.
+#[test]
+fn other_keys_are_searched_on_request_for_the_cheapest_that_will_do() {
+    let sandbox = sandbox_with(
+        "{duration: 3h, runs: 30, slo: {min_serving: 8},
+          group: {size: 15, zones: [a, b, c], max_unavailable: 1, price_per_hour: 2},
+          events: [{kind: zone_outage, at: 10m, zone: a, lasts: 1h}]}",
+    );
+    let json = json_of(&sandbox, "tune s.yaml --vary group.size=9..14 --no-sensitivity");
+    let mut expected = limits([1, 0, 0, 0]);
+    expected["size"] = json!(12);
+    assert_eq!(json["recommended"], expected);
+    assert!(json["finalists"][0]["against_current"]["cost"]["mean"].as_f64() < Some(-10.0));
+}
+
+#[test]
+fn when_nothing_will_do_it_says_so_and_names_the_nearest() {
+    let sandbox = sandbox_with(&MASS_HANG.replace("91%", "99.9%"));
+    let text = sandbox.output("tune s.yaml --runs 30 --no-sensitivity --no-charts");
+    assert_says(
+        &flowed(&text),
+        &["No setting tried keeps", "Change max_unavailable from 1 to 20, which comes nearest"],
+    );
+}
+
+/// Crashed VMs are started whatever the limits say.
+#[test]
+fn limits_that_make_no_difference_have_no_winner() {
+    let sandbox = sandbox_with(
+        "{runs: 100, group: {size: 4, max_unavailable: 2, healing: restart-first},
+          events: [{kind: crash, mtbf: 20d}], slo: {min_serving: 4}}",
+    );
+    let json = json_of(&sandbox, "tune s.yaml --no-sensitivity");
+    assert_eq!((&json["verdict"], &json["recommended"]), (&json!("keep"), &limits([2, 0, 0, 0])));
+    let finalists = json["finalists"].as_array().unwrap();
+    assert!(finalists.len() == 6 && finalists.iter().all(|it| it["place"] == "tied"));
+}
+
+/// The zones are alike but each has faults of its own, so one always looks best by luck.
+#[test]
+fn luck_among_equal_candidates_is_seldom_taken_for_a_winner() {
+    let sandbox = sandbox_with(
+        "{duration: 1d, runs: 100, slo: {min_serving: 6, target: 100%},
+          group: {size: 6, zones: [a, b, c, d, e, f], max_unavailable: 1},
+          events: [{kind: crash, mtbf: 3d, zone: a}]}",
+    );
+    let only_zones = "--vary events.0.zone=a,b,c,d,e,f --vary max_unavailable=1 \
+                      --vary max_expansion=0 --vary max_creating=0 --vary max_deleting=0";
+    // The chance of a miss is 28%: far above the first limit, and just below the second.
+    for limit in ["5%", "33%"] {
+        let names_one = |seed: &u32| {
+            let flags = format!("{only_zones} --max-miss {limit} --seed {seed}0 --no-sensitivity");
+            json_of(&sandbox, &format!("tune s.yaml {flags}"))["verdict"] != "keep"
+        };
+        let winners = (1..=40).filter(names_one).count();
+        assert!(winners <= 3, "{winners} of 40 at {limit}");
+    }
+}
+
+#[test]
+fn both_blocks_to_paste_import_as_the_recommended_setting() {
+    let sandbox = sandbox_with(MASS_HANG);
+    let flags = "--set health_check.interval=300s --set startup_duration=5s --runs 30 \
+                 --vary health_check.interval=5s --vary max_unavailable=10 --no-sensitivity";
+    let json = json_of(&sandbox, &format!("tune s.yaml {flags}"));
+    assert_eq!(json["recommended"]["health_check.interval"], "5s");
+    let [terraform, yaml] = ["terraform", "yaml"].map(|form| json["paste"][form].as_str().unwrap());
+    let terraform = format!(
+        "resource \"yandex_compute_instance_group\" \"g\" {{\n{terraform}\
+         scale_policy {{\n fixed_scale {{\n size = 20\n}}\n}}\n\
+         allocation_policy {{\n zones = [\"a\"]\n}}\n}}\n"
+    );
+    let yaml = format!(
+        "{yaml}scale_policy: {{fixed_scale: {{size: 20}}}}\n\
+         allocation_policy: {{zones: [{{zone_id: a}}]}}\n"
+    );
+    for (file, definition) in [("group.tf", terraform), ("group.yaml", yaml)] {
+        let imported = sandbox.write(file, definition).output(&format!("import {file}"));
+        assert_says(&imported, &["max_unavailable: 10", "startup_duration: 5s", "interval: 5s"]);
+    }
+}
+
+#[test]
+fn what_cannot_be_searched_is_refused() {
+    let sandbox = sandbox_with(ROLLOUT);
+    for (flags, cause) in [
+        ("--vary seed=1,2", "cannot be searched"),
+        ("--vary sise=3,4", "size"),
+        ("--vary size=3 --vary group.size=4", "twice"),
+        ("--vary max_unavailable=0 --vary max_expansion=0", "no combination is valid"),
+        ("--runs 1000000", "lower --runs"),
+    ] {
+        assert_says(&sandbox.refusal(&format!("tune s.yaml {flags}")), &[cause]);
+    }
+}
