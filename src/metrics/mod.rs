@@ -8,6 +8,6 @@ mod trace;
 
 pub(crate) use figures::{Figures, Recovery};
 pub(crate) use tally::measure;
-pub(crate) use trace::{Entry, Row, trace, trace_explaining};
+pub(crate) use trace::{Entry, Row, trace_explaining};
 
 pub(crate) use crate::sim::{Change, Finding, Level, Why};

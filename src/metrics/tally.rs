@@ -19,10 +19,9 @@ pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figu
 struct Spells {
     count: u64,
     present: Spell,
-    worst: Spell,
+    worst_before: Spell,
 }
 
-/// The deeper is the worse, and then the longer.
 #[derive(Clone, Copy, Default)]
 struct Spell {
     depth: u32,
@@ -30,22 +29,52 @@ struct Spell {
     to: Millis,
 }
 
+impl Spell {
+    /// The deeper is the worse, and then the longer.
+    #[inline(always)]
+    fn or_worse(self, other: Self) -> Self {
+        let badness = |spell: Self| (spell.depth, spell.to - spell.from);
+        if badness(other) > badness(self) { other } else { self }
+    }
+}
+
 impl Spells {
     #[inline]
     fn extend(&mut self, from: Millis, to: Millis, depth: u32) {
         if self.count == 0 || self.present.to != from {
             self.count += 1;
+            self.worst_before = self.worst_before.or_worse(self.present);
             self.present = Spell { depth, from, to };
         }
-        let Self { present, worst, .. } = self;
-        (present.depth, present.to) = (present.depth.max(depth), to);
-        if (present.depth, to - present.from) > (worst.depth, worst.to - worst.from) {
-            *worst = *present;
-        }
+        (self.present.depth, self.present.to) = (self.present.depth.max(depth), to);
     }
 
     fn worst(&self) -> Option<(Millis, Millis)> {
-        (self.count > 0).then_some((self.worst.from, self.worst.to))
+        let worst = self.worst_before.or_worse(self.present);
+        (self.count > 0).then_some((worst.from, worst.to))
+    }
+}
+
+/// Time, weighted by the share of the target that was not serving. It is summed in integers for as
+/// long as the target stays.
+#[derive(Default)]
+struct Shortfall {
+    earlier_ms: f64,
+    target: u32,
+    vm_ms: u64,
+}
+
+impl Shortfall {
+    #[inline(always)]
+    fn add(&mut self, vm_ms: u64, target: u32) {
+        if target != self.target {
+            *self = Self { earlier_ms: self.weighted_ms(), target, vm_ms: 0 };
+        }
+        self.vm_ms += vm_ms;
+    }
+
+    fn weighted_ms(&self) -> f64 {
+        self.earlier_ms + self.vm_ms as f64 / f64::from(self.target.max(1))
     }
 }
 
@@ -56,8 +85,7 @@ pub(super) struct Tally {
     existing: u32,
     outages: Spells,
     dips: Spells,
-    /// Time, weighted by the share of the target that was not serving.
-    shortfall_ms: f64,
+    shortfall: Shortfall,
     powered_ms: u64,
     missing_ms: u64,
     /// Requests a second, times milliseconds.
@@ -74,7 +102,7 @@ impl Tally {
             existing: size,
             outages: Spells::default(),
             dips: Spells::default(),
-            shortfall_ms: 0.0,
+            shortfall: Shortfall::default(),
             powered_ms: 0,
             missing_ms: 0,
             offered: 0.0,
@@ -95,7 +123,7 @@ impl Tally {
             missed_slo,
             outages: self.outages.count,
             worst_spell: self.outages.worst().or(self.dips.worst()),
-            serving_share: 1.0 - self.shortfall_ms / duration,
+            serving_share: 1.0 - self.shortfall.weighted_ms() / duration,
             unhealed_at_end: ending.unhealed,
             needless_restarts: self.recoveries.needless_restarts,
             cancellations: self.recoveries.cancellations,
@@ -147,7 +175,7 @@ impl Observer for Tally {
         self.figures.min_serving = self.figures.min_serving.min(level.serving);
         self.figures.short_at_end = short;
         if short > 0 {
-            self.shortfall_ms += length_ms * f64::from(short) / f64::from(level.target);
+            self.shortfall.add(u64::from(short) * length, level.target);
             self.missing_ms += u64::from(level.target.saturating_sub(level.powered)) * length;
             self.dips.extend(from, to, short);
         }

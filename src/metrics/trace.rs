@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 use super::Figures;
 use super::tally::Tally;
 use crate::model::Millis;
-use crate::model::time::NEVER;
+
 use crate::policy::{Hold, Operation, VmId, Wait};
 use crate::sim::{Change, Level, Note, Observer, Runaway, Simulator, Why};
 
@@ -28,17 +28,8 @@ pub(crate) struct Row {
 
 type Sink<'a> = &'a mut dyn FnMut(Entry) -> ControlFlow<()>;
 
+/// There are `waiting` rows only within `period`, as they are what costs in a large group.
 /// If `sink` breaks, the run stops there and its figures mean nothing.
-pub(crate) fn trace(
-    simulator: &Simulator,
-    seed: u64,
-    run: u64,
-    sink: Sink,
-) -> Result<Figures, Runaway> {
-    trace_explaining(0..NEVER, simulator, seed, run, sink)
-}
-
-/// Like `trace`, with `waiting` rows only within `period`. They are what costs in a large group.
 pub(crate) fn trace_explaining(
     period: Range<Millis>,
     simulator: &Simulator,

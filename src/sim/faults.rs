@@ -169,6 +169,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     /// Passes a change in a VM's application on to its probes and to the traffic.
+    #[inline(always)]
     pub(super) fn update_app(&mut self, vm: &mut Vm<P>) {
         let app = self.app_of(vm);
         if app != vm.app {

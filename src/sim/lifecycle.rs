@@ -127,6 +127,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         self.begin_health_checks(vm);
     }
 
+    #[inline(always)]
     pub(super) fn open_traffic(&mut self, vm: &mut Vm<P>, cause: &'static str) {
         let Some(balancer) = &self.world.group.balancer else { return self.warm_up(vm, cause) };
         self.reach(vm, Status::OpeningTraffic, cause, balancer.max_opening_traffic_duration);
