@@ -151,7 +151,7 @@ fn draw_cell(
 
 /// As many lines as fit.
 fn draw_words(canvas: &mut Canvas, area: Area, lines: &[String], ink: RGBColor) {
-    let roomy = area.width() > 150;
+    let roomy = area.width() > 150 && area.height() > 36;
     let fonts = if roomy { [Font::STRONG, Font::LABEL, Font::LABEL] } else { [Font::SMALL; 3] };
     let lines = lines.iter().zip(fonts).take(if area.height() > 36 { 3 } else { 1 });
     let lines: Vec<_> =

@@ -16,7 +16,7 @@ pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page 
         command: "sweep",
         verdict: results::sweep_verdict(sweep),
         findings: results::sweep_findings(sweep),
-        facts: vec![first_rank(sweep)],
+        facts: first_rank(sweep).into_iter().collect(),
         charts: charts::of_sweep(sweep),
         tables: vec![ranking(sweep)],
         assumptions: about.assumptions.clone(),
@@ -33,7 +33,8 @@ pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page 
     page
 }
 
-fn first_rank(sweep: &SweepSummary) -> (String, String) {
+/// None if all share it.
+fn first_rank(sweep: &SweepSummary) -> Option<(String, String)> {
     const MOST_NAMED: usize = 4;
     let first = sweep.combinations.iter().filter(|ranked| ranked.rank == 1);
     let mut lines: Vec<_> =
@@ -42,7 +43,8 @@ fn first_rank(sweep: &SweepSummary) -> (String, String) {
         let others = lines.split_off(MOST_NAMED).len() as u64;
         lines.push(format!("and {} more", count(others)));
     }
-    ("First rank".to_owned(), lines.join("\n"))
+    let is_ordered = sweep.combinations.iter().any(|ranked| ranked.rank > 1);
+    is_ordered.then(|| ("First rank".to_owned(), lines.join("\n")))
 }
 
 fn ranking(sweep: &SweepSummary) -> Table {
