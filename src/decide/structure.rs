@@ -75,7 +75,7 @@ fn make_hangs_permanent(world: &mut World) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Scenario;
+    use crate::scenario::Scenario;
 
     fn world(healing: &str, event: &str) -> World {
         let group = format!("{{size: 8, max_unavailable: 1, healing: {healing}}}");

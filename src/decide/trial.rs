@@ -136,7 +136,8 @@ fn work_of(row: &Row, world: &World) -> u64 {
 #[cfg(test)]
 impl Trial {
     pub fn of(runs: impl IntoIterator<Item = Run>) -> Self {
-        let scenario: crate::Scenario = "group: {size: 3, max_unavailable: 1}".parse().unwrap();
+        let scenario: crate::scenario::Scenario =
+            "group: {size: 3, max_unavailable: 1}".parse().unwrap();
         Self { runs: runs.into_iter().collect(), ..Self::new(scenario.world().clone()) }
     }
 }

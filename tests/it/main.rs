@@ -3,6 +3,7 @@
 mod decide;
 mod import;
 mod input;
+mod layers;
 mod pictures;
 mod proof;
 mod results;
