@@ -48,6 +48,20 @@ fn an_unwritable_folder_fails_before_the_work() {
 }
 
 #[test]
+fn a_run_without_end_is_named_and_leaves_nothing_behind() {
+    let sandbox = with_web();
+    sandbox.write(
+        "loop.yaml",
+        "runs: 1\ntimings: {stop: 0s, start: 0s, boot: 10s}\n\
+         group: {size: 100, max_unavailable: 100, health_check: {}, max_checking_health_duration: 1s}\n\
+         events: [{kind: hang, at: 1m, vms: all}]",
+    );
+    let refusal = sandbox.refusal("sweep loop.yaml --vary duration=2m,3000d --out out");
+    assert_says(&refusal, &["with duration=3000d, run 0 is on course"]);
+    assert_eq!(names(&sandbox, "out"), [".mendsim.lock"]);
+}
+
+#[test]
 fn results_that_were_cut_off_while_moving_in_are_moved_in_by_the_next_command() {
     let sandbox = with_web();
     sandbox.output("run web.yaml --out cut");

@@ -9,6 +9,7 @@ mod resume;
 mod saved;
 mod shards;
 mod summary;
+mod version_1;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,0 +1,59 @@
+//! Results that version 1 saved, which every later release must open. They are never made again.
+
+use std::fs;
+
+use super::{flowing, numbers, table, visible, with_web};
+use crate::support::{Sandbox, assert_says, repository};
+
+fn copy_fixture(sandbox: &Sandbox, folder: &str) {
+    for file in fs::read_dir(repository(&format!("tests/fixtures/v1/{folder}"))).unwrap() {
+        let file = file.unwrap();
+        let name = format!("{folder}/{}", file.file_name().display());
+        sandbox.write(&name, fs::read(file.path()).unwrap());
+    }
+}
+
+#[test]
+fn a_sweep_of_version_1_opens_and_is_redrawn() {
+    let sandbox = Sandbox::new();
+    copy_fixture(&sandbox, "sweep");
+    let ran = sandbox.run("report sweep");
+    assert!(ran.status == Some(0) && !ran.stderr.contains("left out"), "{}", ran.stderr);
+    assert_says(&sandbox.read("sweep/report.html"), &["витрина", "max_unavailable=1", "<svg"]);
+    assert!(visible(&sandbox, "sweep").iter().filter(|name| name.ends_with(".svg")).count() >= 4);
+}
+
+#[test]
+fn shards_of_version_1_merge_into_the_figures_that_they_gave_then() {
+    let sandbox = Sandbox::new();
+    ["sweep", "sweep-shard-0", "sweep-shard-1"].iter().for_each(|it| copy_fixture(&sandbox, it));
+    let text = sandbox.output("merge sweep-shard-0 sweep-shard-1 --out merged");
+    assert_says(&flowing(&text), &["витрина: 3 combinations"]);
+    let (then, now) = (table(&sandbox, "sweep/sweep.csv"), table(&sandbox, "merged/sweep.csv"));
+    for column in ["max_unavailable", "availability", "missed_slo", "restarts", "cost"] {
+        assert_eq!(numbers(&now, column), numbers(&then, column), "{column}");
+    }
+}
+
+#[test]
+fn every_column_and_field_of_version_1_is_still_written() {
+    fn assert_has(now: &serde_json::Value, then: &serde_json::Value) {
+        for (key, then) in then.as_object().into_iter().flatten() {
+            assert_has(now.get(key).unwrap_or_else(|| panic!("{key} is gone")), then);
+        }
+        then.get(0).zip(now.get(0)).into_iter().for_each(|(then, now)| assert_has(now, then));
+    }
+    let sandbox = with_web();
+    copy_fixture(&sandbox, "sweep");
+    let now = sandbox.output(
+        "sweep web.yaml --vary max_unavailable=1 --vary max_expansion=0 --set price_per_hour=2 \
+         --no-charts --format json --out now",
+    );
+    let [now, then] = [now, sandbox.read("sweep/summary.json")].map(|it| it.parse().unwrap());
+    assert_has(&now, &then);
+    for file in ["runs.csv", "sweep.csv"] {
+        let [now, then] =
+            ["now", "sweep"].map(|it| table(&sandbox, &format!("{it}/{file}")).remove(0));
+        then.keys().for_each(|column| assert!(now.contains_key(column), "{column} is gone"));
+    }
+}
