@@ -1,5 +1,6 @@
 //! Reasons, waits, observations and resizes, through the public interface.
 
+use super::shortcuts;
 use crate::policy::{
     Group, Healing, HealingAction, Observation, Settings, Status, Strategy, UpdateAction, VmId,
     ZoneState, decide, waits,
@@ -49,6 +50,7 @@ impl Story {
         let mut actions = Vec::new();
         decide(&mut self.group, &mut actions);
         assert_eq!(actions.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+        shortcuts::assert_exact(&self.group);
         self
     }
 
@@ -120,10 +122,10 @@ fn a_vm_can_wait_for_both_ways_of_healing() {
 #[test]
 fn a_way_of_healing_that_is_turned_off_is_no_wait() {
     Story::new(limits(0, 1), 2, 1).fails(&[0]).decides().waits(&[]);
-    Story::new(limits(0, 1), 1, 1)
+    Story::new(limits(0, 1), 2, 1)
         .then(|group| group.change_template(UpdateAction::Restart))
         .decides()
-        .waits(&[]);
+        .waits(&["max_expansion holds back a replacement for VM 1"]);
     Story::new(Settings { auto_healing_action: HealingAction::None, ..limits(1, 1) }, 2, 1)
         .fails(&[0])
         .enters(Status::Stopped, &[1])

@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::SplitMix64;
 
+use super::shortcuts;
 use super::twin::{PlainVm, PlainZone, Twin};
 use crate::policy::vm::{Class, Stage};
 use crate::policy::{
@@ -95,6 +96,7 @@ fn check(mut twin: Twin) {
     let orders: Vec<_> =
         actions.iter().map(|action| (action.operation, action.vm.number(), action.zone)).collect();
     assert_eq!(orders, twin.orders, "{before:#?}");
+    shortcuts::assert_exact(&group);
 
     actions.clear();
     decide(&mut group, &mut actions);

@@ -1,0 +1,22 @@
+//! The counts that let a pass skip a step. One that is too high changes no order and only costs
+//! time, so no other test would notice.
+
+use crate::policy::Group;
+use crate::policy::vm::{Chore, Class, Stage};
+
+#[track_caller]
+pub fn assert_exact(group: &Group) {
+    let vms = || group.vms.iter().filter(|vm| vm.stage != Stage::Gone);
+    for class in [Class::Failed, Class::Outdated, Class::Leaving] {
+        assert_eq!(group.has(class), vms().any(|vm| vm.class == class), "{class:?}");
+    }
+    for chore in [Chore::Halt, Chore::Delete, Chore::Recreate, Chore::Update, Chore::Start] {
+        let is_needed = vms().any(|vm| vm.next_chore(&group.settings) == Some(chore));
+        assert_eq!(group.has_chore(chore), is_needed, "{chore:?}");
+    }
+    let staying = |zone| vms().filter(|vm| vm.zone == zone && vm.class != Class::Leaving).count();
+    let balances =
+        || (0..group.zones.len()).map(|zone| staying(zone).cmp(&(group.share(zone) as usize)));
+    assert_eq!(group.overfull, balances().any(|balance| balance.is_gt()));
+    assert_eq!(group.underfull, balances().any(|balance| balance.is_lt()));
+}
