@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
+use crate::model::time::MINUTE;
 use crate::model::{Millis, Status};
 use crate::sheet::{Date, plain, quoted, timeline, yaml};
 
@@ -67,6 +68,14 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
     let times = timeline(&dates).map_err(|(index, problem)| {
         format!("{name}: the time {} {problem}", quoted(&entries[index].written))
     })?;
+    let lacks_seconds = |entry: &Entry| entry.written.matches(':').count() == 1;
+    if entries.iter().all(lacks_seconds) && times.iter().all(|time| time % MINUTE == 0) {
+        return Err(format!(
+            "{name}: its times have no seconds, as in {}, and most stages take under a minute. A \
+             spreadsheet may have cut them off; save them as hh:mm:ss",
+            quoted(&entries[0].written)
+        ));
+    }
     let line = |(Entry { vm, news, .. }, at)| Line { at, vm, news };
     let lines: Vec<Line> = entries.into_iter().zip(times).map(line).collect();
     Ok(Log { not_understood: all - lines.len(), lines })

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use super::exit::{self, Exit, Failure};
-use super::input;
+use super::{files, values};
 use crate::calibrate::{Options, calibrate};
 use crate::model::Millis;
 use crate::report::calibration;
-use crate::sheet;
 
 /// Measure timings and failure rates from the group's log, or preemption from VM lifetimes
 #[derive(clap::Args)]
@@ -21,7 +20,7 @@ pub(super) struct Args {
     size: Option<u32>,
     /// How long a working application takes to pass the check, which is taken off `boot`:
     /// (healthy_threshold - 0.5) x interval
-    #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "3s", value_parser = values::duration)]
     passing: Millis,
     /// YAML to paste into a scenario, or JSON with every sample
     #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
@@ -41,14 +40,10 @@ enum Format {
     Json,
 }
 
-fn duration(text: &str) -> Result<Millis, String> {
-    sheet::duration(text).map_err(|problem| format!("it {problem}"))
-}
-
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let text = input::read_text(&args.file)?;
+    let text = files::read_text(&args.file)?;
     let options = Options { size: args.size, passing: args.passing };
-    let found = calibrate(&input::shown(&args.file), &text, &options).map_err(Failure::BadInput)?;
+    let found = calibrate(&files::label(&args.file), &text, &options).map_err(Failure::BadInput)?;
     exit::print(match args.format {
         Format::Text => calibration::yaml(&found),
         Format::Json => calibration::json(&found),

@@ -2,19 +2,24 @@
 
 use std::path::PathBuf;
 
-use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs, repeated};
+use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
 use super::exit::{Exit, Failure};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use super::shell::path_word;
+use super::values;
 use crate::decide::summary::Ruling;
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
+
+pub(super) const MARKDOWN: &str = "check.md";
+pub(super) const JUNIT: &str = "junit.xml";
 
 /// Gate a change in CI: fail if the SLO is missed too often, or if things get worse
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     /// The highest chance of missing the SLO that passes [default: 5%, or none with --baseline]
-    #[arg(long, value_name = "CHANCE", value_parser = decision::max_miss)]
+    #[arg(long, value_name = "CHANCE", value_parser = values::chance)]
     #[arg(allow_hyphen_values = true)]
     max_miss: Option<f64>,
     /// Also fail if the scenario is worse than this one, on the same faults
@@ -45,12 +50,11 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let checked = decision::contender(input)?;
     let scenario = checked.scenario.clone();
     let max_miss = args.max_miss.or(baseline.is_none().then_some(DEFAULT_MAX_MISS));
-    let paths = Vec::from_iter(baseline.iter().map(|path| path.display().to_string()));
     let reproduce = format!(
         "mendsim check {}{} {}",
         input.words(&scenario),
-        repeated("--baseline", &paths),
-        tolerance.words(max_miss, &scenario)
+        baseline.as_ref().map_or(String::new(), |path| format!(" --baseline {}", path_word(path))),
+        tolerance.closing_flags(max_miss, &scenario)
     );
     let baseline =
         baseline.as_ref().map(|it| decision::partner(&checked, input, it)).transpose()?;
@@ -67,8 +71,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     if let Some(baseline) = &summary.baseline {
         decision::save_differences(output, &mut folder, &stamp, &baseline.comparison)?;
     }
-    folder.write("check.md", markdown(summary).as_bytes())?;
-    folder.write("junit.xml", junit(summary).as_bytes())?;
+    folder.write(MARKDOWN, markdown(summary).as_bytes())?;
+    folder.write(JUNIT, junit(summary).as_bytes())?;
     output
         .finish(folder, Results { stamp, summary, recording, text: gate_text, page: gate_page })?;
     Ok(match summary.verdict {

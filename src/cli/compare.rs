@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::decision::{self, ToleranceArgs, repeated};
+use super::decision::{self, ToleranceArgs};
 use super::exit::{Exit, Failure, warn};
-use super::input::{ScenarioArgs, shell_word};
+use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use super::shell::{path_word, repeated};
 use crate::decide::Contender;
 use crate::report::decision::{compare_page, compare_text};
-use crate::report::words::printable;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, split_assignment};
 
 /// Say whether a change is better, worse or makes no difference, on the same faults
 #[derive(clap::Args)]
@@ -41,12 +41,12 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let Args { input, output, tolerance, .. } = &args;
     args.threads.start()?;
     let [baseline, changed] = args.sides()?;
-    let second = args.changed.iter().map(|path| shell_word(&path.display().to_string()) + " ");
+    let second = args.changed.iter().map(|path| path_word(path) + " ");
     let reproduce = format!(
         "mendsim compare {} {}{}{}",
         input.words(&baseline.scenario),
         second.collect::<String>(),
-        tolerance.words(None, &baseline.scenario),
+        tolerance.closing_flags(None, &baseline.scenario),
         repeated("--with", &args.with)
     );
     let sides = [&baseline.scenario, &changed.scenario];
@@ -65,7 +65,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 impl Args {
     /// The baseline, and the changed side.
     fn sides(&self) -> Result<[Contender; 2], Failure> {
-        let changes = self.with.iter().map(|it| split(it)).collect::<Result<Vec<_>, _>>()?;
+        let changes = self.with.iter().map(|it| split_assignment(it, &format!("--with {it}")));
+        let changes = changes.collect::<Result<Vec<_>, _>>()?;
         let mut baseline = decision::contender(&self.input)?;
         let other = match &self.changed {
             Some(path) => decision::partner(&baseline, &self.input, path)?,
@@ -82,13 +83,6 @@ impl Args {
         let trace = other.trace + &repeated("--set", &self.with);
         Ok([baseline, Contender { label: label.join(" "), scenario, trace }])
     }
-}
-
-fn split(assignment: &str) -> Result<(&str, &str), Failure> {
-    assignment.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or_else(|| {
-        let found = printable(assignment);
-        Failure::BadInput(format!("--with takes KEY=VALUE, as in max_expansion=2; found `{found}`"))
-    })
 }
 
 /// The changed keys with their present values, if the scenario spells those out.

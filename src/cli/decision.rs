@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::exit::{Failure, say, warn};
-use super::input::{ScenarioArgs, shell_word, shown};
+use super::input::ScenarioArgs;
 use super::output::saved::{Saved, Stamp};
 use super::output::{Folder, OutputArgs};
+use super::{files, values};
 use crate::decide::summary::{Comparison, EachRun, Gate, Tuning};
 use crate::decide::{Contender, Pair};
 use crate::experiment::summary::Outcome;
@@ -14,11 +15,10 @@ use crate::metrics::replay::Recording;
 use crate::model::time::{exact, seconds};
 use crate::report::decision;
 use crate::report::html::Page;
-use crate::scenario::{Scenario, read_share};
-use crate::sheet;
+use crate::scenario::Scenario;
 
 /// What the chart of a comparison needs beyond its summary.
-const DIFFERENCES: &str = "differences.json";
+pub(super) const DIFFERENCES: &str = "differences.json";
 
 pub(super) const DEFAULT_MAX_MISS: f64 = 0.05;
 
@@ -26,7 +26,7 @@ pub(super) const DEFAULT_MAX_MISS: f64 = 0.05;
 pub(super) struct ToleranceArgs {
     /// A difference in mean downtime a run that is too small to matter
     #[arg(long, value_name = "DURATION", default_value = "10s", allow_hyphen_values = true)]
-    #[arg(value_parser = |text: &str| sheet::duration(text.trim()).map_err(|flaw| format!("it {flaw}")))]
+    #[arg(value_parser = values::duration)]
     tolerance: u64,
 }
 
@@ -36,7 +36,7 @@ impl ToleranceArgs {
     }
 
     /// The end of a command line that gives the same results again.
-    pub fn words(&self, max_miss: Option<f64>, scenario: &Scenario) -> String {
+    pub fn closing_flags(&self, max_miss: Option<f64>, scenario: &Scenario) -> String {
         let limit = max_miss.map_or(String::new(), |limit| format!("--max-miss {limit} "));
         let tolerance = exact(self.tolerance).replace(' ', "");
         format!(
@@ -47,20 +47,11 @@ impl ToleranceArgs {
     }
 }
 
-pub(super) fn max_miss(text: &str) -> Result<f64, String> {
-    read_share(text.trim()).map_err(|flaw| format!("it {flaw}"))
-}
-
-/// ` --flag value`, for each value.
-pub(super) fn repeated(flag: &str, values: &[String]) -> String {
-    values.iter().map(|value| format!(" {flag} {}", shell_word(value))).collect()
-}
-
 /// Reads one side of a comparison, named for its file.
 pub(super) fn contender(input: &ScenarioArgs) -> Result<Contender, Failure> {
     let scenario = input.load()?;
     let trace = format!("mendsim trace {}", input.words(&scenario));
-    Ok(Contender { label: shown(&input.path), scenario, trace })
+    Ok(Contender { label: files::label(&input.path), scenario, trace })
 }
 
 /// Reads another file with the same flags, and gives it the first one's runs and seed.
@@ -69,7 +60,7 @@ pub(super) fn partner(
     input: &ScenarioArgs,
     path: &Path,
 ) -> Result<Contender, Failure> {
-    let mut other = contender(&input.of(path))?;
+    let mut other = contender(&input.with_path(path))?;
     let (runs, seed) = (first.scenario.runs(), first.scenario.seed());
     if (other.scenario.runs(), other.scenario.seed()) != (runs, seed) {
         say(format_args!("note: both sides take `runs` and `seed` from {}", first.label));
@@ -122,17 +113,8 @@ pub(super) fn save_differences(
 }
 
 /// The page of what `compare`, `check` or `tune` saved in a folder.
-pub(super) fn saved_page(
-    folder: &Path,
-    summary: &Saved,
-    worst: Option<&Recording>,
-) -> Result<Page, Failure> {
-    let each_run = || {
-        let path = folder.join(DIFFERENCES);
-        let saved = path.exists().then(|| Saved::read(&path)).transpose()?;
-        let saved = saved.filter(|saved| saved.stamp == summary.stamp);
-        saved.map_or(Ok(EachRun::default()), |saved| saved.contents())
-    };
+pub(super) fn saved_page(summary: &Saved, worst: Option<&Recording>) -> Result<Page, Failure> {
+    let each_run = || summary.companion(DIFFERENCES).map(Option::<EachRun>::unwrap_or_default);
     Ok(match summary.stamp.command.as_str() {
         "compare" => {
             let comparison = Comparison { each_run: each_run()?, ..summary.contents()? };

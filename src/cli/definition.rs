@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::{env, fs, io};
 
-use super::exit::Failure;
-use super::input;
+use super::exit::shown;
+use super::files;
 pub(super) use crate::import::Imported;
 use crate::import::{self, Request};
 
@@ -24,14 +24,20 @@ pub(super) struct DefinitionArgs {
     pub variable_files: Vec<PathBuf>,
 }
 
+impl DefinitionArgs {
+    pub fn is_given(&self) -> bool {
+        self.group.is_some() || !self.variables.is_empty() || !self.variable_files.is_empty()
+    }
+}
+
 /// Whether `path`, which holds `text` unless it is a directory, is no scenario but a definition.
 pub(super) fn is_definition(path: &Path, text: &str) -> bool {
     path.is_dir() || import::is_definition(path, text)
 }
 
 /// Imports a directory, a file, or standard input for `-`.
-pub(super) fn read(path: &Path, args: &DefinitionArgs) -> Result<Imported, Failure> {
-    let text = if path.is_dir() { String::new() } else { input::read_text(path)? };
+pub(super) fn read(path: &Path, args: &DefinitionArgs) -> Result<Imported, String> {
+    let text = if path.is_dir() { String::new() } else { files::text_of(path)? };
     read_with_text(path, &text, args)
 }
 
@@ -40,20 +46,20 @@ pub(super) fn read_with_text(
     path: &Path,
     text: &str,
     args: &DefinitionArgs,
-) -> Result<Imported, Failure> {
+) -> Result<Imported, String> {
     let variables = args.variables.iter().map(|pair| split(pair)).collect::<Result<Vec<_>, _>>()?;
     let request = Request {
         path,
-        source: &input::shown(path),
+        source: &files::label(path),
         text: (!path.is_dir()).then_some(text),
-        is_piped: input::is_stdin(path) || !path.is_file() && !path.is_dir(),
+        is_piped: files::is_stdin(path) || !path.is_file() && !path.is_dir(),
         group: args.group.as_deref(),
         variables: &variables,
         variable_files: &args.variable_files,
         environment: &terraform_environment(),
         files: Rc::new(Disk),
     };
-    import::import(&request).map_err(Failure::bad_input)
+    import::import(&request).map_err(|refusal| refusal.to_string())
 }
 
 fn terraform_environment() -> Vec<(String, String)> {
@@ -67,20 +73,19 @@ struct Disk;
 
 impl import::Files for Disk {
     fn read(&self, path: &Path) -> Result<String, String> {
-        input::text_of(path)
+        files::text_of(path)
     }
 
     fn list(&self, directory: &Path) -> Result<Vec<String>, String> {
         let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let entries = entries.map_err(|e| format!("cannot read {}: {e}", directory.display()))?;
+        let entries = entries.map_err(|e| format!("cannot read {}: {e}", shown(directory)))?;
         let files = entries.iter().filter(|entry| entry.path().is_file());
         Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
     }
 }
 
 /// Unlike clap's own message, this one does not repeat the argument, which may be a secret.
-fn split(pair: &str) -> Result<(String, String), Failure> {
-    let (name, value) =
-        pair.split_once('=').ok_or(Failure::bad_input("--var takes NAME=VALUE, as in size=3"))?;
+fn split(pair: &str) -> Result<(String, String), String> {
+    let (name, value) = pair.split_once('=').ok_or("--var takes NAME=VALUE, as in size=3")?;
     Ok((name.trim().to_owned(), value.to_owned()))
 }

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
+
+use crate::sheet::printable;
 
 /// The end of a command that did its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +55,10 @@ pub(super) fn say(line: impl Display) {
 
 pub(super) fn warn(warning: impl Display) {
     say(format_args!("warning: {warning}"));
+}
+
+pub(super) fn shown(path: &Path) -> String {
+    printable(&path.display().to_string())
 }
 
 pub(super) fn status(ending: Result<Exit, Failure>) -> ExitCode {

@@ -15,7 +15,7 @@ pub(super) struct Args {
     /// specification, or - for standard input
     path: PathBuf,
     /// How to write the scenario; only YAML has the comments
-    #[arg(long, value_enum, default_value_t = Format::Yaml)]
+    #[arg(long, value_enum, default_value_t = Format::Yaml, ignore_case = true)]
     format: Format,
     #[command(flatten)]
     definition: DefinitionArgs,
@@ -38,7 +38,7 @@ enum Format {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let imported = definition::read(&args.path, &args.definition)?;
+    let imported = definition::read(&args.path, &args.definition).map_err(Failure::BadInput)?;
     imported.warnings.iter().for_each(exit::warn);
     // The line that such an error quotes has the value's origin in its comment.
     let scenario: Scenario = imported

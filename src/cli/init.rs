@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::exit::{self, Exit, Failure};
-use super::input::{shell_word, shown};
+use super::exit::{self, Exit, Failure, shown};
+use super::shell::shell_word;
 use crate::sheet::quoted;
 
 /// Print a commented scenario to start from

@@ -1,13 +1,11 @@
 //! Reads the scenario that a command was given.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
 
 use super::definition::{self, DefinitionArgs};
 use super::exit::{Failure, say, warn};
+use super::files::{self, is_stdin, read_text, text_of};
+use super::shell::{path_word, shell_word};
 use crate::scenario::{Files, Override, Scenario, ScenarioError, Source};
 
 #[derive(clap::Args, Clone)]
@@ -37,17 +35,18 @@ impl From<ScenarioError> for Failure {
 
 impl ScenarioArgs {
     /// The same flags, for another file.
-    pub fn of(&self, path: &Path) -> Self {
+    pub fn with_path(&self, path: &Path) -> Self {
         Self { path: path.to_owned(), ..self.clone() }
     }
 
     /// Reads the scenario and prints its warnings.
     pub fn load(&self) -> Result<Scenario, Failure> {
-        let mut label = shown(&self.path);
+        let mut label = files::label(&self.path);
         let mut text = if self.path.is_dir() { String::new() } else { read_text(&self.path)? };
         let imported = definition::is_definition(&self.path, &text);
         if imported {
-            let definition = definition::read_with_text(&self.path, &text, &self.definition)?;
+            let definition = definition::read_with_text(&self.path, &text, &self.definition)
+                .map_err(Failure::BadInput)?;
             definition.warnings.iter().for_each(warn);
             say(format_args!(
                 "note: {label} is a group's definition, so the default events and timings are \
@@ -55,10 +54,17 @@ impl ScenarioArgs {
             ));
             (label, text) = (format!("mendsim import {label}"), definition.scenario);
         }
-        let files = Folder { path: self.folder().to_owned(), definition: self.definition.clone() };
+        let files =
+            ScenarioFiles { path: self.folder().to_owned(), definition: self.definition.clone() };
         let source = Source { label: &label, name: &self.stem(), text: &text, files, imported };
         let scenario = Scenario::read(source, self.overrides()?)?;
         scenario.warnings().iter().for_each(warn);
+        if !imported && scenario.definition().is_none() && self.definition.is_given() {
+            warn(format_args!(
+                "--group, --var and --var-file do nothing to {label}, which has no `group.from`; \
+                 --set changes a key of a scenario"
+            ));
+        }
         Ok(scenario)
     }
 
@@ -91,9 +97,7 @@ impl ScenarioArgs {
 
     /// The shell words that give another command this input, apart from `--runs` and `--seed`.
     pub fn words(&self, scenario: &Scenario) -> String {
-        let path = self.path.display().to_string();
-        let dot = if path.starts_with('-') && !is_stdin(&self.path) { "./" } else { "" };
-        let mut words = vec![shell_word(&format!("{dot}{path}"))];
+        let mut words = vec![path_word(&self.path)];
         let mut add = |flag: &str, value: &str| words.push(format!("{flag} {}", shell_word(value)));
         self.definition.group.iter().for_each(|group| add("--group", group));
         for file in &self.definition.variable_files {
@@ -125,81 +129,20 @@ impl ScenarioArgs {
     }
 }
 
-/// One word for a shell, quoted only if it must be.
-pub(super) fn shell_word(text: &str) -> String {
-    let text = text.replace(char::is_control, " ");
-    // The library would also quote these, which are in nearly every `KEY=VALUE`.
-    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "=,%._-/".contains(c)) {
-        return text;
-    }
-    shlex::try_quote(&text).map_or_else(|_| text.clone(), |word| word.into_owned())
-}
-
 /// The folder of a scenario, where the files that it refers to are.
-struct Folder {
+struct ScenarioFiles {
     path: PathBuf,
     definition: DefinitionArgs,
 }
 
-impl Files for Folder {
+impl Files for ScenarioFiles {
     fn text(&self, path: &str) -> Result<String, String> {
         text_of(&self.path.join(path))
     }
 
     fn definition(&self, path: &str) -> Result<String, String> {
-        let imported =
-            definition::read(&self.path.join(path), &self.definition).map_err(|failure| {
-                match failure {
-                    Failure::BadInput(message) => message,
-                    other => format!("{other:?}"),
-                }
-            })?;
+        let imported = definition::read(&self.path.join(path), &self.definition)?;
         imported.warnings.iter().for_each(warn);
         Ok(imported.scenario)
     }
-}
-
-/// The most that is read of any one file, in MiB.
-const LARGEST_FILE: u64 = 64;
-
-/// The text of a user's file, or of standard input if the path is `-`.
-pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
-    text_of(path).map_err(Failure::BadInput)
-}
-
-pub(super) fn text_of(path: &Path) -> Result<String, String> {
-    let name = shown(path);
-    let bytes = bytes_of(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    if bytes.len() as u64 > LARGEST_FILE << 20 {
-        return Err(format!("{name} is larger than the limit of {LARGEST_FILE} MiB"));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(format!("{name} is not UTF-8 text; save it with the UTF-8 encoding")),
-    }
-}
-
-static FILES_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-
-/// Every user's file that has been read so far: what another machine needs to do the same work.
-pub(super) fn files_read() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    FILES_READ.lock().expect("nothing panics while holding it")
-}
-
-fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
-    files_read().insert(path.to_owned());
-    let reader: Box<dyn Read> =
-        if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    reader.take((LARGEST_FILE << 20) + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-pub(super) fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-/// What messages call the file.
-pub(super) fn shown(path: &Path) -> String {
-    if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
 }

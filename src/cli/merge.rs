@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::exit::{Exit, Failure};
+use super::exit::{Exit, Failure, shown};
 use super::output::runs::{self, RunsFile};
 use super::output::shard::SavedShard;
-use super::output::{Folder, OutputArgs, Progress, ThreadArgs, shown};
+use super::output::{Folder, OutputArgs, Progress, ThreadArgs};
 use super::sweep;
 use crate::experiment::{Halt, Plan, Row, Shard, Tally, Watch};
 use crate::report::results::tables::runs_lines;

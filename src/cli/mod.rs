@@ -6,6 +6,7 @@ mod compare;
 mod decision;
 mod definition;
 mod exit;
+mod files;
 mod import;
 mod init;
 mod input;
@@ -15,9 +16,11 @@ mod output;
 mod redraw;
 mod run;
 mod schema;
+mod shell;
 mod sweep;
 mod trace;
 mod tune;
+mod values;
 
 use std::process::ExitCode;
 

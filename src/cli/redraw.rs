@@ -2,22 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use super::exit::{Exit, Failure, say};
+use super::check::{JUNIT, MARKDOWN};
+use super::decision::{DIFFERENCES, saved_page};
+use super::exit::{Exit, Failure, say, shown};
 use super::output::runs::RUNS;
 use super::output::saved::{SUMMARY, Saved, WORST_RUN};
 use super::output::shard::SHARD;
-use super::output::{Folder, is_chart, shown};
+use super::output::{Folder, is_chart};
 use super::sweep::SWEEP_TABLE;
 use crate::experiment::summary::SweepSummary;
 use crate::metrics::replay::Recording;
 use crate::report::html::{self, Page};
-use crate::report::words::printable;
+use crate::sheet::printable;
 
 /// Redraw the charts and report.html from saved results, without running again
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A folder that run, sweep, merge, compare or tune wrote
+    /// A folder that run, sweep, merge, compare, tune or check wrote
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Draw the charts as PNG in place of SVG
@@ -36,15 +38,20 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         let advice = if path.join(SHARD).exists() {
             "it is one shard, so `mendsim merge` the shards first"
         } else {
-            "give a folder that run, sweep, merge, compare or tune has finished"
+            "give a folder that run, sweep, merge, compare, tune or check has finished"
         };
         return Err(Failure::BadInput(format!("{} has no {SUMMARY}; {advice}", shown(path))));
     }
     let mut folder = Folder::open(path)?;
     let summary = Saved::read(&path.join(SUMMARY))?;
-    let page = page(path, &summary, recording(path, &summary)?.as_ref())?;
+    let worst: Option<Recording> = summary.companion(WORST_RUN)?;
+    if worst.is_none() {
+        say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
+    }
+    let page = page(path, &summary, worst.as_ref())?;
     // A copy of the folder may lack the hidden list of what was published.
-    let tables = [SUMMARY, WORST_RUN, RUNS, SWEEP_TABLE].map(str::to_owned);
+    let tables =
+        [SUMMARY, WORST_RUN, RUNS, SWEEP_TABLE, DIFFERENCES, MARKDOWN, JUNIT].map(str::to_owned);
     for name in folder.published().into_iter().chain(tables) {
         if !is_chart(&name) && path.join(&name).is_file() {
             folder.keep(&name);
@@ -59,7 +66,7 @@ fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page,
     Ok(match summary.stamp.command.as_str() {
         "run" => html::of_run(&summary.contents()?, worst),
         "sweep" => html::of_sweep(&summary.sound_contents(SweepSummary::is_sound)?, worst),
-        "compare" | "check" | "tune" => super::decision::saved_page(path, summary, worst)?,
+        "compare" | "check" | "tune" => saved_page(summary, worst)?,
         other => {
             let (path, command) = (shown(path), printable(other));
             return Err(Failure::BadInput(format!(
@@ -67,14 +74,4 @@ fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page,
             )));
         }
     })
-}
-
-fn recording(folder: &Path, summary: &Saved) -> Result<Option<Recording>, Failure> {
-    let path = folder.join(WORST_RUN);
-    let saved = path.exists().then(|| Saved::read(&path)).transpose()?;
-    let saved = saved.filter(|saved| saved.stamp == summary.stamp);
-    if saved.is_none() {
-        say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
-    }
-    saved.map(|saved| saved.contents()).transpose()
 }

@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::exit::{self, Exit, Failure, say, warn};
-use super::input::{ScenarioArgs, files_read, shell_word};
+use super::exit::{self, Exit, Failure, say, shown, warn};
+use super::files::files_read;
+use super::input::ScenarioArgs;
 use super::output::runs::{RUNS, RunsFile, saved_length};
 use super::output::saved::{SUMMARY, Saved, Stamp};
 use super::output::shard::{SHARD, SavedShard, ShardFile, checksum};
-use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write, shown};
+use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write};
+use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
 use crate::experiment::{Case, Grid, Plan, Row, Shard, Worst};
 use crate::metrics::replay::Recording;
@@ -96,13 +98,10 @@ impl Args {
     }
 
     fn plan(&self, scenario: &Scenario, grid: &Grid) -> Plan {
-        let flags = |flag: &str, values: &[String]| -> String {
-            values.iter().map(|value| format!(" {flag} {}", shell_word(value))).collect()
-        };
         let (words, runs, seed) = (self.input.words(scenario), scenario.runs(), scenario.seed());
-        let vary = flags("--vary", &self.vary);
+        let vary = repeated("--vary", &self.vary);
         let trace = |case: &Case| {
-            let changes = flags("--set", &assignments(&grid.axes, &case.values));
+            let changes = repeated("--set", &assignments(&grid.axes, &case.values));
             format!("mendsim trace {words}{changes} --seed {}", case.seed)
         };
         grid.plan(format!("mendsim sweep {words}{vary} --runs {runs} --seed {seed}"), trace)
@@ -132,7 +131,7 @@ impl Sweep {
         let summary = if let Some(summary) = self.finished_summary(&folder) {
             say("note: this sweep had already finished");
             folder.keep(RUNS);
-            summary
+            plan.relabel(summary)
         } else {
             let mut tallies = plan.tallies();
             let add = |combination: usize, row: &Row| tallies[combination].add(row);

@@ -5,12 +5,12 @@ use std::ops::{ControlFlow, Range};
 
 use super::exit::{Exit, Failure, say};
 use super::input::ScenarioArgs;
+use super::values;
 use crate::metrics::replay::Window;
 use crate::metrics::{self, Entry, Row};
 use crate::model::Millis;
 use crate::model::time::{NEVER, exact};
 use crate::report::timeline::{Csv, Selection, Text, Timeline};
-use crate::sheet;
 use crate::sim::{Runaway, Simulator};
 
 /// Replay one run, and say what happened and why
@@ -113,5 +113,5 @@ fn moment(text: &str) -> Result<Millis, String> {
         [_] => text.to_owned(),
         _ => return Err("a clock time needs hours, minutes and seconds, as in 04:10:00".to_owned()),
     };
-    sheet::duration(&length).map_err(|problem| format!("it {problem}"))
+    values::duration(&length)
 }

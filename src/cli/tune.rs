@@ -1,9 +1,11 @@
 //! `mendsim tune`: the cheapest setting that keeps the SLO.
 
-use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs, repeated};
+use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use super::shell::repeated;
+use super::values;
 use crate::decide::{Goal, Request, Space, tune};
 use crate::report::decision::{tune_page, tune_text};
 
@@ -12,7 +14,7 @@ use crate::report::decision::{tune_page, tune_text};
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     /// The highest chance of missing the SLO that will do [default: 5%]
-    #[arg(long, value_name = "CHANCE", value_parser = decision::max_miss)]
+    #[arg(long, value_name = "CHANCE", value_parser = values::chance)]
     #[arg(allow_hyphen_values = true)]
     max_miss: Option<f64>,
     /// Search another key beside the four limits, as in size=10..14, or only these values of a
@@ -50,7 +52,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         "mendsim tune {words}{}{} {}",
         repeated("--vary", vary),
         if args.no_sensitivity { " --no-sensitivity" } else { "" },
-        tolerance.words(Some(max_miss), &scenario)
+        tolerance.closing_flags(Some(max_miss), &scenario)
     );
     let question = (vary, max_miss, tolerance.seconds(), args.no_sensitivity);
     let stamp = decision::stamp("tune", &[&scenario], question);

@@ -100,6 +100,14 @@ impl Pair {
     }
 }
 
+impl Comparison {
+    /// Whether the change misses the SLO more often than chance would explain.
+    pub fn misses_more(&self) -> bool {
+        let misses = self.difference.missed_slo;
+        misses.losses > misses.wins && misses.p_value < 1.0 - CONFIDENCE
+    }
+}
+
 impl Contender {
     pub(super) fn side(&self, tally: Tally) -> Side {
         let Self { label, scenario, trace } = self;

@@ -6,6 +6,9 @@ use crate::experiment::summary::About;
 use crate::experiment::{Halt, Job, Tally, Watch, simulate};
 use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 
+/// With none worse of this many, under 5% of all runs are worse, with 95% confidence.
+pub(crate) const RUNS_TO_SHOW_NEVER_WORSE: u64 = 59;
+
 impl Contender {
     /// Gates a scenario on its SLO alone.
     pub fn check(
@@ -33,7 +36,8 @@ impl Pair {
     ) -> Result<Gate, Halt> {
         let comparison = self.compare(tolerance_s, reproduce, watch)?;
         let (changed, about) = (comparison.changed.clone(), comparison.about.clone());
-        Ok(gate(changed, about, max_miss, Some(no_worse(comparison))))
+        let is_unchanged = self.baseline.scenario.world() == self.changed().world();
+        Ok(gate(changed, about, max_miss, Some(no_worse(comparison, is_unchanged))))
     }
 }
 
@@ -62,14 +66,15 @@ fn within_slo(misses: Proportion, max_miss: f64) -> SloGate {
 }
 
 /// A gate need not know whether a change is better, only that it is not worse.
-fn no_worse(comparison: Comparison) -> BaselineGate {
-    let (difference, misses) = (&comparison.difference, comparison.difference.missed_slo);
-    let more_misses = misses.losses > misses.wins && misses.p_value < 1.0 - CONFIDENCE;
+fn no_worse(comparison: Comparison, is_unchanged: bool) -> BaselineGate {
+    let (difference, more_misses) = (&comparison.difference, comparison.misses_more());
     let is_bounded =
         difference.downtime_s.interval.is_some_and(|it| it.high <= comparison.tolerance_s);
+    let is_never_worse =
+        difference.losses == 0 && difference.wins + difference.ties >= RUNS_TO_SHOW_NEVER_WORSE;
     let verdict = if more_misses || comparison.verdict == Verdict::Worse {
         Ruling::Fail
-    } else if is_bounded || difference.losses == 0 {
+    } else if is_unchanged || is_bounded || is_never_worse {
         Ruling::Pass
     } else {
         Ruling::Undecided

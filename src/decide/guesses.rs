@@ -1,24 +1,14 @@
 //! The rates and timings of a scenario, each with the range in which the truth may lie.
 
 use super::summary::Amount;
-use crate::model::time::{DAY, HOUR, LONGEST, seconds};
+use crate::model::time::{LONGEST, seconds};
 use crate::model::{Distribution, Event, EventKind, Millis, Trigger, World};
-use crate::scenario::{DEFAULT_TIMINGS, Scenario};
+use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, PLAUSIBLE_HAZARD, Scenario};
 use crate::sheet;
 
 /// Factors for the user's own figures, of which no plausible range is known.
 const OWN_TIMING: [f64; 2] = [0.5, 2.0];
 const OWN_PERIOD: [f64; 2] = [0.25, 4.0];
-const HAZARD: [f64; 2] = [0.1, 2.0];
-
-/// The events that `import` writes: the name of the guess, its period, and that period's range.
-const DEFAULT_PERIODS: [(&str, Millis, [Millis; 2]); 5] = [
-    ("crash mtbf", 240 * DAY, [60 * DAY, 1000 * DAY]),
-    ("hang mtbf", 30 * DAY, [DAY, 180 * DAY]),
-    ("hang mean_interval", 30 * DAY, [3 * DAY, 300 * DAY]),
-    ("zone_outage mean_interval", 365 * DAY, [122 * DAY, 1825 * DAY]),
-    ("no_capacity mean_interval", 19 * HOUR, [HOUR, 190 * HOUR]),
-];
 
 pub(super) struct Guess {
     pub name: String,
@@ -168,11 +158,13 @@ fn of_event(event: &Event, positions: &[usize]) -> impl Iterator<Item = Guess> {
         _ => ("hazard", None),
     };
     let name = format!("{} {key}", event.kind.name());
-    let default = DEFAULT_PERIODS.iter().find(|it| (it.0, Some(it.1)) == (&name, given));
+    let default = DEFAULT_EVENTS
+        .iter()
+        .find(|it| (it.kind, it.trigger, Some(it.period)) == (event.kind.name(), key, given));
     let range = match (default, given) {
-        (Some((_, period, ends)), _) => ends.map(|end| end as f64 / *period as f64),
+        (Some(default), _) => default.plausible.map(|end| end as f64 / default.period as f64),
         (None, Some(_)) => OWN_PERIOD,
-        (None, None) => HAZARD,
+        (None, None) => PLAUSIBLE_HAZARD,
     };
     let frequency = Guess { name, range, given, subject: Subject::Frequency(positions.to_vec()) };
     let length = length(&mut event.kind.clone()).map(|lasts| Guess {

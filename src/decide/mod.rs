@@ -16,6 +16,7 @@ mod trial;
 mod tune;
 
 pub(crate) use compare::{Contender, Pair};
+pub(crate) use gate::RUNS_TO_SHOW_NEVER_WORSE;
 pub(crate) use judge::NEGLIGIBLE_COST;
 pub(crate) use space::Space;
 pub(crate) use tune::{Request, tune};

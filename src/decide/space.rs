@@ -167,9 +167,13 @@ impl Space {
 
 fn refuse_unsearchable(scenario: &Scenario, requested: &[Axis]) -> Result<(), String> {
     count_combinations(requested).map_err(|error| error.to_string())?;
-    let mut keys = requested.iter().map(|axis| short_key(&axis.key));
-    if let Some(key) = keys.find(|key| ["seed", "runs", "duration"].contains(&key.as_str())) {
-        return Err(format!("`{key}` cannot be searched: every setting must meet the same runs"));
+    for key in requested.iter().map(|axis| short_key(&axis.key)) {
+        let in_common = match key.split('.').next() {
+            Some("seed" | "runs" | "duration") => "meet the same runs",
+            Some("slo") => "be held to the same SLO",
+            _ => continue,
+        };
+        return Err(format!("`{key}` cannot be searched: every setting must {in_common}"));
     }
     if scenario.runs() > MOST_RUNS {
         return Err(format!("tune makes at most {MOST_RUNS} runs of a setting; lower --runs"));

@@ -62,6 +62,15 @@ impl Plan {
         RunSummary { about: self.about, setup, outcome, downtime_spread }
     }
 
+    /// Gives results that were saved earlier this plan's name and command lines, which decide none
+    /// of them.
+    pub fn relabel(self, mut summary: SweepSummary) -> SweepSummary {
+        for (ranked, combination) in summary.combinations.iter_mut().zip(self.combinations) {
+            ranked.combination = combination;
+        }
+        SweepSummary { about: self.about, ..summary }
+    }
+
     pub fn sum_up_sweep(self, tallies: Vec<Tally>) -> SweepSummary {
         let mut worst = Worst::new(&self);
         tallies.iter().enumerate().for_each(|(index, tally)| worst.consider(index, tally.worst()));

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::time::seconds;
-use crate::model::{Healing, World};
+use crate::model::{MinServing, World};
 pub(crate) use crate::scenario::Assumption;
 use crate::stats::{Estimate, Proportion, Quantile};
 
@@ -71,6 +71,9 @@ pub(crate) struct Setup {
 pub(crate) struct Objective {
     /// At the starting size.
     pub min_serving: u32,
+    /// If `min_serving` is a share of a target that moves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_serving_share: Option<f64>,
     pub target: f64,
     pub max_lost_traffic: Option<f64>,
 }
@@ -223,10 +226,7 @@ pub(crate) struct SpreadPoint {
 impl Setup {
     pub fn new(world: &World, seed: u64, runs: u64, trace: String) -> Self {
         let (group, settings) = (&world.group, world.group.settings);
-        let healing = match settings.healing {
-            Healing::Race => "race",
-            Healing::RestartFirst => "restart-first",
-        };
+        let healing = settings.healing.name();
         Self {
             seed,
             runs,
@@ -240,6 +240,10 @@ impl Setup {
             max_deleting: settings.max_deleting,
             slo: Objective {
                 min_serving: world.slo.min_serving.of(group.size),
+                min_serving_share: match world.slo.min_serving {
+                    MinServing::Share(share) if world.target_moves() => Some(share),
+                    _ => None,
+                },
                 target: world.slo.target,
                 max_lost_traffic: world.slo.max_lost_traffic,
             },

@@ -64,6 +64,9 @@ fn check_layout(group: &Field, dialect: &Dialect) {
     if let Some(stray) = slip.or(group.has(scheduling).then(|| group.at(scheduling))) {
         stray.fail(&format!("must be `instance_template.{scheduling}`"));
     }
+    if let Some(stray) = template.resembling("preemptible") {
+        stray.fail(&format!("must be `instance_template.{scheduling}.preemptible`"));
+    }
 }
 
 fn deploy_policy(policy: &Field) -> Vec<Setting> {

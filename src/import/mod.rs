@@ -20,6 +20,7 @@ mod unknown;
 mod writer;
 mod zones;
 
+use crate::sheet::printable;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -174,11 +175,4 @@ impl fmt::Display for Refusal {
         f.write_str(&printable(&self.heading))?;
         self.details.iter().try_for_each(|detail| write!(f, "\n  {}", printable(detail)))
     }
-}
-
-/// Keeps a user's text from ending a comment, breaking the YAML or steering the terminal.
-fn printable(text: &str) -> String {
-    let is_unfit =
-        |c: char| c.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c);
-    text.replace(is_unfit, " ")
 }

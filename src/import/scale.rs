@@ -3,10 +3,8 @@
 use super::dialect::Dialect;
 use super::field::Field;
 use super::setting::Setting;
+use crate::model::GroupSpec;
 use crate::model::time::MINUTE;
-
-/// What the service takes a `max_size` of 0 for.
-const LARGEST_GROUP: u32 = 100;
 
 pub(super) fn read(policy: &Field, dialect: &Dialect) -> Setting {
     policy.expect_keys("fixed_scale auto_scale test_auto_scale");
@@ -42,7 +40,7 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
     );
     let mut settings = vec![
         size(scale, "initial_size"),
-        Setting::count(scale, "max_size", LARGEST_GROUP),
+        Setting::count(scale, "max_size", GroupSpec::LARGEST_IN_SERVICE),
         Setting::count(scale, "min_zone_size", 0),
         Setting::word(scale, "auto_scale_type", &["zonal", "regional"]),
         Setting::duration(scale, "measurement_duration", MINUTE),

@@ -1,11 +1,9 @@
 //! What one run comes to.
 
-use serde::{Deserialize, Serialize};
-
 use super::Finding;
 use crate::model::Millis;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Figures {
     /// Time with fewer than `slo.min_serving` VMs serving.
     pub downtime_ms: Millis,
@@ -46,7 +44,7 @@ pub(crate) struct Figures {
 
 /// Recoveries from a fault, a false alarm or an expiry, until the VM or its replacement is running.
 /// The five stages are totals over the finished recoveries, and add up to their whole time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Recovery {
     pub finished: u64,
     /// Still open when the run ended, and so left out of the times.

@@ -26,6 +26,8 @@ pub(crate) struct GroupSpec {
 
 impl GroupSpec {
     pub const MAX_SIZE: u32 = 10_000;
+    /// The service's own limit, and what it takes a `max_size` of 0 for.
+    pub const LARGEST_IN_SERVICE: u32 = 100;
     pub const MAX_ZONES: usize = 16;
     pub const MAX_HEALTH_CHECKS: usize = 16;
 }

@@ -38,6 +38,16 @@ pub enum Healing {
     RestartFirst,
 }
 
+impl Healing {
+    /// As a scenario spells it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Race => "race",
+            Self::RestartFirst => "restart-first",
+        }
+    }
+}
+
 /// What the group does to a broken VM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Distribution, Event, GroupSpec, Load, Millis};
+use super::{Distribution, Event, EventKind, GroupSpec, Load, Millis};
 
 /// A validated scenario. The simulator trusts what the comments on these types promise.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -56,6 +56,13 @@ pub(crate) struct Slo {
 pub(crate) enum MinServing {
     Count(u32),
     Share(f64),
+}
+
+impl World {
+    pub fn target_moves(&self) -> bool {
+        let resizes = |event: &Event| matches!(event.kind, EventKind::Resize { .. });
+        self.group.auto_scale.is_some() && self.load.is_some() || self.events.iter().any(resizes)
+    }
 }
 
 impl MinServing {

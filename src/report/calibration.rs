@@ -130,14 +130,14 @@ fn rounded(time_s: f64) -> String {
 
 fn hazard(preemption: &Preemption) -> Vec<String> {
     let age = |time_s: f64| exact(time_s as Millis * SECOND);
-    let mut lines = vec![
-        format!(
-            "# From {}, of which {} did not end in a preemption (censored).",
-            counted(preemption.samples, "lifetime"),
-            words::count(preemption.censored as u64)
-        ),
-        "# The share preempted by each age, by Kaplan-Meier:".to_owned(),
-    ];
+    let mut lines = vec![format!(
+        "# From {}, of which {} did not end in a preemption (censored).",
+        counted(preemption.samples, "lifetime"),
+        words::count(preemption.censored as u64)
+    )];
+    if !preemption.survival.is_empty() {
+        lines.push("# The share preempted by each age, by Kaplan-Meier:".to_owned());
+    }
     lines.extend(preemption.survival.iter().map(|point| {
         format!(
             "#   {:>3}  {:.3}  ({} lived longer)",
@@ -152,8 +152,9 @@ fn hazard(preemption: &Preemption) -> Vec<String> {
         let until = if is_last { "24h".to_owned() } else { age(step.until_s) };
         let digits = if step.per_hour < 0.01 { 4 } else { 3 };
         let basis = format!(
-            "{} in {:.0} VM-hours up to {}",
+            "{} in {:.*} VM-hours up to {}",
             counted(step.preemptions, "preemption"),
+            if step.vm_hours < 10.0 { 2 } else { 0 },
             step.vm_hours,
             age(step.until_s)
         );
@@ -161,6 +162,12 @@ fn hazard(preemption: &Preemption) -> Vec<String> {
             "      - {{until: {until}, per_hour: {:.digits$}}}  # {basis}",
             step.per_hour
         ));
+        if is_last && step.until_s < seconds(23 * HOUR) {
+            let oldest = age(step.until_s);
+            lines.push(format!(
+                "      # No VM lived past {oldest}, so that rate is a guess from there to 24h."
+            ));
+        }
     }
     lines
 }

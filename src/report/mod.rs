@@ -4,6 +4,7 @@ pub(crate) mod calibration;
 pub(crate) mod charts;
 pub(crate) mod decision;
 pub(crate) mod html;
+pub(crate) mod lint;
 pub(crate) mod results;
 pub(crate) mod timeline;
 pub(crate) mod words;

@@ -1,5 +1,7 @@
 //! Numbers as people read them, and users' text made harmless.
 
+use crate::sheet::printable;
+
 /// A length of time, to about three digits: `250ms`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
 pub(crate) fn duration(seconds: f64) -> String {
     const UNITS: [(u64, &str); 4] = [(86_400, "d"), (3_600, "h"), (60, "m"), (1, "s")];
@@ -47,21 +49,6 @@ pub(crate) fn count(count: u64) -> String {
 /// `1 run`, `1,000 runs`.
 pub(crate) fn counted(how_many: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
-}
-
-/// One line that cannot command a terminal or turn the text around it: such characters are
-/// written as escapes, like `\n`.
-pub(crate) fn printable(text: &str) -> String {
-    let mut line = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
-    }
-    line
 }
 
 /// Text for a CSV cell, on one line, that a spreadsheet will not take for a formula.
@@ -115,8 +102,8 @@ mod tests {
 
     #[test]
     fn users_text_stays_text() {
-        assert_eq!(printable("магазин\u{1b}[2J\n\u{202e}"), r"магазин\u{1b}[2J\n\u{202e}");
-        assert_eq!(["=1+1", " @x", "-2+3", "\t=1"].map(cell), ["'=1+1", "' @x", "'-2+3", r"\t=1"]);
+        assert_eq!(printable("магазин\u{1b}[2J\n\u{202e}"), "магазин [2J  ");
+        assert_eq!(["=1+1", " @x", "-2+3", "\t=1"].map(cell), ["'=1+1", "' @x", "'-2+3", "' =1"]);
         assert_eq!(["-2.5", "5s"].map(cell), ["-2.5", "5s"]);
     }
 }

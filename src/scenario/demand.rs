@@ -39,7 +39,10 @@ pub(super) struct Recorded {
     pub demand: Demand,
     /// The time that the header names, as in `requests_per_min`.
     pub per: Option<Millis>,
+    /// The header of the demand, if that is none of its usual names.
+    pub strange_header: Option<String>,
     pub empty_rows: usize,
+    pub repeated_rows: usize,
 }
 
 /// Each value holds until the next, and the last for the usual gap between rows.
@@ -50,6 +53,7 @@ pub(super) fn read(name: &str, text: &str) -> Result<Recorded, String> {
     let mut rows: Vec<_> = rows.filter_map(|(row, (at, level))| Some((at, level?, row))).collect();
     let empty_rows = demand.cells().count() - rows.len();
     rows.sort_by_key(|&(at, ..)| at);
+    let with_repeats = rows.len();
     rows.dedup_by_key(|&mut (at, level, _)| (at, level));
     if let Some(pair) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         return Err(time.error(
@@ -64,5 +68,11 @@ pub(super) fn read(name: &str, text: &str) -> Result<Recorded, String> {
     steps[0].0 = 0;
     let gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied();
     let period = last + gap.unwrap_or(DAY);
-    Ok(Recorded { demand: Demand { steps: steps.into(), period }, per: demand.unit(), empty_rows })
+    Ok(Recorded {
+        demand: Demand { steps: steps.into(), period },
+        per: demand.unit(),
+        strange_header: sheet.guessed(&DEMAND).map(str::to_owned),
+        empty_rows,
+        repeated_rows: with_repeats - rows.len(),
+    })
 }

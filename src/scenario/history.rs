@@ -41,8 +41,14 @@ pub(super) struct PastFault {
     pub lasts: Option<Millis>,
 }
 
-/// The faults, in order of time.
-pub(super) fn read(name: &str, text: &str) -> Result<Vec<PastFault>, String> {
+pub(super) struct History {
+    /// In order of time.
+    pub faults: Vec<PastFault>,
+    /// With no column of lengths, the headers of those that are not read: one may be meant as it.
+    pub possible_lengths: Vec<String>,
+}
+
+pub(super) fn read(name: &str, text: &str) -> Result<History, String> {
     let sheet = Sheet::read(name, text, &[TIME, VM, KIND, LENGTH, LATENCY])?;
     let times = sheet.column(&TIME).times()?;
     let names = sheet
@@ -58,7 +64,8 @@ pub(super) fn read(name: &str, text: &str) -> Result<Vec<PastFault>, String> {
     };
     let mut faults: Vec<_> = kinds.cells().enumerate().map(fault).collect::<Result<_, String>>()?;
     faults.sort_by_key(|fault| (fault.at, fault.vm));
-    Ok(faults)
+    let unread = sheet.unread().filter(|_| !sheet.column(&LENGTH).is_present());
+    Ok(History { faults, possible_lengths: unread.map(str::to_owned).collect() })
 }
 
 fn kind(cell: &str, latency: Option<Millis>) -> Result<FaultKind, &'static str> {

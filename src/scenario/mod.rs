@@ -23,11 +23,13 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 pub(crate) use axis::{Axis, count_combinations};
-pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
+pub(crate) use defaults::{
+    Assumption, DEFAULT_EVENTS, DEFAULT_TIMINGS, DefaultEvent, GOOGLE_2019, PLAUSIBLE_HAZARD,
+};
 pub use error::ScenarioError;
 pub(crate) use format::{read_share, schema};
 pub(crate) use keys::canonical_key;
-pub(crate) use overrides::Override;
+pub(crate) use overrides::{Override, split_assignment};
 pub(crate) use sources::Files;
 
 use crate::model::World;

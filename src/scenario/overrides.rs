@@ -124,7 +124,7 @@ impl Override {
     }
 }
 
-pub(super) fn split_assignment<'a>(
+pub(crate) fn split_assignment<'a>(
     assignment: &'a str,
     typed: &str,
 ) -> Result<(&'a str, &'a str), ScenarioError> {

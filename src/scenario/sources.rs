@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::demand::{self, Recorded};
 use super::error::{Origin, ScenarioError};
-use super::history::{self, PastFault};
+use super::history::{self, History};
 use super::parse;
 use super::tree::Node;
 
@@ -34,7 +34,7 @@ pub(super) struct Sources {
     files: Box<dyn Files>,
     groups: Cache<Node>,
     demands: Cache<Recorded>,
-    histories: Cache<Vec<PastFault>>,
+    histories: Cache<History>,
 }
 
 impl Sources {
@@ -63,11 +63,7 @@ impl Sources {
         self.demands.get(path, || self.sheet(path, origin, demand::read))
     }
 
-    pub fn history(
-        &self,
-        path: &str,
-        origin: &Origin,
-    ) -> Result<Arc<Vec<PastFault>>, ScenarioError> {
+    pub fn history(&self, path: &str, origin: &Origin) -> Result<Arc<History>, ScenarioError> {
         self.histories.get(path, || self.sheet(path, origin, history::read))
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Layout {
     pub width: usize,
     /// For each heading.
     pub columns: Vec<Option<Found>>,
+    /// The header's cells that name none of the headings, with their places.
+    pub strangers: Vec<(usize, String)>,
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +98,8 @@ impl Layout {
             )));
         }
         let columns = found.iter().map(|it| it.first().copied()).collect();
-        Some(Ok(Self { delimiter, skip: row + 1, width: record.len(), columns }))
+        let strangers = strangers(&record, headings);
+        Some(Ok(Self { delimiter, skip: row + 1, width: record.len(), columns, strangers }))
     }
 
     /// For a table under other names, or none: one whose rows begin with a time and have only the
@@ -124,8 +127,16 @@ impl Layout {
         let columns = (0..headings.len())
             .map(|index| Some(Found { index, unit: unit(index), date: None }))
             .collect();
-        Some(Self { delimiter, skip, width: headings.len(), columns })
+        let strangers = above.map_or(Vec::new(), |header| strangers(&header, headings));
+        Some(Self { delimiter, skip, width: headings.len(), columns, strangers })
     }
+}
+
+fn strangers(header: &StringRecord, headings: &[Heading]) -> Vec<(usize, String)> {
+    let found = headings.iter().flat_map(|heading| heading.columns_in(header));
+    let known: Vec<_> = found.flat_map(|it| [Some(it.index), it.date]).flatten().collect();
+    let cells = header.iter().map(str::to_owned).enumerate();
+    cells.filter(|(index, cell)| !cell.is_empty() && !known.contains(index)).collect()
 }
 
 impl Found {
@@ -161,6 +172,9 @@ fn split_unit(cell: &str) -> (String, Option<Millis>) {
     let mut words: Vec<&str> =
         cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.pop_if(|word| *word == "utc");
+    if words.pop_if(|word| ["rpm", "qpm"].contains(word)).is_some() {
+        words.push("min");
+    }
     let unit = words.last().and_then(|word| unit(word));
     words.pop_if(|_| unit.is_some());
     (words.concat(), unit)

@@ -75,6 +75,20 @@ impl<'a> Sheet<'a> {
         Column { sheet: self, index: index.expect("the sheet was read with this heading") }
     }
 
+    /// The header of a column that was taken for this heading by its place alone.
+    pub fn guessed(&self, heading: &Heading) -> Option<&str> {
+        let found = self.layout.columns[self.column(heading).index]?;
+        let stranger = self.layout.strangers.iter().find(|(index, _)| *index == found.index);
+        stranger.map(|(_, header)| header.as_str())
+    }
+
+    /// The headers of the columns that are not read.
+    pub fn unread(&self) -> impl Iterator<Item = &str> {
+        let is_read = |index| self.layout.columns.iter().flatten().any(|it| it.index == index);
+        let unread = self.layout.strangers.iter().filter(move |(index, _)| !is_read(*index));
+        unread.map(|(_, header)| header.as_str())
+    }
+
     fn place(&self, row: usize) -> String {
         // A record's position is before the empty lines that precede it.
         let rest = self.text.get(self.starts[row]..).unwrap_or_default().trim_start();
@@ -98,9 +112,12 @@ pub(crate) fn plain(text: &str) -> String {
     text.replace(['\u{a0}', '\u{202f}'], " ")
 }
 
-/// Users' text without the characters that a terminal would obey.
+/// Users' text on one line, with a space for each character that would command a terminal, turn
+/// the text around it, or be refused in YAML or XML.
 pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    let reorders = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_no_text = |c| matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    text.replace(|c: char| c.is_control() || reorders(c) || is_no_text(c), " ")
 }
 
 #[cfg(test)]

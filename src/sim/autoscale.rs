@@ -21,6 +21,9 @@ struct Gauge {
 pub(super) struct Scaler {
     rules: AutoScale,
     gauges: Vec<Gauge>,
+    /// Since when the balancer has been ejecting VMs from a group too small for its demand, and the
+    /// target that it has not grown past since.
+    misled: Option<(Millis, u32)>,
 }
 
 impl Scaler {
@@ -28,7 +31,11 @@ impl Scaler {
     pub fn new(world: &World) -> Option<Self> {
         let rules = world.group.auto_scale.filter(|_| world.load.is_some())?;
         let gauges = if rules.scope == ScaleScope::Zonal { world.group.zones.len() } else { 1 };
-        Some(Self { rules, gauges: vec![Gauge::default(); gauges] })
+        Some(Self { rules, gauges: vec![Gauge::default(); gauges], misled: None })
+    }
+
+    pub fn misled_since(&self) -> Option<Millis> {
+        self.misled.map(|(since, _)| since)
     }
 
     fn gauge_of(&self, zone: usize) -> usize {
@@ -50,8 +57,21 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             gauge.mean.workload += (new.workload - old.workload) * weight;
             gauge.present = new;
         }
+        scaler.misled = self.misleading(&scaler, vms);
         self.scaler = Some(scaler);
         self.set_group_timer(GroupTimer::Scaling, (self.now / window + 1) * window);
+    }
+
+    fn misleading(&self, scaler: &Scaler, vms: &[Vm<P>]) -> Option<(Millis, u32)> {
+        let (rules, target) = (&scaler.rules, self.group.target());
+        let capacity = f64::from(target) * self.world.load.as_ref()?.vm_capacity;
+        let goes_by_cpu = rules.utilization_target.is_some() && rules.workload_target.is_none();
+        if !goes_by_cpu || target >= rules.max_size || self.level.demand <= capacity {
+            return None;
+        }
+        let is_ejected = |vm: &Vm<P>| vm.status.is_running() && vm.route == Route::Ejected;
+        let goes_on = scaler.misled.filter(|&(_, then)| target <= then);
+        goes_on.or_else(|| vms.iter().any(is_ejected).then_some((self.now, target)))
     }
 
     /// The busy VMs of some zones, if any VM there can say, and those zones' part of the demand.

@@ -104,8 +104,16 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         let troubled = troubles.iter().filter_map(|(vm, _)| *vm).chain(failed);
         let unhealed: BTreeSet<_> =
             troubled.filter(|vm| vm.holds_a_slot() && !vm.serving).map(|vm| vm.id).collect();
-        let findings: BTreeSet<_> = troubles.iter().map(|(_, finding)| *finding).collect();
+        let findings = troubles.iter().map(|(_, finding)| *finding);
+        let findings: BTreeSet<_> = findings.chain(self.trouble_with_scaling()).collect();
         Ending { findings: findings.into_iter().collect(), unhealed: unhealed.len() as u32 }
+    }
+
+    fn trouble_with_scaling(&self) -> Option<Finding> {
+        let since = self.scaler.as_ref()?.misled_since()?;
+        let window = self.world.group.auto_scale?.measurement_duration;
+        let is_stalled = self.now - since > SOON + window && !self.conditions.is_paused();
+        is_stalled.then_some(Finding::ScalerMisled)
     }
 
     /// Whether a VM is on its way to running or to being gone.

@@ -24,6 +24,8 @@ pub(crate) enum Finding {
     DeadlineLoop(Status),
     /// VMs keep failing their check soon after they are running, with no new fault.
     FailureLoop,
+    /// Overload has VMs ejected, and their idle CPUs keep the autoscaler from growing the group.
+    ScalerMisled,
 }
 
 impl Finding {
@@ -45,6 +47,7 @@ impl Finding {
             Self::UpdateHeld(hold) => format!("update_held_by_{}", name(hold)),
             Self::DeadlineLoop(status) => format!("loop_in_{}", status.name().to_lowercase()),
             Self::FailureLoop => "failure_loop".to_owned(),
+            Self::ScalerMisled => "autoscaler_misled".to_owned(),
         }
     }
 
@@ -56,6 +59,7 @@ impl Finding {
             Self::HealingOff,
             Self::Paused,
             Self::FailureLoop,
+            Self::ScalerMisled,
         ];
         let statuses = [Status::CheckingHealth, Status::OpeningTraffic];
         let holds =
@@ -110,6 +114,10 @@ impl fmt::Display for Finding {
             Self::FailureLoop => {
                 f.write_str("VMs fail their health_check again soon after each start")
             }
+            Self::ScalerMisled => f.write_str(
+                "the overloaded group does not grow, as VMs that the balancer ejects look idle to \
+                 the autoscaler",
+            ),
         }
     }
 }

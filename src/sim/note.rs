@@ -135,6 +135,9 @@ pub(crate) enum Why {
 impl fmt::Display for Why {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
+            Self::Ordered(Operation::Start, Reason::Outdated) => {
+                f.write_str("started again on the new template")
+            }
             Self::Ordered(Operation::Start, reason) => write!(f, "started again after {reason}"),
             Self::Ordered(_, reason) => reason.fmt(f),
             Self::Held(wait) => wait.fmt(f),

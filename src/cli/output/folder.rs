@@ -8,8 +8,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::cli::exit::Failure;
-use crate::report::words::{counted, printable};
+use crate::cli::exit::{Failure, shown};
+use crate::report::words::counted;
 
 const LOCK: &str = ".mendsim.lock";
 /// The names of the results, a line each. No other file is ever deleted.
@@ -195,10 +195,6 @@ fn if_present(result: io::Result<()>) -> io::Result<()> {
 
 pub(in crate::cli) fn is_chart(name: &str) -> bool {
     Path::new(name).extension().is_some_and(|extension| extension == "svg" || extension == "png")
-}
-
-pub(in crate::cli) fn shown(path: &Path) -> String {
-    printable(&path.display().to_string())
 }
 
 pub(in crate::cli) fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Failure {

@@ -8,7 +8,7 @@ mod watch;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use folder::{Folder, cannot_write, is_chart, shown};
+pub(super) use folder::{Folder, cannot_write, is_chart};
 pub(super) use watch::{Progress, ThreadArgs};
 
 use super::exit::{self, Failure};

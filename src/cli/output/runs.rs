@@ -13,7 +13,7 @@ use crate::cli::exit::Failure;
 use crate::experiment::summary::assignments;
 use crate::experiment::{Batch, Grid, Halt, Plan, Row, simulate_and_prepare};
 use crate::report::results::tables::{runs_header, runs_lines};
-use crate::report::words::printable;
+use crate::sheet::printable;
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
 

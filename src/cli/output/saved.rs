@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::shown;
-use crate::cli::exit::Failure;
-use crate::report::words::printable;
+use crate::cli::exit::{Failure, shown};
+use crate::sheet::printable;
 
 pub(in crate::cli) const SUMMARY: &str = "summary.json";
 pub(in crate::cli) const WORST_RUN: &str = "worst-run.json";
@@ -81,6 +80,13 @@ impl Saved {
 
     pub fn contents<T: DeserializeOwned>(&self) -> Result<T, Failure> {
         parse(&self.path, &self.json)
+    }
+
+    /// The contents of a file beside this one, if it is there and of the same results.
+    pub fn companion<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Failure> {
+        let path = self.path.with_file_name(name);
+        let saved = path.exists().then(|| Self::read(&path)).transpose()?;
+        saved.filter(|saved| saved.stamp == self.stamp).map(|saved| saved.contents()).transpose()
     }
 
     /// The contents, if they also keep the promises that `is_sound` checks.

@@ -9,8 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::runs::RUNS;
 use super::saved::{Saved, Stamp, cannot_read, damaged};
-use super::shown;
-use crate::cli::exit::Failure;
+use crate::cli::exit::{Failure, shown};
 use crate::experiment::{Plan, Shard, hexadecimal};
 use crate::metrics::replay::Recording;
 

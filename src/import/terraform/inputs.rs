@@ -9,6 +9,7 @@ use hcl_edit::expr::Expression;
 use super::module::{Module, joined};
 use super::source::{self, Attribute};
 use crate::import::Request;
+use crate::import::field::Notes;
 
 pub(super) struct Inputs {
     /// By the name of a variable.
@@ -17,7 +18,7 @@ pub(super) struct Inputs {
     pub addresses: BTreeMap<String, Rc<Attribute>>,
 }
 
-pub(super) fn read(request: &Request, root: &Module) -> Result<Inputs, String> {
+pub(super) fn read(request: &Request, root: &Module, notes: &Notes) -> Result<Inputs, String> {
     let mut inputs = Inputs { variables: BTreeMap::new(), addresses: BTreeMap::new() };
     for (name, text) in request.environment {
         if root.declarations.contains_key(&format!("var.{name}")) {
@@ -31,7 +32,12 @@ pub(super) fn read(request: &Request, root: &Module) -> Result<Inputs, String> {
     };
     for path in automatic.iter().chain(request.variable_files) {
         let (source, body) = source::parse(&path.to_string_lossy(), &request.files.read(path)?)?;
-        inputs.variables.extend(body.into_attributes().map(|each| Attribute::new(each, &source)));
+        for (name, attribute) in body.into_attributes().map(|each| Attribute::new(each, &source)) {
+            if !root.declarations.contains_key(&format!("var.{name}")) {
+                notes.warn(format!("{} sets {}", path.display(), undeclared(root, &name)));
+            }
+            inputs.variables.insert(name, attribute);
+        }
     }
     for (name, text) in request.variables {
         let name = name.strip_prefix("var.").unwrap_or(name);
@@ -41,7 +47,7 @@ pub(super) fn read(request: &Request, root: &Module) -> Result<Inputs, String> {
         } else if root.declarations.contains_key(&format!("var.{name}")) {
             inputs.variables.insert(name.into(), attribute);
         } else {
-            return Err(undeclared(root, name));
+            return Err(format!("--var {}", undeclared(root, name)));
         }
     }
     Ok(inputs)
@@ -77,5 +83,5 @@ fn undeclared(root: &Module, name: &str) -> String {
     let declared = root.names("var").map(|variable| &variable["var.".len()..]);
     let nearest = declared.min_by_key(|other| strsim::damerau_levenshtein(name, other));
     let hint = nearest.map(|other| format!("; the nearest is `{other}`")).unwrap_or_default();
-    format!("--var {name}: the root module declares no such variable{hint}")
+    format!("{name}: the root module declares no such variable{hint}")
 }

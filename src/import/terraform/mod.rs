@@ -50,7 +50,7 @@ impl Configuration {
                 request.source
             ));
         }
-        let inputs = inputs::read(request, &module)?;
+        let inputs = inputs::read(request, &module, notes)?;
         let workspace = Workspace::new(request.files.clone(), module.directory.clone(), inputs);
         let (workspace, module) = (Rc::new(workspace), Rc::new(module));
         Ok(Self { root: Rc::new(Scope { workspace, module, prefix: String::new(), caller: None }) })

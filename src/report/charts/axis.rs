@@ -145,14 +145,13 @@ impl Unit {
 
 /// A round value, without the noise of binary fractions.
 fn decimal(value: f64) -> String {
-    match value.abs() {
-        1e15.. => format!("{value:.2e}"),
-        1e3.. if value > 0.0 && value.fract() == 0.0 => crate::report::words::count(value as u64),
-        size => {
-            let scale = if size < 1e3 { 1e10 } else { 1e3 };
-            ((value * scale).round() / scale + 0.0).to_string()
-        }
+    if value.abs() >= 1e15 {
+        return format!("{value:.2e}");
     }
+    let scale = if value.abs() < 1e3 { 1e10 } else { 1e3 };
+    let digits = ((value * scale).round() / scale + 0.0).to_string();
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    whole.parse().map_or(whole.to_owned(), crate::report::words::count) + fraction
 }
 
 fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
@@ -180,6 +179,11 @@ mod tests {
     fn time_is_marked_as_a_clock_would() {
         let axis = Axis::between(Unit::Offset, -2_000.0, 5_500.0);
         assert_eq!(labels(axis, 6), ["−30m", "0s", "+30m", "+1h", "+1h 30m"]);
+    }
+
+    #[test]
+    fn thousands_are_marked_with_or_without_a_fraction() {
+        assert_eq!([20_346.5, 20_347.0, -0.5].map(decimal), ["20,346.5", "20,347", "-0.5"]);
     }
 
     #[test]

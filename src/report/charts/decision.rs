@@ -6,8 +6,9 @@ use super::axis::{Axis, Unit};
 use super::histogram::Histogram;
 use super::intervals::{Intervals, Point, Row};
 use super::palette::{BLUE, VERMILION};
-use super::{Chart, plain, signed};
+use super::{Chart, signed};
 use crate::report::words::duration;
+use crate::sheet::printable;
 use crate::stats::Estimate;
 
 /// The downtime of a run under one setting, less that under the baseline.
@@ -64,7 +65,7 @@ pub(crate) fn sensitivity(
     let mut inputs: Vec<_> = inputs.iter().collect();
     inputs.sort_by(|a, b| swing(b).total_cmp(&swing(a)));
     for input in inputs {
-        let mut heading = Some(plain(&input.name));
+        let mut heading = Some(printable(&input.name));
         for End { difference, failure } in &input.ends {
             let row = match failure {
                 Some(failure) => {
@@ -84,7 +85,7 @@ pub(crate) fn sensitivity(
 }
 
 fn row(difference: &Difference, colour: RGBColor, meaning: &'static str) -> Row {
-    let (label, estimate) = (plain(&difference.label), difference.seconds);
+    let (label, estimate) = (printable(&difference.label), difference.seconds);
     let value = if estimate.nonzero_runs == 0 {
         "no run differed".to_owned()
     } else {

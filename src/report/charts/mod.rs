@@ -32,6 +32,7 @@ use font::Font;
 use legend::Legend;
 
 use super::words;
+use crate::sheet::printable;
 
 /// Of a chart in a file, and of one on a laptop or on paper.
 pub(crate) const FULL_WIDTH: i32 = 880;
@@ -54,7 +55,7 @@ trait Plot {
 
 impl Chart {
     fn new(name: &str, title: &str, subtitle: &str) -> Self {
-        let (title, subtitle) = (plain(title), plain(subtitle));
+        let (title, subtitle) = (printable(title), printable(subtitle));
         Self { name: name.to_owned(), title, subtitle, plots: Vec::new(), notes: Vec::new() }
     }
 
@@ -64,7 +65,7 @@ impl Chart {
     }
 
     fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        self.notes.extend(notes.into_iter().map(|note| plain(&note)));
+        self.notes.extend(notes.into_iter().map(|note| printable(&note)));
         self
     }
 
@@ -92,11 +93,6 @@ impl Chart {
         }
         canvas
     }
-}
-
-/// Users' text as XML can carry it.
-fn plain(text: &str) -> String {
-    words::printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 /// A change in downtime: `+2m 10s`, `−45s`.

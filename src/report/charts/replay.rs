@@ -2,13 +2,14 @@
 
 use super::lanes::Lanes;
 use super::levels::{Clock, Serving, Traffic};
-use super::{Chart, plain, signed};
+use super::{Chart, signed};
 use crate::experiment::summary::Setup;
 use crate::metrics::replay::{Incident, Note, Recording};
 use crate::model::Millis;
 use crate::model::time::seconds;
 use crate::report::timeline::moment;
 use crate::report::words::{count, counted, duration, percent};
+use crate::sheet::printable;
 
 /// `subject` names the scenario, and the setting if there are several.
 pub(crate) fn of_recording(subject: &str, setup: &Setup, recording: &Recording) -> Vec<Chart> {
@@ -82,7 +83,7 @@ fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) ->
         serving: Serving { levels: levels.clone(), clock: Clock::since(levels, *began, title) },
         lanes: incident.lanes.clone(),
         notes: incident.notes.clone(),
-        zones: setup.zones.iter().map(|zone| plain(zone)).collect(),
+        zones: setup.zones.iter().map(|zone| printable(zone)).collect(),
     };
     Chart::new("incident", &format!("Each VM around the {kind}"), subtitle)
         .plot(lanes)

@@ -7,8 +7,9 @@ use super::intervals::reach;
 use super::legend::{Legend, Symbol};
 use super::palette::{BLUE, FAINT, INK, MUTED, PAPER, VERMILION};
 use super::ruler::Ruler;
-use super::{Chart, Plot, plain};
+use super::{Chart, Plot};
 use crate::report::words::{duration, number, percent};
+use crate::sheet::printable;
 use crate::stats::Estimate;
 
 #[derive(Clone)]
@@ -47,7 +48,7 @@ pub(crate) fn trade_off(
         _ => None,
     };
     Chart::new("trade-off", "Downtime against cost", subtitle)
-        .plot(Scatter { candidates, cost_title: plain(cost_title) })
+        .plot(Scatter { candidates, cost_title: printable(cost_title) })
         .notes(range)
         .notes([note.to_owned()])
 }
@@ -97,7 +98,7 @@ impl Plot for Scatter {
             let (downtime, cost) = (duration(candidate.downtime_s.mean), number(candidate.cost));
             let tip = format!(
                 "{}\nDowntime a run: {downtime}\n{}: {cost}",
-                plain(&candidate.label),
+                printable(&candidate.label),
                 self.cost_title
             );
             canvas.tip(Area::around(place(candidate), 8), tip);
@@ -120,7 +121,7 @@ fn name<'a>(
         if is_clear && !candidate.is_marked() {
             let Some(letter) = letters.next() else { return };
             canvas.text(&letter.to_string(), (x + 7, y - 10), Align::Left, Font::STRONG);
-            legend.add(candidate.symbol(), &format!("{letter}: {}", plain(&candidate.label)));
+            legend.add(candidate.symbol(), &format!("{letter}: {}", printable(&candidate.label)));
         }
         if is_clear || candidate.is_marked() {
             last = Some((x, y));
@@ -149,7 +150,7 @@ impl Candidate {
             legend.add(Symbol::Tick(INK), "interval");
             canvas.line([interval.low, interval.high].map(|end| (at.0, upward.at(end))), INK, 2);
         }
-        let label = plain(&self.label);
+        let label = printable(&self.label);
         if self.recommended {
             canvas.disc(at, 9, PAPER);
             legend

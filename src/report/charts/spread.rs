@@ -8,6 +8,7 @@ use super::palette::{BLUE, PALE_VERMILION, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot};
 use crate::experiment::summary::{Outcome, RunSummary, Setup, SpreadPoint};
+use crate::report::results::phrases::needed;
 use crate::report::words::{count, counted, duration, percent};
 use crate::stats::{CONFIDENCE, Proportion};
 
@@ -70,10 +71,7 @@ pub(super) fn none_seen(runs: u64) -> String {
 
 fn affected(outcome: &Outcome, setup: &Setup) -> String {
     let (any_downtime, missed) = (outcome.any_downtime, count(outcome.missed_slo.count));
-    let meaning = format!(
-        "Downtime is time with fewer than {} serving",
-        counted(setup.slo.min_serving.into(), "VM")
-    );
+    let meaning = format!("Downtime is time with fewer than {} serving", needed(setup));
     match any_downtime.count {
         0 => format!("{meaning}. No run had any, so {}.", none_seen(setup.runs)),
         some => format!(

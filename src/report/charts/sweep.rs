@@ -3,15 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Chart;
 use super::axis::Axis;
 use super::heat::{Cell, Heat, Side};
 use super::intervals::{Intervals, Point, Row};
 use super::measure::Measure;
 use super::palette::BLUE;
 use super::spread::{extent_of, none_seen};
-use super::{Chart, plain};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::report::words::{count, counted, duration, percent};
+use crate::sheet::printable;
 use crate::stats::CONFIDENCE;
 
 /// Of one key. More than these are sampled evenly.
@@ -93,7 +94,7 @@ impl<'a> Slices<'a> {
         let current = found.is_some_and(|ranked| ranked.combination.current);
         Row {
             heading: None,
-            label: plain(&if current { format!("{value} (current)") } else { value.clone() }),
+            label: printable(&if current { format!("{value} (current)") } else { value.clone() }),
             strong: current,
             point: found.map(|ranked| Point {
                 estimate: measure.harm(ranked),
@@ -128,8 +129,8 @@ impl<'a> Slices<'a> {
         };
         let cells = self.values(down).into_iter().map(row).collect();
         let [rows, columns] = [down, across].map(|key| Side {
-            key: plain(&self.sweep.axes[key].key),
-            values: self.values(key).into_iter().map(|value| plain(value)).collect(),
+            key: printable(&self.sweep.axes[key].key),
+            values: self.values(key).into_iter().map(|value| printable(value)).collect(),
         });
         let title = format!("Availability by {} and {}", rows.key, columns.key);
         Chart::new(&self.file_name("heat-map", &[down, across]), &title, &self.subtitle())
@@ -175,7 +176,7 @@ impl<'a> Slices<'a> {
         });
         format!(
             "{}\nRank {rank}. Downtime {}{interval} a run.\nOf {}, {} had downtime and {} missed the SLO.",
-            plain(&self.sweep.label(&combination.values)),
+            printable(&self.sweep.label(&combination.values)),
             duration(downtime.mean),
             counted(combination.setup.runs, "run"),
             count(outcome.any_downtime.count),

@@ -5,7 +5,7 @@ use askama::Template;
 use super::compare::{HEADINGS, cells};
 use super::gate::{Test, account, tests};
 use crate::decide::summary::{Gate, Ruling};
-use crate::report::words::printable;
+use crate::sheet::printable;
 
 pub(crate) fn markdown(gate: &Gate) -> String {
     let account = account(gate);
@@ -65,7 +65,6 @@ impl Suite {
 }
 
 pub(crate) fn junit(gate: &Gate) -> String {
-    let plain = |text: &str| printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    let (name, reproduce) = (plain(&gate.about.name), plain(&gate.about.reproduce));
+    let (name, reproduce) = (printable(&gate.about.name), printable(&gate.about.reproduce));
     Suite { name, reproduce, tests: tests(gate) }.to_string() + "\n"
 }

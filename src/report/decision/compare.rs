@@ -61,7 +61,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
 fn verdict(comparison: &Comparison) -> String {
     let (changed, baseline) = (&comparison.changed.label, &comparison.baseline.label);
     let evidence = evidence(comparison);
-    match comparison.verdict {
+    let verdict = match comparison.verdict {
         Verdict::Better => format!("{changed} is better than {baseline}: {evidence}."),
         Verdict::Worse => format!("{changed} is worse than {baseline}: {evidence}."),
         Verdict::Equivalent => format!("{changed} is equivalent to {baseline}: {evidence}."),
@@ -69,7 +69,13 @@ fn verdict(comparison: &Comparison) -> String {
             "It is undecided whether {changed} is better than {baseline}: {evidence}. {}",
             to_settle(comparison.runs_to_settle, "raise --tolerance")
         ),
+    };
+    if comparison.verdict == Verdict::Worse || !comparison.misses_more() {
+        return verdict;
     }
+    let [before, after] = [&comparison.baseline, &comparison.changed]
+        .map(|side| percent(side.outcome.missed_slo.share));
+    format!("{verdict} But it misses the SLO in {after} of runs, up from {before}.")
 }
 
 /// What the verdict rests on.

@@ -2,6 +2,7 @@
 
 use super::account::Account;
 use super::compare::{self, evidence, other_slo, to_settle};
+use crate::decide::RUNS_TO_SHOW_NEVER_WORSE;
 use crate::decide::summary::{BaselineGate, Discord, Gate, Ruling, Side, SloGate};
 use crate::metrics::replay::Recording;
 use crate::report::html::{Page, WorstRun};
@@ -103,6 +104,8 @@ fn no_worse(BaselineGate { verdict, more_misses, comparison }: &BaselineGate) ->
         let (losses, wins) = (counted(losses, "run"), count(wins));
         reason +=
             &format!(" {losses} missed the SLO only with the change, and {wins} only without.");
+    } else if *verdict == Ruling::Undecided && comparison.difference.losses == 0 {
+        reason += &format!(" It takes {RUNS_TO_SHOW_NEVER_WORSE} runs to pass on that.");
     } else if *verdict == Ruling::Undecided {
         reason += &format!(" {}", to_settle(comparison.runs_to_settle, "raise --tolerance"));
     }

@@ -8,7 +8,8 @@ use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Candidate, Chart};
 use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
 use crate::report::results::layout::{self, Column, paragraph};
-use crate::report::words::{count, counted, duration, percent, printable};
+use crate::report::words::{count, counted, duration, percent};
+use crate::sheet::printable;
 
 pub(crate) fn tune_text(tuning: &Tuning) -> String {
     account(tuning).text(text_table(tuning) + "\n" + &paragraph(&method(tuning)))

@@ -13,15 +13,15 @@ pub(crate) use table::{Cell, Row, Table, about_intervals, key_heading};
 pub(crate) use worst_run::WorstRun;
 
 use super::charts::{Canvas, Chart, FULL_WIDTH};
-use super::words;
 use crate::scenario::Assumption;
+use crate::sheet::printable;
 
 /// What a page says, in the order in which it says it. All of it is plain text.
 #[derive(Default)]
 pub(crate) struct Page {
     /// Of the scenario.
     pub name: String,
-    /// `run`, `sweep`, `compare` or `tune`.
+    /// `run`, `sweep`, `compare`, `tune` or `check`.
     pub command: &'static str,
     /// What was simulated.
     pub subtitle: String,
@@ -84,7 +84,7 @@ impl Page {
     fn html(&self) -> String {
         let document = Document {
             page: self,
-            name: words::printable(&self.name),
+            name: printable(&self.name),
             charts: self.charts.iter().map(Figure::of).collect(),
             worst_charts: self.worst_charts().map(Figure::of).collect(),
         };

@@ -1,8 +1,9 @@
 //! A table that the reader can sort by any column.
 
 use crate::model::time::seconds;
-use crate::report::words::{self, percent};
+use crate::report::words::percent;
 use crate::sheet;
+use crate::sheet::printable;
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Interval, Proportion};
 
 #[derive(Default)]
@@ -35,7 +36,7 @@ impl Table {
 
 impl Cell {
     pub fn text(text: &str) -> Self {
-        Self { text: words::printable(text), detail: String::new(), order: None }
+        Self { text: printable(text), detail: String::new(), order: None }
     }
 
     /// Sorts by `order`, however it is written.
@@ -70,13 +71,13 @@ impl Cell {
 
     /// Adds small print.
     pub fn over(self, detail: &str) -> Self {
-        Self { detail: words::printable(detail), ..self }
+        Self { detail: printable(detail), ..self }
     }
 }
 
 /// A scenario's key as the heading of a column: it may break after a dot or an underscore.
 pub(crate) fn key_heading(key: &str) -> String {
-    words::printable(key).replace('_', "_\u{200b}").replace('.', ".\u{200b}")
+    printable(key).replace('_', "_\u{200b}").replace('.', ".\u{200b}")
 }
 
 pub(crate) fn about_intervals() -> String {

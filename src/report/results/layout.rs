@@ -1,9 +1,8 @@
 //! Text laid out for a terminal. Every block ends with a line break.
 
+use crate::sheet::printable;
 use comfy_table::{CellAlignment, Table, presets};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
-
-use crate::report::words::printable;
 
 pub(crate) const WIDTH: usize = 100;
 

@@ -61,13 +61,22 @@ pub(crate) fn settings(setup: &Setup) -> [String; 5] {
     ]
 }
 
+/// How many VMs must serve.
+pub(crate) fn needed(setup: &Setup) -> String {
+    let vms = counted(setup.slo.min_serving.into(), "VM");
+    setup
+        .slo
+        .min_serving_share
+        .map_or(vms, |share| format!("{} of the target size", percent(share)))
+}
+
 /// What the SLO asks of a run.
 pub(crate) fn objective(setup: &Setup) -> String {
     let slo = setup.slo;
     let traffic = slo.max_lost_traffic.map(percent);
     format!(
         "at least {} serving {} of the time, which allows {} of downtime{}",
-        counted(slo.min_serving.into(), "VM"),
+        needed(setup),
         percent(slo.target),
         duration(setup.allowed_downtime_s()),
         traffic.map_or(String::new(), |most| format!("; at most {most} of traffic lost"))

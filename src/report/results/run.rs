@@ -5,6 +5,7 @@ use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, WorstRun};
 use crate::report::words::{count, counted, duration, number, percent};
+use crate::stats::FEWEST_NONZERO;
 
 pub(crate) struct Fact {
     pub label: &'static str,
@@ -56,7 +57,9 @@ fn availability(outcome: &Outcome) -> String {
         (0, _) => {
             "no downtime was seen; that bounds how often it comes, not how long it lasts".to_owned()
         }
-        (_, None) => format!("{mean} in these runs; too few had downtime to give an interval"),
+        (_, None) => {
+            format!("{mean} in these runs; an interval takes {FEWEST_NONZERO} runs with downtime")
+        }
         (_, Some(_)) => mean + &range(availability, percent),
     }
 }

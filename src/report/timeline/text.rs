@@ -6,8 +6,9 @@ use super::{Selection, Timeline, crowd, moment};
 use crate::metrics::replay::{caption, is_roll_call};
 use crate::metrics::{Entry, Figures, Level, Row};
 use crate::model::time::{MINUTE, exact, seconds};
-use crate::model::{Healing, Millis, World};
-use crate::report::words::{count, counted, duration, percent, printable};
+use crate::model::{Millis, World};
+use crate::report::words::{count, counted, duration, percent};
+use crate::sheet::printable;
 
 /// After this long with no row, a blank line sets the next incident apart.
 const LULL: Millis = 5 * MINUTE;
@@ -139,10 +140,7 @@ impl<W: Write> Timeline for Text<'_, W> {
 
 fn setting(world: &World) -> String {
     let (group, limits) = (&world.group, world.group.settings);
-    let healing = match limits.healing {
-        Healing::Race => "race",
-        Healing::RestartFirst => "restart-first",
-    };
+    let healing = limits.healing.name();
     format!(
         "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO needs {}.\n\
          max_unavailable {}, max_expansion {}, max_creating {}, max_deleting {}, healing {healing}",

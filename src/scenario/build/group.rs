@@ -195,7 +195,8 @@ fn auto_scale(
     load: Option<&Load>,
     context: &Context,
 ) -> Result<AutoScale, ScenarioError> {
-    let max_size = written.max_size.filter(|&size| size > 0).unwrap_or(100);
+    let max_size =
+        written.max_size.filter(|&size| size > 0).unwrap_or(GroupSpec::LARGEST_IN_SERVICE);
     let min_zone_size = written.min_zone_size.unwrap_or(0);
     for (name, least) in [("initial_size", size), ("min_zone_size", min_zone_size * zones as u32)] {
         if max_size < least {

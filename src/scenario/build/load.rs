@@ -4,6 +4,7 @@ use super::Context;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
 use crate::model::{Demand, Load, Millis};
 use crate::scenario::{ScenarioError, format};
+use crate::sheet::quoted;
 
 pub(super) fn load(
     written: &format::Load,
@@ -50,6 +51,12 @@ fn recorded(
             format!("the demand is missing in {count} of its rows, so the one before holds");
         context.warn("load.file", problem);
     }
+    if let count @ 1.. = recorded.repeated_rows {
+        let problem = format!(
+            "{count} of its rows repeat the time and the demand of another, and are not added to it"
+        );
+        context.warn("load.file", problem);
+    }
     if file.period < duration && file.steps.len() > 1 {
         let [covered, needed] = [file.period, duration].map(exact);
         context
@@ -58,7 +65,16 @@ fn recorded(
     let divisor = match (*written.demand, *written.per, recorded.per) {
         (Some(wanted), ..) => mean(file) / wanted,
         (None, Some(per), _) => seconds(per),
-        (None, None, None | Some(SECOND)) => 1.0,
+        (None, None, Some(SECOND)) => 1.0,
+        (None, None, None) => {
+            if let Some(header) = recorded.strange_header.as_deref().map(quoted) {
+                let problem = format!(
+                    "the column {header} is taken as requests a second; if it is not, give `per` or `demand`"
+                );
+                context.warn("load.file", problem);
+            }
+            1.0
+        }
         // `requests_min` could as well be a minimum.
         (None, None, Some(named)) => {
             let named = exact(named);

@@ -5,6 +5,7 @@ use crate::model::time::{DAY, exact};
 use crate::model::{Cure, Distribution, Event, EventKind, Fault, Trigger, Victims, World};
 use crate::scenario::history::PastFault;
 use crate::scenario::{ScenarioError, format};
+use crate::sheet::quoted;
 
 pub(super) fn events(
     key: &str,
@@ -17,7 +18,8 @@ pub(super) fn events(
         .file
         .as_ref()
         .ok_or_else(|| context.refuse(&file, "it is required for `replay`"))?;
-    let history = context.sources.history(path, context.tree.place(&file))?;
+    let read = context.sources.history(path, context.tree.place(&file))?;
+    let history = &read.faults;
     let (start, size) = (written.at.unwrap_or(0), world.group.size);
     let (faults, late) =
         history.split_at(history.partition_point(|fault| start + fault.at < world.duration));
@@ -35,6 +37,13 @@ pub(super) fn events(
         context.warn(
             key,
             "the lengths of power cuts are not used, as the group's healing decides them",
+        );
+    }
+    if !read.possible_lengths.is_empty() && faults.iter().any(|fault| !fault.kind.cuts_power()) {
+        let unread = Vec::from_iter(read.possible_lengths.iter().map(|it| quoted(it))).join(", ");
+        context.warn(
+            key,
+            format!("it has no column `length`, so no fault passes by itself; not read: {unread}"),
         );
     }
     Ok(faults

@@ -3,15 +3,15 @@
 use super::Context;
 use crate::model::time::{MINUTE, exact};
 use crate::model::{
-    BalancerKind, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims, World,
+    BalancerKind, Event, EventKind, FaultKind, GroupSpec, MinServing, Start, Trigger, Victims,
+    World,
 };
 use crate::scenario::tree::Value;
-
-const LARGEST_IN_SERVICE: u32 = 100;
+use crate::sheet::quoted;
 
 pub(super) fn of_settings(world: &World, context: &mut Context) {
     let group = &world.group;
-    if group.size > LARGEST_IN_SERVICE && group.auto_scale.is_none() {
+    if group.size > GroupSpec::LARGEST_IN_SERVICE && group.auto_scale.is_none() {
         context.warn("group.size", above_the_service(group.size));
     }
     if let MinServing::Count(count) = world.slo.min_serving
@@ -22,6 +22,10 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
             group.size
         );
         context.warn("slo.min_serving", problem);
+    }
+    if let Some(zone) = group.zones.iter().find(|zone| zone.contains([' ', ',', ';'])) {
+        let problem = format!("{} is taken as one zone; write several as [a, b]", quoted(zone));
+        context.warn("group.zones", problem);
     }
     if world.start == Start::Steady && !group.preemptible {
         context.warn("start", "`steady` changes nothing, as the group is not preemptible");
@@ -59,7 +63,7 @@ fn of_auto_scale(world: &World, context: &mut Context) {
     } else if scale.utilization_target.or(scale.workload_target).is_none() {
         context.warn("group.auto_scale", "it has no rule, so the size does not follow the load");
     }
-    if scale.max_size > LARGEST_IN_SERVICE {
+    if scale.max_size > GroupSpec::LARGEST_IN_SERVICE {
         context.warn("group.auto_scale.max_size", above_the_service(scale.max_size));
     }
     // The service's own samples and real definitions go below its stated range.
@@ -75,7 +79,10 @@ fn of_auto_scale(world: &World, context: &mut Context) {
 }
 
 fn above_the_service(size: u32) -> String {
-    format!("{size} is above the service's limit of {LARGEST_IN_SERVICE} VMs in a group")
+    format!(
+        "{size} is above the service's limit of {} VMs in a group",
+        GroupSpec::LARGEST_IN_SERVICE
+    )
 }
 
 pub(super) fn of_event(event: &Event, world: &World, largest_size: u32) -> Option<String> {
@@ -87,7 +94,9 @@ pub(super) fn of_event(event: &Event, world: &World, largest_size: u32) -> Optio
     }
     let group = &world.group;
     match &event.kind {
-        EventKind::Resize { size } if *size > LARGEST_IN_SERVICE => Some(above_the_service(*size)),
+        EventKind::Resize { size } if *size > GroupSpec::LARGEST_IN_SERVICE => {
+            Some(above_the_service(*size))
+        }
         EventKind::NoCapacity { .. } if !group.preemptible => {
             Some("`no_capacity` changes nothing, as the group is not preemptible".to_owned())
         }

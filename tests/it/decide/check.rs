@@ -24,6 +24,9 @@ fn the_exit_status_is_the_ruling() {
         ("middling.yaml --baseline quick.yaml --max-miss 5%", 1, "fail"),
         ("middling.yaml --baseline quick.yaml --tolerance 3m", 0, "pass"),
         ("middling.yaml --baseline quick.yaml --runs 10", 3, "undecided"),
+        // That no run was worse is evidence only if there were enough, or nothing has changed.
+        ("quick.yaml --baseline s.yaml --runs 1", 3, "undecided"),
+        ("s.yaml --baseline s.yaml --runs 1", 0, "pass"),
         // More misses fail a change whose downtime is within the tolerance.
         ("s.yaml --baseline quick.yaml --tolerance 1h", 1, "fail"),
     ] {
@@ -90,7 +93,44 @@ fn junit_has_a_case_for_each_question_and_names_stay_text() {
 #[test]
 fn a_limit_that_is_no_chance_is_refused() {
     let sandbox = sandbox_with(ROLLOUT);
-    for (limit, cause) in [("5", "add %"), ("120%", "0% to 100%"), ("-1%", "0% to 100%")] {
+    for (limit, cause) in
+        [("5", "add %"), ("1", "1% or 100%"), ("120%", "0% to 100%"), ("-1%", "0% to 100%")]
+    {
         assert_says(&sandbox.refusal(&format!("check s.yaml --max-miss {limit}")), &[cause]);
     }
+}
+
+#[test]
+fn a_change_that_never_shows_passes_after_59_runs() {
+    let sandbox = sandbox_with(ROLLOUT);
+    sandbox.write("new.yaml", ROLLOUT.replace("size: 10", "size: 10, max_creating: 5"));
+    let few = sandbox.run("check new.yaml --baseline s.yaml --runs 58 --no-charts");
+    assert_eq!(few.status, Some(3));
+    assert_says(&few.stdout.split_whitespace().collect::<Vec<_>>().join(" "), &["takes 59 runs"]);
+    sandbox.output("check new.yaml --baseline s.yaml --runs 59 --no-charts");
+}
+
+#[test]
+fn a_verdict_in_a_redrawn_copy_goes_with_the_next_results() {
+    let sandbox = sandbox_with(ROLLOUT);
+    sandbox.output("check s.yaml --baseline s.yaml --out gate");
+    for name in ["summary.json", "junit.xml", "check.md", "differences.json"] {
+        sandbox.write(&format!("copy/{name}"), sandbox.read(&format!("gate/{name}")));
+    }
+    sandbox.output("report copy");
+    let left = || {
+        ["junit.xml", "check.md", "differences.json"]
+            .map(|name| sandbox.path("copy").join(name).exists())
+    };
+    assert_eq!(left(), [true; 3]);
+    sandbox.output("run s.yaml --out copy");
+    assert_eq!(left(), [false; 3]);
+}
+
+#[test]
+fn a_baseline_named_like_a_flag_can_be_given_again() {
+    let sandbox = sandbox_with(ROLLOUT);
+    sandbox.write("-x.yaml", ROLLOUT);
+    let (_, json) = answer(&sandbox, "check s.yaml --baseline=-x.yaml");
+    assert_says(&json.to_string(), &["--baseline ./-x.yaml"]);
 }

@@ -112,3 +112,11 @@ fn what_cannot_be_compared_is_refused() {
     }
     assert!(!sandbox.path("outputs").exists());
 }
+
+#[test]
+fn a_verdict_on_downtime_does_not_hide_more_misses() {
+    let sandbox = sandbox_with(ROLLOUT);
+    let text = sandbox.output("compare s.yaml --set max_unavailable=2 --with max_unavailable=1 --tolerance 1h --no-charts");
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_says(&text, &["is equivalent", "But it misses the SLO in 100% of runs, up from 0%."]);
+}

@@ -167,3 +167,11 @@ fn what_cannot_be_searched_is_refused() {
         assert_says(&sandbox.refusal(&format!("tune s.yaml {flags}")), &[cause]);
     }
 }
+
+#[test]
+fn a_weaker_promise_is_no_recommendation() {
+    let sandbox = sandbox_with(ROLLOUT);
+    for axis in ["slo.target=50%,85%", "slo.min_serving=1,10"] {
+        assert_says(&sandbox.refusal(&format!("tune s.yaml --vary {axis}")), &["the same SLO"]);
+    }
+}

@@ -2,4 +2,5 @@
 
 mod calibrate;
 mod scenarios;
+mod slips;
 mod starting;

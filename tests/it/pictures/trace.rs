@@ -73,7 +73,7 @@ fn the_timeline_ends_with_why_healing_stalled() {
 fn names_cannot_command_the_terminal() {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", TWO_INCIDENTS.replace("магазин", r#""a\e[2J\u202e""#));
-    assert_says(&sandbox.output("trace s.yaml"), &[r"a [2J\u{202e}: run 0"]);
+    assert_says(&sandbox.output("trace s.yaml"), &["a [2J : run 0"]);
 }
 
 #[test]

@@ -150,3 +150,12 @@ fn a_second_command_on_the_folder_is_turned_away() {
     }
     assert_same_results(&sandbox, "cut", "earlier");
 }
+
+#[test]
+fn a_finished_sweep_that_is_resumed_takes_its_new_name() {
+    let sandbox = with_web();
+    sandbox.output("sweep web.yaml --out whole --set name=renamed");
+    sandbox.output("sweep web.yaml --out cut --no-charts");
+    sandbox.output("sweep web.yaml --out cut --resume --set name=renamed");
+    assert_same_results(&sandbox, "cut", "whole");
+}

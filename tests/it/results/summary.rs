@@ -33,7 +33,7 @@ fn with_no_fault_it_says_so_and_claims_no_perfection() {
 #[test]
 fn a_few_runs_with_downtime_give_a_chance_but_no_interval_of_the_mean() {
     let text = one_vm("", "{kind: crash, mtbf: 20h}");
-    assert_says(&text, &["too few had downtime to give an interval", "of 200 runs (a chance of"]);
+    assert_says(&text, &["an interval takes 30 runs with downtime", "of 200 runs (a chance of"]);
 }
 
 #[test]
@@ -92,4 +92,27 @@ fn the_printed_command_replays_the_worst_run() {
     let down: f64 =
         times.chunks(2).map(|spell| spell.get(1).unwrap_or(&172_800.0) - spell[0]).sum();
     assert!(worst > 0.0 && (down - worst).abs() < 1e-6, "{down} against {worst}");
+}
+
+#[test]
+fn an_autoscaler_that_takes_ejected_vms_for_idle_is_named() {
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.write(
+        "s.yaml",
+        "duration: 1d
+runs: 1
+group:
+  auto_scale: {initial_size: 3, max_size: 15, cpu_utilization_target: 75}
+  zones: [a, b, c]
+  max_unavailable: 1
+  balancer: {}
+load: {demand: 500, vm_capacity: 100}",
+    );
+    let text = sandbox.output("run s.yaml --no-charts --out out");
+    assert_says(&text, &["does not grow", "at least 80% of the target size serving"]);
+    assert_says(&sandbox.read("out/runs.csv"), &["autoscaler_misled"]);
+    for cure in ["balancer=null", "load.demand=200", "auto_scale.max_size=3"] {
+        sandbox.output(&format!("run s.yaml --no-charts --out out --set {cure}"));
+        assert!(!sandbox.read("out/runs.csv").contains("autoscaler_misled"), "{cure}");
+    }
 }

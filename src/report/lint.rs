@@ -1,0 +1,38 @@
+//! What `lint` found, as text.
+
+use clap::ValueEnum;
+
+use super::results::layout::WIDTH;
+use super::words::counted;
+use crate::lint::{Finding, Severity};
+
+pub(crate) fn findings_text(name: &str, findings: &[Finding], silenced: usize) -> String {
+    let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
+    let paragraphs: String = findings.iter().map(paragraph).collect();
+    format!("{paragraphs}{name}: {}\n", summary(serious, findings.len() - serious, silenced))
+}
+
+fn paragraph(finding: &Finding) -> String {
+    let severity = if finding.severity == Severity::Serious { "serious" } else { "warning" };
+    let rule = finding.rule.to_possible_value().unwrap_or_else(|| "".into());
+    let fill = |text: &str, indent| {
+        let options = textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent("  ");
+        textwrap::fill(text, options)
+    };
+    let heading = fill(&format!("{severity} [{}]: {}", rule.get_name(), finding.problem), "");
+    format!(
+        "{heading}\n{}\n{}\n\n",
+        fill(&finding.consequence, "  "),
+        fill(&finding.fix, "  Fix: ")
+    )
+}
+
+fn summary(serious: usize, warnings: usize, silenced: usize) -> String {
+    let silenced = if silenced > 0 { format!(", {silenced} silenced") } else { String::new() };
+    if serious + warnings == 0 {
+        return format!("no findings{silenced}");
+    }
+    let serious = counted(serious as u64, "serious finding");
+    let warnings = counted(warnings as u64, "warning");
+    format!("{serious}, {warnings}{silenced}; --allow RULE silences one")
+}
