@@ -37,7 +37,12 @@ impl ToleranceArgs {
 
     /// The end of a command line that gives the same results again.
     pub fn closing_flags(&self, max_miss: Option<f64>, scenario: &Scenario) -> String {
-        let limit = max_miss.map_or(String::new(), |limit| format!("--max-miss {limit} "));
+        let limit = match max_miss {
+            None => String::new(),
+            // A bare 1 is refused as ambiguous.
+            Some(1.0) => "--max-miss 100% ".to_owned(),
+            Some(limit) => format!("--max-miss {limit} "),
+        };
         let tolerance = exact(self.tolerance).replace(' ', "");
         format!(
             "{limit}--tolerance {tolerance} --runs {} --seed {}",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::definition::{self, DefinitionArgs};
 use super::exit::{Failure, say, warn};
 use super::files::{self, is_stdin, read_text, text_of};
-use super::shell::{path_word, shell_word};
+use super::shell::{path_word, repeated};
 use crate::scenario::{Files, Override, Scenario, ScenarioError, Source};
 
 #[derive(clap::Args, Clone)]
@@ -97,15 +97,16 @@ impl ScenarioArgs {
 
     /// The shell words that give another command this input, apart from `--runs` and `--seed`.
     pub fn words(&self, scenario: &Scenario) -> String {
-        let mut words = vec![path_word(&self.path)];
-        let mut add = |flag: &str, value: &str| words.push(format!("{flag} {}", shell_word(value)));
-        self.definition.group.iter().for_each(|group| add("--group", group));
-        for file in &self.definition.variable_files {
-            add("--var-file", &file.display().to_string());
-        }
-        self.telling_variables(scenario).iter().for_each(|pair| add("--var", pair));
-        self.changes.iter().for_each(|change| add("--set", change));
-        words.join(" ")
+        let DefinitionArgs { group, variable_files, .. } = &self.definition;
+        let files = variable_files.iter().map(|file| format!(" --var-file {}", path_word(file)));
+        [
+            path_word(&self.path),
+            repeated("--group", group.as_slice()),
+            files.collect(),
+            repeated("--var", &self.telling_variables(scenario)),
+            repeated("--set", &self.changes),
+        ]
+        .concat()
     }
 
     /// The `--var`s without which the group would be another. The rest may be secrets.

@@ -50,8 +50,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     }
     let page = page(path, &summary, worst.as_ref())?;
     // A copy of the folder may lack the hidden list of what was published.
-    let tables =
-        [SUMMARY, WORST_RUN, RUNS, SWEEP_TABLE, DIFFERENCES, MARKDOWN, JUNIT].map(str::to_owned);
+    let tables = tables_of(&summary.stamp.command).map(str::to_owned);
     for name in folder.published().into_iter().chain(tables) {
         if !is_chart(&name) && path.join(&name).is_file() {
             folder.keep(&name);
@@ -60,6 +59,19 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     folder.write_all(page.files(args.png))?;
     say(folder.publish()?);
     Ok(Exit::Done)
+}
+
+/// What a command writes beside its charts. Any other file is the user's, even under one of these
+/// names.
+fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
+    let own: &[&str] = match command {
+        "run" => &[RUNS],
+        "sweep" => &[RUNS, SWEEP_TABLE],
+        "compare" => &[DIFFERENCES],
+        "check" => &[DIFFERENCES, MARKDOWN, JUNIT],
+        _ => &[],
+    };
+    [SUMMARY, WORST_RUN].into_iter().chain(own.iter().copied())
 }
 
 fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page, Failure> {

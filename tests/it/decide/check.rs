@@ -134,3 +134,13 @@ fn a_baseline_named_like_a_flag_can_be_given_again() {
     let (_, json) = answer(&sandbox, "check s.yaml --baseline=-x.yaml");
     assert_says(&json.to_string(), &["--baseline ./-x.yaml"]);
 }
+
+#[test]
+fn the_printed_command_gives_the_same_answer_at_any_limit() {
+    let sandbox = sandbox_with(ROLLOUT);
+    for limit in ["5%", "100%"] {
+        let first = answer(&sandbox, &format!("check s.yaml --max-miss {limit}"));
+        let command = first.1["reproduce"].as_str().unwrap().strip_prefix("mendsim ").unwrap();
+        assert_eq!(answer(&sandbox, command), first);
+    }
+}

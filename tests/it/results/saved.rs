@@ -44,3 +44,16 @@ fn what_cannot_be_redrawn_is_refused_and_left_alone() {
     }
     assert!(sandbox.read("out/report.html") == page);
 }
+
+#[test]
+fn redrawing_does_not_adopt_the_files_of_users() {
+    let sandbox = with_web();
+    sandbox.output("run web.yaml --out out");
+    let theirs = ["out/junit.xml", "out/check.md", "out/sweep.csv"];
+    for name in theirs {
+        sandbox.write(name, "mine");
+    }
+    sandbox.output("report out");
+    sandbox.output("run web.yaml --out out");
+    assert_eq!(theirs.map(|name| sandbox.read(name)), ["mine"; 3]);
+}
