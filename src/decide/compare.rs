@@ -7,7 +7,7 @@ use crate::experiment::summary::Setup;
 use crate::experiment::{Halt, Job, Tally, Watch, simulate};
 use crate::model::time::exact;
 use crate::scenario::Scenario;
-use crate::stats::{CONFIDENCE, Verdict};
+use crate::stats::{CONFIDENCE, Verdict, loses_more};
 
 /// The baseline's runs wait for their partners in stretches of this many, which bounds memory.
 const STRETCH: u64 = 50_000;
@@ -104,7 +104,7 @@ impl Comparison {
     /// Whether the change misses the SLO more often than chance would explain.
     pub fn misses_more(&self) -> bool {
         let misses = self.difference.missed_slo;
-        misses.losses > misses.wins && misses.p_value < 1.0 - CONFIDENCE
+        loses_more(misses.wins, misses.losses, CONFIDENCE)
     }
 }
 

@@ -5,7 +5,7 @@ use super::gate::standing;
 use super::pairing::extra_downtime_s;
 use super::summary::{Place, Standing};
 use super::trial::{Run, Trial};
-use crate::stats::{Paired, Verdict, sign_test};
+use crate::stats::{Paired, Verdict, loses_more};
 
 /// A difference in cost of this share is no reason to choose a setting.
 pub(crate) const NEGLIGIBLE_COST: f64 = 0.001;
@@ -58,7 +58,7 @@ impl Judge {
     pub fn is_commoner(self, happens: fn(&Run) -> bool, trial: &Trial, other: &Trial) -> bool {
         let pairs = trial.beside(other).map(|(a, b)| (happens(a).into(), happens(b).into()));
         let Paired { wins, losses, .. } = pairs.collect();
-        losses > wins && sign_test(wins, losses) < 1.0 - self.confidence
+        loses_more(wins, losses, self.confidence)
     }
 }
 

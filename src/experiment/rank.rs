@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Tally;
 use super::summary::Criterion;
-use crate::stats::{Paired, Verdict, joint_confidence, sign_test};
+use crate::stats::{Paired, Verdict, joint_confidence, loses_more};
 
 const CRITERIA: [Criterion; 3] =
     [Criterion::MissedSlo, Criterion::Downtime, Criterion::LostTraffic];
@@ -67,8 +67,8 @@ impl Criterion {
         let trifling_s = (TRIFLING_SHARE * a.mean_downtime_s()).min(MOST_TRIFLING_S);
         match self {
             Self::MissedSlo => {
-                let (wins, losses) = (only(&b.misses, &a.misses), only(&a.misses, &b.misses));
-                wins > losses && sign_test(wins, losses) < 1.0 - confidence
+                let (b_wins, b_losses) = (only(&a.misses, &b.misses), only(&b.misses, &a.misses));
+                loses_more(b_wins, b_losses, confidence)
             }
             Self::Downtime => is_less(&a.downtimes_s, &b.downtimes_s, trifling_s, confidence),
             Self::LostTraffic => {

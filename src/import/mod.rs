@@ -20,11 +20,11 @@ mod unknown;
 mod writer;
 mod zones;
 
-use crate::sheet::printable;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::sheet::printable;
 use field::Notes;
 use resource::Resource;
 use terraform::Configuration;

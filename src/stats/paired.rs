@@ -67,6 +67,11 @@ pub(crate) fn sign_test(wins: u64, losses: u64) -> f64 {
     (2.0 * tosses.cdf(wins.min(losses))).min(1.0)
 }
 
+/// Whether the losses outnumber the wins by more than chance would explain.
+pub(crate) fn loses_more(wins: u64, losses: u64, confidence: f64) -> bool {
+    losses > wins && sign_test(wins, losses) < 1.0 - confidence
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -77,3 +77,8 @@ pub fn assert_says(text: &str, phrases: &[&str]) {
         assert!(text.contains(phrase), "no {phrase:?} in:\n{text}");
     }
 }
+
+/// Text without the line breaks and the padding of its layout.
+pub fn flowed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

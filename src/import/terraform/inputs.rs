@@ -20,8 +20,9 @@ pub(super) struct Inputs {
 
 pub(super) fn read(request: &Request, root: &Module, notes: &Notes) -> Result<Inputs, String> {
     let mut inputs = Inputs { variables: BTreeMap::new(), addresses: BTreeMap::new() };
+    let is_declared = |name: &str| root.declarations.contains_key(&format!("var.{name}"));
     for (name, text) in request.environment {
-        if root.declarations.contains_key(&format!("var.{name}")) {
+        if is_declared(name) {
             let attribute = from_text(&format!("TF_VAR_{name}"), text, is_text(root, name))?;
             inputs.variables.insert(name.clone(), attribute);
         }
@@ -33,7 +34,7 @@ pub(super) fn read(request: &Request, root: &Module, notes: &Notes) -> Result<In
     for path in automatic.iter().chain(request.variable_files) {
         let (source, body) = source::parse(&path.to_string_lossy(), &request.files.read(path)?)?;
         for (name, attribute) in body.into_attributes().map(|each| Attribute::new(each, &source)) {
-            if !root.declarations.contains_key(&format!("var.{name}")) {
+            if !is_declared(&name) {
                 notes.warn(format!("{} sets {}", path.display(), undeclared(root, &name)));
             }
             inputs.variables.insert(name, attribute);
@@ -44,7 +45,7 @@ pub(super) fn read(request: &Request, root: &Module, notes: &Notes) -> Result<In
         let attribute = from_text(&format!("--var {name}"), text, is_text(root, name))?;
         if name.contains('.') {
             inputs.addresses.insert(name.into(), attribute);
-        } else if root.declarations.contains_key(&format!("var.{name}")) {
+        } else if is_declared(name) {
             inputs.variables.insert(name.into(), attribute);
         } else {
             return Err(format!("--var {}", undeclared(root, name)));

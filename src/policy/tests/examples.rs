@@ -122,6 +122,10 @@ fn a_vm_can_wait_for_both_ways_of_healing() {
 #[test]
 fn a_way_of_healing_that_is_turned_off_is_no_wait() {
     Story::new(limits(0, 1), 2, 1).fails(&[0]).decides().waits(&[]);
+    Story::new(limits(0, 1), 1, 1)
+        .then(|group| group.change_template(UpdateAction::Restart))
+        .decides()
+        .waits(&[]);
     Story::new(limits(0, 1), 2, 1)
         .then(|group| group.change_template(UpdateAction::Restart))
         .decides()

@@ -2,8 +2,7 @@
 
 use crate::model::time::seconds;
 use crate::report::words::percent;
-use crate::sheet;
-use crate::sheet::printable;
+use crate::sheet::{self, printable};
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Interval, Proportion};
 
 #[derive(Default)]

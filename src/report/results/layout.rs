@@ -1,8 +1,9 @@
 //! Text laid out for a terminal. Every block ends with a line break.
 
-use crate::sheet::printable;
 use comfy_table::{CellAlignment, Table, presets};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
+
+use crate::sheet::printable;
 
 pub(crate) const WIDTH: usize = 100;
 

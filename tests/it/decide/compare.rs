@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::{BURSTS, ROLLOUT, flowed, json_of, sandbox_with};
-use crate::support::assert_says;
+use super::{BURSTS, ROLLOUT, json_of, sandbox_with};
+use crate::support::{assert_says, flowed};
 
 #[test]
 fn a_setting_differs_from_itself_by_exactly_nothing() {
@@ -117,6 +117,8 @@ fn what_cannot_be_compared_is_refused() {
 fn a_verdict_on_downtime_does_not_hide_more_misses() {
     let sandbox = sandbox_with(ROLLOUT);
     let text = sandbox.output("compare s.yaml --set max_unavailable=2 --with max_unavailable=1 --tolerance 1h --no-charts");
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert_says(&text, &["is equivalent", "But it misses the SLO in 100% of runs, up from 0%."]);
+    assert_says(
+        &flowed(&text),
+        &["is equivalent", "But it misses the SLO in 100% of runs, up from 0%."],
+    );
 }

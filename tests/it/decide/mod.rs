@@ -52,11 +52,6 @@ fn json_of(sandbox: &Sandbox, command: &str) -> Value {
     json
 }
 
-/// The text, whatever its line breaks and columns.
-fn flowed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 #[test]
 fn saved_results_are_the_same_on_any_threads_when_reproduced_and_when_redrawn() {
     let sandbox = sandbox_with(BURSTS);

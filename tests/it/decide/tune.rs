@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{ROLLOUT, flowed, json_of, sandbox_with};
-use crate::support::assert_says;
+use super::{ROLLOUT, json_of, sandbox_with};
+use crate::support::{assert_says, flowed};
 
 /// All 20 VMs hang, and a wave of restarts takes about 93 s. The SLO allows three waves, so the
 /// least max_unavailable that will do is 7. New VMs would do too, but they cost more.

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use super::flowed;
-use crate::support::{Sandbox, assert_says, repository};
+use crate::support::{Sandbox, assert_says, flowed, repository};
 
 fn blocks<'a>(page: &'a str, fence: &'a str) -> impl Iterator<Item = &'a str> {
     page.split(fence).skip(1).map(|rest| rest.split("```").next().unwrap())

@@ -35,11 +35,6 @@ fn with_web() -> Sandbox {
     sandbox
 }
 
-/// Text without the line breaks and the padding of its layout.
-fn flowing(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// The rows of a CSV file, each by the names of its columns.
 fn table(sandbox: &Sandbox, name: &str) -> Vec<BTreeMap<String, String>> {
     csv::Reader::from_path(sandbox.path(name)).unwrap().deserialize().map(Result::unwrap).collect()

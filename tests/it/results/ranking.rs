@@ -1,14 +1,14 @@
 //! What `sweep` tells its reader.
 
-use super::{flowing, numbers, table, with_web};
-use crate::support::assert_says;
+use super::{numbers, table, with_web};
+use crate::support::{assert_says, flowed};
 
 #[test]
 fn the_ranking_marks_the_current_setting_and_skips_an_invalid_one_with_a_line() {
     let sandbox = with_web();
     let ran = sandbox.run("sweep web.yaml --set events.2.cured_by=restart --no-charts");
     assert_eq!(ran.stderr.matches("skipped max_unavailable=0: ").count(), 1, "{}", ran.stderr);
-    let text = flowing(&ran.stdout);
+    let text = flowed(&ran.stdout);
     assert_says(&text, &["The best is max_unavailable=3", "setting has rank 3", "3 current 1"]);
     let rows = table(&sandbox, "outputs/web/sweep.csv");
     assert_eq!(numbers(&rows, "max_unavailable"), [1.0, 2.0, 3.0]);
@@ -20,7 +20,7 @@ fn the_ranking_marks_the_current_setting_and_skips_an_invalid_one_with_a_line() 
 fn a_limit_that_never_binds_orders_nothing() {
     let sandbox = with_web();
     let text = sandbox.output("sweep web.yaml --vary max_creating=10,20,30 --no-charts");
-    assert_says(&flowing(&text), &["cannot tell the settings apart"]);
+    assert_says(&flowed(&text), &["cannot tell the settings apart"]);
     assert_eq!(numbers(&table(&sandbox, "outputs/web/sweep.csv"), "rank"), [1.0; 3]);
 }
 
@@ -33,7 +33,7 @@ fn with_no_downtime_lost_traffic_decides() {
          group: {size: 10, max_unavailable: 1, health_check: {interval: 60s}}",
     );
     let text = sandbox.output("sweep slow.yaml --vary health_check.interval=2s,60s --no-charts");
-    assert_says(&flowing(&text), &["best is health_check.interval=2s", "loses more traffic"]);
+    assert_says(&flowed(&text), &["best is health_check.interval=2s", "loses more traffic"]);
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn stuck_runs_are_counted_for_each_setting_and_explained_once() {
         "duration: 1h\nruns: 7\nevents: [{kind: hang, at: 1m, count: 1}]\n\
          group: {size: 6, max_expansion: 1, health_check: {}}",
     );
-    let text = flowing(&sandbox.output("sweep quota.yaml --vary quota=6,7 --no-charts"));
+    let text = flowed(&sandbox.output("sweep quota.yaml --vary quota=6,7 --no-charts"));
     assert_says(&text, &["With quota=6, healing had stalled at the end of 7 of 7 runs", "stuck"]);
     let rows = table(&sandbox, "outputs/quota/sweep.csv");
     assert_eq!(numbers(&rows, "runs_with_findings"), [7.0, 0.0]);

@@ -1,10 +1,10 @@
 //! What `run` tells its reader.
 
-use super::{flowing, numbers, table, with_web};
-use crate::support::{Sandbox, assert_says};
+use super::{numbers, table, with_web};
+use crate::support::{Sandbox, assert_says, flowed};
 
 fn summary(scenario: &str) -> String {
-    flowing(&Sandbox::new().write("s.yaml", scenario).output("run s.yaml --no-charts"))
+    flowed(&Sandbox::new().write("s.yaml", scenario).output("run s.yaml --no-charts"))
 }
 
 /// One VM with constant timings, to which this happens.
@@ -17,7 +17,7 @@ fn one_vm(group: &str, event: &str) -> String {
 
 #[test]
 fn it_names_the_rule_the_seed_and_the_defaults() {
-    let text = flowing(&with_web().output("run web.yaml --seed 7 --no-charts"));
+    let text = flowed(&with_web().output("run web.yaml --seed 7 --no-charts"));
     assert_says(&text, &["витрина: 6 VMs in 1 zone, 60 runs of 2d, seed 7", "healing=race"]);
     assert_says(&text, &["slo.target=99.9%", "timings.boot=", "sampling noise only"]);
     assert!(!text.contains("duration="), "it is written, not assumed: {text}");
@@ -96,7 +96,7 @@ fn the_printed_command_replays_the_worst_run() {
 
 #[test]
 fn an_autoscaler_that_takes_ejected_vms_for_idle_is_named() {
-    let sandbox = crate::support::Sandbox::new();
+    let sandbox = Sandbox::new();
     sandbox.write(
         "s.yaml",
         "duration: 1d
