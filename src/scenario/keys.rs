@@ -35,6 +35,16 @@ pub(crate) fn canonical_key(typed: &str) -> String {
     if ALL.iter().any(|known| known == first) { key } else { format!("group.{key}") }
 }
 
+/// The service's sections, which a scenario flattens into `group`, and the keys that stand for each.
+const SERVICE_SECTIONS: [(&str, &str); 6] = [
+    ("scale_policy", "`group.size` or `group.auto_scale`"),
+    ("deploy_policy", "its keys directly in `group`"),
+    ("allocation_policy", "`group.zones`"),
+    ("scheduling_policy", "`group.preemptible`"),
+    ("health_checks_spec", "`group.health_check`"),
+    ("load_balancer_spec", "`group.balancer`"),
+];
+
 /// The message for a key that is not among those `known` in its section.
 pub(super) fn unknown(section: &str, key: &str, known: &[&str]) -> String {
     let place =
@@ -50,10 +60,12 @@ pub(super) fn unknown(section: &str, key: &str, known: &[&str]) -> String {
             nearest(key, known.iter().copied().chain(ALL.iter().map(|path| last_step(path))))?;
         if known.contains(&name) { Some(name) } else { ending_in(name) }
     });
-    let hint = match meant {
+    let pasted = SERVICE_SECTIONS.iter().find(|(name, _)| *name == key);
+    let hint = match (pasted, meant) {
         _ if key.contains(':') => " Put a space after the colon.".to_owned(),
-        Some(meant) => format!(" Did you mean `{meant}`?"),
-        None => String::new(),
+        (Some((_, ours)), _) => format!(" That is the service's name; a scenario has {ours}."),
+        (None, Some(meant)) => format!(" Did you mean `{meant}`?"),
+        (None, None) => String::new(),
     };
     format!("unknown key {} {place}.{hint} Allowed here: {}", quoted(key), known.join(", "))
 }

@@ -40,6 +40,19 @@ fn an_unknown_key_gets_the_nearest_one() {
 }
 
 #[test]
+fn a_section_pasted_from_the_service_is_told_where_its_keys_go() {
+    for (pasted, ours) in [
+        ("scale_policy: {fixed_scale: {size: 4}}", "`group.size` or `group.auto_scale`"),
+        ("deploy_policy: {max_unavailable: 3}", "its keys directly in `group`"),
+        ("allocation_policy: {zones: [a]}", "`group.zones`"),
+    ] {
+        let advice = format!("a scenario has {ours}.");
+        assert_says(refusal(&format!("group:\n  size: 4\n  {pasted}")), &[&advice]);
+        assert_says(refusal(&format!("group: {{size: 4}}\n{pasted}")), &[&advice]);
+    }
+}
+
+#[test]
 fn a_value_that_cannot_be_read_is_told_why() {
     for (change, phrase) in [
         ("duration=90", "`90` has no unit"),
