@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::results::layout::WIDTH;
+use super::results::layout::indented;
 use super::words::counted;
 use crate::lint::{Finding, Severity};
 
@@ -15,16 +15,9 @@ pub(crate) fn findings_text(name: &str, findings: &[Finding], silenced: usize) -
 fn paragraph(finding: &Finding) -> String {
     let severity = if finding.severity == Severity::Serious { "serious" } else { "warning" };
     let rule = finding.rule.to_possible_value().unwrap_or_else(|| "".into());
-    let fill = |text: &str, indent| {
-        let options = textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent("  ");
-        textwrap::fill(text, options)
-    };
-    let heading = fill(&format!("{severity} [{}]: {}", rule.get_name(), finding.problem), "");
-    format!(
-        "{heading}\n{}\n{}\n\n",
-        fill(&finding.consequence, "  "),
-        fill(&finding.fix, "  Fix: ")
-    )
+    let heading = format!("{severity} [{}]: {}", rule.get_name(), finding.problem);
+    let parts = [("", &heading), ("  ", &finding.consequence), ("  Fix: ", &finding.fix)];
+    parts.map(|(lead, text)| indented(lead, "  ", text)).concat() + "\n"
 }
 
 fn summary(serious: usize, warnings: usize, silenced: usize) -> String {

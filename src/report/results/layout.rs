@@ -5,7 +5,7 @@ use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use crate::sheet::printable;
 
-pub(crate) const WIDTH: usize = 100;
+const WIDTH: usize = 100;
 
 const LABEL_WIDTH: usize = 15;
 
@@ -31,10 +31,14 @@ pub(crate) fn labelled(label: &str, text: &str) -> String {
 }
 
 fn hanging(lead: &str, text: &str) -> String {
-    let indent = " ".repeat(lead.len());
+    indented(lead, &" ".repeat(lead.len()), text)
+}
+
+/// `lead` begins the first line, and `indent` the others.
+pub(crate) fn indented(lead: &str, indent: &str, text: &str) -> String {
     let options = Options::new(WIDTH)
         .initial_indent(lead)
-        .subsequent_indent(&indent)
+        .subsequent_indent(indent)
         .break_words(false)
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation)
