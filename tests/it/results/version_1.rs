@@ -13,6 +13,14 @@ fn copy_fixture(sandbox: &Sandbox, folder: &str) {
     }
 }
 
+/// Values may differ, and one that is `null` now holds no fields to look for.
+fn assert_has(now: &serde_json::Value, then: &serde_json::Value) {
+    for (key, then) in then.as_object().into_iter().flatten().filter(|_| !now.is_null()) {
+        assert_has(now.get(key).unwrap_or_else(|| panic!("{key} is gone")), then);
+    }
+    then.get(0).zip(now.get(0)).into_iter().for_each(|(then, now)| assert_has(now, then));
+}
+
 #[test]
 fn a_sweep_of_version_1_opens_and_is_redrawn() {
     let sandbox = Sandbox::new();
@@ -37,12 +45,6 @@ fn shards_of_version_1_merge_into_the_figures_that_they_gave_then() {
 
 #[test]
 fn every_column_and_field_of_version_1_is_still_written() {
-    fn assert_has(now: &serde_json::Value, then: &serde_json::Value) {
-        for (key, then) in then.as_object().into_iter().flatten() {
-            assert_has(now.get(key).unwrap_or_else(|| panic!("{key} is gone")), then);
-        }
-        then.get(0).zip(now.get(0)).into_iter().for_each(|(then, now)| assert_has(now, then));
-    }
     let sandbox = with_web();
     copy_fixture(&sandbox, "sweep");
     let now = sandbox.output(
@@ -55,5 +57,43 @@ fn every_column_and_field_of_version_1_is_still_written() {
         let [now, then] =
             ["now", "sweep"].map(|it| table(&sandbox, &format!("{it}/{file}")).remove(0));
         then.keys().for_each(|column| assert!(now.contains_key(column), "{column} is gone"));
+    }
+}
+
+#[test]
+fn every_command_of_version_1_opens_is_redrawn_and_keeps_its_fields() {
+    let sandbox = Sandbox::new();
+    let web = fs::read_to_string(repository("tests/fixtures/v1/results.yaml")).unwrap();
+    sandbox.write("web.yaml", &web);
+    sandbox.write("new.yaml", web.replace("max_unavailable: 1", "max_unavailable: 3"));
+    for (folder, arguments, shown) in [
+        ("run", "web.yaml", "misses the SLO in"),
+        ("compare", "web.yaml --with max_unavailable=3", "is better than max_unavailable=1"),
+        ("tune", "web.yaml --max-miss 30%", "Change max_unavailable from 1 to"),
+        ("check", "new.yaml --baseline web.yaml --max-miss 30%", "The check passes"),
+    ] {
+        copy_fixture(&sandbox, folder);
+        let ran = sandbox.run(&format!("report {folder}"));
+        assert!(ran.status == Some(0) && !ran.stderr.contains("left out"), "{}", ran.stderr);
+        assert_says(&sandbox.read(&format!("{folder}/report.html")), &["витрина", shown, "<svg"]);
+
+        let now = sandbox.output(&format!("{folder} {arguments} --no-charts --format json"));
+        let then = sandbox.read(&format!("{folder}/summary.json"));
+        assert_has(&now.parse().unwrap(), &then.parse().unwrap());
+    }
+}
+
+#[test]
+fn scenarios_of_version_1_give_the_rows_that_they_gave_then() {
+    let sandbox = Sandbox::new();
+    copy_fixture(&sandbox, "rows");
+    for name in ["race", "preemptible", "load"] {
+        sandbox.output(&format!("run rows/{name}.yaml --no-charts --out now"));
+        let (now, then) =
+            (table(&sandbox, "now/runs.csv"), table(&sandbox, &format!("rows/{name}.csv")));
+        assert_eq!(now.len(), then.len());
+        for (now, then) in now.iter().zip(&then) {
+            then.iter().for_each(|(key, value)| assert_eq!(&now[key], value, "{name}: {key}"));
+        }
     }
 }
