@@ -25,6 +25,8 @@ pub(super) struct Args {
     /// YAML to paste into a scenario, or JSON with every sample
     #[arg(long, value_enum, default_value_t = Format::Text, ignore_case = true)]
     format: Format,
+    #[command(flatten)]
+    tables: files::TableArgs,
 }
 
 const EXAMPLES: &str = "\
@@ -41,7 +43,7 @@ enum Format {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let text = files::read_text(&args.file)?;
+    let text = args.tables.read(&args.file).map_err(Failure::BadInput)?;
     let options = Options { size: args.size, passing: args.passing };
     let found = calibrate(&files::label(&args.file), &text, &options).map_err(Failure::BadInput)?;
     exit::print(match args.format {

@@ -6,10 +6,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::exit::{Failure, shown};
 
 /// The most that is read of any one file, in MiB.
 const LARGEST_FILE: u64 = 64;
+
+/// How .xlsx and .ods files begin, and how .xls files do.
+const WORKBOOK_SIGNATURES: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1"];
 
 /// The text of a user's file, or of standard input if the path is `-`.
 pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
@@ -17,15 +22,66 @@ pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
 }
 
 pub(super) fn text_of(path: &Path) -> Result<String, String> {
+    decoded(&contents(path)?, UTF_8).ok_or_else(|| {
+        format!("{} is not UTF-8 text; save it with the UTF-8 encoding", label(path))
+    })
+}
+
+#[derive(clap::Args, Clone, Copy)]
+pub(super) struct TableArgs {
+    /// The encoding of the tables and logs that are read, such as windows-1251 [default: utf-8]
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("no encoding has this name; try windows-1251, koi8-r, ibm866, utf-16le or utf-8")
+}
+
+impl TableArgs {
+    /// The text of a table or a log.
+    pub fn read(self, path: &Path) -> Result<String, String> {
+        let (name, bytes) = (label(path), contents(path)?);
+        let encoding = self.encoding.unwrap_or(UTF_8);
+        let text = decoded(&bytes, encoding);
+        let is_named_workbook = path.extension().is_some_and(|ending| {
+            ["xlsx", "xls", "ods"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+        });
+        // Some programs export plain text under such a name, and that can be read.
+        if WORKBOOK_SIGNATURES.iter().any(|signature| bytes.starts_with(signature))
+            || is_named_workbook && text.is_none()
+        {
+            return Err(format!("{name} is a workbook or an archive; save the table as CSV"));
+        }
+        text.ok_or_else(|| {
+            format!(
+                "{name} is not {} text; name its encoding, as in --encoding windows-1251",
+                encoding.name()
+            )
+        })
+    }
+
+    /// The flag, for a printed command.
+    pub fn words(self) -> String {
+        let flag = |name: &str| format!(" --encoding {}", name.to_lowercase());
+        self.encoding.map(Encoding::name).map(flag).unwrap_or_default()
+    }
+}
+
+/// A byte order mark states the encoding, and so overrules `encoding`.
+fn decoded(bytes: &[u8], encoding: &'static Encoding) -> Option<String> {
+    let (text, _, is_malformed) = encoding.decode(bytes);
+    (!is_malformed).then(|| text.into_owned())
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>, String> {
     let name = label(path);
     let bytes = bytes_of(path).map_err(|error| format!("cannot read {name}: {error}"))?;
     if bytes.len() as u64 > LARGEST_FILE << 20 {
         return Err(format!("{name} is larger than the limit of {LARGEST_FILE} MiB"));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(format!("{name} is not UTF-8 text; save it with the UTF-8 encoding")),
-    }
+    Ok(bytes)
 }
 
 static FILES_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::definition::{self, DefinitionArgs};
 use super::exit::{Failure, say, warn};
-use super::files::{self, is_stdin, read_text, text_of};
+use super::files::{self, TableArgs, is_stdin, read_text};
 use super::shell::{path_word, repeated};
 use crate::scenario::{Files, Override, Scenario, ScenarioError, Source};
 
@@ -23,6 +23,8 @@ pub(super) struct ScenarioArgs {
     /// The same seed gives the same results [default: the scenario's, or 1]
     #[arg(long, value_name = "S", allow_negative_numbers = true)]
     pub seed: Option<String>,
+    #[command(flatten)]
+    pub tables: TableArgs,
     #[command(flatten)]
     pub definition: DefinitionArgs,
 }
@@ -54,8 +56,8 @@ impl ScenarioArgs {
             ));
             (label, text) = (format!("mendsim import {label}"), definition.scenario);
         }
-        let files =
-            ScenarioFiles { path: self.folder().to_owned(), definition: self.definition.clone() };
+        let (path, definition) = (self.folder().to_owned(), self.definition.clone());
+        let files = ScenarioFiles { path, tables: self.tables, definition };
         let source = Source { label: &label, name: &self.stem(), text: &text, files, imported };
         let scenario = Scenario::read(source, self.overrides()?)?;
         scenario.warnings().iter().for_each(warn);
@@ -104,6 +106,7 @@ impl ScenarioArgs {
             repeated("--group", group.as_slice()),
             files.collect(),
             repeated("--var", &self.telling_variables(scenario)),
+            self.tables.words(),
             repeated("--set", &self.changes),
         ]
         .concat()
@@ -133,12 +136,13 @@ impl ScenarioArgs {
 /// The folder of a scenario, where the files that it refers to are.
 struct ScenarioFiles {
     path: PathBuf,
+    tables: TableArgs,
     definition: DefinitionArgs,
 }
 
 impl Files for ScenarioFiles {
     fn text(&self, path: &str) -> Result<String, String> {
-        text_of(&self.path.join(path))
+        self.tables.read(&self.path.join(path))
     }
 
     fn definition(&self, path: &str) -> Result<String, String> {

@@ -1,6 +1,7 @@
 //! `import` and `lint`.
 
 mod balancers;
+mod encodings;
 mod expressions;
 mod limits;
 mod lint;
