@@ -8,6 +8,9 @@ use super::{Distribution, Millis, UpdateAction};
 pub(crate) struct Event {
     pub kind: EventKind,
     pub trigger: Trigger,
+    /// Its index in the scenario's `events`. The events of a `replay` or a `zone: each` share one.
+    #[serde(skip)]
+    pub item: usize,
 }
 
 /// Every period is positive. Only a fault has one of the two triggers that act on each VM.

@@ -6,7 +6,8 @@ use super::{Millis, Settings};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
-    /// The target at the start, at least 1: `size`, or the autoscaler's `initial_size`.
+    /// The target at the start: `size`, or the autoscaler's `initial_size` raised to its
+    /// `min_zone_size` in every zone. Only a workload rule lets it be 0.
     pub size: u32,
     /// Names, in listed order; never empty. Elsewhere a zone is its index here.
     pub zones: Vec<String>,
@@ -22,6 +23,18 @@ pub(crate) struct GroupSpec {
     pub auto_scale: Option<AutoScale>,
     /// Of one powered-on VM.
     pub price_per_hour: Option<f64>,
+    /// The VMs own data or addresses, so the group must not expand or recreate. Not simulated.
+    #[serde(skip_serializing_if = "is_false")]
+    pub stateful: bool,
+}
+
+// A field that is left out at its default keeps the fingerprints of saved shards valid.
+fn is_false(value: &bool) -> bool {
+    !value
+}
+
+fn is_true(value: &bool) -> bool {
+    *value
 }
 
 impl GroupSpec {
@@ -47,7 +60,7 @@ impl Default for Check {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct Balancer {
     pub kind: BalancerKind,
     pub check: Check,
@@ -57,6 +70,27 @@ pub(crate) struct Balancer {
     pub ignore_health_checks: bool,
     /// An application balancer ignores health while a smaller share of its targets is healthy.
     pub panic_threshold: f64,
+    /// Without checks an application balancer admits every target at once and ejects none.
+    #[serde(skip_serializing_if = "is_true")]
+    pub checks: bool,
+    /// The targets are listed by hand, so a replacement VM gets no traffic until the next apply.
+    /// Not simulated.
+    #[serde(skip_serializing_if = "is_false")]
+    pub hand_made_targets: bool,
+}
+
+impl Default for Balancer {
+    fn default() -> Self {
+        Self {
+            kind: BalancerKind::default(),
+            check: Check::default(),
+            max_opening_traffic_duration: None,
+            ignore_health_checks: false,
+            panic_threshold: 0.0,
+            checks: true,
+            hand_made_targets: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -66,6 +100,18 @@ pub(crate) enum BalancerKind {
     Network,
     /// Divides traffic equally between VMs.
     Application,
+}
+
+impl BalancerKind {
+    /// What its check is where nothing else is said.
+    pub fn default_check(self) -> Check {
+        match self {
+            Self::Network => Check::default(),
+            Self::Application => {
+                Check { unhealthy_threshold: 1, healthy_threshold: 1, ..Check::default() }
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -4,6 +4,7 @@ mod distribution;
 mod event;
 mod group;
 mod load;
+mod service;
 mod settings;
 mod status;
 pub(crate) mod time;

@@ -56,6 +56,8 @@ pub(crate) struct Slo {
 pub(crate) enum MinServing {
     Count(u32),
     Share(f64),
+    /// More than half of the target.
+    Majority,
 }
 
 impl World {
@@ -66,9 +68,12 @@ impl World {
 }
 
 impl MinServing {
+    /// A group that is meant to be empty needs no VM, unless a number is given.
     pub fn of(self, target: u32) -> u32 {
         match self {
             Self::Count(count) => count,
+            _ if target == 0 => 0,
+            Self::Majority => target / 2 + 1,
             // The nudge keeps 29% of 100 from rounding down to 28.
             Self::Share(share) => ((share * f64::from(target) + 1e-9) as u32).max(1),
         }

@@ -26,7 +26,7 @@ pub(super) fn of(world: &World, tree: &Node, imported: bool) -> Vec<Assumption> 
         .chain(timings)
         .chain(settings(world, tree))
         .filter(|it| !chosen(&it.key));
-    left_out.chain(checks(tree)).chain(preset(world)).collect()
+    left_out.chain(checks(world, tree)).chain(preset(world)).collect()
 }
 
 fn assumption(key: &str, value: impl Into<String>, basis: &str) -> Assumption {
@@ -105,18 +105,19 @@ fn settings(world: &World, tree: &Node) -> Vec<Assumption> {
 }
 
 /// One line for each check that leaves some of its settings out.
-fn checks(tree: &Node) -> Vec<Assumption> {
-    let Check { interval, timeout, unhealthy_threshold, healthy_threshold } = Check::default();
-    let defaults = [
-        ("interval", exact(interval)),
-        ("timeout", exact(timeout)),
-        ("unhealthy_threshold", unhealthy_threshold.to_string()),
-        ("healthy_threshold", healthy_threshold.to_string()),
-    ];
+fn checks(world: &World, tree: &Node) -> Vec<Assumption> {
     let listed = (0..).map(|index| format!("group.health_check.{index}"));
     let listed = listed.take_while(|key| tree.find(key).is_some());
-    let keys = listed.chain(["group.health_check", "group.balancer"].map(str::to_owned));
-    let assumed = |key: String| {
+    let own = listed.chain(["group.health_check".to_owned()]).map(|key| (key, Check::default()));
+    let balancer = world.group.balancer.filter(|it| it.checks);
+    let keys = own.chain(balancer.map(|it| ("group.balancer".to_owned(), it.kind.default_check())));
+    let assumed = |(key, default): (String, Check)| {
+        let defaults = [
+            ("interval", exact(default.interval)),
+            ("timeout", exact(default.timeout)),
+            ("unhealthy_threshold", default.unhealthy_threshold.to_string()),
+            ("healthy_threshold", default.healthy_threshold.to_string()),
+        ];
         let check = tree.find(&key).filter(|node| node.is_map())?;
         let left_out = defaults.iter().filter(|(name, _)| check.find(name).is_none());
         let pairs: Vec<_> = left_out.map(|(name, value)| format!("{name}: {value}")).collect();

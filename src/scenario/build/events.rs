@@ -30,20 +30,20 @@ pub(super) fn events(
             context
                 .refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
         })?;
-        let item = Item { key: &key, kind, written, group: &world.group, largest_size, context };
+        let group = &world.group;
+        let item = Item { index, key: &key, kind, written, group, largest_size, context };
         item.check_keys()?;
-        let Some(event) = item.event()? else {
-            for event in replay::events(&key, written, world, context)? {
-                tally.add(&key, &event, context)?;
-                events.push(event);
+        let built = match item.events()? {
+            Some(built) => {
+                if let Some(surprise) = warnings::of_item(&built, world, largest_size) {
+                    context.warn(&key, surprise);
+                }
+                built
             }
-            continue;
+            None => replay::events(index, written, world, context)?,
         };
-        tally.add(&key, &event, context)?;
-        if let Some(surprise) = warnings::of_event(&event, world, largest_size) {
-            context.warn(&key, surprise);
-        }
-        events.push(event);
+        built.iter().try_for_each(|event| tally.add(&key, event, context))?;
+        events.extend(built);
     }
     Ok(events)
 }
@@ -73,6 +73,7 @@ fn keys_of(kind: Kind) -> Vec<&'static str> {
 }
 
 struct Item<'a> {
+    index: usize,
     key: &'a str,
     kind: Kind,
     written: &'a format::Event,
@@ -130,10 +131,14 @@ impl Item<'_> {
         }
     }
 
-    /// `None` for `replay`, which stands for many events.
-    fn event(&self) -> Result<Option<Event>, ScenarioError> {
+    /// One event, or one for each zone. `None` for `replay`, whose events are in a file.
+    fn events(&self) -> Result<Option<Vec<Event>>, ScenarioError> {
+        self.zones()?.into_iter().map(|zone| self.event(zone)).collect()
+    }
+
+    fn event(&self, zone: Option<usize>) -> Result<Option<Event>, ScenarioError> {
         let written = self.written;
-        let fault = |kind| self.fault(kind, &self.trigger()?).map(EventKind::Fault);
+        let fault = |kind| self.fault(kind, zone, &self.trigger()?).map(EventKind::Fault);
         let lasts = || self.required("lasts", self.lasts()?);
         let kind = match self.kind {
             Kind::Crash => fault(FaultKind::Crash)?,
@@ -160,11 +165,11 @@ impl Item<'_> {
                 action: written.action.unwrap_or_default(),
                 broken: written.broken.unwrap_or(false),
             },
-            Kind::NoCapacity => EventKind::NoCapacity { zone: self.zone()?, lasts: lasts()? },
+            Kind::NoCapacity => EventKind::NoCapacity { zone, lasts: lasts()? },
             Kind::ZoneOutage => {
                 let only_zone = (self.group.zones.len() == 1).then_some(0);
                 EventKind::ZoneOutage {
-                    zone: self.required("zone", self.zone()?.or(only_zone))?,
+                    zone: self.required("zone", zone.or(only_zone))?,
                     lasts: lasts()?,
                 }
             }
@@ -175,7 +180,7 @@ impl Item<'_> {
             },
             Kind::Replay => return Ok(None),
         };
-        Ok(Some(Event { kind, trigger: self.trigger()? }))
+        Ok(Some(Event { kind, trigger: self.trigger()?, item: self.index }))
     }
 
     fn trigger(&self) -> Result<Trigger, ScenarioError> {
@@ -214,12 +219,17 @@ impl Item<'_> {
         }
     }
 
-    fn fault(&self, kind: FaultKind, trigger: &Trigger) -> Result<Fault, ScenarioError> {
+    fn fault(
+        &self,
+        kind: FaultKind,
+        zone: Option<usize>,
+        trigger: &Trigger,
+    ) -> Result<Fault, ScenarioError> {
         let for_each_vm = matches!(trigger, Trigger::Mtbf(_) | Trigger::Hazard(_));
         let fault = Fault {
             kind,
             victims: if for_each_vm { self.each_vm()? } else { self.victims()? },
-            zone: self.zone()?,
+            zone,
             lasts: self.lasts()?,
             cured_by: self.written.cured_by.unwrap_or_default(),
         };
@@ -258,21 +268,25 @@ impl Item<'_> {
         }
     }
 
-    fn zone(&self) -> Result<Option<usize>, ScenarioError> {
-        let Some(name) = &*self.written.zone else { return Ok(None) };
+    /// The zone of each event that the item stands for. A zone that is named `each` is that zone.
+    fn zones(&self) -> Result<Vec<Option<usize>>, ScenarioError> {
+        let Some(name) = &*self.written.zone else { return Ok(vec![None]) };
         let zones = &self.group.zones;
         let index = zones.iter().position(|zone| zone.eq_ignore_ascii_case(name));
+        if index.is_none() && name.eq_ignore_ascii_case("each") {
+            return Ok((0..zones.len()).map(Some).collect());
+        }
         let unknown = || {
             self.refuse(
                 "zone",
                 format!(
-                    "{} is not in group.zones; expected one of {}",
+                    "{} is not in group.zones; expected one of {}, or each",
                     quoted(name),
                     zones.join(", ")
                 ),
             )
         };
-        index.map(Some).ok_or_else(unknown)
+        index.map(|index| vec![Some(index)]).ok_or_else(unknown)
     }
 
     fn lasts(&self) -> Result<Option<Distribution>, ScenarioError> {

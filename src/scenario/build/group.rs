@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::model::time::{MINUTE, SECOND, exact};
-use crate::model::{AutoScale, Balancer, Check, GroupSpec, Load, Millis, Settings};
+use crate::model::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, Load, Millis, Settings};
 use crate::scenario::format::{self, RuleType};
 use crate::scenario::{ScenarioError, defaults};
 use crate::sheet::quoted;
@@ -16,6 +16,8 @@ pub(super) fn group(
     let zones = zones(written, context)?;
     let auto_scale = written.auto_scale.as_ref();
     let auto_scale = auto_scale.map(|it| self::auto_scale(it, size, zones.len(), load, context));
+    let auto_scale = auto_scale.transpose()?;
+    let size = size.max(auto_scale.map_or(0, |scale| scale.min_zone_size * zones.len() as u32));
     Ok(GroupSpec {
         size,
         zones,
@@ -29,8 +31,9 @@ pub(super) fn group(
             context,
         )?,
         balancer: written.balancer.as_ref().map(|it| balancer(it, context)).transpose()?,
-        auto_scale: auto_scale.transpose()?,
+        auto_scale,
         price_per_hour: *written.price_per_hour,
+        stateful: written.stateful.unwrap_or(false),
     })
 }
 
@@ -129,6 +132,7 @@ fn health_check(
     context: &Context,
 ) -> Result<Check, ScenarioError> {
     let check = check(
+        Check::default(),
         [*written.interval, *written.timeout],
         [*written.unhealthy_threshold, *written.healthy_threshold],
     );
@@ -144,10 +148,10 @@ fn health_check(
 }
 
 fn check(
+    default: Check,
     [interval, timeout]: [Option<Millis>; 2],
     [unhealthy, healthy]: [Option<u32>; 2],
 ) -> Check {
-    let default = Check::default();
     Check {
         interval: interval.unwrap_or(default.interval),
         timeout: timeout.unwrap_or(default.timeout),
@@ -172,11 +176,30 @@ fn deadline(
 
 fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, ScenarioError> {
     let key = "group.balancer.max_opening_traffic_duration";
+    let kind = written.kind.unwrap_or_default();
+    let checks = written.checks.unwrap_or(true);
+    if !checks && kind == BalancerKind::Network {
+        return Err(context.clash(
+            &["group.balancer.checks", "group.balancer.kind"],
+            "group.balancer.checks: a network balancer always checks its targets; `false` needs `kind: application`",
+        ));
+    }
+    let threshold = |name: &str, count: Option<u32>| match (count, kind) {
+        (Some(0), BalancerKind::Network) => Err(context.refuse(
+            &format!("group.balancer.{name}"),
+            "`0` is out of range for a network balancer; expected a whole number from 2 to 10",
+        )),
+        _ => Ok(count.map(|count| count.max(1))),
+    };
     Ok(Balancer {
-        kind: written.kind.unwrap_or_default(),
+        kind,
         check: check(
+            kind.default_check(),
             [*written.interval, *written.timeout],
-            [*written.unhealthy_threshold, *written.healthy_threshold],
+            [
+                threshold("unhealthy_threshold", *written.unhealthy_threshold)?,
+                threshold("healthy_threshold", *written.healthy_threshold)?,
+            ],
         ),
         max_opening_traffic_duration: deadline(
             key,
@@ -185,6 +208,8 @@ fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, S
         )?,
         ignore_health_checks: written.ignore_health_checks.unwrap_or(false),
         panic_threshold: written.panic_threshold.unwrap_or(0.0),
+        checks,
+        hand_made_targets: written.hand_made_targets.unwrap_or(false),
     })
 }
 
@@ -207,6 +232,12 @@ fn auto_scale(
         }
     }
     let [utilization_target, workload_target] = targets(written, load, context)?;
+    if size == 0 && workload_target.is_none() {
+        return Err(context.refuse(
+            "group.auto_scale.initial_size",
+            "`0` needs a custom rule of type workload, as an empty group has no VM to measure",
+        ));
+    }
     Ok(AutoScale {
         scope: written.auto_scale_type.unwrap_or_default(),
         max_size,

@@ -8,11 +8,12 @@ use crate::scenario::{ScenarioError, format};
 use crate::sheet::quoted;
 
 pub(super) fn events(
-    key: &str,
+    item: usize,
     written: &format::Event,
     world: &World,
     context: &mut Context,
 ) -> Result<Vec<Event>, ScenarioError> {
+    let key = &format!("events.{item}");
     let file = format!("{key}.file");
     let path = written
         .file
@@ -20,7 +21,7 @@ pub(super) fn events(
         .ok_or_else(|| context.refuse(&file, "it is required for `replay`"))?;
     let read = context.sources.history(path, context.tree.place(&file))?;
     let history = &read.faults;
-    let (start, size) = (written.at.unwrap_or(0), world.group.size);
+    let (start, size) = (written.at.unwrap_or(0), world.group.size.max(1));
     let (faults, late) =
         history.split_at(history.partition_point(|fault| start + fault.at < world.duration));
     if let Some(last) = late.last() {
@@ -48,7 +49,11 @@ pub(super) fn events(
     }
     Ok(faults
         .iter()
-        .map(|fault| Event { kind: scripted(fault, size), trigger: Trigger::At(start + fault.at) })
+        .map(|fault| Event {
+            kind: scripted(fault, size),
+            trigger: Trigger::At(start + fault.at),
+            item,
+        })
         .collect())
 }
 

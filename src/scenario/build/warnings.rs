@@ -3,17 +3,14 @@
 use super::Context;
 use crate::model::time::{MINUTE, exact};
 use crate::model::{
-    BalancerKind, Event, EventKind, FaultKind, GroupSpec, MinServing, Start, Trigger, Victims,
-    World,
+    BalancerKind, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims, World,
 };
 use crate::scenario::tree::Value;
 use crate::sheet::quoted;
 
 pub(super) fn of_settings(world: &World, context: &mut Context) {
     let group = &world.group;
-    if group.size > GroupSpec::LARGEST_IN_SERVICE && group.auto_scale.is_none() {
-        context.warn("group.size", above_the_service(group.size));
-    }
+    context.warnings.extend(world.refused_by_service());
     if let MinServing::Count(count) = world.slo.min_serving
         && count > group.size
     {
@@ -29,10 +26,6 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
     }
     if world.start == Start::Steady && !group.preemptible {
         context.warn("start", "`steady` changes nothing, as the group is not preemptible");
-    }
-    if group.max_checking_health_duration.is_some() && group.health_checks.is_empty() {
-        let problem = "it changes nothing, as the group has no health_check";
-        context.warn("group.max_checking_health_duration", problem);
     }
     if group.balancer.is_some_and(|it| it.kind == BalancerKind::Network && it.panic_threshold > 0.0)
     {
@@ -63,29 +56,21 @@ fn of_auto_scale(world: &World, context: &mut Context) {
     } else if scale.utilization_target.or(scale.workload_target).is_none() {
         context.warn("group.auto_scale", "it has no rule, so the size does not follow the load");
     }
-    if scale.max_size > GroupSpec::LARGEST_IN_SERVICE {
-        context.warn("group.auto_scale.max_size", above_the_service(scale.max_size));
+    // The service's own sample goes below its stated range, so this is no refusal.
+    if scale.measurement_duration < MINUTE {
+        let time = exact(scale.measurement_duration);
+        let problem = format!("{time} is below the service's stated minimum of 1m");
+        context.warn("group.auto_scale.measurement_duration", problem);
     }
-    // The service's own samples and real definitions go below its stated range.
-    for (name, time) in [
-        ("measurement_duration", scale.measurement_duration),
-        ("stabilization_duration", scale.stabilization_duration),
-    ] {
-        if time < MINUTE {
-            let problem = format!("{} is below the service's stated minimum of 1m", exact(time));
-            context.warn(&format!("group.auto_scale.{name}"), problem);
-        }
+    if scale.stabilization_duration == 0 {
+        let problem = "0s is below the service's stated minimum of 1m";
+        context.warn("group.auto_scale.stabilization_duration", problem);
     }
 }
 
-fn above_the_service(size: u32) -> String {
-    format!(
-        "{size} is above the service's limit of {} VMs in a group",
-        GroupSpec::LARGEST_IN_SERVICE
-    )
-}
-
-pub(super) fn of_event(event: &Event, world: &World, largest_size: u32) -> Option<String> {
+/// Of the events that one written item stands for, which differ only in their zones.
+pub(super) fn of_item(events: &[Event], world: &World, largest_size: u32) -> Option<String> {
+    let event = events.first()?;
     if let Trigger::At(first) | Trigger::Every(first) = event.trigger
         && first >= world.duration
     {
@@ -94,9 +79,6 @@ pub(super) fn of_event(event: &Event, world: &World, largest_size: u32) -> Optio
     }
     let group = &world.group;
     match &event.kind {
-        EventKind::Resize { size } if *size > GroupSpec::LARGEST_IN_SERVICE => {
-            Some(above_the_service(*size))
-        }
         EventKind::NoCapacity { .. } if !group.preemptible => {
             Some("`no_capacity` changes nothing, as the group is not preemptible".to_owned())
         }
@@ -115,7 +97,7 @@ pub(super) fn of_event(event: &Event, world: &World, largest_size: u32) -> Optio
             (_, Victims::Count(count), _) if *count > largest_size => {
                 Some(format!("a count of {count} is above the size, so it strikes every VM"))
             }
-            (_, Victims::Slots(slots), Some(zone)) => {
+            (_, Victims::Slots(slots), Some(zone)) if events.len() == 1 => {
                 let slot = slots.iter().find(|&&slot| slot as usize % group.zones.len() != zone)?;
                 Some(format!("slot {slot} is not in {}, so it is spared", group.zones[zone]))
             }

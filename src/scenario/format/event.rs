@@ -31,7 +31,7 @@ pub(crate) struct Event {
     pub count: Optional<Size>,
     /// The victims: each VM with this chance.
     pub share: Optional<Share>,
-    /// The zone that it is confined to.
+    /// The zone that it is confined to, or `each`: in every zone, independently.
     pub zone: Optional<Text>,
     /// How long it goes on. An application fault without it stays until it is cured.
     pub lasts: Option<Timing>,

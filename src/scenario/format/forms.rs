@@ -186,6 +186,7 @@ impl Form for MinServing {
 
     fn read(text: &str) -> Result<Self, Flaw> {
         match number(text) {
+            _ if text.eq_ignore_ascii_case("majority") => Ok(Self::Majority),
             Ok(1.0) if text.contains('.') => {
                 Err("is ambiguous: write 1 for one VM, or 100%".into())
             }
@@ -195,13 +196,16 @@ impl Form for MinServing {
     }
 
     fn allowed() -> String {
-        format!("a number of VMs from 1 to {MAX_SIZE}, or a share of the target such as 80%")
+        format!(
+            "a number of VMs from 1 to {MAX_SIZE}, a share of the target such as 80%, or majority"
+        )
     }
 
     fn schema() -> Schema {
-        json_schema!({
-            "type": ["number", "string"], "exclusiveMinimum": 0, "maximum": MAX_SIZE, "pattern": SHARE_PATTERN
-        })
+        json_schema!({ "anyOf": [
+            { "type": ["number", "string"], "exclusiveMinimum": 0, "maximum": MAX_SIZE, "pattern": SHARE_PATTERN },
+            { "enum": ["majority"] }
+        ] })
     }
 }
 

@@ -27,6 +27,9 @@ pub(crate) struct Group {
     pub zones: Option<Vec<Required<Text>>>,
     /// Whether the VMs are stopped within 24 hours. Default: false.
     pub preemptible: Optional<bool>,
+    /// Whether the VMs own data or addresses, so that the group must not expand or recreate.
+    /// Only `lint` and `tune` use it. Default: false.
+    pub stateful: Optional<bool>,
     /// How many running VMs may be taken out at once. At 0, the default, none is restarted.
     pub max_unavailable: Limit,
     /// How many VMs may exist beyond the size. At 0, the default, none is replaced.
@@ -75,27 +78,35 @@ pub(crate) struct Balancer {
     /// A network balancer, the default, divides traffic between zones; an application balancer
     /// divides it between VMs.
     pub kind: Optional<BalancerKind>,
+    /// Whether it checks its targets. An application balancer with no check admits every target
+    /// at once and ejects none. Default: true.
+    pub checks: Optional<bool>,
     /// The time between probes. Default: 2s.
     pub interval: Optional<Period>,
     /// How long a probe waits for an answer. Default: 1s.
     pub timeout: Optional<Period>,
-    /// Failures in a row that take a VM out of rotation. Default: 2.
-    pub unhealthy_threshold: Optional<Whole<1, 1_000>>,
-    /// Passes in a row that put a VM into rotation. Default: 2.
-    pub healthy_threshold: Optional<Whole<1, 1_000>>,
+    /// Failures in a row that take a VM out of rotation. Default: 2, or 1 for an application
+    /// balancer, which takes 0 as 1.
+    pub unhealthy_threshold: Optional<Whole<0, 1_000>>,
+    /// Passes in a row that put a VM into rotation. Default: 2, or 1 for an application balancer,
+    /// which takes 0 as 1.
+    pub healthy_threshold: Optional<Whole<0, 1_000>>,
     /// How long a starting VM has to pass this check. Default: 0s, no deadline.
     pub max_opening_traffic_duration: Optional<Time>,
     /// Whether the group calls a VM running without waiting for this check. Default: false.
     pub ignore_health_checks: Optional<bool>,
     /// An application balancer ignores health while a smaller share is healthy. Default: 0, never.
     pub panic_threshold: Optional<Percent<0>>,
+    /// Whether the targets are listed by hand, so that a replacement VM gets no traffic until the
+    /// next apply. Only `lint` and `tune` use it. Default: false.
+    pub hand_made_targets: Optional<bool>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AutoScale {
-    /// The size at the start.
-    pub initial_size: Optional<Size>,
+    /// The size at the start, raised to `min_zone_size` in every zone. 0 needs a workload rule.
+    pub initial_size: Optional<Whole<0, MAX_SIZE>>,
     /// The largest size. Default: 0, which the service takes as 100.
     pub max_size: Optional<Whole<0, MAX_SIZE>>,
     /// The fewest VMs in each zone. Default: 0.

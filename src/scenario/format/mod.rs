@@ -88,7 +88,7 @@ pub(super) struct Load {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Slo {
-    /// How many VMs must serve: a number, or a share of the present target. Default: 80%.
+    /// How many VMs must serve: a number, a share of the target, or `majority`. Default: 80%.
     pub min_serving: Optional<MinServing>,
     /// A run misses the SLO when its availability is below this. Default: 99.9%.
     pub target: Optional<Share>,

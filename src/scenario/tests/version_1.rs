@@ -85,9 +85,11 @@ fn the_group_means_what_it_meant() {
             max_opening_traffic_duration: Some(5 * MINUTE),
             ignore_health_checks: true,
             panic_threshold: 0.4,
+            ..Balancer::default()
         }),
         auto_scale: None,
         price_per_hour: Some(1.25),
+        stateful: false,
     };
     assert_eq!(*group, expected);
     assert_eq!(
