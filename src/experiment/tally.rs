@@ -44,7 +44,7 @@ impl Tally {
         if row.unhealed_at_end > 0 {
             count(&mut self.unhealed);
         }
-        self.runs_with_findings += u64::from(!row.findings.is_empty());
+        self.runs_with_findings += u64::from(row.findings.iter().any(|it| *it != Finding::Paused));
         row.findings.iter().for_each(|finding| count(self.findings.entry(*finding).or_default()));
         if self.worst.as_ref().is_none_or(|worst| row.badness() > worst.badness()) {
             self.worst = Some(row.clone());
@@ -110,18 +110,18 @@ impl Tally {
         }
     }
 
+    /// Root causes first, and then the most frequent.
     fn finding_counts(&self) -> Vec<FindingCount> {
-        let counts = self.findings.iter().filter_map(|(finding, seen)| {
-            Some(FindingCount {
-                code: finding.code(),
-                looping: finding.is_loop(),
-                cause: finding.to_string(),
-                seen: (*seen)?,
-            })
-        });
-        let mut counts: Vec<_> = counts.collect();
-        counts.sort_by_key(|count| Reverse(count.seen.runs));
-        counts
+        let seen = self.findings.iter().filter_map(|(finding, seen)| Some((*finding, (*seen)?)));
+        let mut seen: Vec<_> = seen.collect();
+        seen.sort_by_key(|(finding, seen)| (finding.is_consequence(), Reverse(seen.runs)));
+        let count = |(finding, seen): (Finding, Occurrence)| FindingCount {
+            code: finding.code(),
+            looping: finding.is_loop(),
+            cause: finding.to_string(),
+            seen,
+        };
+        seen.into_iter().map(count).collect()
     }
 }
 

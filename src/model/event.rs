@@ -1,16 +1,31 @@
 //! What happens to a group from outside, and when.
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
 use super::{Distribution, Millis, UpdateAction};
 
-#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Event {
     pub kind: EventKind,
     pub trigger: Trigger,
     /// Its index in the scenario's `events`. The events of a `replay` or a `zone: each` share one.
     #[serde(skip)]
     pub item: usize,
+}
+
+/// Where an event was written makes no difference to a run.
+impl PartialEq for Event {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.kind, &self.trigger) == (&other.kind, &other.trigger)
+    }
+}
+
+impl PartialOrd for Event {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        (&self.kind, &self.trigger).partial_cmp(&(&other.kind, &other.trigger))
+    }
 }
 
 /// Every period is positive. Only a fault has one of the two triggers that act on each VM.

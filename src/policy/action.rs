@@ -64,6 +64,8 @@ pub enum Reason {
     ReplacesBroken(VmId),
     /// It is to replace this outdated VM.
     ReplacesOutdated(VmId),
+    /// Its zone has two or more VMs more than another, which is to get one in its place.
+    UnevenZones,
 }
 
 impl fmt::Display for Operation {
@@ -92,6 +94,7 @@ impl fmt::Display for Reason {
             Self::NotNeeded => "it is no longer needed, so its creation is cancelled",
             Self::BelowShare => "its zone is below its share of the target",
             Self::Recreation => "it stands in for a VM that is being recreated",
+            Self::UnevenZones => "the zones are uneven, so its place moves to a smaller zone",
             Self::ReplacesBroken(vm) => return write!(f, "it is to replace broken {vm}"),
             Self::ReplacesOutdated(vm) => return write!(f, "it is to replace outdated {vm}"),
         })

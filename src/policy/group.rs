@@ -1,9 +1,10 @@
 //! The group as the policy knows it, indexed so that a pass never looks at a fit VM.
 
 use super::line::Ticket;
+use super::shares::Move;
 use super::vm::{Chore, Class, Stage, Vm};
 use super::zone::Zone;
-use super::{Settings, VmId};
+use super::{Healing, Settings, VmId};
 
 /// What has been observed of a group, and what has been ordered for it.
 #[derive(Clone, Debug)]
@@ -23,6 +24,11 @@ pub struct Group {
     /// Whether any zone has more staying VMs than its share, and whether any has fewer.
     pub(super) overfull: bool,
     pub(super) underfull: bool,
+    /// Whether shares that differ by more than one are to be evened out, and whether any do.
+    pub(super) evens_out: bool,
+    pub(super) uneven: bool,
+    /// A place that waits for its new VM. Meanwhile it is in the shares of both its zones.
+    pub(super) moving: Option<Move>,
 }
 
 impl Group {
@@ -45,6 +51,9 @@ impl Group {
             with_chore: Default::default(),
             overfull: false,
             underfull: false,
+            evens_out: settings.healing == Healing::RestartFirst && !settings.auto_scaled,
+            uneven: false,
+            moving: None,
         };
         for zone in (0..zones).cycle().take(size as usize) {
             group.zones[zone].share += 1;
@@ -83,6 +92,14 @@ impl Group {
 
     pub(super) fn has(&self, class: Class) -> bool {
         self.in_class[class as usize] > 0
+    }
+
+    /// Whether it has exactly the VMs that its shares ask for, and all of them are fit.
+    pub(super) fn is_at_rest(&self) -> bool {
+        !self.overfull
+            && !self.underfull
+            && self.existing() == self.target
+            && self.in_class[Class::Fit as usize] == self.target
     }
 
     pub(super) fn has_chore(&self, chore: Chore) -> bool {

@@ -15,6 +15,7 @@ pub fn decide(group: &mut Group, actions: &mut Vec<Action>) {
         return;
     }
     let mut pass = Orders { group, actions };
+    pass.finish_move();
     pass.finish_removals();
     pass.halt_expired_and_overdue();
     pass.remove_excess_up_to(Class::Recovering);
@@ -28,9 +29,19 @@ pub fn decide(group: &mut Group, actions: &mut Vec<Action>) {
     pass.grow();
     pass.update();
     pass.expand();
+    if pass.group.uneven && pass.group.evens_out && pass.group.is_at_rest() {
+        pass.even_out();
+    }
 }
 
 impl Orders<'_> {
+    /// Once the new VM runs, the zone that gave up the place has one in excess.
+    fn finish_move(&mut self) {
+        if self.group.moving.is_some_and(|it| self.group.zones[it.to].vacancies() == 0) {
+            self.group.finish_move();
+        }
+    }
+
     #[inline(always)]
     fn finish_removals(&mut self) {
         while let Some(vm) = self.group.next_with(Chore::Delete, |_| true) {
@@ -46,6 +57,9 @@ impl Orders<'_> {
             let vm = &self.group.vms[id.index()];
             match (vm.reason_to_halt(), vm.class) {
                 (reason @ Reason::MissedDeadline, Class::New) => self.remove(id, reason),
+                (reason @ Reason::MissedDeadline, _) if self.group.replaces_overdue() => {
+                    self.recreate(id, reason);
+                }
                 (reason @ Reason::MissedDeadline, class) | (reason, class @ Class::New) => {
                     self.stop(id, class, reason);
                 }
@@ -148,5 +162,21 @@ impl Orders<'_> {
         {
             self.create(zone, reason);
         }
+    }
+
+    /// Moves one place. The old VM goes first if `max_unavailable` allows, and otherwise last.
+    fn even_out(&mut self) {
+        let Some(place) = self.group.next_move() else { return };
+        if self.group.settings.max_unavailable > 0 {
+            self.group.begin_move(place);
+            self.group.finish_move();
+            if let Some(vm) = self.group.next_in_excess(Class::Fit) {
+                self.remove(vm.id, Reason::UnevenZones);
+            }
+            self.group.zones[place.to].recreating += 1;
+        } else if self.group.may_create().is_ok() {
+            self.group.begin_move(place);
+        }
+        self.grow();
     }
 }

@@ -11,6 +11,12 @@ impl Group {
             && self.settings.auto_healing_action != HealingAction::None
     }
 
+    /// With no restarts allowed, a VM that has missed a deadline can only be replaced.
+    pub(super) fn replaces_overdue(&self) -> bool {
+        self.settings.max_unavailable == 0
+            && self.settings.auto_healing_action == HealingAction::Restart
+    }
+
     #[inline(always)]
     pub(super) fn next_with(&self, chore: Chore, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
         if !self.has_chore(chore) {

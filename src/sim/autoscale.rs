@@ -5,9 +5,9 @@ use super::Observer;
 use super::engine::Engine;
 use super::probe::Prober;
 use super::queue::GroupTimer;
-use super::scaling_rules::{Reading, clamp, spread, weight_after};
+use super::scaling_rules::{Reading, clamp, is_uneven, spread, step_to, weight_after};
 use super::vm::{Route, Vm};
-use crate::model::{AutoScale, Millis, ScaleScope, Status, World};
+use crate::model::{AutoScale, Millis, ScaleScope, Status, Strategy, World};
 
 /// For a zone or, if scaling is regional, for the group.
 #[derive(Clone, Copy, Default)]
@@ -24,6 +24,9 @@ pub(super) struct Scaler {
     /// Since when the balancer has been ejecting VMs from a group too small for its demand, and the
     /// target that it has not grown past since.
     misled: Option<(Millis, u32)>,
+    /// A regional shrink has taken broken VMs first and left the zones uneven. The policy evens
+    /// them out within its limits.
+    left_uneven: bool,
 }
 
 impl Scaler {
@@ -31,7 +34,12 @@ impl Scaler {
     pub fn new(world: &World) -> Option<Self> {
         let rules = world.group.auto_scale.filter(|_| world.load.is_some())?;
         let gauges = if rules.scope == ScaleScope::Zonal { world.group.zones.len() } else { 1 };
-        Some(Self { rules, gauges: vec![Gauge::default(); gauges], misled: None })
+        Some(Self {
+            rules,
+            gauges: vec![Gauge::default(); gauges],
+            misled: None,
+            left_uneven: false,
+        })
     }
 
     pub fn misled_since(&self) -> Option<Millis> {
@@ -101,7 +109,9 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         let mut unsettled = scaler.gauges.iter().any(|gauge| gauge.mean != gauge.present);
         if !zones.is_empty() && !self.conditions.is_paused() {
             let old: Vec<u32> = zones.iter().map(|&zone| self.group.share(zone)).collect();
-            let new = self.wanted_shares(&scaler, &zones, &old);
+            let new = self.wanted_shares(&mut scaler, &zones, &old);
+            let stops_healthy = self.world.group.settings.strategy == Strategy::Proactive;
+            self.group.set_evens_out(scaler.left_uneven && stops_healthy);
             for ((&zone, &old), &new) in zones.iter().zip(&old).zip(&new) {
                 self.group.set_share(zone, new);
                 if new > old {
@@ -123,7 +133,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         self.scaler = Some(scaler);
     }
 
-    fn wanted_shares(&self, scaler: &Scaler, zones: &[usize], old: &[u32]) -> Vec<u32> {
+    fn wanted_shares(&self, scaler: &mut Scaler, zones: &[usize], old: &[u32]) -> Vec<u32> {
         let rules = &scaler.rules;
         let wanted = |gauge: &Gauge, present: u32| {
             // Even an idle VM uses some CPU, so utilisation alone never asks for none.
@@ -132,18 +142,33 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             gauge.mean.wanted(rules).max(least)
         };
         let present: u32 = old.iter().sum();
+        let frozen = self.group.target() - present;
+        let most = rules.max_size.saturating_sub(frozen);
+        // Only a group that begins empty may become so again.
+        let fewest = u32::from(frozen == 0 && self.world.group.size > 0);
         let mut shares = old.to_vec();
         match rules.scope {
-            ScaleScope::Regional => spread(wanted(&scaler.gauges[0], present), &mut shares),
+            ScaleScope::Regional => {
+                let total = wanted(&scaler.gauges[0], present).min(most).max(fewest);
+                let working = |zone| zones.iter().position(|&other| other == zone);
+                let broken = if total < present { self.group.zones_of_broken() } else { vec![] };
+                let broken: Vec<usize> = broken.into_iter().filter_map(working).collect();
+                if broken.is_empty() && !(scaler.left_uneven && is_uneven(old)) {
+                    spread(wanted(&scaler.gauges[0], present), &mut shares);
+                    scaler.left_uneven = false;
+                } else {
+                    step_to(total, &mut shares, &broken, rules.min_zone_size);
+                    scaler.left_uneven = is_uneven(&shares);
+                }
+            }
             ScaleScope::Zonal => {
                 for (share, &zone) in shares.iter_mut().zip(zones) {
                     *share = wanted(&scaler.gauges[zone], *share);
                 }
             }
         }
-        let frozen = self.group.target() - present;
-        clamp(&mut shares, rules.min_zone_size, rules.max_size.saturating_sub(frozen));
-        if frozen == 0 && shares.iter().all(|&share| share == 0) {
+        clamp(&mut shares, rules.min_zone_size, most);
+        if shares.iter().sum::<u32>() < fewest {
             shares.copy_from_slice(old);
             spread(1, &mut shares);
         }

@@ -27,11 +27,9 @@ pub(super) struct Watch<P> {
 
 impl<P: Prober> Watch<P> {
     pub fn all_of(group: &GroupSpec) -> Box<[Self]> {
-        let checks = group
-            .health_checks
-            .iter()
-            .copied()
-            .chain(group.balancer.map(|balancer| balancer.check));
+        let checks = group.health_checks.iter().copied().chain(
+            group.balancer.filter(|balancer| balancer.checks).map(|balancer| balancer.check),
+        );
         let watch = |(index, check)| Self {
             check,
             index,

@@ -1,4 +1,5 @@
-//! Looks at a group as its run ends, for healing that is stalled or looping.
+//! Looks at a group as its run ends, for healing that is stalled or looping. A wait that ends by
+//! itself, such as for an outage or a shortage to be over, is neither.
 
 use std::collections::BTreeSet;
 
@@ -79,7 +80,15 @@ impl Relapses {
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     pub(super) fn diagnose(&self, vms: &[Vm<P>]) -> Ending {
         let existing = || vms.iter().filter(|vm| vm.exists_in(None));
-        let is_still = !existing().any(|vm| self.is_moving(vm));
+        let waits = policy::waits(&self.group);
+        let is_idle = !existing().any(|vm| self.is_moving(vm));
+        let awaits_the_cloud =
+            waits.iter().any(|wait| matches!(wait.hold, Hold::Capacity | Hold::ZoneOutage));
+        let is_still = is_idle && !awaits_the_cloud;
+        // A zone that comes back frees no quota, unless a VM is on its way in or out.
+        let needs_quota = is_idle
+            && self.world.group.settings.max_unavailable == 0
+            && existing().all(Vm::holds_a_slot);
         let rivals = existing().filter(|vm| vm.is_new && !vm.leaving && self.is_moving(vm));
         let zones_with_a_rival: BTreeSet<usize> = rivals.map(|vm| vm.zone).collect();
 
@@ -90,10 +99,11 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
                 finding => troubles.extend(finding.map(|finding| (Some(vm), finding))),
             }
         }
-        for wait in policy::waits(&self.group) {
+        for wait in waits {
             let vm = wait.vm.map(|vm| &vms[vm.index()]);
-            let needs_the_cloud = matches!(wait.hold, Hold::Capacity | Hold::ZoneOutage);
-            if is_still || needs_the_cloud && vm.is_none_or(|vm| !self.is_moving(vm)) {
+            let is_for_good = is_still || wait.hold == Hold::Quota && needs_quota;
+            let is_healing = matches!(wait.reason, Reason::Unhealthy | Reason::ReplacesBroken(_));
+            if is_for_good && !(is_healing && vm.is_some_and(|vm| self.will_recover(vm))) {
                 troubles.push((vm, held(wait)));
             }
         }
@@ -101,6 +111,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         // With all at a standstill, a failed VM whose replacement is stuck is not being healed either.
         let failed =
             existing().filter(|vm| is_still && !troubles.is_empty() && vm.failing_checks > 0);
+        let failed = failed.filter(|vm| !self.will_recover(vm));
         let troubled = troubles.iter().filter_map(|(vm, _)| *vm).chain(failed);
         let unhealed: BTreeSet<_> =
             troubled.filter(|vm| vm.holds_a_slot() && !vm.serving).map(|vm| vm.id).collect();
@@ -116,10 +127,17 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         is_stalled.then_some(Finding::ScalerMisled)
     }
 
-    /// Whether a VM is on its way to running or to being gone.
+    /// Whether a VM is on its way to running or to being gone, or is about to be found down.
     fn is_moving(&self, vm: &Vm<P>) -> bool {
-        let status = vm.status;
-        !status.is_running() && status != Status::Stopped && self.trouble_with(vm).is_none()
+        let is_at_rest = vm.status.is_running() && vm.powered || vm.status == Status::Stopped;
+        !is_at_rest && self.trouble_with(vm).is_none()
+    }
+
+    /// Whether a running VM has a fault that will pass by itself.
+    fn will_recover(&self, vm: &Vm<P>) -> bool {
+        vm.status.is_running()
+            && !vm.template.broken
+            && (1..NEVER).contains(&self.well_by_itself_at(vm))
     }
 
     fn trouble_with(&self, vm: &Vm<P>) -> Option<Finding> {
@@ -133,6 +151,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             }
             Status::Stopped => (!heals).then_some(Finding::HealingOff),
             status if !status.is_running() || vm.serving || !vm.powered => None,
+            _ if self.will_recover(vm) => None,
             _ if vm.failing_checks > 0 => (!heals).then_some(Finding::HealingOff),
             _ if !vm.template.broken && self.well_by_itself_at(vm) != NEVER => None,
             _ if self.world.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),

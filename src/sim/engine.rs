@@ -41,6 +41,9 @@ pub(super) struct Engine<'a, O, P> {
     pub traffic: Traffic,
     pub scaler: Option<Scaler>,
     pub level: Level,
+    /// The size that the SLO's share is taken of: the target, less VMs that the autoscaler has
+    /// added and that have not yet begun to serve.
+    pub slo_size: u32,
     /// By zone.
     pub growth: Vec<Growth>,
 }
@@ -74,6 +77,7 @@ impl<'a, O: Observer, P: Prober> Engine<'a, O, P> {
             traffic: Traffic::new(world),
             scaler: Scaler::new(world),
             level: Level::default(),
+            slo_size: size,
             growth: vec![Growth::default(); zones],
         };
         engine.adopt_target();

@@ -15,6 +15,7 @@ pub(crate) enum Finding {
     /// An application is too slow for good, but passes the group's check.
     CheckTooSoft,
     HealingOff,
+    /// No stall, since a pause ends. It tells why a VM is down.
     Paused,
     /// A VM will never leave this status, which has no deadline.
     Stuck(Status),
@@ -77,6 +78,11 @@ impl Finding {
                     .flat_map(|hold| [Self::HealingHeld(hold), Self::UpdateHeld(hold)]),
             )
             .find(|finding| finding.code() == code)
+    }
+
+    /// A limit stays spent only because of some other trouble, which is to be named before it.
+    pub fn is_consequence(self) -> bool {
+        matches!(self, Self::HealingHeld(hold) | Self::UpdateHeld(hold) if hold != Hold::Quota)
     }
 
     pub fn is_loop(self) -> bool {

@@ -130,7 +130,11 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
     pub(super) fn open_traffic(&mut self, vm: &mut Vm<P>, cause: &'static str) {
         let Some(balancer) = &self.world.group.balancer else { return self.warm_up(vm, cause) };
+        vm.admitted |= !balancer.checks;
         self.reach(vm, Status::OpeningTraffic, cause, balancer.max_opening_traffic_duration);
+        if !balancer.checks {
+            return self.warm_up(vm, "the balancer has no check, and admits it at once");
+        }
         self.begin_balancer_check(vm);
         if balancer.ignore_health_checks {
             self.warm_up(vm, "the group ignores the balancer's check");

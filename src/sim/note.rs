@@ -30,7 +30,7 @@ pub(crate) struct Level {
     pub required: u32,
     pub existing: u32,
     pub powered: u32,
-    /// Requests a second; 1 with no `load`.
+    /// Requests a second; with no `load`, 1 unless the group is empty.
     pub demand: f64,
     pub lost_share: f64,
 }

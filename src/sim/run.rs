@@ -114,12 +114,14 @@ impl<O, P> Engine<'_, O, P> {
 #[inline(always)]
 fn go_off<O: Observer, P: Prober>(entry: Entry, engine: &mut Engine<O, P>, vms: &mut [Vm<P>]) {
     let is_live = |due: &mut Millis| *due == entry.time() && std::mem::replace(due, NEVER) != NEVER;
-    let vm = &mut vms[entry.vm()];
-    match entry.timer() {
-        Timer::Verdict(check) if is_live(&mut vm.watches[check].due) => {
-            engine.hear_check(vm, check)
+    match (entry.timer(), vms.get_mut(entry.vm())) {
+        (Timer::Verdict(check), Some(vm)) => {
+            if is_live(&mut vm.watches[check].due) {
+                engine.hear_check(vm, check);
+            }
         }
-        Timer::Vm(timer) if is_live(&mut vm.due[timer as usize]) => match timer {
+        (Timer::Vm(timer), Some(vm)) => match timer {
+            _ if !is_live(&mut vm.due[timer as usize]) => {}
             VmTimer::Stage => engine.finish_stage(vm),
             VmTimer::Boot => engine.finish_boot(vm),
             VmTimer::FaultPasses => engine.let_faults_pass(vm),
@@ -127,7 +129,7 @@ fn go_off<O: Observer, P: Prober>(entry: Entry, engine: &mut Engine<O, P>, vms: 
             VmTimer::Expiry => engine.tell(vm, Observation::Expired),
             VmTimer::PowerCut => engine.reach_longest_life(vm),
         },
-        Timer::Group(timer) if is_live(&mut engine.group_due[timer as usize]) => match timer {
+        (Timer::Group(timer), _) if is_live(&mut engine.group_due[timer as usize]) => match timer {
             GroupTimer::ConditionPasses => engine.let_conditions_pass(vms),
             GroupTimer::DemandStep => engine.step_demand(),
             GroupTimer::Scaling => engine.scale(),

@@ -40,6 +40,28 @@ pub(super) fn spread(total: u32, shares: &mut [u32]) {
     }
 }
 
+/// Reaches a total one VM at a time. Growth adds to the smallest share. A shrink takes from the
+/// `first` zones, and then from the largest, and leaves each with `least`.
+pub(super) fn step_to(total: u32, shares: &mut [u32], first: &[usize], least: u32) {
+    let mut sum: u32 = shares.iter().sum();
+    for _ in sum..total {
+        if let Some(smallest) = shares.iter_mut().min() {
+            *smallest += 1;
+        }
+    }
+    for &zone in first {
+        if sum > total && shares[zone] > least {
+            shares[zone] -= 1;
+            sum -= 1;
+        }
+    }
+    clamp(shares, least, total.max(least));
+}
+
+pub(super) fn is_uneven(shares: &[u32]) -> bool {
+    shares.iter().any(|one| shares.iter().any(|other| *one > other + 1))
+}
+
 /// Keeps each share at `least` or more and their sum within `most`. Larger zones give up more.
 pub(super) fn clamp(shares: &mut [u32], least: u32, most: u32) {
     for share in shares.iter_mut() {

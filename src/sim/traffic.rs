@@ -138,6 +138,10 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             vm.serving = serving;
             self.level.serving =
                 if serving { self.level.serving + 1 } else { self.level.serving - 1 };
+            let is_first = !std::mem::replace(&mut vm.has_served, true);
+            if serving && self.slo_size < self.level.target {
+                self.set_slo_size(self.slo_size + u32::from(is_first));
+            }
             let cause = match route {
                 Route::Answered if serving => "it is in rotation and answers in time",
                 Route::Answered => "it answers more slowly than slo.max_latency",
@@ -156,6 +160,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         }
         if let Some(balancer) = &self.world.group.balancer
             && balancer.panic_threshold > 0.0
+            && balancer.kind == BalancerKind::Application
         {
             self.settle_panic(balancer.panic_threshold, vms);
         }
@@ -178,6 +183,9 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     fn settle_load(&mut self, load: &Load, vms: &mut [Vm<P>]) {
         self.level.demand = self.traffic.base_demand * self.conditions.demand_factor();
+        if self.slo_size == 0 {
+            self.set_slo_size(0);
+        }
         self.traffic.divide(self.level.demand, load);
         vms.iter_mut().for_each(|vm| self.update_app(vm));
         self.measure_for_scaling(vms);
@@ -185,7 +193,8 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     pub(super) fn step_demand(&mut self) {
         let Some(Load { demand, .. }) = &self.world.load else {
-            self.level.demand = 1.0;
+            // An empty group with no load has no traffic to lose.
+            self.level.demand = f64::from(self.world.group.size.min(1));
             return;
         };
         let phase = self.now % demand.period.max(1);

@@ -43,6 +43,7 @@ pub(super) struct Vm<P> {
     pub admitted: bool,
     pub route: Route,
     pub serving: bool,
+    pub has_served: bool,
     pub relapses: Relapses,
 
     /// For the times of its present stop, start and boot.
@@ -97,6 +98,7 @@ impl<P> Vm<P> {
             admitted: false,
             route: Route::Detached,
             serving: false,
+            has_served: false,
             relapses: Relapses::default(),
             cycle,
             cause: cycle.to(Purpose::Offspring),

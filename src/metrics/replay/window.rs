@@ -30,7 +30,7 @@ impl Window {
         run: u64,
     ) -> Result<Self, Runaway> {
         let world = simulator.world();
-        let most_passes = MOST_LOOKS / u64::from(world.group.size);
+        let most_passes = MOST_LOOKS / u64::from(world.group.size.max(1));
         let mut survey = Survey {
             spell: began..ended,
             short_since: None,

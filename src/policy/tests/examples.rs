@@ -366,3 +366,18 @@ fn a_failed_vm_that_is_going_anyway_does_not_draw_a_second_shrink() {
     story.fails(&[0]).then(|group| group.resize(3)).then(|group| group.resize(2));
     assert_eq!(story.shares(), [1, 1]);
 }
+
+#[test]
+fn a_resize_abandons_a_move_between_zones() {
+    let mut story = Story::new(Settings { healing: Healing::RestartFirst, ..limits(0, 1) }, 4, 2);
+    story
+        .fails(&[0, 2])
+        .then(|group| group.resize(2))
+        .decides()
+        .enters(Status::Deleted, &[0, 2])
+        .orders(&["create VM 4: its zone is below its share of the target"])
+        .then(|group| group.resize(3))
+        .enters(Status::RunningActual, &[4])
+        .orders(&[]);
+    assert_eq!(story.shares(), [1, 2]);
+}

@@ -15,8 +15,11 @@ pub fn assert_exact(group: &Group) {
         assert_eq!(group.has_chore(chore), is_needed, "{chore:?}");
     }
     let staying = |zone| vms().filter(|vm| vm.zone == zone && vm.class != Class::Leaving).count();
-    let balances =
-        || (0..group.zones.len()).map(|zone| staying(zone).cmp(&(group.share(zone) as usize)));
+    let balances = || {
+        (0..group.zones.len()).map(|zone| staying(zone).cmp(&(group.zones[zone].share as usize)))
+    };
+    let shares = || group.zones.iter().map(|zone| zone.share);
+    assert_eq!(group.uneven, shares().any(|one| shares().any(|other| one > other + 1)));
     assert_eq!(group.overfull, balances().any(|balance| balance.is_gt()));
     assert_eq!(group.underfull, balances().any(|balance| balance.is_lt()));
 }

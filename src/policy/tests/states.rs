@@ -6,6 +6,7 @@ use rand_xoshiro::SplitMix64;
 
 use super::shortcuts;
 use super::twin::{PlainVm, PlainZone, Twin};
+use crate::policy::shares::Move;
 use crate::policy::vm::{Class, Stage};
 use crate::policy::{
     Group, Healing, HealingAction, Observation, Settings, Strategy, UpdateAction, ZoneState, decide,
@@ -88,6 +89,9 @@ fn check(mut twin: Twin) {
         group.set_zone_state(index, zone.state);
         group.zones[index].recreating = zone.recreating;
     }
+    if let Some((from, to)) = twin.moving {
+        (group.moving, group.target) = (Some(Move { from, to }), group.target - 1);
+    }
 
     let before = twin.clone();
     twin.pass();
@@ -134,7 +138,10 @@ fn any_settings(random: &mut SplitMix64, most: u32) -> Settings {
 /// Fills in what the enumerations leave open, at random.
 fn check_with_any_settings(vms: Vec<PlainVm>, shares: &[u32], most: u32, random: &mut SplitMix64) {
     let zones = shares.iter().copied().map(zone).collect();
-    let mut twin = Twin { settings: any_settings(random, most), zones, vms, orders: vec![] };
+    let settings = any_settings(random, most);
+    let may_move = settings.max_unavailable == 0 && shares[0] > 0 && shares[1] > 0;
+    let moving = (may_move && random.random_ratio(1, 4)).then_some((0, 1));
+    let mut twin = Twin { settings, zones, vms, moving, orders: vec![] };
     for vm in &mut twin.vms {
         vm.since = random.random_range(1..4);
         vm.outdated =
@@ -178,6 +185,7 @@ fn every_group_of_up_to_three_vms_in_one_zone_under_every_mix_of_limits() {
                     settings,
                     zones: vec![zone(target)],
                     vms: vms.clone(),
+                    moving: None,
                     orders: vec![],
                 });
             }
@@ -211,5 +219,16 @@ fn random_groups_of_up_to_sixteen_vms_in_three_zones() {
         let vms = (0..16).map(any_vm).collect::<Vec<_>>()[random.random_range(0..12)..].to_vec();
         let shares = [(); 3].map(|()| random.random_range(0..6));
         check_with_any_settings(vms, &shares, 4, &mut random);
+    }
+}
+
+#[test]
+fn groups_at_rest_with_any_shares() {
+    let fit = every_kind_of_vm()[0];
+    let mut random = SplitMix64::seed_from_u64(3);
+    for _ in 0..10_000 {
+        let shares = [(); 3].map(|()| random.random_range(0..5));
+        let in_zone = |zone: usize| vec![PlainVm { zone, ..fit }; shares[zone] as usize];
+        check_with_any_settings((0..3).flat_map(in_zone).collect(), &shares, 2, &mut random);
     }
 }

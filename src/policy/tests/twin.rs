@@ -33,6 +33,8 @@ pub struct Twin {
     pub settings: Settings,
     pub zones: Vec<PlainZone>,
     pub vms: Vec<PlainVm>,
+    /// The zones that a place is moving from and to. It is in both their shares.
+    pub moving: Option<(usize, usize)>,
     pub orders: Vec<(Operation, u32, usize)>,
 }
 
@@ -41,6 +43,11 @@ const SOUND: [Class; 3] = [Fit, Updating, New];
 
 impl Twin {
     pub fn pass(&mut self) {
+        if let Some((from, _)) = self.moving.filter(|&(_, to)| self.vacancies(to) == 0) {
+            self.moving = None;
+            self.zones[from].share -= 1;
+            self.zones[from].recreating = self.zones[from].recreating.min(self.vacancies(from));
+        }
         for vm in self.in_turn(|vm| vm.class == Leaving && vm.stage == Stage::Stopped) {
             self.order(Operation::Delete, vm, Stage::Deleting);
         }
@@ -54,6 +61,29 @@ impl Twin {
         self.grow();
         self.update();
         self.expand();
+        self.even_out();
+    }
+
+    fn even_out(&mut self) {
+        let zones = 0..self.zones.len();
+        let at_rest = self.vms.iter().all(|vm| vm.class == Fit)
+            && self.moving.is_none()
+            && zones.clone().all(|zone| self.count(zone, &[Fit]) == self.zones[zone].share);
+        let mut open: Vec<usize> = zones.filter(|&zone| self.is_open(zone)).collect();
+        open.sort_by_key(|&zone| self.zones[zone].share);
+        let [to, .., from] = open[..] else { return };
+        let is_due = self.settings.healing == Healing::RestartFirst
+            && !self.settings.auto_scaled
+            && self.zones[from].share > self.zones[to].share + 1;
+        if !at_rest || !is_due {
+            return;
+        }
+        if self.settings.max_unavailable > 0 {
+            self.zones[from].share -= 1;
+            self.zones[to].share += 1;
+            self.remove_all(self.excess(|_| true));
+        }
+        self.try_to_create(to);
     }
 
     fn halt(&mut self) {
@@ -63,6 +93,12 @@ impl Twin {
             match self.vms[vm] {
                 _ if !self.stop_permit() => {}
                 PlainVm { overdue: true, class: New, .. } => self.remove_all(vec![vm]),
+                PlainVm { overdue: true, .. }
+                    if self.settings.max_unavailable == 0
+                        && self.settings.auto_healing_action == HealingAction::Restart =>
+                {
+                    self.recreate(vm)
+                }
                 PlainVm { overdue: true, class, .. } | PlainVm { class: class @ New, .. } => {
                     self.stop(vm, class)
                 }
@@ -272,7 +308,7 @@ impl Twin {
     }
 
     fn target(&self) -> u32 {
-        self.zones.iter().map(|zone| zone.share).sum()
+        self.zones.iter().map(|zone| zone.share).sum::<u32>() - u32::from(self.moving.is_some())
     }
 
     fn is_open(&self, zone: usize) -> bool {

@@ -1,6 +1,7 @@
 //! What a reader must be told beside the figures: that healing stalled, or was never tested.
 
 use crate::experiment::summary::{FindingCount, Outcome, Ranked, Setup, SweepSummary};
+use crate::metrics::Finding;
 use crate::report::words::{count, counted, number};
 
 pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
@@ -53,7 +54,11 @@ pub(super) fn stalls_in(sweep: &SweepSummary) -> Vec<String> {
 fn stall(finding: &FindingCount, setup: &Setup) -> String {
     format!(
         "{} at the end of {} of {}: {}. Run {} shows it.",
-        if finding.looping { "was looping" } else { "had stalled" },
+        match finding.looping {
+            true => "was looping",
+            false if finding.code == Finding::Paused.code() => "was paused",
+            false => "had stalled",
+        },
         count(finding.seen.runs),
         counted(setup.runs, "run"),
         finding.cause,

@@ -43,6 +43,7 @@ pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
         ("Recovery", Some(recovery(&outcome.recovery))),
         ("Spent on", stages(&outcome.recovery)),
         ("Restarts", Some(restarts(outcome))),
+        ("VMs created", creations(outcome)),
         ("Left unhealed", Some(unhealed(outcome))),
         ("Cost", Some(cost(outcome))),
         ("Worst run", Some(worst_run(&outcome.worst_run))),
@@ -131,6 +132,15 @@ fn restarts(outcome: &Outcome) -> String {
             number(needless.mean)
         ),
     }
+}
+
+fn creations(outcome: &Outcome) -> Option<String> {
+    let (all, cancelled) = (outcome.metrics.creations, outcome.metrics.cancellations);
+    let given_up = match cancelled.nonzero_runs {
+        0 => String::new(),
+        _ => format!("; {} deleted before they were running", number(cancelled.mean)),
+    };
+    (all.nonzero_runs > 0).then(|| format!("{} a run{given_up}", number(all.mean)))
 }
 
 fn unhealed(outcome: &Outcome) -> String {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{Selection, Timeline, crowd, moment};
 use crate::metrics::replay::{caption, is_roll_call};
-use crate::metrics::{Entry, Figures, Level, Row};
+use crate::metrics::{Entry, Figures, Finding, Level, Row};
 use crate::model::time::{MINUTE, exact, seconds};
 use crate::model::{Millis, World};
 use crate::report::words::{count, counted, duration, percent};
@@ -197,9 +197,15 @@ fn outcome(figures: &Figures, world: &World) -> Vec<(&'static str, String)> {
             ),
         ));
     }
-    let findings = figures.findings.iter();
-    lines.extend(findings.map(|finding| {
-        (if finding.is_loop() { "Looping" } else { "Stalled" }, finding.to_string())
+    let mut findings = figures.findings.clone();
+    findings.sort_by_key(|finding| finding.is_consequence());
+    lines.extend(findings.into_iter().map(|finding| {
+        let label = match finding {
+            Finding::Paused => "Paused",
+            _ if finding.is_loop() => "Looping",
+            _ => "Stalled",
+        };
+        (label, finding.to_string())
     }));
     lines
 }

@@ -8,6 +8,8 @@ use crate::model::{
 use crate::scenario::tree::Value;
 use crate::sheet::quoted;
 
+const OF_A_CHECK: [&str; 4] = ["interval", "timeout", "unhealthy_threshold", "healthy_threshold"];
+
 pub(super) fn of_settings(world: &World, context: &mut Context) {
     let group = &world.group;
     context.warnings.extend(world.refused_by_service());
@@ -32,6 +34,14 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
         let problem = "it changes nothing, as only `kind: application` panics";
         context.warn("group.balancer.panic_threshold", problem);
     }
+    if group.balancer.is_some_and(|it| !it.checks) {
+        for name in OF_A_CHECK {
+            let key = format!("group.balancer.{name}");
+            if context.tree.find(&key).is_some() {
+                context.warn(&key, "it changes nothing, as the balancer has `checks: false`");
+            }
+        }
+    }
     of_empty_checks(context);
     of_auto_scale(world, context);
 }
@@ -54,7 +64,10 @@ fn of_auto_scale(world: &World, context: &mut Context) {
             format!("with no `load` the group stays at its initial_size of {}", world.group.size);
         context.warn("group.auto_scale", problem);
     } else if scale.utilization_target.or(scale.workload_target).is_none() {
-        context.warn("group.auto_scale", "it has no rule, so the size does not follow the load");
+        context.warn(
+            "group.auto_scale",
+            "it has no rule, so the group shrinks to its smallest size whatever the load",
+        );
     }
     // The service's own sample goes below its stated range, so this is no refusal.
     if scale.measurement_duration < MINUTE {
@@ -90,9 +103,12 @@ pub(super) fn of_item(events: &[Event], world: &World, largest_size: u32) -> Opt
                 Some("`preempt` stops VMs although the group is not preemptible".to_owned())
             }
             (FaultKind::Flaky { .. }, ..)
-                if group.health_checks.is_empty() && group.balancer.is_none() =>
+                if group.health_checks.is_empty() && group.balancer.is_none_or(|it| !it.checks) =>
             {
-                Some("`flaky` changes nothing, as there is no health_check or balancer".to_owned())
+                Some(
+                    "`flaky` fails no probe, as there is no health_check or balancer that checks"
+                        .to_owned(),
+                )
             }
             (_, Victims::Count(count), _) if *count > largest_size => {
                 Some(format!("a count of {count} is above the size, so it strikes every VM"))

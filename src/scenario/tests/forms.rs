@@ -140,3 +140,80 @@ fn a_check_that_is_left_empty_gets_a_warning() {
         assert_eq!(with(meant).warnings(), [""; 0], "{meant}");
     }
 }
+
+#[test]
+fn a_majority_is_more_than_half_of_any_size() {
+    let majority = world(&["slo.min_serving=Majority"]).slo.min_serving;
+    assert_eq!([0, 1, 2, 3, 4, 5].map(|size| majority.of(size)), [0, 1, 2, 2, 3, 3]);
+}
+
+#[test]
+fn the_thresholds_of_an_application_balancer_default_to_one() {
+    let scenario = changed(&["balancer={kind: application}"]).unwrap();
+    let check = scenario.world().group.balancer.unwrap().check;
+    assert_eq!((check.unhealthy_threshold, check.healthy_threshold), (1, 1));
+    let zeros = "balancer={kind: application, healthy_threshold: 0, unhealthy_threshold: 0}";
+    assert_eq!(world(&[zeros]), *scenario.world());
+
+    let assumed = |scenario: &Scenario| {
+        let found = scenario.assumptions().iter().find(|it| it.key == "group.balancer");
+        found.map(|it| it.value.clone())
+    };
+    assert_says(assumed(&scenario).unwrap(), &["unhealthy_threshold: 1, healthy_threshold: 1"]);
+    assert_eq!(assumed(&scenario.with(&[("balancer.checks", "false")]).unwrap()), None);
+}
+
+#[test]
+fn each_event_knows_the_item_that_it_came_from() {
+    let events = "events=[{kind: crash, mtbf: 1d, zone: each}, null, {kind: update, at: 1h}]";
+    let items = Vec::from_iter(world(&[events]).events.iter().map(|event| event.item));
+    assert_eq!(items, [0, 0, 2]);
+}
+
+#[test]
+fn new_keys_are_left_out_of_a_fingerprint_until_they_are_used() {
+    let json = |changes: &[&str]| serde_json::to_string(&world(changes)).unwrap();
+    let plain = json(&["balancer={}", "events=[{kind: update, at: 1h}]"]);
+    for (name, change) in [
+        ("\"stateful\"", "stateful=true"),
+        ("\"checks\"", "balancer={kind: application, checks: false}"),
+        ("\"hand_made_targets\"", "balancer.hand_made_targets=true"),
+    ] {
+        assert!(!plain.contains(name) && json(&[change]).contains(name), "{name}");
+    }
+    assert!(!plain.contains("\"item\""));
+}
+
+#[test]
+fn what_the_service_refuses_is_listed_and_warned_of() {
+    let scaled = |rest: &str| format!("auto_scale={{cpu_utilization_target: 50, {rest}}}");
+    let refused = |change: &str| {
+        let size = if change.starts_with("auto_scale") { "size=null" } else { "size=4" };
+        let scenario = changed(&[size, change]).unwrap();
+        let refused = scenario.world().refused_by_service();
+        assert!(refused.iter().all(|it| scenario.warnings().contains(it)), "{change}");
+        refused.join("\n")
+    };
+    for (change, phrase) in [
+        ("size=101", "group.size: 101"),
+        ("events=[{kind: resize, at: 1h, size: 101}]", "events.0: 101"),
+        ("balancer.interval=500ms", "interval: the service refuses 500ms"),
+        ("balancer.timeout=61s", "timeout: the service refuses"),
+        ("balancer.unhealthy_threshold=1", "unhealthy_threshold: the service refuses 1"),
+        ("balancer.healthy_threshold=11", "healthy_threshold: the service refuses 11"),
+        ("max_checking_health_duration=1m", "refuses it without one"),
+        (&scaled("initial_size: 2, max_size: 101"), "max_size: 101"),
+        (&scaled("initial_size: 1"), "a VM in each of the 2 zones"),
+        (&scaled("initial_size: 2, stabilization_duration: 59s"), "refuses 59s"),
+    ] {
+        assert_says(refused(change), &[phrase]);
+    }
+    for accepted in [
+        "size=100",
+        "balancer={interval: 1s, timeout: 1m, healthy_threshold: 2, unhealthy_threshold: 10}",
+        "balancer={kind: application, interval: 500ms, unhealthy_threshold: 1}",
+        &scaled("initial_size: 1, auto_scale_type: regional, measurement_duration: 30s"),
+    ] {
+        assert_eq!(refused(accepted), "");
+    }
+}

@@ -87,7 +87,10 @@ fn a_value_that_cannot_be_read_is_told_why() {
 
 #[test]
 fn values_out_of_range_or_in_conflict_are_an_invalid_combination() {
-    let cases: [(&[&str], &str); 21] = [
+    let cases: [(&[&str], &str); 24] = [
+        (&["balancer.checks=false"], "needs `kind: application`"),
+        (&["balancer.healthy_threshold=0"], "from 2 to 10"),
+        (&["size=null", "auto_scale.initial_size=0"], "needs a custom rule of type workload"),
         (&["max_unavailable=0"], "may not both be 0"),
         (&["size=0"], "from 1 to 10000"),
         (&["size=10001"], "from 1 to 10000"),

@@ -1,14 +1,17 @@
 //! The simulator against its sources and against closed forms.
 
+mod alarms;
 mod cases;
 mod checker;
 mod closed_forms;
 mod common_random_numbers;
 mod guide;
 mod harness;
+mod idle_keys;
 mod incidents;
 mod properties;
 mod random_scenarios;
+mod scaling;
 mod shipped;
 mod todays_service;
 mod worked_examples;

@@ -43,9 +43,11 @@ const SETTINGS: &[Choice] = &[
             "{ignore_health_checks: true}",
             "{max_opening_traffic_duration: 4m}",
             "{kind: application, panic_threshold: 50}",
+            "{kind: network, panic_threshold: 50}",
+            "{kind: application, checks: false}",
         ],
     ),
-    ("slo.min_serving", &["1", "3"]),
+    ("slo.min_serving", &["1", "3", "majority"]),
     ("timings.create", &["0s", "35s", "{uniform: {min: 1s, max: 90s}}"]),
     ("timings.start", &["0s", "{uniform: {min: 1s, max: 60s}}"]),
     ("timings.stop", &["0s", "{uniform: {min: 1s, max: 90s}}"]),
@@ -101,6 +103,7 @@ const GROUP_EVENTS: &[&str] = &[
     "no_capacity, zone: a, lasts: 10m",
     "zone_outage, zone: a, lasts: 4m",
     "zone_outage, zone: a, lasts: 2s",
+    "zone_outage, zone: each, lasts: {uniform: {min: 1s, max: 2m}}",
     "pause, lasts: 2m",
     "hang, vms: all, cured_by: nothing, lasts: 90s",
     "exit, vms: all, zone: a, cured_by: nothing, lasts: 3m",
@@ -113,6 +116,8 @@ const AUTO_SCALES: &[&str] = &[
     "cpu_utilization_target: 40, max_size: 9, min_zone_size: 1, warmup_duration: 30s",
     "cpu_utilization_target: 70, max_size: 12, stabilization_duration: 4m, \
      auto_scale_type: regional, warmup_duration: 1m",
+    "custom_rules: [{rule_type: workload, target: 60}], max_size: 9, auto_scale_type: regional, \
+     measurement_duration: 5m",
 ];
 
 pub fn scenarios(mix: Mix) -> impl Strategy<Value = Scenario> {
@@ -140,11 +145,16 @@ pub fn scenarios(mix: Mix) -> impl Strategy<Value = Scenario> {
                 scenario = scenario.with(key, value);
             }
             scenario = match scale.filter(|_| mix != Mix::Healable) {
+                Some(rules) if mix == Mix::Anything && size < 3 && rules.contains("workload") => {
+                    auto_scaled(&scenario, 0, rules)
+                }
                 Some(rules) => auto_scaled(&scenario, size, rules),
                 None => scenario.with("group.size", size),
             };
             if let Some(spare) = spare_quota {
                 let least = if mix == Mix::Healable { LARGEST + 1 } else { size };
+                // `min_zone_size` may raise the size to a VM in each of three zones.
+                let least = if scale.is_some() { least.max(3) } else { least };
                 scenario = scenario.with("group.quota", least + spare);
             }
             with_events(scenario, mix, &events)

@@ -39,6 +39,46 @@ mod checks_and_deadlines {
     }
 
     #[test]
+    fn with_no_restarts_allowed_a_vm_that_misses_a_deadline_is_replaced() {
+        let events = [
+            "kind: hang, at: 100s, vms: [0], cured_by: recreate",
+            "kind: crash, at: 101s, vms: [0]",
+        ];
+        for healing in ["restart-first", "race"] {
+            for deadline in [
+                "health_check: {}, max_checking_health_duration: 45s",
+                "balancer: {max_opening_traffic_duration: 45s}",
+            ] {
+                let scenario = four(deadline, &events).limits(0, 2).with("group.healing", healing);
+                let trace = scenario.trace(0);
+                assert_eq!((trace.repairs(), trace.survivors()), ((1, 1), vec![1, 2, 3, 4]));
+                let results = scenario.run(5);
+                assert_eq!((results.always("recoveries"), results.findings().len()), (1.0, 0));
+            }
+        }
+    }
+
+    #[test]
+    fn a_balancer_with_no_check_admits_at_once_and_ejects_none() {
+        let balancer = "balancer: {kind: application, checks: false}";
+        let hung = four(balancer, &[HANG]).run(1);
+        assert_close(hung.always("lost_traffic_share"), 1_700.0 / 1_800.0 / 4.0);
+
+        let healed = four(balancer, &[HANG]).with("group.health_check", "{}").trace(0);
+        assert_eq!(healed.values("balancer"), [""; 0]);
+        assert_eq!([healed.first(RUNNING), healed.first("yes")], [healed.first("healthy"); 2]);
+    }
+
+    #[test]
+    fn an_application_balancer_acts_on_one_probe_by_default() {
+        let exit = ["kind: exit, at: 100s, vms: [2], lasts: 100s"];
+        for trace in four("balancer: {kind: application}", &exit).traces() {
+            assert_seconds(trace.first("UNHEALTHY"), 100..=102);
+            assert_seconds(trace.first("HEALTHY"), 200..=202);
+        }
+    }
+
+    #[test]
     fn with_ignore_health_checks_a_vm_is_running_before_it_gets_traffic() {
         let balancer = "balancer: {ignore_health_checks: true}";
         let trace = four(balancer, &["kind: crash, at: 100s, vms: [2]"]).trace(0);
@@ -85,6 +125,48 @@ mod actions {
         let results = four("health_check: {}, price_per_hour: 2.5", &[HANG]).run(1);
         let starting = 20.0 / 3_600.0;
         assert_close(results.always("cost"), (4.0 * 0.5 - starting) * 2.5);
+    }
+}
+
+mod zones {
+    use super::*;
+
+    /// Both VMs of zone a fail, and the shrink removes them.
+    fn shrunk(healing: &str) -> Scenario {
+        Scenario::new(
+            &format!("size: 6, zones: [a, b, d], health_check: {{}}, healing: {healing}"),
+            &["kind: hang, at: 100s, vms: [0, 3]", "kind: resize, at: 110s, size: 4"],
+        )
+    }
+
+    #[test]
+    fn after_a_shrink_restart_first_evens_the_zones_out_within_the_limits() {
+        for (unavailable, expansion) in [(1, 0), (0, 1), (2, 2)] {
+            let trace = shrunk("restart-first").limits(unavailable, expansion).trace(0);
+            assert_eq!(trace.survivors_in(["a", "b", "d"]), [1, 2, 1]);
+            assert_eq!(trace.fewest(&[RUNNING]), 4 - unavailable.min(1) as usize);
+        }
+    }
+
+    #[test]
+    fn race_leaves_them_uneven() {
+        assert_eq!(shrunk("race").limits(1, 1).trace(0).survivors_in(["a", "b", "d"]), [0, 2, 2]);
+    }
+
+    #[test]
+    fn an_event_for_each_zone_is_one_event_written_for_every_zone() {
+        for event in [
+            "kind: zone_outage, mean_interval: 20m, lasts: 2m",
+            "kind: no_capacity, mean_interval: 20m, lasts: 5m",
+            "kind: hang, every: 7m, count: 1",
+        ] {
+            let settings = "zones: [a, b], health_check: {}, preemptible: true";
+            let group = four(settings, &["kind: crash, mtbf: 1h"]);
+            let in_zone = |zone| format!("{event}, zone: {zone}");
+            let each = group.and(&in_zone("each")).run(20).runs;
+            assert_eq!(each, group.and(&in_zone("a")).and(&in_zone("b")).run(20).runs);
+            assert_ne!(each, group.and(&in_zone("a")).run(20).runs);
+        }
     }
 }
 

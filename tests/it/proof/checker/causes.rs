@@ -21,7 +21,7 @@ pub fn every_restart_has_a_cause(step: &Step) -> bool {
         vm.has_failed()
             || has_expired(step, vm)
             || (vm.is_outdated() && !step.rules.opportunistic)
-            || (vm.has_run && has_missed_a_deadline(step, vm))
+            || (vm.has_run && step.rules.max_unavailable > 0 && has_missed_a_deadline(step, vm))
     })
 }
 

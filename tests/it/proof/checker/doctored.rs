@@ -140,6 +140,19 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
         ("no start waits for nothing", restarts(&[CRASH]).cut_at(STARTING)),
         ("no creation waits for nothing", restarts(&[HANG]).claiming("group.max_expansion", 1)),
         ("no removal waits for nothing", replacements().cut_at(STOPPING)),
+        (
+            "no zones stay uneven",
+            honest(
+                "max_expansion: 1, zones: [a, b]",
+                &["kind: hang, at: 100s, vms: [0, 2]", "kind: resize, at: 110s, size: 2"],
+            )
+            .claiming("group.healing", "restart-first"),
+        ),
+        (
+            "every restart has a cause",
+            honest("max_unavailable: 1, max_checking_health_duration: 20s", &[CRASH])
+                .claiming("group.max_unavailable", 0),
+        ),
     ];
     for hold in
         ["max_unavailable", "max_expansion", "max_creating", "max_deleting", "quota", "capacity"]

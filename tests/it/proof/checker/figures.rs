@@ -13,10 +13,12 @@ pub fn disagreements(scenario: &Scenario, trace: &Trace, figures: &Figures) -> V
 }
 
 /// The group for a positive time.
+#[derive(Default)]
 struct Span {
     length: f64,
     serving: f64,
     target: f64,
+    slo_size: f64,
     powered: f64,
 }
 
@@ -24,6 +26,9 @@ fn columns(scenario: &Scenario, trace: &Trace) -> Vec<(&'static str, f64)> {
     let rules = Rules::of(scenario);
     let mut group = Group::new(&rules);
     let (mut spans, mut peak) = (Vec::new(), 0);
+    // A group that begins empty has no row at time 0.
+    let first = trace.0.first().map_or(rules.duration, |row| row.time);
+    spans.extend((first > 0).then(|| Span { length: first as f64, ..Span::default() }));
     for (index, row) in trace.0.iter().enumerate() {
         group.apply(row);
         peak = peak.max(group.existing().count());
@@ -33,14 +38,16 @@ fn columns(scenario: &Scenario, trace: &Trace) -> Vec<(&'static str, f64)> {
                 length: (until - row.time) as f64,
                 serving: group.count(|vm| vm.serving) as f64,
                 target: group.target as f64,
+                slo_size: group.slo_size as f64,
                 powered: group.count(|vm| vm.is_powered()) as f64,
             });
         }
     }
     let total = |of: &dyn Fn(&Span) -> f64| spans.iter().map(|it| it.length * of(it)).sum::<f64>();
     let required = |span: &Span| {
-        let by_default = (span.target * 4.0 / 5.0).floor().max(1.0);
-        scenario.get("slo.min_serving").as_f64().unwrap_or(by_default)
+        let written = scenario.get("slo.min_serving");
+        let majority = (written == "majority").then(|| (span.slo_size / 2.0).floor() + 1.0);
+        written.as_f64().or(majority).unwrap_or((span.slo_size * 4.0 / 5.0).floor().max(1.0))
     };
     let downtime = total(&|span| f64::from(span.serving < required(span)));
     let (duration, last) = (rules.duration as f64, spans.last().unwrap());

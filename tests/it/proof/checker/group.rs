@@ -16,6 +16,7 @@ pub struct Vm<'a> {
     pub healthy: Option<bool>,
     pub healthy_for_balancer: Option<bool>,
     pub serving: bool,
+    has_served: bool,
     pub has_run: bool,
     /// When it was last powered on, until the group knows that it is off.
     pub born_at: Option<Millis>,
@@ -82,10 +83,12 @@ pub struct Group<'a> {
     pub made: usize,
     pub now: Millis,
     pub target: usize,
+    /// The target, but for VMs that the autoscaler has added and that have not served yet.
+    pub slo_size: usize,
     pub grown_at: Option<Millis>,
     pub resumed_at: Millis,
     /// A shrink, the autoscaler or growth in an outage may have left the zones' shares uneven.
-    uneven: bool,
+    pub uneven: bool,
     troubles: Vec<Trouble<'a>>,
 }
 
@@ -97,6 +100,7 @@ impl<'a> Group<'a> {
             made: 0,
             now: 0,
             target: rules.size,
+            slo_size: rules.size,
             grown_at: None,
             resumed_at: 0,
             uneven: rules.scale.is_some(),
@@ -126,7 +130,12 @@ impl<'a> Group<'a> {
             ("status", status) => vm.enter(status, row.time),
             ("health", verdict) => vm.healthy = Some(verdict == "healthy"),
             ("balancer", verdict) => vm.healthy_for_balancer = Some(verdict == "HEALTHY"),
-            ("serving", answer) => vm.serving = answer == "yes",
+            ("serving", "yes") => {
+                vm.serving = true;
+                let is_first = !std::mem::replace(&mut vm.has_served, true);
+                self.raise_slo_size(is_first.into());
+            }
+            ("serving", _) => vm.serving = false,
             ("fault", "crash" | "error" | "stop" | "preempt" | "zone_outage") => {
                 vm.lost_at.get_or_insert(row.time);
             }
@@ -140,6 +149,11 @@ impl<'a> Group<'a> {
             self.grown_at = Some(self.now);
         }
         self.target = target;
+        self.raise_slo_size(if self.rules.scale.is_some() { 0 } else { target });
+    }
+
+    fn raise_slo_size(&mut self, by: usize) {
+        self.slo_size = (self.slo_size + by).max(self.count(|vm| vm.serving)).min(self.target);
     }
 
     /// A `cleared` row does not name its trouble, so each is known by the length it announced.

@@ -73,7 +73,7 @@ pub fn no_stage_overruns(rest: &Rest) -> bool {
 pub fn only_a_vm_in_rotation_serves(rest: &Rest) -> bool {
     let rules = rest.rules;
     rest.group.existing().filter(|vm| vm.serving).all(|vm| {
-        let is_admitted = vm.healthy_for_balancer == Some(true) || rules.may_panic;
+        let is_admitted = vm.healthy_for_balancer == Some(true) || rules.may_ignore_health;
         let is_placed = vm.is_running() || [OPENING, WARMUP].contains(&vm.status);
         is_placed && vm.is_powered() && (is_admitted || !rules.has_balancer)
     })

@@ -43,7 +43,7 @@ enum Property {
 
 use Property::{OfRest, OfStep};
 
-const PROPERTIES: [(&str, Property); 27] = [
+const PROPERTIES: [(&str, Property); 28] = [
     ("rows are changes, in order of time", OfStep(life_cycle::rows_are_changes_in_order)),
     ("status changes are legal", OfStep(life_cycle::status_changes_are_legal)),
     ("no stage is cut short", OfStep(life_cycle::no_stage_is_cut_short)),
@@ -71,6 +71,7 @@ const PROPERTIES: [(&str, Property); 27] = [
     ("no start waits for nothing", OfRest(promptness::no_start_waits_for_nothing)),
     ("no creation waits for nothing", OfRest(promptness::no_creation_waits_for_nothing)),
     ("no removal waits for nothing", OfRest(promptness::no_removal_waits_for_nothing)),
+    ("no zones stay uneven", OfRest(promptness::no_zones_stay_uneven)),
 ];
 
 pub struct Breach {

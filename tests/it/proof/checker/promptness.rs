@@ -27,10 +27,11 @@ pub fn a_failed_vm_could_be_stopped(rules: &Rules, group: &Group) -> bool {
     let lost_zones = (0..rules.zone_count()).filter(|&zone| group.is_lost(zone));
     let lost_share: usize = lost_zones.map(|zone| group.share(zone).0).sum();
     let running = group.count(|vm| vm.is_running() && !group.is_lost(vm.zone));
-    // A new VM may stand for one that is being recreated.
-    let is_away = |vm: &Vm| !vm.is_running() && (vm.has_run || rules.may_recreate);
+    // A new VM may stand for one that is being recreated, in its own zone or in a smaller one.
+    let may_recreate = rules.may_recreate || (rules.evens_out && group.uneven);
+    let is_away = |vm: &Vm| !vm.is_running() && (vm.has_run || may_recreate);
     let away = group.count(|vm| is_away(vm) && !group.is_lost(vm.zone));
-    let owed = rules.may_recreate && group.count(|vm| vm.is_running()) < group.target;
+    let owed = may_recreate && group.count(|vm| vm.is_running()) < group.target;
     let has_budget = running + limit + lost_share > group.target || (away < limit && !owed);
     let is_due = group.count(|vm| vm.has_failed() && group.is_open(vm.zone)) > 0;
     is_due && rules.heals && limit > 0 && has_budget && group.has_stop_permit()
@@ -81,4 +82,16 @@ pub fn no_removal_waits_for_nothing(rest: &Rest) -> bool {
     let keeps_spares = rules.opportunistic && rules.scale.is_some();
     let is_due = !keeps_spares && (0..rules.zone_count()).any(has_spare);
     group.is_paused() || !is_due || !group.has_stop_permit()
+}
+
+pub fn no_zones_stay_uneven(rest: &Rest) -> bool {
+    let Rest { rules, group, .. } = rest;
+    let is_fit = |vm: &Vm| vm.status == RUNNING && !vm.has_failed();
+    let at_rest = group.existing().all(is_fit) && group.existing().count() == group.target;
+    let may_move = rules.max_unavailable > 0 || rules.quota > group.target;
+    let is_due = rules.restart_first && rules.scale.is_none() && at_rest && may_move;
+    let open = (0..rules.zone_count()).filter(|&zone| group.is_open(zone));
+    let sizes: Vec<usize> = open.map(|zone| group.count(|vm| vm.zone == zone)).collect();
+    let is_even = sizes.iter().all(|one| sizes.iter().all(|other| one.abs_diff(*other) <= 1));
+    group.is_paused() || !is_due || is_even || !group.existing().all(|vm| group.is_open(vm.zone))
 }

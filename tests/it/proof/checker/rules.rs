@@ -21,8 +21,11 @@ pub struct Rules {
     pub heals: bool,
     /// A VM may be deleted first and made anew afterwards, for healing or for an update.
     pub may_recreate: bool,
+    /// VMs may be moved between zones to even them out.
+    pub evens_out: bool,
     pub has_balancer: bool,
-    pub may_panic: bool,
+    /// The balancer may panic, or has no check.
+    pub may_ignore_health: bool,
     pub scale: Option<Scale>,
     pub status_poll: Millis,
     /// The statuses between power-on and running, each with whether it may be skipped.
@@ -50,10 +53,15 @@ impl Rules {
         let (startup, warmup) = (time("startup_duration"), time("auto_scale.warmup_duration"));
         let [checked, has_balancer, scaled] =
             ["health_check", "balancer", "auto_scale"].map(|key| !group(key).is_null());
+        let unchecked = group("balancer.checks") == false;
+        let may_panic =
+            group("balancer.kind") == "application" && !group("balancer.panic_threshold").is_null();
+        let least = whole("auto_scale.min_zone_size").unwrap_or(0) * zone_count;
         let stages = [
             startup.map(|_| (STARTUP, false)),
             checked.then_some((CHECKING, false)),
-            has_balancer.then_some((OPENING, group("balancer.ignore_health_checks") == true)),
+            has_balancer
+                .then_some((OPENING, unchecked || group("balancer.ignore_health_checks") == true)),
             scaled.then_some((WARMUP, warmup.is_none())),
         ];
         let action = group("auto_healing_action").as_str().unwrap_or("restart");
@@ -61,7 +69,7 @@ impl Rules {
         let one_clock = zone_count == 1 || group("auto_scale.auto_scale_type") == "regional";
         Self {
             duration: millis(scenario.get("duration")).unwrap_or(30 * 24 * HOUR),
-            size: whole("size").or(whole("auto_scale.initial_size")).unwrap(),
+            size: whole("size").or(whole("auto_scale.initial_size")).unwrap().max(least),
             zones,
             max_unavailable: whole("max_unavailable").unwrap_or(0),
             max_expansion: whole("max_expansion").unwrap_or(0),
@@ -75,10 +83,12 @@ impl Rules {
             restarts_broken_vms: action == "restart",
             heals: action != "none",
             may_recreate: action == "recreate" || events.any(|it| it["action"] == "recreate"),
+            evens_out: zone_count > 1
+                && if scaled { one_clock } else { group("healing") == "restart-first" },
             has_balancer,
-            may_panic: !group("balancer.panic_threshold").is_null(),
+            may_ignore_health: may_panic || unchecked,
             scale: scaled.then(|| Scale {
-                least: whole("auto_scale.min_zone_size").unwrap_or(0) * zone_count,
+                least,
                 most: whole("auto_scale.max_size").unwrap_or(100),
                 stabilization: time("auto_scale.stabilization_duration").filter(|_| one_clock),
             }),

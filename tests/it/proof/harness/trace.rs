@@ -121,6 +121,12 @@ impl Trace {
         survivors
     }
 
+    #[track_caller]
+    pub fn survivors_in<const N: usize>(&self, zones: [&str; N]) -> [usize; N] {
+        let survivors = self.survivors();
+        zones.map(|zone| survivors.iter().filter(|&&vm| self.of(vm).0[0].zone == zone).count())
+    }
+
     /// How many VMs have one of these values once each instant is over.
     pub fn levels(&self, values: &[&str]) -> Vec<(Millis, usize)> {
         let mut counted = BTreeMap::new();
