@@ -4,16 +4,47 @@ use serde::Serialize;
 
 use crate::model::Millis;
 use crate::model::time::{HOUR, MINUTE, seconds};
-use crate::sheet::{Heading, Sheet};
+use crate::sheet::{Heading, Need, Sheet};
 
-const LIFETIME: Heading =
-    Heading { names: &["lifetime", "life", "uptime", "age", "duration"], required: true };
-const ENDED_BY: Heading = Heading {
-    names: &["ended_by", "preempted", "outcome", "reason", "event", "status"],
-    required: false,
+const LIFETIME: Heading = Heading {
+    names: &[
+        "lifetime",
+        "life",
+        "uptime",
+        "age",
+        "duration",
+        "время_жизни",
+        "время_жизни_в",
+        "срок_жизни",
+        "время_работы",
+        "длительность",
+        "возраст",
+    ],
+    need: Need::Required,
 };
-const CENSORED: Heading = Heading { names: &["censored"], required: false };
+const ENDED_BY: Heading = Heading {
+    names: &[
+        "ended_by",
+        "preempted",
+        "outcome",
+        "reason",
+        "event",
+        "status",
+        "вытеснена",
+        "вытеснен",
+        "прервана",
+        "исход",
+        "причина",
+        "причина_остановки",
+        "статус",
+    ],
+    need: Need::Optional,
+};
+const CENSORED: Heading = Heading { names: &["censored"], need: Need::Optional };
 const HEADINGS: [Heading; 3] = [LIFETIME, ENDED_BY, CENSORED];
+/// Which VM it was makes no difference.
+const VM: Heading =
+    Heading { names: &["vm", "name", "id", "instance", "вм", "имя"], need: Need::Optional };
 
 const AGES: [Millis; 6] = [15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, 22 * HOUR];
 /// They stop short of the cloud's limit of 24 hours, which is simulated apart.
@@ -27,6 +58,9 @@ pub(crate) struct Preemption {
     /// As far as any VM lived.
     pub hazard: Vec<Step>,
     pub survival: Vec<Point>,
+    /// Of the rows and columns that are not read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -58,7 +92,8 @@ pub(super) fn is_table(text: &str) -> bool {
 }
 
 pub(super) fn estimate(name: &str, text: &str) -> Result<Preemption, String> {
-    let mut lives = read(name, text)?;
+    let sheet = Sheet::read(name, text, &HEADINGS)?;
+    let mut lives = read(name, &sheet)?;
     // A VM that is stopped at the moment of another's preemption was still at risk of it.
     lives.sort_by_key(|life| (life.length, !life.preempted));
     let starts = [0].into_iter().chain(STEPS);
@@ -69,11 +104,11 @@ pub(super) fn estimate(name: &str, text: &str) -> Result<Preemption, String> {
         censored: lives.iter().filter(|life| !life.preempted).count(),
         hazard: starts.zip(STEPS).filter_map(|(from, until)| step(&lives, from, until)).collect(),
         survival: AGES.into_iter().filter(known).map(|age| kaplan_meier(&lives, age)).collect(),
+        warnings: sheet.left_out(&[VM]),
     })
 }
 
-fn read(name: &str, text: &str) -> Result<Vec<Life>, String> {
-    let sheet = Sheet::read(name, text, &HEADINGS)?;
+fn read(name: &str, sheet: &Sheet) -> Result<Vec<Life>, String> {
     let [lifetime, ended_by, censored] = HEADINGS.each_ref().map(|heading| sheet.column(heading));
     let preempted = if censored.is_present() {
         censored.map(|cell| {
@@ -87,6 +122,10 @@ fn read(name: &str, text: &str) -> Result<Vec<Life>, String> {
              row, as counting stopped VMs as preempted would overstate the hazard"
         ));
     };
+    let differs = |(cell, &preempted): (&str, &bool)| was_preempted(cell) == Ok(!preempted);
+    if let Some(row) = ended_by.cells().zip(&preempted).position(differs) {
+        return Err(ended_by.error(row, "contradicts the column `censored`; remove the wrong one"));
+    }
     let life = |(row, (length, preempted)): (usize, (Option<Millis>, bool))| {
         Ok(Life {
             length: length.ok_or_else(|| lifetime.error(row, "is not a duration"))?,
@@ -116,8 +155,9 @@ fn flag(cell: &str) -> Option<bool> {
 
 fn was_preempted(cell: &str) -> Result<bool, String> {
     match cell.to_lowercase().as_str() {
-        "preempted" | "preempt" | "preemption" => Ok(true),
+        "preempted" | "preempt" | "preemption" | "вытеснена" | "вытеснение" | "прервана" => Ok(true),
         "stopped" | "stop" | "deleted" | "running" | "expired" | "censored" => Ok(false),
+        "остановлена" | "удалена" | "работает" => Ok(false),
         _ => flag(cell).ok_or_else(|| {
             "is not allowed; expected preempted, or one of stopped, deleted, running, expired"
                 .to_owned()

@@ -5,6 +5,7 @@ use crate::calibrate::{Calibration, Observed, Preemption, Rate, Samples};
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR, MINUTE, SECOND, exact, seconds};
 use crate::scenario::DEFAULT_TIMINGS;
+use crate::sheet::printable;
 
 /// More samples than this are thinned to as many quantiles.
 const MOST_SAMPLES: usize = 40;
@@ -135,6 +136,7 @@ fn hazard(preemption: &Preemption) -> Vec<String> {
         counted(preemption.samples, "lifetime"),
         words::count(preemption.censored as u64)
     )];
+    lines.extend(preemption.warnings.iter().map(|warning| format!("# Warning: {}.", printable(warning))));
     if !preemption.survival.is_empty() {
         lines.push("# The share preempted by each age, by Kaplan-Meier:".to_owned());
     }

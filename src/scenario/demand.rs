@@ -2,24 +2,8 @@
 
 use crate::model::time::DAY;
 use crate::model::{Demand, Millis};
-use crate::sheet::{Heading, Sheet};
+use crate::sheet::{Heading, Need, Sheet, TIME};
 
-pub(super) const TIME: Heading = Heading {
-    names: &[
-        "time",
-        "timestamp",
-        "datetime",
-        "date_time",
-        "at",
-        "event_time",
-        "when",
-        "start",
-        "date",
-        "время",
-        "дата",
-    ],
-    required: true,
-};
 const DEMAND: Heading = Heading {
     names: &[
         "demand",
@@ -30,8 +14,12 @@ const DEMAND: Heading = Heading {
         "load",
         "value",
         "нагрузка",
+        "запросы",
+        "запросов",
+        "запросов_в",
+        "значение",
     ],
-    required: true,
+    need: Need::Required,
 };
 
 pub(super) struct Recorded {
@@ -43,6 +31,8 @@ pub(super) struct Recorded {
     pub strange_header: Option<String>,
     pub empty_rows: usize,
     pub repeated_rows: usize,
+    /// Of the rows and columns that are not read.
+    pub warnings: Vec<String>,
 }
 
 /// Each value holds until the next, and the last for the usual gap between rows.
@@ -74,5 +64,6 @@ pub(super) fn read(name: &str, text: &str) -> Result<Recorded, String> {
         strange_header: sheet.guessed(&DEMAND).map(str::to_owned),
         empty_rows,
         repeated_rows: with_repeats - rows.len(),
+        warnings: sheet.left_out(&[]),
     })
 }

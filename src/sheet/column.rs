@@ -127,10 +127,14 @@ fn unless_blank<T>(
     cell: &str,
     read: impl Fn(&str) -> Result<T, String>,
 ) -> Result<Option<T>, String> {
-    const BLANKS: [&str; 8] = ["", "-", "\u{2014}", "n/a", "#n/a", "na", "nan", "null"];
-    if BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell)) {
-        Ok(None)
-    } else {
-        read(cell).map(Some)
-    }
+    if is_blank(cell) { Ok(None) } else { read(cell).map(Some) }
+}
+
+/// Whether the cell says that there is no value.
+pub(crate) fn is_blank(cell: &str) -> bool {
+    const BLANKS: [&str; 12] = [
+        "", "-", "\u{2013}", "\u{2014}", "n/a", "#n/a", "na", "nan", "null", "н/д", "#н/д",
+        "нет данных",
+    ];
+    !cell.starts_with(|c: char| c.is_ascii_digit()) && BLANKS.contains(&&*cell.to_lowercase())
 }

@@ -4,7 +4,7 @@ use jiff::civil::{self, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 
 use crate::model::Millis;
-use crate::model::time::LONGEST;
+use crate::model::time::{DAY, LONGEST};
 
 /// A moment, in milliseconds since 1970. Whether `03/04/2026` is in March is left to `timeline`.
 #[derive(Clone, Copy)]
@@ -30,6 +30,11 @@ impl Date {
         day_first.or(month_first).map(|_| Self { day_first, month_first, has_zone: zone.is_some() })
     }
 
+    /// Whether it may stand for a whole day.
+    pub(super) fn is_midnight(self) -> bool {
+        self.day_first.or(self.month_first).is_some_and(|moment| moment % DAY as i64 == 0)
+    }
+
     /// Takes a number for the time since 1970, if that puts it in this century. Without a unit it
     /// may be seconds or milliseconds.
     pub(super) fn of_unix_time(number: f64, unit: Option<Millis>) -> Option<Self> {
@@ -43,8 +48,8 @@ impl Date {
 /// The day that is meant if days come before months, and the one if they come after.
 fn days(text: &str) -> Option<[Option<civil::Date>; 2]> {
     let text = text.trim_end_matches(|c: char| !c.is_ascii_digit());
-    let parts: Vec<&str> =
-        text.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect();
+    let parts = text.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+    let parts: Vec<&str> = parts.map(|part| english_month(part).unwrap_or(part)).collect();
     let [first, _, last] = parts[..] else { return None };
     let joined = parts.join(" ");
     let year = if last.len() == 2 { "%y" } else { "%Y" };
@@ -63,6 +68,20 @@ fn days(text: &str) -> Option<[Option<civil::Date>; 2]> {
     Some([certain; 2])
 }
 
+/// `Mar` for `марта`, `Март` or `мар`.
+fn english_month(word: &str) -> Option<&'static str> {
+    const RUSSIAN: [&str; 12] =
+        ["янв", "фев", "мар", "апр", "ма", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"];
+    const ENGLISH: [&str; 12] =
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+    let word = (!word.is_ascii()).then(|| word.to_lowercase())?;
+    RUSSIAN.iter().position(|start| word.starts_with(start)).map(|month| ENGLISH[month])
+}
+
+pub(super) fn is_time_of_day(text: &str) -> bool {
+    clock(text).is_some()
+}
+
 /// The time of day, and its zone in seconds east of UTC.
 fn clock(text: &str) -> Option<(Time, Option<i32>)> {
     let text = text.replace(',', ".").replace(char::is_whitespace, "").to_uppercase();
@@ -72,7 +91,7 @@ fn clock(text: &str) -> Option<(Time, Option<i32>)> {
     let zone = match text.get(read..)? {
         "" => None,
         "Z" | "UTC" | "GMT" => Some(0),
-        "MSK" => Some(3 * 3_600),
+        "MSK" | "МСК" => Some(3 * 3_600),
         offset => {
             let offset = offset.trim_matches(char::is_alphabetic);
             let formats = ["%:z", "%z", "%:::z"].into_iter();

@@ -4,15 +4,22 @@ mod column;
 mod dates;
 mod duration;
 mod header;
+mod heading;
 mod numbers;
+mod records;
 pub(crate) mod yaml;
 
-pub(crate) use column::Column;
+use std::collections::BTreeSet;
+
+use csv::StringRecord;
+
+pub(crate) use column::{Column, is_blank};
 pub(crate) use dates::{Date, timeline};
 pub(crate) use duration::duration;
-pub(crate) use header::Heading;
+pub(crate) use heading::{Heading, Need, TIME};
 
 use header::Layout;
+use records::records;
 
 const MOST_ROWS: usize = 1_000_000;
 
@@ -26,6 +33,8 @@ pub(crate) struct Sheet<'a> {
     starts: Vec<usize>,
     /// For each heading, a cell for each row.
     cells: Vec<Vec<Box<str>>>,
+    /// The columns that have something in them and are not read.
+    unread: BTreeSet<usize>,
 }
 
 impl<'a> Sheet<'a> {
@@ -34,15 +43,18 @@ impl<'a> Sheet<'a> {
         Layout::by_name(text, headings).is_some()
     }
 
+    /// The first heading is that of a time, or of a length of time.
     pub fn read(name: &'a str, text: &'a str, headings: &'a [Heading]) -> Result<Self, String> {
         let layout =
             Layout::find(text, headings).map_err(|problem| format!("{name}: {problem}"))?;
-        let cells = vec![Vec::new(); headings.len()];
-        let mut sheet = Self { name, text, headings, layout, starts: Vec::new(), cells };
-        let records = header::records(text, sheet.layout.delimiter);
-        let mut rows = records.skip(sheet.layout.skip).peekable();
+        let (starts, cells) = (Vec::new(), vec![Vec::new(); headings.len()]);
+        let mut sheet = Self { name, text, headings, layout, starts, cells, unread: [].into() };
+        sheet.refuse_stray_quote()?;
+        let mut rows = records(text, sheet.layout.delimiter).skip(sheet.layout.skip).peekable();
         while let Some(record) = rows.next() {
-            if rows.peek().is_some() || !header::is_total(&record) {
+            let is_aside = records::is_comment(&record)
+                || (rows.peek().is_none_or(records::is_comment) && records::is_total(&record));
+            if !is_aside || sheet.is_whole_row(&record) {
                 sheet.add(&record)?;
             }
         }
@@ -52,13 +64,33 @@ impl<'a> Sheet<'a> {
         Ok(sheet)
     }
 
-    fn add(&mut self, record: &csv::StringRecord) -> Result<(), String> {
+    fn refuse_stray_quote(&self) -> Result<(), String> {
+        let Layout { delimiter, .. } = self.layout;
+        let is_row = |line: &str| {
+            self.layout.is_row(&line.split(char::from(delimiter)).map(str::trim).collect())
+        };
+        records::stray_quote(self.text, delimiter, is_row).map_or(Ok(()), |offset| {
+            Err(format!(
+                "{}: a quote (\") opens a cell and is not closed on this line, so the rows below \
+                 would be lost; close it or remove it",
+                self.place_of(offset)
+            ))
+        })
+    }
+
+    /// Tells a row whose first cell happens to be `# 12` or `Total` from a comment or a sum.
+    fn is_whole_row(&self, record: &StringRecord) -> bool {
+        let mut first_two = self.layout.columns.iter().flatten().take(2);
+        self.layout.is_row(record) && first_two.all(|it| !it.cell(record).is_empty())
+    }
+
+    fn add(&mut self, record: &StringRecord) -> Result<(), String> {
         let row = self.starts.len();
-        self.starts.push(record.position().map_or(0, |position| position.byte() as usize));
+        self.starts.push(records::start(record));
         if row == MOST_ROWS {
             return Err(format!("{}: it is over the limit of {MOST_ROWS} rows", self.name));
         }
-        if header::width(record) > self.layout.width {
+        if self.layout.is_too_wide(record) {
             let problem =
                 "the row has more cells than the header; quote any value that has a comma";
             return Err(format!("{}: {problem}", self.place(row)));
@@ -66,6 +98,8 @@ impl<'a> Sheet<'a> {
         for (cells, found) in self.cells.iter_mut().zip(&self.layout.columns) {
             cells.push(found.map(|it| it.cell(record)).unwrap_or_default());
         }
+        let filled = (0..record.len()).filter(|&index| !record[index].is_empty());
+        self.unread.extend(filled.filter(|&index| !self.layout.reads(index)));
         Ok(())
     }
 
@@ -77,21 +111,47 @@ impl<'a> Sheet<'a> {
 
     /// The header of a column that was taken for this heading by its place alone.
     pub fn guessed(&self, heading: &Heading) -> Option<&str> {
-        let found = self.layout.columns[self.column(heading).index]?;
-        let stranger = self.layout.strangers.iter().find(|(index, _)| *index == found.index);
-        stranger.map(|(_, header)| header.as_str())
+        let (header, found) = (&self.layout.header, self.layout.columns[self.column(heading).index]?);
+        let is_strange = |cell: &&str| !cell.is_empty() && heading.columns_in(header).is_empty();
+        header.get(found.index).filter(is_strange)
     }
 
-    /// The headers of the columns that are not read.
-    pub fn unread(&self) -> impl Iterator<Item = &str> {
-        let is_read = |index| self.layout.columns.iter().flatten().any(|it| it.index == index);
-        let unread = self.layout.strangers.iter().filter(move |(index, _)| !is_read(*index));
-        unread.map(|(_, header)| header.as_str())
+    /// Warnings of the rows and columns that are not read and could matter. Those under the
+    /// `harmless` headings cannot.
+    pub fn left_out(&self, harmless: &[Heading]) -> Vec<String> {
+        const MOST_NAMED: usize = 20;
+        let Layout { header, delimiter, skip, .. } = &self.layout;
+        let above = records(self.text, *delimiter).take(*skip);
+        let mut rows = above.filter(|it| self.is_whole_row(it) && !records::is_comment(it));
+        let mut warnings = Vec::from_iter(rows.next().map(|row| {
+            let place = self.place_of(records::start(&row));
+            format!("{place} looks like a row, but nothing above the header is read")
+        }));
+        let harmless: Vec<_> = harmless.iter().flat_map(|it| it.columns_in(header)).collect();
+        let matters = |index: &&usize| {
+            !header.get(**index).is_some_and(heading::names_remark)
+                && harmless.iter().all(|it| it.index != **index)
+        };
+        let unread = self.unread.iter().filter(matters);
+        let mut labels: Vec<_> = unread.map(|&index| self.layout.label(index)).collect();
+        if let more @ 1.. = labels.len().saturating_sub(MOST_NAMED) {
+            labels.splice(MOST_NAMED.., [format!("and {more} more")]);
+        }
+        match &labels[..] {
+            [] => {}
+            [one] => warnings.push(format!("the column {one} is not read")),
+            _ => warnings.push(format!("the columns {} are not read", labels.join(", "))),
+        }
+        warnings
     }
 
     fn place(&self, row: usize) -> String {
+        self.place_of(self.starts[row])
+    }
+
+    fn place_of(&self, offset: usize) -> String {
         // A record's position is before the empty lines that precede it.
-        let rest = self.text.get(self.starts[row]..).unwrap_or_default().trim_start();
+        let rest = self.text.get(offset..).unwrap_or_default().trim_start();
         let before = &self.text[..self.text.len() - rest.len()];
         let breaks = ['\n', '\r'].map(|end| before.matches(end).count());
         format!("{}:{}", self.name, breaks[0].max(breaks[1]) + 1)

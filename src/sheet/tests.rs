@@ -2,8 +2,7 @@ use super::*;
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR};
 
-const TIME: Heading = Heading { names: &["time"], required: true };
-const DEMAND: Heading = Heading { names: &["demand", "value"], required: true };
+const DEMAND: Heading = Heading { names: &["demand", "value"], need: Need::Required };
 
 fn read(text: &str) -> Result<Vec<(Millis, Option<f64>)>, String> {
     let sheet = Sheet::read("a.csv", text, &[TIME, DEMAND])?;

@@ -45,6 +45,7 @@ fn recorded(
     }
     let recorded = context.sources.demand(path, context.tree.place("load.file"))?;
     let file = &recorded.demand;
+    recorded.warnings.iter().for_each(|warning| context.warn("load.file", warning));
     if recorded.empty_rows > 0 {
         let count = recorded.empty_rows;
         let problem =

@@ -1,8 +1,10 @@
 //! Turns a history of faults into scripted ones.
 
+use std::collections::BTreeSet;
+
 use super::Context;
 use crate::model::time::{DAY, exact};
-use crate::model::{Cure, Distribution, Event, EventKind, Fault, Trigger, Victims, World};
+use crate::model::{Distribution, Event, EventKind, Fault, Trigger, Victims, World};
 use crate::scenario::history::PastFault;
 use crate::scenario::{ScenarioError, format};
 use crate::sheet::quoted;
@@ -29,8 +31,8 @@ pub(super) fn events(
         let (late, all) = (late.len(), history.len());
         context.warn(key, format!("{late} of the {all} faults come after the run ends at {end}; a duration of {needed} covers them all"));
     }
-    if let Some(highest) = faults.iter().filter_map(|fault| fault.vm).max().filter(|&vm| vm >= size)
-    {
+    let vms = faults.iter().filter_map(|fault| fault.vms.as_ref()).flatten();
+    if let Some(&highest) = vms.max().filter(|&&vm| vm >= size) {
         let count = u64::from(highest) + 1;
         context.warn(key, format!("the faults are of {count} VMs, counted from 0, and the group has {size}, so each of its VMs takes the faults of several"));
     }
@@ -40,29 +42,38 @@ pub(super) fn events(
             "the lengths of power cuts are not used, as the group's healing decides them",
         );
     }
-    if !read.possible_lengths.is_empty() && faults.iter().any(|fault| !fault.kind.cuts_power()) {
-        let unread = Vec::from_iter(read.possible_lengths.iter().map(|it| quoted(it))).join(", ");
-        context.warn(
-            key,
-            format!("it has no column `length`, so no fault passes by itself; not read: {unread}"),
-        );
+    if faults.iter().any(|fault| fault.kind.cuts_power() && fault.cured_by.is_some()) {
+        context.warn(key, "`cured_by` is not used for power cuts, which the group's healing ends");
     }
-    Ok(faults
-        .iter()
-        .map(|fault| Event {
-            kind: scripted(fault, size),
-            trigger: Trigger::At(start + fault.at),
-            item,
-        })
-        .collect())
+    if faults.iter().any(|fault| fault.vms.is_some() && fault.zone.is_some()) {
+        context.warn(key, "the column `zone` is used only where the vm is `all`; any other VM is in the zone of its slot");
+    }
+    read.warnings.iter().for_each(|warning| context.warn(key, warning));
+    let event = |fault: &PastFault| {
+        let zone = zone(fault, &world.group.zones).map_err(|it| context.refuse(&file, it))?;
+        Ok(Event { kind: scripted(fault, size, zone), trigger: Trigger::At(start + fault.at), item })
+    };
+    faults.iter().map(event).collect()
 }
 
-fn scripted(fault: &PastFault, size: u32) -> EventKind {
+/// The zone to which a fault of all VMs is confined.
+fn zone(fault: &PastFault, zones: &[String]) -> Result<Option<usize>, String> {
+    let (None, Some(name)) = (&fault.vms, &fault.zone) else { return Ok(None) };
+    zones.iter().position(|zone| zone.eq_ignore_ascii_case(name)).map(Some).ok_or_else(|| {
+        let (name, zones) = (quoted(name), zones.join(", "));
+        format!("the zone {name} is not in group.zones; expected one of {zones}")
+    })
+}
+
+fn scripted(fault: &PastFault, size: u32, zone: Option<usize>) -> EventKind {
+    let slots = |vms: &Vec<u32>| BTreeSet::from_iter(vms.iter().map(|vm| vm % size));
+    let slots = fault.vms.as_ref().map(slots).map(Vec::from_iter);
+    let is_of_application = !fault.kind.cuts_power();
     EventKind::Fault(Fault {
         kind: fault.kind,
-        victims: fault.vm.map_or(Victims::All, |vm| Victims::Slots(vec![vm % size])),
-        zone: None,
-        lasts: fault.lasts.filter(|_| !fault.kind.cuts_power()).map(Distribution::Constant),
-        cured_by: Cure::default(),
+        victims: slots.map_or(Victims::All, Victims::Slots),
+        zone,
+        lasts: fault.lasts.filter(|_| is_of_application).map(Distribution::Constant),
+        cured_by: fault.cured_by.filter(|_| is_of_application).unwrap_or_default(),
     })
 }
