@@ -155,7 +155,9 @@ fn flag(cell: &str) -> Option<bool> {
 
 fn was_preempted(cell: &str) -> Result<bool, String> {
     match cell.to_lowercase().as_str() {
-        "preempted" | "preempt" | "preemption" | "вытеснена" | "вытеснение" | "прервана" => Ok(true),
+        "preempted" | "preempt" | "preemption" | "вытеснена" | "вытеснение" | "прервана" => {
+            Ok(true)
+        }
         "stopped" | "stop" | "deleted" | "running" | "expired" | "censored" => Ok(false),
         "остановлена" | "удалена" | "работает" => Ok(false),
         _ => flag(cell).ok_or_else(|| {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{Exit, Failure, shown};
 use super::output::runs::{self, RunsFile};
-use super::output::shard::SavedShard;
+use super::output::shard::{SavedShard, same_plan};
 use super::output::{Folder, OutputArgs, Progress, ThreadArgs};
-use super::sweep;
+use super::sweep::{self, SWEEP_TABLE};
 use crate::experiment::{Halt, Plan, Row, Shard, Tally, Watch};
 use crate::report::results::tables::runs_lines;
 
@@ -39,7 +39,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     refuse_foreign(&shards).and(refuse_gaps(&shards)).and(refuse_overwriting(&shards, out))?;
 
     let plan = shards[0].file()?.plan;
+    refuse_other_plans(&shards, &plan)?;
     let mut folder = Folder::open(out)?;
+    args.output.make_sure_of(&folder, &[SWEEP_TABLE], &[])?;
     let tallies = concatenate(&shards, &plan, &mut folder)?;
     let summary = plan.clone().sum_up_sweep(tallies);
 
@@ -99,6 +101,23 @@ fn refuse_gaps(shards: &[SavedShard]) -> Result<(), Failure> {
             all - MOST_NAMED
         ),
     }))
+}
+
+/// Shards without a checksum can only be held against each other, and against their rows.
+fn refuse_other_plans(shards: &[SavedShard], plan: &Plan) -> Result<(), Failure> {
+    if shards.iter().all(|saved| saved.has_checksum) {
+        return Ok(());
+    }
+    for saved in shards {
+        if !same_plan(plan, saved.file()?.plan) {
+            return Err(saved.contradicts(&format!("that of {}", named(&shards[0]))));
+        }
+        let mut rows = runs::read(saved.runs()?, plan, saved.shard.rows(plan));
+        if !rows.all(|(index, row, _)| runs::fits(&row, &plan.combinations[index].setup)) {
+            return Err(saved.contradicts("its rows"));
+        }
+    }
+    Ok(())
 }
 
 fn refuse_overwriting(shards: &[SavedShard], out: &Path) -> Result<(), Failure> {

@@ -42,28 +42,31 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         };
         return Err(Failure::BadInput(format!("{} has no {SUMMARY}; {advice}", shown(path))));
     }
-    let mut folder = Folder::open(path)?;
+    let mut folder = Folder::lock(path)?;
     let summary = Saved::read(&path.join(SUMMARY))?;
     let worst: Option<Recording> = summary.companion(WORST_RUN)?;
     if worst.is_none() {
         say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
     }
     let page = page(path, &summary, worst.as_ref())?;
-    // A copy of the folder may lack the hidden list of what was published.
-    let tables = tables_of(&summary.stamp.command).map(str::to_owned);
-    for name in folder.published().into_iter().chain(tables) {
+    let files = page.files(args.png);
+    let drawn = files
+        .iter()
+        .flat_map(|(name, _)| [name.replace(".png", ".svg"), name.replace(".svg", ".png")]);
+    folder.adopt(tables_of(&summary.stamp.command).map(str::to_owned).chain(drawn))?;
+    for name in folder.published() {
         if !is_chart(&name) && path.join(&name).is_file() {
             folder.keep(&name);
         }
     }
-    folder.write_all(page.files(args.png))?;
+    folder.write_all(files)?;
     say(folder.publish()?);
     Ok(Exit::Done)
 }
 
 /// What a command writes beside its charts. Any other file is the user's, even under one of these
 /// names.
-fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
+pub(super) fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
     let own: &[&str] = match command {
         "run" => &[RUNS],
         "sweep" => &[RUNS, SWEEP_TABLE],

@@ -1,5 +1,6 @@
 //! `mendsim sweep`: every combination of some settings, whole or a shard of it.
 
+use std::fs::File;
 use std::ops::Range;
 
 use serde_json::json;
@@ -7,10 +8,11 @@ use serde_json::json;
 use super::exit::{self, Exit, Failure, say, shown, warn};
 use super::files::files_read;
 use super::input::ScenarioArgs;
-use super::output::runs::{RUNS, RunsFile, saved_length};
+use super::output::runs::{self, RUNS, RunsFile, saved_length};
 use super::output::saved::{SUMMARY, Saved, Stamp};
-use super::output::shard::{SHARD, SavedShard, ShardFile, checksum};
-use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write};
+use super::output::shard::{SHARD, SavedShard, ShardFile, plan_with_checksum, same_plan};
+use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write, checksum};
+use super::redraw::tables_of;
 use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
 use crate::experiment::{Case, Grid, Plan, Row, Shard, Worst};
@@ -119,7 +121,8 @@ impl Sweep {
         let files: Vec<_> = files_read().iter().map(|path| path.display().to_string()).collect();
         exit::print(match self.args.output.format {
             Format::Json => {
-                self.stamp.pretty(&json!({"runs": plan.rows(), "files": files, "plan": plan}))
+                let (runs, plan) = (plan.rows(), plan_with_checksum(plan, &self.stamp));
+                self.stamp.pretty(&json!({"runs": runs, "files": files, "plan": plan}))
             }
             Format::Text => results::dry_run_text(plan, &files).into(),
         })
@@ -127,8 +130,10 @@ impl Sweep {
 
     fn whole(&self, plan: Plan) -> Result<(), Failure> {
         let output = &self.args.output;
-        let mut folder = Folder::open(&output.path(&self.args.input))?;
-        let summary = if let Some(summary) = self.finished_summary(&folder) {
+        let mut folder = Folder::lock(&output.path(&self.args.input))?;
+        let finished = self.finished_summary(&folder, &plan)?;
+        output.make_sure_of(&folder, &[RUNS, SWEEP_TABLE], &[])?;
+        let summary = if let Some(summary) = finished {
             say("note: this sweep had already finished");
             folder.keep(RUNS);
             plan.relabel(summary)
@@ -144,14 +149,27 @@ impl Sweep {
             .map_err(|failure| resumable(failure, "all the runs"))
     }
 
-    fn finished_summary(&self, folder: &Folder) -> Option<SweepSummary> {
-        if !self.args.resume || !folder.path().join(RUNS).is_file() {
-            return None;
+    /// What `--resume` finds of this sweep, if that is finished and unchanged.
+    fn finished_summary(
+        &self,
+        folder: &Folder,
+        plan: &Plan,
+    ) -> Result<Option<SweepSummary>, Failure> {
+        let saved = self.args.resume.then(|| Saved::read(&folder.path().join(SUMMARY)).ok());
+        let Some(saved) = saved.flatten().filter(|saved| saved.stamp == self.stamp) else {
+            return Ok(None);
+        };
+        folder.adopt(tables_of("sweep"))?;
+        set_aside_edited(folder, &[RUNS, SUMMARY, SWEEP_TABLE])?;
+        let summary = saved.sound_contents(SweepSummary::is_sound).ok().filter(|summary| {
+            summary.combinations.len() == self.grid.cases.len()
+                && [RUNS, SUMMARY].iter().all(|name| folder.path().join(name).is_file())
+        });
+        let Some(summary) = summary else { return Ok(None) };
+        if folder.has_checksum(RUNS) || rows_add_up(folder, plan, &summary) {
+            return Ok(Some(summary));
         }
-        let saved = Saved::read(&folder.path().join(SUMMARY)).ok()?;
-        let summary = saved.sound_contents(SweepSummary::is_sound).ok()?;
-        (saved.stamp == self.stamp && summary.combinations.len() == self.grid.cases.len())
-            .then_some(summary)
+        folder.set_aside(RUNS).map(|()| None)
     }
 
     fn part(&self, plan: Plan, shard: Shard) -> Result<(), Failure> {
@@ -159,12 +177,19 @@ impl Sweep {
         if self.args.output.out.is_none() {
             path.push(format!("shard-{}-of-{}", shard.index, shard.count));
         }
-        let mut folder = Folder::open(&path)?;
+        let mut folder = Folder::lock(&path)?;
         let (rows, total) = (shard.rows(&plan), plan.rows());
-        let is_this = |saved: SavedShard| (&saved.stamp, saved.shard) == (&self.stamp, shard);
+        let is_this = |saved: SavedShard| {
+            (&saved.stamp, saved.shard) == (&self.stamp, shard)
+                && saved.file().is_ok_and(|file| same_plan(&plan, file.plan))
+        };
         if self.args.resume && SavedShard::check(&path).is_ok_and(is_this) {
             say("note: this shard had already finished");
         } else {
+            if self.args.resume {
+                set_aside_edited(&folder, &[RUNS, SHARD])?;
+            }
+            folder.make_sure_of([RUNS, SHARD])?;
             let mut worst = Worst::new(&plan);
             self.simulate(&mut folder, &plan, rows.clone(), |index, row| {
                 worst.consider(index, row)
@@ -172,7 +197,7 @@ impl Sweep {
             let worst_run = worst.place().map(|(index, run)| self.grid.record(index, run));
             let runs_sha256 = checksum(&folder.add(RUNS)?).map_err(cannot_write(&path))?;
             let file = ShardFile { shard, runs_sha256, plan, worst_run: worst_run.transpose()? };
-            folder.write(SHARD, &self.stamp.compact(&file))?;
+            folder.write(SHARD, &file.to_json(&self.stamp))?;
             say(folder.publish()?);
         }
         let runs = rows.end - rows.start;
@@ -230,6 +255,25 @@ impl Sweep {
         }
         folder.save_as_it_goes(&label, own.filter(|_| self.args.resume))
     }
+}
+
+fn set_aside_edited(folder: &Folder, names: &[&str]) -> Result<(), Failure> {
+    let mut edited = names.iter().filter(|name| folder.make_sure_of([name]).is_err());
+    edited.try_for_each(|name| folder.set_aside(name))
+}
+
+/// Whether the finished rows give the means of their summary: the test where there is no checksum.
+fn rows_add_up(folder: &Folder, plan: &Plan, summary: &SweepSummary) -> bool {
+    let Ok(file) = File::open(folder.path().join(RUNS)) else { return false };
+    let mut tallies = plan.tallies();
+    let rows = runs::read(file, plan, 0..plan.rows());
+    let count = rows.map(|(combination, row, _)| tallies[combination].add(&row)).count();
+    count as u64 == plan.rows()
+        && tallies.into_iter().zip(&summary.combinations).all(|(tally, saved)| {
+            let (found, saved) = (tally.outcome(), &saved.outcome);
+            (found.metrics, found.missed_slo, found.recovery)
+                == (saved.metrics.clone(), saved.missed_slo, saved.recovery.clone())
+        })
 }
 
 /// Adds how to carry on to a failure that allows it.

@@ -136,7 +136,9 @@ fn hazard(preemption: &Preemption) -> Vec<String> {
         counted(preemption.samples, "lifetime"),
         words::count(preemption.censored as u64)
     )];
-    lines.extend(preemption.warnings.iter().map(|warning| format!("# Warning: {}.", printable(warning))));
+    lines.extend(
+        preemption.warnings.iter().map(|warning| format!("# Warning: {}.", printable(warning))),
+    );
     if !preemption.survival.is_empty() {
         lines.push("# The share preempted by each age, by Kaplan-Meier:".to_owned());
     }

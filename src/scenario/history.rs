@@ -99,7 +99,8 @@ pub(super) fn read(name: &str, text: &str) -> Result<History, String> {
 }
 
 fn cure(cell: &str) -> Result<Option<Cure>, String> {
-    let read = || Cure::read(cell).map_err(|_| format!("is not allowed; expected {}", Cure::allowed()));
+    let read =
+        || Cure::read(cell).map_err(|_| format!("is not allowed; expected {}", Cure::allowed()));
     (!is_blank(cell)).then(read).transpose()
 }
 
@@ -157,7 +158,9 @@ fn vm_names(cell: &str) -> Result<Option<Vec<String>>, String> {
         Err("mixes names and numbers; write each name in full".to_owned())
     } else {
         // A table of numbers with gaps in it is often saved with `1.0` for 1.
-        let whole = |name: &str| name.strip_suffix(".0").filter(|it| is_number(it)).unwrap_or(name).to_owned();
+        let whole = |name: &str| {
+            name.strip_suffix(".0").filter(|it| is_number(it)).unwrap_or(name).to_owned()
+        };
         Ok(Some(names.into_iter().map(whole).collect()))
     }
 }

@@ -133,7 +133,17 @@ fn unless_blank<T>(
 /// Whether the cell says that there is no value.
 pub(crate) fn is_blank(cell: &str) -> bool {
     const BLANKS: [&str; 12] = [
-        "", "-", "\u{2013}", "\u{2014}", "n/a", "#n/a", "na", "nan", "null", "н/д", "#н/д",
+        "",
+        "-",
+        "\u{2013}",
+        "\u{2014}",
+        "n/a",
+        "#n/a",
+        "na",
+        "nan",
+        "null",
+        "н/д",
+        "#н/д",
         "нет данных",
     ];
     !cell.starts_with(|c: char| c.is_ascii_digit()) && BLANKS.contains(&&*cell.to_lowercase())

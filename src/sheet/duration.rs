@@ -43,10 +43,16 @@ pub(crate) fn duration(text: &str) -> Result<Millis, &'static str> {
 pub(super) fn unit(word: &str) -> Option<Millis> {
     match word.to_lowercase().as_str() {
         "мс" => Some(1),
-        "с" | "сек" | "секунд" | "секунда" | "секунды" | "секунду" | "секундах" => Some(SECOND),
-        "мин" | "минут" | "минута" | "минуты" | "минуту" | "минутах" => Some(MINUTE),
+        "с" | "сек" | "секунд" | "секунда" | "секунды" | "секунду" | "секундах" => {
+            Some(SECOND)
+        }
+        "мин" | "минут" | "минута" | "минуты" | "минуту" | "минутах" => {
+            Some(MINUTE)
+        }
         "ч" | "час" | "часа" | "часов" | "часы" | "часах" => Some(HOUR),
-        "д" | "дн" | "день" | "дня" | "дней" | "дни" | "сут" | "сутки" | "суток" => Some(DAY),
+        "д" | "дн" | "день" | "дня" | "дней" | "дни" | "сут" | "сутки" | "суток" => {
+            Some(DAY)
+        }
         word if word.chars().all(char::is_alphabetic) => {
             let length = humantime::parse_duration(&format!("1{word}")).ok()?;
             Some(length.as_millis() as Millis).filter(|&length| length > 0)

@@ -38,13 +38,14 @@ impl Layout {
     pub fn find(text: &str, headings: &[Heading]) -> Result<Self, String> {
         let by_position =
             || DELIMITERS.into_iter().find_map(|it| Self::by_position(text, it, headings)).map(Ok);
-        let mut layout = Self::by_name(text, headings).or_else(by_position).unwrap_or_else(|| {
-            let names: Vec<_> = required(headings).map(|heading| heading.names[0]).collect();
-            let first = text.lines().find(|line| !line.trim().is_empty());
-            let found = first
-                .map_or("it is empty".to_owned(), |line| format!("it begins {}", quoted(line)));
-            Err(format!("expected a header with the columns {}, but {found}", names.join(", ")))
-        })?;
+        let mut layout =
+            Self::by_name(text, headings).or_else(by_position).unwrap_or_else(|| {
+                let names: Vec<_> = required(headings).map(|heading| heading.names[0]).collect();
+                let first = text.lines().find(|line| !line.trim().is_empty());
+                let found = first
+                    .map_or("it is empty".to_owned(), |line| format!("it begins {}", quoted(line)));
+                Err(format!("expected a header with the columns {}, but {found}", names.join(", ")))
+            })?;
         if headings[0].names == TIME.names {
             layout.join_day_and_time(text)?;
         }

@@ -82,7 +82,8 @@ impl Heading {
 }
 
 pub(super) fn names_day(header: &str) -> bool {
-    const NAMES: [&str; 7] = ["date", "day", "startdate", "eventdate", "дата", "день", "датаначала"];
+    const NAMES: [&str; 7] =
+        ["date", "day", "startdate", "eventdate", "дата", "день", "датаначала"];
     NAMES.contains(&words(header).concat().as_str())
 }
 

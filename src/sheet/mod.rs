@@ -111,7 +111,8 @@ impl<'a> Sheet<'a> {
 
     /// The header of a column that was taken for this heading by its place alone.
     pub fn guessed(&self, heading: &Heading) -> Option<&str> {
-        let (header, found) = (&self.layout.header, self.layout.columns[self.column(heading).index]?);
+        let (header, found) =
+            (&self.layout.header, self.layout.columns[self.column(heading).index]?);
         let is_strange = |cell: &&str| !cell.is_empty() && heading.columns_in(header).is_empty();
         header.get(found.index).filter(is_strange)
     }

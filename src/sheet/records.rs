@@ -44,7 +44,11 @@ pub(super) fn is_time(cell: &str) -> bool {
 
 /// The offset of a quote that takes other rows into its cell, which the CSV reader allows in
 /// silence. A cell may have several lines if it is closed properly and none of them `is_row`.
-pub(super) fn stray_quote(text: &str, delimiter: u8, is_row: impl Fn(&str) -> bool) -> Option<usize> {
+pub(super) fn stray_quote(
+    text: &str,
+    delimiter: u8,
+    is_row: impl Fn(&str) -> bool,
+) -> Option<usize> {
     let ends = [char::from(delimiter), '\r', '\n'];
     let mut quotes = text.match_indices('"').map(|(at, _)| at).peekable();
     while let Some(open) = quotes.next() {

@@ -2,18 +2,19 @@
 //!
 //! New files are written to a hidden draft. Renaming that to `READY` commits them; then the old
 //! files go and the new ones move in. If that is cut short, the next command here completes it.
+//! Only files on the folder's `List`, and unchanged since, are ever replaced or deleted.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::cli::exit::{Failure, shown};
+use super::list::{LIST, List, checksum, looks_like_result};
+use super::saved::SUMMARY;
+use crate::cli::exit::{Failure, shown, warn};
 use crate::report::words::counted;
 
 const LOCK: &str = ".mendsim.lock";
-/// The names of the results, a line each. No other file is ever deleted.
-const LIST: &str = ".mendsim.files";
 const DRAFT: &str = ".mendsim.draft";
 const READY: &str = ".mendsim.ready";
 /// Starts the name of a draft that outlives its command.
@@ -32,8 +33,15 @@ pub(in crate::cli) struct Folder {
 }
 
 impl Folder {
-    /// Makes and locks the folder, and fails if it cannot be written to.
+    /// Locks the folder for results that have a summary.
     pub fn open(path: &Path) -> Result<Self, Failure> {
+        let folder = Self::lock(path)?;
+        folder.make_sure_of([SUMMARY])?;
+        Ok(folder)
+    }
+
+    /// Makes and locks the folder, and fails if it cannot be written to.
+    pub fn lock(path: &Path) -> Result<Self, Failure> {
         // Caught, so that a limit on the size of files is a failed write like any other.
         #[cfg(unix)]
         let _ =
@@ -71,14 +79,50 @@ impl Folder {
         &self.path
     }
 
+    /// Fails if a file of the user's has one of these names.
+    pub fn make_sure_of(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Failure> {
+        let list = List::read(&self.path);
+        names.into_iter().try_for_each(|name| {
+            let name = name.as_ref();
+            list.may_replace(&self.path, name).map_err(cannot_write(&self.path.join(name)))
+        })
+    }
+
     /// Adds a file to the new results, and gives the path at which to write it.
     pub fn add(&mut self, name: &str) -> Result<PathBuf, Failure> {
-        let target = self.path.join(name);
-        if target.is_dir() {
-            return Err(cannot_write(&target)(ErrorKind::IsADirectory.into()));
-        }
+        self.make_sure_of([name])?;
         self.keep(name);
         Ok(self.draft.join(name))
+    }
+
+    /// Gives a copy of results that lacks the hidden list a new one, of those that look the part.
+    pub fn adopt(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Failure> {
+        if self.path.join(LIST).exists() {
+            return Ok(());
+        }
+        let names = names.into_iter().map(|name| name.as_ref().to_owned());
+        let results = names.filter(|name| looks_like_result(&self.path.join(name)));
+        let list = List(results.map(|name| (name, None)).collect());
+        list.write(&self.path).map_err(cannot_write(&self.path))
+    }
+
+    /// Whether the list can tell if this result has changed.
+    pub fn has_checksum(&self, name: &str) -> bool {
+        List::read(&self.path).0.get(name).is_some_and(Option::is_some)
+    }
+
+    /// Moves a result that has been edited out of the way, so that it can be made again.
+    pub fn set_aside(&self, name: &str) -> Result<(), Failure> {
+        let path = self.path.join(name);
+        if !self.published().iter().any(|it| it == name) || !looks_like_result(&path) {
+            return Ok(());
+        }
+        let aside = tempfile::Builder::new().prefix(".mendsim.edited-").tempdir_in(&self.path);
+        let aside = aside.map_err(cannot_write(&self.path))?.keep().join(name);
+        fs::rename(&path, &aside).map_err(cannot_write(&aside))?;
+        let [path, aside] = [&path, &aside].map(|it| shown(it));
+        warn(format_args!("{path} has been changed, so it is made again; yours is now {aside}"));
+        Ok(())
     }
 
     pub fn write(&mut self, name: &str, contents: &[u8]) -> Result<(), Failure> {
@@ -91,7 +135,7 @@ impl Folder {
 
     /// The names of the results that are there now.
     pub fn published(&self) -> Vec<String> {
-        listed(&self.path)
+        List::read(&self.path).0.into_keys().collect()
     }
 
     /// Makes a file that is there now one of the new results too.
@@ -117,6 +161,11 @@ impl Folder {
         Ok(())
     }
 
+    /// Whether the draft stays if this command fails.
+    pub fn is_resumable(&self) -> bool {
+        !self.draft.ends_with(DRAFT)
+    }
+
     /// Deletes the draft, even one that would stay.
     pub fn abandon(&self) {
         let _ = fs::remove_dir_all(&self.draft);
@@ -127,7 +176,7 @@ impl Folder {
         self.names.sort();
         self.names.dedup();
         self.commit().and_then(|()| move_in(&self.path)).map_err(cannot_write(&self.path))?;
-        if !self.draft.ends_with(DRAFT) {
+        if self.is_resumable() {
             for superseded in self.unfinished("") {
                 let _ = fs::remove_dir_all(superseded);
             }
@@ -139,8 +188,15 @@ impl Folder {
     }
 
     fn commit(&self) -> io::Result<()> {
-        let list: String = self.names.iter().map(|name| format!("{name}\n")).collect();
-        fs::write(self.draft.join(LIST), list)?;
+        let (mut earlier, mut list) = (List::read(&self.path), List::default());
+        for name in &self.names {
+            // A file that is only kept keeps its old checksum, so that an edit still shows.
+            let new = self.draft.join(name);
+            let sum =
+                if new.exists() { Some(checksum(&new)?) } else { earlier.0.remove(name).flatten() };
+            list.0.insert(name.clone(), sum);
+        }
+        list.write(&self.draft)?;
         for entry in fs::read_dir(&self.draft)? {
             let entry = entry?;
             let name = entry.file_name();
@@ -169,24 +225,22 @@ fn move_in(folder: &Path) -> io::Result<()> {
     }
     if ready.join(LIST).exists() {
         // All the old files go before any new one comes, so the two are never seen together.
-        let new = listed(&ready);
-        let stale = listed(folder).into_iter().filter(|name| !new.contains(name));
-        let replaced = new.iter().filter(|name| ready.join(name).exists()).cloned();
-        for path in stale.chain(replaced).map(|name| folder.join(name)).filter(|it| !it.is_dir()) {
-            if_present(fs::remove_file(path))?;
+        let (old, new) = (List::read(folder), List::read(&ready).0);
+        let replaced: Vec<_> = new.keys().filter(|name| ready.join(name).exists()).collect();
+        replaced.iter().try_for_each(|name| old.may_replace(folder, name))?;
+        let is_stale =
+            |name: &&String| !new.contains_key(*name) && old.may_replace(folder, name).is_ok();
+        for name in old.0.keys().filter(is_stale).chain(replaced) {
+            if_present(fs::remove_file(folder.join(name)))?;
         }
         fs::rename(ready.join(LIST), folder.join(LIST))?;
     }
-    for name in listed(folder) {
-        if_present(fs::rename(ready.join(&name), folder.join(&name)))?;
+    let list = List::read(folder);
+    for name in list.0.keys().filter(|name| ready.join(name).exists()) {
+        list.may_replace(folder, name)?;
+        fs::rename(ready.join(name), folder.join(name))?;
     }
     fs::remove_dir_all(ready)
-}
-
-fn listed(folder: &Path) -> Vec<String> {
-    let list = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
-    let is_plain_name = |name: &&str| Path::new(name).file_name().is_some_and(|it| it == *name);
-    list.lines().filter(is_plain_name).map(str::to_owned).collect()
 }
 
 fn if_present(result: io::Result<()>) -> io::Result<()> {

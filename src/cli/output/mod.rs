@@ -1,6 +1,7 @@
 //! What the commands that simulate have in common: their flags, progress and saved results.
 
 mod folder;
+mod list;
 pub(super) mod runs;
 pub(super) mod saved;
 pub(super) mod shard;
@@ -9,6 +10,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 pub(super) use folder::{Folder, cannot_write, is_chart};
+pub(super) use list::checksum;
 pub(super) use watch::{Progress, ThreadArgs};
 
 use super::exit::{self, Failure};
@@ -53,6 +55,26 @@ pub(super) struct Results<'a, S> {
 impl OutputArgs {
     pub fn path(&self, input: &ScenarioArgs) -> PathBuf {
         self.out.clone().unwrap_or_else(|| Path::new("outputs").join(input.stem()))
+    }
+
+    /// Fails before any work is done if a file of the user's has the name of one of these tables,
+    /// of the page or of one of these charts. Other names are checked as they are written.
+    pub fn make_sure_of(
+        &self,
+        folder: &Folder,
+        tables: &[&str],
+        charts: &[&str],
+    ) -> Result<(), Failure> {
+        const OF_WORST_RUN: [&str; 3] = ["serving", "lost-traffic", "incident"];
+        folder.make_sure_of(tables.iter().chain([&saved::SUMMARY]))?;
+        if self.no_charts {
+            return Ok(());
+        }
+        let extension = if self.png { "png" } else { "svg" };
+        folder.make_sure_of(
+            charts.iter().chain(&OF_WORST_RUN).map(|it| format!("{it}.{extension}")),
+        )?;
+        folder.make_sure_of(["report.html", saved::WORST_RUN])
     }
 
     /// Adds `summary.json`, the charts and the page to the folder, publishes it and prints.

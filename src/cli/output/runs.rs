@@ -1,21 +1,26 @@
 //! `runs.csv`, written as the runs are made. It is also what a sweep resumes and merges from.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::mem::take;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use sha2::{Digest, Sha256};
+
 use super::folder::cannot_write;
 use super::{Folder, Progress};
-use crate::cli::exit::Failure;
-use crate::experiment::summary::assignments;
+use crate::cli::exit::{Failure, warn};
+use crate::experiment::summary::{Setup, assignments};
 use crate::experiment::{Batch, Grid, Halt, Plan, Row, simulate_and_prepare};
 use crate::report::results::tables::{runs_header, runs_lines};
 use crate::sheet::printable;
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
+
+/// Beside the rows of a draft that can be resumed: a `line_sum` for each line. Version 0.1.0 had none.
+const SUMS: &str = "runs.sums";
 
 /// New rows wait in memory until there are this many bytes of them, or the last write is this old.
 const MOST_UNSAVED: (usize, Duration) = (64 << 10, Duration::from_millis(200));
@@ -23,6 +28,7 @@ const MOST_UNSAVED: (usize, Duration) = (64 << 10, Duration::from_millis(200));
 pub(in crate::cli) struct RunsFile<'a> {
     plan: &'a Plan,
     file: File,
+    sums: Option<File>,
     /// Where it will be published.
     target: PathBuf,
     /// The rows of the plan that it is still to get.
@@ -42,34 +48,81 @@ impl From<Halt> for Stop {
 
 impl<'a> RunsFile<'a> {
     /// Opens the draft's file for these rows of a plan. Those that it has already go to `receive`,
-    /// and whatever follows them, such as half a line, is cut off.
+    /// up to the first that is cut short or changed. The rest are cut off.
     pub fn open(
         folder: &mut Folder,
         plan: &'a Plan,
         rows: Range<u64>,
-        mut receive: impl FnMut(usize, &Row),
+        receive: impl FnMut(usize, &Row),
     ) -> Result<Self, Failure> {
         let (draft, target) = (folder.add(RUNS)?, folder.path().join(RUNS));
-        let file = File::options().read(true).append(true).create(true).open(draft);
-        let file = file.map_err(cannot_write(&target))?;
-        let mut runs = Self { plan, file, target, missing: rows.clone() };
-        let mut length = 0;
-        for (combination, row, end) in read(&runs.file, plan, rows) {
-            receive(combination, &row);
-            runs.missing.start += 1;
-            length = end;
-        }
-        // Truncating, even by nothing, makes some file systems flush the file when it is closed.
-        if !runs.file.metadata().is_ok_and(|file| file.len() == length) {
-            runs.file.set_len(length).map_err(cannot_write(&runs.target))?;
-        }
-        if length == 0 {
+        let file = appendable(&draft).map_err(cannot_write(&target))?;
+        let mut runs = Self { plan, file, sums: None, target: target.clone(), missing: rows };
+        let is_begun =
+            folder.is_resumable() && runs.resume(&draft, receive).map_err(cannot_write(&target))?;
+        if !is_begun {
             runs.append(&runs_header(&plan.axes), 0)?;
         }
         Ok(runs)
     }
 
+    /// Returns whether anything is left of the file.
+    fn resume(&mut self, draft: &Path, mut receive: impl FnMut(usize, &Row)) -> io::Result<bool> {
+        let (plan, path) = (self.plan, draft.with_file_name(SUMS));
+        let mut saved_sums = File::open(&path).ok().map(BufReader::new);
+        let has_sums = saved_sums.is_some();
+        let mut lines = BufReader::new(File::open(draft)?).split(b'\n').map_while(Result::ok);
+        let mut matches_sum = |line: &[u8]| {
+            let mut sum = [0; 8];
+            saved_sums
+                .as_mut()
+                .is_none_or(|it| it.read_exact(&mut sum).is_ok() && sum == line_sum(line))
+        };
+        let header = runs_header(&plan.axes);
+        let is_header = |line: Vec<u8>| line == header.trim_ascii_end() && matches_sum(&line);
+        let (mut length, mut kept) = (0, 0);
+        let mut new_sums = line_sum(header.trim_ascii_end()).to_vec();
+        if lines.next().is_some_and(is_header) {
+            for ((combination, row, end), line) in
+                read(&self.file, plan, self.missing.clone()).zip(lines)
+            {
+                let is_right = has_sums || fits(&row, &plan.combinations[combination].setup);
+                if !matches_sum(&line) || !is_right {
+                    warn(format_args!(
+                        "line {} of the unfinished {RUNS} has been changed, so the runs from there on are made again",
+                        kept + 2
+                    ));
+                    break;
+                }
+                new_sums.extend((!has_sums).then(|| line_sum(&line)).into_iter().flatten());
+                receive(combination, &row);
+                (length, kept) = (end, kept + 1);
+            }
+        }
+        self.missing.start += kept;
+        // Truncating, even by nothing, makes some file systems flush the file when it is closed.
+        if self.file.metadata()?.len() != length {
+            self.file.set_len(length)?;
+        }
+        let sums = self.sums.insert(appendable(&path)?);
+        if kept == 0 {
+            sums.set_len(0)?;
+        } else if has_sums {
+            sums.set_len(8 * (kept + 1))?;
+        } else {
+            warn("the saved runs have no checksums, so not every edit in them can be noticed");
+            sums.write_all(&new_sums)?;
+        }
+        Ok(kept > 0)
+    }
+
     pub fn append(&mut self, lines: &[u8], rows: usize) -> Result<(), Failure> {
+        // The sums go first, so that every row that reaches the disk has one.
+        if let Some(file) = &mut self.sums {
+            let each = lines.split_inclusive(|&byte| byte == b'\n');
+            let sums: Vec<u8> = each.flat_map(|line| line_sum(&line[..line.len() - 1])).collect();
+            file.write_all(&sums).map_err(cannot_write(&self.target))?;
+        }
         self.file.write_all(lines).map_err(cannot_write(&self.target))?;
         self.missing.start += rows as u64;
         Ok(())
@@ -109,6 +162,28 @@ impl<'a> RunsFile<'a> {
             Stop::Failed(failure) => failure,
         })
     }
+}
+
+fn appendable(path: &Path) -> io::Result<File> {
+    File::options().read(true).append(true).create(true).open(path)
+}
+
+fn line_sum(line: &[u8]) -> [u8; 8] {
+    Sha256::digest(line)[..8].try_into().expect("a digest has 32 bytes")
+}
+
+/// Whether a row agrees with itself and with its setup: the test for files that have no checksum.
+pub(in crate::cli) fn fits(row: &Row, setup: &Setup) -> bool {
+    const ROUNDING: f64 = 1e-12;
+    let (slo, was_down) = (&setup.slo, row.downtime_s > 0.0);
+    let lost_too_much = slo.max_lost_traffic.is_some_and(|most| row.lost_traffic_share > most);
+    let missed = |margin: f64| row.availability + margin < slo.target || lost_too_much;
+    (1.0 - row.downtime_s / setup.duration_s - row.availability).abs() < ROUNDING
+        && [-ROUNDING, ROUNDING]
+            .into_iter()
+            .any(|margin| row.missed_slo == u8::from(missed(margin)))
+        && (!was_down || row.outages > 0)
+        && (!was_down || slo.min_serving_share.is_some() || row.min_serving < slo.min_serving)
 }
 
 /// How much a draft has saved, in bytes.

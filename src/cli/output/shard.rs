@@ -1,12 +1,16 @@
 //! `shard.json`, which with its `runs.csv` is all that `merge` needs of a shard.
+//!
+//! The plan has a checksum inside it, and the rest of the file has another. So a driver can put in
+//! the plan of `sweep --dry-run`, whose command lines name the user's paths and not a worker's.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::checksum;
 use super::runs::RUNS;
 use super::saved::{Saved, Stamp, cannot_read, damaged};
 use crate::cli::exit::{Failure, shown};
@@ -14,6 +18,8 @@ use crate::experiment::{Plan, Shard, hexadecimal};
 use crate::metrics::replay::Recording;
 
 pub(in crate::cli) const SHARD: &str = "shard.json";
+
+const SHA256: &str = "sha256";
 
 #[derive(Serialize, Deserialize)]
 pub(in crate::cli) struct ShardFile {
@@ -25,11 +31,52 @@ pub(in crate::cli) struct ShardFile {
     pub worst_run: Option<Recording>,
 }
 
+impl ShardFile {
+    pub fn to_json(&self, stamp: &Stamp) -> Vec<u8> {
+        let mut file = as_read(&stamp.compact(self));
+        file["plan"] = plan_with_checksum(&self.plan, stamp);
+        file[SHA256] = digest(&file, stamp).into();
+        format!("{file}\n").into()
+    }
+}
+
+pub(in crate::cli) fn plan_with_checksum(plan: &Plan, stamp: &Stamp) -> Value {
+    let mut plan = as_read(&serde_json::to_vec(plan).expect("a plan is plain data"));
+    plan[SHA256] = digest(&plan, stamp).into();
+    plan
+}
+
+fn as_read(json: &[u8]) -> Value {
+    serde_json::from_slice(json).expect("it has just been written")
+}
+
+/// Of an object's values, however they are laid out, apart from its own checksum and its plan.
+fn digest(object: &Value, stamp: &Stamp) -> String {
+    let mut object = object.clone();
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|key, _| key != SHA256 && key != "plan");
+    }
+    object.sort_all_objects();
+    hexadecimal(Sha256::new_with_prefix(format!("{}{object}", stamp.hash)))
+}
+
+/// Whether two plans are the same apart from their name, notes and command lines.
+pub(in crate::cli) fn same_plan(ours: &Plan, mut theirs: Plan) -> bool {
+    theirs.about = ours.about.clone();
+    for (theirs, ours) in theirs.combinations.iter_mut().zip(&ours.combinations) {
+        theirs.setup.trace.clone_from(&ours.setup.trace);
+    }
+    theirs.skipped.clone_from(&ours.skipped);
+    theirs == *ours
+}
+
 /// A finished shard whose rows are as they were written.
 pub(in crate::cli) struct SavedShard {
     pub folder: PathBuf,
     pub stamp: Stamp,
     pub shard: Shard,
+    /// Of `shard.json`. Version 0.1.0 wrote none.
+    pub has_checksum: bool,
 }
 
 impl SavedShard {
@@ -41,14 +88,23 @@ impl SavedShard {
                 shown(folder)
             )));
         }
-        let (stamp, file) = read(folder)?;
+        let (saved, file) = read(folder)?;
+        let (whole, stamp): (Value, _) = (saved.contents()?, saved.stamp);
+        let parts = [&whole, &whole["plan"]];
+        let has_checksum = parts.iter().any(|part| part.get(SHA256).is_some());
+        if has_checksum && parts.iter().any(|part| part[SHA256] != digest(part, &stamp)) {
+            let cause = "it has changed since it was written; copy it again, or run that shard again with --resume";
+            return Err(damaged(&folder.join(SHARD), cause));
+        }
         let runs = folder.join(RUNS);
         if checksum(&runs).map_err(cannot_read(&runs))? != file.runs_sha256 {
-            let cause =
-                format!("it is not what shard {} wrote; copy or run that again", file.shard);
+            let cause = format!(
+                "it is not what shard {} wrote; copy it again, or run that shard again with --resume",
+                file.shard
+            );
             return Err(damaged(&runs, &cause));
         }
-        Ok(Self { folder: folder.to_owned(), stamp, shard: file.shard })
+        Ok(Self { folder: folder.to_owned(), stamp, shard: file.shard, has_checksum })
     }
 
     /// Not kept from the check, since there may be thousands.
@@ -61,26 +117,19 @@ impl SavedShard {
         File::open(&path).map_err(cannot_read(&path))
     }
 
+    pub fn contradicts(&self, what: &str) -> Failure {
+        let cause =
+            format!("its plan does not agree with {what}; copy or run the edited shard again");
+        damaged(&self.folder.join(SHARD), &cause)
+    }
+
     pub fn lacks_rows(&self) -> Failure {
         damaged(&self.folder.join(RUNS), &format!("it lacks rows of shard {}", self.shard))
     }
 }
 
-fn read(folder: &Path) -> Result<(Stamp, ShardFile), Failure> {
+fn read(folder: &Path) -> Result<(Saved, ShardFile), Failure> {
     let saved = Saved::read(&folder.join(SHARD))?;
     let file = saved.sound_contents(|file: &ShardFile| file.plan.is_sound())?;
-    Ok((saved.stamp, file))
-}
-
-pub(in crate::cli) fn checksum(path: &Path) -> io::Result<String> {
-    let (mut reader, mut hasher) = (BufReader::new(File::open(path)?), Sha256::new());
-    loop {
-        let bytes = reader.fill_buf()?;
-        if bytes.is_empty() {
-            return Ok(hexadecimal(hasher));
-        }
-        hasher.update(bytes);
-        let length = bytes.len();
-        reader.consume(length);
-    }
+    Ok((saved, file))
 }

@@ -51,7 +51,11 @@ pub(super) fn events(
     read.warnings.iter().for_each(|warning| context.warn(key, warning));
     let event = |fault: &PastFault| {
         let zone = zone(fault, &world.group.zones).map_err(|it| context.refuse(&file, it))?;
-        Ok(Event { kind: scripted(fault, size, zone), trigger: Trigger::At(start + fault.at), item })
+        Ok(Event {
+            kind: scripted(fault, size, zone),
+            trigger: Trigger::At(start + fault.at),
+            item,
+        })
     };
     faults.iter().map(event).collect()
 }

@@ -4,3 +4,4 @@ mod calibrate;
 mod scenarios;
 mod slips;
 mod starting;
+mod tables;

@@ -100,3 +100,42 @@ fn names_act_neither_as_formulas_nor_as_paths() {
         assert!(rows.iter().all(|row| !row["name"].starts_with(['=', '@'])));
     }
 }
+
+#[test]
+fn a_file_of_the_users_is_never_replaced_or_deleted() {
+    for name in ["runs.csv", "summary.json", "sweep.csv", "report.html", "incident.svg"] {
+        let (sandbox, path) = (with_web(), format!("out/{name}"));
+        // The work would take hours.
+        let endless = "sweep web.yaml --runs 10000000 --set duration=1000d --out out --resume";
+        for cause in ["is not on the list", "has changed since"] {
+            let ran = sandbox.write(&path, "mine").run(endless);
+            assert_eq!((ran.status, sandbox.read(&path).as_str()), (Some(4), "mine"));
+            assert_says(&ran.stderr, &[name, cause, "move it away"]);
+            fs::remove_file(sandbox.path(&path)).unwrap();
+            sandbox.output("sweep web.yaml --out out");
+        }
+        sandbox.write(&path, "mine").run("run web.yaml --no-charts --out out");
+        assert_eq!(sandbox.read(&path), "mine");
+    }
+}
+
+#[test]
+fn the_input_of_a_scenario_is_never_replaced() {
+    let (sandbox, demand) = (with_web(), "time,demand\n0s,5\n");
+    let command = "run web.yaml --set 'load={vm_capacity: 9, file: runs.csv}' --out .";
+    assert_says(&sandbox.write("runs.csv", demand).run(command).stderr, &["is an input"]);
+    assert_eq!(sandbox.read("runs.csv"), demand);
+}
+
+#[test]
+fn folders_without_checksums_are_redrawn_and_used_again() {
+    let sandbox = with_web();
+    sandbox.output("sweep web.yaml --out old");
+    sandbox.write("old/.mendsim.files", visible(&sandbox, "old").join("\n"));
+    assert_says(&sandbox.run("sweep web.yaml --out old --resume").stderr, &["already finished"]);
+    fs::remove_file(sandbox.path("old/.mendsim.files")).unwrap();
+    sandbox.output("report old");
+    sandbox.write("old/.mendsim.files", visible(&sandbox, "old").join("\n"));
+    sandbox.write("old/report.html", "mine").output("run web.yaml --no-charts --out old");
+    assert_eq!(visible(&sandbox, "old"), ["report.html", "runs.csv", "summary.json"]);
+}

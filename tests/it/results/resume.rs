@@ -159,3 +159,36 @@ fn a_finished_sweep_that_is_resumed_takes_its_new_name() {
     sandbox.output("sweep web.yaml --out cut --resume --set name=renamed");
     assert_same_results(&sandbox, "cut", "whole");
 }
+
+#[test]
+fn a_changed_number_does_not_survive() {
+    let (sandbox, sweep) = (with_web(), "sweep web.yaml --runs 200 --no-charts");
+    sandbox.output(&format!("{sweep} --out whole"));
+    let edit = |path: PathBuf| {
+        let mut lines: Vec<_> =
+            fs::read_to_string(&path).unwrap().split('\n').map(String::from).collect();
+        let mut cells: Vec<_> = lines[5].split(',').collect();
+        cells[2] = "0.5";
+        lines[5] = cells.join(",");
+        fs::write(path, lines.join("\n")).unwrap();
+    };
+    let resume = |words: &str| {
+        assert_says(&sandbox.run(&format!("{sweep} --out cut --resume")).stderr, &[words]);
+        assert_same_results(&sandbox, "cut", "whole");
+    };
+    for has_checksums in [true, false] {
+        fs::remove_dir_all(sandbox.path("cut")).ok();
+        run_out_of_space(&sandbox, 20, &format!("{sweep} --out cut"));
+        let rows = saved_rows(&sandbox).unwrap();
+        if !has_checksums {
+            fs::remove_file(rows.with_file_name("runs.sums")).unwrap();
+        }
+        edit(rows);
+        resume("resuming after 4 of 600");
+        if !has_checksums {
+            sandbox.write("cut/.mendsim.files", visible(&sandbox, "cut").join("\n"));
+        }
+        edit(sandbox.path("cut/runs.csv"));
+        resume("runs.csv has been changed, so it is made again");
+    }
+}

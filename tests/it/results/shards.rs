@@ -101,3 +101,39 @@ fn shards_count_from_zero_and_have_folders_of_their_own() {
     sandbox.output("merge outputs/web/shard-0-of-2 outputs/web/shard-1-of-2 --out outputs/web");
     assert_says(&sandbox.refusal("report outputs/web/shard-0-of-2"), &["`mendsim merge`"]);
 }
+
+#[test]
+fn an_edited_shard_is_refused() {
+    let sandbox = with_web();
+    let merge =
+        format!("merge {} --out merged --no-charts", cut_into(&sandbox, 2, "sweep web.yaml"));
+    let sound = sandbox.read("0/shard.json");
+    for (from, to) in [(":0.999,", ":0.9,"), ("витрина", "other"), (r#""run":"#, r#""run":1"#)]
+    {
+        sandbox.write("0/shard.json", sound.replace(from, to));
+        assert_says(&sandbox.refusal(&merge), &["0/shard.json", "has changed"]);
+    }
+    // A driver lays the file out anew, with the plan of its own dry run.
+    let mut file: serde_json::Value = sound.parse().unwrap();
+    let dry_run = sandbox.output("sweep ./web.yaml --dry-run --format json");
+    file["plan"] = dry_run.parse::<serde_json::Value>().unwrap()["plan"].take();
+    sandbox.write("0/shard.json", format!("{file:#}")).output(&merge);
+}
+
+#[test]
+fn an_edited_shard_of_version_1_is_noticed_by_the_others_or_by_its_rows() {
+    let sandbox = Sandbox::new();
+    let fixture = |name: &str| {
+        fs::read_to_string(crate::support::repository(&format!(
+            "tests/fixtures/v1/sweep-shard-{name}"
+        )))
+        .unwrap()
+    };
+    for name in ["0/runs.csv", "1/runs.csv", "0/shard.json"] {
+        sandbox.write(name, fixture(name));
+    }
+    for name in ["1/shard.json", "0/shard.json"] {
+        sandbox.write(name, fixture(name).replace(":0.999,", ":0.5,"));
+        assert_says(&sandbox.refusal("merge 0 1 --out merged"), &["does not agree with"]);
+    }
+}

@@ -1,0 +1,94 @@
+//! The hidden list of a folder's results, which tells mendsim's files from the user's.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::cli::files::files_read;
+use crate::experiment::hexadecimal;
+
+/// A line for each result: its name, a tab and its SHA-256. Version 0.1.0 wrote only the names.
+pub(super) const LIST: &str = ".mendsim.files";
+
+#[derive(Default)]
+pub(super) struct List(pub BTreeMap<String, Option<String>>);
+
+impl List {
+    pub fn read(folder: &Path) -> Self {
+        let text = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
+        let entries = text.lines().map(|line| match line.split_once('\t') {
+            Some((name, sum)) => (name.to_owned(), Some(sum.to_owned())),
+            None => (line.to_owned(), None),
+        });
+        let is_plain = |name: &str| Path::new(name).file_name().is_some_and(|it| it == name);
+        Self(entries.filter(|(name, _)| is_plain(name)).collect())
+    }
+
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        let line = |(name, sum): (&String, &Option<String>)| match sum {
+            Some(sum) => format!("{name}\t{sum}\n"),
+            None => format!("{name}\n"),
+        };
+        fs::write(folder.join(LIST), self.0.iter().map(line).collect::<String>())
+    }
+
+    /// Fails unless the file is absent, or is a result that may be replaced or deleted.
+    pub fn may_replace(&self, folder: &Path, name: &str) -> io::Result<()> {
+        let path = folder.join(name);
+        let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
+        let cause = match self.0.get(name) {
+            _ if metadata.is_dir() => return Err(ErrorKind::IsADirectory.into()),
+            _ if is_input(&path) => "is an input of this command",
+            None => "is not on the list of results that mendsim wrote there",
+            Some(Some(sum)) if metadata.is_file() && checksum(&path)? == *sum => return Ok(()),
+            Some(None) if metadata.is_file() && looks_like_result(&path) => return Ok(()),
+            Some(_) => "has changed since mendsim wrote it",
+        };
+        Err(io::Error::other(format!(
+            "{name} {cause}, so it will not be replaced; move it away, or use another folder"
+        )))
+    }
+}
+
+fn is_input(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
+    files_read().iter().any(|input| input.canonicalize().is_ok_and(|input| input == path))
+}
+
+/// Whether a file begins as mendsim's of that type do. Without a checksum there is no more to go by.
+pub(super) fn looks_like_result(path: &Path) -> bool {
+    let mut head = Vec::new();
+    if !path.is_file()
+        || File::open(path).and_then(|it| it.take(4096).read_to_end(&mut head)).is_err()
+    {
+        return false;
+    }
+    let marks: &[&[u8]] = match path.extension().and_then(|it| it.to_str()) {
+        Some("json") => &[b"\"format_version\":"],
+        Some("csv") => &[b"run,availability,downtime_s,", b",availability,availability_low,"],
+        Some("html") => &[b": mendsim "],
+        Some("md") => &[b"### mendsim: "],
+        Some("xml") => &[b"<testsuite name=\"mendsim "],
+        Some("svg") => &[b"<svg width=\"880\" "],
+        // The width, 1,760 pixels.
+        Some("png") => &[b"IHDR\0\0\x06\xe0"],
+        _ => &[],
+    };
+    marks.iter().any(|mark| head.windows(mark.len()).any(|bytes| bytes == *mark))
+}
+
+pub(in crate::cli) fn checksum(path: &Path) -> io::Result<String> {
+    let (mut reader, mut hasher) = (BufReader::new(File::open(path)?), Sha256::new());
+    loop {
+        let bytes = reader.fill_buf()?;
+        if bytes.is_empty() {
+            return Ok(hexadecimal(hasher));
+        }
+        hasher.update(bytes);
+        let length = bytes.len();
+        reader.consume(length);
+    }
+}
