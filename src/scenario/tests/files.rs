@@ -96,7 +96,9 @@ fn a_replay_is_the_faults_written_out() {
     let replayed = with_replay("Kind,VM,Time,Length\ncrash,3,2h\nHANG,all,1h,5m\n").unwrap();
     let written =
         "events=[{kind: hang, at: 2h, vms: all, lasts: 5m}, {kind: crash, at: 3h, vms: [3]}]";
-    assert_eq!(*replayed.world(), world(&[written]));
+    let mut expected = world(&[written]);
+    expected.events.iter_mut().for_each(|event| event.item = 0);
+    assert_eq!(*replayed.world(), expected);
     assert_eq!(replayed.warnings(), [""; 0]);
 }
 
