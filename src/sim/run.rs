@@ -114,22 +114,24 @@ impl<O, P> Engine<'_, O, P> {
 #[inline(always)]
 fn go_off<O: Observer, P: Prober>(entry: Entry, engine: &mut Engine<O, P>, vms: &mut [Vm<P>]) {
     let is_live = |due: &mut Millis| *due == entry.time() && std::mem::replace(due, NEVER) != NEVER;
-    match (entry.timer(), vms.get_mut(entry.vm())) {
-        (Timer::Verdict(check), Some(vm)) => {
-            if is_live(&mut vm.watches[check].due) {
-                engine.hear_check(vm, check);
+    // A group's timer has no VM, and the group may have none.
+    let vm = entry.vm();
+    match entry.timer() {
+        Timer::Verdict(check) if is_live(&mut vms[vm].watches[check].due) => {
+            engine.hear_check(&mut vms[vm], check)
+        }
+        Timer::Vm(timer) if is_live(&mut vms[vm].due[timer as usize]) => {
+            let vm = &mut vms[vm];
+            match timer {
+                VmTimer::Stage => engine.finish_stage(vm),
+                VmTimer::Boot => engine.finish_boot(vm),
+                VmTimer::FaultPasses => engine.let_faults_pass(vm),
+                VmTimer::Poll => engine.find_down(vm, "the status poll finds it powered off"),
+                VmTimer::Expiry => engine.tell(vm, Observation::Expired),
+                VmTimer::PowerCut => engine.reach_longest_life(vm),
             }
         }
-        (Timer::Vm(timer), Some(vm)) => match timer {
-            _ if !is_live(&mut vm.due[timer as usize]) => {}
-            VmTimer::Stage => engine.finish_stage(vm),
-            VmTimer::Boot => engine.finish_boot(vm),
-            VmTimer::FaultPasses => engine.let_faults_pass(vm),
-            VmTimer::Poll => engine.find_down(vm, "the status poll finds it powered off"),
-            VmTimer::Expiry => engine.tell(vm, Observation::Expired),
-            VmTimer::PowerCut => engine.reach_longest_life(vm),
-        },
-        (Timer::Group(timer), _) if is_live(&mut engine.group_due[timer as usize]) => match timer {
+        Timer::Group(timer) if is_live(&mut engine.group_due[timer as usize]) => match timer {
             GroupTimer::ConditionPasses => engine.let_conditions_pass(vms),
             GroupTimer::DemandStep => engine.step_demand(),
             GroupTimer::Scaling => engine.scale(),
