@@ -1,11 +1,14 @@
 //! Reads the scenario that a command was given.
 
+mod redact;
+
 use std::path::{Path, PathBuf};
 
 use super::definition::{self, DefinitionArgs};
 use super::exit::{Failure, say, warn};
-use super::files::{self, TableArgs, is_stdin, read_text};
+use super::files::{self, TableArgs, read_text};
 use super::shell::{path_word, repeated};
+use crate::import::Variables;
 use crate::scenario::{Files, Override, Scenario, ScenarioError, Source};
 
 #[derive(clap::Args, Clone)]
@@ -51,8 +54,9 @@ impl ScenarioArgs {
                 .map_err(Failure::BadInput)?;
             definition.warnings.iter().for_each(warn);
             say(format_args!(
-                "note: {label} is a group's definition, so the default events and timings are \
-                 used; `mendsim import` prints them"
+                "note: {label} is a group's definition{}, so the default events and timings are \
+                 used; `mendsim import` prints them",
+                if self.is_terraform(None) { " in Terraform" } else { "" }
             ));
             (label, text) = (format!("mendsim import {label}"), definition.scenario);
         }
@@ -97,39 +101,29 @@ impl ScenarioArgs {
         }
     }
 
+    /// Whether the group that `load` read is defined in Terraform. Pass the scenario, if there is
+    /// one yet, for its `group.from`.
+    pub fn is_terraform(&self, scenario: Option<&Scenario>) -> bool {
+        let from = scenario.and_then(Scenario::definition);
+        let path = from.map_or(self.path.clone(), |from| self.folder().join(from.trim()));
+        self.definition.imports().get(&path).is_some_and(|imported| imported.is_terraform)
+    }
+
     /// The shell words that give another command this input, apart from `--runs` and `--seed`.
-    pub fn words(&self, scenario: &Scenario) -> String {
-        let DefinitionArgs { group, variable_files, .. } = &self.definition;
-        let files = variable_files.iter().map(|file| format!(" --var-file {}", path_word(file)));
+    /// They have the variables that every definition loaded so far needs, so load a baseline first.
+    pub fn words(&self, _: &Scenario) -> String {
+        let flag = |given| match given {
+            Variables::One { name, value } => repeated("--var", &[format!("{name}={value}")]),
+            Variables::File(file) => format!(" --var-file {}", path_word(&file)),
+        };
         [
             path_word(&self.path),
-            repeated("--group", group.as_slice()),
-            files.collect(),
-            repeated("--var", &self.telling_variables(scenario)),
+            repeated("--group", self.definition.group.as_slice()),
+            redact::variables(&self.definition).into_iter().map(flag).collect(),
             self.tables.words(),
             repeated("--set", &self.changes),
         ]
         .concat()
-    }
-
-    /// The `--var`s without which the group would be another. The rest may be secrets.
-    fn telling_variables(&self, scenario: &Scenario) -> Vec<String> {
-        let path = scenario.definition().map_or(self.path.clone(), |from| self.folder().join(from));
-        let mut args = self.definition.clone();
-        // A pipe cannot be read again, so there is no telling which are which.
-        if args.variables.is_empty() || is_stdin(&path) || !(path.is_file() || path.is_dir()) {
-            return Vec::new();
-        }
-        let import =
-            |args: &DefinitionArgs| definition::read(&path, args).ok().map(|it| it.scenario);
-        let whole = import(&args);
-        for index in (0..args.variables.len()).rev() {
-            let pair = args.variables.remove(index);
-            if import(&args) != whole {
-                args.variables.insert(index, pair);
-            }
-        }
-        args.variables
     }
 }
 

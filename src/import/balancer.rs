@@ -6,12 +6,24 @@ use super::field::Field;
 use super::resource::{Resource, Role};
 use super::setting::Setting;
 use super::tree::Node;
-use crate::model::Check;
+use crate::model::{BalancerKind, Check};
+
+const ADDRESSES: &str = "target.address target.ip_address";
+const TARGET_GROUPS: &str = "target_group_id target_group_ids";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Network,
     Application,
+}
+
+impl Kind {
+    fn default_check(self) -> Check {
+        match self {
+            Self::Network => BalancerKind::Network.default_check(),
+            Self::Application => BalancerKind::Application.default_check(),
+        }
+    }
 }
 
 /// The block of a balancer that sends traffic to the group.
@@ -24,19 +36,34 @@ struct Attachment<'a> {
 }
 
 pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) -> Setting {
-    let link = link(group, resource);
-    let mut found = attachments(resource, neighbours);
+    let (mut found, untraced) = attachments(resource, neighbours);
+    let mut link = link(group, resource, &found);
     // The balancer that the group waits for comes first.
     let own_kind = link.as_ref().map(|(kind, _)| *kind);
     found.retain(|it| it.is_hand_made || Some(it.kind) == own_kind);
-    found.sort_by_key(|it| (Some(it.kind) != own_kind, it.is_hand_made, it.kind));
-    let Some(kind) = own_kind.or(found.first().map(|first| first.kind)) else {
-        return Setting::absent("balancer", "none");
+    found.sort_by_key(|it| (it.is_hand_made, Some(it.kind) != own_kind, it.kind));
+    let (first, others) = (found.first(), found.get(1..).unwrap_or_default());
+    for doubt in untraced.iter().filter(|_| first.is_none()) {
+        doubt.field(group).warn(
+            "may send traffic to the group, so its check may have been missed: its targets cannot \
+             be traced, as through a plan's locals and dynamic blocks; import a state or the .tf files",
+        );
+    }
+    let Some(kind) = first.map(|first| first.kind).or(own_kind) else {
+        return Setting::absent(
+            "balancer",
+            if untraced.is_empty() { "none" } else { "none found" },
+        );
     };
-    let (first, others) = match found.split_first() {
-        Some((first, others)) if first.kind == kind => (Some(first), others),
-        _ => (None, found.as_slice()),
-    };
+    if let Some(first) = first.filter(|first| first.is_hand_made) {
+        first.field(group).warn(
+            "has a hand-made target group: a replacement VM has a new address, and gets no \
+             traffic until the next apply",
+        );
+        if let Some((_, unused)) = link.take() {
+            unused.warn("makes a target group that no balancer here uses, and is not simulated");
+        }
+    }
     for other in others {
         other.field(group).warn("also sends traffic to the group; only one balancer is simulated");
     }
@@ -49,7 +76,7 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
         (Some(block), _) => settings.extend(check(block, kind)),
         (None, Some(link)) => {
             link.warn("has its check in a balancer that is not here, so the default is assumed");
-            settings.extend(Setting::check(&link.at("healthcheck"), Check::default()));
+            settings.extend(Setting::check(&link.at("healthcheck"), kind.default_check()));
         }
         (None, None) => {}
     }
@@ -59,12 +86,21 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
 }
 
 /// The group's own block for a balancer.
-fn link<'a>(group: &Field<'a>, resource: &Resource) -> Option<(Kind, Field<'a>)> {
+fn link<'a>(
+    group: &Field<'a>,
+    resource: &Resource,
+    found: &[Attachment],
+) -> Option<(Kind, Field<'a>)> {
+    let is_used = |kind| found.iter().any(|it| it.kind == kind && !it.is_hand_made);
     let network = group.at(resource.dialect.network_balancer);
     let application = group.at(resource.dialect.application_balancer);
     let (kind, link) = match (network.exists(), application.exists()) {
         (false, false) => return None,
         (false, true) => (Kind::Application, application),
+        (true, true) if is_used(Kind::Application) && !is_used(Kind::Network) => {
+            network.warn("is not simulated beside an application balancer");
+            (Kind::Application, application)
+        }
         (true, has_both) => {
             if has_both {
                 application.warn("is not simulated beside a network balancer");
@@ -82,11 +118,10 @@ fn link<'a>(group: &Field<'a>, resource: &Resource) -> Option<(Kind, Field<'a>)>
 fn waiting(link: Option<&Field>) -> Vec<Setting> {
     const IGNORE: &str = "ignore_health_checks";
     let Some(link) = link else {
-        return vec![Setting::new(
-            IGNORE,
-            true,
-            "the group does not wait for a hand-made target group",
-        )];
+        return vec![
+            Setting::new("hand_made_targets", true, "a replacement VM is not among them"),
+            Setting::new(IGNORE, true, "the group does not wait for a hand-made target group"),
+        ];
     };
     let ignore = link.at(IGNORE);
     vec![
@@ -101,32 +136,38 @@ fn check(block: &Field, kind: Kind) -> Vec<Setting> {
     if let Some(second) = checks.get(1) {
         second.warn("is not simulated: only the balancer's first check is");
     }
+    let balancing = block.at("load_balancing_config");
+    for key in ["locality_aware_routing_percent", "strict_locality"] {
+        warn_if_set(&balancing.at(key));
+    }
     let Some(check) = checks.first() else {
-        block.warn("has no check, which cannot be simulated, so the default one is assumed");
-        return Setting::check(&listed, Check::default());
+        if kind == Kind::Application {
+            let note = format!("{} has no healthcheck, so no target is ejected", block.origin());
+            return vec![Setting::new("checks", false, note)];
+        }
+        block.warn("has no check, though a network balancer needs one; the default is assumed");
+        return Setting::check(&listed, kind.default_check());
     };
     check.expect_keys(
         "name interval timeout unhealthy_threshold healthy_threshold http_options tcp_options \
          interval_jitter_percent healthcheck_port http_healthcheck grpc_healthcheck \
          stream_healthcheck transport_settings",
     );
+    let mut settings = Setting::check(check, kind.default_check());
     if kind == Kind::Network {
-        return Setting::check(check, Check::default());
+        return settings;
     }
-    let single = Check { unhealthy_threshold: 1, healthy_threshold: 1, ..Check::default() };
-    let mut settings = Setting::check(check, single);
-    let balancing = block.at("load_balancing_config");
     let panic = balancing.at("panic_threshold");
     let percent = |percent| format!("{percent}%");
     settings.push(Setting::or("panic_threshold", &panic, panic.count().map(percent), percent(0)));
-    let locality = ["locality_aware_routing_percent", "strict_locality"].map(|k| balancing.at(k));
-    for extra in locality.iter().chain([&check.at("interval_jitter_percent")]) {
-        let value = extra.node().and_then(Node::text);
-        if value.is_some_and(|value| value != "0" && value != "false") {
-            extra.warn("is not simulated");
-        }
-    }
+    warn_if_set(&check.at("interval_jitter_percent"));
     settings
+}
+
+fn warn_if_set(extra: &Field) {
+    if extra.node().and_then(Node::text).is_some_and(|value| value != "0" && value != "false") {
+        extra.warn("is not simulated");
+    }
 }
 
 impl Attachment<'_> {
@@ -135,19 +176,26 @@ impl Attachment<'_> {
     }
 }
 
-/// Follows the references, since a directory may hold the balancer of something else.
-fn attachments<'a>(group: &Resource, neighbours: &'a [Resource]) -> Vec<Attachment<'a>> {
+/// Follows the references, since a directory may hold the balancer of something else. The
+/// second list has the blocks whose references lead nowhere.
+fn attachments<'a>(
+    group: &Resource,
+    neighbours: &'a [Resource],
+) -> (Vec<Attachment<'a>>, Vec<Attachment<'a>>) {
     let own = handles(
         group,
         "load_balancer.target_group_id application_load_balancer.target_group_id \
          load_balancer.target_group_name application_load_balancer.target_group_name",
     );
     let vms = handles(group, "instances.network_interface.ip_address");
-    let lists_vms = |it: &&Resource| {
-        it.role == Role::TargetGroup && mentions(&it.node, "target.address target.ip_address", &vms)
-    };
+    let lists_vms =
+        |it: &&Resource| it.role == Role::TargetGroup && mentions(&it.node, ADDRESSES, &vms);
     let hand_made = neighbours.iter().filter(lists_vms).flat_map(|it| handles(it, "id")).collect();
-    let mut found = Vec::new();
+    let lists_unknown =
+        |it: &&Resource| it.role == Role::TargetGroup && is_untraced(&it.node, ADDRESSES);
+    let unclear =
+        neighbours.iter().filter(lists_unknown).flat_map(|it| handles(it, "id")).collect();
+    let (mut found, mut untraced) = (Vec::new(), Vec::new());
     for balancer in neighbours {
         let (kind, blocks) = match balancer.role {
             Role::NetworkBalancer => (Kind::Network, "attached_target_group"),
@@ -155,14 +203,16 @@ fn attachments<'a>(group: &Resource, neighbours: &'a [Resource]) -> Vec<Attachme
             _ => continue,
         };
         for block in blocks.split(' ').flat_map(|path| balancer.node.all(path)) {
-            let targets = |handles| mentions(&block, "target_group_id target_group_ids", handles);
+            let targets = |handles| mentions(&block, TARGET_GROUPS, handles);
             let is_hand_made = targets(&hand_made);
             if is_hand_made || targets(&own) {
                 found.push(Attachment { kind, balancer, block, is_hand_made });
+            } else if targets(&unclear) || is_untraced(&block, TARGET_GROUPS) {
+                untraced.push(Attachment { kind, balancer, block, is_hand_made });
             }
         }
     }
-    found
+    (found, untraced)
 }
 
 /// What may stand for a resource: its address, and the ids and names at these paths.
@@ -171,10 +221,19 @@ fn handles(resource: &Resource, paths: &str) -> BTreeSet<String> {
     ids.filter(|id| !id.is_empty()).chain([resource.address.clone()]).collect()
 }
 
-fn mentions(node: &Node, paths: &str, handles: &BTreeSet<String>) -> bool {
-    // A list of blocks may be unknown as a whole, and still be known to come from a resource.
+/// A list of blocks may be unknown as a whole, and still be known to come from a resource.
+fn values(node: &Node, paths: &str) -> Vec<Node> {
     let heads = paths.split(' ').filter_map(|path| Some(path.split_once('.')?.0));
-    let values = paths.split(' ').chain(heads).flat_map(|path| node.all(path));
+    paths.split(' ').chain(heads).flat_map(|path| node.all(path)).collect()
+}
+
+fn mentions(node: &Node, paths: &str, handles: &BTreeSet<String>) -> bool {
+    let values = values(node, paths).into_iter();
     let mut names = values.flat_map(|value| value.resources().into_iter().chain(value.text()));
     names.any(|name| handles.contains(&name))
+}
+
+fn is_untraced(node: &Node, paths: &str) -> bool {
+    let leads_nowhere = |it: &Node| it.unknown().is_some_and(|why| why.resources.is_empty());
+    leads_nowhere(node) || values(node, paths).iter().any(leads_nowhere)
 }

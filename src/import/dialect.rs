@@ -1,6 +1,7 @@
 //! Where the service's specification and its Terraform resource differ in their keys.
 
 pub(super) struct Dialect {
+    pub is_terraform: bool,
     /// Every key at the top of a group, apart by spaces.
     pub keys: &'static str,
     pub health_checks: &'static str,
@@ -10,9 +11,12 @@ pub(super) struct Dialect {
     pub application_balancer: &'static str,
     pub cpu_target: &'static str,
     pub custom_rules: &'static str,
+    /// The paths, apart by spaces, of secondary disks, fixed addresses and pools of tags.
+    pub state: &'static str,
 }
 
 pub(super) const SERVICE: Dialect = Dialect {
+    is_terraform: false,
     keys: "id folder_id created_at name description labels instance_template scale_policy \
            deploy_policy allocation_policy load_balancer_state managed_instances_state \
            load_balancer_spec health_checks_spec service_account_id status variables \
@@ -24,9 +28,14 @@ pub(super) const SERVICE: Dialect = Dialect {
     application_balancer: "application_load_balancer_spec",
     cpu_target: "cpu_utilization_rule.utilization_target",
     custom_rules: "custom_rules",
+    state: "instance_template.secondary_disk_specs allocation_policy.zones.instance_tags_pool \
+            instance_template.network_interface_specs.primary_v4_address_spec.address \
+            instance_template.network_interface_specs.primary_v6_address_spec.address \
+            instance_template.network_interface_specs.primary_v4_address_spec.one_to_one_nat_spec.address",
 };
 
 pub(super) const TERRAFORM: Dialect = Dialect {
+    is_terraform: true,
     keys: "id folder_id created_at name description labels instance_template scale_policy \
            deploy_policy allocation_policy load_balancer_state instances load_balancer \
            health_check max_checking_health_duration service_account_id status variables \
@@ -39,4 +48,8 @@ pub(super) const TERRAFORM: Dialect = Dialect {
     application_balancer: "application_load_balancer",
     cpu_target: "cpu_utilization_target",
     custom_rules: "custom_rule",
+    state: "instance_template.secondary_disk allocation_policy.instance_tags_pool \
+            instance_template.network_interface.ip_address \
+            instance_template.network_interface.ipv6_address \
+            instance_template.network_interface.nat_ip_address",
 };

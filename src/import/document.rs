@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
+use regex_lite::Regex;
+
 use super::tree::{Node, Place, Value};
 use super::unknown::Unknown;
 use crate::sheet::yaml::{self, Located, Raw};
 
 /// Room for the state of a large Terraform configuration.
-const MOST_VALUES: usize = 3_000_000;
+pub(super) const MOST_VALUES: usize = 3_000_000;
 
 /// How templates mark a gap.
 const PLACEHOLDERS: [(&str, &str); 5] =
@@ -22,7 +24,16 @@ pub(super) fn parse_template(
     text: &str,
     variables: &[(String, String)],
 ) -> Result<Vec<Node>, String> {
-    parse(file, &fill(&without_progress_line(text), variables))
+    parse(file, &fill(&with_gaps_for_stars(&without_progress_line(text)), variables))
+}
+
+/// People hide an id as `****`, which YAML would read as an alias.
+fn with_gaps_for_stars(text: &str) -> String {
+    if !text.contains(" **") {
+        return text.to_owned();
+    }
+    let hidden = Regex::new(r"(?m)^( *(?:- +|(?:- +)?[\w.-]+: +))\*\*\S*").expect("it is valid");
+    hidden.replace_all(text, format!("${{1}}{}*{}", GAP.0, GAP.1)).into_owned()
 }
 
 pub(super) fn parse(file: &str, text: &str) -> Result<Vec<Node>, String> {
@@ -95,8 +106,11 @@ fn node(raw: Raw, file: &Rc<str>, place: yaml::Place) -> Node {
 
 fn unfilled(text: &str) -> Option<Value> {
     let (name, _) = text.split_once(GAP.0)?.1.split_once(GAP.1)?;
-    Some(Value::Unknown(Unknown::missing(
-        format!("the placeholder `{name}` is not filled in"),
-        format!("pass --var {name}=VALUE"),
-    )))
+    Some(Value::Unknown(match name {
+        "*" => Unknown::missing("stars hide it".into(), "write the value in their place".into()),
+        _ => Unknown::missing(
+            format!("the placeholder `{name}` is not filled in"),
+            format!("pass --var {name}=VALUE"),
+        ),
+    }))
 }

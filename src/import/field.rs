@@ -191,9 +191,10 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Text is quoted only where it stands in the field itself: a variable may hold a password.
+/// A value is quoted only where it stands in the field itself: a variable may hold a password.
 fn describe(node: &Node) -> String {
-    let is_safe = !node.secret && (node.source.is_none() || !node.is_text());
+    let is_safe =
+        !node.secret && node.source.as_ref().is_none_or(|it| *it == node.place && !node.is_text());
     let what = node.text().filter(|_| is_safe).map_or(node.kind().into(), |it| sheet::quoted(&it));
     match node.spelt_at() {
         source if *source == node.place => what,

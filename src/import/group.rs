@@ -5,7 +5,7 @@ use super::field::{Field, Notes};
 use super::resource::Resource;
 use super::setting::{Content, Setting};
 use super::tree::Node;
-use super::{balancer, scale, zones};
+use super::{balancer, scale, state, zones};
 use crate::model::Check;
 
 pub(super) struct Group {
@@ -30,8 +30,9 @@ pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) 
         zones_setting,
         Setting::or("preemptible", &preemptible, preemptible.flag(), false),
     ];
+    settings.extend(state::read(&group, dialect));
     settings.extend(deploy_policy(&group.at("deploy_policy")));
-    settings.extend(healing(&group.at("auto_healing_policy")));
+    settings.extend(healing(&group.at("auto_healing_policy"), dialect));
     settings.extend(health_checks(&group, dialect));
     settings.push(balancer::read(&group, resource, neighbours));
     warn_of_state(&group);
@@ -88,14 +89,17 @@ fn deploy_policy(policy: &Field) -> Vec<Setting> {
     ]
 }
 
-fn healing(policy: &Field) -> [Setting; 2] {
+fn healing(policy: &Field, dialect: &Dialect) -> [Setting; 2] {
     policy.expect_keys("auto_healing_action");
     let rule = "today's rule: replace only a VM that must wait for its restart.\n\
                 The earlier one, race, does both and keeps the first to run.";
-    [
-        Setting::new("healing", "restart-first", rule),
-        Setting::word(policy, "auto_healing_action", &["restart", "recreate", "none"]),
-    ]
+    let mut action = Setting::word(policy, "auto_healing_action", &["restart", "recreate", "none"]);
+    if dialect.is_terraform {
+        action.note = "a guess: Terraform cannot set or show it.\n\
+                       `yc compute instance-group get` shows the real one."
+            .into();
+    }
+    [Setting::new("healing", "restart-first", rule), action]
 }
 
 fn health_checks(group: &Field, dialect: &Dialect) -> Vec<Setting> {

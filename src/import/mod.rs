@@ -14,6 +14,7 @@ mod scale;
 mod setting;
 mod snapshot;
 mod specification;
+mod state;
 mod terraform;
 mod tree;
 mod unknown;
@@ -34,6 +35,14 @@ pub(crate) trait Files {
     fn read(&self, path: &Path) -> Result<String, String>;
     /// The names of the files in a directory.
     fn list(&self, directory: &Path) -> Result<Vec<String>, String>;
+    fn absolute(&self, path: &Path) -> Result<PathBuf, String>;
+}
+
+/// What a `--var` or a `--var-file` gives.
+#[derive(Clone)]
+pub(crate) enum Variables {
+    One { name: String, value: String },
+    File(PathBuf),
 }
 
 /// What the user asked to import.
@@ -46,17 +55,22 @@ pub(crate) struct Request<'a> {
     /// Whether the text came through a pipe, and so has no directory around it.
     pub is_piped: bool,
     pub group: Option<&'a str>,
-    pub variables: &'a [(String, String)],
-    pub variable_files: &'a [PathBuf],
-    /// The `TF_VAR_` variables, without that prefix.
+    /// A later one wins.
+    pub variables: &'a [Variables],
+    /// The variables of the environment that begin with `TF_`.
     pub environment: &'a [(String, String)],
     pub files: Rc<dyn Files>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Imported {
     /// With comments, and the default timings and events.
     pub scenario: String,
     pub warnings: Vec<String>,
+    /// Whether the group is Terraform's resource, and not the service's own specification.
+    pub is_terraform: bool,
+    /// The names given to `--var` that are needed and are marked as sensitive.
+    pub sensitive_variables: Vec<String>,
 }
 
 /// Why a definition cannot be imported.
@@ -105,30 +119,31 @@ pub(crate) fn import(request: &Request) -> Result<Imported, Refusal> {
     let base = if request.text.is_some() { request.path.parent() } else { Some(request.path) };
     let notes =
         Notes { base: terraform::joined(base.unwrap_or(request.path), "."), ..Notes::default() };
-    let scenario = match request.text {
+    let imported = match request.text {
         Some(text) if !is_terraform(request.path, text) => {
             convert(&from_documents(request, text, &notes)?, request, &notes)?
         }
         _ => {
             let configuration = Configuration::load(request, &notes)?;
             let file = request.text.map(|_| request.source);
-            let scenario = convert(&configuration.resources(file, &notes)?, request, &notes);
+            let imported = convert(&configuration.resources(file, &notes)?, request, &notes);
             configuration.finish(&notes)?;
-            scenario?
+            Imported { sensitive_variables: configuration.sensitive_variables(), ..imported? }
         }
     };
     let warnings = notes.warnings.take().iter().map(|warning| printable(warning)).collect();
-    Ok(Imported { scenario, warnings })
+    Ok(Imported { warnings, ..imported })
 }
 
 fn from_documents(request: &Request, text: &str, notes: &Notes) -> Result<Vec<Resource>, String> {
-    if !request.variable_files.is_empty() {
-        return Err(format!(
-            "--var-file is for Terraform's own files, which {} is not",
-            request.source
-        ));
-    }
-    for (name, _) in request.variables.iter().filter(|(name, _)| !text.contains(name)) {
+    let pair = |given: &Variables| match given {
+        Variables::One { name, value } => Ok((name.clone(), value.clone())),
+        Variables::File(_) => {
+            Err(format!("--var-file is for Terraform's own files, which {} is not", request.source))
+        }
+    };
+    let variables = request.variables.iter().map(pair).collect::<Result<Vec<_>, _>>()?;
+    for (name, _) in variables.iter().filter(|(name, _)| !text.contains(name)) {
         notes
             .warn(format!("--var {name} was not used: {} has no such placeholder", request.source));
     }
@@ -136,11 +151,11 @@ fn from_documents(request: &Request, text: &str, notes: &Notes) -> Result<Vec<Re
         true => snapshot::resources(document),
         false => specification::groups(document),
     };
-    let documents = document::parse_template(request.source, text, request.variables)?;
+    let documents = document::parse_template(request.source, text, &variables)?;
     Ok(documents.iter().flat_map(resources).collect())
 }
 
-fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<String, Refusal> {
+fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<Imported, Refusal> {
     let source = request.source;
     if !resources.iter().any(Resource::is_group) {
         let expected = "expected a yandex_compute_instance_group resource in Terraform, or the \
@@ -159,7 +174,12 @@ fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<S
     }
     let group = group::read(resource, resources, notes);
     match notes.errors.take() {
-        errors if errors.is_empty() => Ok(writer::scenario(&group, source)),
+        errors if errors.is_empty() => Ok(Imported {
+            scenario: writer::scenario(&group, source),
+            warnings: Vec::new(),
+            is_terraform: resource.dialect.is_terraform,
+            sensitive_variables: Vec::new(),
+        }),
         errors => Err(refuse(errors)),
     }
 }

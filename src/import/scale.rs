@@ -2,7 +2,8 @@
 
 use super::dialect::Dialect;
 use super::field::Field;
-use super::setting::Setting;
+use super::setting::{Content, Setting};
+use super::tree::Node;
 use crate::model::GroupSpec;
 use crate::model::time::MINUTE;
 
@@ -38,8 +39,19 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
          stabilization_duration auto_scale_type cpu_utilization_rule cpu_utilization_target \
          custom_rules custom_rule",
     );
+    let custom = scale.at(dialect.custom_rules);
+    let is_workload = |rule: &Field| {
+        rule.node().is_some_and(Node::is_map)
+            && rule.at("rule_type").word(&["utilization", "workload"]) == Some("workload")
+    };
+    // Only a workload rule lets a group start empty, so the scenario cannot do without it.
+    let is_empty = scale.at("initial_size").count().is_none_or(|size| size == 0);
+    let workload = is_empty.then(|| custom.each().into_iter().find(is_workload)).flatten();
     let mut settings = vec![
-        size(scale, "initial_size"),
+        match workload {
+            Some(_) => Setting::count(scale, "initial_size", 0),
+            None => size(scale, "initial_size"),
+        },
         Setting::count(scale, "max_size", GroupSpec::LARGEST_IN_SERVICE),
         Setting::count(scale, "min_zone_size", 0),
         Setting::word(scale, "auto_scale_type", &["zonal", "regional"]),
@@ -54,8 +66,16 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
         let target = Setting::new("utilization_target", format!("{percent}%"), cpu.origin());
         settings.push(Setting::section("cpu_utilization_rule", vec![target], String::new()));
     }
-    let custom = scale.at(dialect.custom_rules);
-    if custom.exists() {
+    if let Some(rule) = workload {
+        let target = rule.at("target");
+        let rule = vec![
+            Setting::new("rule_type", "workload", rule.origin()),
+            Setting::or("target", &target, target.number(), 0.0),
+        ];
+        let content = Content::Sections(vec![rule]);
+        settings.push(Setting { key: "custom_rules", content, note: custom.origin() });
+        custom.warn("is taken as one workload rule that counts the requests of `load`");
+    } else if custom.exists() {
         custom.warn("is not simulated; if it counts requests, add it to `custom_rules` by hand");
     }
     Setting::section("auto_scale", settings, scale.origin())

@@ -9,8 +9,15 @@ use super::tree::{Node, Value};
 use super::unknown::Unknown;
 
 /// A plan calls these unknown when they are not written, and the service then takes its default.
-const COMPUTED: [&str; 4] =
-    ["scheduling_policy", "strategy", "warmup_duration", "stabilization_duration"];
+const COMPUTED: [&str; 7] = [
+    "scheduling_policy",
+    "strategy",
+    "warmup_duration",
+    "stabilization_duration",
+    "network_interface.ip_address",
+    "network_interface.ipv6_address",
+    "network_interface.nat_ip_address",
+];
 
 pub(super) fn is_snapshot(document: &Node) -> bool {
     ["terraform_version", "format_version", "planned_values"]
@@ -87,13 +94,15 @@ impl Marks {
     fn apply(
         &self,
         value: Option<Node>,
-        key: &str,
+        path: &str,
         refers_to: &dyn Fn(&Node) -> Vec<String>,
     ) -> Option<Node> {
         let set = |mark: &Option<Node>| mark.clone().filter(|mark| mark.truth() == Some(true));
         let reference = self.written.as_ref().filter(|it| it.get("references").is_some());
         let left_out = reference.filter(|_| value.is_none()).cloned();
-        if let Some(mark) = left_out.or(set(&self.unknown).filter(|_| !COMPUTED.contains(&key))) {
+        if let Some(mark) = left_out
+            .or(set(&self.unknown).filter(|_| !COMPUTED.iter().any(|it| path.ends_with(it))))
+        {
             let cause = "the plan leaves it until after the apply".to_owned();
             let unknown = Unknown::missing(cause, "import the state instead".into());
             let resources = reference.map(refers_to).unwrap_or_default();
@@ -101,14 +110,16 @@ impl Marks {
         }
         let node = value?.secret_if(set(&self.sensitive).is_some());
         let value = if let Some(items) = node.items() {
-            let item = |(i, item): (_, Node)| self.item(i, &item).apply(Some(item), key, refers_to);
+            let item =
+                |(i, item): (_, Node)| self.item(i, &item).apply(Some(item), path, refers_to);
             Value::List(items.into_iter().enumerate().filter_map(item).collect())
         } else if node.is_map() {
             let marked = [&self.unknown, &self.written].into_iter().flatten().flat_map(Node::keys);
             let keys: std::collections::BTreeSet<_> = marked.chain(node.keys()).collect();
-            Value::map(keys.into_iter().filter_map(|key| {
-                let inner = self.member(&key).apply(node.get(&key), &key, refers_to)?;
-                Some((key, inner))
+            Value::map(keys.into_iter().filter_map(|name| {
+                let path = format!("{path}.{name}");
+                let inner = self.member(&name).apply(node.get(&name), &path, refers_to)?;
+                Some((name, inner))
             }))
         } else {
             return Some(node);

@@ -22,6 +22,29 @@ pub(super) struct Node {
     pub source: Option<Place>,
     /// Marked as sensitive, or computed from something that is.
     pub secret: bool,
+    /// Terraform's type, where the value does not show it: of a list, a set, a map or a null.
+    pub declared: Option<Rc<Type>>,
+    /// How many bits Terraform computes with, if this is a number.
+    pub bits: u64,
+}
+
+/// The precision of a number that is written out.
+pub(super) const FULL_BITS: u64 = 512;
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Type {
+    /// Of a bare `null`, and of the items of an empty list.
+    Any,
+    /// It depends on a value that is unknown.
+    Unsure,
+    Bool,
+    Number,
+    Text,
+    List(Rc<Type>),
+    Set(Rc<Type>),
+    Map(Rc<Type>),
+    Tuple(Vec<Type>),
+    Object(BTreeMap<String, Type>),
 }
 
 pub(super) type Entries = BTreeMap<String, Node>;
@@ -32,6 +55,8 @@ pub(super) enum Value {
     Bool(bool),
     /// Finite.
     Number(f64),
+    /// A number with more digits than an `f64` keeps, in decimal.
+    LongNumber(Rc<str>),
     Text(Rc<str>),
     List(Rc<[Node]>),
     /// Sorted, without repeats.
@@ -52,7 +77,17 @@ pub(super) trait Block {
 
 impl Node {
     pub fn new(value: Value, place: &Place) -> Self {
-        Self { value, place: place.clone(), source: None, secret: false }
+        let place = place.clone();
+        Self { value, place, source: None, secret: false, declared: None, bits: FULL_BITS }
+    }
+
+    /// A count or an index, which Terraform holds in 64 bits.
+    pub fn count(count: usize, place: &Place) -> Self {
+        Self { bits: 64, ..Self::new(Value::Number(count as f64), place) }
+    }
+
+    pub fn typed(self, declared: Type) -> Self {
+        Self { declared: Some(Rc::new(declared)), ..self }
     }
 
     /// Keeps a failure as an unknown value.
@@ -64,7 +99,7 @@ impl Node {
     pub fn derived(value: Value, operands: &[Self], place: &Place) -> Self {
         let source = operands.iter().map(Self::spelt_at).find(|source| *source != place);
         let secret = operands.iter().any(Self::holds_secret);
-        Self { value, place: place.clone(), source: source.cloned(), secret }
+        Self { source: source.cloned(), secret, ..Self::new(value, place) }
     }
 
     fn holds_secret(&self) -> bool {
@@ -79,7 +114,7 @@ impl Node {
         }
     }
 
-    fn parts(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+    pub fn parts(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
         match &self.value {
             Value::List(items) | Value::Set(items) => Box::new(items.iter()),
             Value::Map(entries) => Box::new(entries.values()),
@@ -89,6 +124,15 @@ impl Node {
 
     pub fn known(self) -> Outcome {
         self.unknown().cloned().map_or(Ok(self), Err)
+    }
+
+    /// Fails if any part of it is unknown.
+    pub fn wholly_known(&self) -> Outcome<()> {
+        match &self.value {
+            Value::Unknown(unknown) => Err(unknown.clone()),
+            Value::Block(block) => block.unwritten("id").map(drop),
+            _ => self.parts().try_for_each(Self::wholly_known),
+        }
     }
 
     /// Where the value was spelt out.
@@ -153,6 +197,14 @@ impl Node {
         matches!(self.value, Value::Text(_))
     }
 
+    pub fn is_number(&self) -> bool {
+        matches!(self.value, Value::Number(_) | Value::LongNumber(_))
+    }
+
+    pub fn is_set(&self) -> bool {
+        matches!(self.value, Value::Set(_))
+    }
+
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_) | Value::Block(_))
     }
@@ -166,7 +218,7 @@ impl Node {
         match &self.value {
             Value::Bool(flag) => Some(flag.to_string()),
             Value::Number(number) => Some(number.to_string()),
-            Value::Text(text) => Some(text.to_string()),
+            Value::Text(text) | Value::LongNumber(text) => Some(text.to_string()),
             _ => None,
         }
     }
@@ -175,7 +227,9 @@ impl Node {
     pub fn number(&self) -> Option<f64> {
         match &self.value {
             Value::Number(number) => Some(*number),
-            Value::Text(text) => text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
+            Value::Text(text) | Value::LongNumber(text) => {
+                text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+            }
             _ => None,
         }
     }
@@ -193,7 +247,7 @@ impl Node {
         match self.value {
             Value::Null => "null",
             Value::Bool(_) => "true or false",
-            Value::Number(_) => "a number",
+            Value::Number(_) | Value::LongNumber(_) => "a number",
             Value::Text(_) => "text",
             Value::List(_) => "a list",
             Value::Set(_) => "a set",

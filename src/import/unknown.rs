@@ -45,6 +45,18 @@ impl Unknown {
         Rc::new(Self { kind, cause, remedy, resources: Vec::new() })
     }
 
+    pub fn is_catchable(&self) -> bool {
+        self.kind == Kind::Invalid
+    }
+
+    /// The same, once it has left the expression that caused it: `try` catches only its own errors.
+    pub fn uncatchable(self: Rc<Self>) -> Rc<Self> {
+        match self.kind {
+            Kind::Invalid => Rc::new(Self { kind: Kind::Refused, ..Self::clone(&self) }),
+            _ => self,
+        }
+    }
+
     /// The same, for a value that these resources decide.
     pub fn of(&self, mut resources: Vec<String>) -> Rc<Self> {
         resources.sort();

@@ -71,6 +71,12 @@ impl ScenarioError {
         self.readable
     }
 
+    /// From 1, if it is in a file.
+    pub(super) fn line(&self) -> Option<usize> {
+        let Origin::Bytes(document, span) = &self.origin else { return None };
+        Some(1 + document.text[..span.start].matches('\n').count())
+    }
+
     /// The cause, without its place.
     pub(crate) fn one_line(&self) -> String {
         printable(&self.message)

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::error::{Document, Origin, ScenarioError};
-use super::limits;
 use super::tree::{Entry, Node, Value};
+use super::{keys, limits};
 use crate::sheet::plain;
 use crate::sheet::yaml::{self, Located, Raw};
 
@@ -15,7 +15,40 @@ pub(super) fn file(name: &str, text: &str) -> Result<Node, ScenarioError> {
         return Err(ScenarioError::unreadable(message, &Origin::Unknown));
     }
     let document = Arc::new(Document { name: name.to_owned(), text: plain(text) });
-    read(&document.text, &|bytes| Origin::Bytes(document.clone(), bytes))
+    // A file that was given by mistake may hold passwords, so no word of it is quoted.
+    let hint = "the least is `group: {size: 3, max_unavailable: 1}`";
+    let message = match read(&document.text, &|bytes| Origin::Bytes(document.clone(), bytes)) {
+        Ok(tree) if is_scenario(&tree) => return Ok(tree),
+        Err(error) if opens_section(&document.text) => return Err(error),
+        Ok(_) => format!("{name} is not a scenario; {hint}"),
+        Err(error) => {
+            let place = error.line().map(|line| format!(":{line}")).unwrap_or_default();
+            format!("{name}{place}: not one valid YAML or JSON document, so not a scenario; {hint}")
+        }
+    };
+    Err(ScenarioError::unreadable(message, &Origin::Unknown))
+}
+
+/// A scenario has one of these, unless it is very short.
+const SECTIONS: [&str; 5] = ["group", "events", "timings", "slo", "sweep"];
+
+/// Whether it is meant for one, however misspelt.
+fn is_scenario(tree: &Node) -> bool {
+    let is_section = |entry: &Entry| {
+        let is_near =
+            |name: &&str| strsim::damerau_levenshtein(&entry.key.to_lowercase(), name) <= 1;
+        matches!(entry.node.value, Value::Map(_) | Value::List(_)) && SECTIONS.iter().any(is_near)
+    };
+    let is_known =
+        |entry: &Entry| keys::ALL.iter().any(|key| key.rsplit('.').next() == Some(&entry.key));
+    let entries = tree.entries();
+    entries.iter().any(is_section) || !entries.is_empty() && entries.iter().all(is_known)
+}
+
+/// The same, of text that does not parse.
+fn opens_section(text: &str) -> bool {
+    let is_section = |key: &str| SECTIONS.contains(&key.trim_matches([' ', '\t', '{', '"', '\'']));
+    text.split(['\n', ',']).filter_map(|line| line.split_once(':')).any(|(key, _)| is_section(key))
 }
 
 /// Reads a value that was typed outside any file.

@@ -28,8 +28,7 @@ impl Instances {
             })? as usize;
             context.scope.workspace.spend(count)?;
             let instance = |index| {
-                let index = Node::new(Value::Number(index as f64), place);
-                context.with("count", object([("index", index)], place))
+                context.with("count", object([("index", Node::count(index, place))], place))
             };
             return Ok(Self::Counted((0..count).map(instance).collect()));
         }
@@ -86,7 +85,9 @@ pub(super) fn pairs(collection: &Node) -> Outcome<Vec<(Node, Node)>> {
     let key = |value| Node::new(value, &collection.place).secret_if(collection.secret);
     match (&collection.value, collection.items()) {
         (Value::Set(_), Some(items)) => Ok(items.into_iter().map(|x| (x.clone(), x)).collect()),
-        (_, Some(items)) => Ok((0u32..).map(|i| key(Value::Number(i.into()))).zip(items).collect()),
+        (_, Some(items)) => {
+            Ok((0..).map(|i| Node::count(i, &collection.place)).zip(items).collect())
+        }
         _ if collection.is_map() => {
             let pair = |(name, value): (String, _)| (key(Value::Text(name.into())), value);
             Ok(collection.entries().into_iter().map(pair).collect())
@@ -178,7 +179,8 @@ impl Block for Body {
         let once = |place, work_out: &dyn Fn() -> Outcome| {
             let address = format!("{}.{key}", self.address);
             let workspace = &self.context.scope.workspace;
-            Node::settle(workspace.once(address, || Node::settle(work_out(), place)), place)
+            let node = || Node::settle(work_out().map_err(Unknown::uncatchable), place);
+            Node::settle(workspace.once(address, node), place)
         };
         if let Some(attribute) = self.declaration.attributes.get(key) {
             let place = &attribute.place;

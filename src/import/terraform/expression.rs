@@ -1,19 +1,20 @@
 //! Evaluates an expression, and no more of the configuration than it refers to.
 //!
-//! hcl-rs applies the operators and renders the templates. The walk between them is here, since
-//! its own wants every name bound beforehand and fails as a whole on one unknown part, while a
-//! real map holds a size beside an image id that only the cloud knows.
+//! hcl-rs has an evaluator, but it has no types, wants every name bound beforehand, and fails as a
+//! whole on one unknown part, while a real map holds a size beside an image id that only the cloud
+//! knows.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hcl_edit::expr::{Expression, ForExpr, Object, ObjectKey};
+use hcl_edit::expr::{Conditional, Expression, ForExpr, Object, ObjectKey};
 
 use super::block::pairs;
+use super::number::LARGEST;
 use super::scope::Scope;
 use super::source::{Attribute, Declaration, Source};
-use super::{functions, operator, template, traversal};
-use crate::import::tree::{Entries, Node, Place, Value};
+use super::{functions, operator, template, traversal, types};
+use crate::import::tree::{Entries, Node, Place, Type, Value};
 use crate::import::unknown::{Outcome, Unknown};
 
 /// Where an expression stands: its module, its file, and the names that loops have bound.
@@ -22,6 +23,16 @@ pub(super) struct Context {
     pub scope: Rc<Scope>,
     source: Rc<Source>,
     bound: Option<Rc<Binding>>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Ordinary,
+    /// Inside `try` or `can`.
+    Trying,
+    /// In the value of a variable, which may refer to nothing.
+    Input,
 }
 
 struct Binding {
@@ -32,7 +43,18 @@ struct Binding {
 
 impl Context {
     pub fn new(scope: &Rc<Scope>) -> Self {
-        Self { scope: scope.clone(), source: Source::without_lines(""), bound: None }
+        let source = Source::without_lines("");
+        Self { scope: scope.clone(), source, bound: None, mode: Mode::Ordinary }
+    }
+
+    pub fn in_mode(&self, mode: Mode) -> Self {
+        Self { mode, ..self.clone() }
+    }
+
+    /// A word that is meant as text may be a password, so the message does not repeat it.
+    pub fn allow_names(&self, place: &Place) -> Outcome<()> {
+        let cause = || format!("{place} must give a plain value, with text in quotes");
+        if self.mode == Mode::Input { Err(Unknown::refused(cause())) } else { Ok(()) }
     }
 
     pub fn reading(&self, attribute: &Attribute) -> Self {
@@ -68,8 +90,18 @@ impl Context {
     }
 
     /// For a part of a collection, which may be unknown without harm to the rest.
-    pub fn part(&self, expression: &Expression) -> Node {
-        Node::settle(self.evaluate(expression), &self.place(expression))
+    pub fn part(&self, expression: &Expression) -> Outcome {
+        let cannot_fail = traversal::is_bare_reference(expression, self);
+        self.keep(self.evaluate(expression), cannot_fail, &self.place(expression))
+    }
+
+    /// An error spoils the whole. Inside `try`, so does an unknown that could turn out to be one.
+    pub fn keep(&self, part: Outcome, cannot_fail: bool, place: &Place) -> Outcome {
+        match part {
+            Err(error) if error.is_catchable() => Err(error),
+            Err(unknown) if self.mode == Mode::Trying && !cannot_fail => Err(unknown),
+            part => Ok(Node::settle(part, place)),
+        }
     }
 
     pub fn condition(&self, expression: &Expression) -> Outcome<bool> {
@@ -85,28 +117,62 @@ impl Context {
         match expression {
             Expression::Null(_) => literal(Value::Null),
             Expression::Bool(flag) => literal(Value::Bool(*flag.value())),
-            Expression::Number(number) => {
-                literal(number.as_f64().map_or(Value::Null, Value::Number))
-            }
+            Expression::Number(number) => match number.as_f64() {
+                Some(number) if number.abs() <= LARGEST => literal(Value::Number(number)),
+                _ => Err(operator::overflow(place)),
+            },
             Expression::String(text) => literal(Value::Text(text.as_str().into())),
-            Expression::Array(items) => {
-                literal(Value::List(items.iter().map(|item| self.part(item)).collect()))
-            }
+            Expression::Array(items) => literal(Value::List(
+                items.iter().map(|item| self.part(item)).collect::<Outcome<_>>()?,
+            )),
             Expression::Object(object) => self.object(object, place),
+            Expression::StringTemplate(_) | Expression::HeredocTemplate(_)
+                if template::strips_across_lines(&expression.to_string()) =>
+            {
+                let cause =
+                    format!("`~` in the template of many lines at {place} is not supported");
+                Err(Unknown::missing(cause, super::WAY_OUT.into()))
+            }
             Expression::StringTemplate(text) => template::render(text, self, place),
             Expression::HeredocTemplate(text) => template::render(&text.template, self, place),
             Expression::Parenthesis(inner) => self.evaluate(inner.inner()),
             Expression::Variable(_) => traversal::follow(expression, &[], self),
             Expression::Traversal(path) => traversal::follow(&path.expr, &path.operators, self),
-            Expression::Conditional(choice) => match self.condition(&choice.cond_expr)? {
-                true => self.evaluate(&choice.true_expr),
-                false => self.evaluate(&choice.false_expr),
-            },
+            Expression::Conditional(choice) => self.choose(choice, place),
             Expression::FuncCall(call) => functions::call(call, self, place),
             Expression::UnaryOp(operation) => operator::unary(operation, self, place),
             Expression::BinaryOp(operation) => operator::binary(operation, self, place),
             Expression::ForExpr(each) => self.comprehension(each, place),
         }
+    }
+
+    /// The branch that is not taken has a say in the type of the result.
+    fn choose(&self, choice: &Conditional, place: &Place) -> Outcome {
+        let (taken, other) = match self.condition(&choice.cond_expr)? {
+            true => (&choice.true_expr, &choice.false_expr),
+            false => (&choice.false_expr, &choice.true_expr),
+        };
+        let node = self.evaluate(taken)?;
+        let other = match (self.evaluate(other), other) {
+            (Ok(other), _) => types::of(&other),
+            (Err(error), Expression::Traversal(_) | Expression::FuncCall(_))
+                if error.is_catchable() =>
+            {
+                Type::Any
+            }
+            (Err(_), Expression::StringTemplate(text)) if text.len() > 1 => Type::Text,
+            // Two collections may not go together, and `try` would catch that.
+            (Err(error), _) if self.mode == Mode::Trying && node.text().is_none() => {
+                return Err(error.uncatchable());
+            }
+            (Err(_), _) => Type::Unsure,
+        };
+        let common = match (types::of(&node), other) {
+            (_, Type::Any) => return Ok(node),
+            (Type::Any, other) => other,
+            (own, other) => types::common(&[own, other], place)?,
+        };
+        types::convert(node, &common, place).map_err(Unknown::uncatchable)
     }
 
     fn object(&self, object: &Object, place: &Place) -> Outcome {
@@ -116,7 +182,7 @@ impl Context {
                 ObjectKey::Ident(name) => name.as_str().to_owned(),
                 ObjectKey::Expression(key) => self.key(key, &mut is_secret)?,
             };
-            entries.insert(key, self.part(value.expr()));
+            entries.insert(key, self.part(value.expr())?);
         }
         Ok(Node::new(Value::map(entries), place).secret_if(is_secret))
     }
@@ -148,12 +214,12 @@ impl Context {
         }
         let Some(key) = &each.key_expr else {
             let items = turns.iter().map(|turn| turn.part(&each.value_expr));
-            return Ok(Node::new(Value::List(items.collect()), place));
+            return Ok(Node::new(Value::List(items.collect::<Outcome<_>>()?), place));
         };
         let (mut groups, mut is_secret) = (BTreeMap::<_, Vec<_>>::new(), false);
         for turn in turns {
             let group = groups.entry(turn.key(key, &mut is_secret)?).or_default();
-            group.push(turn.part(&each.value_expr));
+            group.push(turn.part(&each.value_expr)?);
             if group.len() > 1 && !each.grouping {
                 return Err(Unknown::invalid(format!("the loop at {place} makes a key twice")));
             }

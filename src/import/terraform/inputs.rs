@@ -8,8 +8,8 @@ use hcl_edit::expr::Expression;
 
 use super::module::{Module, joined};
 use super::source::{self, Attribute};
-use crate::import::Request;
 use crate::import::field::Notes;
+use crate::import::{Request, Variables};
 
 pub(super) struct Inputs {
     /// By the name of a variable.
@@ -21,34 +21,41 @@ pub(super) struct Inputs {
 pub(super) fn read(request: &Request, root: &Module, notes: &Notes) -> Result<Inputs, String> {
     let mut inputs = Inputs { variables: BTreeMap::new(), addresses: BTreeMap::new() };
     let is_declared = |name: &str| root.declarations.contains_key(&format!("var.{name}"));
-    for (name, text) in request.environment {
-        if is_declared(name) {
-            let attribute = from_text(&format!("TF_VAR_{name}"), text, is_text(root, name))?;
-            inputs.variables.insert(name.clone(), attribute);
+    for (key, text) in request.environment {
+        if let Some(name) = key.strip_prefix("TF_VAR_").filter(|name| is_declared(name)) {
+            inputs.variables.insert(name.into(), from_text(key, text, root, name)?);
+        } else if key.starts_with("TF_CLI_ARGS") && text.contains("-var") {
+            notes
+                .warn(format!("{key} is not applied; pass its variables with --var or --var-file"));
         }
     }
     let automatic = match request.is_piped {
         true => Vec::new(),
         false => automatic_files(&root.directory, request.files.list(&root.directory)?),
     };
-    for path in automatic.iter().chain(request.variable_files) {
-        let (source, body) = source::parse(&path.to_string_lossy(), &request.files.read(path)?)?;
-        for (name, attribute) in body.into_attributes().map(|each| Attribute::new(each, &source)) {
-            if !is_declared(&name) {
-                notes.warn(format!("{} sets {}", path.display(), undeclared(root, &name)));
+    for given in automatic.into_iter().map(Variables::File).chain(request.variables.to_vec()) {
+        match given {
+            Variables::File(path) => {
+                let text = request.files.read(&path)?;
+                let (source, body) = source::parse(&path.to_string_lossy(), &text)?;
+                for (name, value) in body.into_attributes().map(|it| Attribute::new(it, &source)) {
+                    if !is_declared(&name) {
+                        notes.warn(format!("{} sets {}", path.display(), undeclared(root, &name)));
+                    }
+                    inputs.variables.insert(name, value);
+                }
             }
-            inputs.variables.insert(name, attribute);
-        }
-    }
-    for (name, text) in request.variables {
-        let name = name.strip_prefix("var.").unwrap_or(name);
-        let attribute = from_text(&format!("--var {name}"), text, is_text(root, name))?;
-        if name.contains('.') {
-            inputs.addresses.insert(name.into(), attribute);
-        } else if is_declared(name) {
-            inputs.variables.insert(name.into(), attribute);
-        } else {
-            return Err(format!("--var {}", undeclared(root, name)));
+            Variables::One { name, value } => {
+                let name = name.strip_prefix("var.").unwrap_or(&name);
+                let attribute = from_text(&format!("--var {name}"), &value, root, name)?;
+                if name.contains('.') {
+                    inputs.addresses.insert(name.into(), attribute);
+                } else if is_declared(name) {
+                    inputs.variables.insert(name.into(), attribute);
+                } else {
+                    return Err(format!("--var {}", undeclared(root, name)));
+                }
+            }
         }
     }
     Ok(inputs)
@@ -64,18 +71,21 @@ fn automatic_files(directory: &Path, mut names: Vec<String>) -> Vec<PathBuf> {
     names.iter().map(|name| joined(directory, name)).collect()
 }
 
-fn is_text(root: &Module, name: &str) -> bool {
-    let variable = root.declarations.get(&format!("var.{name}"));
-    variable.and_then(|variable| variable.literal("type")).as_deref() == Some("string")
-}
-
 /// A list or a map is written as in Terraform; anything else needs no quotes.
-fn from_text(origin: &str, text: &str, is_text: bool) -> Result<Rc<Attribute>, String> {
-    let expression = if !is_text && text.trim_start().starts_with(['[', '{']) {
-        hcl_edit::parser::parse_expr(text.trim())
-            .map_err(|error| format!("{origin}: not a Terraform value: {}", error.message()))?
-    } else {
-        Expression::from(text)
+fn from_text(origin: &str, text: &str, root: &Module, name: &str) -> Result<Rc<Attribute>, String> {
+    let variable = root.declarations.get(&format!("var.{name}"));
+    let kind =
+        variable.filter(|it| it.attributes.contains_key("type")).map(|it| it.literal("type"));
+    let kind = kind.as_ref().map(Option::as_deref);
+    let is_collection = text.trim_start().starts_with(['[', '{']);
+    let expression = match (kind, hcl_edit::parser::parse_expr(text.trim())) {
+        (Some(Some("string" | "number" | "bool")), _) => Expression::from(text),
+        (_, parsed) if is_collection => parsed
+            .map_err(|error| format!("{origin}: not a Terraform value: {}", error.message()))?,
+        // With a type such as `any`, 3 is a number and null is nothing.
+        (Some(_), Ok(parsed @ (Expression::Null(_) | Expression::Bool(_)))) => parsed,
+        (Some(_), Ok(parsed @ (Expression::Number(_) | Expression::String(_)))) => parsed,
+        _ => Expression::from(text),
     };
     Ok(Rc::new(Attribute::alone(expression, origin)))
 }

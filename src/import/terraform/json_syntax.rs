@@ -21,7 +21,9 @@ pub(super) fn translate(name: &str, text: &str) -> Result<(String, Vec<(usize, u
     let mut native = Native::default();
     for (key, node) in document::parse(name, text)?.iter().flat_map(members) {
         match key.as_str() {
-            _ if !name.ends_with(".tf.json") => native.attribute(&key, &node, false),
+            _ if !name.ends_with(".tf.json") && !name.ends_with(".tofu.json") => {
+                native.attribute(&key, &node, false)
+            }
             "resource" | "data" => native.blocks(&key, &key, 2, &node),
             "variable" | "module" | "output" => native.blocks(&key, &key, 1, &node),
             "locals" => native.blocks(&key, &key, 0, &node),

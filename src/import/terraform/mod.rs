@@ -1,11 +1,13 @@
 //! Finds the groups and balancers of a Terraform configuration, evaluating only what is asked for.
 
 mod block;
+mod constraint;
 mod expression;
 mod functions;
 mod inputs;
 mod json_syntax;
 mod module;
+mod number;
 mod operator;
 mod scope;
 mod source;
@@ -32,6 +34,9 @@ use super::tree::{Node, Value};
 use super::unknown::{Kind, Outcome};
 
 const WAY_OUT: &str = "import the output of `terraform show -json` for a plan or a state";
+
+/// What an instance of a resource or a module costs, for the memory that it holds.
+const INSTANCE_STEPS: usize = 25;
 
 pub(super) struct Configuration {
     root: Rc<Scope>,
@@ -74,9 +79,21 @@ impl Configuration {
         Ok(found)
     }
 
+    /// The names given to `--var` whose values are marked as sensitive, where they are needed.
+    pub fn sensitive_variables(&self) -> Vec<String> {
+        let origins = self.root.workspace.sensitive.borrow();
+        origins.iter().filter_map(|it| Some(it.strip_prefix("--var ")?.to_owned())).collect()
+    }
+
     /// Past the limit everything is unknown, so that nothing read until then can be trusted.
     pub fn finish(&self, notes: &Notes) -> Result<(), String> {
         let workspace = &self.root.workspace;
+        for file in workspace.tofu_files().into_iter().chain(self.root.module.tofu_file.clone()) {
+            notes.warn(format!(
+                "{file} is read as OpenTofu reads it, in place of any .tf file of the same name; \
+                 Terraform would ignore it"
+            ));
+        }
         let supplied = workspace.supplied.borrow();
         for address in workspace.inputs.addresses.keys().filter(|name| !supplied.contains(*name)) {
             notes.warn(format!(
@@ -117,7 +134,7 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String
     for (kind, role) in Role::KINDS {
         for name in scope.module.names(kind) {
             let instances = instances(scope, name, role);
-            scope.workspace.spend(1 + instances.len())?;
+            scope.workspace.spend(1 + INSTANCE_STEPS * instances.len())?;
             if instances.is_empty() && role == Role::Group {
                 skipped.push(format!(
                     "{}{name} has a `count` of 0 or an empty `for_each`",
@@ -132,7 +149,7 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String
         let calls = Instances::of(&context, &scope.module.declarations[name]);
         let doubt = calls.as_ref().err().cloned();
         for (suffix, context) in calls.unwrap_or(Instances::Single(context)).each() {
-            scope.workspace.spend(1)?;
+            scope.workspace.spend(INSTANCE_STEPS)?;
             match scope.call(name, &suffix, context) {
                 Ok(inner) => search(&inner, found, skipped)?,
                 Err(unknown) if unknown.kind == Kind::Missing => skipped.push(unknown.to_string()),

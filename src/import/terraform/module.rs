@@ -15,11 +15,13 @@ pub(super) struct Module {
     pub declarations: BTreeMap<String, Rc<Declaration>>,
     /// Where a name was declared for the second time.
     pub repeats: BTreeMap<String, Place>,
+    /// The first of its files that only OpenTofu reads.
+    pub tofu_file: Option<String>,
 }
 
 impl Module {
     pub fn empty(directory: PathBuf) -> Self {
-        Self { directory, declarations: BTreeMap::new(), repeats: BTreeMap::new() }
+        Self { directory, declarations: BTreeMap::new(), repeats: BTreeMap::new(), tofu_file: None }
     }
 
     pub fn load(directory: &Path, files: &dyn Files) -> Result<Self, String> {
@@ -32,6 +34,9 @@ impl Module {
 
     pub fn add(&mut self, file: &str, text: &str) -> Result<(), String> {
         let (source, body) = source::parse(file, text)?;
+        if file.trim_end_matches(".json").ends_with(".tofu") {
+            self.tofu_file.get_or_insert_with(|| file.to_owned());
+        }
         for block in body.into_blocks() {
             let labels: Vec<_> = block.labels.iter().map(|label| label.as_str()).collect();
             let name = match (block.ident.as_str(), labels.as_slice()) {
@@ -78,13 +83,21 @@ impl Module {
 }
 
 pub(crate) fn is_terraform_file(path: &Path) -> bool {
-    [".tf", ".tf.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+    [".tf", ".tf.json", ".tofu", ".tofu.json"]
+        .iter()
+        .any(|ending| path.to_string_lossy().ends_with(ending))
 }
 
-/// In the order that Terraform reads them, which leaves out hidden files.
+/// In the order that OpenTofu reads them. It leaves out hidden files, and `a.tf` beside `a.tofu`.
 pub(super) fn terraform_files(directory: &Path, files: &dyn Files) -> Result<Vec<PathBuf>, String> {
-    let visible = files.list(directory)?.into_iter().filter(|name| !name.starts_with('.'));
-    let mut paths: Vec<_> = visible.map(|name| joined(directory, &name)).collect();
+    let names = files.list(directory)?;
+    let is_replaced = |name: &String| {
+        [(".tf", ".tofu"), (".tf.json", ".tofu.json")].iter().any(|(ending, other)| {
+            name.strip_suffix(ending).is_some_and(|stem| names.contains(&format!("{stem}{other}")))
+        })
+    };
+    let visible = names.iter().filter(|name| !name.starts_with('.') && !is_replaced(name));
+    let mut paths: Vec<_> = visible.map(|name| joined(directory, name)).collect();
     paths.retain(|path| is_terraform_file(path));
     paths.sort_by_key(|path| (is_override(path), path.clone()));
     Ok(paths)
@@ -92,7 +105,7 @@ pub(super) fn terraform_files(directory: &Path, files: &dyn Files) -> Result<Vec
 
 fn is_override(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name.trim_end_matches(".json").trim_end_matches(".tf");
+    let stem = name.trim_end_matches(".json").trim_end_matches(".tf").trim_end_matches(".tofu");
     stem == "override" || stem.ends_with("_override")
 }
 

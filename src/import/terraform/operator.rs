@@ -1,81 +1,92 @@
-//! Hands operators to hcl-rs, with operands converted as in Terraform and sure not to panic it.
+//! Terraform's operators.
 
 use std::rc::Rc;
 
-use hcl::eval::Evaluate;
 use hcl_edit::expr::{BinaryOp, BinaryOperator, UnaryOp, UnaryOperator};
 
 use super::expression::Context;
+use super::number::{LARGEST, Number, Unfit};
+use super::types;
 use crate::import::tree::{Node, Place, Value};
 use crate::import::unknown::{Outcome, Unknown};
 
-/// Whole numbers up to here are exact, and their sums are far from overflowing.
-const LARGEST: f64 = 9e15;
+/// What arithmetic on a fraction costs, as it is done with hundreds of digits.
+const FRACTION_STEPS: usize = 500;
 
 pub(super) fn unary(operation: &UnaryOp, context: &Context, place: &Place) -> Outcome {
-    let operator = *operation.operator.value();
     let node = context.evaluate(&operation.expr)?;
-    let operand = match operator {
-        UnaryOperator::Neg => hcl::Value::from(number(&node, place)?),
-        UnaryOperator::Not => truth(&node, place)?.into(),
-    };
-    apply(hcl::expr::UnaryOp::new(operator, operand), &[node], place)
+    match operation.operator.value() {
+        UnaryOperator::Neg => result(&number(&node, place)?.negated(), &[node], context, place),
+        UnaryOperator::Not => Ok(Node::derived(Value::Bool(!truth(&node, place)?), &[node], place)),
+    }
 }
 
 pub(super) fn binary(operation: &BinaryOp, context: &Context, place: &Place) -> Outcome {
-    use BinaryOperator::{And, Div, Eq, Mod, Mul, NotEq, Or};
+    use BinaryOperator as Op;
     let operator = *operation.operator.value();
     let sides = [&operation.lhs_expr, &operation.rhs_expr].map(|side| context.evaluate(side));
-    // One side may settle it, as in `var.check != null && var.check.enabled`.
-    let settles =
-        |side: &&Node| matches!((operator, side.truth()), (And, Some(false)) | (Or, Some(true)));
-    if let Some(side) = sides.iter().flatten().find(settles) {
-        return Ok(Node::derived(Value::Bool(operator == Or), std::slice::from_ref(side), place));
+    if let Op::And | Op::Or = operator {
+        return logical(operator == Op::Or, sides, place);
     }
     let [left, right] = sides;
-    let (left, right) = (left?, right?);
-    let operands: (hcl::Value, hcl::Value) = match operator {
-        Eq | NotEq if left.is_null() || right.is_null() => {
-            (left.is_null().into(), right.is_null().into())
-        }
-        Eq | NotEq => (plain(&left)?, plain(&right)?),
-        And | Or => (truth(&left, place)?.into(), truth(&right, place)?.into()),
-        _ => match (operator, number(&left, place)?, number(&right, place)?) {
-            (Div | Mod, _, 0.0) => {
-                return Err(Unknown::invalid(format!("there is a division by zero at {place}")));
-            }
-            (Mul, a, b) if (a * b).abs() > LARGEST => return Err(overflow(place)),
-            (Div, a, b) if (a / b).abs() > LARGEST => return Err(overflow(place)),
-            (_, a, b) => (a.into(), b.into()),
-        },
-    };
-    apply(hcl::expr::BinaryOp::new(operands.0, operator, operands.1), &[left, right], place)
-}
-
-fn apply(operation: impl Evaluate<Output = hcl::Value>, from: &[Node], place: &Place) -> Outcome {
-    let result = operation.evaluate(&hcl::eval::Context::new()).ok();
-    let value = result.and_then(|result| {
-        result
-            .as_bool()
-            .map(Value::Bool)
-            .or_else(|| result.as_f64().map(whole_if_near).map(Value::Number))
-    });
-    let unfit = || Unknown::invalid(format!("the operator at {place} does not suit its operands"));
-    Ok(Node::derived(value.ok_or_else(unfit)?, from, place))
-}
-
-/// Terraform computes with 512 bits, so for it `ceil(100 * 0.07)` is 7, and not 8.
-fn whole_if_near(number: f64) -> f64 {
-    let error = (number - number.round()).abs();
-    if error <= number.abs() * 16.0 * f64::EPSILON { number.round() } else { number }
-}
-
-fn number(node: &Node, place: &Place) -> Outcome<f64> {
-    match node.number() {
-        Some(number) if number.abs() <= LARGEST => Ok(number),
-        Some(_) => Err(overflow(place)),
-        None => Err(unsuited(node, "a number", place)),
+    let operands = [left?, right?];
+    let flag = |flag| Ok(Node::derived(Value::Bool(flag), &operands, place));
+    if let Op::Eq | Op::NotEq = operator {
+        return flag(types::equal(&operands[0], &operands[1], place)? == (operator == Op::Eq));
     }
+    let (a, b) = (number(&operands[0], place)?, number(&operands[1], place)?);
+    let number = match operator {
+        Op::Less => return flag(a.exact < b.exact),
+        Op::Greater => return flag(a.exact > b.exact),
+        Op::LessEq => return flag(a.exact <= b.exact),
+        Op::GreaterEq => return flag(a.exact >= b.exact),
+        Op::Plus => a.plus(&b),
+        Op::Minus => a.plus(&b.negated()),
+        Op::Mul => a.times(&b),
+        // Terraform goes on with infinity, so `try` does not catch this.
+        _ if b.is_zero() => {
+            return Err(Unknown::refused(format!("there is a division by zero at {place}")));
+        }
+        Op::Div => a.over(&b),
+        _ => a.modulo(&b),
+    };
+    result(&number, &operands, context, place)
+}
+
+/// One side may settle it though the other fails, as in `var.check != null && var.check.enabled`.
+fn logical(settling: bool, sides: [Outcome; 2], place: &Place) -> Outcome {
+    for side in sides.iter().flatten().filter(|side| !side.is_null()) {
+        truth(side, place)?;
+    }
+    if let Some(side) = sides.iter().flatten().find(|side| side.truth() == Some(settling)) {
+        return Ok(Node::derived(Value::Bool(settling), std::slice::from_ref(side), place));
+    }
+    // Versions of Terraform differ on null here.
+    for side in sides.iter().flatten() {
+        truth(side, place).map_err(Unknown::uncatchable)?;
+    }
+    let operands = match sides {
+        [Ok(left), Ok(right)] => [left, right],
+        // A side that is unknown might have settled it.
+        [Err(left), Err(right)] if left.is_catchable() => return Err(right),
+        [Err(unknown), _] | [_, Err(unknown)] => return Err(unknown),
+    };
+    Ok(Node::derived(Value::Bool(!settling), &operands, place))
+}
+
+pub(super) fn result(number: &Number, from: &[Node], context: &Context, place: &Place) -> Outcome {
+    if number.near.abs() > LARGEST {
+        return Err(overflow(place));
+    }
+    context.scope.workspace.spend(if number.exact.is_integer() { 1 } else { FRACTION_STEPS })?;
+    Ok(Node { bits: number.bits, ..Node::derived(number.value(), from, place) })
+}
+
+pub(super) fn number(node: &Node, place: &Place) -> Outcome<Number> {
+    Number::of(&node.clone().known()?).map_err(|unfit| match unfit {
+        Unfit::OutOfRange => overflow(place),
+        Unfit::NotANumber => unsuited(node, "a number", place),
+    })
 }
 
 fn truth(node: &Node, place: &Place) -> Outcome<bool> {
@@ -84,28 +95,9 @@ fn truth(node: &Node, place: &Place) -> Outcome<bool> {
 
 fn unsuited(node: &Node, wanted: &str, place: &Place) -> Rc<Unknown> {
     let (kind, source) = (node.kind(), node.spelt_at());
-    Unknown::invalid(format!("the operator at {place} needs {wanted}, not {kind} ({source})"))
+    Unknown::invalid(format!("the expression at {place} needs {wanted}, not {kind} ({source})"))
 }
 
-fn overflow(place: &Place) -> Rc<Unknown> {
+pub(super) fn overflow(place: &Place) -> Rc<Unknown> {
     Unknown::refused(format!("the arithmetic at {place} overflows: a number is too large"))
-}
-
-/// A value that is known throughout, in a form that can be compared.
-pub(super) fn plain(node: &Node) -> Outcome<hcl::Value> {
-    Ok(match &node.value {
-        Value::Null => hcl::Value::Null,
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => (*number).into(),
-        Value::Text(text) => (&**text).into(),
-        Value::List(items) | Value::Set(items) => {
-            items.iter().map(plain).collect::<Outcome<_>>()?
-        }
-        Value::Map(entries) => {
-            let entry = |(key, inner): (&String, _)| Ok((key.clone(), plain(inner)?));
-            hcl::Value::Object(entries.iter().map(entry).collect::<Outcome<_>>()?)
-        }
-        Value::Block(block) => return block.unwritten("id").and_then(|id| plain(&id)),
-        Value::Unknown(unknown) => return Err(unknown.clone()),
-    })
 }

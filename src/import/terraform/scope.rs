@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::block::{self, Instances};
-use super::expression::Context;
+use super::expression::{Context, Mode};
 use super::module::{Module, joined};
 use super::source::Declaration;
 use super::workspace::Workspace;
-use super::{WAY_OUT, types};
+use super::{WAY_OUT, constraint};
 use crate::import::document;
 use crate::import::tree::{Block, Node, Place, Value};
 use crate::import::unknown::{Outcome, Unknown};
@@ -41,19 +41,24 @@ impl Scope {
             let cause = format!("`{name}` is declared twice, at {place} and {repeat}");
             return Err(Unknown::refused(cause));
         }
-        let work_out = || Node::settle(self.evaluate(name, declaration), place);
+        let work_out =
+            || Node::settle(self.evaluate(name, declaration).map_err(Unknown::uncatchable), place);
         self.workspace.once(format!("{}{name}", self.prefix), work_out)?.known()
     }
 
     fn evaluate(self: &Rc<Self>, name: &str, declaration: &Rc<Declaration>) -> Outcome {
         let (context, place) = (Context::new(self), &declaration.place);
-        let is_sensitive = declaration.literal("sensitive").as_deref() == Some("true");
+        let is_set = |mark| declaration.literal(mark).as_deref() == Some("true");
+        let marked = |node| match is_set("sensitive") || is_set("ephemeral") {
+            true => self.workspace.mark_sensitive(node),
+            false => node,
+        };
         match name.split_once('.').unwrap_or_default() {
-            ("var", variable) => Ok(self.variable(variable, declaration)?.secret_if(is_sensitive)),
+            ("var", variable) => self.variable(variable, declaration).map(marked),
             ("local" | "output", _) => {
                 let value = context.argument(declaration, "value");
                 let no_value = || Unknown::refused(format!("`{name}` ({place}) has no value"));
-                Ok(value.ok_or_else(no_value)??.secret_if(is_sensitive))
+                value.ok_or_else(no_value)?.map(marked)
             }
             ("module", _) => {
                 Instances::of(&context, declaration)?.gather(place, |suffix, context| {
@@ -72,7 +77,12 @@ impl Scope {
         let own = Context::new(self);
         let given = match &self.caller {
             Some(caller) => caller.context.argument(&caller.call, name),
-            None => self.workspace.inputs.variables.get(name).map(|given| own.attribute(given)),
+            None => self
+                .workspace
+                .inputs
+                .variables
+                .get(name)
+                .map(|given| own.in_mode(Mode::Input).attribute(given)),
         };
         let takes_null = declaration.literal("nullable").as_deref() != Some("false");
         let given = given.filter(|given| takes_null || !given.as_ref().is_ok_and(Node::is_null));
@@ -85,7 +95,7 @@ impl Scope {
             return Err(Unknown::missing(cause, remedy));
         };
         match declaration.attributes.get("type") {
-            Some(kind) => types::convert(value?, &kind.expression, &own.reading(kind)).known(),
+            Some(kind) => constraint::apply(value?, &kind.expression, &own.reading(kind)).known(),
             None => value,
         }
     }
@@ -160,7 +170,7 @@ impl Scope {
     pub fn supplied(self: &Rc<Self>, address: &str) -> Option<Outcome> {
         let attribute = self.workspace.inputs.addresses.get(address)?;
         self.workspace.supplied.borrow_mut().insert(address.into());
-        Some(Context::new(self).attribute(attribute))
+        Some(Context::new(self).in_mode(Mode::Input).attribute(attribute))
     }
 }
 

@@ -19,6 +19,13 @@ pub(super) fn render(template: &Template, context: &Context, place: &Place) -> O
     Ok(Node::derived(Value::Text(text.into()), &parts, place))
 }
 
+/// Whether a template, as written, has a `~` that hcl-rs applies otherwise than Terraform.
+pub(super) fn strips_across_lines(written: &str) -> bool {
+    let has_lines = written.trim().contains('\n') || written.contains("\\n");
+    let is_indented = written.trim_start().starts_with("<<-");
+    has_lines && written.contains("{~") || is_indented && written.contains("~}")
+}
+
 /// The same template with constants for its expressions, which are added to `parts`.
 fn resolve(template: &Template, context: &Context, parts: &mut Vec<Node>) -> Outcome<Rendering> {
     let mut resolved = Rendering::new();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::inputs::Inputs;
-use super::module::Module;
+use super::module::{Module, joined};
 use crate::import::Files;
 use crate::import::tree::{Node, Value};
 use crate::import::unknown::{Outcome, Unknown};
@@ -25,6 +25,8 @@ pub(super) struct Workspace {
     pub inputs: Inputs,
     /// The addresses whose value was taken from `--var`.
     pub supplied: RefCell<BTreeSet<String>>,
+    /// The files and flags that gave a value which is marked as sensitive.
+    pub sensitive: RefCell<BTreeSet<String>>,
     modules: RefCell<BTreeMap<PathBuf, Result<Rc<Module>, String>>>,
     values: RefCell<BTreeMap<String, Node>>,
     /// The addresses being worked out, the outermost first.
@@ -40,6 +42,7 @@ impl Workspace {
             root,
             inputs,
             supplied: RefCell::default(),
+            sensitive: RefCell::default(),
             modules: RefCell::default(),
             values: RefCell::default(),
             pending: RefCell::default(),
@@ -51,6 +54,25 @@ impl Workspace {
     pub fn module(&self, directory: &Path) -> Result<Rc<Module>, String> {
         let load = || Module::load(directory, &*self.files).map(Rc::new);
         self.modules.borrow_mut().entry(directory.to_owned()).or_insert_with(load).clone()
+    }
+
+    pub fn tofu_files(&self) -> Vec<String> {
+        self.modules.borrow().values().flatten().filter_map(|it| it.tofu_file.clone()).collect()
+    }
+
+    /// A path that is relative to the root module, from the top of the file system.
+    pub fn absolute(&self, path: &str) -> Outcome<String> {
+        let root = self.files.absolute(&self.root).map_err(Unknown::refused)?;
+        Ok(joined(&root, path).to_string_lossy().into_owned())
+    }
+
+    pub fn mark_sensitive(&self, node: Node) -> Node {
+        let mut pending = vec![&node];
+        while let Some(part) = pending.pop() {
+            self.sensitive.borrow_mut().insert(part.spelt_at().file.to_string());
+            pending.extend(part.parts());
+        }
+        node.secret_if(true)
     }
 
     /// The value at an address, worked out once.

@@ -22,7 +22,7 @@ fn impossible_arithmetic_gets_a_message() {
         ("element([], 0)", "empty list"),
         ("slice([1], 1, 0)", "outside a list of 1"),
         ("range(0, 1, 0)", "from 0 to 1024"),
-        ("max()", "at least one"),
+        ("max()", "too few arguments"),
         ("format()", "too few arguments"),
         ("3 / 2", "must be a whole number"),
     ] {

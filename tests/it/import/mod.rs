@@ -5,6 +5,7 @@ mod encodings;
 mod expressions;
 mod limits;
 mod lint;
+mod misread;
 mod modules;
 mod secrets;
 mod snapshots;

@@ -1,6 +1,7 @@
 //! Real directories hold passwords, which no output and no message may show.
 
-use super::{group_block, sized, zoned};
+use super::misread::{fixture, text};
+use super::{group_block, piped, sized, zoned};
 use crate::support::{Sandbox, assert_says};
 
 const PASSWORD: &str = "variable password { default = \"hunter2\" }\n";
@@ -84,4 +85,58 @@ fn a_sensitive_key_does_not_become_an_address() {
     let sandbox = sized("3", SENSITIVE);
     sandbox.write("main.tf", group_block("web", "3", "for_each = toset([var.token, \"b\"])"));
     assert_says(&assert_hidden(&sandbox, "import .", 2), &["sensitive `for_each`"]);
+}
+
+#[test]
+fn a_printed_command_has_only_the_needed_part_of_an_object() {
+    let (sandbox, infra) = (Sandbox::new(), fixture("secret-var/infra"));
+    let check = |value: &str, out: &str| {
+        let flags = format!("--runs 20 --max-miss 99% --out {out} --var 'app={value}'");
+        assert_hidden(&sandbox, &format!("check {infra} {flags}"), 0)
+    };
+    assert_says(&check(r#"{size=6,db_password="hunter2"}"#, "a"), &["--var 'app={size=6}'"]);
+    check("{size=6}", "b");
+    for file in ["summary.json", "check.md", "junit.xml", "report.html"] {
+        assert!(!sandbox.read(&format!("a/{file}")).contains("hunter2"), "{file}");
+    }
+    assert_eq!(sandbox.read("a/check.md"), sandbox.read("b/check.md"));
+}
+
+#[test]
+fn a_secret_that_is_needed_gets_a_stand_in_or_a_placeholder() {
+    let run = "run . --runs 1 --no-charts --var token=hunter2-2";
+    let empty = SENSITIVE.replace("hunter2", "");
+    for (size, shown) in
+        [(r#"var.token == "" ? 1 : 3"#, "token=hidden"), ("length(var.token)", "token=<secret>")]
+    {
+        assert_says(&assert_hidden(&sized(size, &empty), run, 0), &[shown]);
+    }
+}
+
+#[test]
+fn a_piped_definition_keeps_the_variables_that_it_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", text("secret-var/stdin.tf"));
+    let printed = piped(&sandbox, "run - --runs 9 --var size=6 --var image_id=hunter2", "in");
+    assert_says(&printed, &["mendsim trace - --var size=6 --"]);
+    assert!(!printed.contains("hunter2"));
+}
+
+#[test]
+fn a_file_that_is_no_scenario_is_not_quoted() {
+    let sandbox = Sandbox::new();
+    for text in ["KEY=hunter2", "key: hunter2", "KEY=hunter2: a", "a: hunter2\n b: [", "[hunter2]"]
+    {
+        sandbox.write(".env", text);
+        assert_says(&assert_hidden(&sandbox, "run .env", 2), &[".env", "not a scenario"]);
+    }
+}
+
+#[test]
+fn a_bad_value_of_a_variable_is_not_quoted() {
+    let sandbox = sized("var.n", "variable n {}");
+    for value in ["hunter2", "hunter2()", "\"hunter2\"", "\"${hunter2}\"", "-271828"] {
+        sandbox.write("terraform.tfvars", format!("n = {value}"));
+        assert!(!assert_hidden(&sandbox, "import .", 2).contains("271828"));
+    }
 }

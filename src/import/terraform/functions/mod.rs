@@ -1,30 +1,55 @@
 //! Terraform's common functions, of which hcl-rs has none.
 
 mod data;
+mod encodings;
 mod lists;
 mod maps;
 mod patterns;
 mod scalars;
+mod sets;
 mod text;
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use hcl_edit::expr::FuncCall;
 
-use super::WAY_OUT;
-use super::expression::Context;
-use crate::import::tree::{Node, Place, Value};
-use crate::import::unknown::{Kind, Outcome, Unknown};
+use super::expression::{Context, Mode};
+use super::number::Number;
+use super::{WAY_OUT, operator, types};
+use crate::import::tree::{Node, Place, Type, Value};
+use crate::import::unknown::{Outcome, Unknown};
 
 type Function = fn(&Call) -> Outcome;
 
+/// How many arguments a function takes.
+fn arity(name: &str) -> RangeInclusive<usize> {
+    match name {
+        "merge" | "list" | "map" => 0..=usize::MAX,
+        "max" | "min" | "coalesce" | "coalescelist" | "concat" | "format" | "formatlist"
+        | "setunion" | "setintersection" => 1..=usize::MAX,
+        "join" | "setproduct" => 2..=usize::MAX,
+        "range" => 1..=3,
+        "lookup" => 2..=3,
+        "pow" | "log" | "parseint" | "trim" | "trimprefix" | "trimsuffix" | "startswith"
+        | "endswith" | "strcontains" | "split" | "regex" | "regexall" | "element" | "chunklist"
+        | "contains" | "index" | "setsubtract" | "zipmap" | "templatefile" => 2..=2,
+        "substr" | "replace" | "slice" | "cidrsubnet" => 3..=3,
+        _ => 1..=1,
+    }
+}
+
 pub(super) fn call(written: &FuncCall, context: &Context, place: &Place) -> Outcome {
+    context.allow_names(place)?;
     let name = written.name.name.as_str();
     let mut call = Call { name, arguments: Vec::new(), context, place };
     // These two look at one argument at a time, and catch its errors.
-    let mut attempts = written.args.iter().map(|argument| context.evaluate(argument));
-    let has_failed = |attempt: &Outcome| attempt.as_ref().is_err_and(|e| e.kind == Kind::Invalid);
+    let trying = context.in_mode(Mode::Trying);
+    let mut attempts = written.args.iter().map(|argument| trying.evaluate(argument));
+    let has_failed = |attempt: &Outcome| attempt.as_ref().is_err_and(|error| error.is_catchable());
     match name {
+        "try" | "can" if written.args.expand_final() => return Err(call.unsupported(" with `...`")),
+        "can" if written.args.len() > 1 => return Err(call.invalid("has too many arguments")),
         "try" => {
             let success = attempts.find(|attempt| !has_failed(attempt));
             return success.unwrap_or_else(|| Err(call.invalid("has no choice that works")));
@@ -36,15 +61,24 @@ pub(super) fn call(written: &FuncCall, context: &Context, place: &Place) -> Outc
         }
         _ => {}
     }
-    call.arguments = written.args.iter().map(|argument| context.part(argument)).collect();
+    call.arguments =
+        written.args.iter().map(|argument| context.part(argument)).collect::<Outcome<_>>()?;
     if written.args.expand_final() && !call.arguments.is_empty() {
         let spread = call.list(call.arguments.len() - 1)?;
         call.arguments.pop();
         call.arguments.extend(spread);
     }
-    let families = [scalars::find, text::find, patterns::find, lists::find, maps::find, data::find];
-    let function = families.iter().find_map(|find| find(name));
+    let families = [scalars::find, text::find, patterns::find, lists::find, sets::find];
+    let families = families.into_iter().chain([maps::find, data::find, encodings::find]);
+    let function = families.filter_map(|find| find(name)).next();
+    let (given, arity) = (call.arguments.len(), arity(name));
     let outcome = match function.filter(|_| !written.name.is_namespaced()) {
+        Some(_) if given < *arity.start() => Err(call.invalid("has too few arguments")),
+        Some(_) if given > *arity.end() => Err(call.invalid("has too many arguments")),
+        // Terraform 0.15 dropped these two, so what `try` makes of them depends on the version.
+        Some(_) if matches!(name, "list" | "map") && context.mode == Mode::Trying => {
+            Err(call.unsupported(" inside try()"))
+        }
         Some(function) => function(&call),
         None => Err(call.unsupported("")),
     };
@@ -92,25 +126,40 @@ impl Call<'_> {
         self.expect(node, "text", Node::text)
     }
 
-    fn as_number(&self, node: &Node) -> Outcome<f64> {
-        self.expect(node, "a number", Node::number)
+    fn as_number(&self, node: &Node) -> Outcome<Number> {
+        operator::number(node, self.place)
     }
 
     fn as_list(&self, node: &Node) -> Outcome<Vec<Node>> {
-        self.expect(node, "a list", Node::items)
+        let items = self.expect(node, "a list", Node::items)?;
+        // The order of a set depends on all of its items.
+        if node.is_set() && items.len() > 1 {
+            node.wholly_known()?;
+        }
+        Ok(items)
+    }
+
+    /// Of a function that takes no set.
+    fn as_ordered(&self, node: &Node) -> Outcome<Vec<Node>> {
+        self.expect(node, "a list", |node| node.items().filter(|_| !node.is_set()))
+    }
+
+    /// An argument as a list, a set or a map of one type.
+    fn collected(&self, index: usize, kind: fn(Rc<Type>) -> Type) -> Outcome {
+        types::collect(self.argument(index)?, kind, self.place)
     }
 
     fn text(&self, index: usize) -> Outcome<String> {
         self.as_text(&self.argument(index)?)
     }
 
-    fn number(&self, index: usize) -> Outcome<f64> {
+    fn number(&self, index: usize) -> Outcome<Number> {
         self.as_number(&self.argument(index)?)
     }
 
     fn whole(&self, index: usize) -> Outcome<i64> {
-        let whole = |node: &Node| node.number().filter(|number| number.fract() == 0.0);
-        Ok(self.expect(&self.argument(index)?, "a whole number", whole)? as i64)
+        let number = Some(self.number(index)?).filter(|number| number.exact.is_integer());
+        Ok(number.ok_or_else(|| self.invalid("needs a whole number"))?.near as i64)
     }
 
     fn list(&self, index: usize) -> Outcome<Vec<Node>> {
@@ -126,19 +175,21 @@ impl Call<'_> {
         Ok(Node::derived(value, &self.arguments, self.place))
     }
 
-    fn made_number(&self, number: f64) -> Outcome {
-        match number.is_finite() {
-            true => self.made(Value::Number(number)),
-            false => Err(self.invalid("has no finite result")),
-        }
+    fn made_number(&self, number: &Number) -> Outcome {
+        operator::result(number, &self.arguments, self.context, self.place)
+    }
+
+    fn made_whole(&self, number: i64) -> Outcome {
+        Ok(Node { bits: 64, ..self.made(Value::Number(number as f64))? })
     }
 
     fn made_text(&self, text: impl Into<Rc<str>>) -> Outcome {
         self.made(Value::Text(text.into()))
     }
 
-    fn made_list(&self, values: impl Iterator<Item = Value>) -> Outcome {
-        self.made(Value::List(values.map(|value| Node::new(value, self.place)).collect()))
+    fn made_texts(&self, texts: impl IntoIterator<Item = impl Into<Rc<str>>>) -> Outcome {
+        let items = texts.into_iter().map(|text| Node::new(Value::Text(text.into()), self.place));
+        Ok(self.made(Value::List(items.collect()))?.typed(Type::List(Type::Text.into())))
     }
 
     /// A result that only rearranges parts of the arguments, each a secret or not as before.
@@ -146,7 +197,17 @@ impl Call<'_> {
         Ok(Node { secret: false, ..self.made(value)? })
     }
 
-    fn holding_list(&self, items: impl IntoIterator<Item = Node>) -> Outcome {
+    fn holding_tuple(&self, items: impl IntoIterator<Item = Node>) -> Outcome {
         self.holding(Value::List(items.into_iter().collect()))
+    }
+
+    /// Items of `whole`: a list if that has one type for its items, and otherwise a tuple.
+    fn holding_items_of(&self, whole: &Node, items: impl IntoIterator<Item = Node>) -> Outcome {
+        let tuple = self.holding_tuple(items)?;
+        Ok(match types::of(whole) {
+            Type::List(item) | Type::Set(item) | Type::Map(item) => tuple.typed(Type::List(item)),
+            Type::Unsure => tuple.typed(Type::Unsure),
+            _ => tuple,
+        })
     }
 }

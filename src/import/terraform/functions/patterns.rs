@@ -3,7 +3,8 @@
 use regex_lite::{Captures, Regex, RegexBuilder};
 
 use super::{Call, Function};
-use crate::import::tree::{Node, Value};
+use crate::import::terraform::types;
+use crate::import::tree::{Node, Type, Value};
 use crate::import::unknown::Outcome;
 
 /// In bytes, once compiled.
@@ -15,7 +16,12 @@ pub(super) fn find(name: &str) -> Option<Function> {
             let first = matches(call)?.into_iter().next();
             call.made(first.ok_or_else(|| call.invalid("finds no match"))?)
         },
-        "regexall" => |call| call.made_list(matches(call)?.into_iter()),
+        "regexall" => |call| {
+            let found = matches(call)?.into_iter().map(|value| Node::new(value, call.place));
+            let list = call.made(Value::List(found.collect()))?;
+            let item = list.parts().next().map_or(Type::Unsure, types::of);
+            Ok(list.typed(Type::List(item.into())))
+        },
         "replace" => replace,
         _ => return None,
     })
@@ -25,6 +31,11 @@ pub(super) fn find(name: &str) -> Option<Function> {
 fn compile(call: &Call, pattern: &str, text: &str) -> Outcome<Regex> {
     let work = pattern.len().saturating_mul(text.len().saturating_pow(2));
     call.context.scope.workspace.spend_on_text(work.saturating_add(LARGEST_PATTERN / 100))?;
+    // The library reads these otherwise than Terraform, or folds only the case of ASCII.
+    let differs = ["&&", "--", "~~", "\\<", "\\>", "\\b{"].iter().any(|it| pattern.contains(it));
+    if differs || pattern.contains("(?i") && !(pattern.is_ascii() && text.is_ascii()) {
+        return Err(call.unsupported(" with that regular expression"));
+    }
     let regex = RegexBuilder::new(pattern).size_limit(LARGEST_PATTERN).build();
     regex.map_err(|_| call.unsupported(" with that regular expression"))
 }
@@ -34,9 +45,13 @@ fn matches(call: &Call) -> Outcome<Vec<Value>> {
     let text = call.text(1)?;
     let regex = compile(call, &call.text(0)?, &text)?;
     let names: Vec<_> = regex.capture_names().flatten().map(str::to_owned).collect();
+    if !names.is_empty() && names.len() + 1 < regex.captures_len() {
+        return Err(call.invalid("mixes groups with and without names"));
+    }
     let value = |found: Captures| {
         let groups = found.iter().skip(1).map(|group| {
             Node::new(group.map_or(Value::Null, |it| Value::Text(it.as_str().into())), call.place)
+                .typed(Type::Text)
         });
         match found.len() {
             1 => Value::Text(found[0].into()),

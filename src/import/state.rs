@@ -1,0 +1,38 @@
+//! Finds out whether a group's VMs own data or addresses.
+
+use super::dialect::Dialect;
+use super::field::{Field, same_key};
+use super::setting::Setting;
+use super::tree::Node;
+
+pub(super) fn read(group: &Field, dialect: &Dialect) -> Option<Setting> {
+    let (mut doubts, mut signs) = (Vec::new(), Vec::new());
+    for path in dialect.state.split_whitespace() {
+        for node in found(group.node()?, path) {
+            // An address is fixed even if only the cloud knows it. A list of disks may be empty.
+            let is_doubtful = node.unknown().is_some() && !path.ends_with("address");
+            if is_doubtful { &mut doubts } else { &mut signs }
+                .push((group.beside(node, path), path));
+        }
+    }
+    if let Some((sign, path)) = signs.first() {
+        let key = path.rsplit('.').next().unwrap_or(path);
+        return Some(Setting::new("stateful", true, format!("{}: it has {key}", sign.origin())));
+    }
+    for (doubt, _) in doubts {
+        doubt.warn("cannot be worked out; if there are any, add --set stateful=true");
+    }
+    None
+}
+
+/// All that is set at a path. Unlike a `Field`, it takes nothing on the way for an error.
+fn found(root: &Node, path: &str) -> Vec<Node> {
+    let step = |nodes: Vec<Node>, key| {
+        let written = |node: &Node| node.get(node.keys().iter().find(|it| same_key(it, key))?);
+        let children = nodes.iter().filter_map(written);
+        children.flat_map(|child| child.items().unwrap_or_else(|| vec![child])).collect()
+    };
+    let mut nodes = path.split('.').fold(vec![root.clone()], step);
+    nodes.retain(|node| !node.is_null() && node.text().is_none_or(|text| !text.is_empty()));
+    nodes
+}
