@@ -20,6 +20,9 @@ pub(super) fn file(name: &str, text: &str) -> Result<Node, ScenarioError> {
     let message = match read(&document.text, &|bytes| Origin::Bytes(document.clone(), bytes)) {
         Ok(tree) if is_scenario(&tree) => return Ok(tree),
         Err(error) if opens_section(&document.text) => return Err(error),
+        Err(error) if error.one_line().starts_with("over the limit") => {
+            format!("{name} is {}", error.one_line())
+        }
         Ok(_) => format!("{name} is not a scenario; {hint}"),
         Err(error) => {
             let place = error.line().map(|line| format!(":{line}")).unwrap_or_default();
@@ -42,7 +45,12 @@ fn is_scenario(tree: &Node) -> bool {
     let is_known =
         |entry: &Entry| keys::ALL.iter().any(|key| key.rsplit('.').next() == Some(&entry.key));
     let entries = tree.entries();
-    entries.iter().any(is_section) || !entries.is_empty() && entries.iter().all(is_known)
+    // A later format has other keys, and only its version is quoted.
+    let is_later =
+        tree.find("version").is_some_and(|it| matches!(it.to_string().parse(), Ok(2_u64..)));
+    is_later
+        || entries.iter().any(is_section)
+        || !entries.is_empty() && entries.iter().all(is_known)
 }
 
 /// The same, of text that does not parse.

@@ -39,7 +39,11 @@ def ask_tofu(tofu: str, folder: Path, expressions: list[str]) -> list[str | None
     items = "".join(f"base64encode({caught(each)}),\n" for each in expressions)
     (folder / "main.tf").write_text(f"locals {{\nall = [\n{items}]\n}}\n", encoding="utf-8")
     done = subprocess.run(
-        [tofu, "console", "-no-color"], cwd=folder, input=b"local.all", capture_output=True
+        [tofu, "console", "-no-color"],
+        cwd=folder,
+        input=b"local.all",
+        capture_output=True,
+        check=False,
     )
     lines = [line.strip(' ,"') for line in done.stdout.decode().splitlines() if line[:2] == "  "]
     if done.returncode != 0 or len(lines) != len(expressions):
@@ -51,7 +55,7 @@ def ask_mendsim(mendsim: str, folder: Path, name: str) -> str | None:
     """None if it is refused."""
     (folder / "main.tf").write_text(GROUP % name, encoding="utf-8")
     done = subprocess.run(
-        [mendsim, "import", ".", "--format", "json"], cwd=folder, capture_output=True
+        [mendsim, "import", ".", "--format", "json"], cwd=folder, capture_output=True, check=False
     )
     if done.returncode != 0:
         sys.exit(f"status {done.returncode} for {name}:\n{done.stderr.decode()}")

@@ -8,8 +8,8 @@ import re
 LEAVES = {
     "N": """0 | 1 | 2 | 3 | 10 | 100 | -1 | 0.07 | 0.1 | 0.29 | 2.5 | 1e2 | "3" | var.n | var.s
         var.nul | var.cfg.size | var.cfg.hc.interval | var.sizes.prod | length(var.zones)""",
-    "S": r'''"" | "a" | "b" | "1" | "10" | "true" | "a-b c" | " a\n" | "Ёж ß" | "/a/b/" | "<&>"
-        var.env | var.nuls | var.anymap.a | var.barelist[0] | var.zones[1] | path.module''',
+    "S": r""""" | "a" | "b" | "1" | "10" | "true" | "a-b c" | " a\n" | "Ёж ß" | "/a/b/" | "<&>"
+        var.env | var.nuls | var.anymap.a | var.barelist[0] | var.zones[1] | path.module""",
     "B": 'true | false | "true" | var.nulb | var.subnets[0].pub | var.nulo == null',
     "L": """[] | [1, 2] | ["b", "a", "b"] | [1, "1"] | [10, 9] | [[1], []] | [null, ""] | var.zones
         var.empty | var.barelist | var.sset | var.subnets | [true, false] | [{a = 1}, {a = "x"}]""",
