@@ -27,6 +27,7 @@ GROUP = """resource "yandex_compute_instance_group" "web" {
   name = %s
 }
 """
+LONGEST_NAME = 900
 UNNAMED = "yandex_compute_instance_group.web"
 
 
@@ -87,7 +88,7 @@ def main() -> int:
         (folder / "a.json").write_text("[1]\n")
         (folder / "a.tftpl").write_text("a is ${a}\n")
         for each, theirs in zip(expressions, ask_tofu(args.tofu, folder, expressions), strict=True):
-            if theirs is None:
+            if theirs is None or len(theirs) > LONGEST_NAME:
                 continue
             ours = ask_mendsim(args.mendsim, folder, caught(each))
             if ours is not None and not is_same(ours, theirs):

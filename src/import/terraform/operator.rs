@@ -7,7 +7,7 @@ use hcl_edit::expr::{BinaryOp, BinaryOperator, UnaryOp, UnaryOperator};
 use super::expression::Context;
 use super::number::{LARGEST, Number, Unfit};
 use super::types;
-use crate::import::tree::{Node, Place, Value};
+use crate::import::tree::{Node, Place, Type, Value};
 use crate::import::unknown::{Outcome, Unknown};
 
 /// What arithmetic on a fraction costs, as it is done with hundreds of digits.
@@ -55,8 +55,8 @@ pub(super) fn binary(operation: &BinaryOp, context: &Context, place: &Place) -> 
 
 /// One side may settle it though the other fails, as in `var.check != null && var.check.enabled`.
 fn logical(settling: bool, sides: [Outcome; 2], place: &Place) -> Outcome {
-    for side in sides.iter().flatten().filter(|side| !side.is_null()) {
-        truth(side, place)?;
+    for side in sides.iter().flatten() {
+        types::convert(side.clone(), &Type::Bool, place)?;
     }
     if let Some(side) = sides.iter().flatten().find(|side| side.truth() == Some(settling)) {
         return Ok(Node::derived(Value::Bool(settling), std::slice::from_ref(side), place));

@@ -22,8 +22,8 @@ pub(super) fn render(template: &Template, context: &Context, place: &Place) -> O
 /// Whether a template, as written, has a `~` that hcl-rs applies otherwise than Terraform.
 pub(super) fn strips_across_lines(written: &str) -> bool {
     let has_lines = written.trim().contains('\n') || written.contains("\\n");
-    let is_indented = written.trim_start().starts_with("<<-");
-    has_lines && written.contains("{~") || is_indented && written.contains("~}")
+    let is_heredoc = written.trim_start().starts_with("<<");
+    has_lines && written.contains("{~") || is_heredoc && written.contains("~}")
 }
 
 /// The same template with constants for its expressions, which are added to `parts`.

@@ -40,6 +40,21 @@ impl Type {
         self == inner || self.parts().iter().any(|part| part.holds(inner))
     }
 
+    /// Whether a value of this type could be converted. A null or an empty list has only its type.
+    fn fits(&self, to: &Self) -> bool {
+        match (self, to) {
+            (Self::Any | Self::Unsure, _) | (_, Self::Any | Self::Unsure) => true,
+            (Self::Bool, Self::Number) | (Self::Number, Self::Bool) => false,
+            (Self::List(_) | Self::Set(_) | Self::Tuple(_), Self::List(item) | Self::Set(item))
+            | (Self::Map(_) | Self::Object(_), Self::Map(item)) => {
+                self.parts().iter().all(|part| part.fits(item))
+            }
+            (Self::Tuple(_), Self::Tuple(_))
+            | (Self::Map(_) | Self::Object(_), Self::Object(_)) => true,
+            _ => self.is_primitive() && to.is_primitive(),
+        }
+    }
+
     fn is_primitive(&self) -> bool {
         matches!(self, Self::Bool | Self::Number | Self::Text)
     }
@@ -118,6 +133,9 @@ pub(super) fn convert(node: Node, to: &Type, place: &Place) -> Outcome {
         let entries = node.is_map().then(|| node.entries()).ok_or_else(misfit)?;
         Ok(Value::map(entries.into_iter().map(entry).collect::<Outcome<Vec<_>>>()?))
     };
+    if node.unknown().is_none() && node.declared.as_ref().is_some_and(|own| !own.fits(to)) {
+        return Err(misfit());
+    }
     let value = match (to, &node.value) {
         (Type::Any, _) | (Type::Unsure, Value::Text(_) | Value::Block(_)) => return Ok(node),
         (_, Value::Null | Value::Unknown(_)) => return Ok(node.typed(to.clone())),

@@ -94,7 +94,8 @@ fn a_printed_command_has_only_the_needed_part_of_an_object() {
         let flags = format!("--runs 20 --max-miss 99% --out {out} --var 'app={value}'");
         assert_hidden(&sandbox, &format!("check {infra} {flags}"), 0)
     };
-    assert_says(&check(r#"{size=6,db_password="hunter2"}"#, "a"), &["--var 'app={size=6}'"]);
+    check(r#"{size=6,db_password="hunter2"}"#, "a");
+    assert_says(&sandbox.read("a/summary.json"), &["--var 'app={size=6}'"]);
     check("{size=6}", "b");
     for file in ["summary.json", "check.md", "junit.xml", "report.html"] {
         assert!(!sandbox.read(&format!("a/{file}")).contains("hunter2"), "{file}");

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Call, Function};
 use crate::import::document::MOST_VALUES;
 use crate::import::terraform::number::LARGEST;
-use crate::import::tree::{Node, Place, Value};
+use crate::import::tree::{Node, Place, Type, Value};
 use crate::import::unknown::Outcome;
 use crate::sheet::yaml::{self, Located, Raw};
 
@@ -15,6 +15,9 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "jsondecode" | "yamldecode" => decode,
         "jsonencode" => |call| {
             call.argument(0)?.wholly_known()?;
+            if has_unsure_scalar(&call.argument(0)?) {
+                return Err(call.unsupported(" for a value whose type the files do not tell"));
+            }
             call.made_text(json(&call.argument(0)?))
         },
         "cidrsubnet" => subnet,
@@ -105,6 +108,12 @@ impl Decoder<'_> {
             _ => return Err(unclear()),
         })
     }
+}
+
+/// Terraform may have turned such a number into text.
+fn has_unsure_scalar(node: &Node) -> bool {
+    node.text().is_some() && node.declared.as_deref() == Some(&Type::Unsure)
+        || node.parts().any(has_unsure_scalar)
 }
 
 fn json(node: &Node) -> String {

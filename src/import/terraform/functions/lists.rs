@@ -49,7 +49,10 @@ pub(super) fn find(name: &str) -> Option<Function> {
 
 fn truths(call: &Call) -> Outcome<Vec<bool>> {
     let truth = |item: &Node| if item.is_null() { Some(false) } else { item.truth() };
-    call.list(0)?.iter().map(|item| call.expect(item, "true or false", truth)).collect()
+    call.list_of(0, Type::Bool)?
+        .iter()
+        .map(|item| call.expect(item, "true or false", truth))
+        .collect()
 }
 
 fn length(call: &Call) -> Outcome {
@@ -134,7 +137,7 @@ fn range(call: &Call) -> Outcome {
 }
 
 fn sort(call: &Call) -> Outcome {
-    let texts = call.list(0)?.into_iter().map(|item| call.as_text(&item));
+    let texts = call.list_of(0, Type::Text)?.into_iter().map(|item| call.as_text(&item));
     let mut texts = texts.collect::<Outcome<Vec<_>>>()?;
     texts.sort();
     call.made_texts(texts)

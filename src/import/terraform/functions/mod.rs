@@ -144,6 +144,12 @@ impl Call<'_> {
         self.expect(node, "a list", |node| node.items().filter(|_| !node.is_set()))
     }
 
+    /// The items of an argument that must be a list of this type.
+    fn list_of(&self, index: usize, item: Type) -> Outcome<Vec<Node>> {
+        self.list(index)?;
+        self.as_list(&types::convert(self.argument(index)?, &Type::List(item.into()), self.place)?)
+    }
+
     /// An argument as a list, a set or a map of one type.
     fn collected(&self, index: usize, kind: fn(Rc<Type>) -> Type) -> Outcome {
         types::collect(self.argument(index)?, kind, self.place)

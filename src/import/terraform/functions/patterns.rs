@@ -3,7 +3,6 @@
 use regex_lite::{Captures, Regex, RegexBuilder};
 
 use super::{Call, Function};
-use crate::import::terraform::types;
 use crate::import::tree::{Node, Type, Value};
 use crate::import::unknown::Outcome;
 
@@ -13,14 +12,13 @@ const LARGEST_PATTERN: usize = 100_000;
 pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
         "regex" => |call| {
-            let first = matches(call)?.into_iter().next();
+            let first = matches(call)?.0.into_iter().next();
             call.made(first.ok_or_else(|| call.invalid("finds no match"))?)
         },
         "regexall" => |call| {
-            let found = matches(call)?.into_iter().map(|value| Node::new(value, call.place));
-            let list = call.made(Value::List(found.collect()))?;
-            let item = list.parts().next().map_or(Type::Unsure, types::of);
-            Ok(list.typed(Type::List(item.into())))
+            let (found, item) = matches(call)?;
+            let found = found.into_iter().map(|value| Node::new(value, call.place));
+            Ok(call.made(Value::List(found.collect()))?.typed(Type::List(item.into())))
         },
         "replace" => replace,
         _ => return None,
@@ -41,7 +39,7 @@ fn compile(call: &Call, pattern: &str, text: &str) -> Outcome<Regex> {
 }
 
 /// A match is its text, the list of its groups, or the map of them if they have names.
-fn matches(call: &Call) -> Outcome<Vec<Value>> {
+fn matches(call: &Call) -> Outcome<(Vec<Value>, Type)> {
     let text = call.text(1)?;
     let regex = compile(call, &call.text(0)?, &text)?;
     let names: Vec<_> = regex.capture_names().flatten().map(str::to_owned).collect();
@@ -59,7 +57,12 @@ fn matches(call: &Call) -> Outcome<Vec<Value>> {
             _ => Value::map(names.iter().cloned().zip(groups)),
         }
     };
-    Ok(regex.captures_iter(&text).map(value).collect())
+    let kind = match regex.captures_len() - 1 {
+        0 => Type::Text,
+        groups if names.is_empty() => Type::Tuple(vec![Type::Text; groups]),
+        _ => Type::Object(names.iter().map(|name| (name.clone(), Type::Text)).collect()),
+    };
+    Ok((regex.captures_iter(&text).map(value).collect(), kind))
 }
 
 /// Text between slashes is a regular expression.

@@ -1,7 +1,7 @@
 //! Functions of text.
 
 use super::{Call, Function};
-use crate::import::tree::{Node, Value};
+use crate::import::tree::{Node, Type, Value};
 use crate::import::unknown::Outcome;
 
 pub(super) fn find(name: &str) -> Option<Function> {
@@ -71,8 +71,8 @@ fn split(call: &Call) -> Outcome {
 
 fn join(call: &Call) -> Outcome {
     let (separator, mut parts) = (call.text(0)?, Vec::new());
-    for list in &call.arguments[1..] {
-        for item in call.as_list(list)? {
+    for index in 1..call.arguments.len() {
+        for item in call.list_of(index, Type::Text)? {
             parts.push(call.as_text(&item)?);
         }
     }
