@@ -206,6 +206,16 @@ impl Context {
 
     fn comprehension(&self, each: &ForExpr, place: &Place) -> Outcome {
         let key_name = each.intro.key_var.as_ref().map(|name| name.as_str());
+        // Terraform tries the condition first, and so finds its errors with no items too.
+        if let Some(filter) = each.cond.as_ref().filter(|_| self.mode == Mode::Trying) {
+            let item = Node::settle(Err(Unknown::refused(String::new())), place);
+            let names = key_name.into_iter().chain([each.intro.value_var.as_str()]);
+            let trial = names.fold(self.clone(), |context, name| context.with(name, item.clone()));
+            if let Some(error) = trial.condition(&filter.expr).err().filter(|it| it.is_catchable())
+            {
+                return Err(error);
+            }
+        }
         let mut turns = Vec::new();
         for turn in self.turns(key_name, &each.intro.value_var, &each.intro.collection_expr)? {
             if each.cond.as_ref().map_or(Ok(true), |filter| turn.condition(&filter.expr))? {

@@ -106,13 +106,16 @@ fn unify(types: &[Type]) -> Option<Type> {
         _ if has_same_shape => columns().map(Type::Tuple),
         _ if !has(|it| !matches!(it, Type::Map(_) | Type::Object(_))) => item().map(Type::Map),
         _ if has(|it| !it.is_sequence()) => None,
-        _ if has(|it| matches!(it, Type::List(_))) => item().map(Type::List),
         _ if !has(|it| matches!(it, Type::Set(_))) => item().map(Type::List),
-        // Beside a set, a tuple must fit the set as it is.
+        // A set must fit a list beside it as that list is, and a tuple must so fit a set.
         _ => {
-            let sets = types.iter().filter(|it| matches!(it, Type::Set(_)));
-            let own = unify(&Vec::from_iter(sets.flat_map(Type::parts)))?;
-            item().filter(|item| **item == own || own == Type::Any).map(Type::Set)
+            let has_list = has(|it| matches!(it, Type::List(_)));
+            let leads =
+                |it: &&Type| matches!((it, has_list), (Type::List(_), _) | (Type::Set(_), false));
+            let own = unify(&Vec::from_iter(types.iter().filter(leads).flat_map(Type::parts)))?;
+            let item = item()
+                .filter(|item| **item == own || own == Type::Any || item.holds(&Type::Unsure))?;
+            Some(if has_list { Type::List(item) } else { Type::Set(item) })
         }
     }
 }

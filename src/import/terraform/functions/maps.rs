@@ -1,6 +1,7 @@
 //! Functions of maps.
 
 use super::{Call, Function};
+use crate::import::terraform::expression::Mode;
 use crate::import::terraform::types;
 use crate::import::tree::{Entries, Node, Type, Value};
 use crate::import::unknown::Outcome;
@@ -70,6 +71,12 @@ fn merge(call: &Call) -> Outcome {
         .any(|it| !matches!(it, Type::Map(_) | Type::Object(_) | Type::Any | Type::Unsure))
     {
         return Err(call.invalid("needs maps").uncatchable());
+    }
+    if call.arguments.iter().all(Node::is_null)
+        && matches!(kinds[..], [Type::Object(_), ..])
+        && call.context.mode == Mode::Trying
+    {
+        return Err(call.unsupported(" inside try() for objects that are all null"));
     }
     Ok(match kinds.first() {
         Some(map @ Type::Map(_)) if kinds.iter().all(|it| it == map) => merged.typed(map.clone()),
