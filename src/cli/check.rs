@@ -8,6 +8,7 @@ use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
 use super::shell::path_word;
 use super::values;
+use crate::decide::Question;
 use crate::decide::summary::Ruling;
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
 
@@ -18,13 +19,18 @@ pub(super) const JUNIT: &str = "junit.xml";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// The highest chance of missing the SLO that passes [default: 5%, or none with --baseline]
+    /// The highest chance of missing the SLO that passes [default: 5%, or none with --baseline
+    /// alone]
     #[arg(long, value_name = "CHANCE", value_parser = values::chance)]
     #[arg(allow_hyphen_values = true)]
     max_miss: Option<f64>,
-    /// Also fail if the scenario is worse than this one, on the same faults
+    /// Also fail if the scenario is worse than this one, on the same faults and under its SLO
     #[arg(long, value_name = "SCENARIO")]
     baseline: Option<PathBuf>,
+    /// The smaller group or the new SLO is meant: only --max-miss gates, under the scenario's own
+    /// SLO
+    #[arg(long, requires = "baseline")]
+    accept_slo: bool,
     #[command(flatten)]
     tolerance: ToleranceArgs,
     #[command(flatten)]
@@ -49,25 +55,30 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     args.threads.start()?;
     let checked = decision::contender(input)?;
     let scenario = checked.scenario.clone();
-    let max_miss = args.max_miss.or(baseline.is_none().then_some(DEFAULT_MAX_MISS));
+    let needs_limit = baseline.is_none() || args.accept_slo;
+    let max_miss = args.max_miss.or(needs_limit.then_some(DEFAULT_MAX_MISS));
+    let question =
+        Question { max_miss, tolerance_s: tolerance.seconds(), accepts_slo: args.accept_slo };
     let reproduce = format!(
-        "mendsim check {}{} {}",
+        "mendsim check {}{}{} {}",
         input.words(&scenario),
         baseline.as_ref().map_or(String::new(), |path| format!(" --baseline {}", path_word(path))),
+        if args.accept_slo { " --accept-slo" } else { "" },
         tolerance.closing_flags(max_miss, &scenario)
     );
     let baseline =
         baseline.as_ref().map(|it| decision::partner(&checked, input, it)).transpose()?;
     let sides = Vec::from_iter([&checked].into_iter().chain(&baseline).map(|it| &it.scenario));
-    let stamp = decision::stamp("check", &sides, (max_miss, tolerance.seconds()));
-    let pair = baseline.map(|it| decision::pair(input, it, checked.clone())).transpose()?;
+    let stamp = decision::stamp("check", &sides, question);
+    let pair = baseline.map(|it| decision::pair(input, it, checked.clone(), &[])).transpose()?;
 
     let mut folder = Folder::open(&output.path(input))?;
-    let summary = &match pair {
-        Some(pair) => pair.check(max_miss, tolerance.seconds(), reproduce, &Progress::start()),
-        None => checked.check(max_miss, reproduce, &Progress::start()),
+    let summary = &match &pair {
+        Some(pair) => pair.check(question, reproduce, &Progress::start()),
+        None => checked.check(question, reproduce, &Progress::start()),
     }?;
-    let recording = decision::record_worst(output, &scenario, &summary.checked.outcome)?;
+    let scenario = pair.as_ref().map_or(&scenario, |pair| pair.checked(question));
+    let recording = decision::record_worst(output, scenario, &summary.checked.outcome)?;
     if let Some(baseline) = &summary.baseline {
         decision::save_differences(output, &mut folder, &stamp, &baseline.comparison)?;
     }

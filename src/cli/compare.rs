@@ -51,7 +51,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     );
     let sides = [&baseline.scenario, &changed.scenario];
     let stamp = decision::stamp("compare", &sides, tolerance.seconds());
-    let pair = decision::pair(input, baseline, changed)?;
+    let varied: Vec<_> = args.with.iter().filter_map(|it| Some(it.split_once('=')?.0)).collect();
+    let pair = decision::pair(input, baseline, changed, &varied)?;
 
     let mut folder = Folder::open(&output.path(input))?;
     let summary = &pair.compare(tolerance.seconds(), reproduce, &Progress::start())?;

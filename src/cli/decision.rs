@@ -24,7 +24,8 @@ pub(super) const DEFAULT_MAX_MISS: f64 = 0.05;
 
 #[derive(clap::Args)]
 pub(super) struct ToleranceArgs {
-    /// A difference in mean downtime a run that is too small to matter
+    /// A difference in mean downtime per run that is too small to matter. For lost traffic, it is
+    /// what a total outage of this length would lose
     #[arg(long, value_name = "DURATION", default_value = "10s", allow_hyphen_values = true)]
     #[arg(value_parser = values::duration)]
     tolerance: u64,
@@ -79,11 +80,12 @@ pub(super) fn pair(
     input: &ScenarioArgs,
     baseline: Contender,
     changed: Contender,
+    varied: &[&str],
 ) -> Result<Pair, Failure> {
     if baseline.scenario.world() == changed.scenario.world() && !input.changes.is_empty() {
         warn("the two sides are the same; --set changes both, and `compare --with` only one");
     }
-    Pair::new(baseline, changed).map_err(Failure::BadInput)
+    Pair::new(baseline, changed, varied).map_err(Failure::BadInput)
 }
 
 /// `question` is whatever else decides the results.

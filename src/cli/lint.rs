@@ -31,7 +31,9 @@ The exit status is 1 if a serious finding is left.";
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let scenario = args.input.load()?;
     let (silenced, findings): (Vec<_>, Vec<_>) =
-        lint::findings(scenario.world()).into_iter().partition(|it| args.allow.contains(&it.rule));
+        lint::findings(scenario.world(), scenario.states_slo())
+            .into_iter()
+            .partition(|it| args.allow.contains(&it.rule));
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
     exit::print(match args.format {
         Format::Text => findings_text(scenario.name(), &findings, silenced.len()),

@@ -5,8 +5,9 @@ use super::summary::{Comparison, EachRun, Side};
 use super::trial::Run;
 use crate::experiment::summary::Setup;
 use crate::experiment::{Halt, Job, Tally, Watch, simulate};
+use crate::lint::{self, Finding};
 use crate::model::time::exact;
-use crate::scenario::Scenario;
+use crate::scenario::{Held, Scenario};
 use crate::stats::{CONFIDENCE, Verdict, loses_more};
 
 /// The baseline's runs wait for their partners in stretches of this many, which bounds memory.
@@ -23,25 +24,32 @@ pub(crate) struct Contender {
 /// Two scenarios whose runs can be paired.
 pub(crate) struct Pair {
     pub(super) baseline: Contender,
+    /// Held to the baseline's SLO.
     pub(super) changed: Contender,
+    /// As it was given.
+    pub(super) own: Contender,
 }
 
 impl Pair {
-    pub fn new(baseline: Contender, changed: Contender) -> Result<Self, String> {
-        let [before, after] = [&baseline.scenario, &changed.scenario];
+    /// `varied` names the keys that were changed on purpose, which may be those of the SLO.
+    pub fn new(baseline: Contender, own: Contender, varied: &[&str]) -> Result<Self, String> {
+        let [before, after] = [&baseline.scenario, &own.scenario];
         if (before.seed(), before.runs()) != (after.seed(), after.runs()) {
             return Err("both sides meet the same faults, so `seed` and `runs` cannot be \
                         compared; --seed and --runs set them for both"
                 .to_owned());
         }
-        match [before, after].map(|scenario| exact(scenario.world().duration)) {
-            [before, after] if before == after => Ok(Self { baseline, changed }),
-            [before, after] => Err(format!(
+        if let [before, after] = [before, after].map(|it| exact(it.world().duration))
+            && before != after
+        {
+            return Err(format!(
                 "the downtime of a run of {before} cannot be compared with that of a run of \
                  {after}; `--set duration={}` gives both the same",
                 before.replace(' ', "")
-            )),
+            ));
         }
+        let held = after.held_to(before.world(), varied).map_err(|error| error.to_string())?;
+        Ok(Self { changed: own.held(held), baseline, own })
     }
 
     pub fn changed(&self) -> &Scenario {
@@ -60,19 +68,36 @@ impl Pair {
             pairing.add(run, baseline);
             differences.extend(Some(extra_downtime_s(run, baseline)).filter(|it| *it != 0.0));
         })?;
-        let verdict = pairing.downtime_s.verdict(tolerance_s, CONFIDENCE);
+        let (baseline, changed) = (self.baseline.side(baseline), self.changed.side(changed));
+        let counts_lost =
+            baseline.setup.counts_lost_traffic() || changed.setup.counts_lost_traffic();
+        let (verdict, verdicts) = pairing.verdicts(counts_lost, tolerance_s);
         let is_undecided = verdict == Verdict::Undecided;
+        let still_to_hold = after.held_to(before.world(), &[]);
         Ok(Comparison {
             verdict,
-            runs_to_settle: pairing.runs_to_settle(tolerance_s).filter(|_| is_undecided),
+            verdicts: Some(verdicts),
+            runs_to_settle: pairing
+                .runs_to_settle(counts_lost, tolerance_s)
+                .filter(|_| is_undecided),
             tolerance_s,
             difference: pairing.difference(CONFIDENCE),
-            same_slo: before.world().slo == after.world().slo,
-            baseline: self.baseline.side(baseline),
-            changed: self.changed.side(changed),
+            same_slo: still_to_hold.is_ok_and(|held| held.assignments.is_empty()),
+            changes: before.changes_to(&self.own.scenario),
+            new_findings: self.new_findings(),
+            baseline,
+            changed,
             about: super::about(&[after, before], reproduce),
             each_run: EachRun { downtime_s: differences },
         })
+    }
+
+    fn new_findings(&self) -> Vec<Finding> {
+        let is_stated = self.baseline.scenario.states_slo();
+        let [before, mut after] = [&self.baseline, &self.changed]
+            .map(|side| lint::findings(side.scenario.world(), is_stated));
+        after.retain(|new| before.iter().all(|old| old.rule != new.rule));
+        after
     }
 
     /// Gives `pair` each changed run with the baseline's, and tallies the baseline and the change.
@@ -109,6 +134,12 @@ impl Comparison {
 }
 
 impl Contender {
+    /// The SLO's values are plain words, which need no quotes in a shell.
+    pub(super) fn held(&self, Held { scenario, assignments }: Held) -> Self {
+        let flags: String = assignments.iter().map(|it| format!(" --set {it}")).collect();
+        Self { label: self.label.clone(), scenario, trace: self.trace.clone() + &flags }
+    }
+
     pub(super) fn side(&self, tally: Tally) -> Side {
         let Self { label, scenario, trace } = self;
         let trace = format!("{trace} --seed {}", scenario.seed());

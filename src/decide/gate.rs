@@ -1,55 +1,95 @@
 //! Pass, fail, or too few runs to tell.
 
-use super::summary::{BaselineGate, Comparison, Gate, Ruling, Side, SloGate, Standing};
+use super::summary::{BaselineGate, Comparison, Gate, OwnSloGate, Ruling, Side, SloGate, Standing};
 use super::{Contender, POWER_SCORE, Pair, forecast};
-use crate::experiment::summary::About;
 use crate::experiment::{Halt, Job, Tally, Watch, simulate};
+use crate::scenario::Scenario;
 use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 
-/// With none worse of this many, under 5% of all runs are worse, with 95% confidence.
-pub(crate) const RUNS_TO_SHOW_NEVER_WORSE: u64 = 59;
+/// What a gate asks.
+#[derive(Clone, Copy, serde::Serialize)]
+pub(crate) struct Question {
+    pub max_miss: Option<f64>,
+    pub tolerance_s: f64,
+    /// The smaller group or the new SLO is meant, so only `max_miss` gates, under that SLO.
+    pub accepts_slo: bool,
+}
 
 impl Contender {
     /// Gates a scenario on its SLO alone.
     pub fn check(
         &self,
-        max_miss: Option<f64>,
+        question: Question,
         reproduce: String,
         watch: &dyn Watch,
     ) -> Result<Gate, Halt> {
+        let checked = self.simulate(watch)?;
+        let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
+        Ok(Gate {
+            verdict: slo.as_ref().map_or(Ruling::Pass, |slo| slo.verdict),
+            slo,
+            own_slo: None,
+            baseline: None,
+            accepts_slo: false,
+            checked,
+            about: super::about(&[&self.scenario], reproduce),
+        })
+    }
+
+    fn simulate(&self, watch: &dyn Watch) -> Result<Side, Halt> {
         let scenario = &self.scenario;
         let job = Job { world: scenario.world(), seed: scenario.seed(), runs: 0..scenario.runs() };
         let mut tally = Tally::default();
         simulate(&[job], watch, |_, row| tally.add(&row))?;
-        Ok(gate(self.side(tally), super::about(&[scenario], reproduce), max_miss, None))
+        Ok(self.side(tally))
     }
 }
 
 impl Pair {
-    /// Gates the changed scenario on being no worse than the baseline, and on its SLO if asked.
+    /// Gates the changed scenario on being no worse than the baseline, and on the SLO if asked.
     pub fn check(
         &self,
-        max_miss: Option<f64>,
-        tolerance_s: f64,
+        question: Question,
         reproduce: String,
         watch: &dyn Watch,
     ) -> Result<Gate, Halt> {
-        let comparison = self.compare(tolerance_s, reproduce, watch)?;
-        let (changed, about) = (comparison.changed.clone(), comparison.about.clone());
+        let comparison = self.compare(question.tolerance_s, reproduce.clone(), watch)?;
+        let (checked, about) = (comparison.changed.clone(), comparison.about.clone());
         let is_unchanged = self.baseline.scenario.world() == self.changed().world();
-        Ok(gate(changed, about, max_miss, Some(no_worse(comparison, is_unchanged))))
+        let baseline = no_worse(comparison, is_unchanged);
+        if question.accepts_slo {
+            let gate = self.own.check(question, reproduce, watch)?;
+            return Ok(Gate { baseline: Some(baseline), accepts_slo: true, about, ..gate });
+        }
+        let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
+        let own_slo = question.max_miss.zip(self.under_own_slo()).map(|(limit, own)| {
+            let checked = own.simulate(watch)?;
+            Ok(OwnSloGate { gate: within_slo(checked.outcome.missed_slo, limit), checked })
+        });
+        let own_slo = own_slo.transpose()?;
+        let gates = slo.iter().chain(own_slo.iter().map(|own| &own.gate));
+        let verdict = gates.map(|gate| gate.verdict).fold(baseline.verdict, Ruling::max);
+        Ok(Gate {
+            verdict,
+            slo,
+            own_slo,
+            baseline: Some(baseline),
+            accepts_slo: false,
+            checked,
+            about,
+        })
     }
-}
 
-fn gate(
-    checked: Side,
-    about: About,
-    max_miss: Option<f64>,
-    baseline: Option<BaselineGate>,
-) -> Gate {
-    let slo = max_miss.map(|max_miss| within_slo(checked.outcome.missed_slo, max_miss));
-    let rulings = slo.iter().map(|it| it.verdict).chain(baseline.iter().map(|it| it.verdict));
-    Gate { verdict: rulings.max().unwrap_or(Ruling::Pass), slo, baseline, checked, about }
+    /// The side that `check` rules on, and whose worst run it shows.
+    pub fn checked(&self, question: Question) -> &Scenario {
+        if question.accepts_slo { &self.own.scenario } else { self.changed() }
+    }
+
+    /// The changed side, if it states another SLO than the baseline's.
+    fn under_own_slo(&self) -> Option<Contender> {
+        let held = self.own.scenario.under_stated_slo(self.baseline.scenario.world()).ok()?;
+        (held.scenario.world() != self.changed().world()).then(|| self.own.held(held))
+    }
 }
 
 fn within_slo(misses: Proportion, max_miss: f64) -> SloGate {
@@ -67,14 +107,10 @@ fn within_slo(misses: Proportion, max_miss: f64) -> SloGate {
 
 /// A gate need not know whether a change is better, only that it is not worse.
 fn no_worse(comparison: Comparison, is_unchanged: bool) -> BaselineGate {
-    let (difference, more_misses) = (&comparison.difference, comparison.misses_more());
-    let is_bounded =
-        difference.downtime_s.interval.is_some_and(|it| it.high <= comparison.tolerance_s);
-    let is_never_worse =
-        difference.losses == 0 && difference.wins + difference.ties >= RUNS_TO_SHOW_NEVER_WORSE;
+    let more_misses = comparison.misses_more();
     let verdict = if more_misses || comparison.verdict == Verdict::Worse {
         Ruling::Fail
-    } else if is_unchanged || is_bounded || is_never_worse {
+    } else if is_unchanged || comparison.verdicts.is_some_and(|it| it.is_no_worse) {
         Ruling::Pass
     } else {
         Ruling::Undecided

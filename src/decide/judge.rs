@@ -1,10 +1,11 @@
 //! Picks out the best of some settings. One is set aside only on evidence, so the rest are tied.
 
-use super::Goal;
-use super::gate::standing;
+use super::gate::{runs_to_place, standing};
 use super::pairing::extra_downtime_s;
+use super::space::MOST_RUNS;
 use super::summary::{Place, Standing};
-use super::trial::{Run, Trial};
+use super::trial::{Role, Run, Trial};
+use super::{Goal, forecast};
 use crate::stats::{Paired, Verdict, loses_more};
 
 /// A difference in cost of this share is no reason to choose a setting.
@@ -22,6 +23,17 @@ impl Judge {
         standing(trial.misses(), self.goal.max_miss, self.confidence)
     }
 
+    /// The runs that it takes to show that a setting which never misses is below the limit.
+    pub fn runs_to_prove(self) -> Option<u64> {
+        let runs = forecast(runs_to_place(0.0, self.goal.max_miss, self.confidence));
+        runs.filter(|runs| *runs <= MOST_RUNS)
+    }
+
+    /// Which of the trials may win at all.
+    pub fn eligible(self, trials: &[&Trial]) -> Vec<bool> {
+        Field::new(self, trials).places.iter().map(|place| *place == Place::Tied).collect()
+    }
+
     /// The places of the trials when only those surely below the limit on misses will do.
     pub fn places(self, trials: &[&Trial]) -> Vec<Place> {
         self.places_if(trials, |index| self.standing(trials[index]) == Standing::Below)
@@ -29,14 +41,16 @@ impl Judge {
 
     /// The cheapest of those that will do or, if none will, the nearest to doing.
     pub fn places_if(self, trials: &[&Trial], will_do: impl Fn(usize) -> bool) -> Vec<Place> {
-        let place = |index| if will_do(index) { Place::Tied } else { Place::NotBelowLimit };
-        let mut field =
-            Field { judge: self, trials, places: (0..trials.len()).map(place).collect() };
-        if field.places.contains(&Place::Tied) {
-            field.keep_rarest(|run| run.stalled, Place::MoreStalls);
-        } else {
-            field.places.fill(Place::Tied);
+        let mut field = Field::new(self, trials);
+        let doing = |index: &usize| field.places[*index] == Place::Tied && will_do(*index);
+        let doing: Vec<_> = (0..trials.len()).filter(doing).collect();
+        if doing.is_empty() {
             field.keep_nearest();
+        } else {
+            let tied = field.places.iter_mut().enumerate().filter(|it| *it.1 == Place::Tied);
+            tied.filter(|(index, _)| !doing.contains(index))
+                .for_each(|(_, place)| *place = Place::NotBelowLimit);
+            field.keep_rarest(|run| run.stalled, Place::MoreStalls);
         }
         field.keep_cheapest();
         field.places
@@ -44,7 +58,7 @@ impl Judge {
 
     /// Those with the least downtime, whatever they cost. Means are taken at their word.
     pub fn safest(self, trials: &[&Trial]) -> Vec<Place> {
-        let mut field = Field { judge: self, trials, places: vec![Place::Tied; trials.len()] };
+        let mut field = Field::new(self, trials);
         field.keep_nearest();
         let downtime = |trial: &Trial| trial.mean(|run| run.downtime_s);
         field.narrow(downtime, Place::MoreDowntime, |trial, leader| {
@@ -73,7 +87,23 @@ struct Field<'a> {
     places: Vec<Place>,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    /// Sets aside those that must not win whatever their misses: the harmful, and those that keep
+    /// a share of a smaller target but lose more traffic than the current setting.
+    fn new(judge: Judge, trials: &'a [&'a Trial]) -> Self {
+        let current = trials.iter().find(|trial| trial.role.is_current);
+        let loses_more = |trial: &Trial| {
+            let extra = |it: &&Trial| trial.mean(|run| run.lost_s) - it.mean(|run| run.lost_s);
+            current.is_some_and(|it| !it.role.is_harmful && extra(it) > judge.goal.tolerance_s)
+        };
+        let place = |trial: &&Trial| match trial.role {
+            Role { is_harmful: true, .. } => Place::Harmful,
+            Role { is_smaller: true, .. } if loses_more(trial) => Place::MoreLostTraffic,
+            _ => Place::Tied,
+        };
+        Self { judge, trials, places: trials.iter().map(place).collect() }
+    }
+
     fn keep_nearest(&mut self) {
         self.keep_rarest(|run| run.missed, Place::MoreMisses);
         self.keep_rarest(|run| run.stalled, Place::MoreStalls);
@@ -84,10 +114,8 @@ impl Field<'_> {
             exceeds(&pairs.collect(), goal.tolerance_s, confidence)
         });
         let world = &self.trials[0].world;
-        if world.slo.max_lost_traffic.is_some() {
-            // The traffic of a total outage as long as the tolerance.
-            let tolerance = goal.tolerance_s / crate::model::time::seconds(world.duration);
-            self.keep_least(|run| run.lost_share, |_| tolerance, Place::MoreLostTraffic);
+        if world.slo.max_lost_traffic.is_some() || world.target_moves() {
+            self.keep_least(|run| run.lost_s, |_| goal.tolerance_s, Place::MoreLostTraffic);
         }
     }
 

@@ -3,6 +3,7 @@
 mod compare;
 mod gate;
 mod guesses;
+mod harm;
 mod judge;
 mod pairing;
 mod paste;
@@ -16,8 +17,9 @@ mod trial;
 mod tune;
 
 pub(crate) use compare::{Contender, Pair};
-pub(crate) use gate::RUNS_TO_SHOW_NEVER_WORSE;
+pub(crate) use gate::Question;
 pub(crate) use judge::NEGLIGIBLE_COST;
+pub(crate) use pairing::RUNS_TO_SHOW_NEVER_WORSE;
 pub(crate) use space::Space;
 pub(crate) use tune::{Request, tune};
 

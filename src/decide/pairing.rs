@@ -1,14 +1,21 @@
 //! Two settings side by side, run by run.
 
-use super::summary::{Difference, Discord, Largest};
+use super::summary::{Difference, Discord, Largest, Verdicts};
 use super::trial::{Run, Trial};
 use super::{POWER_SCORE, forecast};
-use crate::stats::{CONFIDENCE, FEWEST_NONZERO, Paired, Ratio, Sample, sign_test, z_score};
+use crate::stats::{
+    CONFIDENCE, FEWEST_NONZERO, Paired, Ratio, Sample, Verdict, sign_test, z_score,
+};
+
+/// With none worse of this many, under 5% of all runs are worse, with 95% confidence.
+pub(crate) const RUNS_TO_SHOW_NEVER_WORSE: u64 = 59;
 
 /// The differences of a setting from a baseline, folded as they come.
 #[derive(Default)]
 pub(super) struct Pairing {
     pub downtime_s: Paired,
+    /// Lost traffic, as the length of a total outage that would lose as much.
+    pub lost_s: Paired,
     misses: Paired,
     lost_traffic: Ratio,
     restarts: Sample,
@@ -34,6 +41,7 @@ impl Pairing {
         }
         self.distance_s += downtime_s.abs();
         self.downtime_s.add(downtime_s, 0.0);
+        self.lost_s.add(extra_lost_s(run, baseline), 0.0);
         self.misses.add(run.missed.into(), baseline.missed.into());
         self.lost_traffic.add((run.lost_share - baseline.lost_share) * run.offered, run.offered);
         self.restarts.add(run.restarts - baseline.restarts);
@@ -65,17 +73,55 @@ impl Pairing {
         }
     }
 
-    /// About how many runs would give a verdict, if the mean and the spread stay as they are.
-    pub fn runs_to_settle(&self, tolerance_s: f64) -> Option<u64> {
-        let Paired { differences, wins, losses, .. } = self.downtime_s;
-        let (runs, size) = (differences.count() as f64, differences.mean().abs());
-        // The interval has to clear zero or to fit within the tolerance, whichever is easier.
-        let room = size.max(tolerance_s - size);
-        let narrow = ((z_score(CONFIDENCE) + POWER_SCORE) * differences.deviation() / room).powi(2);
-        let (share, fewest) = ((wins + losses) as f64 / runs, FEWEST_NONZERO as f64);
-        let enough_differ = (fewest + POWER_SCORE * (fewest * (1.0 - share)).sqrt()) / share;
-        forecast(narrow.max(enough_differ).max(runs + 1.0))
+    /// On downtime and, if it counts, on lost traffic. One tolerance serves both.
+    pub fn verdicts(&self, counts_lost_traffic: bool, tolerance_s: f64) -> (Verdict, Verdicts) {
+        let judge = |measure: &Paired| measure.verdict(tolerance_s, CONFIDENCE);
+        let measures = self.measures(counts_lost_traffic);
+        let any = |verdict| measures.clone().any(|measure| judge(measure) == verdict);
+        let is_no_worse = measures.clone().all(|measure| is_no_worse(measure, tolerance_s));
+        let verdict = if any(Verdict::Worse) {
+            Verdict::Worse
+        } else if any(Verdict::Better) && (is_no_worse || !any(Verdict::Undecided)) {
+            Verdict::Better
+        } else if any(Verdict::Undecided) {
+            Verdict::Undecided
+        } else {
+            Verdict::Equivalent
+        };
+        let lost_traffic = counts_lost_traffic.then(|| judge(&self.lost_s));
+        (verdict, Verdicts { downtime: judge(&self.downtime_s), lost_traffic, is_no_worse })
     }
+
+    /// About how many runs would give a verdict, if the means and the spreads stay as they are.
+    pub fn runs_to_settle(&self, counts_lost_traffic: bool, tolerance_s: f64) -> Option<u64> {
+        let is_open = |it: &&Paired| it.verdict(tolerance_s, CONFIDENCE) == Verdict::Undecided;
+        let open = self.measures(counts_lost_traffic).filter(is_open);
+        forecast(open.map(|measure| runs_to_settle(measure, tolerance_s)).reduce(f64::max)?)
+    }
+
+    fn measures(&self, counts_lost_traffic: bool) -> impl Iterator<Item = &Paired> + Clone {
+        [&self.downtime_s].into_iter().chain(counts_lost_traffic.then_some(&self.lost_s))
+    }
+}
+
+fn is_no_worse(measure: &Paired, tolerance_s: f64) -> bool {
+    let is_bounded = measure.estimate(CONFIDENCE).interval.is_some_and(|it| it.high <= tolerance_s);
+    is_bounded || measure.losses == 0 && measure.wins + measure.ties >= RUNS_TO_SHOW_NEVER_WORSE
+}
+
+fn runs_to_settle(measure: &Paired, tolerance_s: f64) -> f64 {
+    let Paired { differences, wins, losses, .. } = *measure;
+    let (runs, size) = (differences.count() as f64, differences.mean().abs());
+    // The interval has to clear zero or to fit within the tolerance, whichever is easier.
+    let room = size.max(tolerance_s - size);
+    let narrow = ((z_score(CONFIDENCE) + POWER_SCORE) * differences.deviation() / room).powi(2);
+    let (share, fewest) = ((wins + losses) as f64 / runs, FEWEST_NONZERO as f64);
+    let enough_differ = (fewest + POWER_SCORE * (fewest * (1.0 - share)).sqrt()) / share;
+    narrow.max(enough_differ).max(runs + 1.0)
+}
+
+pub(super) fn extra_lost_s(run: &Run, baseline: &Run) -> f64 {
+    ((run.lost_s - baseline.lost_s) * 1e3).round() / 1e3
 }
 
 /// In whole milliseconds, so that runs that differ by the same amount have no spread at all.
@@ -114,12 +160,12 @@ mod tests {
 
     #[test]
     fn settling_takes_enough_runs_that_differ_and_a_narrow_interval() {
-        assert_eq!(pairing(5, |_| (0.0, 60.0)).runs_to_settle(10.0), Some(30));
+        assert_eq!(pairing(5, |_| (0.0, 60.0)).runs_to_settle(false, 10.0), Some(30));
         let rare = pairing(1000, |run| (f64::from(run < 10), 0.0));
-        assert_eq!(rare.runs_to_settle(10.0), Some(3500));
+        assert_eq!(rare.runs_to_settle(false, 10.0), Some(3500));
         // A deviation of 100.5 about 0: (2.8 * 100.5 / 10)² is 792.
         let noisy = pairing(100, |run| (200.0 * f64::from(run % 2), 100.0));
-        assert_eq!(noisy.runs_to_settle(10.0), Some(800));
-        assert_eq!(noisy.runs_to_settle(0.0), None);
+        assert_eq!(noisy.runs_to_settle(false, 10.0), Some(800));
+        assert_eq!(noisy.runs_to_settle(false, 0.0), None);
     }
 }

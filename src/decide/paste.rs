@@ -1,6 +1,7 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
 use super::summary::Paste;
+use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
 use crate::model::time::seconds;
 use crate::model::{Check, GroupSpec, Millis, Strategy, World};
 use crate::sheet::printable;
@@ -31,7 +32,12 @@ pub(super) fn blocks(world: &World, changes: &[(&str, String)]) -> Paste {
             "health_check" | "max_checking_health_duration" if !group.health_checks.is_empty() => {
                 checks_change = true;
             }
-            _ => rest += &format!("# Also change {key} to {}\n", printable(value)),
+            _ => {
+                rest += &format!("# Also change {key} to {}\n", printable(value));
+                if replaces_the_group(key) {
+                    rest += &format!("# Take care: {REPLACES_THE_GROUP}\n");
+                }
+            }
         }
     }
     if checks_change {

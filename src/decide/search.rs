@@ -45,7 +45,9 @@ struct Search<'a> {
 
 pub(super) fn search(space: &Space, judge: Judge, runner: Runner) -> Result<Found, Halt> {
     let most = MOST_RUNS_KEPT / (space.opening.len() as u64).max(100);
-    let runs = space.scenario.runs().min(most).max(FEWEST_NONZERO);
+    // With fewer, not even a setting that never misses would stand out as below the limit.
+    let to_prove = judge.runs_to_prove().unwrap_or(0);
+    let runs = space.scenario.runs().max(to_prove).min(most).max(FEWEST_NONZERO);
     let mut search =
         Search { space, judge, runner, runs, entries: Vec::new(), tried: BTreeSet::new() };
     let mut next = [std::slice::from_ref(&space.current), &space.opening].concat();
@@ -63,7 +65,7 @@ pub(super) fn search(space: &Space, judge: Judge, runner: Runner) -> Result<Foun
 impl Search<'_> {
     /// Doubles the runs round by round, and between rounds drops the settings that are clearly out.
     fn race(&mut self, settings: Vec<Setting>) -> Result<(), Halt> {
-        let entry = |setting: Setting| Entry { trial: Trial::new(setting.world.clone()), setting };
+        let entry = |setting: Setting| Entry { trial: self.space.trial(&setting), setting };
         let is_opening = self.entries.is_empty();
         self.entries.extend(settings.into_iter().map(entry));
         self.entries.sort_by_cached_key(|entry| self.space.disruption(&entry.setting));
@@ -104,11 +106,17 @@ impl Search<'_> {
     }
 
     /// The best if shares of misses are taken at their word, the best that is surely below the
-    /// limit, and the one with the least downtime.
-    fn leaders(&self) -> [usize; 3] {
+    /// limit, the one with the least downtime, and the best of those that missed least.
+    fn leaders(&self) -> [usize; 4] {
         let (judge, trials) = (self.judge, self.trials());
         let seems_to_do = |index: usize| trials[index].misses().share <= judge.goal.max_miss;
-        [judge.places_if(&trials, seems_to_do), judge.places(&trials), judge.safest(&trials)]
+        let harmless = trials.iter().filter(|trial| !trial.role.is_harmful);
+        let fewest = harmless.map(|trial| trial.misses().share).fold(1.0, f64::min);
+        let surest = judge.places_if(&trials, |index| trials[index].misses().share == fewest);
+        let surely = judge.places(&trials);
+        let is_proven = judge.standing(trials[first_tied(&surely)]) == Standing::Below;
+        let surest = if is_proven { surely.clone() } else { surest };
+        [judge.places_if(&trials, seems_to_do), surely, judge.safest(&trials), surest]
             .map(|places| first_tied(&places))
     }
 
@@ -123,12 +131,15 @@ impl Search<'_> {
     /// Even if it falls short, one of its neighbours may do, and would then be preferred.
     fn best_within_quota(&self) -> usize {
         let fits = |index: &usize| self.space.new_quota(&self.entries[*index].setting) == 0;
-        self.best_of(&Vec::from_iter((0..self.entries.len()).filter(fits)))
+        self.best_of((0..self.entries.len()).filter(fits)).unwrap_or(0)
     }
 
-    fn best_of(&self, some: &[usize]) -> usize {
+    /// None if they are all set aside from the start.
+    fn best_of(&self, some: impl Iterator<Item = usize>) -> Option<usize> {
+        let eligible = self.judge.eligible(&self.trials());
+        let some: Vec<_> = some.filter(|index| eligible[*index]).collect();
         let trials: Vec<_> = some.iter().map(|index| &self.entries[*index].trial).collect();
-        some[first_tied(&self.judge.places(&trials))]
+        (!some.is_empty()).then(|| some[first_tied(&self.judge.places(&trials))])
     }
 
     fn finalists(self) -> Vec<Entry> {
@@ -150,8 +161,7 @@ impl Search<'_> {
             (setting.limits()[0], setting.limits()[1], &setting.others)
         };
         let is_new = |index: &usize| chosen.iter().all(|finalist| core(finalist) != core(index));
-        let rest: Vec<_> = (0..self.entries.len()).filter(is_new).collect();
-        (!rest.is_empty()).then(|| self.best_of(&rest))
+        self.best_of((0..self.entries.len()).filter(is_new))
     }
 
     fn trials(&self) -> Vec<&Trial> {

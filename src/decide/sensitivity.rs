@@ -6,7 +6,7 @@ use super::pairing::Pairing;
 use super::regret::{self, JOINT_SETS};
 use super::structure::Switch;
 use super::summary::{Amount, End, Fate, Finalist, Input, Place, Sensitivity, Standing};
-use super::trial::{Runner, Trial};
+use super::trial::{Runner, Trial, affordable};
 use crate::experiment::Halt;
 use crate::model::World;
 use crate::scenario::{Scenario, canonical_key};
@@ -17,7 +17,10 @@ const BUDGET_A_RUN: u64 = 300;
 
 /// Halvings of the way from the given value to an end at which the recommendation fails.
 const HALVINGS: usize = 3;
+/// Enough to tell how heavy the runs are.
+const PILOT_RUNS: u64 = 5;
 
+#[derive(Clone, Copy)]
 pub(super) struct Study<'a> {
     pub judge: Judge,
     pub runner: Runner<'a>,
@@ -44,22 +47,39 @@ impl Study<'_> {
         guesses.retain(|guess| !is_searched(&guess.name));
         switches.retain(|switch| !is_searched(switch.name));
 
-        let varied = guesses.iter().map(|guess| self.vary(guess));
-        let inputs = varied.chain(switches.iter().map(|switch| self.switch(switch)));
+        let even = Self { runs: self.affordable_runs(&guesses, &switches)?, ..*self };
+        let varied = guesses.iter().map(|guess| even.vary(guess));
+        let inputs = varied.chain(switches.iter().map(|switch| even.switch(switch)));
         let inputs = inputs.collect::<Result<_, _>>()?;
+        let as_given_s = Some(even.try_out(Amount::Times(1.0), |_| {})?.downtime_s);
         let regrets = regret::worst(self, &guesses)?;
         finalists.iter_mut().zip(regrets).for_each(|(it, regret)| it.worst_regret_s = Some(regret));
-        Ok(Sensitivity { reference: self.reference(), inputs, joint_sets: JOINT_SETS })
+        Ok(Sensitivity { reference: self.reference(), as_given_s, inputs, joint_sets: JOINT_SETS })
+    }
+
+    /// One number of runs for every input, so that their figures can be set side by side.
+    fn affordable_runs(&self, guesses: &[Guess], switches: &[Switch]) -> Result<u64, Halt> {
+        let at_end = |(guess, factor): (&Guess, f64)| self.changed(|it| guess.apply(factor, it));
+        let ends = guesses.iter().flat_map(|guess| guess.range.map(|factor| (guess, factor)));
+        let switched = switches.iter().map(|switch| self.changed(switch.apply));
+        let mut pilots: Vec<_> = ends.map(at_end).chain(switched).flatten().collect();
+        self.runner.extend(&mut pilots, PILOT_RUNS, |_, _| {})?;
+        let budget = BUDGET_A_RUN * self.runs * (pilots.len() / self.finalists.len()) as u64;
+        Ok(affordable(budget, &pilots).clamp(FEWEST_NONZERO, self.runs))
     }
 
     /// Reruns the finalists, each with the same change to its world, as far as the budget allows.
     pub fn rerun(&self, runs: [u64; 2], change: impl Fn(&mut World)) -> Result<Vec<Trial>, Halt> {
+        self.runner.within(BUDGET_A_RUN * runs[1], runs, self.changed(change))
+    }
+
+    fn changed(&self, change: impl Fn(&mut World)) -> Vec<Trial> {
         let changed = |trial: &&Trial| {
             let mut world = trial.world.clone();
             change(&mut world);
-            world
+            Trial::new(world, trial.role)
         };
-        self.runner.within(BUDGET_A_RUN * runs[1], runs, self.finalists.iter().map(changed))
+        self.finalists.iter().map(changed).collect()
     }
 
     /// The current setting or, if that is the recommended one, its rival with the least downtime.
@@ -98,7 +118,7 @@ impl Study<'_> {
     }
 
     fn try_out(&self, value: Amount, change: impl Fn(&mut World)) -> Result<End, Halt> {
-        let trials = self.rerun([FEWEST_NONZERO, self.runs], change)?;
+        let trials = self.rerun([self.runs; 2], change)?;
         let (fate, best) = self.fate(&trials.iter().collect::<Vec<_>>());
         let pairing = Pairing::of(&trials[0], &trials[self.reference()]);
         Ok(End {

@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
+use super::harm::Guard;
+use super::summary::{Harm, LeftOut};
+use super::trial::{Role, Trial};
 use crate::experiment::Grid;
+use crate::experiment::summary::Setup;
+use crate::lint::spare_vms;
 use crate::model::{EventKind, World};
-use crate::scenario::{Axis, Scenario, canonical_key, count_combinations};
+use crate::scenario::{Axis, Held, Scenario, count_combinations, short_key};
 
 const LIMITS: [&str; 4] = ["max_unavailable", "max_expansion", "max_creating", "max_deleting"];
 /// The service allows no higher limit.
@@ -23,6 +28,9 @@ pub(crate) struct Space {
     pub(super) opening: Vec<Setting>,
     /// For each limit, the values to try first; none if the user listed its values.
     ladders: [Vec<u32>; 4],
+    guard: Guard,
+    /// The listed values that could do harm in every combination.
+    pub(super) left_out: Vec<LeftOut>,
     /// Those of any setting that the scenario itself does not have.
     pub warnings: Vec<String>,
 }
@@ -80,7 +88,7 @@ impl Space {
             // One more than the SLO can spare makes every rollout an outage, so this may be the
             // only good value.
             None if index == 0 => {
-                ladder(top, &[current.limits()[0], spare(&current.world).min(top)])
+                ladder(top, &[current.limits()[0], spare_vms(&current.world).min(top)])
             }
             None => ladder(top, &[current.limits()[index]]),
         });
@@ -95,25 +103,89 @@ impl Space {
         let grid = Grid::new(scenario, &axes).map_err(|error| error.to_string())?;
         let cases = grid.cases.into_iter().filter(|case| !case.current);
         let opening = cases.map(|it| Setting { others: it.values[4..].to_vec(), world: it.world });
-        Ok(Self {
+        let mut opening: Vec<_> = opening.collect();
+        // What a larger group can spare is the best guess at its max_unavailable.
+        if listed(0).is_none() {
+            let at_spare = |it: &Setting| it.with_limit(0, spare_vms(&it.world).min(HIGHEST_LIMIT));
+            let more: Vec<_> = opening
+                .iter()
+                .filter(|it| it.world.group.size != current.world.group.size)
+                .filter_map(at_spare)
+                .collect();
+            opening.extend(more);
+        }
+        let mut space = Self {
             scenario: scenario.clone(),
             other_keys: others.iter().map(|axis| short_key(&axis.key)).collect(),
+            guard: Guard::new(&current.world, opening.iter().map(|setting| &setting.world)),
             current,
-            opening: opening.collect(),
+            opening: Vec::new(),
             ladders,
+            left_out: Vec::new(),
             warnings: grid.warnings,
-        })
+        };
+        let harms: Vec<_> = opening.iter().map(|setting| space.harm(setting)).collect();
+        space.left_out = space.never_harmless(requested, &opening, &harms);
+        let harmless = opening.into_iter().zip(harms).filter(|(_, harm)| harm.is_none());
+        space.opening = harmless.map(|(setting, _)| setting).collect();
+        Ok(space)
+    }
+
+    pub(super) fn harm(&self, setting: &Setting) -> Option<Harm> {
+        self.guard.harm(&setting.world)
+    }
+
+    /// With no runs yet.
+    pub(super) fn trial(&self, setting: &Setting) -> Trial {
+        let [sizes, now] =
+            [setting, &self.current].map(|it| Setup::new(&it.world, 0, 0, String::new()).sizes());
+        let role = Role {
+            is_current: setting.identity() == self.current.identity(),
+            is_harmful: self.harm(setting).is_some(),
+            is_smaller: setting.world.target_moves() && (sizes[0] < now[0] || sizes[1] < now[1]),
+        };
+        Trial::new(setting.world.clone(), role)
+    }
+
+    fn never_harmless(
+        &self,
+        requested: &[Axis],
+        settings: &[Setting],
+        harms: &[Option<Harm>],
+    ) -> Vec<LeftOut> {
+        let mut left_out: Vec<LeftOut> = Vec::new();
+        for axis in requested {
+            let key = short_key(&axis.key);
+            let position = self.keys().position(|it| it == key).expect("every axis is searched");
+            let has = |setting: &Setting, value: &String| {
+                setting.values().nth(position).as_ref() == Some(value)
+            };
+            for value in axis.values.iter().filter(|value| !has(&self.current, value)) {
+                let with_value = settings.iter().zip(harms).filter(|(it, _)| has(it, value));
+                let harms: Option<Vec<_>> = with_value.map(|(_, harm)| harm.clone()).collect();
+                let Some(harm) = harms.and_then(|harms| harms.into_iter().next()) else { continue };
+                let assignment = format!("{key}={value}");
+                match left_out.iter_mut().find(|it| it.harm == harm) {
+                    Some(same) => same.assignments.push(assignment),
+                    None => left_out.push(LeftOut { assignments: vec![assignment], harm }),
+                }
+            }
+        }
+        left_out
     }
 
     /// The settings that differ from this one in one limit: at each rung of that limit's ladder,
-    /// and halfway to the nearest values that were tried. `with_caps` includes the last two limits.
+    /// halfway to the nearest values that were tried, and as it is now. `with_caps` includes the
+    /// ladders of the last two limits.
     pub(super) fn around(
         &self,
         centre: &Setting,
         with_caps: bool,
         tried: &BTreeSet<Identity>,
     ) -> Vec<Setting> {
-        let mut settings = Vec::new();
+        let unlisted = (0..4).filter(|index| !self.ladders[*index].is_empty());
+        let undo = |index: usize| centre.with_limit(index, self.current.limits()[index]);
+        let mut settings: Vec<_> = unlisted.filter_map(undo).collect();
         let ladders = self.ladders.iter().enumerate().take(if with_caps { 4 } else { 2 });
         for (index, ladder) in ladders.filter(|(_, ladder)| !ladder.is_empty()) {
             let (limits, own) = (centre.limits(), centre.limits()[index]);
@@ -127,14 +199,15 @@ impl Space {
             let values = ladder.iter().copied().chain(nearest.map(|other| own.midpoint(*other)));
             settings.extend(values.filter_map(|value| centre.with_limit(index, value)));
         }
+        settings.retain(|setting| self.harm(setting).is_none());
         settings
     }
 
-    /// Lower is less disruptive: no change at all; then the least new quota; then the fewest VMs
-    /// taken out or added at once; then the fewest keys to edit; then the fewest extra VMs.
-    pub(super) fn disruption(&self, setting: &Setting) -> (bool, u32, u32, usize, u32) {
+    /// Lower is less disruptive: no change at all; then the least new quota; then the fewest keys
+    /// to edit; then the fewest VMs taken out or added at once; then the fewest extra VMs.
+    pub(super) fn disruption(&self, setting: &Setting) -> (bool, u32, usize, u32, u32) {
         let ([unavailable, expansion, ..], edits) = (setting.limits(), self.changes(setting).len());
-        (edits > 0, self.new_quota(setting), unavailable + expansion, edits, expansion)
+        (edits > 0, self.new_quota(setting), edits, unavailable + expansion, expansion)
     }
 
     /// How much further it may expand than the current setting.
@@ -148,10 +221,11 @@ impl Space {
         pairs.filter(|((_, value), current)| value != current).map(|(pair, _)| pair).collect()
     }
 
-    pub(super) fn scenario_of(&self, setting: &Setting, seed: u64) -> Scenario {
+    pub(super) fn scenario_of(&self, setting: &Setting, seed: u64) -> Held {
         let mut changes = self.changes(setting);
         changes.push(("seed", seed.to_string()));
-        self.scenario.with(&changes).expect("only valid settings are searched")
+        let held = self.scenario.with(&changes).and_then(|it| it.held_to(&self.current.world, &[]));
+        held.expect("only valid settings are searched")
     }
 
     /// Every searched key, with numbers as numbers.
@@ -181,11 +255,6 @@ fn refuse_unsearchable(scenario: &Scenario, requested: &[Axis]) -> Result<(), St
     Ok(())
 }
 
-fn short_key(typed: &str) -> String {
-    let key = canonical_key(typed);
-    key.strip_prefix("group.").unwrap_or(&key).to_owned()
-}
-
 fn limit_index(axis: &Axis) -> Option<usize> {
     LIMITS.iter().position(|limit| *limit == short_key(&axis.key))
 }
@@ -210,11 +279,6 @@ fn largest_size(world: &World, requested: &[Axis]) -> u32 {
     resized.chain(searched).chain(scaled).fold(world.group.size, u32::max)
 }
 
-/// How many VMs may be out without downtime.
-pub(super) fn spare(world: &World) -> u32 {
-    world.group.size.saturating_sub(world.slo.min_serving.of(world.group.size))
-}
-
 /// Values up to the size of the group, ever further apart, and some others.
 fn ladder(top: u32, others: &[u32]) -> Vec<u32> {
     let rungs = [0, 1, 2, 4, 10, 30].into_iter().filter(|rung| *rung < top);
@@ -226,14 +290,17 @@ mod tests {
     use super::*;
 
     fn space(size: u32) -> Space {
-        let scenario = format!("group: {{size: {size}, max_unavailable: 1}}").parse().unwrap();
+        let scenario =
+            format!("{{group: {{size: {size}, max_unavailable: 1}}, slo: {{min_serving: 1}}}}")
+                .parse()
+                .unwrap();
         Space::new(&scenario, &[]).unwrap()
     }
 
     #[test]
     fn the_opening_grid_suits_one_vm_and_a_thousand() {
         let limits = |size| space(size).opening.iter().map(Setting::limits).collect::<Vec<_>>();
-        assert_eq!(limits(1), [[0, 1, 0, 0], [1, 1, 0, 0]]);
+        assert_eq!(limits(1), [[0, 1, 0, 0]]);
         assert_eq!((limits(1000).len(), limits(1000).last()), (47, Some(&[100, 100, 0, 0])));
     }
 
@@ -244,6 +311,6 @@ mod tests {
         let tried = BTreeSet::from([([20, 0, 0, 0], Vec::new()), ([28, 1, 0, 0], Vec::new())]);
         let around = space.around(&centre, false, &tried);
         let unavailable: BTreeSet<_> = around.iter().map(|it| it.limits()[0]).collect();
-        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 20, 25, 30, 65, 100]);
+        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 20, 25, 30, 64, 99]);
     }
 }

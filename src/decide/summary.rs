@@ -5,18 +5,29 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::experiment::summary::{About, Outcome, Setup};
+use crate::lint::Finding;
+use crate::scenario::KeyChange;
 use crate::stats::{Estimate, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Comparison {
-    /// On downtime: what `changed` is, next to `baseline`.
+    /// What `changed` is next to `baseline`, on every measure that counts.
     pub verdict: Verdict,
+    /// On each measure. Absent in results that were judged on downtime alone.
+    #[serde(default)]
+    pub verdicts: Option<Verdicts>,
     /// Only when undecided, and absent if no allowed number would do.
     pub runs_to_settle: Option<u64>,
     pub tolerance_s: f64,
     pub difference: Difference,
     /// If not, downtime does not mean the same on both sides.
     pub same_slo: bool,
+    /// What differs between the sides as they were given, before they were held to one SLO.
+    #[serde(default)]
+    pub changes: Vec<KeyChange>,
+    /// What `lint` finds on the changed side only.
+    #[serde(default)]
+    pub new_findings: Vec<Finding>,
     pub baseline: Side,
     pub changed: Side,
     #[serde(flatten)]
@@ -24,6 +35,15 @@ pub(crate) struct Comparison {
     /// Saved in a file of its own, since it grows with the runs.
     #[serde(skip)]
     pub each_run: EachRun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Verdicts {
+    pub downtime: Verdict,
+    /// If it counts.
+    pub lost_traffic: Option<Verdict>,
+    /// Whether the runs show that no measure rises by more than the tolerance.
+    pub is_no_worse: bool,
 }
 
 /// The differences that were not 0, in the order of their runs.
@@ -89,10 +109,17 @@ pub(crate) enum Standing {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Gate {
-    /// The worse of the two below.
+    /// The worst of those below that gate.
     pub verdict: Ruling,
+    /// Of `checked`.
     pub slo: Option<SloGate>,
+    /// Under the changed side's own SLO, if it states another than the baseline's.
+    #[serde(default)]
+    pub own_slo: Option<OwnSloGate>,
     pub baseline: Option<BaselineGate>,
+    /// Whether the changed side's SLO was accepted, so that `baseline` is only shown.
+    #[serde(default)]
+    pub accepts_slo: bool,
     pub checked: Side,
     #[serde(flatten)]
     pub about: About,
@@ -118,6 +145,13 @@ pub(crate) struct SloGate {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OwnSloGate {
+    #[serde(flatten)]
+    pub gate: SloGate,
+    pub checked: Side,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct BaselineGate {
     pub verdict: Ruling,
     /// Whether the change misses the SLO more often than chance would explain.
@@ -139,9 +173,11 @@ pub(crate) struct Tuning {
     /// The recommended one, then those tied with it from the least disruptive, then the cheapest.
     pub finalists: Vec<Finalist>,
     pub sensitivity: Option<Sensitivity>,
-    /// Whether a rollout would breach the SLO at the recommended `max_unavailable`, in a scenario
-    /// that has none.
+    /// Whether a higher `max_unavailable` is recommended, in a scenario that has no rollout.
     pub rollouts_untested: bool,
+    /// What `lint` finds in the recommended setting.
+    #[serde(default)]
+    pub lint: Vec<Finding>,
     pub paste: Paste,
     #[serde(flatten)]
     pub about: About,
@@ -157,9 +193,35 @@ pub(crate) enum Advice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Search {
     pub settings: usize,
+    /// Settings that were never run, since they could do harm.
+    #[serde(default)]
+    pub left_out: Vec<LeftOut>,
     pub seed: u64,
     /// For each setting that was not dropped early.
     pub runs: u64,
+}
+
+/// Values given to `--vary` that were not tried.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LeftOut {
+    /// Each `KEY=VALUE`.
+    pub assignments: Vec<String>,
+    pub harm: Harm,
+}
+
+/// Why a setting is never recommended, however well it does in the runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Harm {
+    Serious(Finding),
+    /// The service does not accept it, for this reason.
+    Refused(String),
+    /// It raises `max_unavailable` beyond the VMs that can be spared.
+    TakesTooManyOut,
+    /// It relies on new VMs, which hand-made targets do not include.
+    HandMadeTargets,
+    /// It moves or recreates VMs that own data.
+    MovesState,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -167,6 +229,9 @@ pub(crate) struct Finalist {
     /// With the keys of `recommended`.
     pub setting: Map<String, Value>,
     pub current: bool,
+    /// Only the current setting can be a finalist in spite of this.
+    #[serde(default)]
+    pub harm: Option<Harm>,
     pub place: Place,
     pub standing: Standing,
     /// A one-sided bound on the chance of missing the SLO.
@@ -186,6 +251,7 @@ pub(crate) struct Finalist {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Place {
     Tied,
+    Harmful,
     /// Another is surely below the limit on misses, and this one is not.
     NotBelowLimit,
     MoreMisses,
@@ -205,6 +271,9 @@ pub(crate) struct Paste {
 pub(crate) struct Sensitivity {
     /// The finalist against which the recommended one is measured.
     pub reference: usize,
+    /// The recommended setting minus the reference, as given, on the runs that every input had.
+    #[serde(default)]
+    pub as_given_s: Option<Estimate>,
     pub inputs: Vec<Input>,
     /// How many sets of guesses `worst_regret_s` is the worst of.
     pub joint_sets: usize,

@@ -3,6 +3,7 @@
 use crate::experiment::{Halt, Job, Row, Watch, simulate};
 use crate::metrics::Finding;
 use crate::model::World;
+use crate::model::time::seconds;
 use crate::policy::Hold;
 use crate::stats::Proportion;
 
@@ -11,6 +12,8 @@ use crate::stats::Proportion;
 pub(super) struct Run {
     pub downtime_s: f64,
     pub lost_share: f64,
+    /// The length of a total outage that would lose the same share of the traffic.
+    pub lost_s: f64,
     pub offered: f64,
     pub restarts: f64,
     pub vm_hours: f64,
@@ -35,6 +38,7 @@ impl Run {
         Self {
             downtime_s: row.downtime_s,
             lost_share: row.lost_traffic_share,
+            lost_s: row.lost_traffic_share * seconds(world.duration),
             offered: row.offered_requests,
             restarts: row.restarts as f64,
             vm_hours: row.vm_hours,
@@ -46,8 +50,18 @@ impl Run {
     }
 }
 
+/// How a setting stands to the current one, apart from its runs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Role {
+    pub is_current: bool,
+    pub is_harmful: bool,
+    /// Its target moves, and may be lower than the current one's.
+    pub is_smaller: bool,
+}
+
 pub(super) struct Trial {
     pub world: World,
+    pub role: Role,
     /// From run 0, without gaps.
     pub runs: Vec<Run>,
     /// A rough count of the incidents simulated. Budgets are set in these and not in time, so
@@ -56,8 +70,8 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub fn new(world: World) -> Self {
-        Self { world, runs: Vec::new(), work: 0 }
+    pub fn new(world: World, role: Role) -> Self {
+        Self { world, role, runs: Vec::new(), work: 0 }
     }
 
     pub fn misses(&self) -> Proportion {
@@ -91,7 +105,7 @@ impl Runner<'_> {
         mut observe: impl FnMut(usize, &Row) + Send,
     ) -> Result<(), Halt> {
         let (mut jobs, mut records) = (Vec::new(), Vec::new());
-        for Trial { world, runs: made, work } in trials {
+        for Trial { world, runs: made, work, .. } in trials {
             let first = made.len() as u64;
             jobs.push(Job { world, seed: self.seed, runs: first..runs.max(first) });
             records.push((made, work));
@@ -104,14 +118,13 @@ impl Runner<'_> {
         })
     }
 
-    /// As many runs of each world as the budget pays for, within `[fewest, most]`.
+    /// As many runs of each trial as the budget pays for, within `[fewest, most]`.
     pub fn within(
         self,
         budget: u64,
         [fewest, most]: [u64; 2],
-        worlds: impl Iterator<Item = World>,
+        mut trials: Vec<Trial>,
     ) -> Result<Vec<Trial>, Halt> {
-        let mut trials: Vec<_> = worlds.map(Trial::new).collect();
         self.extend(&mut trials, fewest, |_, _| {})?;
         let runs = affordable(budget, &trials).min(most);
         self.extend(&mut trials, runs, |_, _| {})?;
@@ -138,6 +151,9 @@ impl Trial {
     pub fn of(runs: impl IntoIterator<Item = Run>) -> Self {
         let scenario: crate::scenario::Scenario =
             "group: {size: 3, max_unavailable: 1}".parse().unwrap();
-        Self { runs: runs.into_iter().collect(), ..Self::new(scenario.world().clone()) }
+        Self {
+            runs: runs.into_iter().collect(),
+            ..Self::new(scenario.world().clone(), Role::default())
+        }
     }
 }

@@ -5,15 +5,15 @@ use super::judge::{Judge, first_tied};
 use super::pairing::Pairing;
 use super::search::{Entry, FINALISTS, search};
 use super::sensitivity::Study;
-use super::space::{MOST_RUNS, Space, spare};
+use super::space::{MOST_RUNS, Space};
 use super::summary::{Advice, Finalist, Place, Search, Standing, Tuning};
 use super::trial::{Runner, Trial, affordable};
 use super::{Goal, forecast, paste};
 use crate::experiment::summary::Setup;
 use crate::experiment::{Halt, Tally, Watch};
-use crate::model::{EventKind, World};
+use crate::lint;
 use crate::scenario::Scenario;
-use crate::stats::{joint_confidence, z_score};
+use crate::stats::{FEWEST_NONZERO, joint_confidence, z_score};
 
 /// The work that confirmation may take, unless the scenario's own `runs` take more.
 const BUDGET: u64 = 12_000_000;
@@ -43,20 +43,23 @@ pub(crate) fn tune(
 
     (request.announce)("confirming");
     let fresh = Runner { seed: seed.wrapping_add(1), watch };
-    let asked = space.scenario.runs().max(found.runs);
+    let asked = space.scenario.runs().max(FEWEST_NONZERO);
     let runs = fresh_runs(&found.finalists, judge, asked);
     let confirmed = confirm(found.finalists, judge, fresh, runs)?;
     let current = confirmed.iter().position(|it| it.is_current).expect("it is always a finalist");
     let describe = |it: &Confirmed| {
         let changes = space.changes(&it.entry.setting);
-        let changes: Vec<_> = changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let changes = changes.iter().map(|(key, value)| format!("{key}={value}"));
+        let held = space.scenario_of(&it.entry.setting, fresh.seed).assignments;
+        let changes: Vec<_> = changes.chain(held).collect();
         let trace = format!("{} --seed {}", (request.trace)(&changes), fresh.seed);
         let setup = Setup::new(&it.entry.trial.world, fresh.seed, runs, trace);
         it.finalist(space, judge, setup, [&confirmed[current], &confirmed[0]])
     };
     let mut finalists: Vec<_> = confirmed.iter().map(describe).collect();
 
-    let variants = confirmed.iter().map(|it| space.scenario_of(&it.entry.setting, fresh.seed));
+    let variants =
+        confirmed.iter().map(|it| space.scenario_of(&it.entry.setting, fresh.seed).scenario);
     let variants: Vec<_> = variants.collect();
     let scenarios: Vec<&Scenario> = variants.iter().collect();
     let trials: Vec<_> = confirmed.iter().map(|it| &it.entry.trial).collect();
@@ -68,16 +71,24 @@ pub(crate) fn tune(
     };
 
     let best = &confirmed[0].entry.setting;
+    let [new, old] = [0, current].map(|index| &finalists[index].setup);
+    let rollouts_untested = new.lacks_release && new.max_unavailable > old.max_unavailable;
     let tuning = Tuning {
         verdict: if current == 0 { Advice::Keep } else { Advice::Change },
         recommended: space.describe(best),
         max_miss: goal.max_miss,
         tolerance_s: goal.tolerance_s,
         confidence: judge.confidence,
-        search: Search { settings: found.settings, seed, runs: found.runs },
+        search: Search {
+            settings: found.settings,
+            left_out: space.left_out.clone(),
+            seed,
+            runs: found.runs,
+        },
         finalists,
         sensitivity,
-        rollouts_untested: rollouts_untested(&best.world),
+        rollouts_untested,
+        lint: lint::findings(&best.world, true),
         paste: paste::blocks(&best.world, &space.changes(best)),
         about: super::about(&scenarios, request.reproduce),
     };
@@ -95,10 +106,8 @@ fn fresh_runs(pilots: &[Entry], judge: Judge, asked: u64) -> u64 {
         to_resolve.max(runs_to_place(trial.misses().share, max_miss, confidence))
     });
     let wanted = forecast(wanted.fold(0.0, f64::max)).unwrap_or(MOST_RUNS);
-    // With fewer, not even a setting that never misses could be shown to be below the limit.
-    let to_prove = forecast(runs_to_place(0.0, max_miss, confidence)).filter(|it| *it <= MOST_RUNS);
     let room = affordable(BUDGET, trials).min(MOST_GROWTH * asked).min(MOST_RUNS);
-    wanted.min(room - room % 100).max(asked).max(to_prove.unwrap_or(0))
+    wanted.min(room - room % 100).max(asked).max(judge.runs_to_prove().unwrap_or(0))
 }
 
 struct Confirmed {
@@ -115,7 +124,9 @@ fn confirm(
     fresh: Runner,
     runs: u64,
 ) -> Result<Vec<Confirmed>, Halt> {
-    entries.iter_mut().for_each(|entry| entry.trial = Trial::new(entry.setting.world.clone()));
+    entries
+        .iter_mut()
+        .for_each(|entry| entry.trial = Trial::new(entry.setting.world.clone(), entry.trial.role));
     let mut tallies = vec![Tally::default(); entries.len()];
     let trials = entries.iter_mut().map(|entry| &mut entry.trial);
     fresh.extend(trials, runs, |index, row| tallies[index].add(row))?;
@@ -158,6 +169,7 @@ impl Confirmed {
         Finalist {
             setting: space.describe(&self.entry.setting),
             current: self.is_current,
+            harm: space.harm(&self.entry.setting),
             place: self.place,
             standing: judge.standing(trial),
             miss_at_most: trial.misses().upper_bound(judge.confidence),
@@ -168,11 +180,6 @@ impl Confirmed {
             outcome: self.tally.clone().outcome(),
         }
     }
-}
-
-fn rollouts_untested(world: &World) -> bool {
-    let has_one = world.events.iter().any(|event| matches!(event.kind, EventKind::Update { .. }));
-    !has_one && world.group.settings.max_unavailable > spare(world)
 }
 
 #[cfg(test)]

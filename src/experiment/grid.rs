@@ -9,7 +9,7 @@ use super::summary::{self, About, Combination, Setup, Skipped};
 use super::{Halt, Job, Plan};
 use crate::metrics::replay::{Recording, record};
 use crate::model::World;
-use crate::scenario::{Assumption, Axis, Scenario, ScenarioError, count_combinations};
+use crate::scenario::{Assumption, Axis, Held, Scenario, ScenarioError, count_combinations};
 use crate::sim::Simulator;
 
 /// In all the combinations together.
@@ -34,6 +34,9 @@ pub(crate) struct Case {
     pub seed: u64,
     pub runs: u64,
     pub world: World,
+    /// The `KEY=VALUE`s that hold it to the SLO of the scenario as it stands.
+    #[serde(skip)]
+    pub held: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,11 +65,12 @@ impl Grid {
             assumptions: Vec::new(),
             warnings: Vec::new(),
         };
+        let keys: Vec<_> = axes.iter().map(|axis| axis.key.as_str()).collect();
         for index in 0..count_combinations(axes)? {
             let changes = changes(axes, index);
             let values = changes.iter().map(|(_, value)| (*value).to_owned()).collect();
-            match scenario.with(&changes) {
-                Ok(changed) => grid.add(values, &changed, scenario),
+            match scenario.with(&changes).and_then(|it| it.held_to(scenario.world(), &keys)) {
+                Ok(changed) => grid.add(values, changed, scenario),
                 Err(error) if error.is_invalid_combination() => {
                     grid.skipped.push(Skipped { values, reason: error.one_line() });
                 }
@@ -80,7 +84,8 @@ impl Grid {
         }
     }
 
-    fn add(&mut self, values: Vec<String>, changed: &Scenario, original: &Scenario) {
+    fn add(&mut self, values: Vec<String>, held: Held, original: &Scenario) {
+        let changed = &held.scenario;
         for assumption in changed.assumptions() {
             if !self.assumptions.contains(assumption) {
                 self.assumptions.push(assumption.clone());
@@ -93,7 +98,7 @@ impl Grid {
         }
         let (world, seed, runs) = (changed.world().clone(), changed.seed(), changed.runs());
         let current = (&world, seed, runs) == (original.world(), original.seed(), original.runs());
-        self.cases.push(Case { values, current, seed, runs, world });
+        self.cases.push(Case { values, current, seed, runs, world, held: held.assignments });
     }
 
     /// One for each case, with all its runs.

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::grid::MOST_RUNS;
-use super::rank::{Standing, standings};
+use super::rank::{Standing, criteria, standings};
 use super::summary::{About, Axis, Combination, Ranked, RunSummary, Skipped, SweepSummary};
 use super::{Row, Tally};
 
@@ -74,7 +74,9 @@ impl Plan {
     pub fn sum_up_sweep(self, tallies: Vec<Tally>) -> SweepSummary {
         let mut worst = Worst::new(&self);
         tallies.iter().enumerate().for_each(|(index, tally)| worst.consider(index, tally.worst()));
-        let standings = standings(&tallies);
+        let setups: Vec<_> = self.combinations.iter().map(|it| &it.setup).collect();
+        let criteria = criteria(&setups, &tallies);
+        let standings = standings(&tallies, criteria);
         let current_behind_on = worst.current.and_then(|current| standings[current].behind_on);
         let rank = |(standing, combination, tally): (Standing, _, Tally)| Ranked {
             rank: standing.rank,
@@ -89,6 +91,7 @@ impl Plan {
                 .map(rank)
                 .collect(),
             current_behind_on,
+            ranked_by: Some(criteria),
             skipped: self.skipped,
             featured: worst.place().map_or(0, |(combination, _)| combination),
         }

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::Tally;
-use super::summary::Criterion;
+use super::summary::{Criterion, Setup};
 use crate::stats::{Paired, Verdict, joint_confidence, loses_more};
 
+/// In the order in which they count, unless lost traffic matters more to these settings.
 const CRITERIA: [Criterion; 3] =
     [Criterion::MissedSlo, Criterion::Downtime, Criterion::LostTraffic];
 
@@ -21,13 +22,31 @@ pub(super) struct Standing {
     pub behind_on: Option<Criterion>,
 }
 
+/// The order in which the criteria count.
+pub(super) fn criteria(setups: &[&Setup], tallies: &[Tally]) -> [Criterion; 3] {
+    let [missed, downtime, lost] = CRITERIA;
+    let (first, each) = (setups[0], setups.iter().zip(tallies));
+    if let Some(most) = first.slo.max_lost_traffic {
+        // Each is measured in what the SLO allows of it.
+        let excess = each.map(|(setup, tally)| {
+            tally.mean_lost_share() * setup.allowed_downtime_s() - tally.mean_downtime_s() * most
+        });
+        return if excess.sum::<f64>() > 0.0 { [missed, lost, downtime] } else { CRITERIA };
+    }
+    // A share of a smaller target is easier to keep, so it says little between such groups.
+    let is_share =
+        setups.iter().any(|setup| setup.slo.min_serving_share.is_some() && setup.has_load);
+    let sizes_differ = setups.iter().any(|setup| setup.sizes() != first.sizes());
+    if is_share && sizes_differ { [lost, missed, downtime] } else { CRITERIA }
+}
+
 /// Each rank is what remains of the unranked settings when every criterion in turn has dropped
 /// those that are shown to be behind its best.
-pub(super) fn standings(tallies: &[Tally]) -> Vec<Standing> {
+pub(super) fn standings(tallies: &[Tally], criteria: [Criterion; 3]) -> Vec<Standing> {
     // The best is picked after the fact, so any pair might be the one compared.
     let pairs = tallies.len() * (tallies.len() - 1) / 2;
     let confidence = joint_confidence(CRITERIA.len() * pairs);
-    let figures = CRITERIA.map(|it| Vec::from_iter(tallies.iter().map(|tally| it.figure(tally))));
+    let figures = criteria.map(|it| Vec::from_iter(tallies.iter().map(|tally| it.figure(tally))));
 
     let mut standings = vec![Standing::default(); tallies.len()];
     let mut unranked: Vec<_> = (0..tallies.len()).collect();
@@ -35,11 +54,13 @@ pub(super) fn standings(tallies: &[Tally]) -> Vec<Standing> {
     while !unranked.is_empty() {
         rank += 1;
         let mut tier = unranked.clone();
-        for (criterion, figures) in CRITERIA.into_iter().zip(&figures) {
+        for (criterion, figures) in criteria.into_iter().zip(&figures) {
+            let is_last = criterion == criteria[2];
             tier.sort_by(|a, b| figures[*a].total_cmp(&figures[*b]));
             let best = &tallies[tier[0]];
             // Only the tail goes, or a steady setting could fall behind a worse but noisier one.
-            let is_close = |other: &&usize| !criterion.beats(best, &tallies[**other], confidence);
+            let is_close =
+                |other: &&usize| !criterion.beats(best, &tallies[**other], is_last, confidence);
             let limit = figures[*tier.par_iter().find_last(is_close).unwrap_or(&tier[0])];
             let behind = tier.split_off(tier.partition_point(|index| figures[*index] <= limit));
             if rank == 1 {
@@ -62,8 +83,9 @@ impl Criterion {
         }
     }
 
-    /// Whether `a` is shown to be better than `b`.
-    fn beats(self, a: &Tally, b: &Tally, confidence: f64) -> bool {
+    /// Whether `a` is shown to be better than `b`. As the last criterion, lost traffic only breaks
+    /// ties, and excuses no downtime.
+    fn beats(self, a: &Tally, b: &Tally, is_last: bool, confidence: f64) -> bool {
         let trifling_s = (TRIFLING_SHARE * a.mean_downtime_s()).min(MOST_TRIFLING_S);
         match self {
             Self::MissedSlo => {
@@ -73,7 +95,7 @@ impl Criterion {
             Self::Downtime => is_less(&a.downtimes_s, &b.downtimes_s, trifling_s, confidence),
             Self::LostTraffic => {
                 let trifling = TRIFLING_SHARE * a.mean_lost_share();
-                a.mean_downtime_s() <= b.mean_downtime_s() + trifling_s
+                (!is_last || a.mean_downtime_s() <= b.mean_downtime_s() + trifling_s)
                     && is_less(&a.lost_shares, &b.lost_shares, trifling, confidence)
             }
         }
@@ -100,7 +122,7 @@ mod tests {
     use crate::experiment::Row;
 
     fn ranks(tallies: &[Tally]) -> Vec<usize> {
-        standings(tallies).iter().map(|standing| standing.rank).collect()
+        standings(tallies, CRITERIA).iter().map(|standing| standing.rank).collect()
     }
 
     /// 200 runs, which miss the SLO with over 1,000 s of downtime.
@@ -142,7 +164,7 @@ mod tests {
             tally
         };
         let behind = Standing { rank: 2, behind_on: Some(Criterion::LostTraffic) };
-        assert_eq!(standings(&[losing(0.02, 0), losing(0.01, 0)])[0], behind);
+        assert_eq!(standings(&[losing(0.02, 0), losing(0.01, 0)], CRITERIA)[0], behind);
         assert_eq!(ranks(&[losing(0.02, 0), losing(0.01, 20)]), [1, 1]);
     }
 

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::time::seconds;
-use crate::model::{MinServing, World};
+use crate::model::{Event, EventKind, MinServing, Trigger, World};
 pub(crate) use crate::scenario::Assumption;
 use crate::stats::{Estimate, Proportion, Quantile};
 
@@ -33,6 +33,9 @@ pub(crate) struct SweepSummary {
     pub featured: usize,
     /// What kept the current setting out of the first rank.
     pub current_behind_on: Option<Criterion>,
+    /// The weightiest first.
+    #[serde(default)]
+    pub ranked_by: Option<[Criterion; 3]>,
 }
 
 /// Where results came from.
@@ -63,6 +66,12 @@ pub(crate) struct Setup {
     pub slo: Objective,
     /// Whether the scenario has a `load`.
     pub has_load: bool,
+    /// The least and the most that the target can be, if it moves during a run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_range: Option<[u32; 2]>,
+    /// Whether no rollout happens, so that nothing speaks against a high `max_unavailable`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_release: bool,
     /// The command line that replays a run, but for its `--run`.
     pub trace: String,
 }
@@ -105,7 +114,7 @@ pub(crate) struct Ranked {
     pub outcome: Outcome,
 }
 
-/// What settings are ranked by, the weightiest first.
+/// What settings are ranked by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Criterion {
@@ -248,6 +257,8 @@ impl Setup {
                 max_lost_traffic: world.slo.max_lost_traffic,
             },
             has_load: world.load.is_some(),
+            target_range: world.target_moves().then(|| target_range(world)),
+            lacks_release: lacks_release(world),
             trace,
         }
     }
@@ -257,10 +268,42 @@ impl Setup {
         format!("{} --run {run}", self.trace)
     }
 
+    /// The least and the most VMs that the group may aim at.
+    pub fn sizes(&self) -> [u32; 2] {
+        self.target_range.unwrap_or([self.size; 2])
+    }
+
+    /// Whether lost traffic counts in a verdict. Where the target moves, a share of it asks less
+    /// of a smaller group, and only lost traffic shows what that costs.
+    pub fn counts_lost_traffic(&self) -> bool {
+        self.slo.max_lost_traffic.is_some() || self.target_range.is_some()
+    }
+
     /// The most downtime that still meets the SLO.
     pub fn allowed_downtime_s(&self) -> f64 {
         (1.0 - self.slo.target) * self.duration_s
     }
+}
+
+fn target_range(world: &World) -> [u32; 2] {
+    let group = &world.group;
+    if let Some(scale) = group.auto_scale {
+        return [scale.min_zone_size * group.zones.len() as u32, scale.max_size];
+    }
+    let resized = world.events.iter().filter_map(|event| match event.kind {
+        EventKind::Resize { size } => Some(size),
+        _ => None,
+    });
+    resized.fold([group.size; 2], |[least, most], size| [least.min(size), most.max(size)])
+}
+
+fn lacks_release(world: &World) -> bool {
+    let is_release = |event: &Event| {
+        let is_too_late =
+            matches!(event.trigger, Trigger::At(at) | Trigger::Every(at) if at >= world.duration);
+        matches!(event.kind, EventKind::Update { .. }) && !is_too_late
+    };
+    !world.events.iter().any(is_release)
 }
 
 impl SweepSummary {

@@ -3,7 +3,7 @@
 use super::group::Group;
 use super::setting::{Content, Setting};
 use crate::model::time::exact;
-use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, DefaultEvent, PLAUSIBLE_HAZARD};
+use crate::scenario::{DEFAULT_TIMINGS, default_events};
 use crate::sheet::printable;
 
 /// Where comments begin, unless the line is longer.
@@ -33,35 +33,9 @@ fn timings() -> String {
 }
 
 fn events(group: &Group) -> String {
-    let zones: Vec<_> = group.zones.iter().map(|it| format!(", zone: {}", scalar(it))).collect();
-    let write = |default: &DefaultEvent| match default.kind {
-        "zone_outage" => event(default, &zones),
-        "no_capacity" if group.preemptible => preemption() + &event(default, &zones),
-        "no_capacity" => String::new(),
-        _ => event(default, &[String::new()]),
-    };
-    let events: String = DEFAULT_EVENTS.iter().map(write).collect();
-    format!("# Typical faults. Replace each rate that you know.\nevents:\n{events}")
-}
-
-/// Its comments, and a line for each place where it happens.
-fn event(default: &DefaultEvent, places: &[String]) -> String {
-    let DefaultEvent { what, kind, trigger, rest, basis, .. } = default;
-    let (period, [least, most]) = (exact(default.period), default.plausible.map(exact));
-    let comments = format!("  # {what}.\n  # Basis: {basis}. Plausible: {least} to {most}.\n");
-    let line = |place| format!("  - {{kind: {kind}{place}, {trigger}: {period}{rest}}}\n");
-    comments + &places.iter().map(line).collect::<String>()
-}
-
-fn preemption() -> String {
-    let [least, most] = PLAUSIBLE_HAZARD;
-    format!(
-        "  # A VM is preempted before its 24 hours are up.
-  # Basis: 1,442 preemptible VMs at Google in 2019, for want of such data on Yandex Cloud.
-  # Plausible: {least} to {most} times this.
-  - {{kind: preempt, hazard: google-2019}}
-"
-    )
+    let zones: Vec<_> = group.zones.iter().map(|zone| scalar(zone)).collect();
+    let events = default_events(&zones, group.preemptible);
+    format!("# Typical events. Replace each rate that you know.\nevents:\n{events}")
 }
 
 /// `first` begins the first line, and `indent` the others.

@@ -1,15 +1,19 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
 use super::{Finding, Rule, Severity};
-use crate::model::{GroupSpec, World};
+use crate::model::{GroupSpec, MinServing, Strategy, World};
 
 pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     let (limit, size) = (group.settings.max_unavailable, group.size);
-    let fix = match size {
-        1 => "Set max_unavailable to 0 and max_expansion to 1, or add VMs.".into(),
-        _ => format!("Lower max_unavailable below {size}; max_expansion can keep updates quick."),
+    let fix = match (size, may_expand(group)) {
+        (1, true) => "Set max_unavailable to 0 and max_expansion to 1, or add VMs.".into(),
+        (1, false) => "Add VMs.".into(),
+        (_, true) => {
+            format!("Lower max_unavailable below {size}; max_expansion can keep updates quick.")
+        }
+        (_, false) => format!("Lower max_unavailable below {size}."),
     };
-    (limit >= size).then(|| Finding {
+    (limit >= size && size > 0).then(|| Finding {
         rule: Rule::AllUnavailable,
         severity: Severity::Serious,
         problem: format!("max_unavailable is {limit}, and the group's size is {size}"),
@@ -19,19 +23,123 @@ pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     })
 }
 
+pub(super) fn rollout_breaks_slo(world: &World, slo_is_stated: bool) -> Option<Finding> {
+    let group = &world.group;
+    let limit = group.settings.max_unavailable;
+    // `all_unavailable` says more, and an opportunistic rollout stops no VM.
+    if limit == 0 || limit >= group.size || group.settings.strategy == Strategy::Opportunistic {
+        return None;
+    }
+    let Shortage { what, is_of_capacity } = shortage(world, |_| limit)?;
+    let fix = match (spare_vms(world), may_expand(group)) {
+        (0, true) => "Set max_unavailable to 0 and max_expansion to 1 or more, or add VMs.".into(),
+        (0, false) => "Add VMs, so that one can be spared.".into(),
+        (spare, _) => format!("Lower max_unavailable to {spare}."),
+    };
+    let is_stated = slo_is_stated || is_of_capacity;
+    let (severity, guess) = match is_stated {
+        true => (Severity::Serious, ""),
+        false => (Severity::Warning, " That is by the default SLO; state yours in `slo`."),
+    };
+    Some(Finding {
+        rule: Rule::RolloutBreaksSlo,
+        severity,
+        problem: format!("with max_unavailable at {limit}, a rollout leaves {what}"),
+        consequence: format!("Every release is an outage, even if nothing fails.{guess}"),
+        fix,
+    })
+}
+
+pub(super) fn zone_loss(world: &World) -> Option<Finding> {
+    let group = &world.group;
+    let zones = group.zones.len() as u32;
+    let Shortage { what, .. } =
+        shortage(world, |size| size.div_ceil(zones)).filter(|_| zones > 1)?;
+    let needed = promised(world).max(vms_for_peak(world).unwrap_or(0));
+    let enough = (needed * zones).div_ceil(zones - 1);
+    let fix = match world.slo.min_serving {
+        MinServing::Majority if zones == 2 => "Use three zones.".into(),
+        MinServing::Majority => format!("Use {} VMs or more.", enough.max(group.size + 1) | 1),
+        // A share would grow with the size.
+        _ => format!("Use {enough} VMs, with slo.min_serving at {}.", promised(world)),
+    };
+    Some(Finding {
+        rule: Rule::ZoneLoss,
+        severity: Severity::Warning,
+        problem: format!("a lost zone leaves {what}"),
+        consequence: "The group is short of VMs for as long as the zone is out, often for hours."
+            .into(),
+        fix,
+    })
+}
+
+/// How many VMs may be out at once, with enough left for the SLO and for the peak of the demand.
+pub(crate) fn spare_vms(world: &World) -> u32 {
+    let for_peak = vms_for_peak(world).map(|vms| size_at_peak(&world.group).saturating_sub(vms));
+    world.group.size.saturating_sub(promised(world)).min(for_peak.unwrap_or(u32::MAX))
+}
+
+struct Shortage {
+    /// What is left, and what it should be.
+    what: String,
+    is_of_capacity: bool,
+}
+
+/// `out` says how many VMs are missing from a group of some size.
+fn shortage(world: &World, out: impl Fn(u32) -> u32) -> Option<Shortage> {
+    let left = |size: u32| size.saturating_sub(out(size));
+    let (size, at_peak) = (world.group.size, left(size_at_peak(&world.group)));
+    if let Some(load) = &world.load
+        && vms_for_peak(world) > Some(at_peak)
+    {
+        let (capacity, peak) = ((f64::from(at_peak) * load.vm_capacity).round(), peak(world)?);
+        let what = format!("{capacity} requests a second for a peak of {}", peak.ceil());
+        return Some(Shortage { what, is_of_capacity: true });
+    }
+    let (left, promised) = (left(size), promised(world));
+    let what = format!("{left} of {size} VMs, and slo.min_serving needs {promised}");
+    (left < promised && size > 0).then_some(Shortage { what, is_of_capacity: false })
+}
+
+fn promised(world: &World) -> u32 {
+    world.slo.min_serving.of(world.group.size)
+}
+
+fn peak(world: &World) -> Option<f64> {
+    let demand = &world.load.as_ref()?.demand;
+    Some(demand.steps.iter().map(|(_, level)| *level).fold(0.0, f64::max))
+}
+
+fn vms_for_peak(world: &World) -> Option<u32> {
+    let vms = peak(world)? / world.load.as_ref()?.vm_capacity;
+    Some((vms.ceil() as u32).min(100 * GroupSpec::MAX_SIZE))
+}
+
+fn size_at_peak(group: &GroupSpec) -> u32 {
+    group.auto_scale.map_or(group.size, |scale| scale.max_size)
+}
+
+/// Whether a new VM could do the work of an old one.
+fn may_expand(group: &GroupSpec) -> bool {
+    !group.stateful && !group.balancer.is_some_and(|balancer| balancer.hand_made_targets)
+}
+
 pub(super) fn one_zone(group: &GroupSpec) -> Option<Finding> {
     (group.zones.len() == 1).then(|| Finding {
         rule: Rule::OneZone,
         severity: Severity::Warning,
         problem: "the group is in one zone".into(),
         consequence: "An outage of that zone takes every VM, and none is made up elsewhere.".into(),
-        fix: "List two or three zones.".into(),
+        fix: match group.stateful {
+            true => "VMs with data cannot move, so keep a copy of the data in another zone.".into(),
+            false => "List two or three zones.".into(),
+        },
     })
 }
 
 pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
     let (size, zones) = (group.size, group.zones.len());
-    let is_filled = group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0);
+    let is_filled = size == 0 || group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0);
     ((size as usize) < zones && !is_filled).then(|| Finding {
         rule: Rule::EmptyZone,
         severity: Severity::Warning,
@@ -72,17 +180,14 @@ pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {
 
 pub(super) fn no_headroom(world: &World) -> Option<Finding> {
     let group = &world.group;
-    let promised = world.slo.min_serving.of(group.size);
+    let promised = promised(world);
     // An autoscaler follows the demand by itself.
-    let for_demand = world.load.as_ref().filter(|_| group.auto_scale.is_none()).map_or(0, |load| {
-        let peak = load.demand.steps.iter().map(|(_, demand)| *demand).fold(0.0, f64::max);
-        (peak / load.vm_capacity).ceil() as u32
-    });
+    let for_demand = vms_for_peak(world).filter(|_| group.auto_scale.is_none()).unwrap_or(0);
     let (needed, why) = match for_demand > promised {
         true => (for_demand, "the peak of the demand"),
         false => (promised, "slo.min_serving"),
     };
-    (group.preemptible && needed >= group.size).then(|| Finding {
+    (group.preemptible && needed >= group.size && group.size > 0).then(|| Finding {
         rule: Rule::NoHeadroom,
         severity: Severity::Serious,
         problem: format!(

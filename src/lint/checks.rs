@@ -1,11 +1,14 @@
 //! Whether a broken VM is healed, and only a broken one.
 
 use super::{Finding, Rule, Severity};
-use crate::model::time::exact;
+use crate::model::time::{SECOND, exact};
 use crate::model::{Check, GroupSpec, HealingAction, Millis};
 
+/// A live migration usually pauses a VM for no longer than this.
+const LONGEST_PAUSE: Millis = 10 * SECOND;
+
 pub(super) fn no_health_check(group: &GroupSpec) -> Option<Finding> {
-    let consequence = match group.balancer {
+    let consequence = match group.balancer.filter(|balancer| balancer.checks) {
         Some(_) => {
             "A hung application is never healed. The balancer stops sending it traffic, but its \
              check restarts nothing, so the group shrinks unseen."
@@ -27,13 +30,13 @@ pub(super) fn healing_off(group: &GroupSpec) -> Option<Finding> {
         severity: Severity::Serious,
         problem: "auto_healing_action is none".into(),
         consequence: "A VM that crashes, hangs or is preempted stays down.".into(),
-        fix: "Set auto_healing_action to restart or recreate.".into(),
+        fix: "Set auto_healing_action to restart.".into(),
     })
 }
 
 /// A VM must pass every check, so one strict check is enough.
 pub(super) fn strict_check(group: &GroupSpec) -> Option<Finding> {
-    let balancer = group.balancer?.check;
+    let balancer = group.balancer.filter(|balancer| balancer.checks)?.check;
     let quickest = group.health_checks.iter().map(patience).min()?;
     let timeout = group.health_checks.iter().map(|check| check.timeout).min()?;
     let consequence = if quickest <= patience(&balancer) {
@@ -61,6 +64,23 @@ pub(super) fn strict_check(group: &GroupSpec) -> Option<Finding> {
         consequence,
         fix: "Give health_check a longer timeout and a higher unhealthy_threshold than the \
               balancer's."
+            .into(),
+    })
+}
+
+pub(super) fn migration_restarts(group: &GroupSpec) -> Option<Finding> {
+    let quickest = group.health_checks.iter().map(patience).min()?;
+    let heals = group.settings.auto_healing_action != HealingAction::None;
+    (heals && quickest <= LONGEST_PAUSE).then(|| Finding {
+        rule: Rule::MigrationRestarts,
+        severity: Severity::Warning,
+        problem: format!("the health check gives up on a silent VM after {}", exact(quickest)),
+        consequence: format!(
+            "A live migration can pause a VM for up to {}. The group then restarts a sound VM.",
+            exact(LONGEST_PAUSE)
+        ),
+        fix: "Give health_check more time, as with interval 5s, timeout 3s and \
+              unhealthy_threshold 3."
             .into(),
     })
 }

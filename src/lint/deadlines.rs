@@ -2,9 +2,9 @@
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::{Finding, Rule, Severity};
+use super::{Finding, REPLACES_THE_GROUP, Rule, Severity};
 use crate::model::time::{LONGEST, MINUTE, SECOND, exact};
-use crate::model::{Check, Distribution, Millis, World};
+use crate::model::{Balancer, Check, Distribution, GroupSpec, Millis, Strategy, World};
 
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
 const FAST_BOOTS: f64 = 0.01;
@@ -17,6 +17,8 @@ struct Stage<'a> {
     key: &'static str,
     deadline: Option<Millis>,
     checks: &'a [Check],
+    /// Terraform replaces the group to change the balancer's deadline, so other fixes come first.
+    is_of_balancer: bool,
 }
 
 pub(super) fn findings(world: &World) -> Vec<Finding> {
@@ -26,13 +28,14 @@ pub(super) fn findings(world: &World) -> Vec<Finding> {
         key: "max_checking_health_duration",
         deadline: group.max_checking_health_duration,
         checks: &group.health_checks,
+        is_of_balancer: false,
     };
-    let awaited = group.balancer.as_ref().filter(|balancer| !balancer.ignore_health_checks);
-    let opening = awaited.map(|balancer| Stage {
+    let opening = awaited_balancer(group).map(|balancer| Stage {
         status: "OPENING_TRAFFIC",
         key: "max_opening_traffic_duration",
         deadline: balancer.max_opening_traffic_duration,
         checks: std::slice::from_ref(&balancer.check),
+        is_of_balancer: true,
     });
     let stages = [checking].into_iter().filter(|it| !it.checks.is_empty()).chain(opening);
     // The first stage is the one that waits for the application, and where a dead one sticks.
@@ -43,7 +46,42 @@ pub(super) fn findings(world: &World) -> Vec<Finding> {
     stages.enumerate().filter_map(judge).collect()
 }
 
-fn no_deadline(Stage { status, key, .. }: &Stage) -> Finding {
+pub(super) fn running_too_early(world: &World) -> Option<Finding> {
+    let group = &world.group;
+    let slow_boot = quantile(&world.timings.boot, MOST_BOOTS);
+    let waits = !group.health_checks.is_empty()
+        || awaited_balancer(group).is_some()
+        || group.startup_duration >= slow_boot;
+    (!waits && group.settings.strategy == Strategy::Proactive).then(|| Finding {
+        rule: Rule::RunningTooEarly,
+        severity: Severity::Warning,
+        problem: format!(
+            "VMs count as running before they serve: startup_duration is {}, and a slow boot \
+             (timings.boot) takes {}",
+            exact(group.startup_duration),
+            rounded(slow_boot)
+        ),
+        consequence: "A rollout stops the next VM while the last one still boots, so more VMs are \
+                      out than max_unavailable says."
+            .into(),
+        fix: format!("Add a health_check, or raise startup_duration to {}.", rounded(slow_boot)),
+    })
+}
+
+/// The balancer, if a starting VM waits for its check.
+fn awaited_balancer(group: &GroupSpec) -> Option<&Balancer> {
+    group.balancer.as_ref().filter(|balancer| balancer.checks && !balancer.ignore_health_checks)
+}
+
+fn no_deadline(Stage { status, key, is_of_balancer, .. }: &Stage) -> Finding {
+    let long_enough = "to a few times the application's start-up";
+    let fix = match is_of_balancer {
+        false => format!("Set {key} {long_enough}."),
+        true => format!(
+            "Add a health_check, and set max_checking_health_duration {long_enough}. Avoid {key}: \
+             {REPLACES_THE_GROUP}."
+        ),
+    };
     Finding {
         rule: Rule::NoDeadline,
         severity: Severity::Warning,
@@ -52,7 +90,7 @@ fn no_deadline(Stage { status, key, .. }: &Stage) -> Finding {
             "One that never turns healthy waits in {status} for ever. It holds its place in \
              max_unavailable or max_expansion, which can block all healing and updates."
         ),
-        fix: format!("Set {key} to a few times the application's start-up."),
+        fix,
     }
 }
 
@@ -91,12 +129,21 @@ fn too_short(stage: &Stage, deadline: Millis, booting: Option<&World>) -> Option
         }
         Severity::Warning => "Some sound VMs are stopped before they pass, and must start again.",
     };
+    let raised = exact((2 * ample).next_multiple_of(MINUTE));
+    let last_resort = format!("Raising {key} to {raised} also works, but {REPLACES_THE_GROUP}.");
+    let fix = match stage.is_of_balancer {
+        false => format!("Raise {key} to {raised} or more."),
+        true if deadline < passing(1) => {
+            format!("Lower the balancer's interval or its healthy_threshold. {last_resort}")
+        }
+        true => format!("Add a health_check, which waits for the boot first. {last_resort}"),
+    };
     Some(Finding {
         rule,
         severity,
         problem: format!("{key} is {shown}, but {cause}"),
         consequence: consequence.into(),
-        fix: format!("Raise {key} to {} or more.", exact((2 * ample).next_multiple_of(MINUTE))),
+        fix,
     })
 }
 

@@ -3,12 +3,15 @@
 mod capacity;
 mod checks;
 mod deadlines;
+mod replacements;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use capacity::spare_vms;
 
 use crate::model::World;
 
-#[derive(Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Finding {
     pub rule: Rule,
     pub severity: Severity,
@@ -21,7 +24,7 @@ pub(crate) struct Finding {
 }
 
 /// Users name these to silence them, so a name never changes.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Rule {
     NoHealthCheck,
@@ -35,9 +38,15 @@ pub(crate) enum Rule {
     NoDeadline,
     NoSpareQuota,
     NoHeadroom,
+    RolloutBreaksSlo,
+    ZoneLoss,
+    StatefulExpansion,
+    HandMadeTargets,
+    MigrationRestarts,
+    RunningTooEarly,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Severity {
     /// An ordinary fault, restart or update will cause an outage, or will never be healed.
@@ -45,21 +54,37 @@ pub(crate) enum Severity {
     Warning,
 }
 
-/// The serious ones first.
-pub(crate) fn findings(world: &World) -> Vec<Finding> {
+/// The serious ones first. An SLO that the user has not stated is only our guess, so breaking it is
+/// not serious.
+pub(crate) fn findings(world: &World, slo_is_stated: bool) -> Vec<Finding> {
     let group = &world.group;
     let found = [
         checks::no_health_check(group),
         checks::healing_off(group),
         checks::strict_check(group),
+        checks::migration_restarts(group),
         capacity::all_unavailable(group),
+        capacity::rollout_breaks_slo(world, slo_is_stated),
         capacity::one_zone(group),
         capacity::empty_zone(group),
+        capacity::zone_loss(world),
         capacity::no_spare_quota(group),
         capacity::no_headroom(world),
+        replacements::stateful_expansion(group),
+        replacements::hand_made_targets(group),
+        deadlines::running_too_early(world),
     ];
     let mut findings: Vec<_> =
         found.into_iter().flatten().chain(deadlines::findings(world)).collect();
     findings.sort_by_key(|finding| finding.severity);
     findings
+}
+
+/// Goes with every piece of advice to change a key for which `replaces_the_group` holds.
+pub(crate) const REPLACES_THE_GROUP: &str =
+    "Terraform can change it only by destroying the whole group and creating it again";
+
+/// Whether Terraform replaces the group to change this key, which is written without `group.`.
+pub(crate) fn replaces_the_group(key: &str) -> bool {
+    matches!(key, "balancer" | "balancer.kind" | "balancer.max_opening_traffic_duration")
 }

@@ -12,10 +12,19 @@ pub(crate) fn findings_text(name: &str, findings: &[Finding], silenced: usize) -
     format!("{paragraphs}{name}: {}\n", summary(serious, findings.len() - serious, silenced))
 }
 
-fn paragraph(finding: &Finding) -> String {
+/// A finding among the results of a simulation.
+pub(super) fn sentence(finding: &Finding) -> String {
+    format!("{}. {} {}", heading(finding), finding.consequence, finding.fix)
+}
+
+fn heading(finding: &Finding) -> String {
     let severity = if finding.severity == Severity::Serious { "serious" } else { "warning" };
     let rule = finding.rule.to_possible_value().unwrap_or_else(|| "".into());
-    let heading = format!("{severity} [{}]: {}", rule.get_name(), finding.problem);
+    format!("{severity} [{}]: {}", rule.get_name(), finding.problem)
+}
+
+fn paragraph(finding: &Finding) -> String {
+    let heading = heading(finding);
     let parts = [("", &heading), ("  ", &finding.consequence), ("  Fix: ", &finding.fix)];
     parts.map(|(lead, text)| indented(lead, "  ", text)).concat() + "\n"
 }

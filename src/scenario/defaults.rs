@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::time::{DAY, HOUR, MINUTE, NEVER, SECOND};
+use crate::model::time::{HOUR, MINUTE, NEVER, SECOND};
 use crate::model::{Distribution, HazardStep, Millis};
 
 pub(super) const RUNS: u64 = 1_000;
@@ -70,68 +70,6 @@ impl DefaultTiming {
         }
     }
 }
-
-/// A recurring event that an imported group is given.
-pub(crate) struct DefaultEvent {
-    pub what: &'static str,
-    pub kind: &'static str,
-    /// The key that `period` is the value of.
-    pub trigger: &'static str,
-    pub period: Millis,
-    /// Its other keys as a scenario would write them, each after a comma.
-    pub rest: &'static str,
-    pub plausible: [Millis; 2],
-    pub basis: &'static str,
-}
-
-pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 5] = [
-    DefaultEvent {
-        what: "One VM crashes",
-        kind: "crash",
-        trigger: "mtbf",
-        period: 240 * DAY,
-        rest: "",
-        plausible: [60 * DAY, 1000 * DAY],
-        basis: "234 days among 400 physical servers (InfiniteHBD)",
-    },
-    DefaultEvent {
-        what: "One VM's application hangs until it is restarted",
-        kind: "hang",
-        trigger: "mtbf",
-        period: 30 * DAY,
-        rest: "",
-        plausible: [DAY, 180 * DAY],
-        basis: "a guess",
-    },
-    DefaultEvent {
-        what: "Half the group hangs, and recovers by itself",
-        kind: "hang",
-        trigger: "mean_interval",
-        period: 30 * DAY,
-        rest: ", share: 50%, lasts: {lognormal: {median: 5m, sigma: 1}}",
-        plausible: [3 * DAY, 300 * DAY],
-        basis: "a guess",
-    },
-    DefaultEvent {
-        what: "A zone is lost, for as long as in 118 compute incidents of the Cloud Uptime Archive",
-        kind: "zone_outage",
-        trigger: "mean_interval",
-        period: 365 * DAY,
-        rest: ", lasts: {lognormal: {median: 110m, sigma: 1.25}}",
-        plausible: [122 * DAY, 1825 * DAY],
-        basis: "the rate is a guess",
-    },
-    // Gaps of this shape last 23 minutes on average, which is 2% of 19 hours.
-    DefaultEvent {
-        what: "A zone has no room for preemptible VMs, 2% of the time",
-        kind: "no_capacity",
-        trigger: "mean_interval",
-        period: 19 * HOUR,
-        rest: ", lasts: {lognormal: {median: 10m, sigma: 1.3}}",
-        plausible: [HOUR, 190 * HOUR],
-        basis: "a guess, between published traces of spot markets",
-    },
-];
 
 /// The least and the most that a hazard of preemption could plausibly be multiplied by.
 pub(crate) const PLAUSIBLE_HAZARD: [f64; 2] = [0.1, 2.0];

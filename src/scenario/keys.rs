@@ -35,6 +35,12 @@ pub(crate) fn canonical_key(typed: &str) -> String {
     if ALL.iter().any(|known| known == first) { key } else { format!("group.{key}") }
 }
 
+/// A key as results name it: in full, but without `group.`.
+pub(crate) fn short_key(typed: &str) -> String {
+    let key = canonical_key(typed);
+    key.strip_prefix("group.").unwrap_or(&key).to_owned()
+}
+
 /// The service's sections, which a scenario flattens into `group`, and the keys that stand for each.
 const SERVICE_SECTIONS: [(&str, &str); 6] = [
     ("scale_policy", "`group.size` or `group.auto_scale`"),

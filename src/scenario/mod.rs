@@ -6,8 +6,10 @@
 mod axis;
 mod build;
 mod decode;
+mod default_events;
 mod defaults;
 mod demand;
+mod difference;
 mod error;
 mod format;
 mod history;
@@ -17,23 +19,26 @@ mod overrides;
 mod parse;
 mod sources;
 mod tree;
+mod yardstick;
 
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
 pub(crate) use axis::{Axis, count_combinations};
-pub(crate) use defaults::{
-    Assumption, DEFAULT_EVENTS, DEFAULT_TIMINGS, DefaultEvent, GOOGLE_2019, PLAUSIBLE_HAZARD,
-};
+pub(crate) use default_events::{DEFAULT_EVENTS, default_events};
+pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HAZARD};
+pub(crate) use difference::KeyChange;
 pub use error::ScenarioError;
 pub(crate) use format::{read_share, schema};
-pub(crate) use keys::canonical_key;
+pub(crate) use keys::{canonical_key, short_key};
 pub(crate) use overrides::{Override, split_assignment};
 pub(crate) use sources::Files;
+pub(crate) use yardstick::Held;
 
 use crate::model::World;
 use build::Built;
+use error::Origin;
 use sources::{NoFiles, Sources};
 use tree::{Node, Value};
 
@@ -88,9 +93,31 @@ impl Input {
             overrides::lay_over(&mut group, own);
             own.value = group.value;
         }
+        if self.imported {
+            renew_default_events(&mut tree, overrides)?;
+        }
         late.iter().try_for_each(|it| it.apply(&mut tree))?;
         Ok(tree)
     }
+}
+
+/// Makes the default events those of the zones and the kind of VM that the overrides will leave.
+fn renew_default_events(tree: &mut Node, overrides: &[Override]) -> Result<(), ScenarioError> {
+    let decides_them =
+        |it: &&Override| it.key.starts_with("group.zones") || it.key == "group.preemptible";
+    if overrides.iter().all(|it| !decides_them(&it)) {
+        return Ok(());
+    }
+    let mut changed = tree.clone();
+    overrides.iter().filter(decides_them).try_for_each(|it| it.apply(&mut changed))?;
+    let group = decode::decode::<format::File>(&changed)?.group.unwrap_or_default();
+    let quoted = |zone: &str| serde_json::Value::from(zone).to_string();
+    let zones = group.zones.map_or(vec![quoted(defaults::ZONE)], |zones| {
+        zones.iter().map(|zone| quoted(&zone.0)).collect()
+    });
+    let events = default_events(&zones, group.preemptible.unwrap_or(false));
+    *tree.slot("events", &Origin::Unknown) = parse::value(&events, &Origin::Unknown)?;
+    Ok(())
 }
 
 impl Scenario {

@@ -6,7 +6,10 @@ use super::account::{Account, findings_of_both, listed};
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::robustness;
 use crate::decide::NEGLIGIBLE_COST;
-use crate::decide::summary::{Advice, Finalist, Place, Standing, Tuning};
+use crate::decide::summary::{Advice, Finalist, Harm, LeftOut, Place, Standing, Tuning};
+use crate::lint::Severity;
+use crate::report::lint;
+use crate::report::results::cautions;
 use crate::report::results::phrases::{extent, how_often, objective};
 use crate::report::words::{counted, percent};
 
@@ -20,6 +23,7 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
         to_paste.push(("In the service's YAML".to_owned(), tuning.paste.yaml.clone()));
     }
     facts.extend([("Tied", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
+    facts.push(("Not tried", tuning.search.left_out.iter().map(left_out).collect()));
     facts.extend(robustness::facts(tuning));
     Account {
         about: &tuning.about,
@@ -45,6 +49,17 @@ fn verdict(tuning: &Tuning) -> String {
     };
     let record = format!("{subject} misses the SLO in {}", how_often(best.outcome.missed_slo));
     let limit = percent(tuning.max_miss);
+    if tuning.lint.iter().any(|finding| finding.severity == Severity::Serious) {
+        let nearest = match tuning.verdict {
+            Advice::Keep => "No change to them does better".to_owned(),
+            Advice::Change => format!("It helps to c{}", &advice[1..]),
+        };
+        return format!(
+            "The keys that were searched cannot make this group safe: see the serious finding \
+             below. {nearest}. {}.",
+            record.replacen("It ", "The group ", 1)
+        );
+    }
     match best.standing {
         Standing::Below => format!("{advice}. {record}, within the limit of {limit}."),
         Standing::Unclear => format!(
@@ -67,29 +82,26 @@ fn findings(tuning: &Tuning) -> Vec<String> {
         ("the recommended setting", &best.outcome, &best.setup),
         ("the current setting", if best.current { &best.outcome } else { &left }, &current.setup),
     ]);
-    if best.standing == Standing::Above && !tuning.recommended.contains_key("size") {
-        let size = best.setup.size;
-        findings.push(format!(
-            "It may take more VMs or another health check. Search those too, as in --vary \
-             size={size}..{}.",
-            size + size.div_ceil(2)
-        ));
-    }
-    if best.setup.slo != current.setup.slo {
-        findings.push(format!(
-            "The SLO moves with the keys that were searched; it is now {}. To hold it still, \
-             give slo.min_serving as a number.",
-            objective(&current.setup)
-        ));
-    }
-    if tuning.rollouts_untested {
-        findings.push(format!(
-            "The scenario has no `update` event, and at max_unavailable={} a rollout would leave \
-             too few VMs serving. Add one, such as {{kind: update, every: 7d}}, and tune again.",
-            best.setup.max_unavailable
-        ));
-    }
+    let serious = tuning.lint.iter().filter(|finding| finding.severity == Severity::Serious);
+    findings.splice(..0, serious.map(|it| format!("Fix this first, {}", lint::sentence(it))));
+    findings.extend(cautions::other_size(&current.setup, &best.setup));
+    findings.extend(cautions::no_release(&best.setup, current.setup.max_unavailable));
+    findings.extend(edits(tuning, best).filter_map(|(key, _)| cautions::replaced_by(key)));
     findings
+}
+
+fn left_out(LeftOut { assignments, harm }: &LeftOut) -> String {
+    format!("{}: {}", assignments.join(", "), harm_of(harm))
+}
+
+fn harm_of(harm: &Harm) -> String {
+    match harm {
+        Harm::Serious(finding) => finding.problem.clone(),
+        Harm::Refused(reason) => reason.clone(),
+        Harm::TakesTooManyOut => "more VMs could be out at once than the SLO can spare".into(),
+        Harm::HandMadeTargets => "hand-made targets send no traffic to a new VM".into(),
+        Harm::MovesState => "the VMs own data or addresses, so they must not be replaced".into(),
+    }
 }
 
 fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
@@ -97,6 +109,8 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
     let (before, after, difference) = (&current.outcome, &best.outcome, &best.against_current);
     let [mut gains, mut costs] =
         Change { before, after, difference, confidence: tuning.confidence }.gains_and_costs();
+    gains
+        .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Place::MoreStalls {
         gains.push("fewer runs that end with healing stalled or looping".to_owned());
     }
@@ -136,7 +150,13 @@ fn equals(tuning: &Tuning) -> Vec<String> {
 fn safer(tuning: &Tuning) -> Option<String> {
     let gain = |it: &Finalist| -it.against_recommended.downtime_s.mean;
     let clearly = |it: &&Finalist| {
-        rises(it.against_recommended.downtime_s) == Some(false) && gain(it) > tuning.tolerance_s
+        let against = &it.against_recommended;
+        let is_worse_elsewhere = it.harm.is_some()
+            || against.missed_slo.losses > against.missed_slo.wins
+            || it.setup.counts_lost_traffic() && against.lost_traffic.mean > 0.0;
+        rises(against.downtime_s) == Some(false)
+            && gain(it) > tuning.tolerance_s
+            && !is_worse_elsewhere
     };
     let safest =
         tuning.finalists.iter().filter(clearly).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;

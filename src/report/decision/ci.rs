@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::compare::{HEADINGS, cells};
+use super::compare::{HEADINGS, cells, changes};
 use super::gate::{Test, account, tests};
 use crate::decide::summary::{Gate, Ruling};
 use crate::sheet::printable;
@@ -23,6 +23,10 @@ pub(crate) fn markdown(gate: &Gate) -> String {
         let line = |cells: &[String; 4]| format!("| {} |\n", cells.join(" | "));
         let head = line(&HEADINGS.map(str::to_owned)) + "|---|---:|---:|---:|\n";
         head + &cells(&baseline.comparison).iter().map(line).collect::<String>()
+    }));
+    blocks.extend(gate.baseline.as_ref().map(|baseline| {
+        let lines: String = changes(&baseline.comparison).iter().map(|line| code(line)).collect();
+        format!("What differs:\n\n{lines}")
     }));
     let reproduce = ("To reproduce this".to_owned(), gate.about.reproduce.clone());
     let commands = account.to_paste.iter().chain([&reproduce]);

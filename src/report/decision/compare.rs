@@ -2,14 +2,17 @@
 
 use super::account::{Account, findings_of_both};
 use super::change::{self, Change, bill, signed_duration, signed_number, signed_percent};
-use crate::decide::summary::{Comparison, Difference, Discord, Largest, Side};
+use crate::decide::summary::{Comparison, Difference, Discord, Largest, Side, Verdicts};
 use crate::experiment::summary::Outcome;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Chart};
 use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals};
+use crate::report::lint;
+use crate::report::results::cautions;
 use crate::report::results::layout::{self, Column};
 use crate::report::results::phrases::{extent, objective, range, settings};
 use crate::report::words::{count, counted, duration, number, percent};
+use crate::scenario::KeyChange;
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Verdict};
 
 pub(super) const HEADINGS: [&str; 4] = ["Figure", "Baseline", "Changed", "Difference"];
@@ -36,7 +39,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
         Change { before, after, difference, confidence: CONFIDENCE }.gains_and_costs();
     let mut facts = vec![
         ("Baseline", vec![settings(&baseline.setup).join(" ")]),
-        ("Changed", vec![settings(&changed.setup).join(" ")]),
+        ("What differs", changes(comparison)),
         ("SLO", vec![objective(&changed.setup)]),
         ("Run by run", vec![change::wins_and_losses(difference)]),
         ("You gain", gains),
@@ -52,7 +55,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
         about,
         extent: extent(&baseline.setup),
         verdict: verdict(comparison),
-        findings: other_slo(comparison).into_iter().chain(findings_of_both(sides)).collect(),
+        findings: [cautions(comparison), findings_of_both(sides)].concat(),
         facts,
         to_paste: difference.largest.map(replay).into_iter().collect(),
     }
@@ -80,10 +83,29 @@ fn verdict(comparison: &Comparison) -> String {
 
 /// What the verdict rests on.
 pub(super) fn evidence(comparison: &Comparison) -> String {
+    let Some(Verdicts { downtime, lost_traffic: Some(lost), .. }) = comparison.verdicts else {
+        return of_downtime(comparison, comparison.verdict);
+    };
+    let [before, after] = [&comparison.baseline, &comparison.changed]
+        .map(|side| percent(side.outcome.lost_traffic.mean));
+    let of_traffic = match lost {
+        Verdict::Better => format!("it loses {after} of the traffic, down from {before}"),
+        Verdict::Worse => format!("it loses {after} of the traffic, up from {before}"),
+        Verdict::Equivalent => "lost traffic is much the same".to_owned(),
+        Verdict::Undecided => format!("lost traffic, {after} against {before}, may be either way"),
+    };
+    let mut parts = [of_downtime(comparison, downtime), of_traffic];
+    if lost == comparison.verdict && downtime != lost {
+        parts.reverse();
+    }
+    parts.join("; ")
+}
+
+fn of_downtime(comparison: &Comparison, verdict: Verdict) -> String {
     let downtime = comparison.difference.downtime_s;
     let (runs, tolerance) = (comparison.changed.setup.runs, duration(comparison.tolerance_s));
     let offset = format!("downtime changes by {}", change::downtime_offset(downtime));
-    match (comparison.verdict, downtime.nonzero_runs) {
+    match (verdict, downtime.nonzero_runs) {
         (_, 0) => format!("it never made a difference to downtime in {}", counted(runs, "run")),
         (_, few @ ..FEWEST_NONZERO) => format!(
             "downtime differed in only {}, and a verdict takes {FEWEST_NONZERO}",
@@ -102,7 +124,60 @@ pub(super) fn to_settle(runs: Option<u64>, otherwise: &str) -> String {
     }
 }
 
-pub(super) fn other_slo(comparison: &Comparison) -> Option<String> {
+/// A line for each key that differs, up to a screenful. The lines hold the user's text.
+pub(super) fn changes(comparison: &Comparison) -> Vec<String> {
+    const MOST_LINES: usize = 12;
+    let line = |KeyChange { key, before, after }: &KeyChange| match (key.as_str(), before, after) {
+        ("events", Some(event), None) => format!("event removed: {event}"),
+        ("events", None, Some(event)) => format!("event added: {event}"),
+        _ => {
+            let [before, after] = [before, after].map(|it| it.as_deref().unwrap_or("unset"));
+            format!("{key} from {before} to {after}")
+        }
+    };
+    let mut lines: Vec<_> = comparison.changes.iter().take(MOST_LINES).map(line).collect();
+    match comparison.changes.len() - lines.len() {
+        // Results of format version 1 have only the limits.
+        0 if comparison.verdicts.is_none() => vec![settings(&comparison.changed.setup).join(" ")],
+        0 if lines.is_empty() => vec!["nothing".to_owned()],
+        0 => lines,
+        more => {
+            lines.push(format!("and {more} more, which summary.json lists"));
+            lines
+        }
+    }
+}
+
+/// What the verdict alone would hide. None of it holds the user's text.
+pub(super) fn cautions(comparison: &Comparison) -> Vec<String> {
+    let (before, after) = (&comparison.baseline.setup, &comparison.changed.setup);
+    let differs = |section: &str| comparison.changes.iter().any(|it| it.key.starts_with(section));
+    let shrinks_slo = after.size < before.size && after.target_range.is_none();
+    let held = (comparison.same_slo && (differs("slo.") || shrinks_slo)).then(|| {
+        "Both sides are held to the baseline's SLO, so that promising less gains nothing."
+            .to_owned()
+    });
+    let other_world = ["events", "timings.", "load"].into_iter().any(differs).then(|| {
+        "The sides differ in their events, timings or load, so the verdict is not about the \
+         group's settings alone."
+            .to_owned()
+    });
+    let untested = cautions::no_release(after, before.max_unavailable)
+        .filter(|_| comparison.verdict != Verdict::Worse)
+        .or_else(|| {
+            let ahead = comparison.verdict == Verdict::Worse;
+            cautions::no_release(before, after.max_unavailable).filter(|_| ahead)
+        });
+    let lint = |finding| format!("New in the change, {}", lint::sentence(finding));
+    [other_slo(comparison), held, cautions::other_size(before, after), other_world, untested]
+        .into_iter()
+        .flatten()
+        .chain(comparison.changes.iter().filter_map(|change| cautions::replaced_by(&change.key)))
+        .chain(comparison.new_findings.iter().map(lint))
+        .collect()
+}
+
+fn other_slo(comparison: &Comparison) -> Option<String> {
     (!comparison.same_slo).then(|| {
         format!(
             "The two sides are held to different SLOs, so a gain may be only a weaker promise. \

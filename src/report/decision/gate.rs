@@ -1,15 +1,15 @@
 //! The ruling of `mendsim check`.
 
 use super::account::Account;
-use super::compare::{self, evidence, other_slo, to_settle};
+use super::compare::{self, evidence, to_settle};
 use crate::decide::RUNS_TO_SHOW_NEVER_WORSE;
-use crate::decide::summary::{BaselineGate, Discord, Gate, Ruling, Side, SloGate};
+use crate::decide::summary::{BaselineGate, Discord, Gate, OwnSloGate, Ruling, Side, SloGate};
 use crate::metrics::replay::Recording;
 use crate::report::html::{Page, WorstRun};
 use crate::report::results::findings;
 use crate::report::results::phrases::{extent, objective, settings};
 use crate::report::words::{count, counted, percent};
-use crate::stats::{CONFIDENCE, Proportion};
+use crate::stats::{CONFIDENCE, Proportion, Verdict};
 
 /// One thing that the gate asks. Its words hold none of the user's text.
 pub(super) struct Test {
@@ -20,7 +20,7 @@ pub(super) struct Test {
 
 pub(crate) fn gate_text(gate: &Gate) -> String {
     let table = gate.baseline.as_ref().map(|it| compare::text_table(&it.comparison));
-    account(gate).text(table.unwrap_or_default())
+    with_changes(gate).text(table.unwrap_or_default())
 }
 
 pub(crate) fn gate_page(gate: &Gate, worst: Option<&Recording>) -> Page {
@@ -30,22 +30,46 @@ pub(crate) fn gate_page(gate: &Gate, worst: Option<&Recording>) -> Page {
         charts: comparison.map(compare::chart).into_iter().collect(),
         tables: comparison.map(compare::page_table).into_iter().collect(),
         worst_run: worst.map(|recording| WorstRun::new(&gate.about.name, setup, recording)),
-        ..account(gate).page("check")
+        ..with_changes(gate).page("check")
     }
 }
 
+fn with_changes(gate: &Gate) -> Account<'_> {
+    let mut account = account(gate);
+    let changes = gate.baseline.as_ref().map(|it| compare::changes(&it.comparison));
+    account.facts.extend(changes.map(|lines| ("What differs", lines)));
+    account
+}
+
+/// Its facts and findings hold none of the user's text.
 pub(super) fn account(gate: &Gate) -> Account<'_> {
     let Side { setup, outcome, .. } = &gate.checked;
     let line = |Test { name, ruling, reason }| (name, vec![format!("{}. {reason}", word(ruling))]);
     let mut facts: Vec<_> = tests(gate).into_iter().map(line).collect();
     facts.extend([("SLO", vec![objective(setup)]), ("Setting", vec![settings(setup).join(" ")])]);
-    let other_slo = gate.baseline.as_ref().and_then(|it| other_slo(&it.comparison));
+    facts.extend(
+        gate.own_slo.as_ref().map(|own| ("Its own SLO", vec![objective(&own.checked.setup)])),
+    );
+    let mut cautions = Vec::new();
+    if let Some(baseline) = &gate.baseline {
+        let (before, after) =
+            (&baseline.comparison.baseline.setup, &baseline.comparison.changed.setup);
+        let asks_less = after.size < before.size
+            || baseline.comparison.changes.iter().any(|change| change.key.starts_with("slo."));
+        if gate.accepts_slo {
+            facts.push(("Not gated", vec![no_worse(baseline).reason]));
+            facts.push(("Baseline's SLO", vec![objective(before)]));
+        } else if asks_less && gate.verdict == Ruling::Fail {
+            cautions.push("If the smaller group or the new SLO is meant, add --accept-slo.".into());
+        }
+        cautions.splice(..0, compare::cautions(&baseline.comparison));
+    }
     let replay = ("To see the worst run".to_owned(), setup.replay(outcome.worst_run.run) + "\n");
     Account {
         about: &gate.about,
         extent: extent(setup),
         verdict: headline(gate.verdict).to_owned(),
-        findings: other_slo.into_iter().chain(findings(outcome, setup)).collect(),
+        findings: [cautions, findings(outcome, setup)].concat(),
         facts,
         to_paste: (gate.verdict == Ruling::Fail).then_some(replay).into_iter().collect(),
     }
@@ -69,7 +93,12 @@ fn word(ruling: Ruling) -> &'static str {
 
 pub(super) fn tests(gate: &Gate) -> Vec<Test> {
     let slo = gate.slo.as_ref().map(|slo| within_slo(slo, gate.checked.outcome.missed_slo));
-    slo.into_iter().chain(gate.baseline.as_ref().map(no_worse)).collect()
+    let own = gate.own_slo.as_ref().map(|OwnSloGate { gate, checked }| Test {
+        name: "Meets its own",
+        ..within_slo(gate, checked.outcome.missed_slo)
+    });
+    let baseline = gate.baseline.as_ref().filter(|_| !gate.accepts_slo).map(no_worse);
+    [slo, own, baseline].into_iter().flatten().collect()
 }
 
 fn within_slo(gate: &SloGate, misses: Proportion) -> Test {
@@ -92,8 +121,10 @@ fn within_slo(gate: &SloGate, misses: Proportion) -> Test {
 }
 
 fn no_worse(BaselineGate { verdict, more_misses, comparison }: &BaselineGate) -> Test {
+    let is_on_downtime = comparison.verdicts.is_none_or(|it| it.lost_traffic.is_none());
+    let is_never_worse = is_on_downtime && comparison.difference.losses == 0;
     let mut reason = match comparison.difference.wins {
-        wins @ 1.. if comparison.difference.losses == 0 => format!(
+        wins @ 1.. if is_never_worse => format!(
             "Against the baseline, {} had less downtime and none had more.",
             counted(wins, "run")
         ),
@@ -104,7 +135,9 @@ fn no_worse(BaselineGate { verdict, more_misses, comparison }: &BaselineGate) ->
         let (losses, wins) = (counted(losses, "run"), count(wins));
         reason +=
             &format!(" {losses} missed the SLO only with the change, and {wins} only without.");
-    } else if *verdict == Ruling::Undecided && comparison.difference.losses == 0 {
+    } else if *verdict == Ruling::Undecided
+        && (is_never_worse || comparison.verdict == Verdict::Equivalent)
+    {
         reason += &format!(" It takes {RUNS_TO_SHOW_NEVER_WORSE} runs to pass on that.");
     } else if *verdict == Ruling::Undecided {
         reason += &format!(" {}", to_settle(comparison.runs_to_settle, "raise --tolerance"));

@@ -63,7 +63,7 @@ fn written(amount: &Amount) -> String {
 }
 
 pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
-    let Sensitivity { reference, inputs, .. } = tuning.sensitivity.as_ref()?;
+    let Sensitivity { reference, as_given_s, inputs, .. } = tuning.sensitivity.as_ref()?;
     let reference = &tuning.finalists[*reference];
     let subtitle = format!(
         "{}: {}, against {}",
@@ -73,7 +73,8 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     );
     let as_given = charts::Difference {
         label: "as in the scenario".to_owned(),
-        seconds: reference.against_recommended.downtime_s.map(|seconds| 0.0 - seconds),
+        seconds: as_given_s
+            .unwrap_or(reference.against_recommended.downtime_s.map(|seconds| 0.0 - seconds)),
     };
     let end = |end: &End| charts::End {
         difference: charts::Difference { label: written(&end.value), seconds: end.downtime_s },

@@ -60,6 +60,7 @@ fn place(tuning: &Tuning, finalist: &Finalist) -> String {
     let place = match finalist.place {
         Place::Tied if finalist.setting == tuning.recommended => "recommended",
         Place::Tied => "tied",
+        Place::Harmful => "unsafe",
         Place::NotBelowLimit if finalist.standing == Standing::Unclear => "near the limit",
         Place::NotBelowLimit => "over the limit",
         Place::MoreMisses => "more misses",

@@ -16,7 +16,7 @@ pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page 
         name: about.name.clone(),
         command: "sweep",
         verdict: results::sweep_verdict(sweep),
-        findings: results::sweep_findings(sweep),
+        findings: [results::cautions::of_sweep(sweep), results::sweep_findings(sweep)].concat(),
         facts: first_rank(sweep).into_iter().collect(),
         charts: charts::of_sweep(sweep),
         tables: vec![ranking(sweep)],

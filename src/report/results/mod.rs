@@ -1,5 +1,6 @@
 //! The results of runs and sweeps, in words and for programs.
 
+pub(crate) mod cautions;
 mod findings;
 pub(crate) mod layout;
 pub(crate) mod phrases;

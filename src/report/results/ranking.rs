@@ -1,7 +1,7 @@
 //! The ranking of a sweep, as a table for a terminal.
 
 use super::layout::{self, Column, paragraph};
-use crate::experiment::summary::{Outcome, Ranked, SweepSummary};
+use crate::experiment::summary::{Criterion, Outcome, Ranked, SweepSummary};
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::sheet::printable;
 use crate::stats::{FEWEST_NONZERO, Interval};
@@ -87,9 +87,16 @@ fn coarse(seconds: f64) -> f64 {
 }
 
 fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
-    let mut legend = "Ranked run against run by missing the SLO, then downtime, then lost \
-                      traffic. Settings that cannot be told apart share a rank, in no order."
-        .to_owned();
+    let name = |criterion| match criterion {
+        Criterion::MissedSlo => "missing the SLO",
+        Criterion::Downtime => "downtime",
+        Criterion::LostTraffic => "lost traffic",
+    };
+    let order = sweep.ranked_by.iter().flatten().copied().map(name).collect::<Vec<_>>();
+    let mut legend = format!(
+        "Ranked run against run by {}. Settings that cannot be told apart share a rank, in no order.",
+        order.join(", then ")
+    );
     let mut downtimes = rows.iter().map(|ranked| ranked.outcome.metrics.downtime_s);
     if downtimes.clone().any(|downtime| downtime.rough) {
         legend += " ~ marks a rough interval, which a few long outages dominate.";

@@ -5,7 +5,7 @@ use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, objective, settings, small_print};
 use super::ranking::ranking;
 use super::run::worst_run;
-use super::sweep_verdict;
+use super::{cautions, sweep_verdict};
 use crate::experiment::Plan;
 use crate::experiment::summary::{Axis, Ranked, Setup, Skipped, SweepSummary, assignments};
 use crate::report::words::counted;
@@ -14,13 +14,14 @@ use crate::sheet::printable;
 pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
     let Ranked { combination, outcome, .. } = &sweep.combinations[sweep.featured];
     let no_faults = no_faults_in(sweep).map(|line| bullet(&line)).unwrap_or_default();
+    let cautions: String = cautions::of_sweep(sweep).iter().map(|it| bullet(it)).collect();
     let stalls: String = stalls_in(sweep).iter().map(|stall| bullet(stall)).collect();
     let slo = common(sweep, objective).unwrap_or_else(|| "differs between the settings".to_owned());
     let worst =
         format!("with {}, {}", sweep.label(&combination.values), worst_run(&outcome.worst_run));
     let blocks = [
         heading(sweep),
-        paragraph(&sweep_verdict(sweep)) + &no_faults,
+        paragraph(&sweep_verdict(sweep)) + &no_faults + &cautions,
         ranking(sweep) + &stalls,
         labelled("SLO", &slo)
             + &labelled("Worst run", &worst)

@@ -26,6 +26,7 @@ pub(super) struct Built {
     pub warnings: Vec<String>,
     pub assumptions: Vec<Assumption>,
     pub definition: Option<String>,
+    pub states_slo: bool,
 }
 
 pub(super) fn build(
@@ -57,6 +58,7 @@ pub(super) fn build(
         assumptions: assumptions::of(&world, tree, imported),
         warnings: context.warnings,
         definition: group.from.clone(),
+        states_slo: tree.find("slo").is_some_and(|slo| !slo.entries().is_empty()),
         world,
     })
 }

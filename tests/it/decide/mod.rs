@@ -2,13 +2,19 @@
 
 mod check;
 mod compare;
+mod harmless;
+mod suggestions;
 mod tune;
 #[cfg(unix)]
 mod tutorial;
+mod yardstick;
+
+use std::fs;
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, repository};
 
 /// A rollout of ten VMs at 90 s each, all of it downtime: ceil(10 / max_unavailable) * 90 s.
 /// The SLO allows 540 s.
@@ -34,6 +40,33 @@ fn sandbox_with(scenario: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", scenario);
     sandbox
+}
+
+/// With the groups of `tests/cases/advice`.
+fn sandbox_with_groups() -> Sandbox {
+    fn copy(sandbox: &Sandbox, from: &Path, to: &str) {
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+            let name = format!("{to}/{}", entry.file_name().display());
+            if entry.path().is_dir() {
+                copy(sandbox, &entry.path(), &name);
+            } else {
+                sandbox.write(&name, fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+    let sandbox = Sandbox::new();
+    copy(&sandbox, repository("tests/cases/advice").as_ref(), ".");
+    sandbox
+}
+
+/// Saves a file under another name, with each of these replaced.
+#[track_caller]
+fn edit(sandbox: &Sandbox, [from, to]: [&str; 2], edits: &[[&str; 2]]) {
+    let edited = edits.iter().fold(sandbox.read(from), |text, [old, new]| {
+        assert!(text.contains(old), "{from} has no {old}");
+        text.replace(old, new)
+    });
+    sandbox.write(to, edited);
 }
 
 /// The exit status and the JSON of a command.

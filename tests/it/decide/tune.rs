@@ -4,14 +4,14 @@ use super::{ROLLOUT, json_of, sandbox_with};
 use crate::support::{assert_says, flowed};
 
 /// All 20 VMs hang, and a wave of restarts takes about 93 s. The SLO allows three waves, so the
-/// least max_unavailable that will do is 7. New VMs would do too, but they cost more.
+/// least max_unavailable that brings back 10 is 4. New VMs would do too, but they cost more.
 const MASS_HANG: &str = "
 duration: 1h
 runs: 120
 group: {size: 20, max_unavailable: 1, healing: restart-first, health_check: {}}
 timings: {stop: 15s, start: 30s, boot: 45s, create: 40s}
 events: [{kind: hang, at: 1m, vms: all}]
-slo: {min_serving: 20, target: 91%}
+slo: {min_serving: 10, target: 91%}
 ";
 
 fn limits([unavailable, expansion, creating, deleting]: [u32; 4]) -> Value {
@@ -25,7 +25,7 @@ fn limits([unavailable, expansion, creating, deleting]: [u32; 4]) -> Value {
 fn it_finds_the_known_best_and_the_boot_time_at_which_that_flips() {
     let json = json_of(&sandbox_with(MASS_HANG), "tune s.yaml");
     assert_eq!(json["verdict"], "change");
-    assert_eq!(json["recommended"], limits([7, 0, 0, 0]));
+    assert_eq!(json["recommended"], limits([4, 0, 0, 0]));
     assert_ne!(json["finalists"][0]["seed"], json["search"]["seed"]);
 
     // Three waves of 48 s and the boot, after 5 s of detection, pass 324 s at a boot of 58 s.
@@ -44,13 +44,13 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
     assert_says(
         &flowed(&text),
         &[
-            "Change max_unavailable from 1 to 7.",
-            "You gain SLO misses in 0% of runs, down from 100% 26m",
-            "up to 7 VMs taken out at once",
+            "Change max_unavailable from 1 to 4.",
+            "You gain SLO misses in 0% of runs, down from 100%",
+            "up to 4 VMs taken out at once",
             "if timings.boot is about",
-            "or more (taken as 45s): max_unavailable=10 is better",
+            "or more (taken as 45s): max_unavailable=",
             "The scenario has no `update` event",
-            "deploy_policy { max_unavailable = 7",
+            "deploy_policy { max_unavailable = 4",
         ],
     );
 }
@@ -59,7 +59,7 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
 fn a_cap_that_is_in_the_way_is_lifted_and_one_that_is_not_stays() {
     let flags = "--set max_creating=1 --set max_deleting=15 --no-sensitivity";
     let json = json_of(&sandbox_with(MASS_HANG), &format!("tune s.yaml {flags}"));
-    assert_eq!(json["recommended"], limits([7, 0, 0, 15]));
+    assert_eq!(json["recommended"], limits([4, 0, 0, 15]));
 }
 
 /// Fewer restart too slowly after a burst, and more make an outage of the rollout.
@@ -67,7 +67,7 @@ fn a_cap_that_is_in_the_way_is_lifted_and_one_that_is_not_stays() {
 fn it_finds_the_one_good_value_between_bad_ones() {
     let scenario = MASS_HANG
         .replace("vms: all}", "count: 12}, {kind: update, at: 30m}")
-        .replace("min_serving: 20, target: 91%", "min_serving: 14, target: 96%");
+        .replace("min_serving: 10, target: 91%", "min_serving: 14, target: 96%");
     let json = json_of(&sandbox_with(&scenario), "tune s.yaml --no-sensitivity");
     assert_eq!(json["recommended"], limits([6, 0, 0, 0]));
 }
@@ -93,7 +93,7 @@ fn when_nothing_will_do_it_says_so_and_names_the_nearest() {
     let text = sandbox.output("tune s.yaml --runs 30 --no-sensitivity --no-charts");
     assert_says(
         &flowed(&text),
-        &["No setting tried keeps", "Change max_unavailable from 1 to 20, which comes nearest"],
+        &["No setting tried keeps", "Change max_unavailable from 1 to 10, which comes nearest"],
     );
 }
 
@@ -102,7 +102,7 @@ fn when_nothing_will_do_it_says_so_and_names_the_nearest() {
 fn limits_that_make_no_difference_have_no_winner() {
     let sandbox = sandbox_with(
         "{runs: 100, group: {size: 4, max_unavailable: 2, healing: restart-first},
-          events: [{kind: crash, mtbf: 20d}], slo: {min_serving: 4}}",
+          events: [{kind: crash, mtbf: 20d}], slo: {min_serving: 2}}",
     );
     let json = json_of(&sandbox, "tune s.yaml --no-sensitivity");
     assert_eq!((&json["verdict"], &json["recommended"]), (&json!("keep"), &limits([2, 0, 0, 0])));

@@ -45,7 +45,7 @@ fn a_sound_group_has_no_findings() {
 
 #[test]
 fn a_group_that_does_not_heal() {
-    assert_finds("health_check=null; balancer=null", "no-health-check!");
+    assert_finds("health_check=null; balancer=null", "no-health-check! running-too-early");
     assert_finds("auto_healing_action=none", "healing-off!");
 }
 
@@ -54,12 +54,13 @@ fn a_check_no_softer_than_the_balancers() {
     assert_finds("balancer={interval: 10s, timeout: 5s, unhealthy_threshold: 3}", "strict-check");
     assert_finds("balancer={interval: 10s, timeout: 5s, unhealthy_threshold: 2}", "");
     assert_finds("balancer={interval: 7s, timeout: 6s}", "strict-check");
-    assert_finds("health_check=[{interval: 30s}, {}]", "strict-check");
+    assert_finds("health_check=[{interval: 30s}, {}]", "strict-check migration-restarts");
+    assert_finds("balancer={kind: application, checks: false, interval: 1m}", "");
 }
 
 #[test]
 fn max_unavailable_at_the_size() {
-    assert_finds("max_unavailable=5", "");
+    assert_finds("max_unavailable=5; slo.min_serving=1", "");
     assert_finds("max_unavailable=6", "all-unavailable!");
 }
 
@@ -100,7 +101,8 @@ fn the_balancers_deadline_covers_the_boot_only_if_no_check_did() {
     assert_finds(deadline, "");
     let unchecked = format!("{deadline}; health_check=null");
     assert_finds(&unchecked, "no-health-check! impossible-deadline!");
-    assert_finds(&format!("{unchecked}; balancer.ignore_health_checks=true"), "no-health-check!");
+    let ignored = format!("{unchecked}; balancer.ignore_health_checks=true");
+    assert_finds(&ignored, "no-health-check! running-too-early");
 }
 
 #[test]
@@ -120,10 +122,12 @@ fn expansion_with_no_spare_quota() {
 
 #[test]
 fn preemptible_vms_with_no_headroom() {
-    assert_finds("slo.min_serving=6", "");
-    assert_finds("preemptible=true; slo.min_serving=5", "");
-    assert_finds("preemptible=true; slo.min_serving=6", "no-headroom!");
-    assert_finds("preemptible=true; load={demand: 510, vm_capacity: 100}", "no-headroom!");
+    assert_finds("slo.min_serving=6; max_unavailable=0", "zone-loss");
+    assert_finds("preemptible=true; slo.min_serving=5", "zone-loss");
+    let preemptible = "preemptible=true; max_unavailable=0";
+    assert_finds(&format!("{preemptible}; slo.min_serving=6"), "no-headroom! zone-loss");
+    let load = "load={demand: 510, vm_capacity: 100}";
+    assert_finds(&format!("{preemptible}; {load}"), "no-headroom! zone-loss");
 }
 
 #[test]
@@ -133,7 +137,54 @@ fn a_definition_is_linted_as_it_is_and_each_finding_can_be_silenced() {
     assert_eq!(ran.status, Some(1));
     assert_says(&ran.stdout, &["serious [no-health-check]", "never healed", "Fix: Add"]);
     assert_says(&ran.stderr, &["default events"]);
-    let silenced = sandbox.output("lint . --allow one-zone,no-health-check");
-    assert_says(&silenced, &["no findings, 1 silenced"]);
+    let silenced = sandbox.output("lint . --allow zone-loss,no-health-check,running-too-early");
+    assert_says(&silenced, &["no findings, 3 silenced"]);
     assert_says(&sandbox.refusal("lint . --allow no-check"), &["no-health-check"]);
+}
+
+#[test]
+fn a_rollout_that_leaves_too_little_is_serious_only_by_a_stated_slo_or_load() {
+    assert_finds("max_unavailable=2", "");
+    assert_finds("max_unavailable=3", "rollout-breaks-slo");
+    assert_finds("max_unavailable=3; slo.min_serving=4", "rollout-breaks-slo!");
+    assert_finds("max_unavailable=3; slo.min_serving=majority", "rollout-breaks-slo!");
+    assert_finds("max_unavailable=3; strategy=opportunistic", "");
+    let loaded = "slo.min_serving=1; load={demand: 400, vm_capacity: 100}";
+    assert_finds(&format!("{loaded}; max_unavailable=2"), "");
+    assert_finds(&format!("{loaded}; max_unavailable=3"), "rollout-breaks-slo!");
+}
+
+#[test]
+fn a_lost_zone_takes_the_most_vms_that_any_zone_has() {
+    assert_finds("size=7; slo.min_serving=4", "");
+    assert_finds("size=7; slo.min_serving=5", "zone-loss");
+    assert_finds("load={demand: 401, vm_capacity: 100}", "zone-loss");
+}
+
+#[test]
+fn new_vms_that_cannot_stand_in_for_old_ones() {
+    assert_finds("stateful=true", "stateful-expansion!");
+    assert_finds("stateful=true; max_expansion=0", "");
+    assert_finds(
+        "stateful=true; max_expansion=0; auto_healing_action=recreate",
+        "stateful-expansion!",
+    );
+    assert_finds("balancer.hand_made_targets=true", "hand-made-targets");
+    assert_finds("balancer.hand_made_targets=true; max_expansion=0", "");
+}
+
+#[test]
+fn a_check_that_gives_up_within_a_live_migration() {
+    assert_finds("health_check={interval: 6s, timeout: 4s}", "migration-restarts");
+    assert_finds("health_check={interval: 6s, timeout: 5s}", "");
+}
+
+#[test]
+fn a_rollout_that_does_not_wait_for_the_boot() {
+    let unchecked = "health_check=null; balancer=null";
+    assert_finds(
+        &format!("{unchecked}; startup_duration=59s"),
+        "no-health-check! running-too-early",
+    );
+    assert_finds(&format!("{unchecked}; startup_duration=60s"), "no-health-check!");
 }

@@ -1,0 +1,59 @@
+//! Settings that are never recommended, since the runs cannot show all the harm that they do.
+
+use super::summary::Harm;
+use crate::lint::{self, Finding, Rule, Severity, spare_vms};
+use crate::model::{HealingAction, World};
+
+/// Judges settings as changes to the current one.
+pub(super) struct Guard {
+    current: World,
+    /// Serious findings that no setting in the search is free of.
+    unavoidable: Vec<Rule>,
+}
+
+impl Guard {
+    pub fn new<'a>(current: &'a World, candidates: impl Iterator<Item = &'a World>) -> Self {
+        let mut guard = Self { current: current.clone(), unavoidable: Vec::new() };
+        let has_now: Vec<_> = serious(current).map(|finding| finding.rule).collect();
+        let possible = candidates.filter(|world| guard.harm_beyond_lint(world).is_none());
+        let rules = possible.map(|world| Vec::from_iter(serious(world).map(|it| it.rule)));
+        let no_new = rules.filter(|rules| rules.iter().all(|rule| has_now.contains(rule)));
+        guard.unavoidable =
+            [has_now.clone()].into_iter().chain(no_new).min_by_key(Vec::len).unwrap_or_default();
+        guard
+    }
+
+    pub fn harm(&self, world: &World) -> Option<Harm> {
+        let avoidable = serious(world).find(|finding| !self.unavoidable.contains(&finding.rule));
+        avoidable.map(Harm::Serious).or_else(|| self.harm_beyond_lint(world))
+    }
+
+    fn harm_beyond_lint(&self, world: &World) -> Option<Harm> {
+        let (old, new) = (&self.current.group, &world.group);
+        let (before, after) = (old.settings, new.settings);
+        let refused_now = self.current.refused_by_service();
+        let recreates = |action| action == HealingAction::Recreate;
+        let replaces_more = after.max_expansion > before.max_expansion
+            || after.max_unavailable == 0 && before.max_unavailable > 0
+            || recreates(after.auto_healing_action) && !recreates(before.auto_healing_action);
+        let moves_vms = new.zones != old.zones || new.preemptible != old.preemptible;
+        if let Some(reason) =
+            world.refused_by_service().into_iter().find(|it| !refused_now.contains(it))
+        {
+            Some(Harm::Refused(reason))
+        } else if after.max_unavailable > spare_vms(world).max(before.max_unavailable) {
+            Some(Harm::TakesTooManyOut)
+        } else if old.stateful && (replaces_more || moves_vms || !new.stateful) {
+            Some(Harm::MovesState)
+        } else if replaces_more && new.balancer.is_some_and(|it| it.hand_made_targets) {
+            Some(Harm::HandMadeTargets)
+        } else {
+            None
+        }
+    }
+}
+
+/// The SLO that `tune` is asked to keep counts as stated, even if it is the default.
+pub(super) fn serious(world: &World) -> impl Iterator<Item = Finding> + use<> {
+    lint::findings(world, true).into_iter().filter(|it| it.severity == Severity::Serious)
+}

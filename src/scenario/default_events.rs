@@ -1,0 +1,119 @@
+//! The events that a real definition is given, since it holds none.
+
+use super::PLAUSIBLE_HAZARD;
+use crate::model::Millis;
+use crate::model::time::{DAY, HOUR, exact};
+
+pub(crate) struct DefaultEvent {
+    what: &'static str,
+    pub kind: &'static str,
+    /// The key that `period` is the value of.
+    pub trigger: &'static str,
+    pub period: Millis,
+    /// Its other keys as a scenario would write them, each after a comma.
+    rest: &'static str,
+    pub plausible: [Millis; 2],
+    basis: &'static str,
+}
+
+/// Users name events by their numbers in `--set`, so a new one goes at the end.
+pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
+    DefaultEvent {
+        what: "One VM crashes",
+        kind: "crash",
+        trigger: "mtbf",
+        period: 240 * DAY,
+        rest: "",
+        plausible: [60 * DAY, 1000 * DAY],
+        basis: "234 days among 400 physical servers (InfiniteHBD)",
+    },
+    DefaultEvent {
+        what: "One VM's application hangs until it is restarted",
+        kind: "hang",
+        trigger: "mtbf",
+        period: 30 * DAY,
+        rest: "",
+        plausible: [DAY, 180 * DAY],
+        basis: "a guess",
+    },
+    DefaultEvent {
+        what: "Half the group hangs, and recovers by itself",
+        kind: "hang",
+        trigger: "mean_interval",
+        period: 30 * DAY,
+        rest: ", share: 50%, lasts: {lognormal: {median: 5m, sigma: 1}}",
+        plausible: [3 * DAY, 300 * DAY],
+        basis: "a guess",
+    },
+    DefaultEvent {
+        what: "A zone is lost, for as long as in 118 compute incidents of the Cloud Uptime Archive",
+        kind: "zone_outage",
+        trigger: "mean_interval",
+        period: 365 * DAY,
+        rest: ", lasts: {lognormal: {median: 110m, sigma: 1.25}}",
+        plausible: [122 * DAY, 1825 * DAY],
+        basis: "the rate is a guess",
+    },
+    // Gaps of this shape last 23 minutes on average, which is 2% of 19 hours.
+    DefaultEvent {
+        what: "A zone has no room for preemptible VMs, 2% of the time",
+        kind: "no_capacity",
+        trigger: "mean_interval",
+        period: 19 * HOUR,
+        rest: ", lasts: {lognormal: {median: 10m, sigma: 1.3}}",
+        plausible: [HOUR, 190 * HOUR],
+        basis: "a guess, between published traces of spot markets",
+    },
+    DefaultEvent {
+        what: "A release. Without one, nothing speaks against a high max_unavailable",
+        kind: "update",
+        trigger: "every",
+        period: 7 * DAY,
+        rest: "",
+        plausible: [DAY, 29 * DAY],
+        basis: "a guess",
+    },
+    DefaultEvent {
+        what: "A live migration pauses one VM. Without it, nothing speaks against a strict check",
+        kind: "hang",
+        trigger: "mtbf",
+        period: 30 * DAY,
+        rest: ", lasts: {uniform: {min: 0s, max: 10s}}",
+        plausible: [DAY, 180 * DAY],
+        basis: "the service documents the length; the rate is a guess",
+    },
+];
+
+/// The items of `events`, with comments. The zones are written as YAML already.
+pub(crate) fn default_events(zones: &[String], preemptible: bool) -> String {
+    let zones: Vec<_> = zones.iter().map(|zone| format!(", zone: {zone}")).collect();
+    let write = |default: &DefaultEvent| match default.kind {
+        "zone_outage" => default.written(&zones),
+        "no_capacity" if preemptible => preemption() + &default.written(&zones),
+        "no_capacity" => String::new(),
+        _ => default.written(&[String::new()]),
+    };
+    DEFAULT_EVENTS.iter().map(write).collect()
+}
+
+impl DefaultEvent {
+    /// Its comments, and a line for each place where it happens.
+    fn written(&self, places: &[String]) -> String {
+        let Self { what, kind, trigger, rest, basis, .. } = self;
+        let (period, [least, most]) = (exact(self.period), self.plausible.map(exact));
+        let comments = format!("  # {what}.\n  # Basis: {basis}. Plausible: {least} to {most}.\n");
+        let line = |place| format!("  - {{kind: {kind}{place}, {trigger}: {period}{rest}}}\n");
+        comments + &places.iter().map(line).collect::<String>()
+    }
+}
+
+fn preemption() -> String {
+    let [least, most] = PLAUSIBLE_HAZARD;
+    format!(
+        "  # A VM is preempted before its 24 hours are up.
+  # Basis: 1,442 preemptible VMs at Google in 2019, for want of such data on Yandex Cloud.
+  # Plausible: {least} to {most} times this.
+  - {{kind: preempt, hazard: google-2019}}
+"
+    )
+}

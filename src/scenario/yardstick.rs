@@ -1,0 +1,79 @@
+//! One SLO for all the settings that are compared, so that none wins by promising less.
+
+use super::{Scenario, ScenarioError, canonical_key};
+use crate::model::time::exact;
+use crate::model::{MinServing, Slo, World};
+
+/// A scenario under another's SLO.
+pub(crate) struct Held {
+    pub scenario: Scenario,
+    /// The `KEY=VALUE`s that this took, for the commands that we print.
+    pub assignments: Vec<String>,
+}
+
+impl Scenario {
+    /// Whether it gives any key of the SLO. If not, the SLO is only our guess.
+    pub(crate) fn states_slo(&self) -> bool {
+        self.built.states_slo
+    }
+
+    /// This scenario under the SLO of `standard`, but for the keys that were varied on purpose.
+    pub(crate) fn held_to(&self, standard: &World, varied: &[&str]) -> Result<Held, ScenarioError> {
+        let varied: Vec<_> = varied.iter().map(|key| canonical_key(key)).collect();
+        self.held_in(standard, |key| !varied.iter().any(|it| it == key || it == "slo"))
+    }
+
+    /// This scenario under the keys of the SLO that it states, and the others from `standard`.
+    pub(crate) fn under_stated_slo(&self, standard: &World) -> Result<Held, ScenarioError> {
+        self.held_in(standard, |key| self.written(key).is_none())
+    }
+
+    fn held_in(
+        &self,
+        standard: &World,
+        is_held: impl Fn(&str) -> bool,
+    ) -> Result<Held, ScenarioError> {
+        let own = self.world();
+        let (mut wanted, mut has) = (standard.slo, own.slo);
+        // A share may follow a target that moves only if a load shows what a smaller one loses.
+        let stays_a_share = standard.target_moves() || own.target_moves() && own.load.is_some();
+        if let (MinServing::Share(_), false) = (wanted.min_serving, stays_a_share) {
+            let size = standard.group.size;
+            wanted.min_serving = MinServing::Count(wanted.min_serving.of(size));
+            if own.group.size == size
+                && !own.target_moves()
+                && has.min_serving != MinServing::Majority
+            {
+                has.min_serving = MinServing::Count(has.min_serving.of(size));
+            }
+        }
+        let pairs = keys(wanted).into_iter().zip(keys(has));
+        let differing = pairs.filter(|(wanted, has)| wanted != has && is_held(wanted.0));
+        let changes: Vec<_> = differing.map(|(wanted, _)| wanted).collect();
+        Ok(Held {
+            scenario: if changes.is_empty() { self.clone() } else { self.with(&changes)? },
+            assignments: changes.iter().map(|(key, value)| format!("{key}={value}")).collect(),
+        })
+    }
+}
+
+/// Every key of an SLO, as `--set` takes it.
+fn keys(slo: Slo) -> [(&'static str, String); 4] {
+    let Slo { min_serving, target, max_latency, max_lost_traffic } = slo;
+    let min_serving = match min_serving {
+        MinServing::Count(count) => count.to_string(),
+        MinServing::Share(share) => percentage(share),
+        MinServing::Majority => "majority".to_owned(),
+    };
+    [
+        ("slo.min_serving", min_serving),
+        ("slo.target", percentage(target)),
+        ("slo.max_latency", exact(max_latency).replace(' ', "")),
+        ("slo.max_lost_traffic", max_lost_traffic.map_or("null".to_owned(), percentage)),
+    ]
+}
+
+/// Shifts the decimal point in the text, so that it reads back as exactly this share.
+pub(crate) fn percentage(share: f64) -> String {
+    format!("{}%", format!("{share}e2").parse().unwrap_or(100.0 * share))
+}
