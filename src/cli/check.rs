@@ -73,6 +73,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let pair = baseline.map(|it| decision::pair(input, it, checked.clone(), &[])).transpose()?;
 
     let mut folder = Folder::open(&output.path(input))?;
+    output.make_sure_of(&folder, &[MARKDOWN, JUNIT], &["difference"])?;
     let summary = &match &pair {
         Some(pair) => pair.check(question, reproduce, &Progress::start()),
         None => checked.check(question, reproduce, &Progress::start()),

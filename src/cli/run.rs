@@ -35,6 +35,7 @@ pub(super) fn execute(Args { input, threads, output }: Args) -> Result<Exit, Fai
     let plan = grid.plan(reproduce, |_| format!("mendsim trace {words} --seed {seed}"));
 
     let mut folder = Folder::open(&output.path(&input))?;
+    output.make_sure_of(&folder, &[], &["downtime"])?;
     let mut tallies = plan.tallies();
     RunsFile::open(&mut folder, &plan, 0..runs, |_, _| {})?
         .complete(&grid, |combination, row| tallies[combination].add(row))?;

@@ -103,7 +103,8 @@ impl Args {
         let (words, runs, seed) = (self.input.words(scenario), scenario.runs(), scenario.seed());
         let vary = repeated("--vary", &self.vary);
         let trace = |case: &Case| {
-            let changes = repeated("--set", &assignments(&grid.axes, &case.values));
+            let changes = [assignments(&grid.axes, &case.values), case.held.clone()].concat();
+            let changes = repeated("--set", &changes);
             format!("mendsim trace {words}{changes} --seed {}", case.seed)
         };
         grid.plan(format!("mendsim sweep {words}{vary} --runs {runs} --seed {seed}"), trace)

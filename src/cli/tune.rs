@@ -58,6 +58,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let stamp = decision::stamp("tune", &[&scenario], question);
 
     let folder = Folder::open(&output.path(input))?;
+    output.make_sure_of(&folder, &[], &["trade-off", "sensitivity"])?;
     let progress = Progress::start();
     let request = Request {
         goal: Goal { max_miss, tolerance_s: tolerance.seconds() },

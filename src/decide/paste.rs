@@ -3,7 +3,7 @@
 use super::summary::Paste;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
 use crate::model::time::seconds;
-use crate::model::{Check, GroupSpec, Millis, Strategy, World};
+use crate::model::{Check, GroupSpec, Millis, Strategy, UpdateAction, World};
 use crate::sheet::printable;
 
 const PROBE: &str = "# and its http_options or tcp_options, as they are";
@@ -22,6 +22,12 @@ pub(super) fn blocks(world: &World, changes: &[(&str, String)]) -> Paste {
     let mut paste = Paste {
         terraform: format!("deploy_policy {{\n{}}}\n", attributes(&policy, "  ")),
         yaml: format!("deploy_policy:\n{}", entries(&policy, "  ")),
+    };
+    // Terraform has no such key.
+    paste.yaml += match group.minimal_action {
+        Some(UpdateAction::Restart) => "  minimal_action: RESTART\n",
+        Some(UpdateAction::Recreate) => "  minimal_action: RECREATE\n",
+        None => "",
     };
     let (mut checks_change, mut rest) = (false, String::new());
     for (key, value) in changes {

@@ -34,8 +34,11 @@ pub(super) fn criteria(setups: &[&Setup], tallies: &[Tally]) -> [Criterion; 3] {
         return if excess.sum::<f64>() > 0.0 { [missed, lost, downtime] } else { CRITERIA };
     }
     // A share of a smaller target is easier to keep, so it says little between such groups.
-    let is_share =
-        setups.iter().any(|setup| setup.slo.min_serving_share.is_some() && setup.has_load);
+    let is_share = setups.iter().any(|setup| {
+        (setup.slo.min_serving_share.is_some()
+            || setup.slo.majority && setup.target_range.is_some())
+            && setup.has_load
+    });
     let sizes_differ = setups.iter().any(|setup| setup.sizes() != first.sizes());
     if is_share && sizes_differ { [lost, missed, downtime] } else { CRITERIA }
 }

@@ -83,6 +83,9 @@ pub(crate) struct Objective {
     /// If `min_serving` is a share of a target that moves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_serving_share: Option<f64>,
+    /// Whether `min_serving` is more than half of the target.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub majority: bool,
     pub target: f64,
     pub max_lost_traffic: Option<f64>,
 }
@@ -253,6 +256,7 @@ impl Setup {
                     MinServing::Share(share) if world.target_moves() => Some(share),
                     _ => None,
                 },
+                majority: world.slo.min_serving == MinServing::Majority,
                 target: world.slo.target,
                 max_lost_traffic: world.slo.max_lost_traffic,
             },

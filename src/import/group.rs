@@ -75,18 +75,19 @@ fn deploy_policy(policy: &Field) -> Vec<Setting> {
         "max_unavailable max_expansion max_creating max_deleting startup_duration strategy \
          minimal_action",
     );
-    let minimal_action = policy.at("minimal_action");
-    if minimal_action.word(&["live_update", "restart", "recreate"]) == Some("recreate") {
-        minimal_action.warn("is not simulated; give your `update` events `action: recreate`");
-    }
-    vec![
+    let field = policy.at("minimal_action");
+    let minimal_action = field.word(&["live_update", "restart", "recreate"]);
+    let minimal_action = minimal_action.filter(|action| *action != "live_update");
+    let mut settings = vec![
         Setting::count(policy, "max_unavailable", 0),
         Setting::count(policy, "max_expansion", 0),
         Setting::count(policy, "max_creating", 0),
         Setting::count(policy, "max_deleting", 0),
         Setting::duration(policy, "startup_duration", 0),
         Setting::word(policy, "strategy", &["proactive", "opportunistic"]),
-    ]
+    ];
+    settings.extend(minimal_action.map(|it| Setting::new("minimal_action", it, field.origin())));
+    settings
 }
 
 fn healing(policy: &Field, dialect: &Dialect) -> [Setting; 2] {

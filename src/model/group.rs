@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Millis, Settings};
+use super::{Millis, Settings, UpdateAction};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
@@ -14,6 +14,9 @@ pub(crate) struct GroupSpec {
     pub preemptible: bool,
     /// `auto_scaled` in them is whether `auto_scale` is set.
     pub settings: Settings,
+    /// The `update` events take account of it already.
+    #[serde(skip)]
+    pub minimal_action: Option<UpdateAction>,
     pub startup_duration: Millis,
     /// A VM must pass them all. At most `MAX_HEALTH_CHECKS`.
     pub health_checks: Vec<Check>,

@@ -64,6 +64,9 @@ pub(crate) fn settings(setup: &Setup) -> [String; 5] {
 /// How many VMs must serve.
 pub(crate) fn needed(setup: &Setup) -> String {
     let vms = counted(setup.slo.min_serving.into(), "VM");
+    if setup.slo.majority && setup.target_range.is_some() {
+        return "more than half of the target size".to_owned();
+    }
     setup
         .slo
         .min_serving_share

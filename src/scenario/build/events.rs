@@ -162,7 +162,7 @@ impl Item<'_> {
             }
             Kind::Resize => EventKind::Resize { size: self.required("size", *written.size)? },
             Kind::Update => EventKind::Update {
-                action: written.action.unwrap_or_default(),
+                action: (*written.action).max(self.group.minimal_action).unwrap_or_default(),
                 broken: written.broken.unwrap_or(false),
             },
             Kind::NoCapacity => EventKind::NoCapacity { zone, lasts: lasts()? },

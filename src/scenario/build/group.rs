@@ -23,6 +23,7 @@ pub(super) fn group(
         zones,
         preemptible: written.preemptible.unwrap_or(false),
         settings: settings(written, size, context)?,
+        minimal_action: *written.minimal_action,
         startup_duration: written.startup_duration.unwrap_or(0),
         health_checks: health_checks(written, context)?,
         max_checking_health_duration: deadline(

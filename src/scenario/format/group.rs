@@ -9,7 +9,7 @@ use super::forms::{
 };
 use super::words::{MetricType, RuleType};
 use crate::model::time::{HOUR, MINUTE, SECOND};
-use crate::model::{BalancerKind, Healing, HealingAction, ScaleScope, Strategy};
+use crate::model::{BalancerKind, Healing, HealingAction, ScaleScope, Strategy, UpdateAction};
 
 type Limit = Optional<Whole<0, 100>>;
 
@@ -45,6 +45,8 @@ pub(crate) struct Group {
     pub auto_healing_action: Optional<HealingAction>,
     /// Whether VMs are stopped in order to update them. Default: proactive.
     pub strategy: Optional<Strategy>,
+    /// The least that an update does to a VM. Default: what the update needs.
+    pub minimal_action: Optional<UpdateAction>,
     /// The wait between power-on and the first probe. Default: 0s.
     pub startup_duration: Optional<Time<0, HOUR>>,
     /// The group's own check, or a list of them; `{}` gives the defaults. Default: none.

@@ -18,8 +18,12 @@ const SHEETS: [(&str, &str); 2] =
     [fixture!("scenario-faults.csv"), fixture!("scenario-demand.csv")];
 
 /// Keys that are newer than the fixtures, which never change.
-const LATER_KEYS: [&str; 3] =
-    ["group.stateful", "group.balancer.checks", "group.balancer.hand_made_targets"];
+const LATER_KEYS: [&str; 4] = [
+    "group.minimal_action",
+    "group.stateful",
+    "group.balancer.checks",
+    "group.balancer.hand_made_targets",
+];
 
 fn collect_keys(node: &Node, keys: &mut BTreeSet<String>, above: &str) {
     if let Value::List(items) = &node.value {

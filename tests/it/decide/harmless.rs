@@ -166,3 +166,15 @@ fn a_higher_max_unavailable_that_wins_without_a_release_gets_a_warning() {
         assert!(warns("") && !warns("--set 'events.1={kind: update, at: 1h}'"), "{command}");
     }
 }
+
+#[test]
+fn the_minimal_action_of_a_definition_is_simulated() {
+    let sandbox = sandbox_with_groups();
+    let created = |flags: &str| {
+        let json = json_of(&sandbox, &format!("run stateful/s.yaml --runs 1 {flags}"));
+        json["metrics"]["creations"]["mean"].as_f64().unwrap()
+    };
+    assert_eq!(created(""), 0.0);
+    edit(&sandbox, ["stateful/spec.yaml"; 2], &[["RESTART", "RECREATE"]]);
+    assert_eq!(created(""), 14.0 * 3.0);
+}

@@ -120,7 +120,7 @@ fn rest_json_has_camel_case_and_every_setting_is_read() {
         assert_eq!(imported.pointer(pointer), Some(&expected), "{pointer}");
     }
     let warnings = sandbox.run("import g.yaml").stderr;
-    assert_says(&warnings, &["custom_rules", "minimal_action", "the default is assumed"]);
+    assert_says(&warnings, &["custom_rules", "the default is assumed"]);
 }
 
 #[test]

@@ -163,7 +163,6 @@ mod deployment {
         assert_eq!(trace.times(CLOSING)[1..], trace.times(RUNNING)[..3]);
     }
 
-    /// The page gets there through `minimal_action`; a scenario names the action itself.
     #[test]
     fn t16_a_change_that_needs_new_vms_recreates_them_where_a_restart_is_allowed() {
         let update = "kind: update, at: 100s, action: recreate";
