@@ -24,13 +24,13 @@ mod cli;
 mod decide;
 mod experiment;
 mod import;
+mod input;
 mod lint;
 mod metrics;
 mod model;
 pub mod policy;
 mod report;
 mod scenario;
-mod sheet;
 mod sim;
 mod stats;
 

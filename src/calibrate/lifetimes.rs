@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use crate::input::{Heading, Need, Sheet};
 use crate::model::Millis;
 use crate::model::time::{HOUR, MINUTE, seconds};
-use crate::sheet::{Heading, Need, Sheet};
 
 const LIFETIME: Heading = Heading {
     names: &[

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
+use crate::input::{Date, plain, quoted, timeline, yaml};
 use crate::model::time::MINUTE;
 use crate::model::{Millis, Status};
-use crate::sheet::{Date, plain, quoted, timeline, yaml};
 
 /// Of YAML: a million records.
 const MOST_VALUES: usize = 5_000_000;
@@ -173,7 +173,7 @@ fn transition(line: &str) -> Option<(&str, News)> {
     let [from, to] = (is_name(from) && is_name(to)).then(|| [from, to].map(status))?;
     // The printed duration is cut down to one unit, so it is of no use.
     let before = match last_word(left) {
-        (before, word) if crate::sheet::duration(word).is_ok() => before,
+        (before, word) if crate::input::duration(word).is_ok() => before,
         _ => left,
     };
     from.or(to).map(|_| (before, News::Moved { from, to }))

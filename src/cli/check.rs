@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
 use super::exit::{Exit, Failure};
 use super::input::ScenarioArgs;
-use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::shell::path_word;
 use super::values;
 use crate::decide::Question;
@@ -75,8 +75,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let mut folder = Folder::open(&output.path(input))?;
     output.make_sure_of(&folder, &[MARKDOWN, JUNIT], &["difference"])?;
     let summary = &match &pair {
-        Some(pair) => pair.check(question, reproduce, &Progress::start()),
-        None => checked.check(question, reproduce, &Progress::start()),
+        Some(pair) => pair.check(question, reproduce, &TerminalProgress::start()),
+        None => checked.check(question, reproduce, &TerminalProgress::start()),
     }?;
     let scenario = pair.as_ref().map_or(&scenario, |pair| pair.checked(question));
     let recording = decision::record_worst(output, scenario, &summary.checked.outcome)?;

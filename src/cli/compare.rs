@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::decision::{self, ToleranceArgs};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
-use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::shell::{path_word, repeated};
 use crate::decide::Contender;
 use crate::report::decision::{compare_page, compare_text};
@@ -56,7 +56,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 
     let mut folder = Folder::open(&output.path(input))?;
     output.make_sure_of(&folder, &[], &["difference"])?;
-    let summary = &pair.compare(tolerance.seconds(), reproduce, &Progress::start())?;
+    let summary = &pair.compare(tolerance.seconds(), reproduce, &TerminalProgress::start())?;
     let recording = decision::record_worst(output, pair.changed(), &summary.changed.outcome)?;
     decision::save_differences(output, &mut folder, &stamp, summary)?;
     let (text, page) = (compare_text, compare_page);

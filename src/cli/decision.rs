@@ -82,7 +82,7 @@ pub(super) fn pair(
     changed: Contender,
     varied: &[&str],
 ) -> Result<Pair, Failure> {
-    if baseline.scenario.world() == changed.scenario.world() && !input.changes.is_empty() {
+    if baseline.scenario.config() == changed.scenario.config() && !input.changes.is_empty() {
         warn("the two sides are the same; --set changes both, and `compare --with` only one");
     }
     Pair::new(baseline, changed, varied).map_err(Failure::BadInput)
@@ -90,7 +90,7 @@ pub(super) fn pair(
 
 /// `question` is whatever else decides the results.
 pub(super) fn stamp(command: &str, sides: &[&Scenario], question: impl serde::Serialize) -> Stamp {
-    let sides: Vec<_> = sides.iter().map(|it| (it.world(), it.seed(), it.runs())).collect();
+    let sides: Vec<_> = sides.iter().map(|it| (it.config(), it.seed(), it.runs())).collect();
     Stamp::new(command, fingerprint(&(sides, question)))
 }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::definition::{self, DefinitionArgs};
 use super::exit::{self, Exit, Failure};
+use crate::input::yaml;
 use crate::scenario::Scenario;
-use crate::sheet::yaml;
 
 /// Print a runnable scenario for a group defined in Terraform or in the service's YAML or JSON
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{self, Exit, Failure, shown};
 use super::shell::shell_word;
-use crate::sheet::quoted;
+use crate::input::quoted;
 
 /// Print a commented scenario to start from
 #[derive(clap::Args)]

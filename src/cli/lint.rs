@@ -31,7 +31,7 @@ The exit status is 1 if a serious finding is left.";
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let scenario = args.input.load()?;
     let (silenced, findings): (Vec<_>, Vec<_>) =
-        lint::findings(scenario.world(), scenario.states_slo())
+        lint::findings(scenario.config(), scenario.states_slo())
             .into_iter()
             .partition(|it| args.allow.contains(&it.rule));
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::exit::{Exit, Failure, shown};
 use super::output::runs::{self, RunsFile};
 use super::output::shard::{SavedShard, same_plan};
-use super::output::{Folder, OutputArgs, Progress, ThreadArgs};
+use super::output::{Folder, OutputArgs, TerminalProgress, ThreadArgs};
 use super::sweep::{self, SWEEP_TABLE};
-use crate::experiment::{Halt, Plan, Row, Shard, Tally, Watch};
+use crate::experiment::{Halt, Plan, Progress, Row, Shard, Tally};
 use crate::report::results::tables::runs_lines;
 
 /// Put the shards of a sweep together, into the same results as one plain sweep
@@ -140,7 +140,7 @@ fn concatenate(
 ) -> Result<Vec<Tally>, Failure> {
     const ROWS_AT_A_TIME: usize = 1024;
     let mut merged = RunsFile::open(folder, plan, 0..plan.rows(), |_, _| {})?;
-    let (mut tallies, progress) = (plan.tallies(), Progress::start());
+    let (mut tallies, progress) = (plan.tallies(), TerminalProgress::start());
     progress.expect(plan.rows());
     for saved in shards {
         let stretch = saved.shard.rows(plan);

@@ -11,9 +11,9 @@ use super::output::shard::SHARD;
 use super::output::{Folder, is_chart};
 use super::sweep::SWEEP_TABLE;
 use crate::experiment::summary::SweepSummary;
+use crate::input::printable;
 use crate::metrics::replay::Recording;
 use crate::report::html::{self, Page};
-use crate::sheet::printable;
 
 /// Redraw the charts and report.html from saved results, without running again
 #[derive(clap::Args)]

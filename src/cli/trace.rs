@@ -54,19 +54,19 @@ enum Format {
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let scenario = args.input.load()?;
-    let (world, seed) = (scenario.world(), scenario.seed());
-    let simulator = Simulator::new(world);
+    let (config, seed) = (scenario.config(), scenario.seed());
+    let simulator = Simulator::new(config);
     let selection = Selection { period: args.period(&simulator, seed)?, vms: args.vms };
     let until = selection.period.end;
 
     let out = BufWriter::new(io::stdout().lock());
     let mut timeline: Box<dyn Timeline> = match args.format {
         Format::Csv => {
-            Box::new(Csv::begin(out, &world.group.zones, selection).map_err(Failure::of_stdout)?)
+            Box::new(Csv::begin(out, &config.group.zones, selection).map_err(Failure::of_stdout)?)
         }
         Format::Text => {
             let title = format!("{}: run {}, seed {seed}", scenario.name(), args.run);
-            Box::new(Text::begin(out, &title, world, selection).map_err(Failure::of_stdout)?)
+            Box::new(Text::begin(out, &title, config, selection).map_err(Failure::of_stdout)?)
         }
     };
     let mut written = Ok(());
@@ -86,7 +86,7 @@ impl Args {
         if self.incident {
             return self.around_incident(simulator, seed).map_err(Failure::bad_input);
         }
-        let (from, duration) = (self.from.unwrap_or(0), simulator.world().duration);
+        let (from, duration) = (self.from.unwrap_or(0), simulator.config().duration);
         let too_late = |limit| Err(Failure::BadInput(format!("--from {} is {limit}", exact(from))));
         match self.to {
             _ if from >= duration => {

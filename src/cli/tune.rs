@@ -3,7 +3,7 @@
 use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
-use super::output::{Folder, OutputArgs, Progress, Results, ThreadArgs};
+use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::shell::repeated;
 use super::values;
 use crate::decide::{Goal, Request, Space, tune};
@@ -59,7 +59,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 
     let folder = Folder::open(&output.path(input))?;
     output.make_sure_of(&folder, &[], &["trade-off", "sensitivity"])?;
-    let progress = Progress::start();
+    let progress = TerminalProgress::start();
     let request = Request {
         goal: Goal { max_miss, tolerance_s: tolerance.seconds() },
         with_sensitivity: !args.no_sensitivity,

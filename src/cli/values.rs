@@ -1,12 +1,12 @@
 //! Reads the values of flags as a scenario would. An error follows clap's "invalid value".
 
+use crate::input;
 use crate::model::Millis;
 use crate::model::time::{LONGEST, exact};
 use crate::scenario::read_share;
-use crate::sheet;
 
 pub(super) fn duration(text: &str) -> Result<Millis, String> {
-    match sheet::duration(text.trim()) {
+    match input::duration(text.trim()) {
         Ok(time) if time > LONGEST => Err(format!("it is over the limit of {}", exact(LONGEST))),
         read => read.map_err(|flaw| format!("it {flaw}")),
     }

@@ -4,7 +4,7 @@ use super::pairing::{Pairing, extra_downtime_s};
 use super::summary::{Comparison, EachRun, Side};
 use super::trial::Run;
 use crate::experiment::summary::Setup;
-use crate::experiment::{Halt, Job, Tally, Watch, simulate};
+use crate::experiment::{Halt, Job, Progress, Tally, simulate};
 use crate::lint::{self, Finding};
 use crate::model::time::exact;
 use crate::scenario::{Held, Scenario};
@@ -39,7 +39,7 @@ impl Pair {
                         compared; --seed and --runs set them for both"
                 .to_owned());
         }
-        if let [before, after] = [before, after].map(|it| exact(it.world().duration))
+        if let [before, after] = [before, after].map(|it| exact(it.config().duration))
             && before != after
         {
             return Err(format!(
@@ -48,7 +48,7 @@ impl Pair {
                 before.replace(' ', "")
             ));
         }
-        let held = after.held_to(before.world(), varied).map_err(|error| error.to_string())?;
+        let held = after.held_to(before.config(), varied).map_err(|error| error.to_string())?;
         Ok(Self { changed: own.held(held), baseline, own })
     }
 
@@ -60,11 +60,11 @@ impl Pair {
         &self,
         tolerance_s: f64,
         reproduce: String,
-        watch: &dyn Watch,
+        progress: &dyn Progress,
     ) -> Result<Comparison, Halt> {
         let [before, after] = [&self.baseline.scenario, &self.changed.scenario];
         let (mut pairing, mut differences) = (Pairing::default(), Vec::new());
-        let [baseline, changed] = self.run(watch, |run, baseline| {
+        let [baseline, changed] = self.run(progress, |run, baseline| {
             pairing.add(run, baseline);
             differences.extend(Some(extra_downtime_s(run, baseline)).filter(|it| *it != 0.0));
         })?;
@@ -73,7 +73,7 @@ impl Pair {
             baseline.setup.counts_lost_traffic() || changed.setup.counts_lost_traffic();
         let (verdict, verdicts) = pairing.verdicts(counts_lost, tolerance_s);
         let is_undecided = verdict == Verdict::Undecided;
-        let still_to_hold = after.held_to(before.world(), &[]);
+        let still_to_hold = after.held_to(before.config(), &[]);
         Ok(Comparison {
             verdict,
             verdicts: Some(verdicts),
@@ -95,7 +95,7 @@ impl Pair {
     fn new_findings(&self) -> Vec<Finding> {
         let is_stated = self.baseline.scenario.states_slo();
         let [before, mut after] = [&self.baseline, &self.changed]
-            .map(|side| lint::findings(side.scenario.world(), is_stated));
+            .map(|side| lint::findings(side.scenario.config(), is_stated));
         after.retain(|new| before.iter().all(|old| old.rule != new.rule));
         after
     }
@@ -103,19 +103,19 @@ impl Pair {
     /// Gives `pair` each changed run with the baseline's, and tallies the baseline and the change.
     fn run(
         &self,
-        watch: &dyn Watch,
+        progress: &dyn Progress,
         mut pair: impl FnMut(&Run, &Run) + Send,
     ) -> Result<[Tally; 2], Halt> {
-        let worlds = [self.baseline.scenario.world(), self.changed().world()];
+        let configs = [self.baseline.scenario.config(), self.changed().config()];
         let (seed, runs) = (self.changed().seed(), self.changed().runs());
         let mut tallies = [Tally::default(), Tally::default()];
         for first in (0..runs).step_by(STRETCH as usize) {
             let jobs =
-                worlds.map(|world| Job { world, seed, runs: first..runs.min(first + STRETCH) });
+                configs.map(|config| Job { config, seed, runs: first..runs.min(first + STRETCH) });
             let mut waiting = Vec::new();
-            simulate(&jobs, watch, |side, row| {
+            simulate(&jobs, progress, |side, row| {
                 tallies[side].add(&row);
-                match (side, Run::new(&row, worlds[side])) {
+                match (side, Run::new(&row, configs[side])) {
                     (0, baseline) => waiting.push(baseline),
                     (_, run) => pair(&run, &waiting[(row.run - first) as usize]),
                 }
@@ -143,7 +143,7 @@ impl Contender {
     pub(super) fn side(&self, tally: Tally) -> Side {
         let Self { label, scenario, trace } = self;
         let trace = format!("{trace} --seed {}", scenario.seed());
-        let setup = Setup::new(scenario.world(), scenario.seed(), scenario.runs(), trace);
+        let setup = Setup::new(scenario.config(), scenario.seed(), scenario.runs(), trace);
         Side { label: label.clone(), setup, outcome: tally.outcome() }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::summary::{BaselineGate, Comparison, Gate, OwnSloGate, Ruling, Side, SloGate, Standing};
 use super::{Contender, POWER_SCORE, Pair, forecast};
-use crate::experiment::{Halt, Job, Tally, Watch, simulate};
+use crate::experiment::{Halt, Job, Progress, Tally, simulate};
 use crate::scenario::Scenario;
 use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 
@@ -21,9 +21,9 @@ impl Contender {
         &self,
         question: Question,
         reproduce: String,
-        watch: &dyn Watch,
+        progress: &dyn Progress,
     ) -> Result<Gate, Halt> {
-        let checked = self.simulate(watch)?;
+        let checked = self.simulate(progress)?;
         let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
         Ok(Gate {
             verdict: slo.as_ref().map_or(Ruling::Pass, |slo| slo.verdict),
@@ -36,11 +36,12 @@ impl Contender {
         })
     }
 
-    fn simulate(&self, watch: &dyn Watch) -> Result<Side, Halt> {
+    fn simulate(&self, progress: &dyn Progress) -> Result<Side, Halt> {
         let scenario = &self.scenario;
-        let job = Job { world: scenario.world(), seed: scenario.seed(), runs: 0..scenario.runs() };
+        let job =
+            Job { config: scenario.config(), seed: scenario.seed(), runs: 0..scenario.runs() };
         let mut tally = Tally::default();
-        simulate(&[job], watch, |_, row| tally.add(&row))?;
+        simulate(&[job], progress, |_, row| tally.add(&row))?;
         Ok(self.side(tally))
     }
 }
@@ -51,19 +52,19 @@ impl Pair {
         &self,
         question: Question,
         reproduce: String,
-        watch: &dyn Watch,
+        progress: &dyn Progress,
     ) -> Result<Gate, Halt> {
-        let comparison = self.compare(question.tolerance_s, reproduce.clone(), watch)?;
+        let comparison = self.compare(question.tolerance_s, reproduce.clone(), progress)?;
         let (checked, about) = (comparison.changed.clone(), comparison.about.clone());
-        let is_unchanged = self.baseline.scenario.world() == self.changed().world();
+        let is_unchanged = self.baseline.scenario.config() == self.changed().config();
         let baseline = no_worse(comparison, is_unchanged);
         if question.accepts_slo {
-            let gate = self.own.check(question, reproduce, watch)?;
+            let gate = self.own.check(question, reproduce, progress)?;
             return Ok(Gate { baseline: Some(baseline), accepts_slo: true, about, ..gate });
         }
         let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
         let own_slo = question.max_miss.zip(self.under_own_slo()).map(|(limit, own)| {
-            let checked = own.simulate(watch)?;
+            let checked = own.simulate(progress)?;
             Ok(OwnSloGate { gate: within_slo(checked.outcome.missed_slo, limit), checked })
         });
         let own_slo = own_slo.transpose()?;
@@ -87,8 +88,8 @@ impl Pair {
 
     /// The changed side, if it states another SLO than the baseline's.
     fn under_own_slo(&self) -> Option<Contender> {
-        let held = self.own.scenario.under_stated_slo(self.baseline.scenario.world()).ok()?;
-        (held.scenario.world() != self.changed().world()).then(|| self.own.held(held))
+        let held = self.own.scenario.under_stated_slo(self.baseline.scenario.config()).ok()?;
+        (held.scenario.config() != self.changed().config()).then(|| self.own.held(held))
     }
 }
 

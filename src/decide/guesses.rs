@@ -1,10 +1,10 @@
 //! The rates and timings of a scenario, each with the range in which the truth may lie.
 
 use super::summary::Amount;
+use crate::input;
 use crate::model::time::{LONGEST, seconds};
-use crate::model::{Distribution, Event, EventKind, Millis, Trigger, World};
+use crate::model::{Config, Distribution, Event, EventKind, Millis, Trigger};
 use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, PLAUSIBLE_HAZARD, Scenario};
-use crate::sheet;
 
 /// Factors for the user's own figures, of which no plausible range is known.
 const OWN_TIMING: [f64; 2] = [0.5, 2.0];
@@ -27,11 +27,11 @@ enum Subject {
 }
 
 impl Guess {
-    /// Those that can matter to any of the scenarios, with their values in `world`.
-    pub fn all(scenarios: &[&Scenario], world: &World) -> Vec<Self> {
-        let mut guesses = timings(scenarios, world);
-        for positions in alike_but_for_zone(&world.events) {
-            guesses.extend(of_event(&world.events[positions[0]], &positions));
+    /// Those that can matter to any of the scenarios, with their values in `config`.
+    pub fn all(scenarios: &[&Scenario], config: &Config) -> Vec<Self> {
+        let mut guesses = timings(scenarios, config);
+        for positions in alike_but_for_zone(&config.events) {
+            guesses.extend(of_event(&config.events[positions[0]], &positions));
         }
         guesses.retain(|guess| guess.given != Some(0));
         guesses
@@ -42,12 +42,12 @@ impl Guess {
         self.given.map_or(Amount::Times(factor), stretched)
     }
 
-    pub fn apply(&self, factor: f64, world: &mut World) {
+    pub fn apply(&self, factor: f64, config: &mut Config) {
         let positions = match &self.subject {
-            Subject::Timing => return stretch_timing(world, &self.name, factor),
+            Subject::Timing => return stretch_timing(config, &self.name, factor),
             Subject::Frequency(positions) | Subject::Length(positions) => positions,
         };
-        let events = world.events.iter_mut().enumerate();
+        let events = config.events.iter_mut().enumerate();
         for (_, event) in events.filter(|(position, _)| positions.contains(position)) {
             match (&self.subject, &mut event.trigger) {
                 (Subject::Length(_), _) => {
@@ -65,13 +65,13 @@ impl Guess {
     }
 }
 
-fn timings(scenarios: &[&Scenario], world: &World) -> Vec<Guess> {
+fn timings(scenarios: &[&Scenario], config: &Config) -> Vec<Guess> {
     // With its own timings taken away, a scenario lists as assumed every one that it uses.
     let bare = scenarios.iter().filter_map(|it| it.with(&[("timings", "null")]).ok());
     let mut guesses: Vec<Guess> = Vec::new();
     for assumption in bare.flat_map(|scenario| scenario.assumptions().to_vec()) {
         let (name, is_new) = (&assumption.key, guesses.iter().all(|it| it.name != assumption.key));
-        let Some((plausible, timing)) = assumption.plausible.zip(timing(world, name)) else {
+        let Some((plausible, timing)) = assumption.plausible.zip(timing(config, name)) else {
             continue;
         };
         let is_own = DEFAULT_TIMINGS.iter().any(|default| {
@@ -79,7 +79,7 @@ fn timings(scenarios: &[&Scenario], world: &World) -> Vec<Guess> {
         });
         let given = typical(&timing);
         let factor =
-            |end: String| sheet::duration(&end).map_or(1.0, |end| end as f64 / given as f64);
+            |end: String| input::duration(&end).map_or(1.0, |end| end as f64 / given as f64);
         let range = if is_own { OWN_TIMING } else { plausible.map(factor) };
         let guess =
             Guess { name: name.clone(), range, given: Some(given), subject: Subject::Timing };
@@ -88,14 +88,14 @@ fn timings(scenarios: &[&Scenario], world: &World) -> Vec<Guess> {
     guesses
 }
 
-/// A timing of a world, by its key.
+/// A timing of a config, by its key.
 enum Slot<'a> {
     Drawn(&'a mut Distribution),
     Fixed(&'a mut Millis),
 }
 
-fn slot<'a>(world: &'a mut World, key: &str) -> Option<Slot<'a>> {
-    let timings = &mut world.timings;
+fn slot<'a>(config: &'a mut Config, key: &str) -> Option<Slot<'a>> {
+    let timings = &mut config.timings;
     Some(match key {
         "timings.create" => Slot::Drawn(&mut timings.create),
         "timings.start" => Slot::Drawn(&mut timings.start),
@@ -106,21 +106,21 @@ fn slot<'a>(world: &'a mut World, key: &str) -> Option<Slot<'a>> {
         "timings.delete" => Slot::Drawn(&mut timings.delete),
         "timings.status_poll" => Slot::Fixed(&mut timings.status_poll),
         "group.auto_scale.stabilization_duration" => {
-            Slot::Fixed(&mut world.group.auto_scale.as_mut()?.stabilization_duration)
+            Slot::Fixed(&mut config.group.auto_scale.as_mut()?.stabilization_duration)
         }
         _ => return None,
     })
 }
 
-fn timing(world: &World, key: &str) -> Option<Distribution> {
-    slot(&mut world.clone(), key).map(|slot| match slot {
+fn timing(config: &Config, key: &str) -> Option<Distribution> {
+    slot(&mut config.clone(), key).map(|slot| match slot {
         Slot::Drawn(distribution) => distribution.clone(),
         Slot::Fixed(time) => Distribution::Constant(*time),
     })
 }
 
-fn stretch_timing(world: &mut World, key: &str, factor: f64) {
-    match slot(world, key) {
+fn stretch_timing(config: &mut Config, key: &str, factor: f64) {
+    match slot(config, key) {
         Some(Slot::Drawn(distribution)) => stretch_all(distribution, factor),
         Some(Slot::Fixed(time)) => *time = stretch(*time, factor),
         None => {}
@@ -229,7 +229,7 @@ mod tests {
     #[test]
     fn defaults_get_their_plausible_ranges_and_own_figures_a_multiple() {
         let scenario: Scenario = SCENARIO.parse().unwrap();
-        let guesses = Guess::all(&[&scenario], scenario.world());
+        let guesses = Guess::all(&[&scenario], scenario.config());
         let found: Vec<_> =
             guesses.iter().map(|it| (&*it.name, it.range.map(|end| it.value(end)))).collect();
         let expected = [
@@ -244,10 +244,12 @@ mod tests {
     }
 
     #[test]
-    fn applying_every_guess_gives_the_world_that_one_would_write() {
+    fn applying_every_guess_gives_the_config_that_one_would_write() {
         let scenario: Scenario = SCENARIO.parse().unwrap();
-        let mut world = scenario.world().clone();
-        Guess::all(&[&scenario], scenario.world()).iter().for_each(|it| it.apply(2.0, &mut world));
+        let mut config = scenario.config().clone();
+        Guess::all(&[&scenario], scenario.config())
+            .iter()
+            .for_each(|it| it.apply(2.0, &mut config));
         let doubled = scenario.with(&[
             ("timings.start", "{uniform: {min: 20s, max: 60s}}"),
             ("timings.boot.lognormal.median", "90s"),
@@ -256,6 +258,6 @@ mod tests {
             ("events.2", "{kind: zone_outage, zone: a, mean_interval: 200d, lasts: 2h}"),
             ("events.3", "{kind: zone_outage, zone: b, mean_interval: 200d, lasts: 2h}"),
         ]);
-        assert_eq!(&world, doubled.unwrap().world());
+        assert_eq!(&config, doubled.unwrap().config());
     }
 }

@@ -3,7 +3,7 @@
 use super::gate::{runs_to_place, standing};
 use super::pairing::extra_downtime_s;
 use super::space::MOST_RUNS;
-use super::summary::{Place, Standing};
+use super::summary::{Elimination, Standing};
 use super::trial::{Role, Run, Trial};
 use super::{Goal, forecast};
 use crate::stats::{Paired, Verdict, loses_more};
@@ -31,37 +31,37 @@ impl Judge {
 
     /// Which of the trials may win at all.
     pub fn eligible(self, trials: &[&Trial]) -> Vec<bool> {
-        Field::new(self, trials).places.iter().map(|place| *place == Place::Tied).collect()
+        Field::new(self, trials).places.iter().map(|place| *place == Elimination::Tied).collect()
     }
 
     /// The places of the trials when only those surely below the limit on misses will do.
-    pub fn places(self, trials: &[&Trial]) -> Vec<Place> {
+    pub fn places(self, trials: &[&Trial]) -> Vec<Elimination> {
         self.places_if(trials, |index| self.standing(trials[index]) == Standing::Below)
     }
 
     /// The cheapest of those that will do or, if none will, the nearest to doing.
-    pub fn places_if(self, trials: &[&Trial], will_do: impl Fn(usize) -> bool) -> Vec<Place> {
+    pub fn places_if(self, trials: &[&Trial], will_do: impl Fn(usize) -> bool) -> Vec<Elimination> {
         let mut field = Field::new(self, trials);
-        let doing = |index: &usize| field.places[*index] == Place::Tied && will_do(*index);
+        let doing = |index: &usize| field.places[*index] == Elimination::Tied && will_do(*index);
         let doing: Vec<_> = (0..trials.len()).filter(doing).collect();
         if doing.is_empty() {
             field.keep_nearest();
         } else {
-            let tied = field.places.iter_mut().enumerate().filter(|it| *it.1 == Place::Tied);
+            let tied = field.places.iter_mut().enumerate().filter(|it| *it.1 == Elimination::Tied);
             tied.filter(|(index, _)| !doing.contains(index))
-                .for_each(|(_, place)| *place = Place::NotBelowLimit);
-            field.keep_rarest(|run| run.stalled, Place::MoreStalls);
+                .for_each(|(_, place)| *place = Elimination::NotBelowLimit);
+            field.keep_rarest(|run| run.stalled, Elimination::MoreStalls);
         }
         field.keep_cheapest();
         field.places
     }
 
     /// Those with the least downtime, whatever they cost. Means are taken at their word.
-    pub fn safest(self, trials: &[&Trial]) -> Vec<Place> {
+    pub fn safest(self, trials: &[&Trial]) -> Vec<Elimination> {
         let mut field = Field::new(self, trials);
         field.keep_nearest();
         let downtime = |trial: &Trial| trial.mean(|run| run.downtime_s);
-        field.narrow(downtime, Place::MoreDowntime, |trial, leader| {
+        field.narrow(downtime, Elimination::MoreDowntime, |trial, leader| {
             downtime(trial) > downtime(leader) + self.goal.tolerance_s / 2.0
         });
         field.keep_cheapest();
@@ -77,14 +77,17 @@ impl Judge {
 }
 
 /// The first of the best. Callers list their trials from the least disruptive.
-pub(super) fn first_tied(places: &[Place]) -> usize {
-    places.iter().position(|place| *place == Place::Tied).expect("a leader is never set aside")
+pub(super) fn first_tied(places: &[Elimination]) -> usize {
+    places
+        .iter()
+        .position(|place| *place == Elimination::Tied)
+        .expect("a leader is never set aside")
 }
 
 struct Field<'a> {
     judge: Judge,
     trials: &'a [&'a Trial],
-    places: Vec<Place>,
+    places: Vec<Elimination>,
 }
 
 impl<'a> Field<'a> {
@@ -97,33 +100,38 @@ impl<'a> Field<'a> {
             current.is_some_and(|it| !it.role.is_harmful && extra(it) > judge.goal.tolerance_s)
         };
         let place = |trial: &&Trial| match trial.role {
-            Role { is_harmful: true, .. } => Place::Harmful,
-            Role { is_smaller: true, .. } if loses_more(trial) => Place::MoreLostTraffic,
-            _ => Place::Tied,
+            Role { is_harmful: true, .. } => Elimination::Harmful,
+            Role { is_smaller: true, .. } if loses_more(trial) => Elimination::MoreLostTraffic,
+            _ => Elimination::Tied,
         };
         Self { judge, trials, places: trials.iter().map(place).collect() }
     }
 
     fn keep_nearest(&mut self) {
-        self.keep_rarest(|run| run.missed, Place::MoreMisses);
-        self.keep_rarest(|run| run.stalled, Place::MoreStalls);
+        self.keep_rarest(|run| run.missed, Elimination::MoreMisses);
+        self.keep_rarest(|run| run.stalled, Elimination::MoreStalls);
         let Judge { goal, confidence } = self.judge;
         let downtime = |trial: &Trial| trial.mean(|run| run.downtime_s);
-        self.narrow(downtime, Place::MoreDowntime, |trial, leader| {
+        self.narrow(downtime, Elimination::MoreDowntime, |trial, leader| {
             let pairs = trial.beside(leader).map(|(a, b)| (extra_downtime_s(a, b), 0.0));
             exceeds(&pairs.collect(), goal.tolerance_s, confidence)
         });
-        let world = &self.trials[0].world;
-        if world.slo.max_lost_traffic.is_some() || world.target_moves() {
-            self.keep_least(|run| run.lost_s, |_| goal.tolerance_s, Place::MoreLostTraffic);
+        let config = &self.trials[0].config;
+        if config.slo.max_lost_traffic.is_some() || config.target_moves() {
+            self.keep_least(|run| run.lost_s, |_| goal.tolerance_s, Elimination::MoreLostTraffic);
         }
     }
 
     fn keep_cheapest(&mut self) {
-        self.keep_least(|run| run.charge, |least| least * NEGLIGIBLE_COST, Place::Dearer);
+        self.keep_least(|run| run.charge, |least| least * NEGLIGIBLE_COST, Elimination::CostsMore);
     }
 
-    fn keep_least(&mut self, figure: fn(&Run) -> f64, slack: impl Fn(f64) -> f64, reason: Place) {
+    fn keep_least(
+        &mut self,
+        figure: fn(&Run) -> f64,
+        slack: impl Fn(f64) -> f64,
+        reason: Elimination,
+    ) {
         let confidence = self.judge.confidence;
         let is_worse = |trial: &Trial, leader: &Trial| {
             let pairs = trial.beside(leader).map(|(a, b)| (figure(a), figure(b)));
@@ -132,7 +140,7 @@ impl<'a> Field<'a> {
         self.narrow(|trial| trial.mean(figure), reason, is_worse);
     }
 
-    fn keep_rarest(&mut self, happens: fn(&Run) -> bool, reason: Place) {
+    fn keep_rarest(&mut self, happens: fn(&Run) -> bool, reason: Elimination) {
         let judge = self.judge;
         let share = |trial: &Trial| trial.mean(|run| happens(run).into());
         self.narrow(share, reason, |trial, leader| judge.is_commoner(happens, trial, leader));
@@ -142,11 +150,11 @@ impl<'a> Field<'a> {
     fn narrow(
         &mut self,
         score: impl Fn(&Trial) -> f64,
-        reason: Place,
+        reason: Elimination,
         is_worse: impl Fn(&Trial, &Trial) -> bool,
     ) {
         let tied = self.trials.iter().zip(&mut self.places);
-        let mut tied: Vec<_> = tied.filter(|(_, place)| **place == Place::Tied).collect();
+        let mut tied: Vec<_> = tied.filter(|(_, place)| **place == Elimination::Tied).collect();
         let scores = tied.iter().map(|(trial, _)| (score(trial), **trial));
         let Some((_, leader)) = scores.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
         for (_, place) in tied.iter_mut().filter(|(trial, _)| is_worse(trial, leader)) {
@@ -171,7 +179,7 @@ mod tests {
 
     const GOAL: Goal = Goal { max_miss: 0.05, tolerance_s: 10.0 };
 
-    fn places<const N: usize>(settings: [&dyn Fn(u32) -> Run; N]) -> Vec<Place> {
+    fn places<const N: usize>(settings: [&dyn Fn(u32) -> Run; N]) -> Vec<Elimination> {
         let trials = settings.map(|run| Trial::of((0..1000).map(run)));
         Judge { goal: GOAL, confidence: 0.99 }.places(&trials.each_ref())
     }
@@ -188,14 +196,22 @@ mod tests {
             &|_| costing(1000.0),
             &|_| costing(1001.1),
         ]);
-        assert_eq!(places, [Place::NotBelowLimit, Place::Tied, Place::Tied, Place::Dearer]);
+        assert_eq!(
+            places,
+            [
+                Elimination::NotBelowLimit,
+                Elimination::Tied,
+                Elimination::Tied,
+                Elimination::CostsMore
+            ]
+        );
     }
 
     #[test]
     fn a_cheap_setting_that_stalls_loses() {
         let places =
             places([&|run| Run { stalled: run < 20, ..costing(900.0) }, &|_| costing(1000.0)]);
-        assert_eq!(places, [Place::MoreStalls, Place::Tied]);
+        assert_eq!(places, [Elimination::MoreStalls, Elimination::Tied]);
     }
 
     #[test]
@@ -209,7 +225,15 @@ mod tests {
             &missing(202, 55.0, 2.0),
             &missing(200, 50.0, 3.0),
         ]);
-        assert_eq!(places, [Place::MoreMisses, Place::MoreDowntime, Place::Tied, Place::Dearer]);
+        assert_eq!(
+            places,
+            [
+                Elimination::MoreMisses,
+                Elimination::MoreDowntime,
+                Elimination::Tied,
+                Elimination::CostsMore
+            ]
+        );
     }
 
     #[test]
@@ -221,8 +245,11 @@ mod tests {
                 ..costing(1.0)
             }
         };
-        assert_eq!(places([&lucky_in(0), &lucky_in(29)]), [Place::Tied; 2]);
-        assert_eq!(places([&lucky_in(0), &lucky_in(30)]), [Place::MoreDowntime, Place::Tied]);
+        assert_eq!(places([&lucky_in(0), &lucky_in(29)]), [Elimination::Tied; 2]);
+        assert_eq!(
+            places([&lucky_in(0), &lucky_in(30)]),
+            [Elimination::MoreDowntime, Elimination::Tied]
+        );
     }
 
     #[test]
@@ -235,7 +262,7 @@ mod tests {
         let judge = Judge { goal: GOAL, confidence: joint_confidence(15) };
         let has_a_loser = |_: &u32| {
             let trials: [Trial; 6] = std::array::from_fn(|_| Trial::of((0..300).map(&mut run)));
-            judge.places(&trials.each_ref()) != [Place::Tied; 6]
+            judge.places(&trials.each_ref()) != [Elimination::Tied; 6]
         };
         let false_findings = (0..400).filter(has_a_loser).count();
         assert!((1..=30).contains(&false_findings), "{false_findings} of 400");

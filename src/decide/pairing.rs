@@ -1,6 +1,6 @@
 //! Two settings side by side, run by run.
 
-use super::summary::{Difference, Discord, Largest, Verdicts};
+use super::summary::{Difference, DiscordantPairs, Largest, Verdicts};
 use super::trial::{Run, Trial};
 use super::{POWER_SCORE, forecast};
 use crate::stats::{
@@ -61,7 +61,7 @@ impl Pairing {
             losses,
             downtime_s: self.downtime_s.estimate(confidence),
             largest: (wins + losses > 0).then_some(Largest { run, downtime_s, share }),
-            missed_slo: Discord {
+            missed_slo: DiscordantPairs {
                 wins: self.misses.wins,
                 losses: self.misses.losses,
                 p_value: sign_test(self.misses.wins, self.misses.losses),

@@ -1,10 +1,10 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
 use super::summary::Paste;
+use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
 use crate::model::time::seconds;
-use crate::model::{Check, GroupSpec, Millis, Strategy, UpdateAction, World};
-use crate::sheet::printable;
+use crate::model::{Check, Config, GroupSpec, Millis, Strategy, UpdateAction};
 
 const PROBE: &str = "# and its http_options or tcp_options, as they are";
 
@@ -17,8 +17,8 @@ enum Value {
 
 /// The deploy policy is written whole, so that pasting it loses nothing that was simulated. Other
 /// sections appear if they change, and a key that has none here becomes a comment.
-pub(super) fn blocks(world: &World, changes: &[(&str, String)]) -> Paste {
-    let (group, policy) = (&world.group, deploy_policy(&world.group));
+pub(super) fn blocks(config: &Config, changes: &[(&str, String)]) -> Paste {
+    let (group, policy) = (&config.group, deploy_policy(&config.group));
     let mut paste = Paste {
         terraform: format!("deploy_policy {{\n{}}}\n", attributes(&policy, "  ")),
         yaml: format!("deploy_policy:\n{}", entries(&policy, "  ")),

@@ -18,8 +18,8 @@ pub(super) fn worst(study: &Study, guesses: &[Guess]) -> Result<Vec<f64>, Halt> 
     let factors: Vec<_> = guesses.iter().map(|guess| strata(guess.range, &mut random)).collect();
     let mut worst = vec![0.0_f64; study.finalists.len()];
     for set in 0..JOINT_SETS {
-        let trials = study.rerun([FEWEST_RUNS, study.runs / 10], |world| {
-            guesses.iter().zip(&factors).for_each(|(guess, it)| guess.apply(it[set], world));
+        let trials = study.rerun([FEWEST_RUNS, study.runs / 10], |config| {
+            guesses.iter().zip(&factors).for_each(|(guess, it)| guess.apply(it[set], config));
         })?;
         let downtimes: Vec<_> =
             trials.iter().map(|trial| trial.mean(|run| run.downtime_s)).collect();

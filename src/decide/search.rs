@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::judge::{Judge, first_tied};
 use super::pairing::extra_downtime_s;
 use super::space::{Identity, Setting, Space};
-use super::summary::{Place, Standing};
+use super::summary::{Elimination, Standing};
 use super::trial::{Runner, Trial, affordable};
 use crate::experiment::Halt;
 use crate::stats::FEWEST_NONZERO;
@@ -96,7 +96,7 @@ impl Search<'_> {
             });
             !spared.contains(&index)
                 && (trial.runs.len() as u64) < self.runs
-                && places[index] != Place::Tied
+                && places[index] != Elimination::Tied
                 && differing.count() as u64 >= FEWEST_NONZERO
                 && self.judge.standing(trial) != Standing::Unclear
         };

@@ -5,10 +5,12 @@ use super::judge::{Judge, first_tied};
 use super::pairing::Pairing;
 use super::regret::{self, JOINT_SETS};
 use super::structure::Switch;
-use super::summary::{Amount, End, Fate, Finalist, Input, Place, Sensitivity, Standing};
+use super::summary::{
+    Amount, Elimination, End, Finalist, Input, Sensitivity, SensitivityResult, Standing,
+};
 use super::trial::{Runner, Trial, affordable};
 use crate::experiment::Halt;
-use crate::model::World;
+use crate::model::Config;
 use crate::scenario::{Scenario, canonical_key};
 use crate::stats::FEWEST_NONZERO;
 
@@ -42,8 +44,8 @@ impl Study<'_> {
         let is_searched = |name: &str| {
             searched.iter().any(|key| canonical_key(key).starts_with(&canonical_key(name)))
         };
-        let world = &self.finalists[0].world;
-        let (mut guesses, mut switches) = (Guess::all(scenarios, world), Switch::all(world));
+        let config = &self.finalists[0].config;
+        let (mut guesses, mut switches) = (Guess::all(scenarios, config), Switch::all(config));
         guesses.retain(|guess| !is_searched(&guess.name));
         switches.retain(|switch| !is_searched(switch.name));
 
@@ -68,16 +70,16 @@ impl Study<'_> {
         Ok(affordable(budget, &pilots).clamp(FEWEST_NONZERO, self.runs))
     }
 
-    /// Reruns the finalists, each with the same change to its world, as far as the budget allows.
-    pub fn rerun(&self, runs: [u64; 2], change: impl Fn(&mut World)) -> Result<Vec<Trial>, Halt> {
+    /// Reruns the finalists, each with the same change to its config, as far as the budget allows.
+    pub fn rerun(&self, runs: [u64; 2], change: impl Fn(&mut Config)) -> Result<Vec<Trial>, Halt> {
         self.runner.within(BUDGET_A_RUN * runs[1], runs, self.changed(change))
     }
 
-    fn changed(&self, change: impl Fn(&mut World)) -> Vec<Trial> {
+    fn changed(&self, change: impl Fn(&mut Config)) -> Vec<Trial> {
         let changed = |trial: &&Trial| {
-            let mut world = trial.world.clone();
-            change(&mut world);
-            Trial::new(world, trial.role)
+            let mut config = trial.config.clone();
+            change(&mut config);
+            Trial::new(config, trial.role)
         };
         self.finalists.iter().map(changed).collect()
     }
@@ -103,9 +105,9 @@ impl Study<'_> {
 
     /// Tries one end of a range and, if the recommendation fails there, looks for where that begins.
     fn go_to(&self, guess: &Guess, factor: f64) -> Result<End, Halt> {
-        let at = |factor| self.try_out(guess.value(factor), |world| guess.apply(factor, world));
+        let at = |factor| self.try_out(guess.value(factor), |config| guess.apply(factor, config));
         let mut end = at(factor)?;
-        if end.fate != Fate::Holds {
+        if end.fate != SensitivityResult::Holds {
             let (mut near, mut far) = (1.0, factor);
             for _ in 0..HALVINGS {
                 let middle = f64::sqrt(near * far);
@@ -117,12 +119,12 @@ impl Study<'_> {
         Ok(end)
     }
 
-    fn try_out(&self, value: Amount, change: impl Fn(&mut World)) -> Result<End, Halt> {
+    fn try_out(&self, value: Amount, change: impl Fn(&mut Config)) -> Result<End, Halt> {
         let trials = self.rerun([self.runs; 2], change)?;
         let (fate, best) = self.fate(&trials.iter().collect::<Vec<_>>());
         let pairing = Pairing::of(&trials[0], &trials[self.reference()]);
         Ok(End {
-            from: (fate != Fate::Holds).then(|| value.clone()),
+            from: (fate != SensitivityResult::Holds).then(|| value.clone()),
             value,
             fate,
             best,
@@ -132,7 +134,7 @@ impl Study<'_> {
     }
 
     /// These runs are fewer than confirmed it, so the recommendation has the benefit of the doubt.
-    fn fate(&self, trials: &[&Trial]) -> (Fate, usize) {
+    fn fate(&self, trials: &[&Trial]) -> (SensitivityResult, usize) {
         let standings: Vec<_> = trials.iter().map(|trial| self.judge.standing(trial)).collect();
         let will_do = |index: usize| match standings[index] {
             Standing::Unclear => index == 0,
@@ -140,14 +142,14 @@ impl Study<'_> {
         };
         let places = self.judge.places_if(trials, will_do);
         let was_above = self.judge.standing(self.finalists[0]) == Standing::Above;
-        if self.current != 0 && will_do(self.current) && places[self.current] == Place::Tied {
-            (Fate::Unneeded, self.current)
-        } else if places[0] != Place::Tied {
-            (Fate::Flips, first_tied(&places))
+        if self.current != 0 && will_do(self.current) && places[self.current] == Elimination::Tied {
+            (SensitivityResult::Unneeded, self.current)
+        } else if places[0] != Elimination::Tied {
+            (SensitivityResult::Flips, first_tied(&places))
         } else if standings[0] == Standing::Above && !was_above {
-            (Fate::FallsShort, 0)
+            (SensitivityResult::FallsShort, 0)
         } else {
-            (Fate::Holds, 0)
+            (SensitivityResult::Holds, 0)
         }
     }
 }

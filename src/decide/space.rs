@@ -8,9 +8,8 @@ use super::harm::Guard;
 use super::summary::{Harm, LeftOut};
 use super::trial::{Role, Trial};
 use crate::experiment::Grid;
-use crate::experiment::summary::Setup;
 use crate::lint::spare_vms;
-use crate::model::{EventKind, World};
+use crate::model::{Config, EventKind};
 use crate::scenario::{Axis, Held, Scenario, count_combinations, short_key};
 
 const LIMITS: [&str; 4] = ["max_unavailable", "max_expansion", "max_creating", "max_deleting"];
@@ -39,7 +38,7 @@ pub(crate) struct Space {
 pub(super) struct Setting {
     /// One for each of the other keys.
     pub others: Vec<String>,
-    pub world: World,
+    pub config: Config,
 }
 
 /// Tells one setting from another.
@@ -47,7 +46,7 @@ pub(super) type Identity = ([u32; 4], Vec<String>);
 
 impl Setting {
     pub fn limits(&self) -> [u32; 4] {
-        let it = self.world.group.settings;
+        let it = self.config.group.settings;
         [it.max_unavailable, it.max_expansion, it.max_creating, it.max_deleting]
     }
 
@@ -57,7 +56,7 @@ impl Setting {
 
     fn with_limit(&self, index: usize, value: u32) -> Option<Self> {
         let mut changed = self.clone();
-        let it = &mut changed.world.group.settings;
+        let it = &mut changed.config.group.settings;
         *[
             &mut it.max_unavailable,
             &mut it.max_expansion,
@@ -79,16 +78,16 @@ impl Space {
         let others: Vec<_> = requested.iter().filter(|it| limit_index(it).is_none()).collect();
         let current = Setting {
             others: others.iter().map(|axis| current_value(scenario, axis)).collect(),
-            world: scenario.world().clone(),
+            config: scenario.config().clone(),
         };
         let listed = |index| requested.iter().find(|axis| limit_index(axis) == Some(index));
-        let top = largest_size(scenario.world(), requested).min(HIGHEST_LIMIT);
+        let top = largest_size(scenario.config(), requested).min(HIGHEST_LIMIT);
         let ladders = std::array::from_fn(|index| match listed(index) {
             Some(_) => Vec::new(),
             // One more than the SLO can spare makes every rollout an outage, so this may be the
             // only good value.
             None if index == 0 => {
-                ladder(top, &[current.limits()[0], spare_vms(&current.world).min(top)])
+                ladder(top, &[current.limits()[0], spare_vms(&current.config).min(top)])
             }
             None => ladder(top, &[current.limits()[index]]),
         });
@@ -102,14 +101,16 @@ impl Space {
         let axes: Vec<_> = limits.chain(others.iter().copied().cloned()).collect();
         let grid = Grid::new(scenario, &axes).map_err(|error| error.to_string())?;
         let cases = grid.cases.into_iter().filter(|case| !case.current);
-        let opening = cases.map(|it| Setting { others: it.values[4..].to_vec(), world: it.world });
+        let opening =
+            cases.map(|it| Setting { others: it.values[4..].to_vec(), config: it.config });
         let mut opening: Vec<_> = opening.collect();
         // What a larger group can spare is the best guess at its max_unavailable.
         if listed(0).is_none() {
-            let at_spare = |it: &Setting| it.with_limit(0, spare_vms(&it.world).min(HIGHEST_LIMIT));
+            let at_spare =
+                |it: &Setting| it.with_limit(0, spare_vms(&it.config).min(HIGHEST_LIMIT));
             let more: Vec<_> = opening
                 .iter()
-                .filter(|it| it.world.group.size != current.world.group.size)
+                .filter(|it| it.config.group.size != current.config.group.size)
                 .filter_map(at_spare)
                 .collect();
             opening.extend(more);
@@ -117,7 +118,7 @@ impl Space {
         let mut space = Self {
             scenario: scenario.clone(),
             other_keys: others.iter().map(|axis| short_key(&axis.key)).collect(),
-            guard: Guard::new(&current.world, opening.iter().map(|setting| &setting.world)),
+            guard: Guard::new(&current.config, opening.iter().map(|setting| &setting.config)),
             current,
             opening: Vec::new(),
             ladders,
@@ -132,19 +133,18 @@ impl Space {
     }
 
     pub(super) fn harm(&self, setting: &Setting) -> Option<Harm> {
-        self.guard.harm(&setting.world)
+        self.guard.harm(&setting.config)
     }
 
     /// With no runs yet.
     pub(super) fn trial(&self, setting: &Setting) -> Trial {
-        let [sizes, now] =
-            [setting, &self.current].map(|it| Setup::new(&it.world, 0, 0, String::new()).sizes());
+        let [sizes, now] = [setting, &self.current].map(|it| it.config.target_range());
         let role = Role {
             is_current: setting.identity() == self.current.identity(),
             is_harmful: self.harm(setting).is_some(),
-            is_smaller: setting.world.target_moves() && (sizes[0] < now[0] || sizes[1] < now[1]),
+            is_smaller: setting.config.target_moves() && (sizes[0] < now[0] || sizes[1] < now[1]),
         };
-        Trial::new(setting.world.clone(), role)
+        Trial::new(setting.config.clone(), role)
     }
 
     fn never_harmless(
@@ -224,7 +224,8 @@ impl Space {
     pub(super) fn scenario_of(&self, setting: &Setting, seed: u64) -> Held {
         let mut changes = self.changes(setting);
         changes.push(("seed", seed.to_string()));
-        let held = self.scenario.with(&changes).and_then(|it| it.held_to(&self.current.world, &[]));
+        let held =
+            self.scenario.with(&changes).and_then(|it| it.held_to(&self.current.config, &[]));
         held.expect("only valid settings are searched")
     }
 
@@ -262,21 +263,21 @@ fn limit_index(axis: &Axis) -> Option<usize> {
 /// Spelt as in the axis if it is there, so that `60s` and `1m` are not taken for a change.
 fn current_value(scenario: &Scenario, axis: &Axis) -> String {
     let changes_nothing = |value: &&String| {
-        scenario.with(&[(&axis.key, value)]).is_ok_and(|it| it.world() == scenario.world())
+        scenario.with(&[(&axis.key, value)]).is_ok_and(|it| it.config() == scenario.config())
     };
     let listed = axis.values.iter().find(changes_nothing).cloned();
     listed.or_else(|| scenario.written(&axis.key)).unwrap_or("null".to_owned())
 }
 
-fn largest_size(world: &World, requested: &[Axis]) -> u32 {
-    let resized = world.events.iter().filter_map(|event| match event.kind {
+fn largest_size(config: &Config, requested: &[Axis]) -> u32 {
+    let resized = config.events.iter().filter_map(|event| match event.kind {
         EventKind::Resize { size } => Some(size),
         _ => None,
     });
     let searched = requested.iter().filter(|axis| short_key(&axis.key) == "size");
     let searched = searched.flat_map(|axis| &axis.values).filter_map(|size| size.parse().ok());
-    let scaled = world.group.auto_scale.map(|scale| scale.max_size);
-    resized.chain(searched).chain(scaled).fold(world.group.size, u32::max)
+    let scaled = config.group.auto_scale.map(|scale| scale.max_size);
+    resized.chain(searched).chain(scaled).fold(config.group.size, u32::max)
 }
 
 /// Values up to the size of the group, ever further apart, and some others.

@@ -1,23 +1,23 @@
 //! Guesses that are not numbers: the healing rule, and the shape of the faults.
 
 use super::guesses::{is_random, stretch};
-use crate::model::{Cure, EventKind, FaultKind, Healing, Trigger, Victims, World};
+use crate::model::{Config, Cure, EventKind, FaultKind, Healing, Trigger, Victims};
 
 pub(super) struct Switch {
     pub name: &'static str,
     pub given: &'static str,
     pub other: &'static str,
-    pub apply: fn(&mut World),
+    pub apply: fn(&mut Config),
 }
 
 impl Switch {
-    /// Those that would change this world.
-    pub fn all(world: &World) -> Vec<Self> {
+    /// Those that would change this config.
+    pub fn all(config: &Config) -> Vec<Self> {
         let switch = |name, given, other, apply| Self { name, given, other, apply };
         let all = [
-            match world.group.settings.healing {
+            match config.group.settings.healing {
                 Healing::Race => {
-                    switch("healing", "race", "restart-first", restart_first as fn(&mut World))
+                    switch("healing", "race", "restart-first", restart_first as fn(&mut Config))
                 }
                 Healing::RestartFirst => switch("healing", "restart-first", "race", race),
             },
@@ -25,26 +25,26 @@ impl Switch {
             switch("a hang", "self-clearing", "permanent", make_hangs_permanent),
         ];
         let changes_it = |switch: &Self| {
-            let mut switched = world.clone();
+            let mut switched = config.clone();
             (switch.apply)(&mut switched);
-            switched != *world
+            switched != *config
         };
         all.into_iter().filter(changes_it).collect()
     }
 }
 
-fn race(world: &mut World) {
-    world.group.settings.healing = Healing::Race;
+fn race(config: &mut Config) {
+    config.group.settings.healing = Healing::Race;
 }
 
-fn restart_first(world: &mut World) {
-    world.group.settings.healing = Healing::RestartFirst;
+fn restart_first(config: &mut Config) {
+    config.group.settings.healing = Healing::RestartFirst;
 }
 
 /// Each VM is struck as often as before, but on its own.
-fn spread_bursts(world: &mut World) {
-    let (size, zones) = (f64::from(world.group.size), world.group.zones.len() as f64);
-    for event in &mut world.events {
+fn spread_bursts(config: &mut Config) {
+    let (size, zones) = (f64::from(config.group.size), config.group.zones.len() as f64);
+    for event in &mut config.events {
         let (EventKind::Fault(fault), Trigger::MeanInterval(gap)) =
             (&mut event.kind, &event.trigger)
         else {
@@ -62,8 +62,8 @@ fn spread_bursts(world: &mut World) {
     }
 }
 
-fn make_hangs_permanent(world: &mut World) {
-    for event in world.events.iter_mut().filter(|event| is_random(event)) {
+fn make_hangs_permanent(config: &mut Config) {
+    for event in config.events.iter_mut().filter(|event| is_random(event)) {
         if let EventKind::Fault(fault) = &mut event.kind
             && (fault.kind, fault.cured_by) == (FaultKind::Hang, Cure::Restart)
         {
@@ -77,17 +77,17 @@ mod tests {
     use super::*;
     use crate::scenario::Scenario;
 
-    fn world(healing: &str, event: &str) -> World {
+    fn config(healing: &str, event: &str) -> Config {
         let group = format!("{{size: 8, max_unavailable: 1, healing: {healing}}}");
         let text = format!("{{group: {group}, events: [{{kind: hang, {event}}}]}}");
-        text.parse::<Scenario>().unwrap().world().clone()
+        text.parse::<Scenario>().unwrap().config().clone()
     }
 
     #[test]
-    fn each_switch_gives_the_world_that_one_would_write() {
-        let mut switched = world("race", "mean_interval: 10d, count: 2, lasts: 5m");
+    fn each_switch_gives_the_config_that_one_would_write() {
+        let mut switched = config("race", "mean_interval: 10d, count: 2, lasts: 5m");
         Switch::all(&switched).iter().for_each(|switch| (switch.apply)(&mut switched));
-        assert_eq!(switched, world("restart-first", "mtbf: 40d"));
+        assert_eq!(switched, config("restart-first", "mtbf: 40d"));
         let left: Vec<_> = Switch::all(&switched).iter().map(|switch| switch.other).collect();
         assert_eq!(left, ["race"]);
     }

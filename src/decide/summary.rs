@@ -71,7 +71,7 @@ pub(crate) struct Difference {
     pub downtime_s: Estimate,
     /// Absent if no run differed in downtime.
     pub largest: Option<Largest>,
-    pub missed_slo: Discord,
+    pub missed_slo: DiscordantPairs,
     pub lost_traffic: Estimate,
     pub restarts: Estimate,
     pub vm_hours: Estimate,
@@ -90,7 +90,7 @@ pub(crate) struct Largest {
 
 /// The runs in which only one of the two missed the SLO.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Discord {
+pub(crate) struct DiscordantPairs {
     /// Only the other missed it.
     pub wins: u64,
     pub losses: u64,
@@ -232,7 +232,7 @@ pub(crate) struct Finalist {
     /// Only the current setting can be a finalist in spite of this.
     #[serde(default)]
     pub harm: Option<Harm>,
-    pub place: Place,
+    pub place: Elimination,
     pub standing: Standing,
     /// A one-sided bound on the chance of missing the SLO.
     pub miss_at_most: f64,
@@ -249,7 +249,7 @@ pub(crate) struct Finalist {
 /// That a setting is among the best, or the first reason why it is not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Place {
+pub(crate) enum Elimination {
     Tied,
     Harmful,
     /// Another is surely below the limit on misses, and this one is not.
@@ -258,7 +258,8 @@ pub(crate) enum Place {
     MoreStalls,
     MoreDowntime,
     MoreLostTraffic,
-    Dearer,
+    #[serde(rename = "dearer")]
+    CostsMore,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -299,7 +300,7 @@ pub(crate) enum Amount {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct End {
     pub value: Amount,
-    pub fate: Fate,
+    pub fate: SensitivityResult,
     /// The finalist to choose there.
     pub best: usize,
     /// Unless it holds: the value nearest to the given one at which this fate was seen.
@@ -311,7 +312,7 @@ pub(crate) struct End {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Fate {
+pub(crate) enum SensitivityResult {
     Holds,
     /// Another finalist is clearly better.
     Flips,

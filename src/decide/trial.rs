@@ -1,8 +1,8 @@
 //! The runs of one setting, kept so that they can be paired with another's.
 
-use crate::experiment::{Halt, Job, Row, Watch, simulate};
+use crate::experiment::{Halt, Job, Progress, Row, simulate};
 use crate::metrics::Finding;
-use crate::model::World;
+use crate::model::Config;
 use crate::model::time::seconds;
 use crate::policy::Hold;
 use crate::stats::Proportion;
@@ -27,18 +27,18 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn new(row: &Row, world: &World) -> Self {
+    pub fn new(row: &Row, config: &Config) -> Self {
         let is_the_cloud = |finding: &Finding| match finding {
             Finding::HealingHeld(hold) | Finding::UpdateHeld(hold) => {
                 matches!(hold, Hold::Capacity | Hold::ZoneOutage)
             }
             other => *other == Finding::Paused,
         };
-        let price = world.group.price_per_hour.unwrap_or(1.0);
+        let price = config.group.price_per_hour.unwrap_or(1.0);
         Self {
             downtime_s: row.downtime_s,
             lost_share: row.lost_traffic_share,
-            lost_s: row.lost_traffic_share * seconds(world.duration),
+            lost_s: row.lost_traffic_share * seconds(config.duration),
             offered: row.offered_requests,
             restarts: row.restarts as f64,
             vm_hours: row.vm_hours,
@@ -60,7 +60,7 @@ pub(super) struct Role {
 }
 
 pub(super) struct Trial {
-    pub world: World,
+    pub config: Config,
     pub role: Role,
     /// From run 0, without gaps.
     pub runs: Vec<Run>,
@@ -70,8 +70,8 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub fn new(world: World, role: Role) -> Self {
-        Self { world, role, runs: Vec::new(), work: 0 }
+    pub fn new(config: Config, role: Role) -> Self {
+        Self { config, role, runs: Vec::new(), work: 0 }
     }
 
     pub fn misses(&self) -> Proportion {
@@ -93,7 +93,7 @@ impl Trial {
 #[derive(Clone, Copy)]
 pub(super) struct Runner<'a> {
     pub seed: u64,
-    pub watch: &'a dyn Watch,
+    pub progress: &'a dyn Progress,
 }
 
 impl Runner<'_> {
@@ -105,15 +105,15 @@ impl Runner<'_> {
         mut observe: impl FnMut(usize, &Row) + Send,
     ) -> Result<(), Halt> {
         let (mut jobs, mut records) = (Vec::new(), Vec::new());
-        for Trial { world, runs: made, work, .. } in trials {
+        for Trial { config, runs: made, work, .. } in trials {
             let first = made.len() as u64;
-            jobs.push(Job { world, seed: self.seed, runs: first..runs.max(first) });
+            jobs.push(Job { config, seed: self.seed, runs: first..runs.max(first) });
             records.push((made, work));
         }
-        simulate(&jobs, self.watch, |index, row| {
-            let (world, (made, work)) = (jobs[index].world, &mut records[index]);
-            made.push(Run::new(&row, world));
-            **work += work_of(&row, world);
+        simulate(&jobs, self.progress, |index, row| {
+            let (config, (made, work)) = (jobs[index].config, &mut records[index]);
+            made.push(Run::new(&row, config));
+            **work += work_of(&row, config);
             observe(index, &row);
         })
     }
@@ -138,12 +138,12 @@ pub(super) fn affordable<'t>(budget: u64, trials: impl IntoIterator<Item = &'t T
     budget / each.sum::<u64>().max(1)
 }
 
-fn work_of(row: &Row, world: &World) -> u64 {
+fn work_of(row: &Row, config: &Config) -> u64 {
     const SETTING_UP: u64 = 10;
-    let demand = world.load.as_ref().map(|load| &load.demand).filter(|it| it.steps.len() > 1);
-    let steps = demand.map_or(0, |it| it.steps.len() as u64 * world.duration / it.period);
+    let demand = config.load.as_ref().map(|load| &load.demand).filter(|it| it.steps.len() > 1);
+    let steps = demand.map_or(0, |it| it.steps.len() as u64 * config.duration / it.period);
     let incidents = row.faults.max(row.restarts + row.creations);
-    SETTING_UP + u64::from(world.group.size) / 4 + steps + incidents
+    SETTING_UP + u64::from(config.group.size) / 4 + steps + incidents
 }
 
 #[cfg(test)]
@@ -153,7 +153,7 @@ impl Trial {
             "group: {size: 3, max_unavailable: 1}".parse().unwrap();
         Self {
             runs: runs.into_iter().collect(),
-            ..Self::new(scenario.world().clone(), Role::default())
+            ..Self::new(scenario.config().clone(), Role::default())
         }
     }
 }

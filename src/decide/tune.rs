@@ -6,11 +6,11 @@ use super::pairing::Pairing;
 use super::search::{Entry, FINALISTS, search};
 use super::sensitivity::Study;
 use super::space::{MOST_RUNS, Space};
-use super::summary::{Advice, Finalist, Place, Search, Standing, Tuning};
+use super::summary::{Advice, Elimination, Finalist, Search, Standing, Tuning};
 use super::trial::{Runner, Trial, affordable};
 use super::{Goal, forecast, paste};
 use crate::experiment::summary::Setup;
-use crate::experiment::{Halt, Tally, Watch};
+use crate::experiment::{Halt, Progress, Tally};
 use crate::lint;
 use crate::scenario::Scenario;
 use crate::stats::{FEWEST_NONZERO, joint_confidence, z_score};
@@ -34,15 +34,15 @@ pub(crate) struct Request<'a> {
 pub(crate) fn tune(
     space: &Space,
     request: Request,
-    watch: &dyn Watch,
+    progress: &dyn Progress,
 ) -> Result<(Tuning, Scenario), Halt> {
     let (goal, seed) = (request.goal, space.scenario.seed());
     let judge = Judge { goal, confidence: joint_confidence(FINALISTS * (FINALISTS + 1) / 2) };
     (request.announce)("searching");
-    let found = search(space, judge, Runner { seed, watch })?;
+    let found = search(space, judge, Runner { seed, progress })?;
 
     (request.announce)("confirming");
-    let fresh = Runner { seed: seed.wrapping_add(1), watch };
+    let fresh = Runner { seed: seed.wrapping_add(1), progress };
     let asked = space.scenario.runs().max(FEWEST_NONZERO);
     let runs = fresh_runs(&found.finalists, judge, asked);
     let confirmed = confirm(found.finalists, judge, fresh, runs)?;
@@ -53,7 +53,7 @@ pub(crate) fn tune(
         let held = space.scenario_of(&it.entry.setting, fresh.seed).assignments;
         let changes: Vec<_> = changes.chain(held).collect();
         let trace = format!("{} --seed {}", (request.trace)(&changes), fresh.seed);
-        let setup = Setup::new(&it.entry.trial.world, fresh.seed, runs, trace);
+        let setup = Setup::new(&it.entry.trial.config, fresh.seed, runs, trace);
         it.finalist(space, judge, setup, [&confirmed[current], &confirmed[0]])
     };
     let mut finalists: Vec<_> = confirmed.iter().map(describe).collect();
@@ -88,8 +88,8 @@ pub(crate) fn tune(
         finalists,
         sensitivity,
         rollouts_untested,
-        lint: lint::findings(&best.world, true),
-        paste: paste::blocks(&best.world, &space.changes(best)),
+        lint: lint::findings(&best.config, true),
+        paste: paste::blocks(&best.config, &space.changes(best)),
         about: super::about(&scenarios, request.reproduce),
     };
     Ok((tuning, variants[0].clone()))
@@ -113,7 +113,7 @@ fn fresh_runs(pilots: &[Entry], judge: Judge, asked: u64) -> u64 {
 struct Confirmed {
     entry: Entry,
     tally: Tally,
-    place: Place,
+    place: Elimination,
     is_current: bool,
 }
 
@@ -126,7 +126,7 @@ fn confirm(
 ) -> Result<Vec<Confirmed>, Halt> {
     entries
         .iter_mut()
-        .for_each(|entry| entry.trial = Trial::new(entry.setting.world.clone(), entry.trial.role));
+        .for_each(|entry| entry.trial = Trial::new(entry.setting.config.clone(), entry.trial.role));
     let mut tallies = vec![Tally::default(); entries.len()];
     let trials = entries.iter_mut().map(|entry| &mut entry.trial);
     fresh.extend(trials, runs, |index, row| tallies[index].add(row))?;
@@ -142,7 +142,7 @@ fn confirm(
         })
         .collect();
     let order = |it: &Confirmed| match it.place {
-        Place::Tied => -1.0,
+        Elimination::Tied => -1.0,
         _ => it.entry.trial.mean(|run| run.charge),
     };
     confirmed.sort_by(|a, b| order(a).total_cmp(&order(b)));
@@ -151,7 +151,7 @@ fn confirm(
 
 /// The current setting, which is first, is not left merely because luck put it on the wrong side
 /// of the limit: it must also miss more often than the setting that would replace it.
-fn final_places(trials: &[&Trial], judge: Judge) -> Vec<Place> {
+fn final_places(trials: &[&Trial], judge: Judge) -> Vec<Elimination> {
     let places = judge.places(trials);
     let is_below = |index: usize| judge.standing(trials[index]) == Standing::Below;
     let rival = first_tied(&places);
@@ -192,10 +192,10 @@ mod tests {
         let missing =
             |misses| Trial::of((0..1000).map(|run| Run { missed: run < misses, ..Run::default() }));
         let judge = Judge { goal: Goal { max_miss: 0.05, tolerance_s: 10.0 }, confidence: 0.95 };
-        assert_eq!(final_places(&[&missing(40), &missing(37)], judge), [Place::Tied; 2]);
+        assert_eq!(final_places(&[&missing(40), &missing(37)], judge), [Elimination::Tied; 2]);
         assert_eq!(
             final_places(&[&missing(40), &missing(20)], judge),
-            [Place::NotBelowLimit, Place::Tied]
+            [Elimination::NotBelowLimit, Elimination::Tied]
         );
     }
 }

@@ -1,4 +1,4 @@
-//! The worlds of a sweep. A plain run is a sweep that varies nothing.
+//! The configs of a sweep. A plain run is a sweep that varies nothing.
 
 use indicatif::HumanCount;
 use rayon::prelude::*;
@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::summary::{self, About, Combination, Setup, Skipped};
 use super::{Halt, Job, Plan};
 use crate::metrics::replay::{Recording, record};
-use crate::model::World;
+use crate::model::Config;
 use crate::scenario::{Assumption, Axis, Held, Scenario, ScenarioError, count_combinations};
 use crate::sim::Simulator;
 
@@ -33,7 +33,7 @@ pub(crate) struct Case {
     pub current: bool,
     pub seed: u64,
     pub runs: u64,
-    pub world: World,
+    pub config: Config,
     /// The `KEY=VALUE`s that hold it to the SLO of the scenario as it stands.
     #[serde(skip)]
     pub held: Vec<String>,
@@ -69,7 +69,7 @@ impl Grid {
         for index in 0..count_combinations(axes)? {
             let changes = changes(axes, index);
             let values = changes.iter().map(|(_, value)| (*value).to_owned()).collect();
-            match scenario.with(&changes).and_then(|it| it.held_to(scenario.world(), &keys)) {
+            match scenario.with(&changes).and_then(|it| it.held_to(scenario.config(), &keys)) {
                 Ok(changed) => grid.add(values, changed, scenario),
                 Err(error) if error.is_invalid_combination() => {
                     grid.skipped.push(Skipped { values, reason: error.one_line() });
@@ -96,15 +96,18 @@ impl Grid {
                 self.warnings.push(warning.clone());
             }
         }
-        let (world, seed, runs) = (changed.world().clone(), changed.seed(), changed.runs());
-        let current = (&world, seed, runs) == (original.world(), original.seed(), original.runs());
-        self.cases.push(Case { values, current, seed, runs, world, held: held.assignments });
+        let (config, seed, runs) = (changed.config().clone(), changed.seed(), changed.runs());
+        let current =
+            (&config, seed, runs) == (original.config(), original.seed(), original.runs());
+        self.cases.push(Case { values, current, seed, runs, config, held: held.assignments });
     }
 
     /// One for each case, with all its runs.
     pub fn jobs(&self) -> Vec<Job<'_>> {
         let cases = self.cases.iter();
-        cases.map(|case| Job { world: &case.world, seed: case.seed, runs: 0..case.runs }).collect()
+        cases
+            .map(|case| Job { config: &case.config, seed: case.seed, runs: 0..case.runs })
+            .collect()
     }
 
     /// `trace` gives the command line that replays a run of a case.
@@ -112,7 +115,7 @@ impl Grid {
         let combination = |case: &Case| Combination {
             values: case.values.clone(),
             current: case.current,
-            setup: Setup::new(&case.world, case.seed, case.runs, trace(case)),
+            setup: Setup::new(&case.config, case.seed, case.runs, trace(case)),
         };
         Plan {
             about: About {
@@ -128,8 +131,8 @@ impl Grid {
 
     /// Replays a run of a case, to be drawn.
     pub fn record(&self, case: usize, run: u64) -> Result<Recording, Halt> {
-        let Case { world, seed, .. } = &self.cases[case];
-        record(&Simulator::new(world), *seed, run)
+        let Case { config, seed, .. } = &self.cases[case];
+        record(&Simulator::new(config), *seed, run)
             .map_err(|cause| Halt::Runaway { job: case, cause })
     }
 

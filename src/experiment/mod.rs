@@ -11,7 +11,7 @@ mod tally;
 
 pub(crate) use grid::{Case, Grid, fingerprint, hexadecimal};
 pub use library::{Error, RunResult, SweepResult, run, sweep};
-pub(crate) use parallel::{Batch, Halt, Job, Watch, simulate, simulate_and_prepare};
+pub(crate) use parallel::{Batch, Halt, Job, Progress, simulate, simulate_and_prepare};
 pub(crate) use plan::{Plan, Shard, Worst};
 pub(crate) use row::Row;
 pub(crate) use tally::Tally;

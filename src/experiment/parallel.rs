@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::Row;
 use crate::metrics::measure;
-use crate::model::World;
+use crate::model::Config;
 use crate::sim::{Runaway, Simulator};
 
 /// Enough runs to make the handing over negligible, and few enough to be saved soon.
@@ -18,10 +18,10 @@ const LARGEST_BATCH: u64 = 64;
 /// behind one slow run.
 const BATCHES_IN_A_ROUND: usize = 256;
 
-/// Some runs of one world.
+/// Some runs of one config.
 #[derive(Clone)]
 pub(crate) struct Job<'a> {
-    pub world: &'a World,
+    pub config: &'a Config,
     pub seed: u64,
     pub runs: Range<u64>,
 }
@@ -33,7 +33,7 @@ pub(crate) struct Batch {
 }
 
 /// Whoever waits for the work. `()` is nobody.
-pub(crate) trait Watch: Sync {
+pub(crate) trait Progress: Sync {
     /// This many more runs are to come.
     fn expect(&self, _runs: u64) {}
 
@@ -44,7 +44,7 @@ pub(crate) trait Watch: Sync {
     }
 }
 
-impl Watch for () {}
+impl Progress for () {}
 
 /// Why the runs were not all made.
 #[derive(Debug, thiserror::Error)]
@@ -58,39 +58,39 @@ pub(crate) enum Halt {
 /// Gives `receive` every run with the index of its job, job by job and run by run.
 pub(crate) fn simulate(
     jobs: &[Job],
-    watch: &dyn Watch,
+    progress: &dyn Progress,
     mut receive: impl FnMut(usize, Row) + Send,
 ) -> Result<(), Halt> {
     let receive_all = |batch: Batch| {
         batch.rows.into_iter().for_each(|row| receive(batch.job, row));
         Ok(())
     };
-    simulate_and_prepare(jobs, watch, |batch| batch, receive_all)
+    simulate_and_prepare(jobs, progress, |batch| batch, receive_all)
 }
 
 /// Like `simulate`, but each batch first goes through `prepare`, which runs in parallel. Where
 /// batches end depends on the number of threads. The error is the first in the order of the runs.
 pub(crate) fn simulate_and_prepare<T: Send, E: From<Halt> + Send>(
     jobs: &[Job],
-    watch: &dyn Watch,
+    progress: &dyn Progress,
     prepare: impl Fn(Batch) -> T + Sync,
     receive: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let total: u64 = jobs.iter().map(|job| job.runs.end - job.runs.start).sum();
-    watch.expect(total);
+    progress.expect(total);
     let round = rayon::current_num_threads() * BATCHES_IN_A_ROUND;
     let batch_size = (total / round as u64).clamp(1, LARGEST_BATCH);
-    let simulators: Vec<_> = jobs.par_iter().map(|job| Simulator::new(job.world)).collect();
+    let simulators: Vec<_> = jobs.par_iter().map(|job| Simulator::new(job.config)).collect();
     let run_batch = |job: usize, runs: Range<u64>| {
         let mut rows = Vec::with_capacity(batch_size as usize);
         for run in runs {
-            if watch.interrupted() {
+            if progress.interrupted() {
                 return Err(Halt::Interrupted);
             }
             let figures = measure(&simulators[job], jobs[job].seed, run);
             rows.push(Row::new(run, figures.map_err(|cause| Halt::Runaway { job, cause })?));
         }
-        watch.advance(rows.len() as u64);
+        progress.advance(rows.len() as u64);
         Ok(prepare(Batch { job, rows }))
     };
 

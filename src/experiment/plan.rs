@@ -1,4 +1,4 @@
-//! A sweep without its worlds: all that it takes to divide its runs and to sum them up.
+//! A sweep without its configs: all that it takes to divide its runs and to sum them up.
 //!
 //! The rows of a sweep are in one fixed order, combination by combination and run by run. A shard
 //! is a stretch of that order, and an interrupted sweep has saved the start of its stretch.

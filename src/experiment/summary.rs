@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::time::seconds;
-use crate::model::{Event, EventKind, MinServing, Trigger, World};
+use crate::model::{Config, Event, EventKind, MinServing, Trigger};
 pub(crate) use crate::scenario::Assumption;
 use crate::stats::{Estimate, Proportion, Quantile};
 
@@ -236,13 +236,13 @@ pub(crate) struct SpreadPoint {
 }
 
 impl Setup {
-    pub fn new(world: &World, seed: u64, runs: u64, trace: String) -> Self {
-        let (group, settings) = (&world.group, world.group.settings);
+    pub fn new(config: &Config, seed: u64, runs: u64, trace: String) -> Self {
+        let (group, settings) = (&config.group, config.group.settings);
         let healing = settings.healing.name();
         Self {
             seed,
             runs,
-            duration_s: seconds(world.duration),
+            duration_s: seconds(config.duration),
             size: group.size,
             zones: group.zones.clone(),
             healing: healing.to_owned(),
@@ -251,18 +251,18 @@ impl Setup {
             max_creating: settings.max_creating,
             max_deleting: settings.max_deleting,
             slo: Objective {
-                min_serving: world.slo.min_serving.of(group.size),
-                min_serving_share: match world.slo.min_serving {
-                    MinServing::Share(share) if world.target_moves() => Some(share),
+                min_serving: config.slo.min_serving.of(group.size),
+                min_serving_share: match config.slo.min_serving {
+                    MinServing::Share(share) if config.target_moves() => Some(share),
                     _ => None,
                 },
-                majority: world.slo.min_serving == MinServing::Majority,
-                target: world.slo.target,
-                max_lost_traffic: world.slo.max_lost_traffic,
+                majority: config.slo.min_serving == MinServing::Majority,
+                target: config.slo.target,
+                max_lost_traffic: config.slo.max_lost_traffic,
             },
-            has_load: world.load.is_some(),
-            target_range: world.target_moves().then(|| target_range(world)),
-            lacks_release: lacks_release(world),
+            has_load: config.load.is_some(),
+            target_range: config.target_moves().then(|| config.target_range()),
+            lacks_release: lacks_release(config),
             trace,
         }
     }
@@ -289,25 +289,13 @@ impl Setup {
     }
 }
 
-fn target_range(world: &World) -> [u32; 2] {
-    let group = &world.group;
-    if let Some(scale) = group.auto_scale {
-        return [scale.min_zone_size * group.zones.len() as u32, scale.max_size];
-    }
-    let resized = world.events.iter().filter_map(|event| match event.kind {
-        EventKind::Resize { size } => Some(size),
-        _ => None,
-    });
-    resized.fold([group.size; 2], |[least, most], size| [least.min(size), most.max(size)])
-}
-
-fn lacks_release(world: &World) -> bool {
+fn lacks_release(config: &Config) -> bool {
     let is_release = |event: &Event| {
         let is_too_late =
-            matches!(event.trigger, Trigger::At(at) | Trigger::Every(at) if at >= world.duration);
+            matches!(event.trigger, Trigger::At(at) | Trigger::Every(at) if at >= config.duration);
         matches!(event.kind, EventKind::Update { .. }) && !is_too_late
     };
-    !world.events.iter().any(is_release)
+    !config.events.iter().any(is_release)
 }
 
 impl SweepSummary {

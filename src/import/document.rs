@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use super::tree::{Node, Place, Value};
 use super::unknown::Unknown;
-use crate::sheet::yaml::{self, Located, Raw};
+use crate::input::yaml::{self, Located, Raw};
 
 /// Room for the state of a large Terraform configuration.
 pub(super) const MOST_VALUES: usize = 3_000_000;

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 
 use super::tree::{Node, Place, Value};
+use crate::input;
 use crate::model::Millis;
 use crate::model::time::{LONGEST, SECOND};
-use crate::sheet;
 
 /// Keys at least this alike are taken for one, misspelt: `deployment_policy` is 0.75 of the way.
 const SLIP: f64 = 0.72;
@@ -163,7 +163,7 @@ impl<'a> Field<'a> {
         self.read("a duration such as 30s", |node| {
             let millis = match node.number() {
                 Some(seconds) => seconds * SECOND as f64,
-                None => sheet::duration(&node.text()?).ok()? as f64,
+                None => input::duration(&node.text()?).ok()? as f64,
             };
             (0.0..=LONGEST as f64).contains(&millis).then_some(millis.round() as Millis)
         })
@@ -195,7 +195,7 @@ impl<'a> Field<'a> {
 fn describe(node: &Node) -> String {
     let is_safe =
         !node.secret && node.source.as_ref().is_none_or(|it| *it == node.place && !node.is_text());
-    let what = node.text().filter(|_| is_safe).map_or(node.kind().into(), |it| sheet::quoted(&it));
+    let what = node.text().filter(|_| is_safe).map_or(node.kind().into(), |it| input::quoted(&it));
     match node.spelt_at() {
         source if *source == node.place => what,
         source => format!("{what} (from {source})"),

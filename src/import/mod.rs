@@ -25,7 +25,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::sheet::printable;
+use crate::input::printable;
 use field::Notes;
 use resource::Resource;
 use terraform::Configuration;

@@ -2,9 +2,9 @@
 
 use super::group::Group;
 use super::setting::{Content, Setting};
+use crate::input::printable;
 use crate::model::time::exact;
 use crate::scenario::{DEFAULT_TIMINGS, default_events};
-use crate::sheet::printable;
 
 /// Where comments begin, unless the line is longer.
 const COMMENT_COLUMN: usize = 34;

@@ -1,7 +1,7 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
 use super::{Finding, Rule, Severity};
-use crate::model::{GroupSpec, MinServing, Strategy, World};
+use crate::model::{Config, GroupSpec, MinServing, Strategy};
 
 pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     let (limit, size) = (group.settings.max_unavailable, group.size);
@@ -23,15 +23,15 @@ pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     })
 }
 
-pub(super) fn rollout_breaks_slo(world: &World, slo_is_stated: bool) -> Option<Finding> {
-    let group = &world.group;
+pub(super) fn rollout_breaks_slo(config: &Config, slo_is_stated: bool) -> Option<Finding> {
+    let group = &config.group;
     let limit = group.settings.max_unavailable;
     // `all_unavailable` says more, and an opportunistic rollout stops no VM.
     if limit == 0 || limit >= group.size || group.settings.strategy == Strategy::Opportunistic {
         return None;
     }
-    let Shortage { what, is_of_capacity } = shortage(world, |_| limit)?;
-    let fix = match (spare_vms(world), may_expand(group)) {
+    let Shortage { what, is_of_capacity } = shortage(config, |_| limit)?;
+    let fix = match (spare_vms(config), may_expand(group)) {
         (0, true) => "Set max_unavailable to 0 and max_expansion to 1 or more, or add VMs.".into(),
         (0, false) => "Add VMs, so that one can be spared.".into(),
         (spare, _) => format!("Lower max_unavailable to {spare}."),
@@ -50,18 +50,18 @@ pub(super) fn rollout_breaks_slo(world: &World, slo_is_stated: bool) -> Option<F
     })
 }
 
-pub(super) fn zone_loss(world: &World) -> Option<Finding> {
-    let group = &world.group;
+pub(super) fn zone_loss(config: &Config) -> Option<Finding> {
+    let group = &config.group;
     let zones = group.zones.len() as u32;
     let Shortage { what, .. } =
-        shortage(world, |size| size.div_ceil(zones)).filter(|_| zones > 1)?;
-    let needed = promised(world).max(vms_for_peak(world).unwrap_or(0));
+        shortage(config, |size| size.div_ceil(zones)).filter(|_| zones > 1)?;
+    let needed = promised(config).max(vms_for_peak(config).unwrap_or(0));
     let enough = (needed * zones).div_ceil(zones - 1);
-    let fix = match world.slo.min_serving {
+    let fix = match config.slo.min_serving {
         MinServing::Majority if zones == 2 => "Use three zones.".into(),
         MinServing::Majority => format!("Use {} VMs or more.", enough.max(group.size + 1) | 1),
         // A share would grow with the size.
-        _ => format!("Use {enough} VMs, with slo.min_serving at {}.", promised(world)),
+        _ => format!("Use {enough} VMs, with slo.min_serving at {}.", promised(config)),
     };
     Some(Finding {
         rule: Rule::ZoneLoss,
@@ -74,9 +74,9 @@ pub(super) fn zone_loss(world: &World) -> Option<Finding> {
 }
 
 /// How many VMs may be out at once, with enough left for the SLO and for the peak of the demand.
-pub(crate) fn spare_vms(world: &World) -> u32 {
-    let for_peak = vms_for_peak(world).map(|vms| size_at_peak(&world.group).saturating_sub(vms));
-    world.group.size.saturating_sub(promised(world)).min(for_peak.unwrap_or(u32::MAX))
+pub(crate) fn spare_vms(config: &Config) -> u32 {
+    let for_peak = vms_for_peak(config).map(|vms| size_at_peak(&config.group).saturating_sub(vms));
+    config.group.size.saturating_sub(promised(config)).min(for_peak.unwrap_or(u32::MAX))
 }
 
 struct Shortage {
@@ -86,32 +86,32 @@ struct Shortage {
 }
 
 /// `out` says how many VMs are missing from a group of some size.
-fn shortage(world: &World, out: impl Fn(u32) -> u32) -> Option<Shortage> {
+fn shortage(config: &Config, out: impl Fn(u32) -> u32) -> Option<Shortage> {
     let left = |size: u32| size.saturating_sub(out(size));
-    let (size, at_peak) = (world.group.size, left(size_at_peak(&world.group)));
-    if let Some(load) = &world.load
-        && vms_for_peak(world) > Some(at_peak)
+    let (size, at_peak) = (config.group.size, left(size_at_peak(&config.group)));
+    if let Some(load) = &config.load
+        && vms_for_peak(config) > Some(at_peak)
     {
-        let (capacity, peak) = ((f64::from(at_peak) * load.vm_capacity).round(), peak(world)?);
+        let (capacity, peak) = ((f64::from(at_peak) * load.vm_capacity).round(), peak(config)?);
         let what = format!("{capacity} requests a second for a peak of {}", peak.ceil());
         return Some(Shortage { what, is_of_capacity: true });
     }
-    let (left, promised) = (left(size), promised(world));
+    let (left, promised) = (left(size), promised(config));
     let what = format!("{left} of {size} VMs, and slo.min_serving needs {promised}");
     (left < promised && size > 0).then_some(Shortage { what, is_of_capacity: false })
 }
 
-fn promised(world: &World) -> u32 {
-    world.slo.min_serving.of(world.group.size)
+fn promised(config: &Config) -> u32 {
+    config.slo.min_serving.of(config.group.size)
 }
 
-fn peak(world: &World) -> Option<f64> {
-    let demand = &world.load.as_ref()?.demand;
+fn peak(config: &Config) -> Option<f64> {
+    let demand = &config.load.as_ref()?.demand;
     Some(demand.steps.iter().map(|(_, level)| *level).fold(0.0, f64::max))
 }
 
-fn vms_for_peak(world: &World) -> Option<u32> {
-    let vms = peak(world)? / world.load.as_ref()?.vm_capacity;
+fn vms_for_peak(config: &Config) -> Option<u32> {
+    let vms = peak(config)? / config.load.as_ref()?.vm_capacity;
     Some((vms.ceil() as u32).min(100 * GroupSpec::MAX_SIZE))
 }
 
@@ -178,11 +178,11 @@ pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {
     })
 }
 
-pub(super) fn no_headroom(world: &World) -> Option<Finding> {
-    let group = &world.group;
-    let promised = promised(world);
+pub(super) fn no_headroom(config: &Config) -> Option<Finding> {
+    let group = &config.group;
+    let promised = promised(config);
     // An autoscaler follows the demand by itself.
-    let for_demand = vms_for_peak(world).filter(|_| group.auto_scale.is_none()).unwrap_or(0);
+    let for_demand = vms_for_peak(config).filter(|_| group.auto_scale.is_none()).unwrap_or(0);
     let (needed, why) = match for_demand > promised {
         true => (for_demand, "the peak of the demand"),
         false => (promised, "slo.min_serving"),

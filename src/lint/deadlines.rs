@@ -4,7 +4,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::{Finding, REPLACES_THE_GROUP, Rule, Severity};
 use crate::model::time::{LONGEST, MINUTE, SECOND, exact};
-use crate::model::{Balancer, Check, Distribution, GroupSpec, Millis, Strategy, World};
+use crate::model::{Balancer, Check, Config, Distribution, GroupSpec, Millis, Strategy};
 
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
 const FAST_BOOTS: f64 = 0.01;
@@ -21,8 +21,8 @@ struct Stage<'a> {
     is_of_balancer: bool,
 }
 
-pub(super) fn findings(world: &World) -> Vec<Finding> {
-    let group = &world.group;
+pub(super) fn findings(config: &Config) -> Vec<Finding> {
+    let group = &config.group;
     let checking = Stage {
         status: "CHECKING_HEALTH",
         key: "max_checking_health_duration",
@@ -40,15 +40,15 @@ pub(super) fn findings(world: &World) -> Vec<Finding> {
     let stages = [checking].into_iter().filter(|it| !it.checks.is_empty()).chain(opening);
     // The first stage is the one that waits for the application, and where a dead one sticks.
     let judge = |(position, stage): (usize, Stage)| match stage.deadline {
-        Some(deadline) => too_short(&stage, deadline, (position == 0).then_some(world)),
+        Some(deadline) => too_short(&stage, deadline, (position == 0).then_some(config)),
         None => (position == 0).then(|| no_deadline(&stage)),
     };
     stages.enumerate().filter_map(judge).collect()
 }
 
-pub(super) fn running_too_early(world: &World) -> Option<Finding> {
-    let group = &world.group;
-    let slow_boot = quantile(&world.timings.boot, MOST_BOOTS);
+pub(super) fn running_too_early(config: &Config) -> Option<Finding> {
+    let group = &config.group;
+    let slow_boot = quantile(&config.timings.boot, MOST_BOOTS);
     let waits = !group.health_checks.is_empty()
         || awaited_balancer(group).is_some()
         || group.startup_duration >= slow_boot;
@@ -95,10 +95,10 @@ fn no_deadline(Stage { status, key, is_of_balancer, .. }: &Stage) -> Finding {
 }
 
 /// `booting` is given if the application may still be booting when the stage begins.
-fn too_short(stage: &Stage, deadline: Millis, booting: Option<&World>) -> Option<Finding> {
+fn too_short(stage: &Stage, deadline: Millis, booting: Option<&Config>) -> Option<Finding> {
     let boot = |share| {
-        booting.map_or(0, |world| {
-            quantile(&world.timings.boot, share).saturating_sub(world.group.startup_duration)
+        booting.map_or(0, |config| {
+            quantile(&config.timings.boot, share).saturating_sub(config.group.startup_duration)
         })
     };
     // The first probe that passes may come at once, or a whole interval later.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use capacity::spare_vms;
 
-use crate::model::World;
+use crate::model::Config;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Finding {
@@ -56,26 +56,26 @@ pub(crate) enum Severity {
 
 /// The serious ones first. An SLO that the user has not stated is only our guess, so breaking it is
 /// not serious.
-pub(crate) fn findings(world: &World, slo_is_stated: bool) -> Vec<Finding> {
-    let group = &world.group;
+pub(crate) fn findings(config: &Config, slo_is_stated: bool) -> Vec<Finding> {
+    let group = &config.group;
     let found = [
         checks::no_health_check(group),
         checks::healing_off(group),
         checks::strict_check(group),
         checks::migration_restarts(group),
         capacity::all_unavailable(group),
-        capacity::rollout_breaks_slo(world, slo_is_stated),
+        capacity::rollout_breaks_slo(config, slo_is_stated),
         capacity::one_zone(group),
         capacity::empty_zone(group),
-        capacity::zone_loss(world),
+        capacity::zone_loss(config),
         capacity::no_spare_quota(group),
-        capacity::no_headroom(world),
+        capacity::no_headroom(config),
         replacements::stateful_expansion(group),
         replacements::hand_made_targets(group),
-        deadlines::running_too_early(world),
+        deadlines::running_too_early(config),
     ];
     let mut findings: Vec<_> =
-        found.into_iter().flatten().chain(deadlines::findings(world)).collect();
+        found.into_iter().flatten().chain(deadlines::findings(config)).collect();
     findings.sort_by_key(|finding| finding.severity);
     findings
 }

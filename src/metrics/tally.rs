@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use super::Figures;
 use super::recoveries::Recoveries;
 use crate::model::time::{HOUR, SECOND};
-use crate::model::{Millis, Status, World};
+use crate::model::{Config, Millis, Status};
 use crate::sim::{Change, Ending, Level, Note, Observer, Runaway, Simulator};
 
 pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
-    let world = simulator.world();
-    let (tally, ending) = simulator.run(seed, run, Tally::new(world))?;
-    Ok(tally.finish(world, ending))
+    let config = simulator.config();
+    let (tally, ending) = simulator.run(seed, run, Tally::new(config))?;
+    Ok(tally.finish(config, ending))
 }
 
 /// Unbroken stretches of time in which something is wrong.
@@ -94,11 +94,11 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn new(world: &World) -> Self {
-        let size = world.group.size;
+    pub fn new(config: &Config) -> Self {
+        let size = config.group.size;
         Self {
             figures: Figures { min_serving: u32::MAX, peak_vms: size, ..Figures::default() },
-            recoveries: Recoveries::new(&world.group),
+            recoveries: Recoveries::new(&config.group),
             existing: size,
             outages: Spells::default(),
             dips: Spells::default(),
@@ -110,14 +110,14 @@ impl Tally {
         }
     }
 
-    pub fn finish(self, world: &World, ending: Ending) -> Figures {
-        let duration = world.duration as f64;
-        let availability = (world.duration - self.figures.downtime_ms) as f64 / duration;
+    pub fn finish(self, config: &Config, ending: Ending) -> Figures {
+        let duration = config.duration as f64;
+        let availability = (config.duration - self.figures.downtime_ms) as f64 / duration;
         let lost_traffic_share = if self.offered > 0.0 { self.lost / self.offered } else { 0.0 };
         let vm_hours = self.powered_ms as f64 / HOUR as f64;
         // The nudge keeps a run that is exactly on target from missing it by a rounding error.
-        let missed_slo = availability + 1e-13 < world.slo.target
-            || world.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
+        let missed_slo = availability + 1e-13 < config.slo.target
+            || config.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
         Figures {
             availability,
             missed_slo,
@@ -131,7 +131,7 @@ impl Tally {
             offered_requests: self.offered / SECOND as f64,
             vm_hours,
             missing_vm_hours: self.missing_ms as f64 / HOUR as f64,
-            cost: world.group.price_per_hour.map(|price| price * vm_hours),
+            cost: config.group.price_per_hour.map(|price| price * vm_hours),
             recovery: self.recoveries.finish(),
             findings: ending.findings,
             ..self.figures

@@ -37,9 +37,9 @@ pub(crate) fn trace_explaining(
     run: u64,
     sink: Sink,
 ) -> Result<Figures, Runaway> {
-    let world = simulator.world();
+    let config = simulator.config();
     let tracer = Tracer {
-        tally: Tally::new(world),
+        tally: Tally::new(config),
         sink,
         flow: ControlFlow::Continue(()),
         period,
@@ -47,7 +47,7 @@ pub(crate) fn trace_explaining(
         waiting: BTreeSet::new(),
     };
     let (tracer, ending) = simulator.run(seed, run, tracer)?;
-    Ok(tracer.tally.finish(world, ending))
+    Ok(tracer.tally.finish(config, ending))
 }
 
 struct Tracer<'a> {

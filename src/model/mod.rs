@@ -1,5 +1,6 @@
 //! Plain data that describes a group and what happens to it.
 
+mod config;
 mod distribution;
 mod event;
 mod group;
@@ -8,8 +9,8 @@ mod service;
 mod settings;
 mod status;
 pub(crate) mod time;
-mod world;
 
+pub(crate) use config::{Config, MinServing, Slo, Start, Timings};
 pub(crate) use distribution::Distribution;
 pub(crate) use event::{Cure, Event, EventKind, Fault, FaultKind, HazardStep, Trigger, Victims};
 pub(crate) use group::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, ScaleScope};
@@ -17,4 +18,3 @@ pub(crate) use load::{Demand, Load};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};
 pub use status::Status;
 pub(crate) use time::Millis;
-pub(crate) use world::{MinServing, Slo, Start, Timings, World};

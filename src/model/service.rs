@@ -1,9 +1,9 @@
 //! The values that can be simulated, but that the service does not accept.
 
 use super::time::{MINUTE, SECOND, exact};
-use super::{BalancerKind, Check, EventKind, GroupSpec, ScaleScope, World};
+use super::{BalancerKind, Check, Config, EventKind, GroupSpec, ScaleScope};
 
-impl World {
+impl Config {
     /// One line for each such value, as `key: problem`.
     pub fn refused_by_service(&self) -> Vec<String> {
         let group = &self.group;

@@ -2,10 +2,10 @@
 
 use super::words;
 use crate::calibrate::{Calibration, Observed, Preemption, Rate, Samples};
+use crate::input::printable;
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR, MINUTE, SECOND, exact, seconds};
 use crate::scenario::DEFAULT_TIMINGS;
-use crate::sheet::printable;
 
 /// More samples than this are thinned to as many quantiles.
 const MOST_SAMPLES: usize = 40;

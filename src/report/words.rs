@@ -1,6 +1,6 @@
 //! Numbers as people read them, and users' text made harmless.
 
-use crate::sheet::printable;
+use crate::input::printable;
 
 /// A length of time, to about three digits: `250ms`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
 pub(crate) fn duration(seconds: f64) -> String {

@@ -9,7 +9,7 @@ use super::keys::canonical_key;
 use super::overrides::{Override, split_assignment};
 use super::tree::{Entry, Node, Value};
 use super::{limits, parse};
-use crate::sheet::quoted;
+use crate::input::quoted;
 
 /// Both are as they were typed, and `Scenario::with` takes them as they are.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use serde::de::{self, DeserializeOwned, Expected, IntoDeserializer, Unexpected, 
 use super::error::{Origin, ScenarioError};
 use super::keys;
 use super::tree::{Node, Value};
-use crate::sheet::quoted;
+use crate::input::quoted;
 
 pub(super) fn decode<T: DeserializeOwned>(node: &Node) -> Result<T, ScenarioError> {
     let root = Cursor { node, path: String::new() };

@@ -1,8 +1,8 @@
 //! A CSV file of time and demand.
 
+use crate::input::{Heading, Need, Sheet, TIME};
 use crate::model::time::DAY;
 use crate::model::{Demand, Millis};
-use crate::sheet::{Heading, Need, Sheet, TIME};
 
 const DEMAND: Heading = Heading {
     names: &[

@@ -25,9 +25,9 @@ impl Scenario {
         }
         changes.retain(|KeyChange { key, after, .. }| {
             let changed = self.with(&[(key, after.as_deref().unwrap_or("null"))]);
-            key != "from" && !changed.is_ok_and(|it| it.world() == self.world())
+            key != "from" && !changed.is_ok_and(|it| it.config() == self.config())
         });
-        let (old, new) = (self.world(), other.world());
+        let (old, new) = (self.config(), other.config());
         if old.load != new.load && !changes.iter().any(|it| it.key.starts_with("load")) {
             changes.push(in_a_file("load.file"));
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
-use crate::sheet::printable;
+use crate::input::printable;
 
 /// A scenario's text, and what messages call it.
 #[derive(Debug)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::format::{Form, Kind};
+use crate::input::{Heading, Need, Sheet, TIME, is_blank, quoted};
 use crate::model::{Cure, FaultKind, Millis};
-use crate::sheet::{Heading, Need, Sheet, TIME, is_blank, quoted};
 
 const VM: Heading = Heading {
     names: &[

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use super::format;
-use crate::sheet::quoted;
+use crate::input::quoted;
 
 /// Every key of the format, the shallowest first, with `0` for an item of a list.
 pub(super) static ALL: LazyLock<Vec<String>> = LazyLock::new(|| {

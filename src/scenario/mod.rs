@@ -1,7 +1,7 @@
 //! The scenario format: reading it, changing it from outside, and saying what is wrong with it.
 //!
 //! Text becomes a `tree` that remembers its places. `overrides` edit the tree, `decode` checks each
-//! value against the `format`, and `build` checks them against each other and makes the world.
+//! value against the `format`, and `build` checks them against each other and makes the config.
 
 mod axis;
 mod build;
@@ -36,7 +36,7 @@ pub(crate) use overrides::{Override, split_assignment};
 pub(crate) use sources::Files;
 pub(crate) use yardstick::Held;
 
-use crate::model::World;
+use crate::model::Config;
 use build::Built;
 use error::Origin;
 use sources::{NoFiles, Sources};
@@ -196,8 +196,8 @@ impl Scenario {
         self.built.name.as_deref().unwrap_or(&self.input.name)
     }
 
-    pub(crate) fn world(&self) -> &World {
-        &self.built.world
+    pub(crate) fn config(&self) -> &Config {
+        &self.built.config
     }
 
     pub(crate) fn warnings(&self) -> &[String] {
@@ -247,7 +247,7 @@ impl fmt::Debug for Scenario {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Scenario");
         fields.field("name", &self.name()).field("runs", &self.runs()).field("seed", &self.seed());
-        fields.field("world", self.world()).finish()
+        fields.field("config", self.config()).finish()
     }
 }
 

@@ -6,8 +6,8 @@ use super::format::FAMILIES;
 use super::keys::canonical_key;
 use super::parse;
 use super::tree::{Node, Value};
-use crate::sheet::quoted;
-use crate::sheet::yaml::NESTING;
+use crate::input::quoted;
+use crate::input::yaml::NESTING;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Override {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::error::{Document, Origin, ScenarioError};
 use super::tree::{Entry, Node, Value};
 use super::{keys, limits};
-use crate::sheet::plain;
-use crate::sheet::yaml::{self, Located, Raw};
+use crate::input::plain;
+use crate::input::yaml::{self, Located, Raw};
 
 pub(super) fn file(name: &str, text: &str) -> Result<Node, ScenarioError> {
     if text.len() > limits::SCENARIO_MIB << 20 {

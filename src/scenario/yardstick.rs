@@ -2,7 +2,7 @@
 
 use super::{Scenario, ScenarioError, canonical_key};
 use crate::model::time::exact;
-use crate::model::{MinServing, Slo, World};
+use crate::model::{Config, MinServing, Slo};
 
 /// A scenario under another's SLO.
 pub(crate) struct Held {
@@ -18,22 +18,26 @@ impl Scenario {
     }
 
     /// This scenario under the SLO of `standard`, but for the keys that were varied on purpose.
-    pub(crate) fn held_to(&self, standard: &World, varied: &[&str]) -> Result<Held, ScenarioError> {
+    pub(crate) fn held_to(
+        &self,
+        standard: &Config,
+        varied: &[&str],
+    ) -> Result<Held, ScenarioError> {
         let varied: Vec<_> = varied.iter().map(|key| canonical_key(key)).collect();
         self.held_in(standard, |key| !varied.iter().any(|it| it == key || it == "slo"))
     }
 
     /// This scenario under the keys of the SLO that it states, and the others from `standard`.
-    pub(crate) fn under_stated_slo(&self, standard: &World) -> Result<Held, ScenarioError> {
+    pub(crate) fn under_stated_slo(&self, standard: &Config) -> Result<Held, ScenarioError> {
         self.held_in(standard, |key| self.written(key).is_none())
     }
 
     fn held_in(
         &self,
-        standard: &World,
+        standard: &Config,
         is_held: impl Fn(&str) -> bool,
     ) -> Result<Held, ScenarioError> {
-        let own = self.world();
+        let own = self.config();
         let (mut wanted, mut has) = (standard.slo, own.slo);
         // A share may follow a target that moves only if a load shows what a smaller one loses.
         let stays_a_share = standard.target_moves() || own.target_moves() && own.load.is_some();

@@ -7,7 +7,7 @@ use super::probe::Prober;
 use super::queue::GroupTimer;
 use super::scaling_rules::{Reading, clamp, is_uneven, spread, step_to, weight_after};
 use super::vm::{Route, Vm};
-use crate::model::{AutoScale, Millis, ScaleScope, Status, Strategy, World};
+use crate::model::{AutoScale, Config, Millis, ScaleScope, Status, Strategy};
 
 /// For a zone or, if scaling is regional, for the group.
 #[derive(Clone, Copy, Default)]
@@ -31,9 +31,9 @@ pub(super) struct Scaler {
 
 impl Scaler {
     /// With no load there is nothing to measure.
-    pub fn new(world: &World) -> Option<Self> {
-        let rules = world.group.auto_scale.filter(|_| world.load.is_some())?;
-        let gauges = if rules.scope == ScaleScope::Zonal { world.group.zones.len() } else { 1 };
+    pub fn new(config: &Config) -> Option<Self> {
+        let rules = config.group.auto_scale.filter(|_| config.load.is_some())?;
+        let gauges = if rules.scope == ScaleScope::Zonal { config.group.zones.len() } else { 1 };
         Some(Self {
             rules,
             gauges: vec![Gauge::default(); gauges],
@@ -72,7 +72,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     fn misleading(&self, scaler: &Scaler, vms: &[Vm<P>]) -> Option<(Millis, u32)> {
         let (rules, target) = (&scaler.rules, self.group.target());
-        let capacity = f64::from(target) * self.world.load.as_ref()?.vm_capacity;
+        let capacity = f64::from(target) * self.config.load.as_ref()?.vm_capacity;
         let goes_by_cpu = rules.utilization_target.is_some() && rules.workload_target.is_none();
         if !goes_by_cpu || target >= rules.max_size || self.level.demand <= capacity {
             return None;
@@ -99,7 +99,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     fn working_zones(&self) -> Vec<usize> {
-        (0..self.world.group.zones.len()).filter(|&zone| !self.conditions.is_out(zone)).collect()
+        (0..self.config.group.zones.len()).filter(|&zone| !self.conditions.is_out(zone)).collect()
     }
 
     /// The end of a window. A zone that is out keeps its share.
@@ -110,7 +110,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         if !zones.is_empty() && !self.conditions.is_paused() {
             let old: Vec<u32> = zones.iter().map(|&zone| self.group.share(zone)).collect();
             let new = self.wanted_shares(&mut scaler, &zones, &old);
-            let stops_healthy = self.world.group.settings.strategy == Strategy::Proactive;
+            let stops_healthy = self.config.group.settings.strategy == Strategy::Proactive;
             self.group.set_evens_out(scaler.left_uneven && stops_healthy);
             for ((&zone, &old), &new) in zones.iter().zip(&old).zip(&new) {
                 self.group.set_share(zone, new);
@@ -145,7 +145,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         let frozen = self.group.target() - present;
         let most = rules.max_size.saturating_sub(frozen);
         // Only a group that begins empty may become so again.
-        let fewest = u32::from(frozen == 0 && self.world.group.size > 0);
+        let fewest = u32::from(frozen == 0 && self.config.group.size > 0);
         let mut shares = old.to_vec();
         match rules.scope {
             ScaleScope::Regional => {

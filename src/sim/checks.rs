@@ -175,7 +175,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     pub(super) fn await_poll(&mut self, vm: &mut Vm<P>) {
         let is_up = vm.status < Status::ClosingTraffic;
         if is_up && !self.conditions.is_paused() && !vm.awaits(VmTimer::Poll) {
-            let period = self.world.timings.status_poll.max(1);
+            let period = self.config.timings.status_poll.max(1);
             let phase = self.key.to(Purpose::PollPhase).below(period);
             self.set_timer(
                 vm,

@@ -94,8 +94,8 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             EventKind::Update { action, broken } => {
                 self.change_template(*action, *broken, key, vms)
             }
-            EventKind::NoCapacity { zone, lasts } if self.world.group.preemptible => {
-                let zones = zone.map_or(0..self.world.group.zones.len(), |zone| zone..zone + 1);
+            EventKind::NoCapacity { zone, lasts } if self.config.group.preemptible => {
+                let zones = zone.map_or(0..self.config.group.zones.len(), |zone| zone..zone + 1);
                 zones.for_each(|zone| self.begin(Condition::NoCapacity(zone), draw(lasts), vms));
             }
             EventKind::ZoneOutage { zone, lasts } => {
@@ -112,15 +112,15 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     pub(super) fn adopt_target(&mut self) {
         self.level.target = self.group.target();
-        let follows_at_once = self.world.group.auto_scale.is_none();
+        let follows_at_once = self.config.group.auto_scale.is_none();
         self.set_slo_size(if follows_at_once { self.level.target } else { self.slo_size });
     }
 
     /// It is kept between the VMs that serve and the target. Demand needs a VM even at size 0.
     pub(super) fn set_slo_size(&mut self, size: u32) {
         self.slo_size = size.max(self.level.serving).min(self.level.target);
-        let has_demand = self.world.load.is_some() && self.level.demand > 0.0;
-        self.level.required = self.world.slo.min_serving.of(self.slo_size).max(has_demand.into());
+        let has_demand = self.config.load.is_some() && self.level.demand > 0.0;
+        self.level.required = self.config.slo.min_serving.of(self.slo_size).max(has_demand.into());
     }
 
     pub(super) fn announce_target(&mut self, cause: &'static str) {

@@ -87,7 +87,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         let is_still = is_idle && !awaits_the_cloud;
         // A zone that comes back frees no quota, unless a VM is on its way in or out.
         let needs_quota = is_idle
-            && self.world.group.settings.max_unavailable == 0
+            && self.config.group.settings.max_unavailable == 0
             && existing().all(Vm::holds_a_slot);
         let rivals = existing().filter(|vm| vm.is_new && !vm.leaving && self.is_moving(vm));
         let zones_with_a_rival: BTreeSet<usize> = rivals.map(|vm| vm.zone).collect();
@@ -122,7 +122,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     fn trouble_with_scaling(&self) -> Option<Finding> {
         let since = self.scaler.as_ref()?.misled_since()?;
-        let window = self.world.group.auto_scale?.measurement_duration;
+        let window = self.config.group.auto_scale?.measurement_duration;
         let is_stalled = self.now - since > SOON + window && !self.conditions.is_paused();
         is_stalled.then_some(Finding::ScalerMisled)
     }
@@ -144,7 +144,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         if self.conditions.is_paused() {
             return (!vm.serving && vm.holds_a_slot()).then_some(Finding::Paused);
         }
-        let heals = self.world.group.settings.auto_healing_action != HealingAction::None;
+        let heals = self.config.group.settings.auto_healing_action != HealingAction::None;
         let stall = match vm.status {
             Status::CheckingHealth | Status::OpeningTraffic => {
                 self.is_stuck(vm).then_some(Finding::Stuck(vm.status))
@@ -154,7 +154,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             _ if self.will_recover(vm) => None,
             _ if vm.failing_checks > 0 => (!heals).then_some(Finding::HealingOff),
             _ if !vm.template.broken && self.well_by_itself_at(vm) != NEVER => None,
-            _ if self.world.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),
+            _ if self.config.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),
             _ => (!vm.expects_verdict(false)).then_some(Finding::CheckTooSoft),
         };
         stall.or(vm.relapses.finding(vm.status.is_running(), self.now))
@@ -162,7 +162,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     /// For a VM that waits for a check: nothing is due that could let it go on.
     fn is_stuck(&self, vm: &Vm<P>) -> bool {
-        let group = &self.world.group;
+        let group = &self.config.group;
         let is_opening = vm.status == Status::OpeningTraffic;
         let deadline = match group.balancer {
             Some(balancer) if is_opening => balancer.max_opening_traffic_duration,

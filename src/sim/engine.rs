@@ -16,11 +16,11 @@ use super::traffic::Traffic;
 use super::vm::{Template, Vm};
 use super::{Change, Level, Note, Observer, Simulator, Why};
 use crate::model::time::NEVER;
-use crate::model::{Millis, World};
+use crate::model::{Config, Millis};
 use crate::policy::{Group, Observation};
 
 pub(super) struct Engine<'a, O, P> {
-    pub world: &'a World,
+    pub config: &'a Config,
     pub key: Key,
     pub now: Millis,
     pub observer: O,
@@ -58,24 +58,24 @@ pub(super) struct Growth {
 
 impl<'a, O: Observer, P: Prober> Engine<'a, O, P> {
     pub fn new(simulator: &'a Simulator, key: Key, observer: O) -> Self {
-        let world = &simulator.world;
-        let (size, zones) = (world.group.size, world.group.zones.len());
+        let config = &simulator.config;
+        let (size, zones) = (config.group.size, config.group.zones.len());
         let mut engine = Self {
-            world,
+            config,
             key,
             now: 0,
             observer,
-            queue: Queue::until(world.duration),
+            queue: Queue::until(config.duration),
             group_due: [NEVER; GroupTimer::ALL.len()],
             calendar: Calendar::new(&simulator.plan, key.to(Purpose::Events), size),
-            group: Group::running(world.group.settings, size, zones),
+            group: Group::running(config.group.settings, size, zones),
             has_news: false,
             template: Template::default(),
-            idle_watches: Watch::all_of(&world.group),
+            idle_watches: Watch::all_of(&config.group),
             slots: Slots::new(zones),
             conditions: Conditions::default(),
-            traffic: Traffic::new(world),
-            scaler: Scaler::new(world),
+            traffic: Traffic::new(config),
+            scaler: Scaler::new(config),
             level: Level::default(),
             slo_size: size,
             growth: vec![Growth::default(); zones],

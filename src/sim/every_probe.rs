@@ -188,7 +188,7 @@ proptest! {
 
     #[test]
     fn whole_runs_are_the_same(text in any_scenario(), seed: u64) {
-        let simulator = Simulator::new(text.parse::<Scenario>().unwrap().world());
+        let simulator = Simulator::new(text.parse::<Scenario>().unwrap().config());
         let (fast, naive) = (transcript::<Forecast>(&simulator, seed), transcript::<EveryProbe>(&simulator, seed));
         prop_assert!(fast.len() > 30, "too little happened to tell");
         for (fast, naive) in fast.iter().zip(&naive) {

@@ -55,7 +55,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         let in_scope = |zone: &usize| fault.zone.is_none_or(|only| only == *zone);
         let lot = |slot: u32| key.with(slot.into()).fraction();
         let slots = |beyond_share_too: bool| {
-            (0..self.world.group.zones.len()).filter(in_scope).flat_map(move |zone| {
+            (0..self.config.group.zones.len()).filter(in_scope).flat_map(move |zone| {
                 let held = if beyond_share_too { self.slots.held_in(zone) } else { 0 };
                 let places = held.max(self.group.share(zone));
                 (0..places).map(move |place| self.slots.number(zone, place))

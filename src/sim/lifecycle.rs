@@ -12,7 +12,7 @@ use crate::policy::{Observation, VmId};
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     /// One of the healthy VMs that a run starts with.
     pub(super) fn begin_running(&mut self, id: VmId) -> Vm<P> {
-        let zone = id.index() % self.world.group.zones.len();
+        let zone = id.index() % self.config.group.zones.len();
         let key = self.key.to(Purpose::FirstVms).with(id.number().into());
         let mut vm = Vm::new(id, zone, self.template, key, self.idle_watches.clone());
         (vm.is_new, vm.powered, vm.booted, vm.admitted) = (false, true, true, true);
@@ -37,7 +37,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
     pub(super) fn begin_stage(&mut self, vm: &mut Vm<P>, status: Status, why: Why) {
         self.enter(vm, status, why);
-        let timings = &self.world.timings;
+        let timings = &self.config.timings;
         let (purpose, timing) = match status {
             Status::CreatingInstance => (Purpose::Create, &timings.create),
             Status::StartingInstance => (Purpose::Start, &timings.start),
@@ -98,7 +98,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     fn power_on(&mut self, vm: &mut Vm<P>) {
         (vm.powered, vm.powered_at) = (true, self.now as i64);
         self.level.powered += 1;
-        match vm.cycle.draw(Purpose::Boot, &self.world.timings.boot) {
+        match vm.cycle.draw(Purpose::Boot, &self.config.timings.boot) {
             _ if vm.template.broken => {}
             0 => vm.booted = true,
             boot => self.set_timer(vm, VmTimer::Boot, self.now + boot),
@@ -106,7 +106,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         vm.app = self.app_of(vm);
         self.begin_life(vm);
         let cause = "it is powered on";
-        match self.world.group.startup_duration {
+        match self.config.group.startup_duration {
             0 => self.check_health(vm, cause),
             wait => self.reach(vm, Status::AwaitingStartupDuration, cause, Some(wait)),
         }
@@ -119,7 +119,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     #[inline(always)]
     fn check_health(&mut self, vm: &mut Vm<P>, cause: &'static str) {
-        let group = &self.world.group;
+        let group = &self.config.group;
         if group.health_checks.is_empty() {
             return self.open_traffic(vm, cause);
         }
@@ -129,7 +129,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     #[inline(always)]
     pub(super) fn open_traffic(&mut self, vm: &mut Vm<P>, cause: &'static str) {
-        let Some(balancer) = &self.world.group.balancer else { return self.warm_up(vm, cause) };
+        let Some(balancer) = &self.config.group.balancer else { return self.warm_up(vm, cause) };
         vm.admitted |= !balancer.checks;
         self.reach(vm, Status::OpeningTraffic, cause, balancer.max_opening_traffic_duration);
         if !balancer.checks {
@@ -143,7 +143,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
 
     #[inline(always)]
     pub(super) fn warm_up(&mut self, vm: &mut Vm<P>, cause: &'static str) {
-        match self.world.group.auto_scale.as_ref().map_or(0, |scaling| scaling.warmup_duration) {
+        match self.config.group.auto_scale.as_ref().map_or(0, |scaling| scaling.warmup_duration) {
             0 => self.arrive(vm, cause),
             wait => self.reach(vm, Status::AwaitingWarmupDuration, cause, Some(wait)),
         }

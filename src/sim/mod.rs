@@ -31,21 +31,21 @@ pub(crate) use finding::Finding;
 pub(crate) use note::{Change, Level, Note, Observer, Why};
 pub(crate) use run::Runaway;
 
-use crate::model::World;
+use crate::model::Config;
 
-/// A world, made ready to be run on any seed.
+/// A config, made ready to be run on any seed.
 pub(crate) struct Simulator {
-    world: World,
+    config: Config,
     plan: calendar::Plan,
 }
 
 impl Simulator {
-    pub fn new(world: &World) -> Self {
-        Self { world: world.clone(), plan: calendar::Plan::new(&world.events) }
+    pub fn new(config: &Config) -> Self {
+        Self { config: config.clone(), plan: calendar::Plan::new(&config.events) }
     }
 
-    pub fn world(&self) -> &World {
-        &self.world
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     /// Plays one run to the observer.

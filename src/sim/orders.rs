@@ -43,7 +43,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         vm.cancel(&[VmTimer::Stage, VmTimer::Boot, VmTimer::Poll, VmTimer::Expiry]);
         vm.cycle = vm.next_attempt();
         let why = Why::Ordered(Operation::Stop, reason);
-        if self.world.group.balancer.is_some() && vm.route != Route::Detached {
+        if self.config.group.balancer.is_some() && vm.route != Route::Detached {
             self.begin_stage(vm, Status::ClosingTraffic, why);
         } else {
             self.begin_stage(vm, Status::StoppingInstance, why);

@@ -7,7 +7,9 @@ use super::random::{Key, Purpose};
 use super::vm::Vm;
 use super::{Change, Observer, Why};
 use crate::model::time::HOUR;
-use crate::model::{Distribution, EventKind, FaultKind, HazardStep, Millis, Start, Trigger, World};
+use crate::model::{
+    Config, Distribution, EventKind, FaultKind, HazardStep, Millis, Start, Trigger,
+};
 
 /// When the cloud cuts the power, if the group has not stopped the VM by then.
 const LONGEST_LIFE: Millis = 24 * HOUR;
@@ -18,16 +20,16 @@ const LIFE: Distribution = Distribution::Uniform { min: 22 * HOUR, max: LONGEST_
 impl<O: Observer, P: Prober> Engine<'_, O, P> {
     #[inline(always)]
     pub(super) fn begin_life(&mut self, vm: &mut Vm<P>) {
-        if self.world.group.preemptible {
+        if self.config.group.preemptible {
             self.time_life(vm, 0, vm.cycle.draw(Purpose::Lifetime, &LIFE));
         }
     }
 
     pub(super) fn begin_first_life(&mut self, vm: &mut Vm<P>) {
-        if self.world.start == Start::Fresh || !self.world.group.preemptible {
+        if self.config.start == Start::Fresh || !self.config.group.preemptible {
             return self.begin_life(vm);
         }
-        let (age, life) = steady_age_and_life(self.world, vm.zone, vm.cycle.to(Purpose::Age));
+        let (age, life) = steady_age_and_life(self.config, vm.zone, vm.cycle.to(Purpose::Age));
         vm.powered_at = -(age as i64);
         self.time_life(vm, age, life);
     }
@@ -56,7 +58,7 @@ pub(super) fn strikes_at(steps: &[HazardStep], age: Millis, key: Key) -> bool {
 
 /// Draws a life and an age, and keeps them with the chance that such a VM is still up. That favours
 /// long lives just as looking at a random moment does.
-fn steady_age_and_life(world: &World, zone: usize, key: Key) -> (Millis, Millis) {
+fn steady_age_and_life(config: &Config, zone: usize, key: Key) -> (Millis, Millis) {
     // Only a hazard that leaves VMs seconds to live uses up the tries, and then they are all young.
     const TRIES: u64 = 10_000;
     let candidates = (0..TRIES).map(|nth| key.with(nth));
@@ -64,13 +66,13 @@ fn steady_age_and_life(world: &World, zone: usize, key: Key) -> (Millis, Millis)
         .map(|key| {
             (key.below(LONGEST_LIFE), key.draw(Purpose::Lifetime, &LIFE), key.to(Purpose::Age))
         })
-        .find(|&(age, life, lot)| age < life && lot.fraction() < chance_to_reach(age, world, zone))
+        .find(|&(age, life, lot)| age < life && lot.fraction() < chance_to_reach(age, config, zone))
         .map_or_else(|| (0, key.draw(Purpose::Lifetime, &LIFE)), |(age, life, _)| (age, life))
 }
 
 /// The chance that no early preemption comes before an age.
-fn chance_to_reach(age: Millis, world: &World, zone: usize) -> f64 {
-    let preemptions = world.events.iter().filter(|event| {
+fn chance_to_reach(age: Millis, config: &Config, zone: usize) -> f64 {
+    let preemptions = config.events.iter().filter(|event| {
         matches!(&event.kind, EventKind::Fault(fault)
             if fault.kind == FaultKind::Preempt && fault.zone.is_none_or(|only| only == zone))
     });

@@ -70,11 +70,11 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                     }
                 }
                 engine.settle_traffic(vms);
-                let next = engine.next_time().min(engine.world.duration);
+                let next = engine.next_time().min(engine.config.duration);
                 let is_watched =
                     engine.observer.span(engine.now, next, &engine.level).is_continue();
                 engine.now = next;
-                if !is_watched || next == engine.world.duration {
+                if !is_watched || next == engine.config.duration {
                     return false;
                 }
             }
@@ -87,7 +87,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     }
 
     fn keep_within_bounds(&mut self, steps: u64) -> Result<(), Runaway> {
-        let Engine { queue, group_due, now, world, .. } = &mut self.engine;
+        let Engine { queue, group_due, now, config, .. } = &mut self.engine;
         queue.tidy(|entry| {
             entry.time()
                 == match entry.timer() {
@@ -96,7 +96,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                     Timer::Group(timer) => group_due[timer as usize],
                 }
         });
-        let progress = *now as f64 / world.duration as f64;
+        let progress = *now as f64 / config.duration as f64;
         if steps > STEPS_AT_ONCE + (STEPS_IN_A_RUN as f64 * progress) as u64 {
             return Err(Runaway { run: self.number, steps, now: *now });
         }

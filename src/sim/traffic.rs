@@ -6,7 +6,7 @@ use super::queue::GroupTimer;
 use super::vm::{Route, Vm};
 use super::{Change, Observer, Why};
 use crate::model::time::NEVER;
-use crate::model::{BalancerKind, Load, Millis, Status, World};
+use crate::model::{BalancerKind, Config, Load, Millis, Status};
 
 /// VMs between which traffic is divided equally: a zone behind a network balancer, else the group.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,12 +42,12 @@ pub(super) struct Traffic {
 }
 
 impl Traffic {
-    pub fn new(world: &World) -> Self {
+    pub fn new(config: &Config) -> Self {
         let by_zone =
-            world.group.balancer.is_some_and(|balancer| balancer.kind == BalancerKind::Network);
-        let idle_latency = world.load.as_ref().map_or(0, |load| load.latency);
+            config.group.balancer.is_some_and(|balancer| balancer.kind == BalancerKind::Network);
+        let idle_latency = config.load.as_ref().map_or(0, |load| load.latency);
         let pool = Pool { latency: idle_latency, ..Pool::default() };
-        let pools = vec![pool; if by_zone { world.group.zones.len() } else { 1 }];
+        let pools = vec![pool; if by_zone { config.group.zones.len() } else { 1 }];
         Self { pools, idle_latency, base_demand: 1.0, panics: false, changed: true }
     }
 
@@ -110,7 +110,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     /// Works out whether a VM is in rotation and whether it serves.
     #[inline(always)]
     pub(super) fn update_route(&mut self, vm: &mut Vm<P>) {
-        let has_balancer = self.world.group.balancer.is_some();
+        let has_balancer = self.config.group.balancer.is_some();
         let is_target = match vm.status {
             Status::OpeningTraffic | Status::AwaitingWarmupDuration => true,
             status => status.is_running(),
@@ -133,7 +133,7 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
             self.traffic.changed = true;
         }
         let serving =
-            route == Route::Answered && vm.app.answer.comes_within(self.world.slo.max_latency);
+            route == Route::Answered && vm.app.answer.comes_within(self.config.slo.max_latency);
         if serving != vm.serving {
             vm.serving = serving;
             self.level.serving =
@@ -158,13 +158,13 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
         if !self.traffic.changed {
             return;
         }
-        if let Some(balancer) = &self.world.group.balancer
+        if let Some(balancer) = &self.config.group.balancer
             && balancer.panic_threshold > 0.0
             && balancer.kind == BalancerKind::Application
         {
             self.settle_panic(balancer.panic_threshold, vms);
         }
-        if let Some(load) = &self.world.load {
+        if let Some(load) = &self.config.load {
             self.settle_load(load, vms);
         }
         self.level.lost_share = self.traffic.lost_share();
@@ -192,9 +192,9 @@ impl<O: Observer, P: Prober> Engine<'_, O, P> {
     }
 
     pub(super) fn step_demand(&mut self) {
-        let Some(Load { demand, .. }) = &self.world.load else {
+        let Some(Load { demand, .. }) = &self.config.load else {
             // An empty group with no load has no traffic to lose.
-            self.level.demand = f64::from(self.world.group.size.min(1));
+            self.level.demand = f64::from(self.config.group.size.min(1));
             return;
         };
         let phase = self.now % demand.period.max(1);

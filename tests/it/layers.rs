@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 const LEVELS: [&[&str]; 9] = [
     &["model", "stats"],
-    &["sheet", "policy"],
+    &["input", "policy"],
     &["scenario"],
     &["sim", "import", "lint", "calibrate"],
     &["metrics"],

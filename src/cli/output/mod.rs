@@ -2,16 +2,16 @@
 
 mod folder;
 mod list;
+mod progress;
 pub(super) mod runs;
 pub(super) mod saved;
 pub(super) mod shard;
-mod watch;
 
 use std::path::{Path, PathBuf};
 
 pub(super) use folder::{Folder, cannot_write, is_chart};
 pub(super) use list::checksum;
-pub(super) use watch::{Progress, ThreadArgs};
+pub(super) use progress::{TerminalProgress, ThreadArgs};
 
 use super::exit::{self, Failure};
 use super::input::ScenarioArgs;

@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 use sha2::{Digest, Sha256};
 
 use super::folder::cannot_write;
-use super::{Folder, Progress};
+use super::{Folder, TerminalProgress};
 use crate::cli::exit::{Failure, warn};
 use crate::experiment::summary::{Setup, assignments};
 use crate::experiment::{Batch, Grid, Halt, Plan, Row, simulate_and_prepare};
+use crate::input::printable;
 use crate::report::results::tables::{runs_header, runs_lines};
-use crate::sheet::printable;
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
 
@@ -151,7 +151,7 @@ impl<'a> RunsFile<'a> {
             }
             Ok(())
         };
-        let ending = simulate_and_prepare(&jobs, &Progress::start(), format, write);
+        let ending = simulate_and_prepare(&jobs, &TerminalProgress::start(), format, write);
         self.append(&unsaved, rows)?;
         ending.map_err(|stop| match stop {
             Stop::Halted(halt @ Halt::Runaway { job, .. }) if !plan.axes.is_empty() => {

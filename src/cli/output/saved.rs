@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::cli::exit::{Failure, shown};
-use crate::sheet::printable;
+use crate::input::printable;
 
 pub(in crate::cli) const SUMMARY: &str = "summary.json";
 pub(in crate::cli) const WORST_RUN: &str = "worst-run.json";

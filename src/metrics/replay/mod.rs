@@ -19,7 +19,7 @@ use crate::model::{Millis, Status};
 use crate::sim::{Runaway, Simulator};
 
 pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recording, Runaway> {
-    let mut whole = Levels { to: simulator.world().duration, ..Levels::default() };
+    let mut whole = Levels { to: simulator.config().duration, ..Levels::default() };
     let figures = trace_explaining(0..0, simulator, seed, run, &mut |entry| {
         if let Entry::Level(time, level) = entry {
             whole.set(time, level);
@@ -35,7 +35,7 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
         incident = Some(recorder.finish());
     }
     let lost_traffic_share = Some(figures.lost_traffic_share);
-    let vm_capacity = simulator.world().load.as_ref().map(|load| load.vm_capacity);
+    let vm_capacity = simulator.config().load.as_ref().map(|load| load.vm_capacity);
     Ok(Recording { run, whole, incident, lost_traffic_share, vm_capacity })
 }
 

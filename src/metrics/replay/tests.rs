@@ -6,7 +6,7 @@ const TIMINGS: &str = "timings: {create: 40s, start: 20s, boot: 30s, drain: 10s,
 
 fn recorded(scenario: &str) -> Recording {
     let scenario: Scenario = format!("{TIMINGS}\n{scenario}").parse().unwrap();
-    record(&Simulator::new(scenario.world()), 1, 0).unwrap()
+    record(&Simulator::new(scenario.config()), 1, 0).unwrap()
 }
 
 fn story(lane: &Lane) -> Vec<String> {

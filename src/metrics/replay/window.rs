@@ -29,8 +29,8 @@ impl Window {
         seed: u64,
         run: u64,
     ) -> Result<Self, Runaway> {
-        let world = simulator.world();
-        let most_passes = MOST_LOOKS / u64::from(world.group.size.max(1));
+        let config = simulator.config();
+        let most_passes = MOST_LOOKS / u64::from(config.group.size.max(1));
         let mut survey = Survey {
             spell: began..ended,
             short_since: None,
@@ -50,8 +50,8 @@ impl Window {
         } else {
             survey.whole_at.unwrap_or(NEVER).min(ended + REACH)
         };
-        let margin = ((to.min(world.duration) - from) / 16).max(5 * SECOND);
-        let shown = from.saturating_sub(margin)..(to + margin).min(world.duration);
+        let margin = ((to.min(config.duration) - from) / 16).max(5 * SECOND);
+        let shown = from.saturating_sub(margin)..(to + margin).min(config.duration);
         let first = if survey.passes_before <= most_passes { short_since } else { from };
         let last = if survey.passes_left == 0 { survey.last_step } else { shown.end };
         Ok(Self { spell: survey.spell, explained: first.min(shown.start)..last, shown })

@@ -7,8 +7,8 @@ use super::histogram::Histogram;
 use super::intervals::{Intervals, Point, Row};
 use super::palette::{BLUE, VERMILION};
 use super::{Chart, signed};
+use crate::input::printable;
 use crate::report::words::duration;
-use crate::sheet::printable;
 use crate::stats::Estimate;
 
 /// The downtime of a run under one setting, less that under the baseline.

@@ -32,7 +32,7 @@ use font::Font;
 use legend::Legend;
 
 use super::words;
-use crate::sheet::printable;
+use crate::input::printable;
 
 /// Of a chart in a file, and of one on a laptop or on paper.
 pub(crate) const FULL_WIDTH: i32 = 880;

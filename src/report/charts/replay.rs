@@ -4,12 +4,12 @@ use super::lanes::Lanes;
 use super::levels::{Clock, Serving, Traffic};
 use super::{Chart, signed};
 use crate::experiment::summary::Setup;
+use crate::input::printable;
 use crate::metrics::replay::{Incident, Note, Recording};
 use crate::model::Millis;
 use crate::model::time::seconds;
 use crate::report::timeline::moment;
 use crate::report::words::{count, counted, duration, percent};
-use crate::sheet::printable;
 
 /// `subject` names the scenario, and the setting if there are several.
 pub(crate) fn of_recording(subject: &str, setup: &Setup, recording: &Recording) -> Vec<Chart> {

@@ -8,8 +8,8 @@ use super::legend::{Legend, Symbol};
 use super::palette::{BLUE, FAINT, INK, MUTED, PAPER, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot};
+use crate::input::printable;
 use crate::report::words::{duration, number, percent};
-use crate::sheet::printable;
 use crate::stats::Estimate;
 
 #[derive(Clone)]

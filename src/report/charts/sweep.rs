@@ -11,8 +11,8 @@ use super::measure::Measure;
 use super::palette::BLUE;
 use super::spread::{extent_of, none_seen};
 use crate::experiment::summary::{Ranked, SweepSummary};
+use crate::input::printable;
 use crate::report::words::{count, counted, duration, percent};
-use crate::sheet::printable;
 use crate::stats::CONFIDENCE;
 
 /// Of one key. More than these are sampled evenly.

@@ -6,7 +6,7 @@ use super::account::{Account, findings_of_both, listed};
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::robustness;
 use crate::decide::NEGLIGIBLE_COST;
-use crate::decide::summary::{Advice, Finalist, Harm, LeftOut, Place, Standing, Tuning};
+use crate::decide::summary::{Advice, Elimination, Finalist, Harm, LeftOut, Standing, Tuning};
 use crate::lint::Severity;
 use crate::report::lint;
 use crate::report::results::cautions;
@@ -111,7 +111,7 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
         Change { before, after, difference, confidence: tuning.confidence }.gains_and_costs();
     gains
         .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
-    if current.place == Place::MoreStalls {
+    if current.place == Elimination::MoreStalls {
         gains.push("fewer runs that end with healing stalled or looping".to_owned());
     }
     let (new, old) = (&best.setup, &current.setup);
@@ -131,7 +131,7 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
 }
 
 fn equals(tuning: &Tuning) -> Vec<String> {
-    let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Place::Tied);
+    let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Elimination::Tied);
     let has_twin = |it: &&Finalist| rises(it.against_recommended.downtime_s).is_none();
     let same_cost = format!("at much the same cost (within {})", percent(NEGLIGIBLE_COST));
     let reason = match tied.clone().count() {

@@ -1,6 +1,6 @@
 //! What a change gains and what it costs.
 
-use crate::decide::summary::{Difference, Discord};
+use crate::decide::summary::{Difference, DiscordantPairs};
 use crate::experiment::summary::Outcome;
 use crate::report::results::phrases::range;
 use crate::report::words::{count, counted, duration, number, percent};
@@ -37,7 +37,7 @@ impl Change<'_> {
     }
 
     fn misses(self) -> Option<(bool, String)> {
-        let Discord { wins, losses, p_value } = self.difference.missed_slo;
+        let DiscordantPairs { wins, losses, p_value } = self.difference.missed_slo;
         let [before, after] = [self.before, self.after].map(|it| percent(it.missed_slo.share));
         let text = format!("SLO misses in {after} of runs, {} from {before}", way(losses > wins));
         (p_value < 1.0 - self.confidence).then_some((losses > wins, text))

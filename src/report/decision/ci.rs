@@ -5,7 +5,7 @@ use askama::Template;
 use super::compare::{HEADINGS, cells, changes};
 use super::gate::{Test, account, tests};
 use crate::decide::summary::{Gate, Ruling};
-use crate::sheet::printable;
+use crate::input::printable;
 
 pub(crate) fn markdown(gate: &Gate) -> String {
     let account = account(gate);

@@ -2,7 +2,7 @@
 
 use super::account::{Account, findings_of_both};
 use super::change::{self, Change, bill, signed_duration, signed_number, signed_percent};
-use crate::decide::summary::{Comparison, Difference, Discord, Largest, Side, Verdicts};
+use crate::decide::summary::{Comparison, Difference, DiscordantPairs, Largest, Side, Verdicts};
 use crate::experiment::summary::Outcome;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Chart};
@@ -157,7 +157,7 @@ pub(super) fn cautions(comparison: &Comparison) -> Vec<String> {
         "Both sides are held to the baseline's SLO, so that promising less gains nothing."
             .to_owned()
     });
-    let other_world = ["events", "timings.", "load"].into_iter().any(differs).then(|| {
+    let other_config = ["events", "timings.", "load"].into_iter().any(differs).then(|| {
         "The sides differ in their events, timings or load, so the verdict is not about the \
          group's settings alone."
             .to_owned()
@@ -169,7 +169,7 @@ pub(super) fn cautions(comparison: &Comparison) -> Vec<String> {
             cautions::no_release(before, after.max_unavailable).filter(|_| ahead)
         });
     let lint = |finding| format!("New in the change, {}", lint::sentence(finding));
-    [other_slo(comparison), held, cautions::other_size(before, after), other_world, untested]
+    [other_slo(comparison), held, cautions::other_size(before, after), other_config, untested]
         .into_iter()
         .flatten()
         .chain(comparison.changes.iter().filter_map(|change| cautions::replaced_by(&change.key)))
@@ -248,7 +248,7 @@ pub(super) fn cells(comparison: &Comparison) -> Vec<[String; 4]> {
 
 const MISSES: &str = "Misses the SLO";
 
-fn discord(Discord { wins, losses, .. }: Discord) -> String {
+fn discord(DiscordantPairs { wins, losses, .. }: DiscordantPairs) -> String {
     format!("{} saved, {} lost", counted(wins, "run"), count(losses))
 }
 

@@ -3,7 +3,9 @@
 use super::account::Account;
 use super::compare::{self, evidence, to_settle};
 use crate::decide::RUNS_TO_SHOW_NEVER_WORSE;
-use crate::decide::summary::{BaselineGate, Discord, Gate, OwnSloGate, Ruling, Side, SloGate};
+use crate::decide::summary::{
+    BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate,
+};
 use crate::metrics::replay::Recording;
 use crate::report::html::{Page, WorstRun};
 use crate::report::results::findings;
@@ -131,7 +133,7 @@ fn no_worse(BaselineGate { verdict, more_misses, comparison }: &BaselineGate) ->
         _ => format!("Against the baseline, {}.", evidence(comparison)),
     };
     if *more_misses {
-        let Discord { wins, losses, .. } = comparison.difference.missed_slo;
+        let DiscordantPairs { wins, losses, .. } = comparison.difference.missed_slo;
         let (losses, wins) = (counted(losses, "run"), count(wins));
         reason +=
             &format!(" {losses} missed the SLO only with the change, and {wins} only without.");

@@ -2,7 +2,7 @@
 
 use super::account::listed;
 use super::advice::label;
-use crate::decide::summary::{Amount, End, Fate, Input, Sensitivity, Tuning};
+use crate::decide::summary::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
 use crate::report::charts::{self, Chart};
 use crate::report::words::{duration, number};
 
@@ -11,15 +11,20 @@ pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
     let ends = || inputs.iter().flat_map(|input| input.ends.iter().map(move |end| (input, end)));
     let failure = |(input, end): (&Input, &End)| {
         let outcome = match end.fate {
-            Fate::Flips => format!("{} is better", label(tuning, &tuning.finalists[end.best])),
-            Fate::FallsShort => "it misses the SLO too often, and no finalist is better".to_owned(),
-            Fate::Holds | Fate::Unneeded => return None,
+            SensitivityResult::Flips => {
+                format!("{} is better", label(tuning, &tuning.finalists[end.best]))
+            }
+            SensitivityResult::FallsShort => {
+                "it misses the SLO too often, and no finalist is better".to_owned()
+            }
+            SensitivityResult::Holds | SensitivityResult::Unneeded => return None,
         };
         Some(format!("if {}: {outcome}", condition(input, end)))
     };
-    let unneeded = ends().filter(|(_, end)| end.fate == Fate::Unneeded);
+    let unneeded = ends().filter(|(_, end)| end.fate == SensitivityResult::Unneeded);
     let clause = |(input, end): (&Input, &End)| format!("if {}", condition(input, end));
-    let sound = inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == Fate::Holds));
+    let sound =
+        inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == SensitivityResult::Holds));
     let (rules, ranges): (Vec<_>, Vec<_>) =
         sound.partition(|it| matches!(it.given, Amount::Word(_)));
     let ranges: Vec<_> = ranges.into_iter().map(whole_range).collect();
@@ -79,10 +84,10 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     let end = |end: &End| charts::End {
         difference: charts::Difference { label: written(&end.value), seconds: end.downtime_s },
         failure: match end.fate {
-            Fate::Holds => None,
-            Fate::Flips => Some("another is better"),
-            Fate::FallsShort => Some("misses the SLO"),
-            Fate::Unneeded => Some("not needed"),
+            SensitivityResult::Holds => None,
+            SensitivityResult::Flips => Some("another is better"),
+            SensitivityResult::FallsShort => Some("misses the SLO"),
+            SensitivityResult::Unneeded => Some("not needed"),
         },
     };
     let input = |input: &Input| charts::Input {

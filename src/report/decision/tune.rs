@@ -3,13 +3,13 @@
 use super::advice::{account, label, shown};
 use super::change::{bill, extra_bill, signed_duration, signed_number};
 use super::robustness;
-use crate::decide::summary::{Finalist, Place, Standing, Tuning};
+use crate::decide::summary::{Elimination, Finalist, Standing, Tuning};
+use crate::input::printable;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Candidate, Chart};
 use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
 use crate::report::results::layout::{self, Column, paragraph};
 use crate::report::words::{count, counted, duration, percent};
-use crate::sheet::printable;
 
 pub(crate) fn tune_text(tuning: &Tuning) -> String {
     account(tuning).text(text_table(tuning) + "\n" + &paragraph(&method(tuning)))
@@ -58,16 +58,16 @@ fn telling_keys(tuning: &Tuning) -> impl Iterator<Item = &String> {
 
 fn place(tuning: &Tuning, finalist: &Finalist) -> String {
     let place = match finalist.place {
-        Place::Tied if finalist.setting == tuning.recommended => "recommended",
-        Place::Tied => "tied",
-        Place::Harmful => "unsafe",
-        Place::NotBelowLimit if finalist.standing == Standing::Unclear => "near the limit",
-        Place::NotBelowLimit => "over the limit",
-        Place::MoreMisses => "more misses",
-        Place::MoreStalls => "more stalls",
-        Place::MoreDowntime => "more downtime",
-        Place::MoreLostTraffic => "more traffic lost",
-        Place::Dearer => "dearer",
+        Elimination::Tied if finalist.setting == tuning.recommended => "recommended",
+        Elimination::Tied => "tied",
+        Elimination::Harmful => "unsafe",
+        Elimination::NotBelowLimit if finalist.standing == Standing::Unclear => "near the limit",
+        Elimination::NotBelowLimit => "over the limit",
+        Elimination::MoreMisses => "more misses",
+        Elimination::MoreStalls => "more stalls",
+        Elimination::MoreDowntime => "more downtime",
+        Elimination::MoreLostTraffic => "more traffic lost",
+        Elimination::CostsMore => "costs more",
     };
     format!("{place}{}", if finalist.current { " (current)" } else { "" })
 }

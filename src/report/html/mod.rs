@@ -13,8 +13,8 @@ pub(crate) use table::{Cell, Row, Table, about_intervals, key_heading};
 pub(crate) use worst_run::WorstRun;
 
 use super::charts::{Canvas, Chart, FULL_WIDTH};
+use crate::input::printable;
 use crate::scenario::Assumption;
-use crate::sheet::printable;
 
 /// What a page says, in the order in which it says it. All of it is plain text.
 #[derive(Default)]

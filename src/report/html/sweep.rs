@@ -2,10 +2,10 @@
 
 use super::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
 use crate::experiment::summary::{Ranked, SweepSummary};
+use crate::input::printable;
 use crate::metrics::replay::Recording;
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::report::{charts, results};
-use crate::sheet::printable;
 
 /// A browser is slow with many more, and nobody reads them.
 const MOST_ROWS: usize = 500;

@@ -1,8 +1,8 @@
 //! A table that the reader can sort by any column.
 
+use crate::input::{self, printable};
 use crate::model::time::seconds;
 use crate::report::words::percent;
-use crate::sheet::{self, printable};
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Interval, Proportion};
 
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl Cell {
     /// A key's value, which sorts by its size if it has one: `30s` comes before `2m`.
     pub fn setting(value: &str) -> Self {
         let number = value.trim_end_matches('%').parse().ok().filter(|size: &f64| size.is_finite());
-        let size = number.or_else(|| sheet::duration(value).ok().map(seconds));
+        let size = number.or_else(|| input::duration(value).ok().map(seconds));
         size.map_or_else(|| Self::text(value), |size| Self::number(size, value))
     }
 

@@ -3,7 +3,7 @@
 use comfy_table::{CellAlignment, Table, presets};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
-use crate::sheet::printable;
+use crate::input::printable;
 
 const WIDTH: usize = 100;
 

@@ -2,8 +2,8 @@
 
 use super::layout::{self, Column, paragraph};
 use crate::experiment::summary::{Criterion, Outcome, Ranked, SweepSummary};
+use crate::input::printable;
 use crate::report::words::{count, counted, duration, number, percent};
-use crate::sheet::printable;
 use crate::stats::{FEWEST_NONZERO, Interval};
 
 /// And the current setting, wherever it ranks.

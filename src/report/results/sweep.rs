@@ -8,8 +8,8 @@ use super::run::worst_run;
 use super::{cautions, sweep_verdict};
 use crate::experiment::Plan;
 use crate::experiment::summary::{Axis, Ranked, Setup, Skipped, SweepSummary, assignments};
+use crate::input::printable;
 use crate::report::words::counted;
-use crate::sheet::printable;
 
 pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
     let Ranked { combination, outcome, .. } = &sweep.combinations[sweep.featured];

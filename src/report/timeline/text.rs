@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use super::{Selection, Timeline, crowd, moment};
+use crate::input::printable;
 use crate::metrics::replay::{caption, is_roll_call};
 use crate::metrics::{Entry, Figures, Finding, Level, Row};
 use crate::model::time::{MINUTE, exact, seconds};
-use crate::model::{Millis, World};
+use crate::model::{Config, Millis};
 use crate::report::words::{count, counted, duration, percent};
-use crate::sheet::printable;
 
 /// After this long with no row, a blank line sets the next incident apart.
 const LULL: Millis = 5 * MINUTE;
@@ -19,7 +19,7 @@ const MOST_PENDING: usize = 100_000;
 
 pub(crate) struct Text<'a, W> {
     out: W,
-    world: &'a World,
+    config: &'a Config,
     selection: Selection,
     zones: Vec<String>,
     /// The rows of the present moment.
@@ -37,18 +37,18 @@ impl<'a, W: Write> Text<'a, W> {
     pub fn begin(
         mut out: W,
         title: &str,
-        world: &'a World,
+        config: &'a Config,
         selection: Selection,
     ) -> io::Result<Self> {
-        writeln!(out, "{}\n{}\n", printable(title), setting(world))?;
-        let zones: Vec<_> = world.group.zones.iter().map(|zone| printable(zone)).collect();
+        writeln!(out, "{}\n{}\n", printable(title), setting(config))?;
+        let zones: Vec<_> = config.group.zones.iter().map(|zone| printable(zone)).collect();
         let longest = zones.iter().map(|zone| zone.chars().count().max("zone".len())).max();
         let mut text = Self {
             out,
-            world,
+            config,
             selection,
-            time_width: moment(world.duration - 1).len(),
-            vm_width: world.group.size.to_string().len().max(2) + 1,
+            time_width: moment(config.duration - 1).len(),
+            vm_width: config.group.size.to_string().len().max(2) + 1,
             zone_width: longest.filter(|_| zones.len() > 1).unwrap_or(0),
             zones,
             pending: Vec::new(),
@@ -130,23 +130,23 @@ impl<W: Write> Timeline for Text<'_, W> {
         if self.last_line.is_none() {
             writeln!(self.out, "(nothing happened)")?;
         }
-        writeln!(self.out, "\nThe whole run, {}:", exact(self.world.duration))?;
-        for (label, text) in outcome(figures, self.world) {
+        writeln!(self.out, "\nThe whole run, {}:", exact(self.config.duration))?;
+        for (label, text) in outcome(figures, self.config) {
             writeln!(self.out, "  {label:<12}  {text}")?;
         }
         self.out.flush()
     }
 }
 
-fn setting(world: &World) -> String {
-    let (group, limits) = (&world.group, world.group.settings);
+fn setting(config: &Config) -> String {
+    let (group, limits) = (&config.group, config.group.settings);
     let healing = limits.healing.name();
     format!(
         "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO needs {}.\n\
          max_unavailable {}, max_expansion {}, max_creating {}, max_deleting {}, healing {healing}",
         counted(group.size.into(), "VM"),
         counted(group.zones.len() as u64, "zone"),
-        count(world.slo.min_serving.of(group.size).into()),
+        count(config.slo.min_serving.of(group.size).into()),
         limits.max_unavailable,
         limits.max_expansion,
         limits.max_creating,
@@ -154,9 +154,9 @@ fn setting(world: &World) -> String {
     )
 }
 
-fn outcome(figures: &Figures, world: &World) -> Vec<(&'static str, String)> {
+fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
     let verdict = if figures.missed_slo { "missed" } else { "met" };
-    let lost_limit = world
+    let lost_limit = config
         .slo
         .max_lost_traffic
         .map(|most| format!(" and at most {} of traffic lost", percent(most)));
@@ -165,7 +165,7 @@ fn outcome(figures: &Figures, world: &World) -> Vec<(&'static str, String)> {
             "SLO",
             format!(
                 "{verdict} (it asks for {} availability{})",
-                percent(world.slo.target),
+                percent(config.slo.target),
                 lost_limit.unwrap_or_default()
             ),
         ),

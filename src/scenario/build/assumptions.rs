@@ -1,15 +1,15 @@
 //! Which defaults a scenario relies on.
 
 use crate::model::time::exact;
-use crate::model::{Check, EventKind, FaultKind, HealingAction, Trigger, UpdateAction, World};
+use crate::model::{Check, Config, EventKind, FaultKind, HealingAction, Trigger, UpdateAction};
 use crate::scenario::tree::Node;
 use crate::scenario::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
 
 const OURS: &str = "mendsim's default";
 const GUESS: &str = "a guess";
 
-pub(super) fn of(world: &World, tree: &Node, imported: bool) -> Vec<Assumption> {
-    let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(world, timing.name));
+pub(super) fn of(config: &Config, tree: &Node, imported: bool) -> Vec<Assumption> {
+    let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(config, timing.name));
     let timings = timings.map(|timing| Assumption {
         plausible: Some(timing.plausible.map(exact)),
         ..assumption(&format!("timings.{}", timing.name), timing.written(), timing.basis)
@@ -24,9 +24,9 @@ pub(super) fn of(world: &World, tree: &Node, imported: bool) -> Vec<Assumption> 
     let left_out = events
         .into_iter()
         .chain(timings)
-        .chain(settings(world, tree))
+        .chain(settings(config, tree))
         .filter(|it| !chosen(&it.key));
-    left_out.chain(checks(world, tree)).chain(preset(world)).collect()
+    left_out.chain(checks(config, tree)).chain(preset(config)).collect()
 }
 
 fn assumption(key: &str, value: impl Into<String>, basis: &str) -> Assumption {
@@ -38,18 +38,18 @@ fn assumption(key: &str, value: impl Into<String>, basis: &str) -> Assumption {
     }
 }
 
-fn has_event(world: &World, wanted: impl Fn(&EventKind) -> bool) -> bool {
-    world.events.iter().any(|event| wanted(&event.kind))
+fn has_event(config: &Config, wanted: impl Fn(&EventKind) -> bool) -> bool {
+    config.events.iter().any(|event| wanted(&event.kind))
 }
 
-fn uses_timing(world: &World, name: &str) -> bool {
-    let group = &world.group;
+fn uses_timing(config: &Config, name: &str) -> bool {
+    let group = &config.group;
     match name {
         "create" | "delete" => {
             group.settings.max_expansion > 0
                 || group.settings.auto_healing_action == HealingAction::Recreate
-                || (group.auto_scale.is_some() && world.load.is_some())
-                || has_event(world, |kind| {
+                || (group.auto_scale.is_some() && config.load.is_some())
+                || has_event(config, |kind| {
                     matches!(
                         kind,
                         EventKind::Resize { .. }
@@ -58,10 +58,10 @@ fn uses_timing(world: &World, name: &str) -> bool {
                 })
         }
         "drain" => group.balancer.is_some(),
-        "update" => has_event(world, |kind| matches!(kind, EventKind::Update { .. })),
+        "update" => has_event(config, |kind| matches!(kind, EventKind::Update { .. })),
         "status_poll" => {
             group.preemptible
-                || has_event(world, |kind| match kind {
+                || has_event(config, |kind| match kind {
                     EventKind::Fault(fault) => fault.kind.cuts_power(),
                     other => matches!(other, EventKind::ZoneOutage { .. }),
                 })
@@ -70,27 +70,27 @@ fn uses_timing(world: &World, name: &str) -> bool {
     }
 }
 
-/// The other keys that matter to this world, with their values should they be left out.
-fn settings(world: &World, tree: &Node) -> Vec<Assumption> {
+/// The other keys that matter to this config, with their values should they be left out.
+fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
     let mut all = vec![
-        assumption("duration", exact(world.duration), OURS),
+        assumption("duration", exact(config.duration), OURS),
         assumption("slo.min_serving", "80%", OURS),
         assumption("slo.target", "99.9%", OURS),
     ];
     let slow = |kind: &EventKind| matches!(kind, EventKind::Fault(fault) if matches!(fault.kind, FaultKind::Slow { .. }));
-    if world.load.is_some() || has_event(world, slow) {
-        all.push(assumption("slo.max_latency", exact(world.slo.max_latency), OURS));
+    if config.load.is_some() || has_event(config, slow) {
+        all.push(assumption("slo.max_latency", exact(config.slo.max_latency), OURS));
     }
-    if world.group.preemptible {
+    if config.group.preemptible {
         all.push(assumption("start", "fresh", "a rollout puts all the VMs in step"));
     }
     if tree.find("load.file").is_some() && tree.find("load.demand").is_none() {
         all.push(assumption("load.per", "1s", "the file's values are taken as requests a second"));
     }
-    if let Some(load) = &world.load {
+    if let Some(load) = &config.load {
         all.push(assumption("load.latency", exact(load.latency), GUESS));
         all.push(assumption("load.overload_latency", exact(load.overload_latency), GUESS));
-        if let Some(scale) = &world.group.auto_scale {
+        if let Some(scale) = &config.group.auto_scale {
             all.push(Assumption {
                 plausible: Some(["1m", "30m"].map(str::to_owned)),
                 ..assumption(
@@ -105,11 +105,11 @@ fn settings(world: &World, tree: &Node) -> Vec<Assumption> {
 }
 
 /// One line for each check that leaves some of its settings out.
-fn checks(world: &World, tree: &Node) -> Vec<Assumption> {
+fn checks(config: &Config, tree: &Node) -> Vec<Assumption> {
     let listed = (0..).map(|index| format!("group.health_check.{index}"));
     let listed = listed.take_while(|key| tree.find(key).is_some());
     let own = listed.chain(["group.health_check".to_owned()]).map(|key| (key, Check::default()));
-    let balancer = world.group.balancer.filter(|it| it.checks);
+    let balancer = config.group.balancer.filter(|it| it.checks);
     let keys = own.chain(balancer.map(|it| ("group.balancer".to_owned(), it.kind.default_check())));
     let assumed = |(key, default): (String, Check)| {
         let defaults = [
@@ -127,9 +127,9 @@ fn checks(world: &World, tree: &Node) -> Vec<Assumption> {
     keys.filter_map(assumed).collect()
 }
 
-fn preset(world: &World) -> Option<Assumption> {
+fn preset(config: &Config) -> Option<Assumption> {
     let preset = Trigger::Hazard(GOOGLE_2019.to_vec());
     let basis = "1,442 of Google's preemptible VMs in 2019; Yandex publishes no such figures";
-    let used = world.events.iter().any(|event| event.trigger == preset);
+    let used = config.events.iter().any(|event| event.trigger == preset);
     used.then(|| assumption("hazard", "google-2019", basis))
 }

@@ -1,27 +1,27 @@
 //! The events, each with the keys that its kind takes and no others.
 
 use super::{Context, replay, warnings, workload};
+use crate::input::quoted;
 use crate::model::time::{NEVER, exact};
 use crate::model::{
-    Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger,
-    Victims, World,
+    Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger,
+    Victims,
 };
 use crate::scenario::format::{self, Kind, ScalarOr, Word};
 use crate::scenario::{GOOGLE_2019, ScenarioError};
-use crate::sheet::quoted;
 
 const TRIGGERS: [&str; 5] = ["at", "every", "mean_interval", "mtbf", "hazard"];
 const VICTIMS: [&str; 3] = ["vms", "count", "share"];
 
 pub(super) fn events(
     listed: &[Option<format::Event>],
-    world: &World,
+    config: &Config,
     context: &mut Context,
 ) -> Result<Vec<Event>, ScenarioError> {
     let sizes = listed.iter().flatten().filter_map(|event| *event.size);
-    let sizes = sizes.chain(world.group.auto_scale.map(|scale| scale.max_size));
-    let largest_size = sizes.fold(world.group.size, u32::max);
-    let mut tally = workload::Tally::new(world, largest_size, context)?;
+    let sizes = sizes.chain(config.group.auto_scale.map(|scale| scale.max_size));
+    let largest_size = sizes.fold(config.group.size, u32::max);
+    let mut tally = workload::Tally::new(config, largest_size, context)?;
     let mut events = Vec::new();
     for (index, written) in listed.iter().enumerate() {
         let Some(written) = written else { continue };
@@ -30,17 +30,17 @@ pub(super) fn events(
             context
                 .refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
         })?;
-        let group = &world.group;
+        let group = &config.group;
         let item = Item { index, key: &key, kind, written, group, largest_size, context };
         item.check_keys()?;
         let built = match item.events()? {
             Some(built) => {
-                if let Some(surprise) = warnings::of_item(&built, world, largest_size) {
+                if let Some(surprise) = warnings::of_item(&built, config, largest_size) {
                     context.warn(&key, surprise);
                 }
                 built
             }
-            None => replay::events(index, written, world, context)?,
+            None => replay::events(index, written, config, context)?,
         };
         built.iter().try_for_each(|event| tally.add(&key, event, context))?;
         events.extend(built);

@@ -1,11 +1,11 @@
 //! The group and its settings.
 
 use super::Context;
+use crate::input::quoted;
 use crate::model::time::{MINUTE, SECOND, exact};
 use crate::model::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, Load, Millis, Settings};
 use crate::scenario::format::{self, RuleType};
 use crate::scenario::{ScenarioError, defaults};
-use crate::sheet::quoted;
 
 pub(super) fn group(
     written: &format::Group,

@@ -1,10 +1,10 @@
 //! The traffic.
 
 use super::Context;
+use crate::input::quoted;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
 use crate::model::{Demand, Load, Millis};
 use crate::scenario::{ScenarioError, format};
-use crate::sheet::quoted;
 
 pub(super) fn load(
     written: &format::Load,

@@ -1,4 +1,4 @@
-//! Checks a scenario's values against each other, and makes the world that they describe.
+//! Checks a scenario's values against each other, and makes the config that they describe.
 
 mod assumptions;
 mod events;
@@ -15,14 +15,14 @@ use super::format::{self, Timing};
 use super::sources::Sources;
 use super::tree::Node;
 use crate::model::time::{DAY, SECOND};
-use crate::model::{Distribution, MinServing, Slo, Timings, World};
+use crate::model::{Config, Distribution, MinServing, Slo, Timings};
 
 #[derive(Clone)]
 pub(super) struct Built {
     pub name: Option<String>,
     pub runs: u64,
     pub seed: u64,
-    pub world: World,
+    pub config: Config,
     pub warnings: Vec<String>,
     pub assumptions: Vec<Assumption>,
     pub definition: Option<String>,
@@ -40,7 +40,7 @@ pub(super) fn build(
     let duration = file.duration.unwrap_or(30 * DAY);
     let load =
         file.load.as_ref().map(|load| load::load(load, duration, &mut context)).transpose()?;
-    let mut world = World {
+    let mut config = Config {
         duration,
         start: file.start.unwrap_or_default(),
         group: group::group(&group, load.as_ref(), &context)?,
@@ -49,17 +49,17 @@ pub(super) fn build(
         load,
         slo: slo(&file.slo.unwrap_or_default()),
     };
-    world.events = events::events(&file.events.unwrap_or_default(), &world, &mut context)?;
-    warnings::of_settings(&world, &mut context);
+    config.events = events::events(&file.events.unwrap_or_default(), &config, &mut context)?;
+    warnings::of_settings(&config, &mut context);
     Ok(Built {
         name: file.name.clone(),
         runs: file.runs.unwrap_or(defaults::RUNS),
         seed: file.seed.unwrap_or(defaults::SEED),
-        assumptions: assumptions::of(&world, tree, imported),
+        assumptions: assumptions::of(&config, tree, imported),
         warnings: context.warnings,
         definition: group.from.clone(),
         states_slo: tree.find("slo").is_some_and(|slo| !slo.entries().is_empty()),
-        world,
+        config,
     })
 }
 

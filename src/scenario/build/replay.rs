@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::Context;
+use crate::input::quoted;
 use crate::model::time::{DAY, exact};
-use crate::model::{Distribution, Event, EventKind, Fault, Trigger, Victims, World};
+use crate::model::{Config, Distribution, Event, EventKind, Fault, Trigger, Victims};
 use crate::scenario::history::PastFault;
 use crate::scenario::{ScenarioError, format};
-use crate::sheet::quoted;
 
 pub(super) fn events(
     item: usize,
     written: &format::Event,
-    world: &World,
+    config: &Config,
     context: &mut Context,
 ) -> Result<Vec<Event>, ScenarioError> {
     let key = &format!("events.{item}");
@@ -23,11 +23,11 @@ pub(super) fn events(
         .ok_or_else(|| context.refuse(&file, "it is required for `replay`"))?;
     let read = context.sources.history(path, context.tree.place(&file))?;
     let history = &read.faults;
-    let (start, size) = (written.at.unwrap_or(0), world.group.size.max(1));
+    let (start, size) = (written.at.unwrap_or(0), config.group.size.max(1));
     let (faults, late) =
-        history.split_at(history.partition_point(|fault| start + fault.at < world.duration));
+        history.split_at(history.partition_point(|fault| start + fault.at < config.duration));
     if let Some(last) = late.last() {
-        let [end, needed] = [world.duration, ((start + last.at) / DAY + 1) * DAY].map(exact);
+        let [end, needed] = [config.duration, ((start + last.at) / DAY + 1) * DAY].map(exact);
         let (late, all) = (late.len(), history.len());
         context.warn(key, format!("{late} of the {all} faults come after the run ends at {end}; a duration of {needed} covers them all"));
     }
@@ -50,7 +50,7 @@ pub(super) fn events(
     }
     read.warnings.iter().for_each(|warning| context.warn(key, warning));
     let event = |fault: &PastFault| {
-        let zone = zone(fault, &world.group.zones).map_err(|it| context.refuse(&file, it))?;
+        let zone = zone(fault, &config.group.zones).map_err(|it| context.refuse(&file, it))?;
         Ok(Event {
             kind: scripted(fault, size, zone),
             trigger: Trigger::At(start + fault.at),

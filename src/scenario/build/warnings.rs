@@ -1,19 +1,19 @@
 //! What is allowed, but will not do what its author probably expects.
 
 use super::Context;
+use crate::input::quoted;
 use crate::model::time::{MINUTE, exact};
 use crate::model::{
-    BalancerKind, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims, World,
+    BalancerKind, Config, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims,
 };
 use crate::scenario::tree::Value;
-use crate::sheet::quoted;
 
 const OF_A_CHECK: [&str; 4] = ["interval", "timeout", "unhealthy_threshold", "healthy_threshold"];
 
-pub(super) fn of_settings(world: &World, context: &mut Context) {
-    let group = &world.group;
-    context.warnings.extend(world.refused_by_service());
-    if let MinServing::Count(count) = world.slo.min_serving
+pub(super) fn of_settings(config: &Config, context: &mut Context) {
+    let group = &config.group;
+    context.warnings.extend(config.refused_by_service());
+    if let MinServing::Count(count) = config.slo.min_serving
         && count > group.size
     {
         let problem = format!(
@@ -26,7 +26,7 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
         let problem = format!("{} is taken as one zone; write several as [a, b]", quoted(zone));
         context.warn("group.zones", problem);
     }
-    if world.start == Start::Steady && !group.preemptible {
+    if config.start == Start::Steady && !group.preemptible {
         context.warn("start", "`steady` changes nothing, as the group is not preemptible");
     }
     if group.balancer.is_some_and(|it| it.kind == BalancerKind::Network && it.panic_threshold > 0.0)
@@ -43,7 +43,7 @@ pub(super) fn of_settings(world: &World, context: &mut Context) {
         }
     }
     of_empty_checks(context);
-    of_auto_scale(world, context);
+    of_auto_scale(config, context);
 }
 
 /// A key with nothing after it looks like a request for the defaults.
@@ -57,11 +57,11 @@ fn of_empty_checks(context: &mut Context) {
     }
 }
 
-fn of_auto_scale(world: &World, context: &mut Context) {
-    let Some(scale) = &world.group.auto_scale else { return };
-    if world.load.is_none() {
+fn of_auto_scale(config: &Config, context: &mut Context) {
+    let Some(scale) = &config.group.auto_scale else { return };
+    if config.load.is_none() {
         let problem =
-            format!("with no `load` the group stays at its initial_size of {}", world.group.size);
+            format!("with no `load` the group stays at its initial_size of {}", config.group.size);
         context.warn("group.auto_scale", problem);
     } else if scale.utilization_target.or(scale.workload_target).is_none() {
         context.warn(
@@ -82,20 +82,20 @@ fn of_auto_scale(world: &World, context: &mut Context) {
 }
 
 /// Of the events that one written item stands for, which differ only in their zones.
-pub(super) fn of_item(events: &[Event], world: &World, largest_size: u32) -> Option<String> {
+pub(super) fn of_item(events: &[Event], config: &Config, largest_size: u32) -> Option<String> {
     let event = events.first()?;
     if let Trigger::At(first) | Trigger::Every(first) = event.trigger
-        && first >= world.duration
+        && first >= config.duration
     {
-        let [first, end] = [first, world.duration].map(exact);
+        let [first, end] = [first, config.duration].map(exact);
         return Some(format!("it never happens: it is due at {first}, and the run ends at {end}"));
     }
-    let group = &world.group;
+    let group = &config.group;
     match &event.kind {
         EventKind::NoCapacity { .. } if !group.preemptible => {
             Some("`no_capacity` changes nothing, as the group is not preemptible".to_owned())
         }
-        EventKind::Spike { .. } if world.load.is_none() => {
+        EventKind::Spike { .. } if config.load.is_none() => {
             Some("`spike` overloads nothing, as without `load` capacity is unlimited".to_owned())
         }
         EventKind::Fault(fault) => match (fault.kind, &fault.victims, fault.zone) {

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::model::time::{DAY, HOUR};
-use crate::model::{Event, EventKind, Trigger, Victims, World};
+use crate::model::{Config, Event, EventKind, Trigger, Victims};
 use crate::scenario::{ScenarioError, limits};
 
 /// The events expected in one run, counting one for each VM that is struck.
@@ -13,13 +13,17 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    pub fn new(world: &World, largest_size: u32, context: &Context) -> Result<Self, ScenarioError> {
+    pub fn new(
+        config: &Config,
+        largest_size: u32,
+        context: &Context,
+    ) -> Result<Self, ScenarioError> {
         let mut tally =
-            Self { duration: world.duration as f64, size: largest_size.into(), events: 0.0 };
-        if world.group.preemptible {
+            Self { duration: config.duration as f64, size: largest_size.into(), events: 0.0 };
+        if config.group.preemptible {
             tally.count("group.preemptible", tally.size * tally.duration / DAY as f64, context)?;
         }
-        if let Some(demand) = world.load.as_ref().map(|load| &load.demand) {
+        if let Some(demand) = config.load.as_ref().map(|load| &load.demand) {
             let changes = demand.steps.len() as f64 * tally.duration / demand.period as f64;
             tally.count("load", changes, context)?;
         }

@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
-use crate::sheet::quoted;
+use crate::input::quoted;
 
 /// A kind of scalar: how it is read, and how it is described to people and to editors.
 pub(crate) trait Form {

@@ -3,9 +3,9 @@
 use schemars::{Schema, json_schema};
 
 use super::field::{Flaw, Form};
+use crate::input::{self, printable};
 use crate::model::time::{LONGEST, exact};
 use crate::model::{GroupSpec, Millis, MinServing};
-use crate::sheet::{self, printable};
 
 const NUMBER_PATTERN: &str = r"^\s*\+?[0-9.][0-9._eE+-]*\s*$";
 const SHARE_PATTERN: &str = r"^\s*\+?[0-9.][0-9._eE+-]*\s*%?\s*$";
@@ -218,7 +218,7 @@ impl<const MIN: Millis, const MAX: Millis> Form for Time<MIN, MAX> {
     type Value = Millis;
 
     fn read(text: &str) -> Result<Millis, Flaw> {
-        within(sheet::duration(text)?, MIN, MAX)
+        within(input::duration(text)?, MIN, MAX)
     }
 
     fn allowed() -> String {

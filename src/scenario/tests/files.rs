@@ -21,7 +21,7 @@ fn the_scenario_overrides_its_definition_key_by_key() {
   max_unavailable: 2
   health_check: [{interval: 9s, timeout: 3s}, {interval: 7s, timeout: 3s}]
   balancer: {interval: 5s, timeout: 4s}";
-    assert_eq!(scenario.world(), valid(expected).world());
+    assert_eq!(scenario.config(), valid(expected).config());
     assert_eq!(scenario.definition(), Some("infra"));
 }
 
@@ -29,10 +29,10 @@ fn the_scenario_overrides_its_definition_key_by_key() {
 fn the_scenario_can_remove_what_its_definition_has() {
     let text = "group: {from: infra, auto_scale: {initial_size: 5}, balancer: null}";
     let scenario = read(text, &[("infra", IMPORTED), ("other", SMALL)]).unwrap();
-    assert_eq!((scenario.world().group.size, scenario.world().group.balancer), (5, None));
+    assert_eq!((scenario.config().group.size, scenario.config().group.balancer), (5, None));
     let unchecked = scenario.with(&[("health_check", "null")]).unwrap();
-    assert_eq!(unchecked.world().group.health_checks, []);
-    assert_eq!(scenario.with(&[("from", "other")]).unwrap().world().group.zones, ["a", "b"]);
+    assert_eq!(unchecked.config().group.health_checks, []);
+    assert_eq!(scenario.with(&[("from", "other")]).unwrap().config().group.zones, ["a", "b"]);
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn with_load(keys: &str, csv: &str) -> Result<Scenario, ScenarioError> {
 }
 
 fn demand(keys: &str, csv: &str) -> Demand {
-    with_load(keys, csv).unwrap().world().load.clone().unwrap().demand
+    with_load(keys, csv).unwrap().config().load.clone().unwrap().demand
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn with_replay(csv: &str) -> Result<Scenario, ScenarioError> {
 }
 
 fn faults(scenario: &Scenario) -> Vec<(Millis, &str, Victims, Option<Distribution>)> {
-    let events = scenario.world().events.iter();
+    let events = scenario.config().events.iter();
     events
         .map(|event| match (&event.trigger, &event.kind) {
             (Trigger::At(at), EventKind::Fault(it)) => {
@@ -96,9 +96,9 @@ fn a_replay_is_the_faults_written_out() {
     let replayed = with_replay("Kind,VM,Time,Length\ncrash,3,2h\nHANG,all,1h,5m\n").unwrap();
     let written =
         "events=[{kind: hang, at: 2h, vms: all, lasts: 5m}, {kind: crash, at: 3h, vms: [3]}]";
-    let mut expected = world(&[written]);
+    let mut expected = config(&[written]);
     expected.events.iter_mut().for_each(|event| event.item = 0);
-    assert_eq!(*replayed.world(), expected);
+    assert_eq!(*replayed.config(), expected);
     assert_eq!(replayed.warnings(), [""; 0]);
 }
 

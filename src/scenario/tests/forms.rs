@@ -5,7 +5,7 @@ use crate::model::time::{DAY, MINUTE};
 use crate::model::{Check, MinServing};
 
 #[test]
-fn every_spelling_of_a_value_gives_the_same_world() {
+fn every_spelling_of_a_value_gives_the_same_config() {
     let spellings: [(&str, &[&str]); 11] = [
         (
             "duration",
@@ -23,16 +23,16 @@ fn every_spelling_of_a_value_gives_the_same_world() {
         ("health_check.healthy_threshold", &["2", "0"]),
     ];
     for (key, values) in spellings {
-        let clean = world(&[&format!("{key}={}", values[0])]);
-        assert_ne!(clean, world(&[]), "{key}");
+        let clean = config(&[&format!("{key}={}", values[0])]);
+        assert_ne!(clean, config(&[]), "{key}");
         for value in values {
-            assert_eq!(world(&[&format!("{key}={value}")]), clean, "{key}={value}");
+            assert_eq!(config(&[&format!("{key}={value}")]), clean, "{key}={value}");
         }
     }
 }
 
 #[test]
-fn every_way_of_saving_a_file_gives_the_same_world() {
+fn every_way_of_saving_a_file_gives_the_same_config() {
     let clean = "group:\n  size: 4\n  max_unavailable: 4\nevents:\n- {kind: hang, mtbf: 2d}\n- {kind: exit, mtbf: 2d}\n";
     for text in [
         format!("\u{feff}{clean}"),
@@ -47,7 +47,7 @@ fn every_way_of_saving_a_file_gives_the_same_world() {
         "{\n\t\"group\": {\"size\": \"4\", \"max_unavailable\": 4.0, \"balancer\": null},\n\t\"events\": \
          [{\"kind\":\"hang\",\"mtbf\":\"2d\"},{\"kind\":\"exit\",\"mtbf\":\"2d\"}]}".to_owned(),
     ] {
-        assert_eq!(valid(&text).world(), valid(clean).world(), "{text}");
+        assert_eq!(valid(&text).config(), valid(clean).config(), "{text}");
     }
 }
 
@@ -65,7 +65,7 @@ fn names_lose_their_control_characters() {
 #[test]
 fn what_is_left_out_has_its_documented_default() {
     let scenario = valid("group: {size: 4, max_expansion: 1, health_check: {}, balancer: {}}");
-    let World { duration, group, slo, events, .. } = scenario.world();
+    let Config { duration, group, slo, events, .. } = scenario.config();
     assert_eq!((scenario.runs(), scenario.seed(), *duration), (1_000, 1, 30 * DAY));
     assert_eq!((group.zones.len(), events.len()), (1, 0));
     assert_eq!(group.health_checks, [Check::default()]);
@@ -74,7 +74,7 @@ fn what_is_left_out_has_its_documented_default() {
         (slo.min_serving, slo.target, slo.max_latency),
         (MinServing::Share(0.8), 0.999, 1_000)
     );
-    let scale = world(&["size=null", "auto_scale.initial_size=2"]).group.auto_scale.unwrap();
+    let scale = config(&["size=null", "auto_scale.initial_size=2"]).group.auto_scale.unwrap();
     assert_eq!((scale.max_size, scale.measurement_duration), (100, MINUTE));
 }
 
@@ -100,7 +100,7 @@ fn writing_out_a_named_default_changes_nothing() {
     assert_eq!(scenario.assumptions().len(), 17);
     for Assumption { key, value, .. } in scenario.assumptions() {
         let written = scenario.with(&[(key, value)]).unwrap();
-        assert_eq!(written.world(), scenario.world(), "{key}");
+        assert_eq!(written.config(), scenario.config(), "{key}");
         assert!(written.assumptions().iter().all(|it| it.key != *key), "{key}");
     }
 }
@@ -143,17 +143,17 @@ fn a_check_that_is_left_empty_gets_a_warning() {
 
 #[test]
 fn a_majority_is_more_than_half_of_any_size() {
-    let majority = world(&["slo.min_serving=Majority"]).slo.min_serving;
+    let majority = config(&["slo.min_serving=Majority"]).slo.min_serving;
     assert_eq!([0, 1, 2, 3, 4, 5].map(|size| majority.of(size)), [0, 1, 2, 2, 3, 3]);
 }
 
 #[test]
 fn the_thresholds_of_an_application_balancer_default_to_one() {
     let scenario = changed(&["balancer={kind: application}"]).unwrap();
-    let check = scenario.world().group.balancer.unwrap().check;
+    let check = scenario.config().group.balancer.unwrap().check;
     assert_eq!((check.unhealthy_threshold, check.healthy_threshold), (1, 1));
     let zeros = "balancer={kind: application, healthy_threshold: 0, unhealthy_threshold: 0}";
-    assert_eq!(world(&[zeros]), *scenario.world());
+    assert_eq!(config(&[zeros]), *scenario.config());
 
     let assumed = |scenario: &Scenario| {
         let found = scenario.assumptions().iter().find(|it| it.key == "group.balancer");
@@ -166,13 +166,13 @@ fn the_thresholds_of_an_application_balancer_default_to_one() {
 #[test]
 fn each_event_knows_the_item_that_it_came_from() {
     let events = "events=[{kind: crash, mtbf: 1d, zone: each}, null, {kind: update, at: 1h}]";
-    let items = Vec::from_iter(world(&[events]).events.iter().map(|event| event.item));
+    let items = Vec::from_iter(config(&[events]).events.iter().map(|event| event.item));
     assert_eq!(items, [0, 0, 2]);
 }
 
 #[test]
 fn new_keys_are_left_out_of_a_fingerprint_until_they_are_used() {
-    let json = |changes: &[&str]| serde_json::to_string(&world(changes)).unwrap();
+    let json = |changes: &[&str]| serde_json::to_string(&config(changes)).unwrap();
     let plain = json(&["balancer={}", "events=[{kind: update, at: 1h}]"]);
     for (name, change) in [
         ("\"stateful\"", "stateful=true"),
@@ -190,7 +190,7 @@ fn what_the_service_refuses_is_listed_and_warned_of() {
     let refused = |change: &str| {
         let size = if change.starts_with("auto_scale") { "size=null" } else { "size=4" };
         let scenario = changed(&[size, change]).unwrap();
-        let refused = scenario.world().refused_by_service();
+        let refused = scenario.config().refused_by_service();
         assert!(refused.iter().all(|it| scenario.warnings().contains(it)), "{change}");
         refused.join("\n")
     };

@@ -40,8 +40,8 @@ fn changed(changes: &[&str]) -> Result<Scenario, ScenarioError> {
 }
 
 #[track_caller]
-fn world(changes: &[&str]) -> World {
-    changed(changes).unwrap_or_else(|error| panic!("{error}")).world().clone()
+fn config(changes: &[&str]) -> Config {
+    changed(changes).unwrap_or_else(|error| panic!("{error}")).config().clone()
 }
 
 #[track_caller]

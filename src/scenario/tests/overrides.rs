@@ -17,7 +17,7 @@ fn a_key_has_one_canonical_form() {
 
 #[test]
 fn changes_are_checked_together() {
-    let settings = world(&["max_unavailable=0", "max_expansion=2"]).group.settings;
+    let settings = config(&["max_unavailable=0", "max_expansion=2"]).group.settings;
     assert_eq!((settings.max_unavailable, settings.max_expansion), (0, 2));
 }
 
@@ -26,12 +26,12 @@ fn a_change_that_fails_leaves_the_scenario_as_it_was() {
     let mut scenario = valid(SMALL);
     scenario.set("max_unavailable", "0").unwrap_err();
     scenario.set("runs", "5").unwrap();
-    assert_eq!((scenario.runs(), scenario.world()), (5, valid(SMALL).world()));
+    assert_eq!((scenario.runs(), scenario.config()), (5, valid(SMALL).config()));
 }
 
 #[test]
 fn one_parameter_of_a_default_distribution_can_change() {
-    let boot = |changes| world(changes).timings.boot;
+    let boot = |changes| config(changes).timings.boot;
     assert_eq!(
         boot(&["timings.boot.lognormal.median=1m"]),
         Distribution::Lognormal { median: 60_000, sigma: 0.4 }
@@ -51,7 +51,7 @@ fn items_of_a_list_can_be_changed_added_and_removed() {
         "events.0.mtbf=3s",
     ];
     let triggers = |changes: &[&str]| {
-        world(changes).events.into_iter().map(|it| it.trigger).collect::<Vec<_>>()
+        config(changes).events.into_iter().map(|it| it.trigger).collect::<Vec<_>>()
     };
     assert_eq!(triggers(&changes), [Trigger::Mtbf(3_000), Trigger::At(2_000)]);
     changes.extend(["events.0=null", "events.1.at=4s"]);
@@ -61,7 +61,7 @@ fn items_of_a_list_can_be_changed_added_and_removed() {
 #[test]
 fn a_key_of_the_health_check_reaches_every_check() {
     let intervals = |changes| {
-        world(changes).group.health_checks.iter().map(|it| it.interval).collect::<Vec<_>>()
+        config(changes).group.health_checks.iter().map(|it| it.interval).collect::<Vec<_>>()
     };
     assert_eq!(intervals(&["health_check.interval=5s"]), [5_000]);
     assert_eq!(intervals(&["health_check=[{}, {}]", "health_check.interval=5s"]), [5_000, 5_000]);
@@ -72,7 +72,7 @@ fn a_key_of_the_health_check_reaches_every_check() {
 
 #[test]
 fn unsetting_a_key_does_not_create_its_section() {
-    assert_eq!(world(&["health_check.interval=null", "load.file=null"]), world(&[]));
+    assert_eq!(config(&["health_check.interval=null", "load.file=null"]), config(&[]));
 }
 
 #[test]

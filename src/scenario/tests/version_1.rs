@@ -61,7 +61,7 @@ fn the_fixtures_use_every_key_and_the_manual_lists_it() {
 fn the_group_means_what_it_meant() {
     let scenario = read(SCENARIOS[0].1, &SHEETS).unwrap();
     assert_eq!((scenario.name(), scenario.runs(), scenario.seed()), ("Витрина, every key", 20, 7));
-    let World { duration, start, group, slo, .. } = scenario.world();
+    let Config { duration, start, group, slo, .. } = scenario.config();
     assert_eq!((*duration, *start), (2 * DAY, Start::Steady));
     let check = |interval, timeout, unhealthy_threshold, healthy_threshold| Check {
         interval,
@@ -113,7 +113,7 @@ fn the_group_means_what_it_meant() {
 
 #[test]
 fn the_timings_and_load_mean_what_they_meant() {
-    let World { timings, load, .. } = read(SCENARIOS[0].1, &SHEETS).unwrap().world().clone();
+    let Config { timings, load, .. } = read(SCENARIOS[0].1, &SHEETS).unwrap().config().clone();
     let expected = Timings {
         create: Distribution::Lognormal { median: 40_000, sigma: 0.35 },
         start: Distribution::Uniform { min: 10_000, max: 30_000 },
@@ -135,7 +135,7 @@ fn the_timings_and_load_mean_what_they_meant() {
 
 #[test]
 fn the_events_mean_what_they_meant() {
-    let events = read(SCENARIOS[0].1, &SHEETS).unwrap().world().events.clone();
+    let events = read(SCENARIOS[0].1, &SHEETS).unwrap().config().events.clone();
     let kinds: Vec<_> = events.iter().map(|event| event.kind.name()).collect();
     assert_eq!(
         kinds.join(" "),
@@ -173,7 +173,7 @@ fn the_events_mean_what_they_meant() {
 
 #[test]
 fn automatic_scaling_means_what_it_meant() {
-    let World { group, load, .. } = read(SCENARIOS[1].1, &SHEETS).unwrap().world().clone();
+    let Config { group, load, .. } = read(SCENARIOS[1].1, &SHEETS).unwrap().config().clone();
     let expected = AutoScale {
         scope: ScaleScope::Regional,
         max_size: 12,

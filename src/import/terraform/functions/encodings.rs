@@ -8,7 +8,7 @@ use crate::import::document::MOST_VALUES;
 use crate::import::terraform::number::LARGEST;
 use crate::import::tree::{Node, Place, Type, Value};
 use crate::import::unknown::Outcome;
-use crate::sheet::yaml::{self, Located, Raw};
+use crate::input::yaml::{self, Located, Raw};
 
 pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {

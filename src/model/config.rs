@@ -6,7 +6,7 @@ use super::{Distribution, Event, EventKind, GroupSpec, Load, Millis};
 
 /// A validated scenario. The simulator trusts what the comments on these types promise.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct World {
+pub(crate) struct Config {
     /// Positive, and at most `time::LONGEST`.
     pub duration: Millis,
     pub start: Start,
@@ -60,7 +60,20 @@ pub(crate) enum MinServing {
     Majority,
 }
 
-impl World {
+impl Config {
+    /// The least and the most VMs that the group may aim at.
+    pub fn target_range(&self) -> [u32; 2] {
+        let group = &self.group;
+        if let Some(scale) = group.auto_scale.filter(|_| self.load.is_some()) {
+            return [scale.min_zone_size * group.zones.len() as u32, scale.max_size];
+        }
+        let resized = self.events.iter().filter_map(|event| match event.kind {
+            EventKind::Resize { size } => Some(size),
+            _ => None,
+        });
+        resized.fold([group.size; 2], |[least, most], size| [least.min(size), most.max(size)])
+    }
+
     pub fn target_moves(&self) -> bool {
         let resizes = |event: &Event| matches!(event.kind, EventKind::Resize { .. });
         self.group.auto_scale.is_some() && self.load.is_some() || self.events.iter().any(resizes)

@@ -9,7 +9,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::cli::exit::Failure;
-use crate::experiment::{Halt, Watch};
+use crate::experiment::{Halt, Progress};
 
 /// Shorter work shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -44,12 +44,12 @@ impl ThreadArgs {
 }
 
 /// A bar on standard error if that is a terminal. It goes when this is dropped.
-pub(in crate::cli) struct Progress {
+pub(in crate::cli) struct TerminalProgress {
     bar: ProgressBar,
     reveal: Once,
 }
 
-impl Progress {
+impl TerminalProgress {
     /// From now on Ctrl-C and SIGTERM halt the work in good order, and a second one at once.
     pub fn start() -> Self {
         LazyLock::force(&INTERRUPTED);
@@ -67,7 +67,7 @@ impl Progress {
     }
 }
 
-impl Watch for Progress {
+impl Progress for TerminalProgress {
     fn expect(&self, runs: u64) {
         self.bar.inc_length(runs);
     }
