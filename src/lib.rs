@@ -36,5 +36,6 @@ mod stats;
 
 #[doc(hidden)]
 pub use cli::command_line;
-pub use experiment::{Error, RunResult, SweepResult, run, sweep};
+pub use experiment::{Error, Skipped, SweepResult, run, skipped, sweep};
+pub use metrics::RunResult;
 pub use scenario::{Scenario, ScenarioError};

@@ -7,7 +7,8 @@ use super::output::runs::{self, RunsFile};
 use super::output::shard::{SavedShard, same_plan};
 use super::output::{Folder, OutputArgs, TerminalProgress, ThreadArgs};
 use super::sweep::{self, SWEEP_TABLE};
-use crate::experiment::{Halt, Plan, Progress, Row, Shard, Tally};
+use crate::experiment::{Halt, Plan, Progress, Shard, Tally};
+use crate::metrics::Figures;
 use crate::report::results::tables::runs_lines;
 
 /// Put the shards of a sweep together, into the same results as one plain sweep
@@ -150,7 +151,7 @@ fn concatenate(
                 return Err(Halt::Interrupted.into());
             }
             let alike = std::iter::from_fn(|| rows.next_if(|next| next.0 == combination));
-            let batch: Vec<Row> = alike.take(ROWS_AT_A_TIME).map(|(_, row, _)| row).collect();
+            let batch: Vec<Figures> = alike.take(ROWS_AT_A_TIME).map(|(_, row, _)| row).collect();
             batch.iter().for_each(|row| tallies[combination].add(row));
             let lines = runs_lines(&plan.combinations[combination].values, &batch);
             merged.append(&lines, batch.len())?;

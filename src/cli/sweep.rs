@@ -15,7 +15,8 @@ use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_writ
 use super::redraw::tables_of;
 use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
-use crate::experiment::{Case, Grid, Plan, Row, Shard, Worst};
+use crate::experiment::{Case, Grid, Plan, Shard, Worst};
+use crate::metrics::Figures;
 use crate::metrics::replay::Recording;
 use crate::report::words::{count, counted};
 use crate::report::{html, results};
@@ -140,7 +141,7 @@ impl Sweep {
             plan.relabel(summary)
         } else {
             let mut tallies = plan.tallies();
-            let add = |combination: usize, row: &Row| tallies[combination].add(row);
+            let add = |combination: usize, row: &Figures| tallies[combination].add(row);
             self.simulate(&mut folder, &plan, 0..plan.rows(), add)?;
             plan.sum_up_sweep(tallies)
         };
@@ -217,7 +218,7 @@ impl Sweep {
         folder: &mut Folder,
         plan: &Plan,
         rows: Range<u64>,
-        mut receive: impl FnMut(usize, &Row) + Send,
+        mut receive: impl FnMut(usize, &Figures) + Send,
     ) -> Result<(), Failure> {
         self.choose_draft(folder, &rows)?;
         let mut runs = RunsFile::open(folder, plan, rows.clone(), &mut receive)?;

@@ -1,6 +1,7 @@
 //! The runs of one setting, kept so that they can be paired with another's.
 
-use crate::experiment::{Halt, Job, Progress, Row, simulate};
+use crate::experiment::{Halt, Job, Progress, simulate};
+use crate::metrics::Figures;
 use crate::metrics::Finding;
 use crate::model::Config;
 use crate::model::time::seconds;
@@ -27,7 +28,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn new(row: &Row, config: &Config) -> Self {
+    pub fn new(row: &Figures, config: &Config) -> Self {
         let is_the_cloud = |finding: &Finding| match finding {
             Finding::HealingHeld(hold) | Finding::UpdateHeld(hold) => {
                 matches!(hold, Hold::Capacity | Hold::ZoneOutage)
@@ -44,7 +45,7 @@ impl Run {
             vm_hours: row.vm_hours,
             cost: row.cost,
             charge: price * (row.vm_hours + row.missing_vm_hours),
-            missed: row.missed(),
+            missed: row.missed_slo,
             stalled: !row.findings.iter().all(is_the_cloud),
         }
     }
@@ -102,7 +103,7 @@ impl Runner<'_> {
         self,
         trials: impl IntoIterator<Item = &'t mut Trial>,
         runs: u64,
-        mut observe: impl FnMut(usize, &Row) + Send,
+        mut observe: impl FnMut(usize, &Figures) + Send,
     ) -> Result<(), Halt> {
         let (mut jobs, mut records) = (Vec::new(), Vec::new());
         for Trial { config, runs: made, work, .. } in trials {
@@ -138,7 +139,7 @@ pub(super) fn affordable<'t>(budget: u64, trials: impl IntoIterator<Item = &'t T
     budget / each.sum::<u64>().max(1)
 }
 
-fn work_of(row: &Row, config: &Config) -> u64 {
+fn work_of(row: &Figures, config: &Config) -> u64 {
     const SETTING_UP: u64 = 10;
     let demand = config.load.as_ref().map(|load| &load.demand).filter(|it| it.steps.len() > 1);
     let steps = demand.map_or(0, |it| it.steps.len() as u64 * config.duration / it.period);

@@ -1,6 +1,7 @@
 //! Running a scenario from Rust.
 
-use super::{Grid, Row, simulate};
+use super::{Grid, simulate};
+use crate::metrics::RunResult;
 use crate::scenario::{Axis, Scenario};
 
 /// Makes all the runs of a scenario, on the current rayon pool, and returns them in order.
@@ -28,6 +29,7 @@ pub fn run(scenario: &Scenario) -> Result<Vec<RunResult>, Error> {
 /// Runs every valid combination of the scenario's `sweep` section on the same faults.
 ///
 /// The last key changes fastest. With no such section there is one combination: the scenario.
+/// [`skipped`] lists the combinations that are not valid.
 ///
 /// ```
 /// let scenario = "
@@ -47,6 +49,29 @@ pub fn run(scenario: &Scenario) -> Result<Vec<RunResult>, Error> {
 /// If no combination is valid, if the sweep is over the limits on its size, or as for [`run`].
 pub fn sweep(scenario: &Scenario) -> Result<Vec<SweepResult>, Error> {
     vary(scenario, &scenario.sweep().map_err(Error::new)?)
+}
+
+/// The combinations that [`sweep`] leaves out, and why. It makes no runs.
+///
+/// ```
+/// let scenario = "{group: {size: 3, max_unavailable: 1}, sweep: {max_unavailable: 0..2}}";
+/// let skipped = mendsim::skipped(&scenario.parse()?)?;
+/// assert!(skipped.len() == 1 && skipped[0].settings().eq([("max_unavailable", "0")]));
+/// assert!(skipped[0].reason().contains("may not both be 0"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If no combination is valid, or if the sweep is over the limits on its size.
+pub fn skipped(scenario: &Scenario) -> Result<Vec<Skipped>, Error> {
+    let grid = Grid::new(scenario, &scenario.sweep().map_err(Error::new)?).map_err(Error::new)?;
+    let keys = grid.axes.iter().map(|axis| axis.key.clone());
+    let named = |it: super::summary::Skipped| Skipped {
+        settings: keys.clone().zip(it.values).collect(),
+        reason: it.reason,
+    };
+    Ok(grid.skipped.into_iter().map(named).collect())
 }
 
 fn vary(scenario: &Scenario, axes: &[Axis]) -> Result<Vec<SweepResult>, Error> {
@@ -90,78 +115,21 @@ impl SweepResult {
     }
 }
 
-/// What one run came to. Its methods are named after the columns of `runs.csv`.
+/// A combination of a `sweep` section that is not a valid scenario.
 #[derive(Clone, Debug, PartialEq)]
-pub struct RunResult(Row);
+pub struct Skipped {
+    settings: Vec<(String, String)>,
+    reason: String,
+}
 
-impl RunResult {
-    /// Its number, from 0.
-    pub fn run(&self) -> u64 {
-        self.0.run
+impl Skipped {
+    /// Each varied key and its value, as the scenario writes them.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.settings.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
-    /// The share of the time with at least `slo.min_serving` VMs serving.
-    pub fn availability(&self) -> f64 {
-        self.0.availability
-    }
-
-    /// The rest of the time, in seconds.
-    pub fn downtime_s(&self) -> f64 {
-        self.0.downtime_s
-    }
-
-    /// Whether it had less availability, or lost more traffic, than the SLO allows.
-    pub fn missed_slo(&self) -> bool {
-        self.0.missed()
-    }
-
-    /// The time average of min(serving, target) / target.
-    pub fn serving_share(&self) -> f64 {
-        self.0.serving_share
-    }
-
-    /// The fewest VMs serving.
-    pub fn min_serving(&self) -> u32 {
-        self.0.min_serving
-    }
-
-    /// The most VMs in existence.
-    pub fn peak_vms(&self) -> u32 {
-        self.0.peak_vms
-    }
-
-    /// Entries into `STARTING_INSTANCE`.
-    pub fn restarts(&self) -> u64 {
-        self.0.restarts
-    }
-
-    /// Entries into `CREATING_INSTANCE`.
-    pub fn creations(&self) -> u64 {
-        self.0.creations
-    }
-
-    /// Entries into `DELETED`.
-    pub fn deletions(&self) -> u64 {
-        self.0.deletions
-    }
-
-    /// New VMs that were removed before they were running.
-    pub fn cancellations(&self) -> u64 {
-        self.0.cancellations
-    }
-
-    /// The target less the VMs serving at the end, not below 0.
-    pub fn short_at_end(&self) -> u32 {
-        self.0.short_at_end
-    }
-
-    /// Lost requests over offered ones.
-    pub fn lost_traffic_share(&self) -> f64 {
-        self.0.lost_traffic_share
-    }
-
-    /// The time for which VMs were powered on, in hours.
-    pub fn vm_hours(&self) -> f64 {
-        self.0.vm_hours
+    /// What is wrong with it.
+    pub fn reason(&self) -> &str {
+        &self.reason
     }
 }

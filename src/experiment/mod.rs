@@ -5,13 +5,11 @@ mod library;
 mod parallel;
 mod plan;
 mod rank;
-mod row;
 pub(crate) mod summary;
 mod tally;
 
 pub(crate) use grid::{Case, Grid, fingerprint, hexadecimal};
-pub use library::{Error, RunResult, SweepResult, run, sweep};
+pub use library::{Error, Skipped, SweepResult, run, skipped, sweep};
 pub(crate) use parallel::{Batch, Halt, Job, Progress, simulate, simulate_and_prepare};
 pub(crate) use plan::{Plan, Shard, Worst};
-pub(crate) use row::Row;
 pub(crate) use tally::Tally;

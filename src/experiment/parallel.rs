@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::Row;
+use crate::metrics::Figures;
 use crate::metrics::measure;
 use crate::model::Config;
 use crate::sim::{Runaway, Simulator};
@@ -29,7 +29,7 @@ pub(crate) struct Job<'a> {
 /// Consecutive runs of one job.
 pub(crate) struct Batch {
     pub job: usize,
-    pub rows: Vec<Row>,
+    pub rows: Vec<Figures>,
 }
 
 /// Whoever waits for the work. `()` is nobody.
@@ -59,7 +59,7 @@ pub(crate) enum Halt {
 pub(crate) fn simulate(
     jobs: &[Job],
     progress: &dyn Progress,
-    mut receive: impl FnMut(usize, Row) + Send,
+    mut receive: impl FnMut(usize, Figures) + Send,
 ) -> Result<(), Halt> {
     let receive_all = |batch: Batch| {
         batch.rows.into_iter().for_each(|row| receive(batch.job, row));
@@ -88,7 +88,7 @@ pub(crate) fn simulate_and_prepare<T: Send, E: From<Halt> + Send>(
                 return Err(Halt::Interrupted);
             }
             let figures = measure(&simulators[job], jobs[job].seed, run);
-            rows.push(Row::new(run, figures.map_err(|cause| Halt::Runaway { job, cause })?));
+            rows.push(figures.map_err(|cause| Halt::Runaway { job, cause })?);
         }
         progress.advance(rows.len() as u64);
         Ok(prepare(Batch { job, rows }))

@@ -10,10 +10,11 @@ use std::str::FromStr;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::Tally;
 use super::grid::MOST_RUNS;
 use super::rank::{Standing, criteria, standings};
 use super::summary::{About, Axis, Combination, Ranked, RunSummary, Skipped, SweepSummary};
-use super::{Row, Tally};
+use crate::metrics::Figures;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Plan {
@@ -102,7 +103,7 @@ impl Plan {
 /// It owes nothing to the ranking, so the one shard that has this run also knows it as its worst.
 pub(crate) struct Worst {
     current: Option<usize>,
-    found: Option<(usize, Row)>,
+    found: Option<(usize, Figures)>,
 }
 
 impl Worst {
@@ -110,7 +111,7 @@ impl Worst {
         Self { current: plan.combinations.iter().position(|it| it.current), found: None }
     }
 
-    pub fn consider(&mut self, combination: usize, row: &Row) {
+    pub fn consider(&mut self, combination: usize, row: &Figures) {
         if self.current.is_none_or(|current| current == combination)
             && self.found.as_ref().is_none_or(|(_, worst)| row.badness() > worst.badness())
         {

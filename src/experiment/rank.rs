@@ -122,7 +122,7 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::experiment::Row;
+    use crate::metrics::Figures;
 
     fn ranks(tallies: &[Tally]) -> Vec<usize> {
         standings(tallies, CRITERIA).iter().map(|standing| standing.rank).collect()
@@ -132,7 +132,7 @@ mod tests {
     fn tally(mut downtime_s: impl FnMut(u32) -> f64) -> Tally {
         let mut tally = Tally::default();
         for downtime_s in (0..200).map(&mut downtime_s) {
-            tally.add(&Row { downtime_s, missed_slo: (downtime_s > 1e3).into(), ..Row::default() });
+            tally.add(&Figures { downtime_s, missed_slo: downtime_s > 1e3, ..Figures::default() });
         }
         tally
     }
@@ -162,7 +162,7 @@ mod tests {
         let losing = |lost_traffic_share: f64, runs_down: u32| {
             let mut tally = Tally::default();
             for downtime_s in (0..200).map(|run| if run < runs_down { 600.0 } else { 0.0 }) {
-                tally.add(&Row { downtime_s, lost_traffic_share, ..Row::default() });
+                tally.add(&Figures { downtime_s, lost_traffic_share, ..Figures::default() });
             }
             tally
         };

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::metrics::Metrics;
 use crate::model::time::seconds;
 use crate::model::{Config, Event, EventKind, MinServing, Trigger};
 pub(crate) use crate::scenario::Assumption;
@@ -150,30 +151,6 @@ pub(crate) struct Outcome {
     /// The most frequent first.
     pub findings: Vec<FindingCount>,
     pub worst_run: WorstRun,
-}
-
-/// Means for a run, under the names of their columns in `runs.csv`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Metrics {
-    pub availability: Estimate,
-    pub downtime_s: Estimate,
-    pub serving_share: Estimate,
-    pub min_serving: Estimate,
-    pub peak_vms: Estimate,
-    pub restarts: Estimate,
-    pub creations: Estimate,
-    pub deletions: Estimate,
-    pub cancellations: Estimate,
-    pub short_at_end: Estimate,
-    pub lost_traffic_share: Estimate,
-    pub vm_hours: Estimate,
-    /// With a `price_per_hour`.
-    pub cost: Option<Estimate>,
-    pub outages: Estimate,
-    pub faults: Estimate,
-    pub missed_faults: Estimate,
-    pub needless_restarts: Estimate,
-    pub unhealed_at_end: Estimate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::Row;
 use super::summary::{
-    FindingCount, Metrics, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, WorstRun,
+    FindingCount, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, WorstRun,
 };
-use crate::metrics::Finding;
+use crate::metrics::Figures;
+use crate::metrics::{COLUMNS, Finding, Metrics, Unit};
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, Sample};
 
 /// It keeps 13 bytes for each run: what pairing and quantiles need.
@@ -27,13 +27,13 @@ pub(crate) struct Tally {
     unhealed: Option<Occurrence>,
     runs_with_findings: u64,
     findings: BTreeMap<Finding, Option<Occurrence>>,
-    worst: Option<Row>,
+    worst: Option<Figures>,
 }
 
 impl Tally {
-    pub fn add(&mut self, row: &Row) {
+    pub fn add(&mut self, row: &Figures) {
         self.downtimes_s.push(row.downtime_s);
-        self.misses.push(row.missed());
+        self.misses.push(row.missed_slo);
         self.lost_shares.push(row.lost_traffic_share as f32);
         self.samples.add(row);
         self.lost_traffic.add(row.lost_traffic_share * row.offered_requests, row.offered_requests);
@@ -56,11 +56,11 @@ impl Tally {
     }
 
     pub fn mean_downtime_s(&self) -> f64 {
-        self.samples.downtime_s.mean()
+        self.downtimes_s.iter().sum::<f64>() / self.misses.len() as f64
     }
 
     pub(super) fn mean_lost_share(&self) -> f64 {
-        self.samples.lost_traffic_share.mean()
+        self.lost_shares.iter().copied().map(f64::from).sum::<f64>() / self.misses.len() as f64
     }
 
     /// Of at least one run.
@@ -91,12 +91,12 @@ impl Tally {
         (outcome, spread(&self.downtimes_s))
     }
 
-    pub(super) fn worst(&self) -> &Row {
+    pub(super) fn worst(&self) -> &Figures {
         self.worst.as_ref().expect("a setting has at least one run")
     }
 
     fn worst_run(&self) -> WorstRun {
-        let Row { run, downtime_s, lost_traffic_share, serving_share, min_serving, .. } =
+        let Figures { run, downtime_s, lost_traffic_share, serving_share, min_serving, .. } =
             *self.worst();
         let total: f64 = self.downtimes_s.iter().sum();
         let share_of_downtime = if total > 0.0 { downtime_s / total } else { 0.0 };
@@ -145,76 +145,38 @@ fn spread(sorted: &[f64]) -> Vec<SpreadPoint> {
     points
 }
 
-/// Shares near 1 are sampled by what they lack, which is 0 in a run where nothing went wrong.
-#[derive(Clone, Default)]
-struct Samples {
-    unavailability: Sample,
-    downtime_s: Sample,
-    shortfall: Sample,
-    min_serving: Sample,
-    peak_vms: Sample,
-    restarts: Sample,
-    creations: Sample,
-    deletions: Sample,
-    cancellations: Sample,
-    short_at_end: Sample,
-    lost_traffic_share: Sample,
-    vm_hours: Sample,
-    cost: Sample,
-    outages: Sample,
-    faults: Sample,
-    missed_faults: Sample,
-    needless_restarts: Sample,
-    unhealed_at_end: Sample,
+/// One for each column. Only those that are summarised get values.
+#[derive(Clone)]
+struct Samples([Sample; COLUMNS.len()]);
+
+impl Default for Samples {
+    fn default() -> Self {
+        Self([Sample::default(); COLUMNS.len()])
+    }
 }
 
 impl Samples {
-    fn add(&mut self, row: &Row) {
-        self.unavailability.add(1.0 - row.availability);
-        self.downtime_s.add(row.downtime_s);
-        self.shortfall.add(1.0 - row.serving_share);
-        self.min_serving.add(row.min_serving.into());
-        self.peak_vms.add(row.peak_vms.into());
-        self.restarts.add(row.restarts as f64);
-        self.creations.add(row.creations as f64);
-        self.deletions.add(row.deletions as f64);
-        self.cancellations.add(row.cancellations as f64);
-        self.short_at_end.add(row.short_at_end.into());
-        self.lost_traffic_share.add(row.lost_traffic_share);
-        self.vm_hours.add(row.vm_hours);
-        if let Some(cost) = row.cost {
-            self.cost.add(cost);
+    /// A share near 1 is sampled by what it lacks, which is 0 in a run where nothing went wrong.
+    fn add(&mut self, row: &Figures) {
+        for (column, sample) in COLUMNS.iter().zip(&mut self.0) {
+            if let Some((_, unit, _)) = column.summary
+                && let Some(value) = (column.read)(row)
+            {
+                sample.add(if unit == Unit::NearOne { 1.0 - value } else { value });
+            }
         }
-        self.outages.add(row.outages as f64);
-        self.faults.add(row.faults as f64);
-        self.missed_faults.add(row.missed_faults as f64);
-        self.needless_restarts.add(row.needless_restarts as f64);
-        self.unhealed_at_end.add(row.unhealed_at_end.into());
     }
 
     fn metrics(&self) -> Metrics {
-        let amount = |sample: &Sample| up_to(f64::INFINITY, sample.estimate(CONFIDENCE));
-        let share = |sample: &Sample| up_to(1.0, sample.estimate(CONFIDENCE));
-        Metrics {
-            availability: share(&self.unavailability).map(|lack| 1.0 - lack),
-            downtime_s: amount(&self.downtime_s),
-            serving_share: share(&self.shortfall).map(|lack| 1.0 - lack),
-            min_serving: amount(&self.min_serving),
-            peak_vms: amount(&self.peak_vms),
-            restarts: amount(&self.restarts),
-            creations: amount(&self.creations),
-            deletions: amount(&self.deletions),
-            cancellations: amount(&self.cancellations),
-            short_at_end: amount(&self.short_at_end),
-            lost_traffic_share: share(&self.lost_traffic_share),
-            vm_hours: amount(&self.vm_hours),
-            cost: (self.cost.count() > 0).then(|| amount(&self.cost)),
-            outages: amount(&self.outages),
-            faults: amount(&self.faults),
-            missed_faults: amount(&self.missed_faults),
-            needless_restarts: amount(&self.needless_restarts),
-            unhealed_at_end: amount(&self.unhealed_at_end),
-        }
+        Metrics::new(|name| {
+            let (column, sample) = COLUMNS.iter().zip(&self.0).find(|it| it.0.name == name)?;
+            let estimate = (sample.count() > 0).then(|| sample.estimate(CONFIDENCE))?;
+            Some(match column.summary?.1 {
+                Unit::Seconds | Unit::Number => up_to(f64::INFINITY, estimate),
+                Unit::Share => up_to(1.0, estimate),
+                Unit::NearOne => up_to(1.0, estimate).map(|lack| 1.0 - lack),
+            })
+        })
     }
 }
 
@@ -228,7 +190,7 @@ struct Recoveries {
 }
 
 impl Recoveries {
-    fn add(&mut self, row: &Row) {
+    fn add(&mut self, row: &Figures) {
         let stages_s =
             [row.detecting_s, row.waiting_s, row.stopping_s, row.booting_s, row.opening_s];
         self.finished = self.finished.saturating_add(row.recoveries);

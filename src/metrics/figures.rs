@@ -1,58 +1,150 @@
-//! What one run comes to.
+//! What one run comes to. Each metric is declared here, once: `runs.csv`, `sweep.csv`,
+//! `summary.json`, the page and the library all follow from this list.
+//!
+//! Summaries are made from these figures alone, so saved rows give the same summary as fresh ones.
+//! A column is never renamed or removed. A new one is an `Option`, since rows that were saved
+//! earlier lack it.
+
+use serde::{Deserialize, Serialize};
 
 use super::Finding;
+use super::column::{Column, Unit, Value, codes, zero_or_one};
 use crate::model::Millis;
+use crate::stats::Estimate;
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Figures {
-    /// Time with fewer than `slo.min_serving` VMs serving.
-    pub downtime_ms: Millis,
-    pub availability: f64,
-    pub missed_slo: bool,
-    /// Separate spells of downtime, one still open at the end included.
-    pub outages: u64,
-    /// When the longest outage began and ended or, with none, the deepest dip in serving VMs.
-    pub worst_spell: Option<(Millis, Millis)>,
-    pub serving_share: f64,
-    pub min_serving: u32,
-    pub peak_vms: u32,
-    pub short_at_end: u32,
-    /// VMs that were not serving at the end, and that nothing was going to heal.
-    pub unhealed_at_end: u32,
-    pub restarts: u64,
-    /// Restarts of VMs that had no lasting fault, or one that would have passed sooner by itself.
-    pub needless_restarts: u64,
-    pub creations: u64,
-    pub deletions: u64,
-    pub cancellations: u64,
-    /// Faults that struck, one for each VM.
-    pub faults: u64,
-    /// Slots that a scripted fault aimed at while no running VM held them.
-    pub missed_faults: u64,
-    pub lost_traffic_share: f64,
-    /// With no `load`, one a second.
-    pub offered_requests: f64,
-    pub vm_hours: f64,
-    /// What it would have taken on top of `vm_hours` to keep the whole target powered on.
-    pub missing_vm_hours: f64,
-    /// `vm_hours` at the group's `price_per_hour`.
-    pub cost: Option<f64>,
-    pub recovery: Recovery,
-    /// What was wrong with healing at the end, each at most once, in order.
-    pub findings: Vec<Finding>,
+/// `name: type` is a column. With `=> "Label", Unit`, its mean is in the summaries too.
+macro_rules! columns {
+    ($(
+        $(#[doc = $doc:literal])+ $(#[serde $serde:tt])?
+        $name:ident: $type:ty $(=> $label:literal, $unit:ident)?;
+    )+) => {
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub(crate) struct Figures {
+            $($(#[doc = $doc])+ $(#[serde $serde])? pub $name: $type,)+
+            /// What was wrong with healing at the end, each at most once, in order.
+            #[serde(with = "codes")]
+            pub findings: Vec<Finding>,
+            /// When the longest outage began and ended or, with none, the deepest dip.
+            #[serde(skip)]
+            pub worst_spell: Option<(Millis, Millis)>,
+        }
+
+        pub(crate) const COLUMNS: &[Column] = &[$(Column {
+            name: stringify!($name),
+            read: |figures| figures.$name.number(),
+            summary: columns!(@summary $name $($label $unit)?),
+        }),+];
+
+        /// Means for a run, under the names of their columns.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub(crate) struct Metrics {
+            $($(#[doc = $label] pub $name: <$type as Value>::Mean,)?)+
+        }
+
+        impl Metrics {
+            /// `mean` is given the name of a column, and has none if no run had a value.
+            pub fn new(mean: impl Fn(&str) -> Option<Estimate>) -> Self {
+                Self { $($($name: { let _ = $label; <$type>::mean(mean(stringify!($name))) },)?)+ }
+            }
+        }
+
+        impl RunResult {
+            $($(#[doc = $doc])+ pub fn $name(&self) -> $type {
+                self.0.$name
+            })+
+        }
+    };
+    (@summary $name:ident) => { None };
+    (@summary $name:ident $label:literal $unit:ident) => {
+        Some(($label, Unit::$unit, |metrics| metrics.$name.into()))
+    };
 }
 
-/// Recoveries from a fault, a false alarm or an expiry, until the VM or its replacement is running.
-/// The five stages are totals over the finished recoveries, and add up to their whole time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Recovery {
-    pub finished: u64,
-    /// Still open when the run ended, and so left out of the times.
-    pub unfinished: u64,
-    pub detecting_ms: Millis,
-    pub waiting_ms: Millis,
-    pub stopping_ms: Millis,
-    pub booting_ms: Millis,
-    pub opening_ms: Millis,
-    pub longest_ms: Millis,
+columns! {
+    /// Its number, from 0.
+    run: u64;
+    /// The share of the time with at least `slo.min_serving` VMs serving.
+    availability: f64 => "Availability", NearOne;
+    /// The rest of the time, in seconds.
+    downtime_s: f64 => "Downtime", Seconds;
+    /// The time average of min(serving, target) / target.
+    serving_share: f64 => "Share of the target serving", NearOne;
+    /// The fewest VMs serving.
+    min_serving: u32 => "Fewest VMs serving", Number;
+    /// The most VMs in existence.
+    peak_vms: u32 => "Most VMs at once", Number;
+    /// Entries into `STARTING_INSTANCE`.
+    restarts: u64 => "Restarts", Number;
+    /// Entries into `CREATING_INSTANCE`.
+    creations: u64 => "VMs created", Number;
+    /// Entries into `DELETED`.
+    deletions: u64 => "VMs deleted", Number;
+    /// New VMs that were removed before they were running.
+    cancellations: u64 => "Creations cancelled", Number;
+    /// The target minus the VMs serving at the end, not below 0.
+    short_at_end: u32 => "VMs missing at the end", Number;
+    /// Lost requests over offered ones.
+    lost_traffic_share: f64 => "Lost traffic", Share;
+    /// The time for which VMs were powered on, in hours.
+    vm_hours: f64 => "VM-hours", Number;
+    /// The further VM-hours that it would have taken to keep the whole target powered on.
+    #[serde(default)]
+    missing_vm_hours: f64;
+    /// `vm_hours` at the group's `price_per_hour`, if it has one.
+    cost: Option<f64> => "Cost", Number;
+    /// Whether it had less availability, or lost more traffic, than the SLO allows.
+    #[serde(with = "zero_or_one")]
+    missed_slo: bool;
+    /// Separate spells of downtime, including one that is still open at the end.
+    outages: u64 => "Outages", Number;
+    /// Faults that struck, one for each VM.
+    faults: u64 => "Faults", Number;
+    /// Slots that a scripted fault aimed at while no running VM held them.
+    missed_faults: u64 => "Scripted faults that found no VM", Number;
+    /// Restarts of VMs that had no lasting fault, or one that would have passed sooner by itself.
+    needless_restarts: u64 => "Needless restarts", Number;
+    /// VMs that were not serving at the end, and that nothing was going to heal.
+    unhealed_at_end: u32 => "VMs left unhealed", Number;
+    /// All requests. With no `load`, there is one a second.
+    offered_requests: f64;
+    /// Finished recoveries from a fault, a false alarm or an expiry.
+    recoveries: u64;
+    /// Recoveries that were still open at the end. They are left out of the times.
+    unfinished_recoveries: u64;
+    /// The time that the finished recoveries spent until the group noticed, in all.
+    detecting_s: f64;
+    /// The time that they spent waiting for a limit, capacity or quota.
+    waiting_s: f64;
+    /// The time that they spent stopping VMs.
+    stopping_s: f64;
+    /// The time that they spent starting VMs.
+    booting_s: f64;
+    /// The time that they spent opening traffic.
+    opening_s: f64;
+    /// The longest finished recovery.
+    longest_recovery_s: f64;
+}
+
+impl Figures {
+    /// Greater for a worse run.
+    pub fn badness(&self) -> (f64, f64, f64) {
+        (self.downtime_s, self.lost_traffic_share, -self.serving_share)
+    }
+}
+
+/// What one run came to. It has a method for each column of `runs.csv`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunResult(pub(crate) Figures);
+
+impl RunResult {
+    /// What was wrong with healing at the end, as codes such as `healing_held_by_quota`.
+    pub fn findings(&self) -> Vec<String> {
+        self.0.findings.iter().map(|finding| finding.code()).collect()
+    }
+
+    /// A column of `runs.csv` by its name. It is `None` if there is no such column, or if the
+    /// cell holds no number.
+    pub fn get(&self, column: &str) -> Option<f64> {
+        COLUMNS.iter().find(|it| it.name == column).and_then(|it| (it.read)(&self.0))
+    }
 }

@@ -4,11 +4,24 @@
 
 use std::collections::VecDeque;
 
-use super::Recovery;
 use crate::model::time::NEVER;
 use crate::model::{GroupSpec, Millis, Status};
 use crate::policy::{Operation, Reason};
 use crate::sim::{Change, Note, Why};
+
+/// Recoveries from a fault, a false alarm or an expiry, until the VM or its replacement is running.
+/// The five stages are totals over the finished recoveries, and add up to their whole time.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Recovery {
+    pub finished: u64,
+    pub unfinished: u64,
+    pub detecting_ms: Millis,
+    pub waiting_ms: Millis,
+    pub stopping_ms: Millis,
+    pub booting_ms: Millis,
+    pub opening_ms: Millis,
+    pub longest_ms: Millis,
+}
 
 /// Time spent on the way back. Whatever is left of a recovery is waiting.
 #[derive(Clone, Copy, Default)]

@@ -4,14 +4,14 @@ use std::ops::ControlFlow;
 
 use super::Figures;
 use super::recoveries::Recoveries;
-use crate::model::time::{HOUR, SECOND};
+use crate::model::time::{HOUR, SECOND, seconds};
 use crate::model::{Config, Millis, Status};
 use crate::sim::{Change, Ending, Level, Note, Observer, Runaway, Simulator};
 
 pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
     let config = simulator.config();
     let (tally, ending) = simulator.run(seed, run, Tally::new(config))?;
-    Ok(tally.finish(config, ending))
+    Ok(Figures { run, ..tally.finish(config, ending) })
 }
 
 /// Unbroken stretches of time in which something is wrong.
@@ -86,6 +86,7 @@ pub(super) struct Tally {
     outages: Spells,
     dips: Spells,
     shortfall: Shortfall,
+    downtime_ms: Millis,
     powered_ms: u64,
     missing_ms: u64,
     /// Requests a second, times milliseconds.
@@ -103,6 +104,7 @@ impl Tally {
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall: Shortfall::default(),
+            downtime_ms: 0,
             powered_ms: 0,
             missing_ms: 0,
             offered: 0.0,
@@ -112,14 +114,16 @@ impl Tally {
 
     pub fn finish(self, config: &Config, ending: Ending) -> Figures {
         let duration = config.duration as f64;
-        let availability = (config.duration - self.figures.downtime_ms) as f64 / duration;
+        let availability = (config.duration - self.downtime_ms) as f64 / duration;
         let lost_traffic_share = if self.offered > 0.0 { self.lost / self.offered } else { 0.0 };
         let vm_hours = self.powered_ms as f64 / HOUR as f64;
         // The nudge keeps a run that is exactly on target from missing it by a rounding error.
         let missed_slo = availability + 1e-13 < config.slo.target
             || config.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
+        let recovery = self.recoveries.finish();
         Figures {
             availability,
+            downtime_s: seconds(self.downtime_ms),
             missed_slo,
             outages: self.outages.count,
             worst_spell: self.outages.worst().or(self.dips.worst()),
@@ -132,7 +136,14 @@ impl Tally {
             vm_hours,
             missing_vm_hours: self.missing_ms as f64 / HOUR as f64,
             cost: config.group.price_per_hour.map(|price| price * vm_hours),
-            recovery: self.recoveries.finish(),
+            recoveries: recovery.finished,
+            unfinished_recoveries: recovery.unfinished,
+            detecting_s: seconds(recovery.detecting_ms),
+            waiting_s: seconds(recovery.waiting_ms),
+            stopping_s: seconds(recovery.stopping_ms),
+            booting_s: seconds(recovery.booting_ms),
+            opening_s: seconds(recovery.opening_ms),
+            longest_recovery_s: seconds(recovery.longest_ms),
             findings: ending.findings,
             ..self.figures
         }
@@ -180,7 +191,7 @@ impl Observer for Tally {
             self.dips.extend(from, to, short);
         }
         if level.serving < level.required {
-            self.figures.downtime_ms += length;
+            self.downtime_ms += length;
             self.outages.extend(from, to, 1);
         }
         ControlFlow::Continue(())

@@ -13,8 +13,9 @@ use super::folder::cannot_write;
 use super::{Folder, TerminalProgress};
 use crate::cli::exit::{Failure, warn};
 use crate::experiment::summary::{Setup, assignments};
-use crate::experiment::{Batch, Grid, Halt, Plan, Row, simulate_and_prepare};
+use crate::experiment::{Batch, Grid, Halt, Plan, simulate_and_prepare};
 use crate::input::printable;
+use crate::metrics::Figures;
 use crate::report::results::tables::{runs_header, runs_lines};
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
@@ -53,7 +54,7 @@ impl<'a> RunsFile<'a> {
         folder: &mut Folder,
         plan: &'a Plan,
         rows: Range<u64>,
-        receive: impl FnMut(usize, &Row),
+        receive: impl FnMut(usize, &Figures),
     ) -> Result<Self, Failure> {
         let (draft, target) = (folder.add(RUNS)?, folder.path().join(RUNS));
         let file = appendable(&draft).map_err(cannot_write(&target))?;
@@ -67,7 +68,11 @@ impl<'a> RunsFile<'a> {
     }
 
     /// Returns whether anything is left of the file.
-    fn resume(&mut self, draft: &Path, mut receive: impl FnMut(usize, &Row)) -> io::Result<bool> {
+    fn resume(
+        &mut self,
+        draft: &Path,
+        mut receive: impl FnMut(usize, &Figures),
+    ) -> io::Result<bool> {
         let (plan, path) = (self.plan, draft.with_file_name(SUMS));
         let mut saved_sums = File::open(&path).ok().map(BufReader::new);
         let has_sums = saved_sums.is_some();
@@ -132,7 +137,7 @@ impl<'a> RunsFile<'a> {
     pub fn complete(
         &mut self,
         grid: &Grid,
-        mut receive: impl FnMut(usize, &Row) + Send,
+        mut receive: impl FnMut(usize, &Figures) + Send,
     ) -> Result<(), Failure> {
         let (plan, mut jobs) = (self.plan, grid.jobs());
         jobs.iter_mut()
@@ -173,17 +178,16 @@ fn line_sum(line: &[u8]) -> [u8; 8] {
 }
 
 /// Whether a row agrees with itself and with its setup: the test for files that have no checksum.
-pub(in crate::cli) fn fits(row: &Row, setup: &Setup) -> bool {
+pub(in crate::cli) fn fits(row: &Figures, setup: &Setup) -> bool {
     const ROUNDING: f64 = 1e-12;
     let (slo, was_down) = (&setup.slo, row.downtime_s > 0.0);
     let lost_too_much = slo.max_lost_traffic.is_some_and(|most| row.lost_traffic_share > most);
+    let may_move = slo.min_serving_share.is_some() || slo.majority;
     let missed = |margin: f64| row.availability + margin < slo.target || lost_too_much;
     (1.0 - row.downtime_s / setup.duration_s - row.availability).abs() < ROUNDING
-        && [-ROUNDING, ROUNDING]
-            .into_iter()
-            .any(|margin| row.missed_slo == u8::from(missed(margin)))
+        && [-ROUNDING, ROUNDING].into_iter().any(|margin| row.missed_slo == missed(margin))
         && (!was_down || row.outages > 0)
-        && (!was_down || slo.min_serving_share.is_some() || row.min_serving < slo.min_serving)
+        && (!was_down || may_move || row.min_serving < slo.min_serving)
 }
 
 /// How much a draft has saved, in bytes.
@@ -197,10 +201,10 @@ pub(in crate::cli) fn read(
     table: impl Read,
     plan: &Plan,
     rows: Range<u64>,
-) -> impl Iterator<Item = (usize, Row, u64)> {
+) -> impl Iterator<Item = (usize, Figures, u64)> {
     // A last line that lacks its line break could pass for whole. This spoils it.
     let table = table.chain(&b",,unended"[..]);
-    let mut records = csv::Reader::from_reader(table).into_deserialize::<Row>();
+    let mut records = csv::Reader::from_reader(table).into_deserialize::<Figures>();
     plan.places(rows).map_while(move |(combination, run)| {
         let row = records.next()?.ok().filter(|row| row.run == run)?;
         Some((combination, row, records.reader().position().byte()))

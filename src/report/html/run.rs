@@ -3,10 +3,10 @@
 use super::{Cell, Page, Row, Table, WorstRun, about_intervals};
 use crate::experiment::summary::{Outcome, RunSummary};
 use crate::metrics::replay::Recording;
+use crate::metrics::{COLUMNS, Column, Unit};
 use crate::report::charts;
 use crate::report::results::{self, phrases};
 use crate::report::words::{count, duration, number, percent};
-use crate::stats::Estimate;
 
 pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
     let RunSummary { about, setup, outcome, .. } = summary;
@@ -30,33 +30,24 @@ pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
 }
 
 fn figures(outcome: &Outcome) -> Table {
-    let metrics = &outcome.metrics;
-    let row = |name, estimate: Estimate, write: fn(f64) -> String| {
-        let affected = Cell::number(estimate.nonzero_runs as f64, &count(estimate.nonzero_runs));
-        Row {
-            cells: vec![Cell::text(name), Cell::estimate(estimate, write), affected],
-            marked: false,
-        }
+    let row = |column: &Column| {
+        let (label, unit, mean) = column.summary?;
+        let write = match unit {
+            Unit::Seconds => duration,
+            Unit::Number => number,
+            Unit::Share | Unit::NearOne => percent,
+        };
+        // The summary gives lost traffic as a ratio of totals, so the table does too.
+        let is_lost_traffic = column.name == "lost_traffic_share";
+        let mean = if is_lost_traffic { outcome.lost_traffic } else { mean(&outcome.metrics)? };
+        let affected = Cell::number(mean.nonzero_runs as f64, &count(mean.nonzero_runs));
+        let cells = vec![Cell::text(label), Cell::estimate(mean, write), affected];
+        Some(Row { cells, marked: false })
     };
-    let mut rows = vec![
-        row("Downtime", metrics.downtime_s, duration),
-        row("Outages", metrics.outages, number),
-        row("Lost traffic", outcome.lost_traffic, percent),
-        row("Fewest VMs serving", metrics.min_serving, number),
-        row("Most VMs at once", metrics.peak_vms, number),
-        row("Faults", metrics.faults, number),
-        row("Restarts", metrics.restarts, number),
-        row("Needless restarts", metrics.needless_restarts, number),
-        row("VMs created", metrics.creations, number),
-        row("Creations cancelled", metrics.cancellations, number),
-        row("VMs deleted", metrics.deletions, number),
-        row("VMs short at the end", metrics.short_at_end, number),
-        row("VM-hours", metrics.vm_hours, number),
-    ];
-    rows.extend(metrics.cost.map(|cost| row("Cost", cost, number)));
+    let rows = COLUMNS.iter().filter_map(row).collect();
     Table {
         title: "Figures for a run".to_owned(),
-        columns: ["Figure", "Mean", "Runs above zero"].map(str::to_owned).into(),
+        columns: ["Figure", "Mean", "Runs affected"].map(str::to_owned).into(),
         rows,
         note: about_intervals(),
     }

@@ -2,15 +2,16 @@
 
 use serde::Serialize;
 
-use crate::experiment::Row;
 use crate::experiment::summary::{Axis, Outcome, SweepSummary};
+use crate::metrics::Figures;
+use crate::metrics::{COLUMNS, Column};
 use crate::report::words::cell;
-use crate::stats::{Estimate, Interval};
+use crate::stats::Interval;
 
 pub(crate) fn runs_header(axes: &[Axis]) -> Vec<u8> {
     // The library writes a struct's field names only above a row of it.
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.serialize(Row::default()).expect(IN_MEMORY);
+    writer.serialize(Figures::default()).expect(IN_MEMORY);
     let example = writer.into_inner().expect(IN_MEMORY);
     let mut reader = csv::Reader::from_reader(&example[..]);
     let names: Vec<_> = reader.headers().expect(IN_MEMORY).iter().collect();
@@ -18,7 +19,7 @@ pub(crate) fn runs_header(axes: &[Axis]) -> Vec<u8> {
 }
 
 /// Rows of the combination that has these values.
-pub(crate) fn runs_lines(values: &[String], rows: &[Row]) -> Vec<u8> {
+pub(crate) fn runs_lines(values: &[String], rows: &[Figures]) -> Vec<u8> {
     let values = cells(values);
     lines(rows.iter().map(|row| (&values, row)))
 }
@@ -26,6 +27,7 @@ pub(crate) fn runs_lines(values: &[String], rows: &[Row]) -> Vec<u8> {
 pub(crate) fn sweep_table(sweep: &SweepSummary) -> Vec<u8> {
     let names = means(&sweep.combinations[0].outcome).map(|(name, ..)| name);
     let names = names.map(|name| [name.to_owned(), format!("{name}_low"), format!("{name}_high")]);
+    let names: Vec<_> = names.collect();
     let counts = ["rank", "current", "runs", "runs_with_downtime", "runs_with_findings"];
     let mut table = lines([(keys(&sweep.axes), names, counts)]);
     table.extend(lines(sweep.combinations.iter().map(|ranked| {
@@ -33,36 +35,21 @@ pub(crate) fn sweep_table(sweep: &SweepSummary) -> Vec<u8> {
         let means = means(outcome).map(|(_, mean, interval)| {
             [mean, interval.map(|it| it.low), interval.map(|it| it.high)]
         });
+        let means: Vec<_> = means.collect();
         let runs = [combination.setup.runs, outcome.any_downtime.count, outcome.runs_with_findings];
         (cells(&combination.values), means, ranked.rank, u8::from(combination.current), runs)
     })));
     table
 }
 
-fn means(outcome: &Outcome) -> [(&'static str, Option<f64>, Option<Interval>); 19] {
-    let (metrics, missed) = (&outcome.metrics, outcome.missed_slo);
-    let of = |name, estimate: Estimate| (name, Some(estimate.mean), estimate.interval);
-    [
-        of("availability", metrics.availability),
-        of("downtime_s", metrics.downtime_s),
-        of("serving_share", metrics.serving_share),
-        of("min_serving", metrics.min_serving),
-        of("peak_vms", metrics.peak_vms),
-        of("restarts", metrics.restarts),
-        of("creations", metrics.creations),
-        of("deletions", metrics.deletions),
-        of("cancellations", metrics.cancellations),
-        of("short_at_end", metrics.short_at_end),
-        of("lost_traffic_share", metrics.lost_traffic_share),
-        of("vm_hours", metrics.vm_hours),
-        metrics.cost.map_or(("cost", None, None), |cost| of("cost", cost)),
-        ("missed_slo", Some(missed.share), Some(missed.interval)),
-        of("outages", metrics.outages),
-        of("faults", metrics.faults),
-        of("missed_faults", metrics.missed_faults),
-        of("needless_restarts", metrics.needless_restarts),
-        of("unhealed_at_end", metrics.unhealed_at_end),
-    ]
+fn means(outcome: &Outcome) -> impl Iterator<Item = (&'static str, Option<f64>, Option<Interval>)> {
+    COLUMNS.iter().filter_map(|&Column { name, summary, .. }| {
+        if name == "missed_slo" {
+            return Some((name, Some(outcome.missed_slo.share), Some(outcome.missed_slo.interval)));
+        }
+        let mean = summary?.2(&outcome.metrics);
+        Some((name, mean.map(|it| it.mean), mean.and_then(|it| it.interval)))
+    })
 }
 
 fn keys(axes: &[Axis]) -> Vec<String> {

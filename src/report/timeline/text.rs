@@ -213,15 +213,11 @@ fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
 fn downtime(figures: &Figures) -> String {
     match figures.worst_spell.filter(|_| figures.outages > 0) {
         Some((began, _)) if figures.outages == 1 => {
-            format!(
-                "{} in 1 outage, from {}",
-                duration(seconds(figures.downtime_ms)),
-                moment(began)
-            )
+            format!("{} in 1 outage, from {}", duration(figures.downtime_s), moment(began))
         }
         Some((began, ended)) => format!(
             "{} in {}; the longest was {}, from {}",
-            duration(seconds(figures.downtime_ms)),
+            duration(figures.downtime_s),
             counted(figures.outages, "outage"),
             duration(seconds(ended - began)),
             moment(began),

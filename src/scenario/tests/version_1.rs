@@ -84,6 +84,7 @@ fn the_group_means_what_it_meant() {
             quota: Some(9),
             auto_scaled: false,
         },
+        minimal_action: None,
         startup_duration: 10_000,
         health_checks: vec![check(10_000, 6_000, 3, 4), check(2_000, 1_000, 2, 2)],
         max_checking_health_duration: Some(10 * MINUTE),

@@ -14,28 +14,17 @@ fn the_library_gives_the_rows_of_the_program() {
     assert!(sweep[1].settings().eq([("max_unavailable", "1")]));
     assert_eq!(sweep[1].runs(), mendsim::run(&scenario).unwrap());
 
-    type Figure = fn(&RunResult) -> f64;
-    let columns: [(&str, Figure); 14] = [
-        ("run", |run| run.run() as f64),
-        ("availability", RunResult::availability),
-        ("downtime_s", RunResult::downtime_s),
-        ("missed_slo", |run| run.missed_slo().into()),
-        ("serving_share", RunResult::serving_share),
-        ("min_serving", |run| run.min_serving().into()),
-        ("peak_vms", |run| run.peak_vms().into()),
-        ("restarts", |run| run.restarts() as f64),
-        ("creations", |run| run.creations() as f64),
-        ("deletions", |run| run.deletions() as f64),
-        ("cancellations", |run| run.cancellations() as f64),
-        ("short_at_end", |run| run.short_at_end().into()),
-        ("lost_traffic_share", RunResult::lost_traffic_share),
-        ("vm_hours", RunResult::vm_hours),
-    ];
+    let runs = || sweep.iter().flat_map(|result| result.runs());
     let rows = table(&sandbox, "out/runs.csv");
-    for (column, figure) in columns {
-        let figures: Vec<_> = sweep.iter().flat_map(|it| it.runs()).map(figure).collect();
-        assert_eq!(figures, numbers(&rows, column), "{column}");
+    assert_eq!(runs().count(), rows.len());
+    for (run, row) in runs().zip(&rows) {
+        for (column, cell) in row.iter().filter(|(column, _)| *column != "max_unavailable") {
+            assert_eq!(run.get(column), cell.parse().ok(), "{column}");
+        }
+        assert_eq!(run.findings().join(" "), row["findings"]);
     }
+    let restarts: Vec<_> = runs().map(|run| RunResult::restarts(run) as f64).collect();
+    assert_eq!(restarts, numbers(&rows, "restarts"));
 }
 
 #[test]
