@@ -59,6 +59,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let max_miss = args.max_miss.or(needs_limit.then_some(DEFAULT_MAX_MISS));
     let question =
         Question { max_miss, tolerance_s: tolerance.seconds(), accepts_slo: args.accept_slo };
+    let other = baseline.as_ref().map(|it| decision::partner(&checked, input, it)).transpose()?;
     let reproduce = format!(
         "mendsim check {}{}{} {}",
         input.words(&scenario),
@@ -66,11 +67,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         if args.accept_slo { " --accept-slo" } else { "" },
         tolerance.closing_flags(max_miss, &scenario)
     );
-    let baseline =
-        baseline.as_ref().map(|it| decision::partner(&checked, input, it)).transpose()?;
-    let sides = Vec::from_iter([&checked].into_iter().chain(&baseline).map(|it| &it.scenario));
+    let sides = Vec::from_iter([&checked].into_iter().chain(&other).map(|it| &it.scenario));
     let stamp = decision::stamp("check", &sides, question);
-    let pair = baseline.map(|it| decision::pair(input, it, checked.clone(), &[])).transpose()?;
+    let pair = other.map(|it| decision::pair(input, it, checked.clone(), &[])).transpose()?;
 
     let mut folder = Folder::open(&output.path(input))?;
     output.make_sure_of(&folder, &[MARKDOWN, JUNIT], &["difference"])?;

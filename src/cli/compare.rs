@@ -82,8 +82,11 @@ impl Args {
             Some(_) => label.insert(0, other.label),
             None => baseline.label = as_it_stands(&baseline.scenario, &changes),
         }
-        let trace = other.trace + &repeated("--set", &self.with);
-        Ok([baseline, Contender { label: label.join(" "), scenario, trace }])
+        let assignments = self.with.clone();
+        Ok([
+            baseline,
+            Contender { label: label.join(" "), scenario, assignments, trace: other.trace },
+        ])
     }
 }
 

@@ -1,14 +1,16 @@
 //! What `compare`, `check` and `tune` have in common: flags, the two sides, and saved results.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use super::exit::{Failure, say, warn};
 use super::input::ScenarioArgs;
 use super::output::saved::{Saved, Stamp};
 use super::output::{Folder, OutputArgs};
+use super::shell::repeated;
 use super::{files, values};
 use crate::decide::summary::{Comparison, EachRun, Gate, Tuning};
-use crate::decide::{Contender, Pair};
+use crate::decide::{Contender, Pair, TraceCommand};
 use crate::experiment::summary::Outcome;
 use crate::experiment::{Grid, fingerprint};
 use crate::metrics::replay::Recording;
@@ -56,8 +58,15 @@ impl ToleranceArgs {
 /// Reads one side of a comparison, named for its file.
 pub(super) fn contender(input: &ScenarioArgs) -> Result<Contender, Failure> {
     let scenario = input.load()?;
-    let trace = format!("mendsim trace {}", input.words(&scenario));
-    Ok(Contender { label: files::label(&input.path), scenario, trace })
+    let trace = trace_command(input.words(&scenario));
+    Ok(Contender { label: files::label(&input.path), scenario, assignments: Vec::new(), trace })
+}
+
+/// `words` give `mendsim trace` the input.
+pub(super) fn trace_command(words: String) -> TraceCommand {
+    Rc::new(move |assignments, seed| {
+        format!("mendsim trace {words}{} --seed {seed}", repeated("--set", assignments))
+    })
 }
 
 /// Reads another file with the same flags, and gives it the first one's runs and seed.

@@ -274,7 +274,7 @@ fn rows_add_up(folder: &Folder, plan: &Plan, summary: &SweepSummary) -> bool {
         && tallies.into_iter().zip(&summary.combinations).all(|(tally, saved)| {
             let (found, saved) = (tally.outcome(), &saved.outcome);
             (found.metrics, found.missed_slo, found.recovery)
-                == (saved.metrics.clone(), saved.missed_slo, saved.recovery.clone())
+                == (saved.metrics.clone(), saved.missed_slo, saved.recovery)
         })
 }
 

@@ -7,7 +7,7 @@ use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::shell::repeated;
 use super::values;
 use crate::decide::{Goal, Request, Space, tune};
-use crate::report::decision::{tune_page, tune_text};
+use crate::report::decision::{paste, tune_page, tune_text};
 
 /// Find the cheapest setting that keeps the SLO, and say when that stops being true
 #[derive(clap::Args)]
@@ -64,11 +64,13 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         goal: Goal { max_miss, tolerance_s: tolerance.seconds() },
         with_sensitivity: !args.no_sensitivity,
         reproduce,
-        trace: &|changes| format!("mendsim trace {words}{}", repeated("--set", changes)),
+        trace: decision::trace_command(words),
         announce: &|stage| progress.label(stage),
     };
-    let (summary, recommended) = &tune(&space, request, &progress)?;
+    let (mut summary, recommended) = tune(&space, request, &progress)?;
     drop(progress);
+    summary.paste = paste(recommended.config(), &summary.changes());
+    let (summary, recommended) = (&summary, &recommended);
     let recording = decision::record_worst(output, recommended, &summary.best().outcome)?;
     output
         .finish(folder, Results { stamp, summary, recording, text: tune_text, page: tune_page })?;

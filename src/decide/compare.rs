@@ -1,10 +1,10 @@
 //! A changed scenario against its baseline, on the same faults.
 
+use super::TraceCommand;
 use super::pairing::{Pairing, extra_downtime_s};
 use super::summary::{Comparison, EachRun, Side};
-use super::trial::Run;
 use crate::experiment::summary::Setup;
-use crate::experiment::{Halt, Job, Progress, Tally, simulate};
+use crate::experiment::{Halt, Job, Progress, Rates, Run, Tally, simulate};
 use crate::lint::{self, Finding};
 use crate::model::time::exact;
 use crate::scenario::{Held, Scenario};
@@ -17,8 +17,9 @@ const STRETCH: u64 = 50_000;
 pub(crate) struct Contender {
     pub label: String,
     pub scenario: Scenario,
-    /// The command line that replays a run, but for its `--seed` and `--run`.
-    pub trace: String,
+    /// The `KEY=VALUE`s that make the scenario of what `trace` reads.
+    pub assignments: Vec<String>,
+    pub trace: TraceCommand,
 }
 
 /// Two scenarios whose runs can be paired.
@@ -115,7 +116,7 @@ impl Pair {
             let mut waiting = Vec::new();
             simulate(&jobs, progress, |side, row| {
                 tallies[side].add(&row);
-                match (side, Run::new(&row, configs[side])) {
+                match (side, Rates::of(configs[side]).run(&row)) {
                     (0, baseline) => waiting.push(baseline),
                     (_, run) => pair(&run, &waiting[(row.run - first) as usize]),
                 }
@@ -134,16 +135,15 @@ impl Comparison {
 }
 
 impl Contender {
-    /// The SLO's values are plain words, which need no quotes in a shell.
     pub(super) fn held(&self, Held { scenario, assignments }: Held) -> Self {
-        let flags: String = assignments.iter().map(|it| format!(" --set {it}")).collect();
-        Self { label: self.label.clone(), scenario, trace: self.trace.clone() + &flags }
+        let assignments = [self.assignments.clone(), assignments].concat();
+        Self { scenario, assignments, ..self.clone() }
     }
 
     pub(super) fn side(&self, tally: Tally) -> Side {
-        let Self { label, scenario, trace } = self;
-        let trace = format!("{trace} --seed {}", scenario.seed());
-        let setup = Setup::new(scenario.config(), scenario.seed(), scenario.runs(), trace);
+        let Self { label, scenario, assignments, trace } = self;
+        let (seed, runs) = (scenario.seed(), scenario.runs());
+        let setup = Setup::new(scenario.config(), seed, runs, trace(assignments, seed));
         Side { label: label.clone(), setup, outcome: tally.outcome() }
     }
 }

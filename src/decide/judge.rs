@@ -1,15 +1,15 @@
 //! Picks out the best of some settings. One is set aside only on evidence, so the rest are tied.
 
 use super::gate::{runs_to_place, standing};
-use super::pairing::extra_downtime_s;
-use super::space::MOST_RUNS;
 use super::summary::{Elimination, Standing};
-use super::trial::{Role, Run, Trial};
+use super::trial::{MOST_RUNS, Role, Trial};
 use super::{Goal, forecast};
-use crate::stats::{Paired, Verdict, loses_more};
+use crate::experiment::{Measure, set_aside};
 
 /// A difference in cost of this share is no reason to choose a setting.
 pub(crate) const NEGLIGIBLE_COST: f64 = 0.001;
+/// Where no setting keeps the SLO, coming nearer by less than this share is no reason either.
+const NEGLIGIBLE_GAIN: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub(super) struct Judge {
@@ -20,7 +20,7 @@ pub(super) struct Judge {
 
 impl Judge {
     pub fn standing(self, trial: &Trial) -> Standing {
-        standing(trial.misses(), self.goal.max_miss, self.confidence)
+        standing(trial.runs().misses(), self.goal.max_miss, self.confidence)
     }
 
     /// The runs that it takes to show that a setting which never misses is below the limit.
@@ -36,52 +36,41 @@ impl Judge {
 
     /// The places of the trials when only those surely below the limit on misses will do.
     pub fn places(self, trials: &[&Trial]) -> Vec<Elimination> {
-        self.places_if(trials, |index| self.standing(trials[index]) == Standing::Below)
+        self.places_if(trials, &|index| self.standing(trials[index]) == Standing::Below)
     }
 
     /// The cheapest of those that will do or, if none will, the nearest to doing.
-    pub fn places_if(self, trials: &[&Trial], will_do: impl Fn(usize) -> bool) -> Vec<Elimination> {
+    pub fn places_if(self, trials: &[&Trial], will_do: &dyn Fn(usize) -> bool) -> Vec<Elimination> {
         let mut field = Field::new(self, trials);
-        let doing = |index: &usize| field.places[*index] == Elimination::Tied && will_do(*index);
-        let doing: Vec<_> = (0..trials.len()).filter(doing).collect();
-        if doing.is_empty() {
-            field.keep_nearest();
+        if field.keep_if_any(will_do, Elimination::NotBelowLimit) {
+            field.keep_least(Measure::STALLS, [0.0, 0.0], Elimination::MoreStalls);
         } else {
-            let tied = field.places.iter_mut().enumerate().filter(|it| *it.1 == Elimination::Tied);
-            tied.filter(|(index, _)| !doing.contains(index))
-                .for_each(|(_, place)| *place = Elimination::NotBelowLimit);
-            field.keep_rarest(|run| run.stalled, Elimination::MoreStalls);
+            field.keep_nearest(NEGLIGIBLE_GAIN);
         }
-        field.keep_cheapest();
-        field.places
+        field.keep_cheapest()
     }
 
     /// Those with the least downtime, whatever they cost. Means are taken at their word.
     pub fn safest(self, trials: &[&Trial]) -> Vec<Elimination> {
         let mut field = Field::new(self, trials);
-        field.keep_nearest();
-        let downtime = |trial: &Trial| trial.mean(|run| run.downtime_s);
-        field.narrow(downtime, Elimination::MoreDowntime, |trial, leader| {
-            downtime(trial) > downtime(leader) + self.goal.tolerance_s / 2.0
-        });
-        field.keep_cheapest();
-        field.places
+        field.keep_nearest(0.0);
+        let downtime = |index: usize| trials[index].runs().mean(Measure::DOWNTIME.of);
+        let least = field.tied().into_iter().map(downtime).fold(f64::INFINITY, f64::min);
+        let most = least + self.goal.tolerance_s / 2.0;
+        field.keep_if_any(&|index| downtime(index) <= most, Elimination::MoreDowntime);
+        field.keep_cheapest()
     }
 
-    /// Whether something happens in more of the trial's runs than of the other's, beyond chance.
-    pub fn is_commoner(self, happens: fn(&Run) -> bool, trial: &Trial, other: &Trial) -> bool {
-        let pairs = trial.beside(other).map(|(a, b)| (happens(a).into(), happens(b).into()));
-        let Paired { wins, losses, .. } = pairs.collect();
-        loses_more(wins, losses, self.confidence)
+    /// Whether the trial misses the SLO in more runs than the other, beyond chance.
+    pub fn misses_more(self, trial: &Trial, other: &Trial) -> bool {
+        Measure::MISSES.shows_behind([trial.runs(), other.runs()], 0.0, self.confidence)
     }
 }
 
 /// The first of the best. Callers list their trials from the least disruptive.
 pub(super) fn first_tied(places: &[Elimination]) -> usize {
-    places
-        .iter()
-        .position(|place| *place == Elimination::Tied)
-        .expect("a leader is never set aside")
+    let first = places.iter().position(|place| *place == Elimination::Tied);
+    first.expect("the best is never set aside")
 }
 
 struct Field<'a> {
@@ -91,81 +80,64 @@ struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    /// Sets aside those that must not win whatever their misses: the harmful, and those that keep
-    /// a share of a smaller target but lose more traffic than the current setting.
+    /// Sets aside those that must not win whatever their misses.
     fn new(judge: Judge, trials: &'a [&'a Trial]) -> Self {
-        let current = trials.iter().find(|trial| trial.role.is_current);
-        let loses_more = |trial: &Trial| {
-            let extra = |it: &&Trial| trial.mean(|run| run.lost_s) - it.mean(|run| run.lost_s);
-            current.is_some_and(|it| !it.role.is_harmful && extra(it) > judge.goal.tolerance_s)
+        let mut field = Self { judge, trials, places: vec![Elimination::Tied; trials.len()] };
+        field.keep_if_any(&|index| !trials[index].role.is_harmful, Elimination::Harmful);
+
+        // A share of a smaller target is easier to keep, so such a group must not lose more.
+        let lost_s = |trial: &Trial| trial.runs().mean(Measure::LOST_SECONDS.of);
+        let now = trials.iter().find(|trial| trial.role.is_current).map(|trial| lost_s(trial));
+        let loses_more = |trial: &Trial| match (trial.role, now) {
+            (Role { is_smaller: true, .. }, Some(now)) => {
+                lost_s(trial) > now + judge.goal.tolerance_s
+            }
+            _ => false,
         };
-        let place = |trial: &&Trial| match trial.role {
-            Role { is_harmful: true, .. } => Elimination::Harmful,
-            Role { is_smaller: true, .. } if loses_more(trial) => Elimination::MoreLostTraffic,
-            _ => Elimination::Tied,
-        };
-        Self { judge, trials, places: trials.iter().map(place).collect() }
+        field.keep_if_any(&|index| !loses_more(trials[index]), Elimination::MoreLostTraffic);
+        field
     }
 
-    fn keep_nearest(&mut self) {
-        self.keep_rarest(|run| run.missed, Elimination::MoreMisses);
-        self.keep_rarest(|run| run.stalled, Elimination::MoreStalls);
-        let Judge { goal, confidence } = self.judge;
-        let downtime = |trial: &Trial| trial.mean(|run| run.downtime_s);
-        self.narrow(downtime, Elimination::MoreDowntime, |trial, leader| {
-            let pairs = trial.beside(leader).map(|(a, b)| (extra_downtime_s(a, b), 0.0));
-            exceeds(&pairs.collect(), goal.tolerance_s, confidence)
-        });
+    fn tied(&self) -> Vec<usize> {
+        (0..self.places.len()).filter(|index| self.places[*index] == Elimination::Tied).collect()
+    }
+
+    /// Says whether any passed. If none does, all stay.
+    fn keep_if_any(&mut self, passes: &dyn Fn(usize) -> bool, reason: Elimination) -> bool {
+        let (passed, failed): (Vec<_>, Vec<_>) =
+            self.tied().into_iter().partition(|it| passes(*it));
+        if !passed.is_empty() {
+            failed.into_iter().for_each(|index| self.places[index] = reason);
+        }
+        !passed.is_empty()
+    }
+
+    fn keep_nearest(&mut self, share: f64) {
+        let slack = [self.judge.goal.tolerance_s, share];
+        self.keep_least(Measure::MISSES, [0.0, share], Elimination::MoreMisses);
+        self.keep_least(Measure::STALLS, [0.0, share], Elimination::MoreStalls);
+        self.keep_least(Measure::DOWNTIME, slack, Elimination::MoreDowntime);
         let config = &self.trials[0].config;
         if config.slo.max_lost_traffic.is_some() || config.target_moves() {
-            self.keep_least(|run| run.lost_s, |_| goal.tolerance_s, Elimination::MoreLostTraffic);
+            self.keep_least(Measure::LOST_SECONDS, slack, Elimination::MoreLostTraffic);
         }
     }
 
-    fn keep_cheapest(&mut self) {
-        self.keep_least(|run| run.charge, |least| least * NEGLIGIBLE_COST, Elimination::CostsMore);
+    fn keep_cheapest(mut self) -> Vec<Elimination> {
+        self.keep_least(Measure::CHARGE, [0.0, NEGLIGIBLE_COST], Elimination::CostsMore);
+        self.places
     }
 
-    fn keep_least(
-        &mut self,
-        figure: fn(&Run) -> f64,
-        slack: impl Fn(f64) -> f64,
-        reason: Elimination,
-    ) {
-        let confidence = self.judge.confidence;
-        let is_worse = |trial: &Trial, leader: &Trial| {
-            let pairs = trial.beside(leader).map(|(a, b)| (figure(a), figure(b)));
-            exceeds(&pairs.collect(), slack(leader.mean(figure)), confidence)
-        };
-        self.narrow(|trial| trial.mean(figure), reason, is_worse);
+    /// A difference matters only above both `amount`, and `share` of the best one's mean.
+    fn keep_least(&mut self, measure: Measure, [amount, share]: [f64; 2], reason: Elimination) {
+        let (trials, confidence) = (self.trials, self.judge.confidence);
+        let means: Vec<_> = trials.iter().map(|trial| trial.runs().mean(measure.of)).collect();
+        let behind = set_aside(&mut self.tied(), &means, &|other, best| {
+            means[other] - means[best] > amount.max(share * means[best])
+                && measure.shows_behind([other, best].map(|it| trials[it].runs()), 0.0, confidence)
+        });
+        behind.into_iter().for_each(|index| self.places[index] = reason);
     }
-
-    fn keep_rarest(&mut self, happens: fn(&Run) -> bool, reason: Elimination) {
-        let judge = self.judge;
-        let share = |trial: &Trial| trial.mean(|run| happens(run).into());
-        self.narrow(share, reason, |trial, leader| judge.is_commoner(happens, trial, leader));
-    }
-
-    /// Sets aside the tied trials that are worse than the one with the lowest score.
-    fn narrow(
-        &mut self,
-        score: impl Fn(&Trial) -> f64,
-        reason: Elimination,
-        is_worse: impl Fn(&Trial, &Trial) -> bool,
-    ) {
-        let tied = self.trials.iter().zip(&mut self.places);
-        let mut tied: Vec<_> = tied.filter(|(_, place)| **place == Elimination::Tied).collect();
-        let scores = tied.iter().map(|(trial, _)| (score(trial), **trial));
-        let Some((_, leader)) = scores.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
-        for (_, place) in tied.iter_mut().filter(|(trial, _)| is_worse(trial, leader)) {
-            **place = reason;
-        }
-    }
-}
-
-/// Whether a difference is surely above zero, and on average above what does not matter.
-fn exceeds(differences: &Paired, slack: f64, confidence: f64) -> bool {
-    differences.differences.mean() > slack && differences.verdict(0.0, confidence) == Verdict::Worse
 }
 
 #[cfg(test)]
@@ -175,6 +147,7 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
+    use crate::experiment::Run;
     use crate::stats::joint_confidence;
 
     const GOAL: Goal = Goal { max_miss: 0.05, tolerance_s: 10.0 };

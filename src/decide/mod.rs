@@ -6,7 +6,6 @@ mod guesses;
 mod harm;
 mod judge;
 mod pairing;
-mod paste;
 mod regret;
 mod search;
 mod sensitivity;
@@ -25,6 +24,9 @@ pub(crate) use tune::{Request, tune};
 
 use crate::experiment::summary::{About, Assumption};
 use crate::scenario::Scenario;
+
+/// Gives the command line that replays a run, but for its `--run`, from `KEY=VALUE`s and a seed.
+pub(crate) type TraceCommand = std::rc::Rc<dyn Fn(&[String], u64) -> String>;
 
 /// What the operator asks of a setting. It is fixed before any run is made.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! Two settings side by side, run by run.
 
 use super::summary::{Difference, DiscordantPairs, Largest, Verdicts};
-use super::trial::{Run, Trial};
 use super::{POWER_SCORE, forecast};
+use crate::experiment::{Run, RunStore};
 use crate::stats::{
     CONFIDENCE, FEWEST_NONZERO, Paired, Ratio, Sample, Verdict, sign_test, z_score,
 };
@@ -28,9 +28,9 @@ pub(super) struct Pairing {
 }
 
 impl Pairing {
-    pub fn of(trial: &Trial, baseline: &Trial) -> Self {
+    pub fn of(runs: &RunStore, baseline: &RunStore) -> Self {
         let mut pairing = Self::default();
-        trial.beside(baseline).for_each(|(run, baseline)| pairing.add(run, baseline));
+        runs.beside(baseline).for_each(|(run, baseline)| pairing.add(&run, &baseline));
         pairing
     }
 
@@ -120,7 +120,7 @@ fn runs_to_settle(measure: &Paired, tolerance_s: f64) -> f64 {
     narrow.max(enough_differ).max(runs + 1.0)
 }
 
-pub(super) fn extra_lost_s(run: &Run, baseline: &Run) -> f64 {
+fn extra_lost_s(run: &Run, baseline: &Run) -> f64 {
     ((run.lost_s - baseline.lost_s) * 1e3).round() / 1e3
 }
 
@@ -138,7 +138,7 @@ mod tests {
         let run = |downtime_s| Run { downtime_s, ..Run::default() };
         let (changed, baseline): (Vec<_>, Vec<_>) =
             (0..runs).map(downtimes).map(|(a, b)| (run(a), run(b))).unzip();
-        Pairing::of(&Trial::of(changed), &Trial::of(baseline))
+        Pairing::of(&RunStore::from_iter(changed), &RunStore::from_iter(baseline))
     }
 
     #[test]

@@ -22,7 +22,7 @@ pub(super) fn worst(study: &Study, guesses: &[Guess]) -> Result<Vec<f64>, Halt> 
             guesses.iter().zip(&factors).for_each(|(guess, it)| guess.apply(it[set], config));
         })?;
         let downtimes: Vec<_> =
-            trials.iter().map(|trial| trial.mean(|run| run.downtime_s)).collect();
+            trials.iter().map(|trial| trial.runs().mean(|run| run.downtime_s)).collect();
         let least = downtimes.iter().copied().fold(f64::INFINITY, f64::min);
         worst.iter_mut().zip(downtimes).for_each(|(worst, own)| *worst = worst.max(own - least));
     }

@@ -65,7 +65,7 @@ impl Study<'_> {
         let ends = guesses.iter().flat_map(|guess| guess.range.map(|factor| (guess, factor)));
         let switched = switches.iter().map(|switch| self.changed(switch.apply));
         let mut pilots: Vec<_> = ends.map(at_end).chain(switched).flatten().collect();
-        self.runner.extend(&mut pilots, PILOT_RUNS, |_, _| {})?;
+        self.runner.extend(pilots.iter_mut().collect(), PILOT_RUNS)?;
         let budget = BUDGET_A_RUN * self.runs * (pilots.len() / self.finalists.len()) as u64;
         Ok(affordable(budget, &pilots).clamp(FEWEST_NONZERO, self.runs))
     }
@@ -86,7 +86,7 @@ impl Study<'_> {
 
     /// The current setting or, if that is the recommended one, its rival with the least downtime.
     fn reference(&self) -> usize {
-        let downtime = |index: &usize| self.finalists[*index].mean(|run| run.downtime_s);
+        let downtime = |index: &usize| self.finalists[*index].runs().mean(|run| run.downtime_s);
         let rival = (1..self.finalists.len()).min_by(|a, b| downtime(a).total_cmp(&downtime(b)));
         if self.current == 0 { rival.unwrap_or(0) } else { self.current }
     }
@@ -122,13 +122,13 @@ impl Study<'_> {
     fn try_out(&self, value: Amount, change: impl Fn(&mut Config)) -> Result<End, Halt> {
         let trials = self.rerun([self.runs; 2], change)?;
         let (fate, best) = self.fate(&trials.iter().collect::<Vec<_>>());
-        let pairing = Pairing::of(&trials[0], &trials[self.reference()]);
+        let pairing = Pairing::of(trials[0].runs(), trials[self.reference()].runs());
         Ok(End {
             from: (fate != SensitivityResult::Holds).then(|| value.clone()),
             value,
             fate,
             best,
-            runs: trials[0].runs.len() as u64,
+            runs: trials[0].runs().count(),
             downtime_s: pairing.downtime_s.estimate(self.judge.confidence),
         })
     }
@@ -140,7 +140,7 @@ impl Study<'_> {
             Standing::Unclear => index == 0,
             standing => standing == Standing::Below,
         };
-        let places = self.judge.places_if(trials, will_do);
+        let places = self.judge.places_if(trials, &will_do);
         let was_above = self.judge.standing(self.finalists[0]) == Standing::Above;
         if self.current != 0 && will_do(self.current) && places[self.current] == Elimination::Tied {
             (SensitivityResult::Unneeded, self.current)

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::harm::Guard;
 use super::summary::{Harm, LeftOut};
-use super::trial::{Role, Trial};
+use super::trial::{MOST_RUNS, Role, Trial};
 use crate::experiment::Grid;
 use crate::lint::spare_vms;
 use crate::model::{Config, EventKind};
@@ -15,9 +15,6 @@ use crate::scenario::{Axis, Held, Scenario, count_combinations, short_key};
 const LIMITS: [&str; 4] = ["max_unavailable", "max_expansion", "max_creating", "max_deleting"];
 /// The service allows no higher limit.
 const HIGHEST_LIMIT: u32 = 100;
-/// Every run of a finalist is held in memory.
-pub(super) const MOST_RUNS: u64 = 200_000;
-
 pub(crate) struct Space {
     pub(super) scenario: Scenario,
     /// Searched beside the four limits, without `group.`.

@@ -262,7 +262,7 @@ pub(crate) enum Elimination {
     CostsMore,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Paste {
     pub terraform: String,
     pub yaml: String,
@@ -330,6 +330,14 @@ impl Tuning {
         });
         places.chain([0]).all(|place| place < self.finalists.len())
             && self.finalists.iter().all(|it| it.setting.keys().eq(self.recommended.keys()))
+    }
+
+    /// The keys that the recommendation changes, each with its value as `--set` takes it.
+    pub fn changes(&self) -> Vec<(String, String)> {
+        let changed =
+            self.recommended.iter().filter(|(key, it)| self.current().setting[*key] != **it);
+        let plain = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+        changed.map(|(key, value)| (key.clone(), plain(value))).collect()
     }
 
     pub fn best(&self) -> &Finalist {

@@ -3,14 +3,14 @@
 use super::gate::runs_to_place;
 use super::judge::{Judge, first_tied};
 use super::pairing::Pairing;
-use super::search::{Entry, FINALISTS, search};
+use super::search::{Candidate, FINALISTS, search};
 use super::sensitivity::Study;
-use super::space::{MOST_RUNS, Space};
-use super::summary::{Advice, Elimination, Finalist, Search, Standing, Tuning};
-use super::trial::{Runner, Trial, affordable};
-use super::{Goal, forecast, paste};
+use super::space::Space;
+use super::summary::{Advice, Elimination, Finalist, Paste, Search, Standing, Tuning};
+use super::trial::{MOST_RUNS, Runner, Trial, affordable};
+use super::{Goal, TraceCommand, forecast};
 use crate::experiment::summary::Setup;
-use crate::experiment::{Halt, Progress, Tally};
+use crate::experiment::{Halt, Progress};
 use crate::lint;
 use crate::scenario::Scenario;
 use crate::stats::{FEWEST_NONZERO, joint_confidence, z_score};
@@ -24,8 +24,7 @@ pub(crate) struct Request<'a> {
     pub goal: Goal,
     pub with_sensitivity: bool,
     pub reproduce: String,
-    /// The command line that replays a run, given each `KEY=VALUE` that was changed.
-    pub trace: &'a dyn Fn(&[String]) -> String,
+    pub trace: TraceCommand,
     /// Is told which stage the work has reached.
     pub announce: &'a dyn Fn(&str),
 }
@@ -48,21 +47,21 @@ pub(crate) fn tune(
     let confirmed = confirm(found.finalists, judge, fresh, runs)?;
     let current = confirmed.iter().position(|it| it.is_current).expect("it is always a finalist");
     let describe = |it: &Confirmed| {
-        let changes = space.changes(&it.entry.setting);
+        let changes = space.changes(&it.candidate.setting);
         let changes = changes.iter().map(|(key, value)| format!("{key}={value}"));
-        let held = space.scenario_of(&it.entry.setting, fresh.seed).assignments;
+        let held = space.scenario_of(&it.candidate.setting, fresh.seed).assignments;
         let changes: Vec<_> = changes.chain(held).collect();
-        let trace = format!("{} --seed {}", (request.trace)(&changes), fresh.seed);
-        let setup = Setup::new(&it.entry.trial.config, fresh.seed, runs, trace);
+        let trace = (request.trace)(&changes, fresh.seed);
+        let setup = Setup::new(&it.candidate.trial.config, fresh.seed, runs, trace);
         it.finalist(space, judge, setup, [&confirmed[current], &confirmed[0]])
     };
     let mut finalists: Vec<_> = confirmed.iter().map(describe).collect();
 
     let variants =
-        confirmed.iter().map(|it| space.scenario_of(&it.entry.setting, fresh.seed).scenario);
+        confirmed.iter().map(|it| space.scenario_of(&it.candidate.setting, fresh.seed).scenario);
     let variants: Vec<_> = variants.collect();
     let scenarios: Vec<&Scenario> = variants.iter().collect();
-    let trials: Vec<_> = confirmed.iter().map(|it| &it.entry.trial).collect();
+    let trials: Vec<_> = confirmed.iter().map(|it| &it.candidate.trial).collect();
     let study = Study { judge, runner: fresh, finalists: &trials, current, runs: asked };
     (request.announce)("trying other guesses");
     let sensitivity = match request.with_sensitivity {
@@ -70,7 +69,7 @@ pub(crate) fn tune(
         false => None,
     };
 
-    let best = &confirmed[0].entry.setting;
+    let best = &confirmed[0].candidate.setting;
     let [new, old] = [0, current].map(|index| &finalists[index].setup);
     let rollouts_untested = new.lacks_release && new.max_unavailable > old.max_unavailable;
     let tuning = Tuning {
@@ -89,21 +88,21 @@ pub(crate) fn tune(
         sensitivity,
         rollouts_untested,
         lint: lint::findings(&best.config, true),
-        paste: paste::blocks(&best.config, &space.changes(best)),
+        paste: Paste::default(),
         about: super::about(&scenarios, request.reproduce),
     };
     Ok((tuning, variants[0].clone()))
 }
 
 /// Fixed before the first fresh run, since stopping once a result looks good would bias it.
-fn fresh_runs(pilots: &[Entry], judge: Judge, asked: u64) -> u64 {
+fn fresh_runs(pilots: &[Candidate], judge: Judge, asked: u64) -> u64 {
     let (Goal { max_miss, tolerance_s }, confidence) = (judge.goal, judge.confidence);
-    let trials: Vec<_> = pilots.iter().map(|entry| &entry.trial).collect();
+    let trials: Vec<_> = pilots.iter().map(|candidate| &candidate.trial).collect();
     let leader = trials[first_tied(&judge.places(&trials))];
     let wanted = trials.iter().map(|trial| {
-        let deviation = Pairing::of(trial, leader).downtime_s.differences.deviation();
+        let deviation = Pairing::of(trial.runs(), leader.runs()).downtime_s.differences.deviation();
         let to_resolve = (z_score(confidence) * deviation / tolerance_s).powi(2);
-        to_resolve.max(runs_to_place(trial.misses().share, max_miss, confidence))
+        to_resolve.max(runs_to_place(trial.runs().misses().share, max_miss, confidence))
     });
     let wanted = forecast(wanted.fold(0.0, f64::max)).unwrap_or(MOST_RUNS);
     let room = affordable(BUDGET, trials).min(MOST_GROWTH * asked).min(MOST_RUNS);
@@ -111,39 +110,34 @@ fn fresh_runs(pilots: &[Entry], judge: Judge, asked: u64) -> u64 {
 }
 
 struct Confirmed {
-    entry: Entry,
-    tally: Tally,
+    candidate: Candidate,
     place: Elimination,
     is_current: bool,
 }
 
 /// Takes the finalists from the least disruptive, and returns them with the recommended one first.
 fn confirm(
-    mut entries: Vec<Entry>,
+    mut candidates: Vec<Candidate>,
     judge: Judge,
     fresh: Runner,
     runs: u64,
 ) -> Result<Vec<Confirmed>, Halt> {
-    entries
-        .iter_mut()
-        .for_each(|entry| entry.trial = Trial::new(entry.setting.config.clone(), entry.trial.role));
-    let mut tallies = vec![Tally::default(); entries.len()];
-    let trials = entries.iter_mut().map(|entry| &mut entry.trial);
-    fresh.extend(trials, runs, |index, row| tallies[index].add(row))?;
-    let places = final_places(&entries.iter().map(|entry| &entry.trial).collect::<Vec<_>>(), judge);
+    candidates.iter_mut().for_each(|candidate| {
+        candidate.trial = Trial::new(candidate.setting.config.clone(), candidate.trial.role)
+    });
+    fresh.extend(candidates.iter_mut().map(|candidate| &mut candidate.trial).collect(), runs)?;
+    let places = final_places(
+        &candidates.iter().map(|candidate| &candidate.trial).collect::<Vec<_>>(),
+        judge,
+    );
 
-    let each = entries.into_iter().zip(tallies).zip(places).enumerate();
+    let each = candidates.into_iter().zip(places).enumerate();
     let mut confirmed: Vec<_> = each
-        .map(|(index, ((entry, tally), place))| Confirmed {
-            entry,
-            tally,
-            place,
-            is_current: index == 0,
-        })
+        .map(|(index, (candidate, place))| Confirmed { candidate, place, is_current: index == 0 })
         .collect();
     let order = |it: &Confirmed| match it.place {
         Elimination::Tied => -1.0,
-        _ => it.entry.trial.mean(|run| run.charge),
+        _ => it.candidate.trial.runs().mean(|run| run.charge),
     };
     confirmed.sort_by(|a, b| order(a).total_cmp(&order(b)));
     Ok(confirmed)
@@ -157,27 +151,32 @@ fn final_places(trials: &[&Trial], judge: Judge) -> Vec<Elimination> {
     let rival = first_tied(&places);
     let is_as_good = is_below(rival)
         && judge.standing(trials[0]) == Standing::Unclear
-        && !judge.is_commoner(|run| run.missed, trials[0], trials[rival]);
-    if is_as_good { judge.places_if(trials, |index| index == 0 || is_below(index)) } else { places }
+        && !judge.misses_more(trials[0], trials[rival]);
+    if is_as_good {
+        judge.places_if(trials, &|index| index == 0 || is_below(index))
+    } else {
+        places
+    }
 }
 
 impl Confirmed {
     fn finalist(&self, space: &Space, judge: Judge, setup: Setup, others: [&Self; 2]) -> Finalist {
-        let trial = &self.entry.trial;
-        let [against_current, against_recommended] =
-            others.map(|other| Pairing::of(trial, &other.entry.trial).difference(judge.confidence));
+        let trial = &self.candidate.trial;
+        let [against_current, against_recommended] = others.map(|other| {
+            Pairing::of(trial.runs(), other.candidate.trial.runs()).difference(judge.confidence)
+        });
         Finalist {
-            setting: space.describe(&self.entry.setting),
+            setting: space.describe(&self.candidate.setting),
             current: self.is_current,
-            harm: space.harm(&self.entry.setting),
+            harm: space.harm(&self.candidate.setting),
             place: self.place,
             standing: judge.standing(trial),
-            miss_at_most: trial.misses().upper_bound(judge.confidence),
+            miss_at_most: trial.runs().misses().upper_bound(judge.confidence),
             against_current,
             against_recommended,
             worst_regret_s: None,
             setup,
-            outcome: self.tally.clone().outcome(),
+            outcome: trial.tally.clone().outcome(),
         }
     }
 }
@@ -185,7 +184,7 @@ impl Confirmed {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::decide::trial::Run;
+    use crate::experiment::Run;
 
     #[test]
     fn the_current_setting_is_not_left_for_one_that_was_only_luckier() {

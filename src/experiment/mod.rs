@@ -1,15 +1,19 @@
 //! Many runs, in parallel, reduced in run order.
 
+mod elimination;
 mod grid;
 mod library;
 mod parallel;
 mod plan;
 mod rank;
+mod store;
 pub(crate) mod summary;
 mod tally;
 
+pub(crate) use elimination::{Measure, set_aside};
 pub(crate) use grid::{Case, Grid, fingerprint, hexadecimal};
 pub use library::{Error, Skipped, SweepResult, run, skipped, sweep};
 pub(crate) use parallel::{Batch, Halt, Job, Progress, simulate, simulate_and_prepare};
 pub(crate) use plan::{Plan, Shard, Worst};
+pub(crate) use store::{Rates, Run, RunStore};
 pub(crate) use tally::Tally;

@@ -76,8 +76,9 @@ impl Plan {
         let mut worst = Worst::new(&self);
         tallies.iter().enumerate().for_each(|(index, tally)| worst.consider(index, tally.worst()));
         let setups: Vec<_> = self.combinations.iter().map(|it| &it.setup).collect();
-        let criteria = criteria(&setups, &tallies);
-        let standings = standings(&tallies, criteria);
+        let stores: Vec<_> = tallies.iter().map(|tally| &tally.runs).collect();
+        let criteria = criteria(&setups, &stores);
+        let standings = standings(&stores, criteria);
         let current_behind_on = worst.current.and_then(|current| standings[current].behind_on);
         let rank = |(standing, combination, tally): (Standing, _, Tally)| Ranked {
             rank: standing.rank,

@@ -1,10 +1,8 @@
 //! Ranks settings that met the same faults, without ordering those that cannot be told apart.
 
-use rayon::prelude::*;
-
-use super::Tally;
 use super::summary::{Criterion, Setup};
-use crate::stats::{Paired, Verdict, joint_confidence, loses_more};
+use super::{Measure, RunStore, set_aside};
+use crate::stats::joint_confidence;
 
 /// In the order in which they count, unless lost traffic matters more to these settings.
 const CRITERIA: [Criterion; 3] =
@@ -23,13 +21,14 @@ pub(super) struct Standing {
 }
 
 /// The order in which the criteria count.
-pub(super) fn criteria(setups: &[&Setup], tallies: &[Tally]) -> [Criterion; 3] {
+pub(super) fn criteria(setups: &[&Setup], stores: &[&RunStore]) -> [Criterion; 3] {
     let [missed, downtime, lost] = CRITERIA;
-    let (first, each) = (setups[0], setups.iter().zip(tallies));
+    let (first, each) = (setups[0], setups.iter().zip(stores));
     if let Some(most) = first.slo.max_lost_traffic {
         // Each is measured in what the SLO allows of it.
-        let excess = each.map(|(setup, tally)| {
-            tally.mean_lost_share() * setup.allowed_downtime_s() - tally.mean_downtime_s() * most
+        let excess = each.map(|(setup, runs)| {
+            runs.mean(|run| run.lost_share) * setup.allowed_downtime_s()
+                - runs.mean(|run| run.downtime_s) * most
         });
         return if excess.sum::<f64>() > 0.0 { [missed, lost, downtime] } else { CRITERIA };
     }
@@ -45,27 +44,33 @@ pub(super) fn criteria(setups: &[&Setup], tallies: &[Tally]) -> [Criterion; 3] {
 
 /// Each rank is what remains of the unranked settings when every criterion in turn has dropped
 /// those that are shown to be behind its best.
-pub(super) fn standings(tallies: &[Tally], criteria: [Criterion; 3]) -> Vec<Standing> {
+pub(super) fn standings(stores: &[&RunStore], criteria: [Criterion; 3]) -> Vec<Standing> {
     // The best is picked after the fact, so any pair might be the one compared.
-    let pairs = tallies.len() * (tallies.len() - 1) / 2;
-    let confidence = joint_confidence(CRITERIA.len() * pairs);
-    let figures = criteria.map(|it| Vec::from_iter(tallies.iter().map(|tally| it.figure(tally))));
+    let pairs = stores.len() * (stores.len() - 1) / 2;
+    let confidence = joint_confidence(criteria.len() * pairs);
+    let means_of = |measure: Measure| Vec::from_iter(stores.iter().map(|it| it.mean(measure.of)));
+    let (means, downtimes) =
+        (criteria.map(|it| means_of(it.measure())), means_of(Measure::DOWNTIME));
+    let trifling_s = |index: usize| (TRIFLING_SHARE * downtimes[index]).min(MOST_TRIFLING_S);
 
-    let mut standings = vec![Standing::default(); tallies.len()];
-    let mut unranked: Vec<_> = (0..tallies.len()).collect();
+    let mut standings = vec![Standing::default(); stores.len()];
+    let mut unranked: Vec<_> = (0..stores.len()).collect();
     let mut rank = 0;
     while !unranked.is_empty() {
         rank += 1;
         let mut tier = unranked.clone();
-        for (criterion, figures) in criteria.into_iter().zip(&figures) {
-            let is_last = criterion == criteria[2];
-            tier.sort_by(|a, b| figures[*a].total_cmp(&figures[*b]));
-            let best = &tallies[tier[0]];
-            // Only the tail goes, or a steady setting could fall behind a worse but noisier one.
-            let is_close =
-                |other: &&usize| !criterion.beats(best, &tallies[**other], is_last, confidence);
-            let limit = figures[*tier.par_iter().find_last(is_close).unwrap_or(&tier[0])];
-            let behind = tier.split_off(tier.partition_point(|index| figures[*index] <= limit));
+        for (criterion, means) in criteria.into_iter().zip(&means) {
+            let behind = set_aside(&mut tier, means, &|other, best| {
+                let tolerance = match criterion {
+                    Criterion::Downtime => trifling_s(best),
+                    _ => TRIFLING_SHARE * means[best],
+                };
+                // As the last criterion, lost traffic only breaks ties, and excuses no downtime.
+                let is_excused = (criterion, criteria[2]) == (Criterion::LostTraffic, criterion)
+                    && downtimes[best] > downtimes[other] + trifling_s(best);
+                let pair = [stores[other], stores[best]];
+                !is_excused && criterion.measure().shows_behind(pair, tolerance, confidence)
+            });
             if rank == 1 {
                 behind.into_iter().for_each(|index| standings[index].behind_on = Some(criterion));
             }
@@ -77,42 +82,13 @@ pub(super) fn standings(tallies: &[Tally], criteria: [Criterion; 3]) -> Vec<Stan
 }
 
 impl Criterion {
-    /// Less is better.
-    fn figure(self, tally: &Tally) -> f64 {
+    fn measure(self) -> Measure {
         match self {
-            Self::MissedSlo => tally.missed_runs() as f64 / tally.misses.len() as f64,
-            Self::Downtime => tally.mean_downtime_s(),
-            Self::LostTraffic => tally.mean_lost_share(),
+            Self::MissedSlo => Measure::MISSES,
+            Self::Downtime => Measure::DOWNTIME,
+            Self::LostTraffic => Measure::LOST_SHARE,
         }
     }
-
-    /// Whether `a` is shown to be better than `b`. As the last criterion, lost traffic only breaks
-    /// ties, and excuses no downtime.
-    fn beats(self, a: &Tally, b: &Tally, is_last: bool, confidence: f64) -> bool {
-        let trifling_s = (TRIFLING_SHARE * a.mean_downtime_s()).min(MOST_TRIFLING_S);
-        match self {
-            Self::MissedSlo => {
-                let (b_wins, b_losses) = (only(&a.misses, &b.misses), only(&b.misses, &a.misses));
-                loses_more(b_wins, b_losses, confidence)
-            }
-            Self::Downtime => is_less(&a.downtimes_s, &b.downtimes_s, trifling_s, confidence),
-            Self::LostTraffic => {
-                let trifling = TRIFLING_SHARE * a.mean_lost_share();
-                (!is_last || a.mean_downtime_s() <= b.mean_downtime_s() + trifling_s)
-                    && is_less(&a.lost_shares, &b.lost_shares, trifling, confidence)
-            }
-        }
-    }
-}
-
-/// How many runs only `a` missed the SLO in.
-fn only(a: &[bool], b: &[bool]) -> u64 {
-    a.iter().zip(b).filter(|(a, b)| a > b).count() as u64
-}
-
-fn is_less<T: Copy + Into<f64>>(a: &[T], b: &[T], tolerance: f64, confidence: f64) -> bool {
-    let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
-    Paired::from_iter(pairs).verdict(tolerance, confidence) == Verdict::Better
 }
 
 #[cfg(test)]
@@ -122,19 +98,17 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::metrics::Figures;
+    use crate::experiment::Run;
 
-    fn ranks(tallies: &[Tally]) -> Vec<usize> {
-        standings(tallies, CRITERIA).iter().map(|standing| standing.rank).collect()
+    fn ranks(stores: &[RunStore]) -> Vec<usize> {
+        let stores: Vec<_> = stores.iter().collect();
+        standings(&stores, CRITERIA).iter().map(|standing| standing.rank).collect()
     }
 
     /// 200 runs, which miss the SLO with over 1,000 s of downtime.
-    fn tally(mut downtime_s: impl FnMut(u32) -> f64) -> Tally {
-        let mut tally = Tally::default();
-        for downtime_s in (0..200).map(&mut downtime_s) {
-            tally.add(&Figures { downtime_s, missed_slo: downtime_s > 1e3, ..Figures::default() });
-        }
-        tally
+    fn tally(downtime_s: impl FnMut(u32) -> f64) -> RunStore {
+        let run = |downtime_s| Run { downtime_s, missed: downtime_s > 1e3, ..Run::default() };
+        (0..200).map(downtime_s).map(run).collect()
     }
 
     #[test]
@@ -159,15 +133,12 @@ mod tests {
 
     #[test]
     fn lost_traffic_breaks_ties_but_excuses_no_downtime() {
-        let losing = |lost_traffic_share: f64, runs_down: u32| {
-            let mut tally = Tally::default();
-            for downtime_s in (0..200).map(|run| if run < runs_down { 600.0 } else { 0.0 }) {
-                tally.add(&Figures { downtime_s, lost_traffic_share, ..Figures::default() });
-            }
-            tally
+        let losing = |lost_share: f64, runs_down: u32| -> RunStore {
+            let downtimes = (0..200).map(|run| if run < runs_down { 600.0 } else { 0.0 });
+            downtimes.map(|downtime_s| Run { downtime_s, lost_share, ..Run::default() }).collect()
         };
         let behind = Standing { rank: 2, behind_on: Some(Criterion::LostTraffic) };
-        assert_eq!(standings(&[losing(0.02, 0), losing(0.01, 0)], CRITERIA)[0], behind);
+        assert_eq!(standings(&[&losing(0.02, 0), &losing(0.01, 0)], CRITERIA)[0], behind);
         assert_eq!(ranks(&[losing(0.02, 0), losing(0.01, 20)]), [1, 1]);
     }
 

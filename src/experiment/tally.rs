@@ -8,19 +8,15 @@ use rayon::slice::ParallelSliceMut;
 use super::summary::{
     FindingCount, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, WorstRun,
 };
+use super::{Rates, RunStore};
 use crate::metrics::Figures;
 use crate::metrics::{COLUMNS, Finding, Metrics, Unit};
+use crate::model::Config;
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, Sample};
 
-/// It keeps 13 bytes for each run: what pairing and quantiles need.
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
-    /// Run by run.
-    pub downtimes_s: Vec<f64>,
-    /// Run by run: whether it missed the SLO.
-    pub misses: Vec<bool>,
-    /// Run by run.
-    pub(super) lost_shares: Vec<f32>,
+    pub runs: RunStore,
     samples: Samples,
     lost_traffic: Ratio,
     recoveries: Recoveries,
@@ -31,10 +27,13 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// One that keeps all that decisions need of each run.
+    pub fn full(config: &Config) -> Self {
+        Self { runs: RunStore::Full(Rates::of(config), Vec::new()), ..Self::default() }
+    }
+
     pub fn add(&mut self, row: &Figures) {
-        self.downtimes_s.push(row.downtime_s);
-        self.misses.push(row.missed_slo);
-        self.lost_shares.push(row.lost_traffic_share as f32);
+        self.runs.push(row);
         self.samples.add(row);
         self.lost_traffic.add(row.lost_traffic_share * row.offered_requests, row.offered_requests);
         self.recoveries.add(row);
@@ -51,16 +50,9 @@ impl Tally {
         }
     }
 
-    pub fn missed_runs(&self) -> u64 {
-        self.misses.iter().filter(|missed| **missed).count() as u64
-    }
-
-    pub fn mean_downtime_s(&self) -> f64 {
-        self.downtimes_s.iter().sum::<f64>() / self.misses.len() as f64
-    }
-
-    pub(super) fn mean_lost_share(&self) -> f64 {
-        self.lost_shares.iter().copied().map(f64::from).sum::<f64>() / self.misses.len() as f64
+    /// Of at least one run.
+    pub fn metrics(&self) -> Metrics {
+        self.samples.metrics()
     }
 
     /// Of at least one run.
@@ -69,11 +61,12 @@ impl Tally {
     }
 
     pub(super) fn outcome_and_spread(mut self) -> (Outcome, Vec<SpreadPoint>) {
-        self.downtimes_s.par_sort_unstable_by(f64::total_cmp);
-        let (runs, metrics) = (self.misses.len() as u64, self.samples.metrics());
-        let quantile = |share| Quantile::of(&self.downtimes_s, share);
+        let (runs, missed_slo, metrics) = (self.runs.count(), self.runs.misses(), self.metrics());
+        let mut downtimes_s = std::mem::take(&mut self.runs).into_downtimes_s();
+        downtimes_s.par_sort_unstable_by(f64::total_cmp);
+        let quantile = |share| Quantile::of(&downtimes_s, share);
         let outcome = Outcome {
-            missed_slo: Proportion::new(self.missed_runs(), runs),
+            missed_slo,
             any_downtime: Proportion::new(metrics.downtime_s.nonzero_runs, runs),
             metrics,
             downtime_quantiles_s: Quantiles {
@@ -86,19 +79,18 @@ impl Tally {
             unhealed: self.unhealed,
             runs_with_findings: self.runs_with_findings,
             findings: self.finding_counts(),
-            worst_run: self.worst_run(),
+            worst_run: self.worst_run(downtimes_s.iter().sum()),
         };
-        (outcome, spread(&self.downtimes_s))
+        (outcome, spread(&downtimes_s))
     }
 
     pub(super) fn worst(&self) -> &Figures {
         self.worst.as_ref().expect("a setting has at least one run")
     }
 
-    fn worst_run(&self) -> WorstRun {
+    fn worst_run(&self, total: f64) -> WorstRun {
         let Figures { run, downtime_s, lost_traffic_share, serving_share, min_serving, .. } =
             *self.worst();
-        let total: f64 = self.downtimes_s.iter().sum();
         let share_of_downtime = if total > 0.0 { downtime_s / total } else { 0.0 };
         WorstRun {
             run,

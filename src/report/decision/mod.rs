@@ -6,10 +6,12 @@ mod change;
 mod ci;
 mod compare;
 mod gate;
+mod paste;
 mod robustness;
 mod tune;
 
 pub(crate) use ci::{junit, markdown};
 pub(crate) use compare::{compare_page, compare_text};
 pub(crate) use gate::{gate_page, gate_text};
+pub(crate) use paste::paste;
 pub(crate) use tune::{tune_page, tune_text};

@@ -101,7 +101,7 @@ fn what_cannot_be_compared_is_refused() {
     for (flags, cause) in [
         ("", "CHANGED"),
         ("--with max_expansion", "KEY=VALUE"),
-        ("--with max_expanson=1", "max_expansion"),
+        ("--with max_expanson=1", "Did you mean `max_expansion`?"),
         ("--with max_unavailable=0", "max_unavailable"),
         ("--with seed=2", "same faults"),
         ("--with duration=2h", "--set duration=1h"),

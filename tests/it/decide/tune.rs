@@ -159,7 +159,7 @@ fn what_cannot_be_searched_is_refused() {
     let sandbox = sandbox_with(ROLLOUT);
     for (flags, cause) in [
         ("--vary seed=1,2", "cannot be searched"),
-        ("--vary sise=3,4", "size"),
+        ("--vary sise=3,4", "Did you mean `size`?"),
         ("--vary size=3 --vary group.size=4", "twice"),
         ("--vary max_unavailable=0 --vary max_expansion=0", "no combination is valid"),
         ("--runs 1000000", "lower --runs"),

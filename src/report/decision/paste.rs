@@ -1,6 +1,6 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
-use super::summary::Paste;
+use crate::decide::summary::Paste;
 use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
 use crate::model::time::seconds;
@@ -17,7 +17,7 @@ enum Value {
 
 /// The deploy policy is written whole, so that pasting it loses nothing that was simulated. Other
 /// sections appear if they change, and a key that has none here becomes a comment.
-pub(super) fn blocks(config: &Config, changes: &[(&str, String)]) -> Paste {
+pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
     let (group, policy) = (&config.group, deploy_policy(&config.group));
     let mut paste = Paste {
         terraform: format!("deploy_policy {{\n{}}}\n", attributes(&policy, "  ")),
@@ -33,7 +33,7 @@ pub(super) fn blocks(config: &Config, changes: &[(&str, String)]) -> Paste {
     for (key, value) in changes {
         match key.split('.').next().unwrap_or_default() {
             "max_unavailable" | "max_expansion" | "max_creating" | "max_deleting" => {}
-            "startup_duration" | "strategy" => {}
+            "startup_duration" | "strategy" | "events" => {}
             "size" => add_size(&mut paste, group.size),
             "health_check" | "max_checking_health_duration" if !group.health_checks.is_empty() => {
                 checks_change = true;

@@ -1,0 +1,54 @@
+//! How sweeps and `tune` set a candidate aside: only on evidence, so that the rest are tied.
+
+use rayon::prelude::*;
+
+use super::{Run, RunStore};
+use crate::stats::{Paired, Verdict, loses_more};
+
+/// Something of which less is better.
+#[derive(Clone, Copy)]
+pub(crate) struct Measure {
+    pub of: fn(&Run) -> f64,
+    /// It is 1 or 0 in each run, so an exact test applies.
+    is_chance: bool,
+}
+
+impl Measure {
+    pub const MISSES: Self = Self { of: |run| run.missed.into(), is_chance: true };
+    pub const STALLS: Self = Self { of: |run| run.stalled.into(), is_chance: true };
+    pub const DOWNTIME: Self = Self { of: |run| run.downtime_s, is_chance: false };
+    pub const LOST_SHARE: Self = Self { of: |run| run.lost_share, is_chance: false };
+    pub const LOST_SECONDS: Self = Self { of: |run| run.lost_s, is_chance: false };
+    pub const CHARGE: Self = Self { of: |run| run.charge, is_chance: false };
+
+    /// Whether the runs show that `other` has more of it than `best`. An amount whose whole
+    /// interval lies within the tolerance does not count.
+    pub fn shows_behind(
+        self,
+        [other, best]: [&RunStore; 2],
+        tolerance: f64,
+        confidence: f64,
+    ) -> bool {
+        let pairs = other.beside(best).map(|(a, b)| ((self.of)(&a), (self.of)(&b)));
+        let paired: Paired = pairs.collect();
+        match self.is_chance {
+            true => loses_more(paired.wins, paired.losses, confidence),
+            false => paired.verdict(tolerance, confidence) == Verdict::Worse,
+        }
+    }
+}
+
+/// Takes out of `field` those that are behind its best, and returns them. `means` has one for every
+/// candidate, and `is_behind` is given a candidate and the best.
+pub(crate) fn set_aside(
+    field: &mut Vec<usize>,
+    means: &[f64],
+    is_behind: &(dyn Fn(usize, usize) -> bool + Sync),
+) -> Vec<usize> {
+    field.sort_by(|a, b| means[*a].total_cmp(&means[*b]));
+    let Some(&best) = field.first() else { return Vec::new() };
+    // Only the tail goes, or a steady candidate could fall behind a worse but noisier one.
+    let last = field.par_iter().find_last(|other| !is_behind(**other, best));
+    let limit = means[*last.unwrap_or(&best)];
+    field.split_off(field.partition_point(|index| means[*index] <= limit))
+}

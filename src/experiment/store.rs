@@ -1,0 +1,138 @@
+//! The runs of one setting, kept so that they can be paired with another's.
+
+use crate::metrics::{Figures, Finding};
+use crate::model::Config;
+use crate::model::time::seconds;
+use crate::policy::Hold;
+use crate::stats::Proportion;
+
+/// What comparisons need of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Run {
+    pub downtime_s: f64,
+    pub lost_share: f64,
+    pub missed: bool,
+    /// The length of a total outage that would lose the same share of the traffic.
+    pub lost_s: f64,
+    pub offered: f64,
+    pub restarts: f64,
+    pub vm_hours: f64,
+    pub cost: Option<f64>,
+    /// Money or else VM-hours, as if the VMs that the group lacked had been running too. So a
+    /// setting saves nothing by leaving VMs off.
+    pub charge: f64,
+    /// Whether it ended with healing stalled or looping, for a cause that a setting could have.
+    pub stalled: bool,
+}
+
+/// What turns a row into a `Run`.
+#[derive(Clone, Copy)]
+pub(crate) struct Rates {
+    price_per_hour: f64,
+    duration_s: f64,
+}
+
+impl Rates {
+    pub fn of(config: &Config) -> Self {
+        let price_per_hour = config.group.price_per_hour.unwrap_or(1.0);
+        Self { price_per_hour, duration_s: seconds(config.duration) }
+    }
+
+    pub fn run(self, row: &Figures) -> Run {
+        let is_the_cloud = |finding: &Finding| match finding {
+            Finding::HealingHeld(hold) | Finding::UpdateHeld(hold) => {
+                matches!(hold, Hold::Capacity | Hold::ZoneOutage)
+            }
+            other => *other == Finding::Paused,
+        };
+        Run {
+            downtime_s: row.downtime_s,
+            lost_share: row.lost_traffic_share,
+            missed: row.missed_slo,
+            lost_s: row.lost_traffic_share * self.duration_s,
+            offered: row.offered_requests,
+            restarts: row.restarts as f64,
+            vm_hours: row.vm_hours,
+            cost: row.cost,
+            charge: self.price_per_hour * (row.vm_hours + row.missing_vm_hours),
+            stalled: !row.findings.iter().all(is_the_cloud),
+        }
+    }
+}
+
+/// From run 0, without gaps.
+#[derive(Clone)]
+pub(crate) enum RunStore {
+    /// Only the first three fields of each run, in 13 bytes, since a sweep may have millions.
+    Lean {
+        downtimes_s: Vec<f64>,
+        lost_shares: Vec<f32>,
+        misses: Vec<bool>,
+    },
+    Full(Rates, Vec<Run>),
+}
+
+impl Default for RunStore {
+    fn default() -> Self {
+        Self::Lean { downtimes_s: Vec::new(), lost_shares: Vec::new(), misses: Vec::new() }
+    }
+}
+
+impl RunStore {
+    pub fn push(&mut self, row: &Figures) {
+        match self {
+            Self::Lean { downtimes_s, lost_shares, misses } => {
+                downtimes_s.push(row.downtime_s);
+                lost_shares.push(row.lost_traffic_share as f32);
+                misses.push(row.missed_slo);
+            }
+            Self::Full(rates, runs) => runs.push(rates.run(row)),
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Lean { misses, .. } => misses.len() as u64,
+            Self::Full(_, runs) => runs.len() as u64,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Run> {
+        (0..self.count() as usize).map(move |index| match self {
+            Self::Lean { downtimes_s, lost_shares, misses } => Run {
+                downtime_s: downtimes_s[index],
+                lost_share: lost_shares[index].into(),
+                missed: misses[index],
+                ..Run::default()
+            },
+            Self::Full(_, runs) => runs[index],
+        })
+    }
+
+    /// The runs that both have made, this one's first in each pair.
+    pub fn beside(&self, other: &Self) -> impl Iterator<Item = (Run, Run)> {
+        self.iter().zip(other.iter())
+    }
+
+    pub fn mean(&self, figure: fn(&Run) -> f64) -> f64 {
+        self.iter().map(|run| figure(&run)).sum::<f64>() / self.count() as f64
+    }
+
+    pub fn misses(&self) -> Proportion {
+        Proportion::new(self.iter().filter(|run| run.missed).count() as u64, self.count())
+    }
+
+    pub(super) fn into_downtimes_s(self) -> Vec<f64> {
+        match self {
+            Self::Lean { downtimes_s, .. } => downtimes_s,
+            Self::Full(_, runs) => runs.iter().map(|run| run.downtime_s).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+impl FromIterator<Run> for RunStore {
+    fn from_iter<I: IntoIterator<Item = Run>>(runs: I) -> Self {
+        Self::Full(Rates { price_per_hour: 1.0, duration_s: 1.0 }, runs.into_iter().collect())
+    }
+}
