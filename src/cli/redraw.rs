@@ -54,6 +54,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         .iter()
         .flat_map(|(name, _)| [name.replace(".png", ".svg"), name.replace(".svg", ".png")]);
     folder.adopt(tables_of(&summary.stamp.command).map(str::to_owned).chain(drawn))?;
+    let mut edited = files.iter().filter(|(name, _)| folder.make_sure_of([name]).is_err());
+    edited.try_for_each(|(name, _)| folder.set_aside(name))?;
     for name in folder.published() {
         if !is_chart(&name) && path.join(&name).is_file() {
             folder.keep(&name);

@@ -214,11 +214,11 @@ mod tests {
         let lucky_in = |lucky| {
             move |run| Run {
                 missed: true,
-                downtime_s: 1e5 * f64::from(run >= lucky),
+                downtime_s: 1e5 * f64::from((lucky..30).contains(&run)),
                 ..costing(1.0)
             }
         };
-        assert_eq!(places([&lucky_in(0), &lucky_in(29)]), [Elimination::Tied; 2]);
+        assert_eq!(places([&lucky_in(1), &lucky_in(30)]), [Elimination::Tied; 2]);
         assert_eq!(
             places([&lucky_in(0), &lucky_in(30)]),
             [Elimination::MoreDowntime, Elimination::Tied]

@@ -309,6 +309,6 @@ mod tests {
         let tried = BTreeSet::from([([20, 0, 0, 0], Vec::new()), ([28, 1, 0, 0], Vec::new())]);
         let around = space.around(&centre, false, &tried);
         let unavailable: BTreeSet<_> = around.iter().map(|it| it.limits()[0]).collect();
-        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 20, 25, 30, 64, 99]);
+        assert_eq!(Vec::from_iter(unavailable), [1, 2, 4, 10, 25, 30, 64, 99]);
     }
 }

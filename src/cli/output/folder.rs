@@ -114,7 +114,8 @@ impl Folder {
     /// Moves a result that has been edited out of the way, so that it can be made again.
     pub fn set_aside(&self, name: &str) -> Result<(), Failure> {
         let path = self.path.join(name);
-        if !self.published().iter().any(|it| it == name) || !looks_like_result(&path) {
+        let can_be_made = is_chart(name) || name == "report.html" || looks_like_result(&path);
+        if !self.published().iter().any(|it| it == name) || !can_be_made {
             return Ok(());
         }
         let aside = tempfile::Builder::new().prefix(".mendsim.edited-").tempdir_in(&self.path);

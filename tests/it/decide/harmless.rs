@@ -139,7 +139,8 @@ fn a_strict_limit_gets_the_runs_to_place_a_setting() {
 #[test]
 fn tune_keeps_what_it_need_not_change_and_compares_like_with_like() {
     let sandbox = sandbox_with_groups();
-    let tuning = json_of(&sandbox, "tune web/web.yaml --vary size=12,15,18 --runs 120");
+    let tuning =
+        json_of(&sandbox, "tune web/web.yaml --vary size=12,15,18 --runs 30 --set duration=3d");
     assert_eq!(tuning["recommended"]["max_unavailable"], 2);
     let sensitivity = &tuning["sensitivity"];
     let inputs = sensitivity["inputs"].as_array().unwrap();

@@ -53,10 +53,10 @@ fn the_default_events_suit_the_group() {
         let kinds = events.as_array().unwrap().iter().map(|event| event["kind"].as_str().unwrap());
         kinds.collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(kinds(SMALL), "crash hang hang zone_outage");
+    assert_eq!(kinds(SMALL), "crash hang hang zone_outage update hang");
     let each_zone = |kind: &str| [kind; 3].join(" ");
     let (outages, gaps) = (each_zone("zone_outage"), each_zone("no_capacity"));
-    assert_eq!(kinds(CLI_OUTPUT), format!("crash hang hang {outages} preempt {gaps}"));
+    assert_eq!(kinds(CLI_OUTPUT), format!("crash hang hang {outages} preempt {gaps} update hang"));
 }
 
 #[test]
