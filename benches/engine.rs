@@ -5,8 +5,8 @@
 #[path = "../src/model/mod.rs"]
 mod model;
 #[allow(dead_code)]
-#[path = "../src/sim/queue.rs"]
-mod queue;
+#[path = "../src/sim/timers.rs"]
+mod timers;
 
 use std::hint::black_box;
 
@@ -14,23 +14,24 @@ use criterion::{Criterion, criterion_group, criterion_main};
 use mendsim::Scenario;
 use mendsim::policy::{self, Group, Observation, Settings, Status};
 
-use queue::{Queue, Timer, VmTimer};
+use timers::{Timer, Timers, VmTimer};
 
 const REFERENCE: &str = include_str!("peers/reference.yaml");
 
 /// One timer goes off and is set again, while the others wait.
 fn timers(criterion: &mut Criterion) {
     for waiting in [1, 100, 10_000] {
-        let mut queue = Queue::until(model::time::NEVER);
-        let set = |queue: &mut Queue, vm: usize, now: u64| {
+        let mut queue = Timers::new(model::time::NEVER, waiting, 0);
+        let set = |queue: &mut Timers, vm: usize, now: u64| {
             let delay = 1 + (now + vm as u64).wrapping_mul(0x9E37_79B9) % 256;
-            queue.set(&mut 0, now + delay, Timer::Vm(VmTimer::Stage), vm);
+            queue.set(Timer::Vm(vm, VmTimer::Stage), now + delay);
         };
         (0..waiting).for_each(|vm| set(&mut queue, vm, 0));
         criterion.bench_function(&format!("queue/{waiting}"), |bencher| {
             bencher.iter(|| {
-                let entry = queue.pop_due(queue.next_time()).expect("timers are set again");
-                set(&mut queue, black_box(entry).vm(), entry.time() % model::time::LONGEST);
+                let time = queue.next_time();
+                let Some(Timer::Vm(vm, _)) = queue.pop() else { panic!("timers are set again") };
+                set(&mut queue, black_box(vm), time % model::time::LONGEST);
             });
         });
     }

@@ -6,8 +6,8 @@ use std::ops::{ControlFlow, Range};
 use super::exit::{Exit, Failure, say};
 use super::input::ScenarioArgs;
 use super::values;
+use crate::metrics;
 use crate::metrics::replay::Window;
-use crate::metrics::{self, Entry, Row};
 use crate::model::Millis;
 use crate::model::time::{NEVER, exact};
 use crate::report::timeline::{Csv, Selection, Text, Timeline};
@@ -50,6 +50,9 @@ enum Format {
     #[default]
     Text,
     Csv,
+    /// For the tests. Its columns may change.
+    #[value(hide = true)]
+    Typed,
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
@@ -61,8 +64,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 
     let out = BufWriter::new(io::stdout().lock());
     let mut timeline: Box<dyn Timeline> = match args.format {
-        Format::Csv => {
-            Box::new(Csv::begin(out, &config.group.zones, selection).map_err(Failure::of_stdout)?)
+        Format::Csv | Format::Typed => {
+            let (zones, is_typed) = (&config.group.zones, matches!(args.format, Format::Typed));
+            Box::new(Csv::begin(out, zones, selection, is_typed).map_err(Failure::of_stdout)?)
         }
         Format::Text => {
             let title = format!("{}: run {}, seed {seed}", scenario.name(), args.run);
@@ -70,10 +74,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         }
     };
     let mut written = Ok(());
-    let figures = metrics::trace_explaining(0..until, &simulator, seed, args.run, &mut |entry| {
-        let (Entry::Row(Row { time, .. }) | Entry::Level(time, _)) = entry;
+    let figures = metrics::trace(0..until, &simulator, seed, args.run, &mut |entry| {
         written = timeline.write(entry);
-        let goes_on = written.is_ok() && (time < until || timeline.needs_outcome());
+        let goes_on = written.is_ok() && (entry.time() < until || timeline.needs_outcome());
         if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     written.map_err(Failure::of_stdout)?;

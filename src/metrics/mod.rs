@@ -2,15 +2,15 @@
 
 mod column;
 mod figures;
+mod meter;
 mod recoveries;
 pub(crate) mod replay;
-mod tally;
 mod trace;
 
 pub(crate) use column::{Column, Unit};
 pub use figures::RunResult;
 pub(crate) use figures::{COLUMNS, Figures, Metrics};
-pub(crate) use tally::measure;
-pub(crate) use trace::{Entry, Row, trace_explaining};
+pub(crate) use meter::measure;
+pub(crate) use trace::{TraceEntry, TraceRow, trace};
 
-pub(crate) use crate::sim::{Change, Finding, Level, Why};
+pub(crate) use crate::sim::{Cause, Change, Condition, Finding, GroupSnapshot, Route};

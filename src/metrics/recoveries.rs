@@ -7,12 +7,12 @@ use std::collections::VecDeque;
 use crate::model::time::NEVER;
 use crate::model::{GroupSpec, Millis, Status};
 use crate::policy::{Operation, Reason};
-use crate::sim::{Change, Note, Why};
+use crate::sim::{Cause, Change, SimEvent, VmSnapshot};
 
 /// Recoveries from a fault, a false alarm or an expiry, until the VM or its replacement is running.
 /// The five stages are totals over the finished recoveries, and add up to their whole time.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Recovery {
+pub(super) struct RecoveryTotals {
     pub finished: u64,
     pub unfinished: u64,
     pub detecting_ms: Millis,
@@ -33,12 +33,12 @@ struct Work {
 
 /// Both are `NEVER` while nothing is wrong.
 #[derive(Clone, Copy)]
-struct Trouble {
+struct Failure {
     began: Millis,
     detected: Millis,
 }
 
-impl Trouble {
+impl Failure {
     const NONE: Self = Self { began: NEVER, detected: NEVER };
 
     fn is_open(self) -> bool {
@@ -51,53 +51,45 @@ impl Trouble {
 }
 
 #[derive(Clone, Copy)]
-struct Case {
-    trouble: Trouble,
-    /// Whether the VM has gone down for this trouble.
+struct VmRecovery {
+    failure: Failure,
+    /// Whether the VM has gone down for this failure.
     taken_out: bool,
     work: Work,
-    status: Status,
-    since: Millis,
-    serving: bool,
-    is_new: bool,
     /// When the fault that it is being restarted for would have passed.
-    well_at: Millis,
+    would_recover_at: Millis,
     started: bool,
 }
 
-impl Case {
+impl VmRecovery {
     const CLOSED: Self = Self {
-        trouble: Trouble::NONE,
+        failure: Failure::NONE,
         taken_out: false,
         work: Work { stopping: 0, booting: 0, opening: 0 },
-        status: Status::RunningActual,
-        since: 0,
-        serving: false,
-        is_new: false,
-        well_at: NEVER,
+        would_recover_at: NEVER,
         started: false,
     };
 
     /// Settles whether its restart was needless, now that the restart has had its effect.
-    #[inline(always)]
+    #[inline]
     fn restart_was_needless(&mut self, now: Millis) -> bool {
-        std::mem::replace(&mut self.well_at, NEVER) < now && self.started
+        std::mem::replace(&mut self.would_recover_at, NEVER) < now && self.started
     }
 }
 
 #[derive(Clone, Default)]
-struct Zone {
-    /// The way of the last new VM to be running.
+struct ZoneRecoveries {
+    /// Of the last new VM that began running.
     last_arrival: Work,
-    /// Troubles of VMs that were deleted, to be ended by the next new VMs.
-    awaiting_stand_in: VecDeque<Trouble>,
+    /// Failures of VMs that were deleted, to be ended by the next new VMs.
+    awaiting_replacement: VecDeque<Failure>,
 }
 
 pub(super) struct Recoveries {
     /// By `VmId::index`.
-    cases: Vec<Case>,
-    zones: Vec<Zone>,
-    totals: Recovery,
+    cases: Vec<VmRecovery>,
+    zones: Vec<ZoneRecoveries>,
+    totals: RecoveryTotals,
     pub needless_restarts: u64,
     pub cancellations: u64,
 }
@@ -105,63 +97,60 @@ pub(super) struct Recoveries {
 impl Recoveries {
     pub fn new(group: &GroupSpec) -> Self {
         Self {
-            cases: vec![Case::CLOSED; group.size as usize],
-            zones: vec![Zone::default(); group.zones.len()],
-            totals: Recovery::default(),
+            cases: vec![VmRecovery::CLOSED; group.size as usize],
+            zones: vec![ZoneRecoveries::default(); group.zones.len()],
+            totals: RecoveryTotals::default(),
             needless_restarts: 0,
             cancellations: 0,
         }
     }
 
-    pub fn finish(&self) -> Recovery {
-        let open = self.cases.iter().filter(|case| case.trouble.is_open()).count();
-        let deleted: usize = self.zones.iter().map(|zone| zone.awaiting_stand_in.len()).sum();
-        Recovery { unfinished: (open + deleted) as u64, ..self.totals }
+    pub fn finish(&self) -> RecoveryTotals {
+        let open = self.cases.iter().filter(|case| case.failure.is_open()).count();
+        let deleted: usize = self.zones.iter().map(|zone| zone.awaiting_replacement.len()).sum();
+        RecoveryTotals { unfinished: (open + deleted) as u64, ..self.totals }
     }
 
     #[inline(always)]
-    pub fn note(&mut self, now: Millis, note: Note) {
-        match note {
-            Note::Vm { vm, zone, change: Change::Status(status), why } => {
-                self.enter(vm.index(), zone, status, why, now);
+    pub fn on_event(&mut self, now: Millis, event: SimEvent) {
+        match event {
+            SimEvent::Vm { vm, change: Change::Status(status), cause } => {
+                self.on_status(vm, status, cause, now);
             }
-            Note::Vm { vm, change: Change::Serving(serving), .. } => {
-                self.serve(vm.index(), serving, now)
+            SimEvent::Vm { vm, change: Change::Serving(_), .. } => self.on_serving(vm, now),
+            SimEvent::Vm { vm, change: Change::Health(healthy), .. } => {
+                self.on_verdict(vm, healthy, now);
             }
-            Note::Vm { vm, change: Change::Health(healthy), .. } => {
-                self.hear(vm.index(), healthy, now)
-            }
-            Note::Restarting { vm, well_at } => {
+            SimEvent::Restarting { vm, would_recover_at } => {
                 let case = &mut self.cases[vm.index()];
-                (case.well_at, case.started) = (well_at, false);
+                (case.would_recover_at, case.started) = (would_recover_at, false);
             }
-            Note::Retired { vm, zone, reason } => self.retire(vm.index(), zone, reason, now),
+            SimEvent::Retired { vm, reason } => self.on_retired(vm, reason, now),
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn enter(&mut self, vm: usize, zone: usize, status: Status, why: Why, now: Millis) {
+    fn on_status(&mut self, vm: VmSnapshot, status: Status, cause: Cause, now: Millis) {
+        let (index, spent) = (vm.id.index(), now - vm.since);
         if status == Status::CreatingInstance {
-            self.cases.resize(self.cases.len().max(vm + 1), Case::CLOSED);
-            self.cases[vm] = Case { status, since: now, is_new: true, ..Case::CLOSED };
+            self.cases.resize(self.cases.len().max(index + 1), VmRecovery::CLOSED);
+            self.cases[index] = VmRecovery::CLOSED;
             return;
         }
-        let case = &mut self.cases[vm];
-        let (left, spent) = (case.status, now - case.since);
-        (case.status, case.since) = (status, now);
+        let case = &mut self.cases[index];
         case.started |= status == Status::StartingInstance;
-        match left {
+        match vm.status {
             Status::ClosingTraffic | Status::StoppingInstance | Status::UpdatingInstance => {
                 case.work.stopping += spent;
             }
             Status::OpeningTraffic | Status::AwaitingWarmupDuration => case.work.opening += spent,
             Status::Stopped | Status::DeletingInstance | Status::Deleted => {}
             Status::RunningActual | Status::RunningOutdated => {
-                let expires = matches!(why, Why::Ordered(Operation::Stop, Reason::Expired));
-                let is_broken = case.trouble.is_open() || expires || status == Status::Stopped;
+                let expires = matches!(cause, Cause::Ordered(Operation::Stop, Reason::Expired));
+                let is_broken = case.failure.is_open() || expires || status == Status::Stopped;
                 if is_broken && !status.is_running() && !case.taken_out {
-                    case.trouble.detect(now);
+                    case.failure.detect(now);
                     (case.taken_out, case.work) = (true, Work::default());
                 }
                 return;
@@ -169,75 +158,74 @@ impl Recoveries {
             _ => case.work.booting += spent,
         }
         if status.is_running() {
-            self.arrive(vm, zone, now);
+            self.on_running(VmSnapshot { status, since: now, ..vm }, now);
         }
     }
 
-    #[inline(always)]
-    fn arrive(&mut self, vm: usize, zone: usize, now: Millis) {
-        let case = &mut self.cases[vm];
+    #[inline]
+    fn on_running(&mut self, vm: VmSnapshot, now: Millis) {
+        let case = &mut self.cases[vm.id.index()];
         self.needless_restarts += u64::from(case.restart_was_needless(now));
-        if std::mem::take(&mut case.is_new) {
-            let zone = &mut self.zones[zone];
+        if vm.is_new {
+            let zone = &mut self.zones[vm.zone];
             zone.last_arrival = case.work;
-            if let Some(trouble) = zone.awaiting_stand_in.pop_front() {
-                self.totals.add(trouble, case.work, now);
+            if let Some(failure) = zone.awaiting_replacement.pop_front() {
+                self.totals.add(failure, case.work, now);
             }
-        } else if case.serving {
-            self.serve(vm, true, now);
+        } else if vm.serving {
+            self.on_serving(vm, now);
         }
     }
 
-    #[inline(always)]
-    fn serve(&mut self, vm: usize, serving: bool, now: Millis) {
-        let case = &mut self.cases[vm];
-        case.serving = serving;
-        if !case.status.is_running() {
+    #[inline]
+    fn on_serving(&mut self, vm: VmSnapshot, now: Millis) {
+        if !vm.status.is_running() {
             return;
         }
-        if !serving {
-            case.trouble.began = case.trouble.began.min(now);
+        let case = &mut self.cases[vm.id.index()];
+        if !vm.serving {
+            case.failure.began = case.failure.began.min(now);
         } else if std::mem::take(&mut case.taken_out) {
             // With no check to wait for, a VM is called running while it still boots.
-            case.work.booting += now - case.since;
-            self.totals.add(std::mem::replace(&mut case.trouble, Trouble::NONE), case.work, now);
-        } else if case.trouble.detected == NEVER {
-            case.trouble = Trouble::NONE;
+            case.work.booting += now - vm.since;
+            self.totals.add(std::mem::replace(&mut case.failure, Failure::NONE), case.work, now);
+        } else if case.failure.detected == NEVER {
+            case.failure = Failure::NONE;
         }
     }
 
-    #[inline(always)]
-    fn hear(&mut self, vm: usize, healthy: bool, now: Millis) {
-        let case = &mut self.cases[vm];
-        match (case.status.is_running() && !case.taken_out, healthy, case.serving) {
+    #[inline]
+    fn on_verdict(&mut self, vm: VmSnapshot, healthy: bool, now: Millis) {
+        let case = &mut self.cases[vm.id.index()];
+        match (vm.status.is_running() && !case.taken_out, healthy, vm.serving) {
             (false, ..) => {}
-            (true, false, _) => case.trouble.detect(now),
-            (true, true, false) => case.trouble.detected = NEVER,
-            (true, true, true) => case.trouble = Trouble::NONE,
+            (true, false, _) => case.failure.detect(now),
+            (true, true, false) => case.failure.detected = NEVER,
+            (true, true, true) => case.failure = Failure::NONE,
         }
     }
 
-    fn retire(&mut self, vm: usize, zone: usize, reason: Reason, now: Millis) {
-        let (case, zone) = (&mut self.cases[vm], &mut self.zones[zone]);
-        self.cancellations += u64::from(case.is_new);
+    fn on_retired(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
+        let (case, zone) = (&mut self.cases[vm.id.index()], &mut self.zones[vm.zone]);
+        self.cancellations += u64::from(vm.is_new);
         self.needless_restarts += u64::from(case.restart_was_needless(now));
-        let mut trouble = std::mem::replace(&mut case.trouble, Trouble::NONE);
-        if trouble.is_open() {
-            trouble.detect(now);
+        let mut failure = std::mem::replace(&mut case.failure, Failure::NONE);
+        if failure.is_open() {
+            failure.detect(now);
             match reason {
-                Reason::Replaced => self.totals.add(trouble, zone.last_arrival, now),
+                Reason::Replaced => self.totals.add(failure, zone.last_arrival, now),
                 Reason::Shrunk => {}
-                _ => zone.awaiting_stand_in.push_back(trouble),
+                _ => zone.awaiting_replacement.push_back(failure),
             }
         }
     }
 }
 
-impl Recovery {
-    /// A replacement may have been on its way before the trouble was seen; only the rest counts.
-    #[inline(always)]
-    fn add(&mut self, trouble: Trouble, work: Work, now: Millis) {
-        let mut rest = now - trouble.detected;
+impl RecoveryTotals {
+    /// A replacement may have been on its way before the failure was seen; only the rest counts.
+    #[inline]
+    fn add(&mut self, failure: Failure, work: Work, now: Millis) {
+        let mut rest = now - failure.detected;
         let mut take = |spent: Millis| {
             let taken = spent.min(rest);
             rest -= taken;
@@ -247,8 +235,8 @@ impl Recovery {
         self.booting_ms += take(work.booting);
         self.stopping_ms += take(work.stopping);
         self.waiting_ms += rest;
-        self.detecting_ms += trouble.detected - trouble.began;
-        self.longest_ms = self.longest_ms.max(now - trouble.began);
+        self.detecting_ms += failure.detected - failure.began;
+        self.longest_ms = self.longest_ms.max(now - failure.began);
         self.finished += 1;
     }
 }

@@ -1,36 +1,49 @@
 //! Hands over a run as it goes, change by change, with the same figures as `measure` gives.
 
-use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
 
 use super::Figures;
-use super::tally::Tally;
+use super::meter::Meter;
 use crate::model::Millis;
-
-use crate::policy::{Hold, Operation, VmId, Wait};
-use crate::sim::{Change, Level, Note, Observer, Runaway, Simulator, Why};
+use crate::policy::{VmId, Wait};
+use crate::sim::{
+    Cause, Change, GroupSnapshot, Observer, Runaway, SimEvent, Simulator, VmSnapshot,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Entry {
-    Row(Row),
-    /// The group is at this level from now on.
-    Level(Millis, Level),
+pub(crate) enum TraceEntry {
+    Row(TraceRow),
+    /// The group is like this from now on.
+    Group(Millis, GroupSnapshot),
+    WaitEnded(Millis, Wait),
+}
+
+impl TraceEntry {
+    pub fn time(&self) -> Millis {
+        match *self {
+            Self::Row(TraceRow { time, .. }) | Self::Group(time, _) | Self::WaitEnded(time, _) => {
+                time
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Row {
+pub(crate) struct TraceRow {
     pub time: Millis,
     pub vm: Option<u32>,
     pub zone: Option<usize>,
     pub change: Change,
-    pub reason: Why,
+    pub cause: Cause,
+    /// Of the VM, except in a row that begins a wait.
+    pub state: Option<VmSnapshot>,
 }
 
-type Sink<'a> = &'a mut dyn FnMut(Entry) -> ControlFlow<()>;
+type Sink<'a> = &'a mut dyn FnMut(TraceEntry) -> ControlFlow<()>;
 
-/// There are `waiting` rows only within `period`, as they are what costs in a large group.
+/// There are `waiting` rows only within `period`, as they are slow to find in a large group.
 /// If `sink` breaks, the run stops there and its figures mean nothing.
-pub(crate) fn trace_explaining(
+pub(crate) fn trace(
     period: Range<Millis>,
     simulator: &Simulator,
     seed: u64,
@@ -39,81 +52,61 @@ pub(crate) fn trace_explaining(
 ) -> Result<Figures, Runaway> {
     let config = simulator.config();
     let tracer = Tracer {
-        tally: Tally::new(config),
+        meter: Meter::new(config),
         sink,
         flow: ControlFlow::Continue(()),
         period,
-        level: None,
-        waiting: BTreeSet::new(),
+        group: None,
     };
-    let (tracer, ending) = simulator.run(seed, run, tracer)?;
-    Ok(tracer.tally.finish(config, ending))
+    let (tracer, diagnosis) = simulator.run(seed, run, tracer)?;
+    Ok(tracer.meter.finish(config, diagnosis))
 }
 
 struct Tracer<'a> {
-    tally: Tally,
+    meter: Meter,
     sink: Sink<'a>,
     flow: ControlFlow<()>,
     period: Range<Millis>,
-    level: Option<Level>,
-    /// A wait gets a row when it begins.
-    waiting: BTreeSet<(usize, Option<VmId>, Operation, Hold)>,
+    group: Option<GroupSnapshot>,
 }
 
 impl Tracer<'_> {
-    fn send(&mut self, entry: Entry) {
+    fn send(&mut self, entry: TraceEntry) {
         if self.flow.is_continue() {
             self.flow = (self.sink)(entry);
         }
     }
-
-    fn send_row(
-        &mut self,
-        time: Millis,
-        vm: Option<VmId>,
-        zone: Option<usize>,
-        change: Change,
-        reason: Why,
-    ) {
-        self.send(Entry::Row(Row { time, vm: vm.map(VmId::number), zone, change, reason }));
-    }
 }
 
 impl Observer for Tracer<'_> {
-    fn note(&mut self, now: Millis, note: Note) {
-        self.tally.note(now, note);
-        match note {
-            Note::Vm { vm, zone, change, why } => {
-                self.send_row(now, Some(vm), Some(zone), change, why)
+    fn on_event(&mut self, time: Millis, event: SimEvent) {
+        self.meter.on_event(time, event);
+        let (vm, zone, change, cause, state) = match event {
+            SimEvent::Vm { vm, change, cause } => {
+                (Some(vm.id), Some(vm.zone), change, cause, Some(vm))
             }
-            Note::Group { zone, change, why } => self.send_row(now, None, zone, change, why),
-            Note::Retired { .. } | Note::Restarting { .. } | Note::Missed => {}
-        }
+            SimEvent::Group { zone, change, cause } => (None, zone, change, cause, None),
+            SimEvent::WaitBegan(wait) => {
+                (wait.vm, Some(wait.zone), Change::Waiting(wait.hold), Cause::Held(wait), None)
+            }
+            SimEvent::WaitEnded(wait) => return self.send(TraceEntry::WaitEnded(time, wait)),
+            SimEvent::Retired { .. } | SimEvent::Restarting { .. } | SimEvent::FaultFoundNoVm => {
+                return;
+            }
+        };
+        let vm = vm.map(VmId::number);
+        self.send(TraceEntry::Row(TraceRow { time, vm, zone, change, cause, state }));
     }
 
-    fn span(&mut self, from: Millis, to: Millis, level: &Level) -> ControlFlow<()> {
-        if self.level.replace(*level) != Some(*level) {
-            self.send(Entry::Level(from, *level));
+    fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
+        if self.group.replace(*group) != Some(*group) {
+            self.send(TraceEntry::Group(from, *group));
         }
-        self.tally.span(from, to, level)?;
+        self.meter.on_span(from, to, group)?;
         self.flow
     }
 
     fn wants_waits(&self, now: Millis) -> bool {
         self.period.contains(&now)
-    }
-
-    fn waits(&mut self, now: Millis, waits: Vec<Wait>) {
-        let identity = |wait: &Wait| (wait.zone, wait.vm, wait.operation, wait.hold);
-        let known = std::mem::replace(&mut self.waiting, waits.iter().map(identity).collect());
-        for wait in waits.into_iter().filter(|wait| !known.contains(&identity(wait))) {
-            self.send_row(
-                now,
-                wait.vm,
-                Some(wait.zone),
-                Change::Waiting(wait.hold),
-                Why::Held(wait),
-            );
-        }
     }
 }

@@ -87,7 +87,7 @@ impl MinServing {
             Self::Count(count) => count,
             _ if target == 0 => 0,
             Self::Majority => target / 2 + 1,
-            // The nudge keeps 29% of 100 from rounding down to 28.
+            // The epsilon keeps 29% of 100 from rounding down to 28.
             Self::Share(share) => ((share * f64::from(target) + 1e-9) as u32).max(1),
         }
     }

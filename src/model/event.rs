@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Distribution, Millis, UpdateAction};
 
@@ -129,22 +129,27 @@ pub(crate) enum Cure {
     Nothing,
 }
 
-impl EventKind {
-    /// The `kind` of a scenario's event.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Fault(fault) => fault.kind.name(),
-            Self::Resize { .. } => "resize",
-            Self::Update { .. } => "update",
-            Self::NoCapacity { .. } => "no_capacity",
-            Self::ZoneOutage { .. } => "zone_outage",
-            Self::Pause { .. } => "pause",
-            Self::Spike { .. } => "spike",
-        }
-    }
+/// The `kind` of a scenario's event, without its other keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum EventType {
+    Crash,
+    Error,
+    Stop,
+    Preempt,
+    Hang,
+    Exit,
+    Slow,
+    Flaky,
+    Resize,
+    Update,
+    NoCapacity,
+    ZoneOutage,
+    Pause,
+    Spike,
 }
 
-impl FaultKind {
+impl EventType {
     pub fn name(self) -> &'static str {
         match self {
             Self::Crash => "crash",
@@ -153,9 +158,52 @@ impl FaultKind {
             Self::Preempt => "preempt",
             Self::Hang => "hang",
             Self::Exit => "exit",
-            Self::Slow { .. } => "slow",
-            Self::Flaky { .. } => "flaky",
+            Self::Slow => "slow",
+            Self::Flaky => "flaky",
+            Self::Resize => "resize",
+            Self::Update => "update",
+            Self::NoCapacity => "no_capacity",
+            Self::ZoneOutage => "zone_outage",
+            Self::Pause => "pause",
+            Self::Spike => "spike",
         }
+    }
+}
+
+impl EventKind {
+    pub fn event_type(&self) -> EventType {
+        match self {
+            Self::Fault(fault) => fault.kind.event_type(),
+            Self::Resize { .. } => EventType::Resize,
+            Self::Update { .. } => EventType::Update,
+            Self::NoCapacity { .. } => EventType::NoCapacity,
+            Self::ZoneOutage { .. } => EventType::ZoneOutage,
+            Self::Pause { .. } => EventType::Pause,
+            Self::Spike { .. } => EventType::Spike,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.event_type().name()
+    }
+}
+
+impl FaultKind {
+    pub fn event_type(self) -> EventType {
+        match self {
+            Self::Crash => EventType::Crash,
+            Self::Error => EventType::Error,
+            Self::Stop => EventType::Stop,
+            Self::Preempt => EventType::Preempt,
+            Self::Hang => EventType::Hang,
+            Self::Exit => EventType::Exit,
+            Self::Slow { .. } => EventType::Slow,
+            Self::Flaky { .. } => EventType::Flaky,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.event_type().name()
     }
 
     pub fn cuts_power(self) -> bool {

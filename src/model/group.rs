@@ -46,6 +46,12 @@ impl GroupSpec {
     pub const LARGEST_IN_SERVICE: u32 = 100;
     pub const MAX_ZONES: usize = 16;
     pub const MAX_HEALTH_CHECKS: usize = 16;
+
+    /// Every check that probes a VM: the group's, and then the balancer's.
+    pub fn checks(&self) -> impl Iterator<Item = Check> {
+        let of_balancer = self.balancer.filter(|it| it.checks).map(|it| it.check);
+        self.health_checks.iter().copied().chain(of_balancer)
+    }
 }
 
 /// A health check of the group or of its balancer. Every field is positive.
@@ -106,7 +112,7 @@ pub(crate) enum BalancerKind {
 }
 
 impl BalancerKind {
-    /// What its check is where nothing else is said.
+    /// Its check, unless the scenario sets one.
     pub fn default_check(self) -> Check {
         match self {
             Self::Network => Check::default(),

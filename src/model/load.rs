@@ -9,7 +9,7 @@ use super::Millis;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Load {
     pub demand: Demand,
-    /// Requests a second that one VM can answer. Positive.
+    /// Requests per second that one VM can answer. Positive.
     pub vm_capacity: f64,
     /// Of an idle VM.
     pub latency: Millis,
@@ -17,11 +17,11 @@ pub(crate) struct Load {
     pub overload_latency: Millis,
 }
 
-/// Requests a second, as a step function of time that repeats.
+/// Requests per second, as a step function of time that repeats.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Demand {
     /// Each level, finite and not negative, and when it begins: first at 0, then ever later.
     pub steps: Arc<[(Millis, f64)]>,
-    /// Later than the last step. Of no account with a single step.
+    /// Later than the last step. Unused with a single step.
     pub period: Millis,
 }

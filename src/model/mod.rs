@@ -12,7 +12,9 @@ pub(crate) mod time;
 
 pub(crate) use config::{Config, MinServing, Slo, Start, Timings};
 pub(crate) use distribution::Distribution;
-pub(crate) use event::{Cure, Event, EventKind, Fault, FaultKind, HazardStep, Trigger, Victims};
+pub(crate) use event::{
+    Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Trigger, Victims,
+};
 pub(crate) use group::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, ScaleScope};
 pub(crate) use load::{Demand, Load};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};

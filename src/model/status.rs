@@ -40,6 +40,7 @@ pub enum Status {
 }
 
 impl Status {
+    #[inline]
     pub(crate) fn is_running(self) -> bool {
         matches!(self, Self::RunningActual | Self::RunningOutdated)
     }

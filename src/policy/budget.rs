@@ -4,15 +4,15 @@ use super::vm::{Class, Stage};
 use super::zone::Zone;
 use super::{Group, Hold, ZoneState};
 
-/// Leave to go ahead, or what withholds it.
-pub(super) type Leave = Result<(), Hold>;
+/// `Ok`, or the limit that blocks the action.
+pub(super) type Permit = Result<(), Hold>;
 
-fn unless(spent: bool, hold: Hold) -> Leave {
+fn unless(spent: bool, hold: Hold) -> Permit {
     if spent { Err(hold) } else { Ok(()) }
 }
 
 impl Zone {
-    pub(super) fn may_power_on(&self) -> Leave {
+    pub(super) fn may_power_on(&self) -> Permit {
         match self.state {
             ZoneState::Available => Ok(()),
             ZoneState::NoCapacity => Err(Hold::Capacity),
@@ -23,19 +23,19 @@ impl Zone {
 
 impl Group {
     #[inline]
-    pub(super) fn may_stop(&self) -> Leave {
+    pub(super) fn may_stop(&self) -> Permit {
         let limit = self.settings.max_deleting;
         unless(limit > 0 && self.in_stage(Stage::Stopping) >= limit, Hold::MaxDeleting)
     }
 
     #[inline]
-    pub(super) fn may_start(&self) -> Leave {
+    pub(super) fn may_start(&self) -> Permit {
         let limit = self.settings.max_creating;
         let starting = self.in_stage(Stage::Creating) + self.in_stage(Stage::Starting);
         unless(limit > 0 && starting >= limit, Hold::MaxCreating)
     }
 
-    pub(super) fn may_create(&self) -> Leave {
+    pub(super) fn may_create(&self) -> Permit {
         let most = self.target.saturating_add(self.settings.max_expansion);
         unless(self.existing() >= most, Hold::MaxExpansion)?;
         unless(self.settings.quota.is_some_and(|quota| self.existing() >= quota), Hold::Quota)?;
@@ -43,7 +43,7 @@ impl Group {
     }
 
     /// A running VM may be stopped while more than N - U are running, failed ones included.
-    pub(super) fn may_take_out_outdated(&self) -> Leave {
+    pub(super) fn may_take_out_outdated(&self) -> Permit {
         let fewest = self.target.saturating_sub(self.settings.max_unavailable);
         unless(self.in_stage(Stage::Running) <= fewest, Hold::MaxUnavailable)?;
         self.may_stop()
@@ -55,7 +55,7 @@ impl Group {
     /// Say U is 1 and a target of 4 has just become 6. With 4 running, no more than N - U are, but
     /// none is on its way back, so the growth does not hold healing up.
     #[inline]
-    pub(super) fn may_take_out_failed(&self) -> Leave {
+    pub(super) fn may_take_out_failed(&self) -> Permit {
         let (mut target, mut running, mut returning) = (0, 0, 0);
         for zone in self.zones.iter().filter(|zone| zone.state != ZoneState::Outage) {
             let restarting = zone.count(Class::Recovering) + zone.count(Class::Updating);

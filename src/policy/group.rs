@@ -1,8 +1,8 @@
 //! The group as the policy knows it, indexed so that a pass never looks at a fit VM.
 
-use super::line::Ticket;
+use super::queue::QueueKey;
 use super::shares::Move;
-use super::vm::{Chore, Class, Stage, Vm};
+use super::vm::{Class, PendingOperation, Stage, VmRecord};
 use super::zone::Zone;
 use super::{Healing, Settings, VmId};
 
@@ -14,13 +14,13 @@ pub struct Group {
     pub(super) zones: Vec<Zone>,
     pub(super) paused: bool,
     /// By `VmId::index`.
-    pub(super) vms: Vec<Vm>,
+    pub(super) vms: Vec<VmRecord>,
     /// Indexes of deleted VMs.
     free: Vec<usize>,
     next_number: u32,
     in_stage: [u32; Stage::COUNT],
     in_class: [u32; Class::COUNT],
-    with_chore: [u32; Chore::COUNT],
+    with_pending: [u32; PendingOperation::COUNT],
     /// Whether any zone has more staying VMs than its share, and whether any has fewer.
     pub(super) overfull: bool,
     pub(super) underfull: bool,
@@ -32,7 +32,7 @@ pub struct Group {
 }
 
 impl Group {
-    /// A group of `size` healthy, running VMs, dealt round its zones.
+    /// A group of `size` healthy, running VMs, spread over its zones in turn.
     ///
     /// # Panics
     /// If `zones` is 0.
@@ -48,7 +48,7 @@ impl Group {
             next_number: 0,
             in_stage: Default::default(),
             in_class: Default::default(),
-            with_chore: Default::default(),
+            with_pending: Default::default(),
             overfull: false,
             underfull: false,
             evens_out: settings.healing == Healing::RestartFirst && !settings.auto_scaled,
@@ -57,7 +57,7 @@ impl Group {
         };
         for zone in (0..zones).cycle().take(size as usize) {
             group.zones[zone].share += 1;
-            group.enrol(zone, Stage::Running, Class::Fit);
+            group.add_vm(zone, Stage::Running, Class::Fit);
         }
         group
     }
@@ -78,7 +78,7 @@ impl Group {
     }
 
     #[inline]
-    pub(super) fn find(&self, id: VmId) -> Option<&Vm> {
+    pub(super) fn find(&self, id: VmId) -> Option<&VmRecord> {
         self.vms.get(id.index()).filter(|vm| vm.id == id && vm.stage != Stage::Gone)
     }
 
@@ -102,18 +102,18 @@ impl Group {
             && self.in_class[Class::Fit as usize] == self.target
     }
 
-    pub(super) fn has_chore(&self, chore: Chore) -> bool {
-        self.with_chore[chore as usize] > 0
+    pub(super) fn has_pending(&self, pending: PendingOperation) -> bool {
+        self.with_pending[pending as usize] > 0
     }
 
-    pub(super) fn enrol(&mut self, zone: usize, stage: Stage, class: Class) -> VmId {
+    pub(super) fn add_vm(&mut self, zone: usize, stage: Stage, class: Class) -> VmId {
         let index = self.free.pop().unwrap_or(self.vms.len());
         let id = VmId::new(self.next_number, index);
         self.next_number += 1;
-        let vm = Vm::new(id, zone, stage, class);
-        self.zones[zone].roster.insert(id);
-        if let Some(line) = self.zones[zone].classes.get_mut(class as usize) {
-            line.join(vm.ticket());
+        let vm = VmRecord::new(id, zone, stage, class);
+        self.zones[zone].staying.insert(id);
+        if let Some(queue) = self.zones[zone].classes.get_mut(class as usize) {
+            queue.insert(vm.queue_key());
         }
         self.in_stage[stage as usize] += 1;
         self.in_class[class as usize] += 1;
@@ -121,37 +121,37 @@ impl Group {
             Some(deleted) => *deleted = vm,
             None => self.vms.push(vm),
         }
-        self.weigh_zones();
+        self.update_balance();
         id
     }
 
     /// Marks a VM as leaving.
-    pub(super) fn dismiss(&mut self, id: VmId) {
+    pub(super) fn mark_leaving(&mut self, id: VmId) {
         self.set_class(id, Class::Leaving, 0);
-        self.zones[self.vms[id.index()].zone].roster.remove(&id);
-        self.weigh_zones();
+        self.zones[self.vms[id.index()].zone].staying.remove(&id);
+        self.update_balance();
     }
 
-    /// To be called when a zone's roster or share has changed.
-    pub(super) fn weigh_zones(&mut self) {
+    /// To be called when a zone's staying VMs or its share have changed.
+    pub(super) fn update_balance(&mut self) {
         self.overfull = self.zones.iter().any(|zone| zone.staying() > zone.share);
         self.underfull = self.zones.iter().any(|zone| zone.staying() < zone.share);
     }
 
-    pub(super) fn forget(&mut self, id: VmId) {
-        self.dismiss(id);
+    pub(super) fn remove_vm(&mut self, id: VmId) {
+        self.mark_leaving(id);
         self.set_stage(id, Stage::Gone);
         self.in_class[Class::Leaving as usize] -= 1;
         self.free.push(id.index());
     }
 
-    /// Moves a VM to the line of another class. If that breaks it, it has been broken since `now`.
+    /// Moves a VM to the queue of another class. If that breaks it, it has been broken since `now`.
     #[inline(always)]
     pub(super) fn set_class(&mut self, id: VmId, class: Class, now: u64) {
         let vm = &mut self.vms[id.index()];
-        let lines = &mut self.zones[vm.zone].classes;
-        if let Some(line) = lines.get_mut(vm.class as usize) {
-            line.leave(vm.ticket());
+        let queues = &mut self.zones[vm.zone].classes;
+        if let Some(queue) = queues.get_mut(vm.class as usize) {
+            queue.remove(vm.queue_key());
         }
         self.in_class[vm.class as usize] -= 1;
         if !class.is_broken() {
@@ -161,41 +161,41 @@ impl Group {
         }
         vm.class = class;
         self.in_class[class as usize] += 1;
-        if let Some(line) = lines.get_mut(class as usize) {
-            line.join(vm.ticket());
+        if let Some(queue) = queues.get_mut(class as usize) {
+            queue.insert(vm.queue_key());
         }
     }
 
-    /// Set the class first: the VM's chore depends on both.
+    /// Set the class first: the VM's pending operation depends on both.
     #[inline(always)]
     pub(super) fn set_stage(&mut self, id: VmId, stage: Stage) {
         let vm = &mut self.vms[id.index()];
         self.in_stage[vm.stage as usize] -= 1;
         self.in_stage[stage as usize] += 1;
         vm.stage = stage;
-        self.file_chore(id, None);
+        self.update_pending(id, None);
     }
 
-    /// Puts a VM in line for the chore that it now needs, at `rank` if one is given. Otherwise it
+    /// Puts a VM in a queue for the pending operation that it now needs, at `rank` if one is given. Otherwise it
     /// keeps its place, or joins with the longest broken first.
     #[inline(always)]
-    pub(super) fn file_chore(&mut self, id: VmId, rank: Option<u64>) {
+    pub(super) fn update_pending(&mut self, id: VmId, rank: Option<u64>) {
         let vm = &mut self.vms[id.index()];
-        let chore = vm.next_chore(&self.settings);
-        if chore == vm.chore.map(|(chore, _)| chore) {
+        let pending = vm.next_operation(&self.settings);
+        if pending == vm.pending.map(|(pending, _)| pending) {
             return;
         }
-        let lines = &mut self.zones[vm.zone].chores;
-        if let Some((old, rank)) = vm.chore.take() {
-            lines[old as usize].leave(Ticket { rank, vm: id });
-            self.with_chore[old as usize] -= 1;
+        let queues = &mut self.zones[vm.zone].operations;
+        if let Some((old, rank)) = vm.pending.take() {
+            queues[old as usize].remove(QueueKey { rank, vm: id });
+            self.with_pending[old as usize] -= 1;
         }
-        if let Some(chore) = chore {
-            let usual = if vm.class.is_broken() { vm.ticket() } else { Ticket::last(id) };
+        if let Some(pending) = pending {
+            let usual = if vm.class.is_broken() { vm.queue_key() } else { QueueKey::last(id) };
             let rank = rank.unwrap_or(usual.rank);
-            lines[chore as usize].join(Ticket { rank, vm: id });
-            self.with_chore[chore as usize] += 1;
-            vm.chore = Some((chore, rank));
+            queues[pending as usize].insert(QueueKey { rank, vm: id });
+            self.with_pending[pending as usize] += 1;
+            vm.pending = Some((pending, rank));
         }
     }
 }

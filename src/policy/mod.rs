@@ -26,12 +26,12 @@
 mod action;
 mod budget;
 mod group;
-mod line;
 mod observation;
 mod orders;
 mod pass;
+mod queue;
+mod select;
 mod shares;
-mod turn;
 mod vm;
 mod wait;
 mod zone;

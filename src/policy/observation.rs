@@ -39,7 +39,7 @@ impl Group {
                 record.expired |= observation == Observation::Expired;
                 record.overdue |=
                     observation == Observation::MissedDeadline && record.stage == Stage::Verifying;
-                self.file_chore(vm, Some(now));
+                self.update_pending(vm, Some(now));
             }
         }
     }
@@ -50,7 +50,7 @@ impl Group {
             let outdated = &mut self.vms[id.index()].outdated;
             *outdated = (*outdated).max(Some(action));
             self.classify_if_running(id, 0);
-            self.file_chore(id, None);
+            self.update_pending(id, None);
         }
     }
 
@@ -81,16 +81,18 @@ impl Group {
                 vm.overdue = false;
                 self.set_stage(id, Stage::Verifying);
             }
-            Status::RunningActual | Status::RunningOutdated if coming_up => self.arrive(id, now),
-            Status::Stopped if vm.stage != Stage::Deleting => self.rest(id, now),
-            Status::Deleted => self.forget(id),
-            // The group entered the other statuses in its book when it gave the order.
+            Status::RunningActual | Status::RunningOutdated if coming_up => {
+                self.on_running(id, now)
+            }
+            Status::Stopped if vm.stage != Stage::Deleting => self.on_stopped(id, now),
+            Status::Deleted => self.remove_vm(id),
+            // The group recorded the other statuses when it gave the order.
             _ => {}
         }
     }
 
-    #[inline(always)]
-    fn arrive(&mut self, id: VmId, now: u64) {
+    #[inline]
+    fn on_running(&mut self, id: VmId, now: u64) {
         let vm = &mut self.vms[id.index()];
         vm.overdue = false;
         if vm.class == Class::New {
@@ -102,12 +104,12 @@ impl Group {
         self.set_stage(id, Stage::Running);
     }
 
-    #[inline(always)]
-    fn rest(&mut self, id: VmId, now: u64) {
+    #[inline]
+    fn on_stopped(&mut self, id: VmId, now: u64) {
         let vm = &mut self.vms[id.index()];
         (vm.healthy, vm.expired, vm.overdue) = (true, false, false);
         if !matches!(vm.stage, Stage::Stopping | Stage::Stopped | Stage::Updating) {
-            vm.why = Reason::FoundDown;
+            vm.down_reason = Reason::FoundDown;
             if vm.class != Class::New {
                 self.set_class(id, Class::Recovering, now);
             }
@@ -115,7 +117,7 @@ impl Group {
         self.set_stage(id, Stage::Stopped);
     }
 
-    #[inline(always)]
+    #[inline]
     fn classify_if_running(&mut self, id: VmId, now: u64) {
         let vm = &self.vms[id.index()];
         if vm.stage == Stage::Running {

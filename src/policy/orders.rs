@@ -1,6 +1,6 @@
-//! Gives an order, and enters it in the group's book so that the rest of the pass counts it.
+//! Gives an order, and records it in the group so that the rest of the pass counts it.
 
-use super::vm::{Chore, Class, Stage};
+use super::vm::{Class, PendingOperation, Stage};
 use super::{Action, Group, Operation, Reason, VmId};
 
 pub(super) struct Orders<'a> {
@@ -10,22 +10,25 @@ pub(super) struct Orders<'a> {
 
 impl Orders<'_> {
     pub fn create(&mut self, zone: usize, reason: Reason) {
-        let vm = self.group.enrol(zone, Stage::Creating, Class::New);
+        let vm = self.group.add_vm(zone, Stage::Creating, Class::New);
         self.give(Operation::Create, vm, reason);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn start(&mut self, vm: VmId) {
         self.group.set_stage(vm, Stage::Starting);
-        self.give(Operation::Start, vm, self.group.vms[vm.index()].why);
+        self.give(Operation::Start, vm, self.group.vms[vm.index()].down_reason);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn stop(&mut self, id: VmId, becomes: Class, reason: Reason) {
         let vm = &mut self.group.vms[id.index()];
-        vm.why = reason;
+        vm.down_reason = reason;
         // A VM that was not broken before has been since it expired.
-        let since = vm.chore.filter(|(chore, _)| *chore == Chore::Halt).map_or(0, |(_, at)| at);
+        let since = vm
+            .pending
+            .filter(|(pending, _)| *pending == PendingOperation::Stop)
+            .map_or(0, |(_, at)| at);
         self.group.set_class(id, becomes, since);
         self.group.set_stage(id, Stage::Stopping);
         self.give(Operation::Stop, id, reason);
@@ -39,10 +42,10 @@ impl Orders<'_> {
 
     /// Needs a stop permit if the VM's stage needs a stop.
     pub fn remove(&mut self, id: VmId, reason: Reason) {
-        self.group.dismiss(id);
+        self.group.mark_leaving(id);
         self.give(Operation::Retire, id, reason);
         let vm = &mut self.group.vms[id.index()];
-        vm.why = reason;
+        vm.down_reason = reason;
         if vm.stage.needs_a_stop() {
             self.stop(id, Class::Leaving, reason);
         } else if vm.stage != Stage::Stopping {
@@ -50,8 +53,8 @@ impl Orders<'_> {
         }
     }
 
-    /// Removes a VM in place of restarting it. Until its stand-in is running, the two hold the
-    /// take-out budget as one restart would.
+    /// Removes a VM in place of restarting it. Until its replacement is running, the two hold the
+    /// `max_unavailable` budget as one restart would.
     pub fn recreate(&mut self, id: VmId, reason: Reason) {
         let vm = &self.group.vms[id.index()];
         let (zone, was_member) = (vm.zone, vm.class != Class::New);
@@ -62,10 +65,10 @@ impl Orders<'_> {
 
     pub fn delete(&mut self, vm: VmId) {
         self.group.set_stage(vm, Stage::Deleting);
-        self.give(Operation::Delete, vm, self.group.vms[vm.index()].why);
+        self.give(Operation::Delete, vm, self.group.vms[vm.index()].down_reason);
     }
 
-    #[inline(always)]
+    #[inline]
     fn give(&mut self, operation: Operation, vm: VmId, reason: Reason) {
         let zone = self.group.vms[vm.index()].zone;
         self.actions.push(Action { operation, vm, zone, reason });

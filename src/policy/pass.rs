@@ -1,7 +1,7 @@
 //! One pass of the policy: its steps, in order.
 
 use super::orders::Orders;
-use super::vm::{Chore, Class};
+use super::vm::{Class, PendingOperation};
 use super::zone::Zone;
 use super::{Action, Group, HealingAction, Reason, UpdateAction};
 
@@ -17,11 +17,11 @@ pub fn decide(group: &mut Group, actions: &mut Vec<Action>) {
     let mut pass = Orders { group, actions };
     pass.finish_move();
     pass.finish_removals();
-    pass.halt_expired_and_overdue();
+    pass.stop_expired_and_overdue();
     pass.remove_excess_up_to(Class::Recovering);
     pass.restart_failed();
     if pass.remove_excess_up_to(Class::Fit) {
-        // An updating VM that has gone no longer holds the take-out budget.
+        // An updating VM that has gone no longer holds the `max_unavailable` budget.
         pass.restart_failed();
     }
     pass.cancel();
@@ -42,20 +42,20 @@ impl Orders<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn finish_removals(&mut self) {
-        while let Some(vm) = self.group.next_with(Chore::Delete, |_| true) {
+        while let Some(vm) = self.group.next_with(PendingOperation::Delete, |_| true) {
             self.delete(vm);
         }
     }
 
-    #[inline(always)]
-    fn halt_expired_and_overdue(&mut self) {
-        while let Some(id) = self.group.next_with(Chore::Halt, |_| true)
+    #[inline]
+    fn stop_expired_and_overdue(&mut self) {
+        while let Some(id) = self.group.next_with(PendingOperation::Stop, |_| true)
             && self.group.may_stop().is_ok()
         {
             let vm = &self.group.vms[id.index()];
-            match (vm.reason_to_halt(), vm.class) {
+            match (vm.reason_to_stop(), vm.class) {
                 (reason @ Reason::MissedDeadline, Class::New) => self.remove(id, reason),
                 (reason @ Reason::MissedDeadline, _) if self.group.replaces_overdue() => {
                     self.recreate(id, reason);
@@ -68,9 +68,9 @@ impl Orders<'_> {
         }
     }
 
-    /// Says whether it removed any. No removal needs the take-out budget: the VM has been
+    /// Says whether it removed any. No removal needs the `max_unavailable` budget: the VM has been
     /// replaced, or the target has shrunk.
-    #[inline(always)]
+    #[inline]
     fn remove_excess_up_to(&mut self, last: Class) -> bool {
         let mut removed = false;
         while self.group.overfull
@@ -86,7 +86,7 @@ impl Orders<'_> {
         removed
     }
 
-    #[inline(always)]
+    #[inline]
     fn restart_failed(&mut self) {
         while self.group.has(Class::Failed)
             && self.group.restarts_failed()
@@ -101,7 +101,7 @@ impl Orders<'_> {
     }
 
     /// A creation whose own VM has recovered goes on while another VM of its zone is broken.
-    #[inline(always)]
+    #[inline]
     fn cancel(&mut self) {
         while self.group.overfull
             && let Some(vm) = self.group.next_needless()
@@ -111,22 +111,22 @@ impl Orders<'_> {
     }
 
     /// A stopped VM is unavailable already, so `max_unavailable` does not apply.
-    #[inline(always)]
+    #[inline]
     fn start_stopped(&mut self) {
-        while let Some(vm) = self.group.next_with(Chore::Recreate, Zone::is_available) {
-            self.recreate(vm, self.group.vms[vm.index()].why);
+        while let Some(vm) = self.group.next_with(PendingOperation::Recreate, Zone::is_available) {
+            self.recreate(vm, self.group.vms[vm.index()].down_reason);
         }
-        while let Some(vm) = self.group.next_with(Chore::Update, |_| true) {
+        while let Some(vm) = self.group.next_with(PendingOperation::Update, |_| true) {
             self.apply_template(vm);
         }
-        while let Some(vm) = self.group.next_with(Chore::Start, Zone::is_available)
+        while let Some(vm) = self.group.next_with(PendingOperation::Start, Zone::is_available)
             && self.group.may_start().is_ok()
         {
             self.start(vm);
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn grow(&mut self) {
         let lacks = |zone: &Zone| zone.staying() < zone.share && zone.is_available();
         while self.group.underfull
@@ -137,7 +137,7 @@ impl Orders<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn update(&mut self) {
         let is_short = |zone: &Zone| zone.shortfall() > 0 && zone.is_available();
         while self.group.has(Class::Outdated)
@@ -154,7 +154,7 @@ impl Orders<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn expand(&mut self) {
         while self.group.settings.max_expansion > 0
             && self.group.may_create().is_ok()

@@ -40,11 +40,11 @@ impl Group {
             .iter()
             .flat_map(|zone| {
                 let broken =
-                    zone.line(Class::Failed).iter().chain(zone.line(Class::Recovering).iter());
+                    zone.queue(Class::Failed).iter().chain(zone.queue(Class::Recovering).iter());
                 // Those in excess go without a shrink.
-                broken.skip(zone.excess() as usize).map(|ticket| &self.vms[ticket.vm.index()])
+                broken.skip(zone.excess() as usize).map(|key| &self.vms[key.vm.index()])
             })
-            .map(|vm| (vm.class, vm.ticket(), vm.zone))
+            .map(|vm| (vm.class, vm.queue_key(), vm.zone))
             .collect();
         broken.sort_unstable();
         broken.into_iter().map(|(.., zone)| zone).collect()
@@ -104,7 +104,7 @@ impl Group {
         zone.recreating = zone.recreating.min(zone.vacancies());
         let shares = || self.zones.iter().map(|zone| zone.share);
         self.uneven = shares().max() > shares().min().map(|least| least + 1);
-        self.weigh_zones();
+        self.update_balance();
     }
 
     fn move_share(&mut self, zone: Option<usize>, step: i32) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::line::Ticket;
+use super::queue::QueueKey;
 use super::{HealingAction, Reason, Settings, Strategy, UpdateAction};
 
 /// A VM of one [`Group`](super::Group). Older VMs sort first.
@@ -20,6 +20,7 @@ impl VmId {
     }
 
     /// A small index that no other existing VM has. A later VM reuses it.
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as u32 as usize
     }
@@ -47,7 +48,7 @@ pub(super) enum Stage {
     Gone,
 }
 
-/// Where a VM stands with the policy. An excess is picked in this order.
+/// How the policy classifies a VM. An excess is picked in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
     /// Running, with an unhealthy verdict.
@@ -68,9 +69,9 @@ pub(super) enum Class {
 
 /// What a VM needs next, whatever the rest of the group is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Chore {
-    /// A stop that needs no take-out budget: it has expired or missed a deadline.
-    Halt,
+pub(super) enum PendingOperation {
+    /// A stop that needs no `max_unavailable` budget: it has expired or missed a deadline.
+    Stop,
     Delete,
     Recreate,
     Update,
@@ -88,20 +89,20 @@ impl Stage {
 
 impl Class {
     pub const COUNT: usize = Self::Leaving as usize + 1;
-    /// Fit and leaving VMs wait for nothing, so only the classes before them are kept in line.
-    pub const IN_LINE: usize = Self::Fit as usize;
+    /// Fit and leaving VMs wait for nothing, so only the classes before them are kept in a queue.
+    pub const QUEUED: usize = Self::Fit as usize;
 
     pub fn is_broken(self) -> bool {
         matches!(self, Self::Failed | Self::Recovering)
     }
 }
 
-impl Chore {
+impl PendingOperation {
     pub const COUNT: usize = Self::Start as usize + 1;
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Vm {
+pub(super) struct VmRecord {
     pub id: VmId,
     pub zone: usize,
     pub stage: Stage,
@@ -113,12 +114,12 @@ pub(super) struct Vm {
     /// When it broke; 0 while it is not broken.
     pub broken_since: u64,
     /// Why it last went down, which is also why it is brought back or deleted.
-    pub why: Reason,
-    /// Its chore, and its rank in the line for it.
-    pub chore: Option<(Chore, u64)>,
+    pub down_reason: Reason,
+    /// Its pending operation, and its rank in the queue for it.
+    pub pending: Option<(PendingOperation, u64)>,
 }
 
-impl Vm {
+impl VmRecord {
     pub fn new(id: VmId, zone: usize, stage: Stage, class: Class) -> Self {
         Self {
             id,
@@ -130,14 +131,14 @@ impl Vm {
             expired: false,
             overdue: false,
             broken_since: 0,
-            why: Reason::BelowShare,
-            chore: None,
+            down_reason: Reason::BelowShare,
+            pending: None,
         }
     }
 
-    /// Its place in the line of its class.
-    pub fn ticket(&self) -> Ticket {
-        Ticket { rank: self.broken_since, vm: self.id }
+    /// Its place in the queue of its class.
+    pub fn queue_key(&self) -> QueueKey {
+        QueueKey { rank: self.broken_since, vm: self.id }
     }
 
     pub fn class_when_running(&self, settings: &Settings) -> Class {
@@ -150,23 +151,25 @@ impl Vm {
         }
     }
 
-    #[inline(always)]
-    pub fn next_chore(&self, settings: &Settings) -> Option<Chore> {
+    #[inline]
+    pub fn next_operation(&self, settings: &Settings) -> Option<PendingOperation> {
         match self.stage {
-            Stage::Verifying | Stage::Running if self.expired || self.overdue => Some(Chore::Halt),
+            Stage::Verifying | Stage::Running if self.expired || self.overdue => {
+                Some(PendingOperation::Stop)
+            }
             Stage::Stopped => match (self.class, settings.auto_healing_action, self.outdated) {
-                (Class::Leaving, ..) => Some(Chore::Delete),
+                (Class::Leaving, ..) => Some(PendingOperation::Delete),
                 (Class::Recovering, HealingAction::None, _) => None,
                 (Class::Recovering, HealingAction::Recreate, _)
-                | (.., Some(UpdateAction::Recreate)) => Some(Chore::Recreate),
-                (.., Some(UpdateAction::Restart)) => Some(Chore::Update),
-                (.., None) => Some(Chore::Start),
+                | (.., Some(UpdateAction::Recreate)) => Some(PendingOperation::Recreate),
+                (.., Some(UpdateAction::Restart)) => Some(PendingOperation::Update),
+                (.., None) => Some(PendingOperation::Start),
             },
             _ => None,
         }
     }
 
-    pub fn reason_to_halt(&self) -> Reason {
+    pub fn reason_to_stop(&self) -> Reason {
         if self.overdue { Reason::MissedDeadline } else { Reason::Expired }
     }
 }

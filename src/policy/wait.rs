@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::budget::Leave;
-use super::vm::{Chore, Class};
+use super::budget::Permit;
+use super::vm::{Class, PendingOperation};
 use super::zone::Zone;
 use super::{Group, Operation, Reason, VmId};
 
@@ -52,70 +52,88 @@ pub enum Hold {
 pub fn waits(group: &Group) -> Vec<Wait> {
     let mut waits = Vec::new();
     for (index, zone) in group.zones.iter().enumerate().filter(|_| !group.paused) {
-        let mut note = |vm: Option<VmId>, operation, reason, leave: Leave| {
-            waits.extend(leave.err().map(|hold| Wait { vm, zone: index, operation, reason, hold }));
+        let mut add = |vm: Option<VmId>, operation, reason, permit: Permit| {
+            waits.extend(permit.err().map(|hold| Wait {
+                vm,
+                zone: index,
+                operation,
+                reason,
+                hold,
+            }));
         };
-        waits_to_stop(group, zone, |vm, reason, leave| {
-            note(Some(vm), Operation::Stop, reason, leave)
+        waits_to_stop(group, zone, |vm, reason, permit| {
+            add(Some(vm), Operation::Stop, reason, permit)
         });
 
         let to_start = zone.may_power_on().and(group.may_start());
-        for (chore, operation) in
-            [(Chore::Recreate, Operation::Delete), (Chore::Start, Operation::Start)]
-        {
-            for ticket in zone.chore(chore).iter() {
-                note(Some(ticket.vm), operation, group.vms[ticket.vm.index()].why, to_start);
+        for (pending, operation) in [
+            (PendingOperation::Recreate, Operation::Delete),
+            (PendingOperation::Start, Operation::Start),
+        ] {
+            for key in zone.pending(pending).iter() {
+                add(Some(key.vm), operation, group.vms[key.vm.index()].down_reason, to_start);
             }
         }
 
         let to_create = zone.may_power_on().and(group.may_create());
         if zone.staying() < zone.share {
-            note(None, Operation::Create, zone.reason_to_grow(), to_create);
+            add(None, Operation::Create, zone.reason_to_grow(), to_create);
         }
         if group.settings.max_expansion > 0 {
-            for (ticket, reason) in zone.uncovered(&group.settings) {
-                note(Some(ticket.vm), Operation::Create, reason, to_create);
+            for (key, reason) in zone.uncovered(&group.settings) {
+                add(Some(key.vm), Operation::Create, reason, to_create);
             }
         }
     }
     waits
 }
 
-fn waits_to_stop(group: &Group, zone: &Zone, mut note: impl FnMut(VmId, Reason, Leave)) {
-    for ticket in zone.chore(Chore::Halt).iter() {
-        note(ticket.vm, group.vms[ticket.vm.index()].reason_to_halt(), group.may_stop());
+fn waits_to_stop(group: &Group, zone: &Zone, mut add: impl FnMut(VmId, Reason, Permit)) {
+    for key in zone.pending(PendingOperation::Stop).iter() {
+        add(key.vm, group.vms[key.vm.index()].reason_to_stop(), group.may_stop());
     }
     let mut in_excess = [0; Class::COUNT];
     for vm in group.excess(zone, true) {
         in_excess[vm.class as usize] += 1;
-        note(vm.id, zone.reason_for_excess(), group.may_stop());
+        add(vm.id, zone.reason_for_excess(), group.may_stop());
     }
     for vm in zone.needless() {
-        note(vm, Reason::NotNeeded, group.may_stop());
+        add(vm, Reason::NotNeeded, group.may_stop());
     }
-    let mut note_the_rest = |class: Class, reason, leave: Leave| {
-        for ticket in zone.line(class).iter().skip(in_excess[class as usize]) {
-            note(ticket.vm, reason, zone.may_power_on().and(leave));
+    let mut add_the_rest = |class: Class, reason, permit: Permit| {
+        for key in zone.queue(class).iter().skip(in_excess[class as usize]) {
+            add(key.vm, reason, zone.may_power_on().and(permit));
         }
     };
     if group.restarts_failed() {
-        note_the_rest(Class::Failed, Reason::Unhealthy, group.may_take_out_failed());
+        add_the_rest(Class::Failed, Reason::Unhealthy, group.may_take_out_failed());
     }
     if group.settings.max_unavailable > 0 && zone.shortfall() > 0 {
-        note_the_rest(Class::Outdated, Reason::Outdated, group.may_take_out_outdated());
+        add_the_rest(Class::Outdated, Reason::Outdated, group.may_take_out_outdated());
+    }
+}
+
+impl Hold {
+    /// Its name in a trace, where an outage counts as a lack of capacity.
+    pub(crate) fn code(self) -> &'static str {
+        match self {
+            Self::MaxUnavailable => "max_unavailable",
+            Self::MaxExpansion => "max_expansion",
+            Self::MaxCreating => "max_creating",
+            Self::MaxDeleting => "max_deleting",
+            Self::Capacity | Self::ZoneOutage => "capacity",
+            Self::Quota => "quota",
+        }
     }
 }
 
 impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            Self::MaxUnavailable => "max_unavailable",
-            Self::MaxExpansion => "max_expansion",
-            Self::MaxCreating => "max_creating",
-            Self::MaxDeleting => "max_deleting",
             Self::Capacity => "a lack of capacity in the zone",
             Self::ZoneOutage => "the zone's outage",
             Self::Quota => "the quota",
+            limit => limit.code(),
         })
     }
 }

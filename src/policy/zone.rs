@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::line::{Line, Ticket};
-use super::vm::{Chore, Class};
+use super::queue::{QueueKey, VmQueue};
+use super::vm::{Class, PendingOperation};
 use super::{Healing, HealingAction, Reason, Settings, VmId};
 
 /// Whether a zone can power VMs on.
@@ -24,12 +24,12 @@ pub(super) struct Zone {
     pub state: ZoneState,
     pub share: u32,
     /// Every VM that is not leaving.
-    pub roster: BTreeSet<VmId>,
-    pub classes: [Line; Class::IN_LINE],
-    pub chores: [Line; Chore::COUNT],
+    pub staying: BTreeSet<VmId>,
+    pub classes: [VmQueue; Class::QUEUED],
+    pub operations: [VmQueue; PendingOperation::COUNT],
     /// How much of the excess is there because the share was lowered.
     pub shrunk_by: u32,
-    /// VMs deleted instead of being restarted, whose stand-ins are not running yet.
+    /// VMs deleted instead of being restarted, whose replacements are not running yet.
     pub recreating: u32,
 }
 
@@ -38,20 +38,20 @@ impl Zone {
         self.state == ZoneState::Available
     }
 
-    pub fn line(&self, class: Class) -> &Line {
+    pub fn queue(&self, class: Class) -> &VmQueue {
         &self.classes[class as usize]
     }
 
-    pub fn chore(&self, chore: Chore) -> &Line {
-        &self.chores[chore as usize]
+    pub fn pending(&self, pending: PendingOperation) -> &VmQueue {
+        &self.operations[pending as usize]
     }
 
     pub fn count(&self, class: Class) -> u32 {
-        self.line(class).len()
+        self.queue(class).len()
     }
 
     pub fn staying(&self) -> u32 {
-        self.roster.len() as u32
+        self.staying.len() as u32
     }
 
     /// VMs that are neither new nor leaving.
@@ -82,7 +82,7 @@ impl Zone {
     /// New VMs that the zone has no use for, the youngest first.
     pub fn needless(&self) -> impl Iterator<Item = VmId> {
         let count = self.sound().saturating_sub(self.share) as usize;
-        self.line(Class::New).iter().rev().take(count).map(|ticket| ticket.vm)
+        self.queue(Class::New).iter().rev().take(count).map(|key| key.vm)
     }
 
     pub fn reason_for_excess(&self) -> Reason {
@@ -102,27 +102,24 @@ impl Zone {
     ///
     /// With a share of 6, 2 fit VMs, 2 failed and 3 new, two of the new ones fill vacancies. The
     /// third covers the VM that failed first, which leaves the other.
-    pub fn uncovered(&self, settings: &Settings) -> impl Iterator<Item = (Ticket, Reason)> {
+    pub fn uncovered(&self, settings: &Settings) -> impl Iterator<Item = (QueueKey, Reason)> {
         let heals = settings.auto_healing_action != HealingAction::None;
         let races = settings.healing == Healing::Race;
-        let line_if =
-            |wanted, class| self.line(class).iter().take_while(move |_| wanted).peekable();
-        let mut failed = line_if(heals, Class::Failed);
-        let mut recovering = line_if(heals && races, Class::Recovering);
+        let queue_if =
+            |wanted, class| self.queue(class).iter().take_while(move |_| wanted).peekable();
+        let mut failed = queue_if(heals, Class::Failed);
+        let mut recovering = queue_if(heals && races, Class::Recovering);
         let broken = std::iter::from_fn(move || match (failed.peek(), recovering.peek()) {
             (Some(first), Some(other)) if other < first => recovering.next(),
             _ => failed.next().or_else(|| recovering.next()),
         });
-        let outdated = self.line(Class::Outdated).iter();
+        let outdated = self.queue(Class::Outdated).iter();
 
         let covered = self.count(Class::New).saturating_sub(self.vacancies());
         let as_good_as_fit = if races { 0 } else { self.count(Class::Recovering) };
         broken
-            .map(|ticket| (ticket, Reason::ReplacesBroken(ticket.vm)))
-            .chain(
-                outdated
-                    .map(|ticket| (Ticket::last(ticket.vm), Reason::ReplacesOutdated(ticket.vm))),
-            )
+            .map(|key| (key, Reason::ReplacesBroken(key.vm)))
+            .chain(outdated.map(|key| (QueueKey::last(key.vm), Reason::ReplacesOutdated(key.vm))))
             .skip(covered as usize)
             .take(self.shortfall().saturating_sub(as_good_as_fit) as usize)
     }

@@ -7,4 +7,5 @@ pub(crate) mod html;
 pub(crate) mod lint;
 pub(crate) mod results;
 pub(crate) mod timeline;
+mod wording;
 pub(crate) mod words;

@@ -1,9 +1,9 @@
-//! How a VM's application really behaves, and the faults that make it so.
+//! How a VM's application really behaves.
 
 use crate::model::time::NEVER;
-use crate::model::{Check, Cure, FaultKind, Millis};
+use crate::model::{Check, FaultKind, Millis};
 
-/// What becomes of a request or a probe.
+/// What happens to a request or a probe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Answer(Millis);
 
@@ -27,7 +27,7 @@ impl Answer {
 
     /// Whether a probe passes, and how long after it was sent that is known.
     #[inline]
-    pub fn to(self, check: &Check) -> (bool, Millis) {
+    pub fn probe(self, check: &Check) -> (bool, Millis) {
         match self {
             Self::REFUSAL => (false, 0),
             Self(latency) => (latency <= check.timeout, latency.min(check.timeout)),
@@ -57,7 +57,7 @@ impl App {
 
     /// Of several faults at once, the worst holds.
     #[inline]
-    pub fn suffer(&mut self, fault: FaultKind) {
+    pub fn apply_fault(&mut self, fault: FaultKind) {
         let answer = match fault {
             FaultKind::Exit => Answer::REFUSAL,
             FaultKind::Slow { latency } => Answer::after(latency),
@@ -71,35 +71,5 @@ impl App {
             _ => Answer::SILENCE,
         };
         self.answer = self.answer.max(answer);
-    }
-}
-
-/// A fault of an application, while it lasts.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Affliction {
-    pub kind: FaultKind,
-    pub cure: Cure,
-    /// The zone that a shared fault is confined to.
-    pub zone: Option<usize>,
-    pub until: Millis,
-}
-
-impl Affliction {
-    /// A repeat only prolongs the fault, so that a list never grows with time.
-    #[inline(always)]
-    pub fn add_to(self, afflictions: &mut Vec<Self>) {
-        match afflictions.iter_mut().find(|other| Self { until: self.until, ..**other } == self) {
-            Some(same) => same.until = same.until.max(self.until),
-            None => afflictions.push(self),
-        }
-    }
-
-    pub fn reaches(&self, zone: usize) -> bool {
-        self.zone.is_none_or(|only| only == zone)
-    }
-
-    /// Flaky probes leave the application as good as it was.
-    pub fn is_real(&self) -> bool {
-        !matches!(self.kind, FaultKind::Flaky { .. })
     }
 }

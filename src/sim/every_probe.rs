@@ -6,13 +6,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::app::{Answer, App, Flakiness};
-use super::flakes::Flakes;
-use super::probe::{Forecast, Prober};
-use super::random::Key;
+use super::checks::{Flakes, Forecast, Prober};
+use super::faults::Schedule;
+use super::observer::{GroupSnapshot, Observer, SimEvent};
+use super::random::RngKey;
 use super::run::Run;
-use super::{Level, Note, Observer, Simulator};
 use crate::model::time::NEVER;
-use crate::model::{Check, Millis};
+use crate::model::{Check, Config, Millis};
 use crate::scenario::Scenario;
 
 #[derive(Clone)]
@@ -28,12 +28,12 @@ struct EveryProbe {
 
 impl Default for EveryProbe {
     fn default() -> Self {
-        Self::start(&Check::default(), NEVER, None, App::OFF, Key::default())
+        Self::start(&Check::default(), NEVER, None, App::OFF, RngKey::default())
     }
 }
 
 impl Prober for EveryProbe {
-    fn start(_: &Check, first_probe: Millis, verdict: Option<bool>, app: App, key: Key) -> Self {
+    fn start(_: &Check, first_probe: Millis, verdict: Option<bool>, app: App, key: RngKey) -> Self {
         let flakes = Flakes::new(key, app.flakiness);
         Self {
             answer: app.answer,
@@ -46,7 +46,7 @@ impl Prober for EveryProbe {
         }
     }
 
-    fn meet(&mut self, _: &Check, _: Millis, app: &App) {
+    fn on_app_change(&mut self, _: &Check, _: Millis, app: &App) {
         self.answer = app.answer;
         self.flakes.set(app.flakiness);
     }
@@ -55,7 +55,7 @@ impl Prober for EveryProbe {
         self.unanswered.map_or(NEVER, |(time, _)| time).min(self.next_tick)
     }
 
-    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
+    fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passed)) = self.unanswered.take_if(|(time, _)| *time == now) {
             (self.passes, self.failures) =
                 if passed { (self.passes + 1, 0) } else { (0, self.failures + 1) };
@@ -65,7 +65,7 @@ impl Prober for EveryProbe {
         }
         self.next_tick += check.interval;
         if self.unanswered.is_none() {
-            let (mut passes, mut delay) = self.answer.to(check);
+            let (mut passes, mut delay) = self.answer.probe(check);
             if passes && self.flakes.passes_left() == Some(0) {
                 (passes, delay) = (false, check.timeout);
                 self.flakes.fail();
@@ -84,16 +84,16 @@ fn verdicts<P: Prober>(
     first: Option<bool>,
     changes: &[(Millis, App)],
 ) -> Vec<(Millis, bool)> {
-    let mut prober = P::start(check, 1, first, App::OFF, Key::default());
+    let mut prober = P::start(check, 1, first, App::OFF, RngKey::default());
     let (mut now, mut verdicts) = (0, Vec::new());
     for &(gap, app) in changes {
         now += gap;
         while let due = prober.due(check)
             && due <= now
         {
-            verdicts.extend(prober.wake(check, due).map(|verdict| (due, verdict)));
+            verdicts.extend(prober.on_timer(check, due).map(|verdict| (due, verdict)));
         }
-        prober.meet(check, now, &app);
+        prober.on_app_change(check, now, &app);
     }
     verdicts
 }
@@ -111,17 +111,18 @@ fn any_app() -> impl Strategy<Value = App> {
 struct Transcript(Vec<String>);
 
 impl Observer for Transcript {
-    fn note(&mut self, now: Millis, note: Note) {
-        self.0.push(format!("{now} {note:?}"));
+    fn on_event(&mut self, now: Millis, event: SimEvent) {
+        self.0.push(format!("{now} {event:?}"));
     }
 
-    fn span(&mut self, _: Millis, _: Millis, _: &Level) -> ControlFlow<()> {
+    fn on_span(&mut self, _: Millis, _: Millis, _: &GroupSnapshot) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
 }
 
-fn transcript<P: Prober>(simulator: &Simulator, seed: u64) -> Vec<String> {
-    Run::<_, P>::new(simulator, seed, 0, Transcript::default()).play().unwrap().0.0
+fn transcript<P: Prober>(config: &Config, seed: u64) -> Vec<String> {
+    let schedule = Schedule::new(&config.events);
+    Run::<_, P>::new(config, &schedule, seed, 0, Transcript::default()).finish().unwrap().0.0
 }
 
 fn any_scenario() -> impl Strategy<Value = String> {
@@ -188,8 +189,8 @@ proptest! {
 
     #[test]
     fn whole_runs_are_the_same(text in any_scenario(), seed: u64) {
-        let simulator = Simulator::new(text.parse::<Scenario>().unwrap().config());
-        let (fast, naive) = (transcript::<Forecast>(&simulator, seed), transcript::<EveryProbe>(&simulator, seed));
+        let scenario: Scenario = text.parse().unwrap();
+        let (fast, naive) = (transcript::<Forecast>(scenario.config(), seed), transcript::<EveryProbe>(scenario.config(), seed));
         prop_assert!(fast.len() > 30, "too little happened to tell");
         for (fast, naive) in fast.iter().zip(&naive) {
             prop_assert_eq!(fast, naive, "seed: {}\n{}", seed, text);

@@ -1,7 +1,5 @@
 //! Ways in which healing can be stalled or looping when a run ends.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::model::Status;
@@ -15,7 +13,7 @@ pub(crate) enum Finding {
     /// An application is too slow for good, but passes the group's check.
     CheckTooSoft,
     HealingOff,
-    /// No stall, since a pause ends. It tells why a VM is down.
+    /// Not a stall, since a pause ends. It explains why a VM is down.
     Paused,
     /// A VM will never leave this status, which has no deadline.
     Stuck(Status),
@@ -32,12 +30,7 @@ pub(crate) enum Finding {
 impl Finding {
     /// A name for programs.
     pub fn code(self) -> String {
-        let name = |hold| match hold {
-            Hold::Capacity => "capacity".to_owned(),
-            Hold::ZoneOutage => "zone_outage".to_owned(),
-            Hold::Quota => "quota".to_owned(),
-            limit => limit.to_string(),
-        };
+        let name = |hold: Hold| if hold == Hold::ZoneOutage { "zone_outage" } else { hold.code() };
         match self {
             Self::NoHealthCheck => "no_health_check".to_owned(),
             Self::CheckTooSoft => "check_too_soft".to_owned(),
@@ -80,50 +73,12 @@ impl Finding {
             .find(|finding| finding.code() == code)
     }
 
-    /// A limit stays spent only because of some other trouble, which is to be named before it.
+    /// A limit stays spent only because of some other problem, which is named first.
     pub fn is_consequence(self) -> bool {
         matches!(self, Self::HealingHeld(hold) | Self::UpdateHeld(hold) if hold != Hold::Quota)
     }
 
     pub fn is_loop(self) -> bool {
         matches!(self, Self::DeadlineLoop(_) | Self::FailureLoop)
-    }
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let deadline = |status| match status {
-            Status::OpeningTraffic => "max_opening_traffic_duration",
-            _ => "max_checking_health_duration",
-        };
-        match *self {
-            Self::NoHealthCheck => f.write_str(
-                "a failed application is never healed: the group has no health_check of its own",
-            ),
-            Self::CheckTooSoft => f.write_str(
-                "a VM too slow to serve is never healed: it passes the group's health_check",
-            ),
-            Self::HealingOff => {
-                f.write_str("a broken VM is never healed: auto_healing_action is none")
-            }
-            Self::Paused => f.write_str("a VM is down while the group is paused"),
-            Self::Stuck(status) => {
-                write!(f, "a VM is stuck in {status}, and no {} ends the wait", deadline(status))
-            }
-            Self::HealingHeld(hold) => {
-                write!(f, "a VM that the group needs is held back by {hold}")
-            }
-            Self::UpdateHeld(hold) => write!(f, "an update is held back by {hold}"),
-            Self::DeadlineLoop(status) => {
-                write!(f, "VMs miss {} in {status} again and again", deadline(status))
-            }
-            Self::FailureLoop => {
-                f.write_str("VMs fail their health_check again soon after each start")
-            }
-            Self::ScalerMisled => f.write_str(
-                "the overloaded group does not grow, as VMs that the balancer ejects look idle to \
-                 the autoscaler",
-            ),
-        }
     }
 }

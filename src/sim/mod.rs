@@ -1,60 +1,56 @@
-//! The simulator. It keeps the truth about a group, and tells the policy only what a status poll
+//! The simulator. It knows the true state of a group, and tells the policy only what a status poll
 //! or a probe has revealed.
+//!
+//! Each part owns its state. Only `run` connects them: see `docs/architecture.md`.
 
 mod app;
-mod autoscale;
-mod calendar;
+mod autoscaler;
 mod checks;
-mod cloud;
+mod controller;
 mod diagnosis;
-mod engine;
 #[cfg(test)]
 mod every_probe;
 mod faults;
 mod finding;
-mod flakes;
-mod lifecycle;
-mod note;
-mod orders;
-mod preemptible;
-mod probe;
-mod queue;
+mod fleet;
+mod observer;
 mod random;
 mod run;
-mod scaling_rules;
-mod slots;
+mod timers;
 mod traffic;
-mod vm;
 
-pub(crate) use diagnosis::Ending;
+pub(crate) use diagnosis::Diagnosis;
 pub(crate) use finding::Finding;
-pub(crate) use note::{Change, Level, Note, Observer, Why};
+pub(crate) use observer::{
+    Cause, Change, Condition, GroupSnapshot, Observer, Route, SimEvent, VmSnapshot,
+};
 pub(crate) use run::Runaway;
 
 use crate::model::Config;
 
-/// A config, made ready to be run on any seed.
+/// A config, prepared to be run on any seed.
 pub(crate) struct Simulator {
     config: Config,
-    plan: calendar::Plan,
+    schedule: faults::Schedule,
 }
 
 impl Simulator {
     pub fn new(config: &Config) -> Self {
-        Self { config: config.clone(), plan: calendar::Plan::new(&config.events) }
+        Self { config: config.clone(), schedule: faults::Schedule::new(&config.events) }
     }
 
     pub fn config(&self) -> &Config {
         &self.config
     }
 
-    /// Plays one run to the observer.
+    /// Simulates one run, and reports it to the observer.
     pub fn run<O: Observer>(
         &self,
         seed: u64,
         run: u64,
         observer: O,
-    ) -> Result<(O, Ending), Runaway> {
-        run::Run::<O, probe::Forecast>::new(self, seed, run, observer).play()
+    ) -> Result<(O, Diagnosis), Runaway> {
+        run::Run::<O, checks::Forecast>::new(&self.config, &self.schedule, seed, run, observer)
+            .finish()
     }
 }

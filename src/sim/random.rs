@@ -11,7 +11,7 @@ use crate::model::time::LONGEST;
 use crate::model::{Distribution, Millis};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Key(u64);
+pub(super) struct RngKey(u64);
 
 /// What a key is for. The numbers are part of every result, so new ones go at the end.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub(super) enum Purpose {
     Offspring,
 }
 
-impl Key {
+impl RngKey {
     pub fn of_run(seed: u64, run: u64) -> Self {
         Self::default().with(seed).with(run)
     }
@@ -75,7 +75,7 @@ impl Key {
         self.below(STEPS) as f64 / STEPS as f64
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn draw(self, purpose: Purpose, distribution: &Distribution) -> Millis {
         match distribution {
             Distribution::Constant(time) => *time,
@@ -104,7 +104,7 @@ impl Key {
 }
 
 /// Rounds down, to `LONGEST` at most. The processor converts to and from i64 faster than u64.
-#[inline(always)]
+#[inline]
 pub(super) fn whole_millis(time: f64) -> Millis {
     (time as i64 as Millis).min(LONGEST)
 }
@@ -126,7 +126,7 @@ mod tests {
         ];
         for (distribution, mean) in means {
             let draws =
-                (0..200_000).map(|run| Key::of_run(1, run).draw(Purpose::Boot, &distribution));
+                (0..200_000).map(|run| RngKey::of_run(1, run).draw(Purpose::Boot, &distribution));
             let measured = draws.sum::<u64>() as f64 / 200_000.0;
             assert!((measured / mean - 1.0).abs() < 0.007, "{distribution:?} gave {measured}");
         }
@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn an_enormous_draw_is_capped() {
         let wild = Distribution::Lognormal { median: LONGEST, sigma: 1e6 };
-        let longest = (0..100).map(|run| Key::of_run(1, run).draw(Purpose::Boot, &wild)).max();
+        let longest = (0..100).map(|run| RngKey::of_run(1, run).draw(Purpose::Boot, &wild)).max();
         assert_eq!(longest, Some(LONGEST));
     }
 }

@@ -15,6 +15,24 @@ const LEVELS: [&[&str]; 9] = [
     &["cli"],
 ];
 
+/// A part of `sim` imports only from those before it, so there is no circle.
+const SIM_PARTS: [&str; 14] = [
+    "app",
+    "random",
+    "timers",
+    "observer",
+    "finding",
+    "fleet",
+    "faults",
+    "checks",
+    "traffic",
+    "autoscaler",
+    "controller",
+    "diagnosis",
+    "run",
+    "every_probe",
+];
+
 fn level_of(module: &str) -> usize {
     let level = LEVELS.iter().position(|modules| modules.contains(&module));
     level.unwrap_or_else(|| panic!("`{module}` has no level"))
@@ -36,6 +54,29 @@ fn a_module_imports_from_lower_levels_alone() {
                 let allowed = used == module || level_of(used) < level_of(module);
                 assert!(allowed, "{} imports {used}", path.display());
             }
+        }
+    }
+}
+
+#[test]
+fn a_part_of_the_simulator_imports_from_earlier_parts_alone() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/sim");
+    let rank = |part: &str| SIM_PARTS.iter().position(|other| *other == part);
+    for path in sources_in(&root).into_iter().filter(|path| *path != root.join("mod.rs")) {
+        let name = path.strip_prefix(&root).unwrap().with_extension("");
+        let part = name.iter().next().unwrap().to_str().unwrap();
+        let own = rank(part).unwrap_or_else(|| panic!("`{part}` is not in SIM_PARTS"));
+        let is_top = name.iter().count() == 1 || name.ends_with("mod");
+        let source = fs::read_to_string(&path).unwrap();
+        let source =
+            source.replace(if is_top { "super::" } else { "super::super::" }, "crate::sim::");
+        for rest in source.split("crate::sim::").skip(1).filter(|rest| !rest.starts_with('*')) {
+            let used = rest.split(|c: char| !c.is_alphabetic() && c != '_').next().unwrap();
+            assert!(
+                rank(used).is_some_and(|used| used < own),
+                "{} imports `{used}`",
+                path.display()
+            );
         }
     }
 }

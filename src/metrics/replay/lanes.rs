@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use super::{Incident, Lane, Levels, Note, VmState, Window, caption, is_roll_call};
-use crate::metrics::{Change, Entry, Level, Row, Why};
+use super::{Incident, Lane, Levels, Note, VmState, Window, is_initial_row};
+use crate::metrics::{Cause, Change, GroupSnapshot, TraceEntry, TraceRow};
 use crate::model::{Millis, Status};
-use crate::policy::{Operation, Reason};
+use crate::policy::{Operation, Wait};
 
 const MOST_LANES: usize = 36;
 /// Up to this many lanes, VMs to which nothing happened get one too.
@@ -18,21 +18,20 @@ pub(super) struct Recorder {
     window: Window,
     opened: bool,
     /// The last before the window.
-    level: Option<Level>,
+    level: Option<GroupSnapshot>,
     levels: Levels,
     /// Those that exist.
-    vms: BTreeMap<u32, Vm>,
+    vms: BTreeMap<u32, TrackedVm>,
     /// By `precedence`.
     lanes: BTreeMap<u64, Lane>,
     affected: u64,
     notes: Vec<Note>,
 }
 
-struct Vm {
+struct TrackedVm {
     zone: usize,
     state: VmState,
-    /// What it waits for is a replacement, and not a turn of its own.
-    awaits_replacement: bool,
+    waits: Vec<Wait>,
     affected: bool,
 }
 
@@ -48,8 +47,8 @@ impl Recorder {
         Self { window, opened: false, level: None, levels, vms, lanes, affected: 0, notes }
     }
 
-    pub fn take(&mut self, entry: Entry) -> ControlFlow<()> {
-        let (Entry::Row(Row { time, .. }) | Entry::Level(time, _)) = entry;
+    pub fn take(&mut self, entry: TraceEntry) -> ControlFlow<()> {
+        let time = entry.time();
         if time >= self.levels.to {
             return ControlFlow::Break(());
         }
@@ -61,9 +60,12 @@ impl Recorder {
             self.open();
         }
         match entry {
-            Entry::Level(_, level) if self.opened => self.levels.set(time, level),
-            Entry::Level(_, level) => self.level = Some(level),
-            Entry::Row(row) => self.take_row(row),
+            TraceEntry::Group(_, level) if self.opened => self.levels.set(time, level),
+            TraceEntry::Group(_, level) => self.level = Some(level),
+            TraceEntry::Row(row) => self.take_row(row),
+            TraceEntry::WaitEnded(_, wait) => {
+                wait.vm.inspect(|vm| self.update(vm.number(), time, |vm| vm.end_wait(wait)));
+            }
         }
         ControlFlow::Continue(())
     }
@@ -102,11 +104,11 @@ impl Recorder {
         idle.collect::<Vec<_>>().into_iter().for_each(|number| self.admit(number));
     }
 
-    fn take_row(&mut self, row: Row) {
-        let shown = self.opened && !is_roll_call(&row);
+    fn take_row(&mut self, row: TraceRow) {
+        let shown = self.opened && !is_initial_row(&row);
         if let Some(number) = row.vm {
             let is_new = !self.vms.contains_key(&number);
-            self.vms.entry(number).or_insert_with(|| Vm::first_seen(&row));
+            self.vms.entry(number).or_insert_with(|| TrackedVm::first_seen(&row));
             if shown {
                 self.admit(number);
             }
@@ -115,13 +117,8 @@ impl Recorder {
             }
             self.update(number, row.time, |vm| vm.apply(&row));
         }
-        if let Why::Ordered(_, Reason::ReplacesBroken(old) | Reason::ReplacesOutdated(old)) =
-            row.reason
-        {
-            self.update(old.number(), row.time, Vm::get_replacement);
-        }
         if shown && row.vm.is_none_or(|number| self.lanes.contains_key(&precedence(number))) {
-            let (what, why) = (caption(row.change), row.reason.to_string());
+            let (what, why) = (row.change.to_string(), row.cause.to_string());
             self.notes.push(Note { time: row.time, vm: row.vm, zone: row.zone, what, why });
         }
     }
@@ -154,7 +151,7 @@ impl Recorder {
         }
     }
 
-    fn update(&mut self, number: u32, time: Millis, change: impl FnOnce(&mut Vm)) {
+    fn update(&mut self, number: u32, time: Millis, change: impl FnOnce(&mut TrackedVm)) {
         let Some(vm) = self.vms.get_mut(&number) else { return };
         change(vm);
         if let Some(Lane { states, .. }) = self.lanes.get_mut(&precedence(number)) {
@@ -169,38 +166,37 @@ impl Recorder {
     }
 }
 
-impl Vm {
-    fn first_seen(row: &Row) -> Self {
+impl TrackedVm {
+    fn first_seen(row: &TraceRow) -> Self {
         let state =
-            VmState { status: Status::RunningActual, serving: is_roll_call(row), waiting: None };
-        Self { zone: row.zone.unwrap_or(0), state, awaits_replacement: false, affected: false }
+            VmState { status: Status::RunningActual, serving: is_initial_row(row), waiting: None };
+        Self { zone: row.zone.unwrap_or(0), state, waits: Vec::new(), affected: false }
     }
 
     fn lane(&self, vm: u32, from: Millis) -> Lane {
         Lane { vm, zone: self.zone, states: vec![(from, self.state.clone())] }
     }
 
-    /// No row says that a wait is over, so that is told from what happens next.
-    fn apply(&mut self, row: &Row) {
-        let state = &mut self.state;
-        match (row.change, row.reason) {
-            (Change::Status(status), _) => (state.status, state.waiting) = (status, None),
-            (Change::Health(true), _) => state.waiting = None,
-            (Change::Serving(serving), _) => state.serving = serving,
-            (Change::Waiting(_), Why::Held(wait)) => {
-                let for_replacement = wait.operation == Operation::Create;
-                if !for_replacement || (state.status.is_running() && state.waiting.is_none()) {
-                    state.waiting = Some(row.change.value());
-                    self.awaits_replacement = for_replacement;
-                }
-            }
-            _ => {}
+    fn apply(&mut self, row: &TraceRow) {
+        if let Some(vm) = row.state {
+            self.state.status = if let Change::Status(new) = row.change { new } else { vm.status };
+            self.state.serving = vm.serving;
         }
+        if let Cause::Held(wait) = row.cause {
+            self.waits.push(wait);
+        }
+        self.show_wait();
     }
 
-    fn get_replacement(&mut self) {
-        if self.awaits_replacement {
-            self.state.waiting = None;
-        }
+    fn end_wait(&mut self, ended: Wait) {
+        self.waits.retain(|wait| (wait.operation, wait.hold) != (ended.operation, ended.hold));
+        self.show_wait();
+    }
+
+    /// Its own wait comes first. One for a replacement is shown only while nothing else is done.
+    fn show_wait(&mut self) {
+        let own = self.waits.iter().find(|wait| wait.operation != Operation::Create);
+        let shown = own.or(self.waits.first().filter(|_| self.state.status.is_running()));
+        self.state.waiting = shown.map(|wait| wait.hold.code().to_owned());
     }
 }

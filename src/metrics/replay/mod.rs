@@ -14,14 +14,14 @@ pub(crate) use curve::Curve;
 pub(crate) use recording::{Incident, Lane, Levels, Note, Recording, VmState};
 pub(crate) use window::Window;
 
-use super::{Change, Entry, Level, Row, trace_explaining};
+use super::{Change, GroupSnapshot, TraceEntry, TraceRow, trace};
 use crate::model::{Millis, Status};
 use crate::sim::{Runaway, Simulator};
 
 pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recording, Runaway> {
     let mut whole = Levels { to: simulator.config().duration, ..Levels::default() };
-    let figures = trace_explaining(0..0, simulator, seed, run, &mut |entry| {
-        if let Entry::Level(time, level) = entry {
+    let figures = trace(0..0, simulator, seed, run, &mut |entry| {
+        if let TraceEntry::Group(time, level) = entry {
             whole.set(time, level);
         }
         ControlFlow::Continue(())
@@ -31,7 +31,7 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
         let window = Window::around(spell, simulator, seed, run)?;
         let explained = window.explained.clone();
         let mut recorder = lanes::Recorder::new(window);
-        trace_explaining(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
+        trace(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
         incident = Some(recorder.finish());
     }
     let lost_traffic_share = Some(figures.lost_traffic_share);
@@ -40,25 +40,13 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
 }
 
 /// Whether a row only says that a VM is there when the run begins.
-pub(crate) fn is_roll_call(row: &Row) -> bool {
+pub(crate) fn is_initial_row(row: &TraceRow) -> bool {
     row.time == 0
         && matches!(row.change, Change::Status(Status::RunningActual) | Change::Serving(true))
 }
 
-/// A change in a few words.
-pub(crate) fn caption(change: Change) -> String {
-    match change {
-        Change::Status(status) => status.to_string(),
-        Change::Serving(true) => "serving".to_owned(),
-        Change::Serving(false) => "not serving".to_owned(),
-        Change::Health(_) => format!("check: {}", change.value()),
-        Change::Waiting(_) => format!("waits: {}", change.value()),
-        _ => format!("{}: {}", change.event(), change.value()),
-    }
-}
-
 impl Levels {
-    fn set(&mut self, time: Millis, level: Level) {
+    fn set(&mut self, time: Millis, level: GroupSnapshot) {
         self.serving.set(time, level.serving.into());
         self.target.set(time, level.target.into());
         self.required.set(time, level.required.into());

@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use crate::metrics::{Change, Entry, Row, trace_explaining};
+use crate::metrics::{Change, TraceEntry, TraceRow, trace};
 use crate::model::Millis;
 use crate::model::time::{HOUR, MINUTE, NEVER, SECOND};
 use crate::sim::{Runaway, Simulator};
@@ -40,7 +40,7 @@ impl Window {
             passes_before: 0,
             passes_left: most_passes,
         };
-        trace_explaining(0..0, simulator, seed, run, &mut |entry| survey.take(entry))?;
+        trace(0..0, simulator, seed, run, &mut |entry| survey.take(entry))?;
 
         let short_since = survey.short_since.unwrap_or(began);
         let from = short_since.max(began.saturating_sub(REACH));
@@ -72,9 +72,9 @@ struct Survey {
 }
 
 impl Survey {
-    fn take(&mut self, entry: Entry) -> ControlFlow<()> {
+    fn take(&mut self, entry: TraceEntry) -> ControlFlow<()> {
         match entry {
-            Entry::Level(time, level) => {
+            TraceEntry::Group(time, level) => {
                 let short = level.serving < level.target;
                 if time <= self.spell.start {
                     self.short_since = self.short_since.or(Some(time)).filter(|_| short);
@@ -84,7 +84,11 @@ impl Survey {
                     return ControlFlow::Break(());
                 }
             }
-            Entry::Row(Row { time, change: Change::Status(_) | Change::Health(_), .. }) => {
+            TraceEntry::Row(TraceRow {
+                time,
+                change: Change::Status(_) | Change::Health(_),
+                ..
+            }) => {
                 self.passes_before += u64::from(time < self.spell.start);
                 if time <= self.spell.start + REACH {
                     self.last_early_step = time.max(self.spell.start);
@@ -94,7 +98,7 @@ impl Survey {
                     self.passes_left -= 1;
                 }
             }
-            Entry::Row(_) => {}
+            _ => {}
         }
         ControlFlow::Continue(())
     }

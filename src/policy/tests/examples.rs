@@ -1,9 +1,12 @@
 //! Reasons, waits, observations and resizes, through the public interface.
 
 use super::shortcuts;
+use crate::policy::Hold::*;
+use crate::policy::Operation::*;
+use crate::policy::Reason::*;
 use crate::policy::{
-    Group, Healing, HealingAction, Observation, Settings, Status, Strategy, UpdateAction, VmId,
-    ZoneState, decide, waits,
+    Group, Healing, HealingAction, Hold, Observation, Operation, Reason, Settings, Status,
+    Strategy, UpdateAction, VmId, ZoneState, decide, waits,
 };
 
 struct Story {
@@ -13,6 +16,20 @@ struct Story {
 
 fn limits(max_unavailable: u32, max_expansion: u32) -> Settings {
     Settings { max_unavailable, max_expansion, ..Settings::default() }
+}
+
+/// A VM in an expected reason.
+fn vm(number: u32) -> VmId {
+    VmId::new(number, 0)
+}
+
+/// Leaves only the number of a VM that the reason names.
+fn by_number(reason: Reason) -> Reason {
+    match reason {
+        ReplacesBroken(id) => ReplacesBroken(vm(id.number())),
+        ReplacesOutdated(id) => ReplacesOutdated(vm(id.number())),
+        other => other,
+    }
 }
 
 impl Story {
@@ -46,10 +63,11 @@ impl Story {
     }
 
     #[track_caller]
-    fn orders(&mut self, expected: &[&str]) -> &mut Self {
+    fn orders(&mut self, expected: &[(Operation, u32, Reason)]) -> &mut Self {
         let mut actions = Vec::new();
         decide(&mut self.group, &mut actions);
-        assert_eq!(actions.iter().map(ToString::to_string).collect::<Vec<_>>(), expected);
+        let orders = actions.iter().map(|it| (it.operation, it.vm.number(), by_number(it.reason)));
+        assert_eq!(orders.collect::<Vec<_>>(), expected);
         shortcuts::assert_exact(&self.group);
         self
     }
@@ -59,11 +77,11 @@ impl Story {
     }
 
     #[track_caller]
-    fn waits(&mut self, expected: &[&str]) -> &mut Self {
-        assert_eq!(
-            waits(&self.group).iter().map(ToString::to_string).collect::<Vec<_>>(),
-            expected
-        );
+    fn waits(&mut self, expected: &[(Hold, Operation, Option<u32>, Reason)]) -> &mut Self {
+        let waits = waits(&self.group).into_iter();
+        let waits =
+            waits.map(|it| (it.hold, it.operation, it.vm.map(VmId::number), by_number(it.reason)));
+        assert_eq!(waits.collect::<Vec<_>>(), expected);
         self
     }
 
@@ -76,18 +94,12 @@ impl Story {
 fn a_race_that_the_restart_wins() {
     Story::new(limits(1, 1), 2, 1)
         .fails(&[1])
-        .orders(&[
-            "stop VM 1: it failed its health check",
-            "create VM 2: it is to replace broken VM 1",
-        ])
+        .orders(&[(Stop, 1, Unhealthy), (Create, 2, ReplacesBroken(vm(1)))])
         .waits(&[])
         .enters(Status::Stopped, &[1])
-        .orders(&["start VM 1: it failed its health check"])
+        .orders(&[(Start, 1, Unhealthy)])
         .enters(Status::RunningActual, &[1])
-        .orders(&[
-            "retire VM 2: it is no longer needed, so its creation is cancelled",
-            "delete VM 2: it is no longer needed, so its creation is cancelled",
-        ]);
+        .orders(&[(Retire, 2, NotNeeded), (Delete, 2, NotNeeded)]);
 }
 
 #[test]
@@ -96,15 +108,12 @@ fn a_race_that_the_new_vm_wins() {
         .fails(&[1])
         .decides()
         .enters(Status::RunningActual, &[2])
-        .orders(&["retire VM 1: another VM is running in its place"])
+        .orders(&[(Retire, 1, Replaced)])
         .enters(Status::Stopped, &[1])
-        .orders(&["delete VM 1: another VM is running in its place"])
+        .orders(&[(Delete, 1, Replaced)])
         .enters(Status::Deleted, &[1])
         .fails(&[0])
-        .orders(&[
-            "stop VM 0: it failed its health check",
-            "create VM 3: it is to replace broken VM 0",
-        ]);
+        .orders(&[(Stop, 0, Unhealthy), (Create, 3, ReplacesBroken(vm(0)))]);
 }
 
 #[test]
@@ -113,9 +122,9 @@ fn a_vm_can_wait_for_both_ways_of_healing() {
         .fails(&[3, 2, 1])
         .decides()
         .waits(&[
-            "max_unavailable holds back the order to stop VM 2: it failed its health check",
-            "max_unavailable holds back the order to stop VM 1: it failed its health check",
-            "max_expansion holds back a replacement for VM 1",
+            (MaxUnavailable, Stop, Some(2), Unhealthy),
+            (MaxUnavailable, Stop, Some(1), Unhealthy),
+            (MaxExpansion, Create, Some(1), ReplacesBroken(vm(1))),
         ]);
 }
 
@@ -129,7 +138,7 @@ fn a_way_of_healing_that_is_turned_off_is_no_wait() {
     Story::new(limits(0, 1), 2, 1)
         .then(|group| group.change_template(UpdateAction::Restart))
         .decides()
-        .waits(&["max_expansion holds back a replacement for VM 1"]);
+        .waits(&[(MaxExpansion, Create, Some(1), ReplacesOutdated(vm(1)))]);
     Story::new(Settings { auto_healing_action: HealingAction::None, ..limits(1, 1) }, 2, 1)
         .fails(&[0])
         .enters(Status::Stopped, &[1])
@@ -143,11 +152,11 @@ fn the_permits_are_named_when_they_hold_something_back() {
         .enters(Status::Stopped, &[4, 3])
         .fails(&[2])
         .sees(Observation::Expired, &[1, 0])
-        .orders(&["stop VM 1: its 22 to 24 hours as a preemptible VM were up", "start VM 4: it was found powered off"])
+        .orders(&[(Stop, 1, Expired), (Start, 4, FoundDown)])
         .waits(&[
-            "max_deleting holds back the order to stop VM 0: its 22 to 24 hours as a preemptible VM were up",
-            "max_deleting holds back the order to stop VM 2: it failed its health check",
-            "max_creating holds back the order to start VM 3: it was found powered off",
+            (MaxDeleting, Stop, Some(0), Expired),
+            (MaxDeleting, Stop, Some(2), Unhealthy),
+            (MaxCreating, Start, Some(3), FoundDown),
         ]);
 }
 
@@ -155,29 +164,23 @@ fn the_permits_are_named_when_they_hold_something_back() {
 fn a_vm_in_excess_waits_to_be_removed_and_not_to_be_restarted() {
     Story::new(Settings { max_deleting: 1, ..limits(1, 0) }, 3, 1)
         .then(|group| group.resize(4))
-        .orders(&["create VM 3: its zone is below its share of the target"])
+        .orders(&[(Create, 3, BelowShare)])
         .enters(Status::CheckingHealth, &[3])
         .fails(&[0, 1])
         .then(|group| group.resize(1))
-        .orders(&["retire VM 0: the target has shrunk", "stop VM 0: the target has shrunk"])
-        .waits(&[
-            "max_deleting holds back the order to stop VM 1: the target has shrunk",
-            "max_deleting holds back the order to stop VM 3: it is no longer needed, so its creation is cancelled",
-        ]);
+        .orders(&[(Retire, 0, Shrunk), (Stop, 0, Shrunk)])
+        .waits(&[(MaxDeleting, Stop, Some(1), Shrunk), (MaxDeleting, Stop, Some(3), NotNeeded)]);
 }
 
 #[test]
 fn after_a_shrink_a_replaced_vm_is_called_replaced() {
     Story::new(limits(0, 2), 2, 1)
         .then(|group| group.resize(1))
-        .orders(&["retire VM 1: the target has shrunk", "stop VM 1: the target has shrunk"])
+        .orders(&[(Retire, 1, Shrunk), (Stop, 1, Shrunk)])
         .fails(&[0])
         .decides()
         .enters(Status::RunningActual, &[2])
-        .orders(&[
-            "retire VM 0: another VM is running in its place",
-            "stop VM 0: another VM is running in its place",
-        ]);
+        .orders(&[(Retire, 0, Replaced), (Stop, 0, Replaced)]);
 }
 
 #[test]
@@ -190,9 +193,9 @@ fn the_cloud_is_named_when_it_holds_something_back() {
         .enters(Status::Stopped, &[2])
         .orders(&[])
         .waits(&[
-            "the quota holds back a new VM: its zone is below its share of the target",
-            "a lack of capacity in the zone holds back the order to stop VM 1: it failed its health check",
-            "the zone's outage holds back the order to start VM 2: it was found powered off",
+            (Quota, Create, None, BelowShare),
+            (Capacity, Stop, Some(1), Unhealthy),
+            (ZoneOutage, Start, Some(2), FoundDown),
         ]);
 }
 
@@ -200,19 +203,16 @@ fn the_cloud_is_named_when_it_holds_something_back() {
 fn an_update_restarts_one_vm_and_replaces_another() {
     Story::new(limits(1, 1), 3, 1)
         .then(|group| group.change_template(UpdateAction::Restart))
-        .orders(&[
-            "stop VM 0: its template is outdated",
-            "create VM 3: it is to replace outdated VM 1",
-        ])
+        .orders(&[(Stop, 0, Outdated), (Create, 3, ReplacesOutdated(vm(1)))])
         .waits(&[
-            "max_unavailable holds back the order to stop VM 1: its template is outdated",
-            "max_unavailable holds back the order to stop VM 2: its template is outdated",
-            "max_expansion holds back a replacement for VM 2",
+            (MaxUnavailable, Stop, Some(1), Outdated),
+            (MaxUnavailable, Stop, Some(2), Outdated),
+            (MaxExpansion, Create, Some(2), ReplacesOutdated(vm(2))),
         ])
         .enters(Status::Stopped, &[0])
-        .orders(&["update VM 0: its template is outdated"])
+        .orders(&[(Update, 0, Outdated)])
         .enters(Status::Stopped, &[0])
-        .orders(&["start VM 0: its template is outdated"]);
+        .orders(&[(Start, 0, Outdated)]);
 }
 
 #[test]
@@ -229,29 +229,20 @@ fn the_harsher_of_two_updates_holds_even_for_a_vm_that_is_already_stopped() {
         .enters(Status::Stopped, &[1])
         .then(|group| group.change_template(UpdateAction::Recreate))
         .then(|group| group.change_template(UpdateAction::Restart))
-        .orders(&[
-            "retire VM 1: it was found powered off",
-            "delete VM 1: it was found powered off",
-        ]);
+        .orders(&[(Retire, 1, FoundDown), (Delete, 1, FoundDown)]);
 }
 
 #[test]
 fn a_recreated_vm_holds_the_budget_until_its_stand_in_is_running() {
     Story::new(Settings { auto_healing_action: HealingAction::Recreate, ..limits(1, 0) }, 3, 1)
         .fails(&[0, 1])
-        .orders(&[
-            "retire VM 0: it failed its health check",
-            "stop VM 0: it failed its health check",
-        ])
+        .orders(&[(Retire, 0, Unhealthy), (Stop, 0, Unhealthy)])
         .enters(Status::Deleted, &[0])
-        .orders(&["create VM 3: it stands in for a VM that is being recreated"])
+        .orders(&[(Create, 3, Recreation)])
         .then(|group| group.resize(4))
-        .orders(&["create VM 4: its zone is below its share of the target"])
+        .orders(&[(Create, 4, BelowShare)])
         .enters(Status::RunningActual, &[3])
-        .orders(&[
-            "retire VM 1: it failed its health check",
-            "stop VM 1: it failed its health check",
-        ]);
+        .orders(&[(Retire, 1, Unhealthy), (Stop, 1, Unhealthy)]);
 }
 
 #[test]
@@ -274,10 +265,7 @@ fn a_new_vm_that_misses_its_deadline_is_removed() {
         .decides()
         .enters(Status::CheckingHealth, &[1])
         .sees(Observation::MissedDeadline, &[1])
-        .orders(&[
-            "retire VM 1: it missed its start-up deadline",
-            "stop VM 1: it missed its start-up deadline",
-        ]);
+        .orders(&[(Retire, 1, MissedDeadline), (Stop, 1, MissedDeadline)]);
 }
 
 #[test]
@@ -286,7 +274,7 @@ fn a_new_vm_that_is_found_down_is_started_and_stays_new() {
         .then(|group| group.resize(2))
         .decides()
         .enters(Status::Stopped, &[1])
-        .orders(&["start VM 1: it was found powered off"]);
+        .orders(&[(Start, 1, FoundDown)]);
 }
 
 #[test]
@@ -303,7 +291,7 @@ fn a_status_that_is_older_than_an_order_changes_nothing() {
         .enters(Status::CheckingHealth, &[0])
         .orders(&[])
         .enters(Status::Stopped, &[0])
-        .orders(&["start VM 0: it failed its health check"]);
+        .orders(&[(Start, 0, Unhealthy)]);
     Story::new(limits(1, 0), 2, 1)
         .enters(Status::Stopped, &[1])
         .then(|group| group.resize(1))
@@ -319,7 +307,7 @@ fn news_of_a_deleted_vm_does_not_reach_the_vm_that_follows_it() {
     story.enters(Status::Deleted, &[1]);
     assert_eq!((story.group.zone_of(deleted), story.group.vms().count()), (None, 1));
     story
-        .orders(&["create VM 2: its zone is below its share of the target"])
+        .orders(&[(Create, 2, BelowShare)])
         .enters(Status::RunningActual, &[2])
         .then(|group| group.observe(deleted, Observation::Unhealthy, 9))
         .orders(&[]);
@@ -337,7 +325,7 @@ fn a_paused_group_neither_acts_nor_waits() {
         .orders(&[])
         .waits(&[])
         .then(|group| group.set_paused(false))
-        .orders(&["start VM 0: it failed its health check"]);
+        .orders(&[(Start, 0, Unhealthy)]);
 }
 
 #[test]
@@ -375,7 +363,7 @@ fn a_resize_abandons_a_move_between_zones() {
         .then(|group| group.resize(2))
         .decides()
         .enters(Status::Deleted, &[0, 2])
-        .orders(&["create VM 4: its zone is below its share of the target"])
+        .orders(&[(Create, 4, BelowShare)])
         .then(|group| group.resize(3))
         .enters(Status::RunningActual, &[4])
         .orders(&[]);

@@ -2,7 +2,7 @@
 //! time, so no other test would notice.
 
 use crate::policy::Group;
-use crate::policy::vm::{Chore, Class, Stage};
+use crate::policy::vm::{Class, PendingOperation, Stage};
 
 #[track_caller]
 pub fn assert_exact(group: &Group) {
@@ -10,9 +10,15 @@ pub fn assert_exact(group: &Group) {
     for class in [Class::Failed, Class::Outdated, Class::Leaving] {
         assert_eq!(group.has(class), vms().any(|vm| vm.class == class), "{class:?}");
     }
-    for chore in [Chore::Halt, Chore::Delete, Chore::Recreate, Chore::Update, Chore::Start] {
-        let is_needed = vms().any(|vm| vm.next_chore(&group.settings) == Some(chore));
-        assert_eq!(group.has_chore(chore), is_needed, "{chore:?}");
+    for pending in [
+        PendingOperation::Stop,
+        PendingOperation::Delete,
+        PendingOperation::Recreate,
+        PendingOperation::Update,
+        PendingOperation::Start,
+    ] {
+        let is_needed = vms().any(|vm| vm.next_operation(&group.settings) == Some(pending));
+        assert_eq!(group.has_pending(pending), is_needed, "{pending:?}");
     }
     let staying = |zone| vms().filter(|vm| vm.zone == zone && vm.class != Class::Leaving).count();
     let balances = || {

@@ -69,13 +69,13 @@ fn every_group(kinds: &[PlainVm]) -> Vec<Vec<PlainVm>> {
 fn check(mut twin: Twin) {
     let mut group = Group::running(twin.settings, 0, twin.zones.len());
     for vm in &twin.vms {
-        let id = group.enrol(vm.zone, vm.stage, Class::Fit);
+        let id = group.add_vm(vm.zone, vm.stage, Class::Fit);
         group.vms[id.index()].outdated = vm.outdated;
         match vm.class {
-            Class::Leaving => group.dismiss(id),
+            Class::Leaving => group.mark_leaving(id),
             class => group.set_class(id, class, vm.since),
         }
-        group.file_chore(id, None);
+        group.update_pending(id, None);
         for (seen, observation) in
             [(vm.expired, Observation::Expired), (vm.overdue, Observation::MissedDeadline)]
         {

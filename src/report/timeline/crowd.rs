@@ -1,6 +1,6 @@
 //! Gathers the rows of one moment, so that what happens to many VMs at once takes one line.
 
-use crate::metrics::{Row, Why};
+use crate::metrics::{Cause, TraceRow};
 use crate::policy::Operation;
 
 /// Fewer VMs than this get a line each.
@@ -9,10 +9,10 @@ const FEWEST: usize = 4;
 const LOOK_BACK: usize = 16;
 
 /// Rows that differ only in their VM and zone. Never empty.
-pub(super) struct Crowd(Vec<Row>);
+pub(super) struct Crowd(Vec<TraceRow>);
 
 /// In the order in which each first appears.
-pub(super) fn gather(rows: &[Row]) -> Vec<Crowd> {
+pub(super) fn gather(rows: &[TraceRow]) -> Vec<Crowd> {
     let mut places: Vec<Vec<usize>> = Vec::new();
     for (place, row) in rows.iter().enumerate() {
         match places.iter_mut().rev().take(LOOK_BACK).find(|crowd| alike(&rows[crowd[0]], row)) {
@@ -28,7 +28,7 @@ pub(super) fn gather(rows: &[Row]) -> Vec<Crowd> {
 }
 
 impl Crowd {
-    pub fn first(&self) -> Row {
+    pub fn first(&self) -> TraceRow {
         self.0[0]
     }
 
@@ -47,19 +47,19 @@ impl Crowd {
 
     pub fn why(&self) -> String {
         match &self.0[..] {
-            [only] => only.reason.to_string(),
+            [only] => only.cause.to_string(),
             // The words of a wait name its VM.
-            [Row { reason: Why::Held(wait), .. }, rest @ ..] => {
+            [TraceRow { cause: Cause::Held(wait), .. }, rest @ ..] => {
                 format!("{wait} (likewise {})", listed(rest))
             }
-            all => format!("{} ({})", all[0].reason, listed(all)),
+            all => format!("{} ({})", all[0].cause, listed(all)),
         }
     }
 }
 
-fn alike(a: &Row, b: &Row) -> bool {
-    let same_reason = match (a.reason, b.reason) {
-        (Why::Held(a), Why::Held(b)) => {
+fn alike(a: &TraceRow, b: &TraceRow) -> bool {
+    let same_reason = match (a.cause, b.cause) {
+        (Cause::Held(a), Cause::Held(b)) => {
             (a.hold, a.operation) == (b.hold, b.operation)
                 && (a.reason == b.reason || a.operation == Operation::Create)
         }
@@ -69,7 +69,7 @@ fn alike(a: &Row, b: &Row) -> bool {
 }
 
 /// `VMs 0-3, 7`.
-fn listed(rows: &[Row]) -> String {
+fn listed(rows: &[TraceRow]) -> String {
     let mut vms: Vec<_> = rows.iter().filter_map(|row| row.vm).collect();
     vms.sort_unstable();
     vms.dedup();

@@ -10,12 +10,12 @@ use std::ops::Range;
 pub(crate) use csv::Csv;
 pub(crate) use text::Text;
 
-use crate::metrics::{Entry, Figures, Row};
+use crate::metrics::{Figures, TraceEntry, TraceRow};
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR, MINUTE, SECOND};
 
 pub(crate) trait Timeline {
-    fn write(&mut self, entry: Entry) -> io::Result<()>;
+    fn write(&mut self, entry: TraceEntry) -> io::Result<()>;
 
     /// Whether the run must go on past the last row that is wanted.
     fn needs_outcome(&self) -> bool;
@@ -32,7 +32,7 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    fn wants(&self, row: &Row) -> bool {
+    fn wants(&self, row: &TraceRow) -> bool {
         self.period.contains(&row.time)
             && row.vm.is_none_or(|vm| self.vms.is_empty() || self.vms.contains(&vm))
     }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::{Selection, Timeline, crowd, moment};
 use crate::input::printable;
-use crate::metrics::replay::{caption, is_roll_call};
-use crate::metrics::{Entry, Figures, Finding, Level, Row};
+use crate::metrics::replay::is_initial_row;
+use crate::metrics::{Figures, Finding, GroupSnapshot, TraceEntry, TraceRow};
 use crate::model::time::{MINUTE, exact, seconds};
 use crate::model::{Config, Millis};
 use crate::report::words::{count, counted, duration, percent};
@@ -23,7 +23,7 @@ pub(crate) struct Text<'a, W> {
     selection: Selection,
     zones: Vec<String>,
     /// The rows of the present moment.
-    pending: Vec<Row>,
+    pending: Vec<TraceRow>,
     time_width: usize,
     vm_width: usize,
     /// 0 if there is only one zone, and so no column for it.
@@ -75,7 +75,7 @@ impl<'a, W: Write> Text<'a, W> {
         self.columns([&moment(time), vm, zone, what, why])
     }
 
-    fn row(&mut self, row: Row) -> io::Result<()> {
+    fn row(&mut self, row: TraceRow) -> io::Result<()> {
         let is_later = self.pending.first().is_some_and(|first| first.time < row.time);
         if is_later || self.pending.len() == MOST_PENDING {
             self.write_pending()?;
@@ -86,16 +86,16 @@ impl<'a, W: Write> Text<'a, W> {
 
     fn write_pending(&mut self) -> io::Result<()> {
         for crowd in crowd::gather(&std::mem::take(&mut self.pending)) {
-            let Row { time, change, .. } = crowd.first();
+            let TraceRow { time, change, .. } = crowd.first();
             let zone = crowd.zone().map(|zone| self.zones[zone].clone()).unwrap_or_default();
-            self.line(time, [&crowd.vm(), &zone, &caption(change), &crowd.why()])?;
+            self.line(time, [&crowd.vm(), &zone, &change.to_string(), &crowd.why()])?;
         }
         Ok(())
     }
 
-    fn level(&mut self, time: Millis, level: Level) -> io::Result<()> {
+    fn level(&mut self, time: Millis, level: GroupSnapshot) -> io::Result<()> {
         self.write_pending()?;
-        let Level { serving, required, .. } = level;
+        let GroupSnapshot { serving, required, .. } = level;
         let (what, lasted) = match (self.down_since, serving < required) {
             (None, true) => ("** downtime begins", String::new()),
             (Some(since), false) => {
@@ -112,12 +112,12 @@ impl<'a, W: Write> Text<'a, W> {
 }
 
 impl<W: Write> Timeline for Text<'_, W> {
-    fn write(&mut self, entry: Entry) -> io::Result<()> {
+    fn write(&mut self, entry: TraceEntry) -> io::Result<()> {
         match entry {
-            Entry::Row(row) if is_roll_call(&row) && self.pending.is_empty() => Ok(()),
-            Entry::Row(row) if self.selection.wants(&row) => self.row(row),
-            Entry::Row(_) => Ok(()),
-            Entry::Level(time, level) => self.level(time, level),
+            TraceEntry::Row(row) if is_initial_row(&row) && self.pending.is_empty() => Ok(()),
+            TraceEntry::Row(row) if self.selection.wants(&row) => self.row(row),
+            TraceEntry::Row(_) | TraceEntry::WaitEnded(..) => Ok(()),
+            TraceEntry::Group(time, level) => self.level(time, level),
         }
     }
 

@@ -24,9 +24,8 @@ fn faults(trace: &Trace) -> impl Iterator<Item = &Row> {
     trace.0.iter().filter(|row| row.event == "fault" && row.value != "cleared")
 }
 
-/// The reason of a fault's row includes how long it lasts.
 fn also_meets(trace: &Trace, fault: &Row) -> bool {
-    let alike = |it: &Row| (it.time, it.zone.clone(), it.reason.clone());
+    let alike = |it: &Row| (it.time, it.zone.clone(), it.value.clone(), it.lasts_ms);
     faults(trace).any(|other| other.time == fault.time && alike(other) == alike(fault))
 }
 

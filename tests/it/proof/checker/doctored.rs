@@ -53,8 +53,16 @@ impl Forgery {
     }
 
     fn adding(mut self, time: Millis, vm: Option<usize>, event: &str, value: &str) -> Self {
-        let [event, value, reason] = [event, value, "it goes on for 1h"].map(str::to_owned);
-        let row = Row { time, vm, zone: self.1.0[0].zone.clone(), event, value, reason };
+        let [event, value, cause] = [event, value, ""].map(str::to_owned);
+        let row = Row {
+            time,
+            vm,
+            zone: self.1.0[0].zone.clone(),
+            event,
+            value,
+            cause,
+            lasts_ms: Some(HOUR),
+        };
         self.1.0.insert(self.1.0.partition_point(|row| row.time <= time), row);
         self
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::rules::Rules;
 use crate::proof::harness::status::*;
-use crate::proof::harness::{Millis, Row, millis};
+use crate::proof::harness::{Millis, Row};
 
 #[derive(Default)]
 pub struct Vm<'a> {
@@ -164,7 +164,7 @@ impl<'a> Group<'a> {
             }
             self.troubles.retain(|trouble| trouble.until > row.time);
         } else {
-            let lasts = millis(&row.reason.rsplit(" for ").next().into()).unwrap();
+            let lasts = row.lasts_ms.unwrap();
             let zone = self.rules.zone(&row.zone);
             self.troubles.push(Trouble { kind: &row.value, zone, until: row.time + lasts });
         }

@@ -68,7 +68,7 @@ impl Scenario {
 
     /// Every trace that a test reads has been through the checker. The error is its first breach.
     pub fn try_trace(&self, run: u64) -> Result<Trace, String> {
-        let command = format!("trace scenario.yaml --format csv --run {run}");
+        let command = format!("trace scenario.yaml --format typed --run {run}");
         let trace = Trace::parse(&self.sandbox().output(&command));
         checker::breaches(self, &trace).first().map_or(Ok(trace), |breach| Err(breach.to_string()))
     }

@@ -1,4 +1,4 @@
-//! The rows of `trace --format csv`, and questions about them.
+//! The rows of `trace --format typed`, and questions about them.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +31,9 @@ pub struct Row {
     pub zone: String,
     pub event: String,
     pub value: String,
-    pub reason: String,
+    /// As the simulator's own type prints, such as `Ordered(Stop, Unhealthy)`.
+    pub cause: String,
+    pub lasts_ms: Option<Millis>,
 }
 
 fn from_seconds<'de, D: serde::Deserializer<'de>>(cell: D) -> Result<Millis, D::Error> {

@@ -7,25 +7,25 @@ use rand::RngExt;
 use rand_distr::Exp1;
 use rand_xoshiro::SplitMix64;
 
-use super::random::{Key, whole_millis};
 use crate::model::time::{HOUR, NEVER};
-use crate::model::{Event, Millis, Trigger};
+use crate::model::{Event, HazardStep, Millis, Trigger};
+use crate::sim::random::{RngKey, whole_millis};
 
-/// The events in an order of their own, so that the order of a file changes nothing.
-pub(super) struct Plan {
+/// The events in a canonical order, so that the order of a file changes nothing.
+pub(in crate::sim) struct Schedule {
     /// In order of time.
-    scripted: Vec<Planned>,
-    recurring: Vec<Planned>,
+    scripted: Vec<Scheduled>,
+    recurring: Vec<Scheduled>,
 }
 
-struct Planned {
+struct Scheduled {
     event: Event,
     /// Names its random stream by its kind and its sort of trigger. So the draws stay matched when
     /// its numbers are swept, and when events of other kinds come and go.
     name: u64,
 }
 
-impl Plan {
+impl Schedule {
     pub fn new(events: &[Event]) -> Self {
         let family = |event: &Event| {
             let trigger = match event.trigger {
@@ -42,27 +42,27 @@ impl Plan {
             family(a).cmp(&family(b)).then(a.partial_cmp(b).unwrap_or(Ordering::Equal))
         });
 
-        let mut plan = Self { scripted: Vec::new(), recurring: Vec::new() };
+        let mut schedule = Self { scripted: Vec::new(), recurring: Vec::new() };
         for alike in events.chunk_by(|a, b| family(a) == family(b)) {
             let ((trigger, time), kind) = family(&alike[0]);
             let family =
-                kind.bytes().fold(Key::of_run(trigger, time), |key, byte| key.with(byte.into()));
-            let list = if trigger == 0 { &mut plan.scripted } else { &mut plan.recurring };
-            list.extend(alike.iter().zip(0..).map(|(event, ordinal)| Planned {
+                kind.bytes().fold(RngKey::of_run(trigger, time), |key, byte| key.with(byte.into()));
+            let list = if trigger == 0 { &mut schedule.scripted } else { &mut schedule.recurring };
+            list.extend(alike.iter().zip(0..).map(|(event, ordinal)| Scheduled {
                 event: event.clone(),
                 name: family.with(ordinal).below(u64::MAX),
             }));
         }
-        plan
+        schedule
     }
 }
 
-/// One happening of an event.
+/// One occurrence of an event.
 #[derive(Clone, Copy)]
-pub(super) struct Occurrence<'a> {
+pub(in crate::sim) struct Occurrence<'a> {
     pub event: &'a Event,
     /// For everything that is drawn about it.
-    pub key: Key,
+    pub key: RngKey,
     /// The slot that it aims at, if its trigger acts on each VM.
     pub slot: Option<u32>,
 }
@@ -94,10 +94,10 @@ impl Source<'_> {
 /// Faults for each VM come as one Poisson stream for each block of slots, and each block is about
 /// as large as all before it. A few streams then serve a group of any size, and a slot meets the
 /// same faults in a larger group as in a smaller.
-pub(super) struct Calendar<'a> {
-    plan: &'a Plan,
-    key: Key,
-    scripted: &'a [Planned],
+pub(in crate::sim) struct Calendar<'a> {
+    schedule: &'a Schedule,
+    key: RngKey,
+    scripted: &'a [Scheduled],
     sources: Vec<Source<'a>>,
     /// Each source's next time, and its index in the low bits.
     upcoming: BinaryHeap<Reverse<u64>>,
@@ -107,6 +107,10 @@ pub(super) struct Calendar<'a> {
 
 const SOURCE_BITS: u32 = 24;
 
+pub(super) fn peak_hazard(steps: &[HazardStep]) -> f64 {
+    steps.iter().map(|step| step.per_hour).fold(0.0, f64::max)
+}
+
 /// Blocks end at 6, 12, 25, 50, 100, 200 and so on. Faults that are drawn for slots beyond the group
 /// are wasted work, and round sizes like these are the usual ones.
 fn end_of_block(first_slot: u32) -> u32 {
@@ -114,22 +118,23 @@ fn end_of_block(first_slot: u32) -> u32 {
 }
 
 impl<'a> Calendar<'a> {
-    pub fn new(plan: &'a Plan, key: Key, slots: u32) -> Self {
+    pub fn new(schedule: &'a Schedule, key: RngKey, slots: u32) -> Self {
         let mut calendar = Self {
-            plan,
+            schedule,
             key,
-            scripted: &plan.scripted,
+            scripted: &schedule.scripted,
             sources: Vec::new(),
             upcoming: BinaryHeap::new(),
             slots_covered: 0,
             next_time: NEVER,
         };
-        for planned in &plan.recurring {
-            if let Trigger::Every(gap) | Trigger::MeanInterval(gap) = planned.event.trigger {
-                calendar.open(planned, gap as f64, 0, 0);
+        for scheduled in &schedule.recurring {
+            if let Trigger::Every(gap) | Trigger::MeanInterval(gap) = scheduled.event.trigger {
+                calendar.open(scheduled, gap as f64, 0, 0);
             }
         }
         calendar.cover(slots, 0);
+        calendar.look_ahead();
         calendar
     }
 
@@ -137,17 +142,17 @@ impl<'a> Calendar<'a> {
     pub fn cover(&mut self, slots: u32, now: Millis) {
         while self.slots_covered < slots {
             let block = end_of_block(self.slots_covered) - self.slots_covered;
-            for planned in &self.plan.recurring {
-                let gap_for_one_vm = match &planned.event.trigger {
+            for scheduled in &self.schedule.recurring {
+                let gap_for_one_vm = match &scheduled.event.trigger {
                     Trigger::Mtbf(mtbf) => *mtbf as f64,
-                    Trigger::Hazard(steps) => HOUR as f64 / super::preemptible::peak_hazard(steps),
+                    Trigger::Hazard(steps) => HOUR as f64 / peak_hazard(steps),
                     _ => continue,
                 };
-                self.open(planned, gap_for_one_vm / f64::from(block), block, now);
+                self.open(scheduled, gap_for_one_vm / f64::from(block), block, now);
             }
             self.slots_covered += block;
+            self.look_ahead();
         }
-        self.look_ahead();
     }
 
     #[inline]
@@ -156,16 +161,16 @@ impl<'a> Calendar<'a> {
     }
 
     /// The event at `next_time`.
-    #[inline(always)]
+    #[inline]
     pub fn pop(&mut self) -> Option<Occurrence<'a>> {
         let occurrence = if self.next_scripted() == self.next_time {
-            let planned = self.scripted.split_off_first()?;
-            Occurrence { event: &planned.event, key: self.key.with(planned.name), slot: None }
+            let scheduled = self.scripted.split_off_first()?;
+            Occurrence { event: &scheduled.event, key: self.key.with(scheduled.name), slot: None }
         } else {
             let mut top = self.upcoming.peek_mut()?;
             let index = top.0 % (1 << SOURCE_BITS);
             let source = &mut self.sources[index as usize];
-            let key = Key::next_of(&mut source.stream);
+            let key = RngKey::next_of(&mut source.stream);
             top.0 = source.advance() << SOURCE_BITS | index;
             let slot = source.first_slot + key.below(source.slots.into()) as u32;
             Occurrence { event: source.event, key, slot: (source.slots > 0).then_some(slot) }
@@ -174,14 +179,14 @@ impl<'a> Calendar<'a> {
         Some(occurrence)
     }
 
-    fn open(&mut self, planned: &'a Planned, mean_gap: f64, slots: u32, now: Millis) {
+    fn open(&mut self, scheduled: &'a Scheduled, mean_gap: f64, slots: u32, now: Millis) {
         let first_slot = self.slots_covered;
-        let stream = self.key.with(planned.name).with(first_slot.into()).stream();
+        let stream = self.key.with(scheduled.name).with(first_slot.into()).stream();
         let mut source =
-            Source { event: &planned.event, stream, clock: 0.0, mean_gap, first_slot, slots };
+            Source { event: &scheduled.event, stream, clock: 0.0, mean_gap, first_slot, slots };
         let mut time = source.advance();
         while time < now {
-            Key::next_of(&mut source.stream);
+            RngKey::next_of(&mut source.stream);
             time = source.advance();
         }
         self.upcoming.push(Reverse(time << SOURCE_BITS | self.sources.len() as u64));
@@ -190,7 +195,7 @@ impl<'a> Calendar<'a> {
 
     #[inline]
     fn next_scripted(&self) -> Millis {
-        match self.scripted.first().map(|planned| &planned.event.trigger) {
+        match self.scripted.first().map(|scheduled| &scheduled.event.trigger) {
             Some(Trigger::At(time)) => *time,
             _ => NEVER,
         }

@@ -1,41 +1,46 @@
 //! One check of one VM: works out when its verdict changes, without sending the probes.
 
-use super::app::{Answer, App};
 use super::flakes::Flakes;
-use super::random::Key;
 use crate::model::time::NEVER;
 use crate::model::{Check, Millis};
+use crate::sim::app::{Answer, App};
+use crate::sim::random::RngKey;
 
-/// A probe meets the application as it was just before the millisecond in which it is sent, so
+/// A probe sees the application as it was just before the millisecond in which it is sent, so
 /// the order of that instant's other events cannot matter.
-pub(super) trait Prober: Clone + Default {
+pub(in crate::sim) trait Prober: Clone + Default {
     /// `verdict` is `None` for a balancer's INITIAL state.
-    fn start(check: &Check, first_probe: Millis, verdict: Option<bool>, app: App, key: Key)
-    -> Self;
+    fn start(
+        check: &Check,
+        first_probe: Millis,
+        verdict: Option<bool>,
+        app: App,
+        key: RngKey,
+    ) -> Self;
 
     /// The application has changed.
-    fn meet(&mut self, check: &Check, now: Millis, app: &App);
+    fn on_app_change(&mut self, check: &Check, now: Millis, app: &App);
 
-    /// When to call `wake`: no later than the next change of verdict.
+    /// When to call `on_timer`: no later than the next change of verdict.
     fn due(&self, check: &Check) -> Millis;
 
     /// To be called when it is due. Gives the new verdict, if it changes now.
-    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool>;
+    fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool>;
 }
 
 /// How probes go for as long as the application stays as it is.
 #[derive(Clone, Copy, Debug, Default)]
-struct Rhythm {
+struct ProbePattern {
     passes: bool,
     delay: Millis,
     /// From one probe to the next: a tick that falls during an unanswered probe is skipped.
     period: Millis,
 }
 
-impl Rhythm {
+impl ProbePattern {
     #[inline]
     fn new(check: &Check, answer: Answer) -> Self {
-        let (passes, delay) = answer.to(check);
+        let (passes, delay) = answer.probe(check);
         let ticks = if delay <= check.interval { 1 } else { delay.div_ceil(check.interval) };
         Self { passes, delay, period: ticks * check.interval }
     }
@@ -43,13 +48,13 @@ impl Rhythm {
 
 /// The results so far.
 #[derive(Clone, Copy, Debug, Default)]
-struct Record {
+struct History {
     verdict: Option<bool>,
     last_passed: bool,
     in_a_row: u64,
 }
 
-impl Record {
+impl History {
     /// How many more results of this sort change the verdict, if any number does.
     #[inline]
     fn needs(&self, check: &Check, passes: bool) -> Option<u64> {
@@ -71,11 +76,11 @@ impl Record {
     }
 }
 
-/// The prober that the simulator uses. It accounts for a whole stretch of like probes at once.
+/// The prober that the simulator uses. It accounts for a whole stretch of equal probes at once.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Forecast {
-    record: Record,
-    rhythm: Rhythm,
+pub(in crate::sim) struct Forecast {
+    history: History,
+    pattern: ProbePattern,
     flakes: Flakes,
     /// When the last probe's result comes in, and what it is, if that is still to come.
     unanswered: Option<(Millis, bool)>,
@@ -85,29 +90,29 @@ pub(super) struct Forecast {
 impl Forecast {
     /// How the next probes go, and how many of them go that way unless something changes.
     #[inline]
-    fn stretch(&self, check: &Check) -> (Rhythm, Option<u64>) {
-        match self.flakes.passes_left().filter(|_| self.rhythm.passes) {
-            Some(0) => (Rhythm::new(check, Answer::SILENCE), Some(1)),
-            passes_left => (self.rhythm, passes_left),
+    fn stretch(&self, check: &Check) -> (ProbePattern, Option<u64>) {
+        match self.flakes.passes_left().filter(|_| self.pattern.passes) {
+            Some(0) => (ProbePattern::new(check, Answer::SILENCE), Some(1)),
+            passes_left => (self.pattern, passes_left),
         }
     }
 
-    /// Whether every result still to come follows the rhythm.
-    #[inline(always)]
-    fn is_plain(&self) -> bool {
+    /// Whether every result still to come follows the pattern.
+    #[inline]
+    fn is_regular(&self) -> bool {
         self.unanswered.is_none() && self.flakes.passes_left().is_none()
     }
 
-    /// `catch_up` for plain probes that all agree with the verdict, so that their number is no matter.
-    #[inline(always)]
+    /// `catch_up` for regular probes that all agree with the verdict, whose number does not matter.
+    #[inline]
     fn confirm_verdict(&mut self, now: Millis) {
-        let Rhythm { passes, delay, period } = self.rhythm;
+        let ProbePattern { passes, delay, period } = self.pattern;
         let Some(since) = now.checked_sub(self.next_probe) else { return };
         let last_sent = now - since % period;
         self.next_probe = last_sent + period;
         self.unanswered = (last_sent + delay > now).then_some((last_sent + delay, passes));
         if since >= delay {
-            self.record.last_passed = passes;
+            self.history.last_passed = passes;
         }
     }
 
@@ -115,16 +120,16 @@ impl Forecast {
     #[inline]
     fn catch_up(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passes)) = self.unanswered.take_if(|(time, _)| *time <= now)
-            && self.record.count(check, passes, 1)
+            && self.history.count(check, passes, 1)
         {
             return Some(passes);
         }
         while self.next_probe <= now {
-            let (Rhythm { passes, delay, period }, length) = self.stretch(check);
+            let (ProbePattern { passes, delay, period }, length) = self.stretch(check);
             let sent = ((now - self.next_probe) / period + 1)
                 .min(length.unwrap_or(u64::MAX))
-                .min(self.record.needs(check, passes).unwrap_or(u64::MAX));
-            match (self.rhythm.passes, passes) {
+                .min(self.history.needs(check, passes).unwrap_or(u64::MAX));
+            match (self.pattern.passes, passes) {
                 (true, true) => self.flakes.pass(sent),
                 (true, false) => self.flakes.fail(),
                 (false, _) => {}
@@ -133,7 +138,7 @@ impl Forecast {
             let last_result = self.next_probe - period + delay;
             self.unanswered = (last_result > now).then_some((last_result, passes));
             let answered = sent - u64::from(last_result > now);
-            if answered > 0 && self.record.count(check, passes, answered) {
+            if answered > 0 && self.history.count(check, passes, answered) {
                 return Some(passes);
             }
         }
@@ -142,48 +147,48 @@ impl Forecast {
 }
 
 impl Prober for Forecast {
-    #[inline(always)]
+    #[inline]
     fn start(
         check: &Check,
         first_probe: Millis,
         verdict: Option<bool>,
         app: App,
-        key: Key,
+        key: RngKey,
     ) -> Self {
         Self {
-            record: Record { verdict, ..Record::default() },
-            rhythm: Rhythm::new(check, app.answer),
+            history: History { verdict, ..History::default() },
+            pattern: ProbePattern::new(check, app.answer),
             flakes: Flakes::new(key, app.flakiness),
             unanswered: None,
             next_probe: first_probe,
         }
     }
 
-    #[inline(always)]
-    fn meet(&mut self, check: &Check, now: Millis, app: &App) {
-        if self.is_plain() && self.record.verdict == Some(self.rhythm.passes) {
+    #[inline]
+    fn on_app_change(&mut self, check: &Check, now: Millis, app: &App) {
+        if self.is_regular() && self.history.verdict == Some(self.pattern.passes) {
             self.confirm_verdict(now);
         } else {
             let missed = self.catch_up(check, now);
             debug_assert_eq!(missed, None, "verdicts come first in their instant");
         }
-        self.rhythm = Rhythm::new(check, app.answer);
+        self.pattern = ProbePattern::new(check, app.answer);
         self.flakes.set(app.flakiness);
     }
 
-    #[inline(always)]
+    #[inline]
     fn due(&self, check: &Check) -> Millis {
-        let mut record = self.record;
+        let mut history = self.history;
         if let Some((time, passes)) = self.unanswered
-            && record.count(check, passes, 1)
+            && history.count(check, passes, 1)
         {
             return time;
         }
-        let (rhythm, length) = self.stretch(check);
+        let (pattern, length) = self.stretch(check);
         let result_of = |nth: u64| {
-            (nth - 1).saturating_mul(rhythm.period).saturating_add(self.next_probe + rhythm.delay)
+            (nth - 1).saturating_mul(pattern.period).saturating_add(self.next_probe + pattern.delay)
         };
-        match (record.needs(check, rhythm.passes), length) {
+        match (history.needs(check, pattern.passes), length) {
             (None, None) => NEVER,
             (Some(needed), None) => result_of(needed),
             (Some(needed), Some(length)) => result_of(needed.min(length)),
@@ -192,13 +197,13 @@ impl Prober for Forecast {
     }
 
     /// Most often nothing but the awaited verdict can have happened, and there is no need to count.
-    #[inline(always)]
-    fn wake(&mut self, check: &Check, now: Millis) -> Option<bool> {
-        if !self.is_plain() {
+    #[inline]
+    fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool> {
+        if !self.is_regular() {
             return self.catch_up(check, now);
         }
-        let Rhythm { passes, delay, period } = self.rhythm;
-        self.record = Record { verdict: Some(passes), last_passed: passes, in_a_row: 0 };
+        let ProbePattern { passes, delay, period } = self.pattern;
+        self.history = History { verdict: Some(passes), last_passed: passes, in_a_row: 0 };
         self.next_probe = now - delay + period;
         Some(passes)
     }

@@ -6,12 +6,12 @@ use super::Figures;
 use super::recoveries::Recoveries;
 use crate::model::time::{HOUR, SECOND, seconds};
 use crate::model::{Config, Millis, Status};
-use crate::sim::{Change, Ending, Level, Note, Observer, Runaway, Simulator};
+use crate::sim::{Change, Diagnosis, GroupSnapshot, Observer, Runaway, SimEvent, Simulator};
 
 pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
     let config = simulator.config();
-    let (tally, ending) = simulator.run(seed, run, Tally::new(config))?;
-    Ok(Figures { run, ..tally.finish(config, ending) })
+    let (meter, diagnosis) = simulator.run(seed, run, Meter::new(config))?;
+    Ok(Figures { run, ..meter.finish(config, diagnosis) })
 }
 
 /// Unbroken stretches of time in which something is wrong.
@@ -31,7 +31,7 @@ struct Spell {
 
 impl Spell {
     /// The deeper is the worse, and then the longer.
-    #[inline(always)]
+    #[inline]
     fn or_worse(self, other: Self) -> Self {
         let badness = |spell: Self| (spell.depth, spell.to - spell.from);
         if badness(other) > badness(self) { other } else { self }
@@ -65,7 +65,7 @@ struct Shortfall {
 }
 
 impl Shortfall {
-    #[inline(always)]
+    #[inline]
     fn add(&mut self, vm_ms: u64, target: u32) {
         if target != self.target {
             *self = Self { earlier_ms: self.weighted_ms(), target, vm_ms: 0 };
@@ -78,29 +78,29 @@ impl Shortfall {
     }
 }
 
-pub(super) struct Tally {
+pub(super) struct Meter {
     /// The counts so far.
     figures: Figures,
+    size: u32,
     recoveries: Recoveries,
-    existing: u32,
     outages: Spells,
     dips: Spells,
     shortfall: Shortfall,
     downtime_ms: Millis,
     powered_ms: u64,
     missing_ms: u64,
-    /// Requests a second, times milliseconds.
+    /// Requests per second, times milliseconds.
     offered: f64,
     lost: f64,
 }
 
-impl Tally {
+impl Meter {
     pub fn new(config: &Config) -> Self {
         let size = config.group.size;
         Self {
             figures: Figures { min_serving: u32::MAX, peak_vms: size, ..Figures::default() },
+            size,
             recoveries: Recoveries::new(&config.group),
-            existing: size,
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall: Shortfall::default(),
@@ -112,12 +112,12 @@ impl Tally {
         }
     }
 
-    pub fn finish(self, config: &Config, ending: Ending) -> Figures {
+    pub fn finish(self, config: &Config, diagnosis: Diagnosis) -> Figures {
         let duration = config.duration as f64;
         let availability = (config.duration - self.downtime_ms) as f64 / duration;
         let lost_traffic_share = if self.offered > 0.0 { self.lost / self.offered } else { 0.0 };
         let vm_hours = self.powered_ms as f64 / HOUR as f64;
-        // The nudge keeps a run that is exactly on target from missing it by a rounding error.
+        // The epsilon keeps a run that is exactly on target from missing it by a rounding error.
         let missed_slo = availability + 1e-13 < config.slo.target
             || config.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
         let recovery = self.recoveries.finish();
@@ -128,7 +128,7 @@ impl Tally {
             outages: self.outages.count,
             worst_spell: self.outages.worst().or(self.dips.worst()),
             serving_share: 1.0 - self.shortfall.weighted_ms() / duration,
-            unhealed_at_end: ending.unhealed,
+            unhealed_at_end: diagnosis.unhealed,
             needless_restarts: self.recoveries.needless_restarts,
             cancellations: self.recoveries.cancellations,
             lost_traffic_share,
@@ -144,53 +144,52 @@ impl Tally {
             booting_s: seconds(recovery.booting_ms),
             opening_s: seconds(recovery.opening_ms),
             longest_recovery_s: seconds(recovery.longest_ms),
-            findings: ending.findings,
+            findings: diagnosis.findings,
             ..self.figures
         }
     }
 }
 
-impl Observer for Tally {
+impl Observer for Meter {
     #[inline(always)]
-    fn note(&mut self, now: Millis, note: Note) {
-        self.recoveries.note(now, note);
+    fn on_event(&mut self, now: Millis, event: SimEvent) {
+        self.recoveries.on_event(now, event);
         let figures = &mut self.figures;
-        match note {
-            Note::Vm { change: Change::Status(Status::StartingInstance), .. } => {
+        match event {
+            SimEvent::Vm { change: Change::Status(Status::StartingInstance), .. } => {
                 figures.restarts += 1
             }
-            Note::Vm { change: Change::Status(Status::CreatingInstance), .. } => {
+            SimEvent::Vm { change: Change::Status(Status::CreatingInstance), .. } => {
                 figures.creations += 1;
-                self.existing += 1;
-                figures.peak_vms = figures.peak_vms.max(self.existing);
+                let existing = u64::from(self.size) + figures.creations - figures.deletions;
+                figures.peak_vms = figures.peak_vms.max(existing as u32);
             }
-            Note::Vm { change: Change::Status(Status::Deleted), .. } => {
+            SimEvent::Vm { change: Change::Status(Status::Deleted), .. } => {
                 figures.deletions += 1;
-                self.existing -= 1;
             }
-            Note::Vm { change: Change::Fault(_), .. } => figures.faults += 1,
-            Note::Missed => figures.missed_faults += 1,
+            SimEvent::Vm { change: Change::Fault(_), .. } => figures.faults += 1,
+            SimEvent::FaultFoundNoVm => figures.missed_faults += 1,
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn span(&mut self, from: Millis, to: Millis, level: &Level) -> ControlFlow<()> {
+    fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
         let length = to - from;
         // Converting through i64 is one instruction; times are far below its limit.
         let length_ms = length as i64 as f64;
-        let short = level.target.saturating_sub(level.serving);
-        self.powered_ms += u64::from(level.powered) * length;
-        self.offered += level.demand * length_ms;
-        self.lost += level.demand * length_ms * level.lost_share;
-        self.figures.min_serving = self.figures.min_serving.min(level.serving);
+        let short = group.target.saturating_sub(group.serving);
+        self.powered_ms += u64::from(group.powered) * length;
+        self.offered += group.demand * length_ms;
+        self.lost += group.demand * length_ms * group.lost_share;
+        self.figures.min_serving = self.figures.min_serving.min(group.serving);
         self.figures.short_at_end = short;
         if short > 0 {
-            self.shortfall.add(u64::from(short) * length, level.target);
-            self.missing_ms += u64::from(level.target.saturating_sub(level.powered)) * length;
+            self.shortfall.add(u64::from(short) * length, group.target);
+            self.missing_ms += u64::from(group.target.saturating_sub(group.powered)) * length;
             self.dips.extend(from, to, short);
         }
-        if level.serving < level.required {
+        if group.serving < group.required {
             self.downtime_ms += length;
             self.outages.extend(from, to, 1);
         }

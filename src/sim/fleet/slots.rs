@@ -3,8 +3,7 @@
 //! Slot i is in zone i modulo the number of zones. A zone's VMs that are neither new nor leaving
 //! hold its lowest slots.
 
-/// VMs go by `VmId::index`.
-pub(super) struct Slots {
+pub(in crate::sim) struct Slots {
     zones: u32,
     /// By slot.
     holders: Vec<Option<u32>>,
@@ -17,6 +16,15 @@ pub(super) struct Slots {
 impl Slots {
     pub fn new(zones: usize) -> Self {
         Self { zones: zones as u32, holders: Vec::new(), slots: Vec::new(), held: vec![0; zones] }
+    }
+
+    pub fn zones(&self) -> usize {
+        self.held.len()
+    }
+
+    /// One more than the highest slot that was ever held.
+    pub fn count(&self) -> u32 {
+        self.holders.len() as u32
     }
 
     /// The `nth` lowest slot of a zone.
@@ -41,18 +49,17 @@ impl Slots {
         self.held[zone]
     }
 
-    /// Gives a VM the lowest free slot of its zone, and says which that is.
-    pub fn take(&mut self, vm: usize, zone: usize) -> u32 {
+    /// Gives a VM the lowest free slot of its zone.
+    pub(super) fn take(&mut self, vm: usize, zone: usize) {
         let slot = self.number(zone, self.held[zone]);
         self.held[zone] += 1;
         self.holders.resize(self.holders.len().max(slot as usize + 1), None);
         self.slots.resize(self.slots.len().max(vm + 1), None);
         (self.holders[slot as usize], self.slots[vm]) = (Some(vm as u32), Some(slot));
-        slot
     }
 
     /// The holder of the zone's highest slot moves in. After a replacement, that is the new VM.
-    pub fn give_up(&mut self, vm: usize) {
+    pub(super) fn release(&mut self, vm: usize) {
         let Some(slot) = self.of(vm) else { return };
         let zone = self.zone(slot);
         self.held[zone] -= 1;

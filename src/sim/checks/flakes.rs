@@ -3,12 +3,12 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::app::Flakiness;
-use super::random::Key;
+use crate::sim::app::Flakiness;
+use crate::sim::random::RngKey;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Flakes {
-    key: Key,
+pub(in crate::sim) struct Flakes {
+    key: RngKey,
     flakiness: Option<Flakiness>,
     /// Probes that will pass before the next one fails.
     passes_left: u64,
@@ -16,7 +16,7 @@ pub(super) struct Flakes {
 
 impl Flakes {
     #[inline]
-    pub fn new(key: Key, flakiness: Option<Flakiness>) -> Self {
+    pub fn new(key: RngKey, flakiness: Option<Flakiness>) -> Self {
         match flakiness {
             None => Self { key, ..Self::default() },
             Some(_) => {

@@ -1,7 +1,7 @@
-//! Whose turn it is, over the whole group, for each step of a pass.
+//! Which VM is next, over the whole group, for each step of a pass.
 
-use super::line::Ticket;
-use super::vm::{Chore, Class, Vm};
+use super::queue::QueueKey;
+use super::vm::{Class, PendingOperation, VmRecord};
 use super::zone::Zone;
 use super::{Group, HealingAction, Reason, Strategy, VmId};
 
@@ -18,25 +18,29 @@ impl Group {
     }
 
     #[inline(always)]
-    pub(super) fn next_with(&self, chore: Chore, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
-        if !self.has_chore(chore) {
+    pub(super) fn next_with(
+        &self,
+        pending: PendingOperation,
+        open: impl Fn(&Zone) -> bool,
+    ) -> Option<VmId> {
+        if !self.has_pending(pending) {
             return None;
         }
-        self.earliest(|zone| zone.chore(chore).first().filter(|_| open(zone)))
+        self.earliest(|zone| zone.pending(pending).first().filter(|_| open(zone)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn next_of(&self, class: Class, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
-        self.earliest(|zone| zone.line(class).first().filter(|_| open(zone)))
+        self.earliest(|zone| zone.queue(class).first().filter(|_| open(zone)))
     }
 
-    #[inline(always)]
-    fn earliest(&self, first_in: impl Fn(&Zone) -> Option<Ticket>) -> Option<VmId> {
-        self.zones.iter().filter_map(first_in).min().map(|ticket| ticket.vm)
+    #[inline]
+    fn earliest(&self, first_in: impl Fn(&Zone) -> Option<QueueKey>) -> Option<VmId> {
+        self.zones.iter().filter_map(first_in).min().map(|key| key.vm)
     }
 
     /// The first VM in excess, of a class up to `last`, that can be removed now.
-    pub(super) fn next_in_excess(&self, last: Class) -> Option<&Vm> {
+    pub(super) fn next_in_excess(&self, last: Class) -> Option<&VmRecord> {
         let firsts = self.zones.iter().filter_map(|zone| {
             self.excess(zone, self.may_stop().is_ok())
                 .take_while(|vm| vm.class <= last)
@@ -44,7 +48,7 @@ impl Group {
         });
         firsts.min_by_key(|vm| {
             let youth = if vm.class == Class::Fit { u32::MAX - vm.id.number() } else { 0 };
-            (vm.class, youth, vm.ticket())
+            (vm.class, youth, vm.queue_key())
         })
     }
 
@@ -54,7 +58,7 @@ impl Group {
         &'a self,
         zone: &'a Zone,
         running_too: bool,
-    ) -> impl Iterator<Item = &'a Vm> {
+    ) -> impl Iterator<Item = &'a VmRecord> {
         let mut left = zone.excess();
         if self.settings.auto_scaled && self.settings.strategy == Strategy::Opportunistic {
             left = left.min(zone.count(Class::Failed) + zone.count(Class::Recovering));
@@ -69,11 +73,11 @@ impl Group {
                 let running = matches!(class, Class::Failed | Class::Outdated);
                 (class, quota(zone.count(class), running))
             });
-        let youngest = zone.roster.iter().rev().map(|id| &self.vms[id.index()]);
+        let youngest = zone.staying.iter().rev().map(|id| &self.vms[id.index()]);
         unfit
             .into_iter()
-            .flat_map(|(class, taken)| zone.line(class).iter().take(taken))
-            .map(|ticket| &self.vms[ticket.vm.index()])
+            .flat_map(|(class, taken)| zone.queue(class).iter().take(taken))
+            .map(|key| &self.vms[key.vm.index()])
             .chain(youngest.filter(|vm| vm.class == Class::Fit).take(quota(u32::MAX, true)))
     }
 
@@ -93,7 +97,7 @@ impl Group {
             .map(|((_, reason), zone)| (zone, reason))
     }
 
-    fn can_remove(&self, vm: &Vm) -> bool {
+    fn can_remove(&self, vm: &VmRecord) -> bool {
         !vm.stage.needs_a_stop() || self.may_stop().is_ok()
     }
 }

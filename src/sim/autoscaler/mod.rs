@@ -1,0 +1,176 @@
+//! The autoscaler: measures in windows that follow one another, and sets the target after each.
+//! It sleeps through windows in which nothing changes.
+
+mod rules;
+
+use super::fleet::Vm;
+use super::observer::Route;
+use super::timers::{GroupTimer, Timer, Timers};
+use super::traffic::Traffic;
+use crate::model::{AutoScale, Config, Millis, ScaleScope, Status, Strategy};
+use crate::policy::Group;
+use rules::{Reading, clamp, is_uneven, spread, step_to, weight_after};
+
+const WINDOW_END: Timer = Timer::Group(GroupTimer::Scaling);
+
+/// For a zone or, if scaling is regional, for the group.
+#[derive(Clone, Copy, Default)]
+struct Gauge {
+    present: Reading,
+    /// What the window's weighted mean will be if the reading stays as it is.
+    mean: Reading,
+    no_shrink_before: Millis,
+}
+
+pub(super) struct Autoscaler<'a> {
+    config: &'a Config,
+    rules: AutoScale,
+    vm_capacity: f64,
+    gauges: Vec<Gauge>,
+    /// Since when the balancer has been ejecting VMs from a group too small for its demand, and the
+    /// target that the group has not grown past since.
+    misled: Option<(Millis, u32)>,
+    /// A regional shrink has taken broken VMs first and left the zones uneven.
+    left_uneven: bool,
+}
+
+impl<'a> Autoscaler<'a> {
+    /// With no load there is nothing to measure.
+    pub fn new(config: &'a Config) -> Option<Self> {
+        let (rules, vm_capacity) = (config.group.auto_scale?, config.load.as_ref()?.vm_capacity);
+        let gauges = if rules.scope == ScaleScope::Zonal { config.group.zones.len() } else { 1 };
+        let gauges = vec![Gauge::default(); gauges];
+        Some(Self { config, rules, vm_capacity, gauges, misled: None, left_uneven: false })
+    }
+
+    /// For how long, after one window, ejected VMs have kept an overloaded group from growing.
+    pub fn misled_for(&self, now: Millis) -> Millis {
+        let misled_for = self.misled.map_or(0, |(since, _)| now - since);
+        misled_for.saturating_sub(self.rules.measurement_duration)
+    }
+
+    /// Whether the policy is to even out the zones, within its limits.
+    pub fn evens_out(&self) -> bool {
+        self.left_uneven && self.config.group.settings.strategy == Strategy::Proactive
+    }
+
+    /// Takes a new reading. `zones` are those that are not out.
+    pub fn measure(&mut self, vms: &[Vm], traffic: &Traffic, zones: &[usize], timers: &mut Timers) {
+        let (now, window) = (timers.now(), self.rules.measurement_duration);
+        let weight = weight_after((now % window) as f64 / window as f64);
+        for index in 0..self.gauges.len() {
+            let counts = |zone| self.gauge_of(zone) == index;
+            let old = self.gauges[index].present;
+            let part = zones.iter().filter(|&&zone| counts(zone)).count() as f64
+                / zones.len().max(1) as f64;
+            let busy_vms = busy_vms(vms.iter().filter(|vm| counts(vm.zone)), traffic);
+            let workload = traffic.totals().demand * part;
+            let new = Reading { busy_vms: busy_vms.unwrap_or(old.busy_vms), workload };
+            let gauge = &mut self.gauges[index];
+            gauge.mean.busy_vms += (new.busy_vms - old.busy_vms) * weight;
+            gauge.mean.workload += (new.workload - old.workload) * weight;
+            gauge.present = new;
+        }
+        self.misled = self.misled_since(vms, traffic, now);
+        timers.set(WINDOW_END, (now / window + 1) * window);
+    }
+
+    /// Ends a window, and returns the share of each of `zones`. The others keep theirs.
+    pub fn end_window(&mut self, zones: &[usize], group: &Group, timers: &mut Timers) -> Vec<u32> {
+        let now = timers.now();
+        let mut may_change = self.gauges.iter().any(|gauge| gauge.mean != gauge.present);
+        let mut new = Vec::new();
+        if !zones.is_empty() {
+            let old: Vec<u32> = zones.iter().map(|&zone| group.share(zone)).collect();
+            new = self.wanted_shares(zones, &old, group, now);
+            for index in (0..zones.len()).filter(|&index| new[index] > old[index]) {
+                let gauge = self.gauge_of(zones[index]);
+                self.gauges[gauge].no_shrink_before = now + self.rules.stabilization_duration;
+            }
+            may_change |= new != old || self.gauges.iter().any(|it| now < it.no_shrink_before);
+        }
+        self.gauges.iter_mut().for_each(|gauge| gauge.mean = gauge.present);
+        if may_change {
+            timers.set(WINDOW_END, now + self.rules.measurement_duration);
+        }
+        new
+    }
+
+    fn gauge_of(&self, zone: usize) -> usize {
+        zone.min(self.gauges.len() - 1)
+    }
+
+    fn misled_since(&self, vms: &[Vm], traffic: &Traffic, now: Millis) -> Option<(Millis, u32)> {
+        let (rules, target) = (&self.rules, traffic.totals().target);
+        let has_capacity = traffic.totals().demand <= f64::from(target) * self.vm_capacity;
+        let goes_by_cpu = rules.utilization_target.is_some() && rules.workload_target.is_none();
+        if !goes_by_cpu || target >= rules.max_size || has_capacity {
+            return None;
+        }
+        let is_ejected =
+            |vm: &Vm| vm.status.is_running() && traffic.route(vm.index()) == Route::Ejected;
+        let goes_on = self.misled.filter(|&(_, then)| target <= then);
+        goes_on.or_else(|| vms.iter().any(is_ejected).then_some((now, target)))
+    }
+
+    fn wanted_shares(
+        &mut self,
+        zones: &[usize],
+        old: &[u32],
+        group: &Group,
+        now: Millis,
+    ) -> Vec<u32> {
+        let rules = &self.rules;
+        let wanted = |gauge: &Gauge, present: u32| {
+            // Even an idle VM uses some CPU, so utilisation alone never asks for none.
+            let idle = present.min(rules.utilization_target.is_some().into());
+            let least = if now < gauge.no_shrink_before { present } else { idle };
+            gauge.mean.wanted(rules).max(least)
+        };
+        let present: u32 = old.iter().sum();
+        let frozen = group.target() - present;
+        let most = rules.max_size.saturating_sub(frozen);
+        // Only a group that begins empty may become empty again.
+        let fewest = u32::from(frozen == 0 && self.config.group.size > 0);
+        let mut shares = old.to_vec();
+        match rules.scope {
+            ScaleScope::Regional => {
+                let total = wanted(&self.gauges[0], present).min(most).max(fewest);
+                let working = |zone| zones.iter().position(|&other| other == zone);
+                let broken = if total < present { group.zones_of_broken() } else { vec![] };
+                let broken: Vec<usize> = broken.into_iter().filter_map(working).collect();
+                if broken.is_empty() && !(self.left_uneven && is_uneven(old)) {
+                    spread(wanted(&self.gauges[0], present), &mut shares);
+                    self.left_uneven = false;
+                } else {
+                    step_to(total, &mut shares, &broken, rules.min_zone_size);
+                    self.left_uneven = is_uneven(&shares);
+                }
+            }
+            ScaleScope::Zonal => {
+                for (share, &zone) in shares.iter_mut().zip(zones) {
+                    *share = wanted(&self.gauges[zone], *share);
+                }
+            }
+        }
+        clamp(&mut shares, rules.min_zone_size, most);
+        if shares.iter().sum::<u32>() < fewest {
+            shares.copy_from_slice(old);
+            spread(1, &mut shares);
+        }
+        shares
+    }
+}
+
+/// `Reading::busy_vms`, unless no VM is warmed up.
+fn busy_vms<'v>(vms: impl Iterator<Item = &'v Vm>, traffic: &Traffic) -> Option<f64> {
+    let (mut work, mut warm, mut warming) = (0.0, 0.0, 0.0);
+    for vm in vms.filter(|vm| vm.powered) {
+        warming += f64::from(vm.status == Status::AwaitingWarmupDuration);
+        warm += f64::from(vm.status.is_running());
+        if vm.status.is_running() && traffic.route(vm.index()) == Route::Answered {
+            work += traffic.utilisation(vm.zone).min(1.0);
+        }
+    }
+    (warm > 0.0).then(|| work / warm * (warm + warming))
+}

@@ -1,0 +1,198 @@
+//! What is wrong at present: with each application, with each zone, and with the whole group.
+
+mod calendar;
+mod victims;
+
+pub(super) use calendar::{Calendar, Occurrence, Schedule};
+
+use super::app::{Answer, App};
+use super::fleet::Vm;
+use super::observer::Condition;
+use super::timers::{GroupTimer, Timer, Timers, VmTimer};
+use crate::model::time::NEVER;
+use crate::model::{Cure, FaultKind, Millis};
+use crate::policy::ZoneState;
+
+/// A fault of an application, while it lasts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct ActiveFault {
+    pub kind: FaultKind,
+    pub cure: Cure,
+    /// The zone that a shared fault is confined to.
+    pub zone: Option<usize>,
+    pub until: Millis,
+}
+
+impl ActiveFault {
+    /// A repeat only prolongs the fault, so that a list never grows with time.
+    #[inline]
+    fn add_to(self, faults: &mut Vec<Self>) {
+        match faults.iter_mut().find(|other| Self { until: self.until, ..**other } == self) {
+            Some(same) => same.until = same.until.max(self.until),
+            None => faults.push(self),
+        }
+    }
+}
+
+#[derive(Clone)]
+struct VmFaults {
+    own: Vec<ActiveFault>,
+    app: App,
+}
+
+impl VmFaults {
+    const NONE: Self = Self { own: Vec::new(), app: App::OFF };
+}
+
+pub(super) struct Faults {
+    vms: Vec<VmFaults>,
+    /// Faults of something that the VMs depend on, which no restart cures.
+    shared: Vec<ActiveFault>,
+    /// Each with its end. A repeat only prolongs one.
+    conditions: Vec<(Condition, Millis)>,
+}
+
+impl Faults {
+    pub fn new(vms: usize) -> Self {
+        Self { vms: vec![VmFaults::NONE; vms], shared: Vec::new(), conditions: Vec::new() }
+    }
+
+    pub fn add_vm(&mut self, vm: usize) {
+        self.vms.resize(self.vms.len().max(vm + 1), VmFaults::NONE);
+        self.vms[vm] = VmFaults::NONE;
+    }
+
+    #[inline]
+    pub fn app(&self, vm: usize) -> &App {
+        &self.vms[vm].app
+    }
+
+    /// Works out how a VM's application behaves, given its latency without faults. Returns whether
+    /// that has changed.
+    #[inline]
+    pub fn update_app(&mut self, vm: &Vm, latency: Millis) -> bool {
+        let mut app = App::OFF;
+        if vm.powered {
+            app = App::steady(if vm.booted { Answer::after(latency) } else { Answer::REFUSAL });
+            self.visit(vm, |fault| app.apply_fault(fault.kind));
+        }
+        std::mem::replace(&mut self.vms[vm.index()].app, app) != app
+    }
+
+    /// When a VM would recover if nothing were done to it; 0 if nothing is wrong with it. Lost
+    /// probes do not count, since the application is fine.
+    #[inline]
+    pub fn recovers_at(&self, vm: &Vm) -> Millis {
+        let mut latest = 0;
+        self.visit(vm, |fault| {
+            if !matches!(fault.kind, FaultKind::Flaky { .. }) {
+                latest = fault.until.max(latest);
+            }
+        });
+        latest
+    }
+
+    /// Visits a VM's own faults, and those of what it depends on.
+    #[inline]
+    fn visit(&self, vm: &Vm, mut visit: impl FnMut(&ActiveFault)) {
+        self.vms[vm.index()].own.iter().for_each(&mut visit);
+        self.shared.iter().filter(|it| it.zone.is_none_or(|zone| zone == vm.zone)).for_each(visit);
+    }
+
+    #[inline]
+    pub fn add(&mut self, vm: usize, fault: ActiveFault, timers: &mut Timers) {
+        fault.add_to(&mut self.vms[vm].own);
+        if fault.until != NEVER {
+            self.schedule_fault_end(vm, timers);
+        }
+    }
+
+    /// Removes a fault whose time is over. Call it until there is none.
+    pub fn pop_passed(&mut self, vm: usize, timers: &mut Timers) -> Option<FaultKind> {
+        let passed = self.pop_if(vm, |fault| fault.until <= timers.now());
+        if passed.is_none() {
+            self.schedule_fault_end(vm, timers);
+        }
+        passed
+    }
+
+    /// Removes a fault that a restart cures. Call it until there is none.
+    #[inline]
+    pub fn pop_cured(&mut self, vm: usize) -> Option<FaultKind> {
+        self.pop_if(vm, |fault| fault.cure == Cure::Restart)
+    }
+
+    #[inline]
+    fn pop_if(&mut self, vm: usize, is_over: impl Fn(&ActiveFault) -> bool) -> Option<FaultKind> {
+        let own = &mut self.vms[vm].own;
+        Some(own.swap_remove(own.iter().position(is_over)?).kind)
+    }
+
+    fn schedule_fault_end(&self, vm: usize, timers: &mut Timers) {
+        let first = self.vms[vm].own.iter().map(|fault| fault.until).min();
+        timers.set(Timer::Vm(vm, VmTimer::FaultEnd), first.unwrap_or(NEVER));
+    }
+
+    /// It holds for every VM of the group or zone, running or not, and for new ones too.
+    pub fn add_shared(&mut self, fault: ActiveFault, timers: &mut Timers) {
+        fault.add_to(&mut self.shared);
+        self.schedule_condition_end(timers);
+    }
+
+    /// Returns whether the condition is new, and not only prolonged.
+    pub fn begin(&mut self, condition: Condition, until: Millis, timers: &mut Timers) -> bool {
+        let same = self.conditions.iter_mut().find(|(other, _)| *other == condition);
+        let is_new = same.map(|(_, end)| *end = until.max(*end)).is_none();
+        self.conditions.extend(is_new.then_some((condition, until)));
+        self.schedule_condition_end(timers);
+        is_new
+    }
+
+    /// Removes a condition whose time is over. Call it until there is none, and then `pop_shared`.
+    pub fn pop_condition(&mut self, now: Millis) -> Option<Condition> {
+        let over = self.conditions.iter().position(|(_, end)| *end <= now)?;
+        Some(self.conditions.remove(over).0)
+    }
+
+    /// Removes a shared fault whose time is over. Call it until there is none.
+    pub fn pop_shared(&mut self, timers: &mut Timers) -> Option<ActiveFault> {
+        let over = self.shared.iter().position(|fault| fault.until <= timers.now());
+        if over.is_none() {
+            self.schedule_condition_end(timers);
+        }
+        Some(self.shared.remove(over?))
+    }
+
+    fn schedule_condition_end(&self, timers: &mut Timers) {
+        let ends = self.conditions.iter().map(|(_, end)| *end);
+        let first = ends.chain(self.shared.iter().map(|fault| fault.until)).min();
+        timers.set(Timer::Group(GroupTimer::ConditionEnd), first.unwrap_or(NEVER));
+    }
+
+    fn has(&self, wanted: Condition) -> bool {
+        self.conditions.iter().any(|(condition, _)| *condition == wanted)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.has(Condition::Pause)
+    }
+
+    pub fn zone_state(&self, zone: usize) -> ZoneState {
+        if self.has(Condition::Outage(zone)) {
+            ZoneState::Outage
+        } else if self.has(Condition::NoCapacity(zone)) {
+            ZoneState::NoCapacity
+        } else {
+            ZoneState::Available
+        }
+    }
+
+    /// Of spikes that overlap, the highest holds.
+    pub fn demand_factor(&self) -> f64 {
+        let factors = self.conditions.iter().filter_map(|(condition, _)| match condition {
+            Condition::Spike(factor) => Some(*factor),
+            _ => None,
+        });
+        factors.reduce(f64::max).unwrap_or(1.0)
+    }
+}

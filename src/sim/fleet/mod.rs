@@ -1,0 +1,316 @@
+//! The VMs as they really are: their statuses, power, templates and slots.
+//!
+//! Here and in the other parts, a `vm: usize` is a `VmId::index`.
+
+mod lifetime;
+mod relapses;
+mod slots;
+
+use std::ops::Index;
+
+pub(super) use relapses::{Relapses, SOON};
+pub(super) use slots::Slots;
+
+use super::random::{Purpose, RngKey};
+use super::timers::{Timer, Timers, VmTimer};
+use crate::model::{Config, Millis, Status};
+use crate::policy::{Action, Reason, VmId};
+
+/// What a VM is made from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Template {
+    version: u32,
+    /// Its application never finishes booting.
+    pub broken: bool,
+}
+
+/// Other parts only ever get a shared reference to it.
+#[derive(Clone, Debug)]
+pub(super) struct Vm {
+    pub id: VmId,
+    pub zone: usize,
+    pub status: Status,
+    /// When it entered that status.
+    pub since: Millis,
+    pub template: Template,
+    /// It has never been running.
+    pub is_new: bool,
+    pub leaving: bool,
+    pub powered: bool,
+    /// Negative for a VM that was already old when the run began.
+    powered_at: i64,
+    pub booted: bool,
+    pub relapses: Relapses,
+    /// For the times of its present stop, start and boot.
+    pub cycle_key: RngKey,
+    /// The key of its last fault, and how many attempts have been made to repair that.
+    repair_key: RngKey,
+    attempts: u64,
+}
+
+impl Vm {
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.id.index()
+    }
+
+    pub fn exists_in(&self, zone: Option<usize>) -> bool {
+        self.status != Status::Deleted && zone.is_none_or(|zone| zone == self.zone)
+    }
+
+    pub fn holds_a_slot(&self) -> bool {
+        !self.is_new && !self.leaving
+    }
+
+    pub fn is_powering_on(&self, timers: &Timers) -> bool {
+        matches!(self.status, Status::CreatingInstance | Status::StartingInstance)
+            && timers.is_set(Timer::Vm(self.index(), VmTimer::Stage))
+    }
+
+    pub fn age(&self, now: Millis) -> Millis {
+        now.saturating_add_signed(-self.powered_at)
+    }
+
+    /// The key of a restart or a replacement. Whichever a setting tries first gets the same boot
+    /// time, and the other gets an independent one.
+    #[inline]
+    fn next_attempt(&mut self) -> RngKey {
+        self.attempts += 1;
+        self.repair_key.with(self.attempts)
+    }
+}
+
+/// What a zone passes on to a new VM that replaces no particular VM.
+#[derive(Clone, Default)]
+struct ZoneHistory {
+    created: u64,
+    /// Of the last VM that the zone gave up on.
+    relapses: Relapses,
+}
+
+pub(super) struct Fleet<'a> {
+    config: &'a Config,
+    key: RngKey,
+    /// A deleted VM stays until its index is reused.
+    vms: Vec<Vm>,
+    slots: Slots,
+    zones: Vec<ZoneHistory>,
+    template: Template,
+    powered: u32,
+}
+
+impl Index<usize> for Fleet<'_> {
+    type Output = Vm;
+
+    #[inline]
+    fn index(&self, vm: usize) -> &Vm {
+        &self.vms[vm]
+    }
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(config: &'a Config, key: RngKey) -> Self {
+        let zones = config.group.zones.len();
+        Self {
+            config,
+            key,
+            vms: Vec::with_capacity(config.group.size as usize),
+            slots: Slots::new(zones),
+            zones: vec![ZoneHistory::default(); zones],
+            template: Template::default(),
+            powered: 0,
+        }
+    }
+
+    /// With the deleted ones.
+    pub fn all(&self) -> &[Vm] {
+        &self.vms
+    }
+
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    pub fn powered(&self) -> u32 {
+        self.powered
+    }
+
+    /// Adds one of the running VMs that a run starts with.
+    pub fn add_running(&mut self, id: VmId, timers: &mut Timers) {
+        let zone = id.index() % self.zones.len();
+        let key = self.key.to(Purpose::FirstVms).with(id.number().into());
+        let mut vm = self.new_vm(id, zone, key, 0);
+        (vm.status, vm.is_new, vm.powered, vm.booted) = (Status::RunningActual, false, true, true);
+        if self.config.group.preemptible {
+            let (age, life) = lifetime::first_age_and_life(self.config, zone, key);
+            vm.powered_at = -(age as i64);
+            lifetime::set_timers(id.index(), age, life, timers);
+        }
+        self.slots.take(id.index(), zone);
+        self.powered += 1;
+        self.vms.push(vm);
+    }
+
+    /// Adds the VM that an order creates.
+    pub fn add(&mut self, action: &Action, now: Millis) {
+        let history = &mut self.zones[action.zone];
+        let mut relapses = history.relapses.inherited(now);
+        let key = match action.reason {
+            Reason::ReplacesBroken(old) | Reason::ReplacesOutdated(old) => {
+                let old = &mut self.vms[old.index()];
+                relapses = relapses.or_worse(old.relapses);
+                old.next_attempt()
+            }
+            _ => {
+                history.created += 1;
+                self.key.to(Purpose::Growth).with(action.zone as u64).with(history.created)
+            }
+        };
+        let vm = Vm { relapses, ..self.new_vm(action.vm, action.zone, key, now) };
+        match self.vms.get_mut(vm.index()) {
+            Some(deleted) => *deleted = vm,
+            None => self.vms.push(vm),
+        }
+    }
+
+    fn new_vm(&self, id: VmId, zone: usize, cycle_key: RngKey, now: Millis) -> Vm {
+        Vm {
+            id,
+            zone,
+            status: Status::CreatingInstance,
+            since: now,
+            template: self.template,
+            is_new: true,
+            leaving: false,
+            powered: false,
+            powered_at: 0,
+            booted: false,
+            relapses: Relapses::default(),
+            cycle_key,
+            repair_key: cycle_key.to(Purpose::Offspring),
+            attempts: 0,
+        }
+    }
+
+    /// A new VM takes a slot when it is running for the first time.
+    #[inline]
+    pub fn set_status(&mut self, vm: usize, status: Status, now: Millis) {
+        let state = &mut self.vms[vm];
+        (state.status, state.since) = (status, now);
+        if status.is_running() && std::mem::take(&mut state.is_new) {
+            self.slots.take(vm, state.zone);
+        }
+    }
+
+    /// The next status of a VM that is starting up, and how long it may last. A status that the
+    /// group does not configure is skipped.
+    #[inline]
+    pub fn next_startup_status(&self, vm: usize) -> (Status, Option<Millis>) {
+        let (group, vm) = (&self.config.group, &self.vms[vm]);
+        let warmup = group.auto_scale.as_ref().map_or(0, |scaling| scaling.warmup_duration);
+        if vm.status < Status::AwaitingStartupDuration && group.startup_duration > 0 {
+            (Status::AwaitingStartupDuration, Some(group.startup_duration))
+        } else if vm.status < Status::CheckingHealth && !group.health_checks.is_empty() {
+            (Status::CheckingHealth, group.max_checking_health_duration)
+        } else if vm.status < Status::OpeningTraffic
+            && let Some(balancer) = &group.balancer
+        {
+            (Status::OpeningTraffic, balancer.max_opening_traffic_duration)
+        } else if vm.status < Status::AwaitingWarmupDuration && warmup > 0 {
+            (Status::AwaitingWarmupDuration, Some(warmup))
+        } else if vm.template.version == self.template.version {
+            (Status::RunningActual, None)
+        } else {
+            (Status::RunningOutdated, None)
+        }
+    }
+
+    /// How long a VM stays in a status that takes one of the scenario's timings.
+    #[inline]
+    pub fn stage_length(&self, vm: usize, status: Status) -> Millis {
+        let timings = &self.config.timings;
+        let (purpose, timing) = match status {
+            Status::CreatingInstance => (Purpose::Create, &timings.create),
+            Status::StartingInstance => (Purpose::Start, &timings.start),
+            Status::ClosingTraffic => (Purpose::Drain, &timings.drain),
+            Status::StoppingInstance => (Purpose::Stop, &timings.stop),
+            Status::UpdatingInstance => (Purpose::Update, &timings.update),
+            _ => (Purpose::Delete, &timings.delete),
+        };
+        self.vms[vm].cycle_key.draw(purpose, timing)
+    }
+
+    #[inline]
+    pub fn power_on(&mut self, vm: usize, timers: &mut Timers) {
+        let (state, now) = (&mut self.vms[vm], timers.now());
+        (state.powered, state.powered_at) = (true, now as i64);
+        self.powered += 1;
+        match state.cycle_key.draw(Purpose::Boot, &self.config.timings.boot) {
+            _ if state.template.broken => {}
+            0 => state.booted = true,
+            boot => timers.set(Timer::Vm(vm, VmTimer::Boot), now + boot),
+        }
+        if self.config.group.preemptible {
+            lifetime::set_timers(vm, 0, lifetime::draw(state.cycle_key), timers);
+        }
+    }
+
+    pub fn finish_boot(&mut self, vm: usize) {
+        self.vms[vm].booted = true;
+    }
+
+    /// A creation or a start that is under way never finishes.
+    #[inline]
+    pub fn power_off(&mut self, vm: usize, timers: &mut Timers) {
+        let state = &mut self.vms[vm];
+        if state.is_powering_on(timers) {
+            timers.cancel(vm, &[VmTimer::Stage]);
+        }
+        self.powered -= u32::from(state.powered);
+        (state.powered, state.booted) = (false, false);
+        timers.cancel(vm, &[VmTimer::Boot, VmTimer::PowerCut]);
+    }
+
+    /// From now on its repair times are drawn from this key.
+    #[inline]
+    pub fn set_repair_key(&mut self, vm: usize, key: RngKey) {
+        let state = &mut self.vms[vm];
+        (state.repair_key, state.attempts) = (key, 0);
+    }
+
+    /// The same, for an event that hits many VMs: each slot gets a key of its own.
+    pub fn set_repair_key_by_slot(&mut self, vm: usize, event_key: RngKey) {
+        if let Some(slot) = self.slots.of(vm) {
+            self.set_repair_key(vm, event_key.to(Purpose::Repair).with(slot.into()));
+        }
+    }
+
+    /// The VM goes down, so its next stop, start and boot get new times.
+    #[inline]
+    pub fn begin_cycle(&mut self, vm: usize) {
+        let state = &mut self.vms[vm];
+        state.cycle_key = state.next_attempt();
+    }
+
+    #[inline]
+    pub fn relapses(&mut self, vm: usize) -> &mut Relapses {
+        &mut self.vms[vm].relapses
+    }
+
+    pub fn retire(&mut self, vm: usize, reason: Reason) {
+        let state = &mut self.vms[vm];
+        self.slots.release(vm);
+        state.leaving = true;
+        if matches!(reason, Reason::MissedDeadline | Reason::Unhealthy) {
+            self.zones[state.zone].relapses = state.relapses;
+        }
+    }
+
+    pub fn change_template(&mut self, broken: bool) {
+        self.template = Template { version: self.template.version + 1, broken };
+    }
+
+    pub fn apply_template(&mut self, vm: usize) {
+        self.vms[vm].template = self.template;
+    }
+}

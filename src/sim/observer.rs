@@ -1,0 +1,133 @@
+//! What a run reports. It is all plain data: `report` has the words for it.
+
+use std::ops::ControlFlow;
+
+use crate::model::{EventType, FaultKind, Millis, Status};
+use crate::policy::{Hold, Operation, Reason, VmId, Wait};
+
+pub(crate) trait Observer {
+    fn on_event(&mut self, now: Millis, event: SimEvent);
+
+    /// The group stayed like this for a positive time. Breaking ends the run.
+    fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()>;
+
+    /// Finding the waits visits every waiting VM, so they are reported only on request.
+    fn wants_waits(&self, _now: Millis) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct GroupSnapshot {
+    pub serving: u32,
+    pub target: u32,
+    /// Serving VMs that the SLO asks for.
+    pub required: u32,
+    pub powered: u32,
+    /// Requests per second; with no `load`, 1 unless the group is empty.
+    pub demand: f64,
+    pub lost_share: f64,
+}
+
+/// A change of status is reported just before it is made, so this shows the status that ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct VmSnapshot {
+    pub id: VmId,
+    pub zone: usize,
+    pub status: Status,
+    /// When it entered that status.
+    pub since: Millis,
+    pub serving: bool,
+    /// It has never been running.
+    pub is_new: bool,
+}
+
+/// A `Retired` VM is to leave the group. A `Restarting` one has failed, and is to come back.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum SimEvent {
+    Vm { vm: VmSnapshot, change: Change, cause: Cause },
+    Group { zone: Option<usize>, change: Change, cause: Cause },
+    WaitBegan(Wait),
+    WaitEnded(Wait),
+    Retired { vm: VmSnapshot, reason: Reason },
+    Restarting { vm: VmId, would_recover_at: Millis },
+    FaultFoundNoVm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Status(Status),
+    Health(bool),
+    Balancer(bool),
+    Serving(bool),
+    Fault(EventType),
+    Cleared,
+    Waiting(Hold),
+    Target(u32),
+}
+
+/// Why a change happened. `event` is an index in the scenario's `events`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    RunBegan,
+    Ordered(Operation, Reason),
+    Held(Wait),
+    Finished(Status),
+    BalancerHasNoCheck,
+    BalancerIgnored,
+    FoundOffByPoll,
+    FoundOffByCheck,
+    Probes { passed: bool, in_a_row: u32 },
+    Routed(Route),
+    TooSlow,
+    Fault { event: usize, kind: FaultKind, lasts: Option<Millis> },
+    FaultPassed(FaultKind),
+    FaultCured(FaultKind),
+    ZoneLostPower { event: usize },
+    PreemptibleTimeLimit,
+    ConditionBegan { event: usize, condition: Condition, lasts: Millis },
+    ConditionEnded(Condition),
+    NewTemplate { event: usize },
+    Resized { event: usize },
+    Autoscaled,
+}
+
+/// What happens to the traffic that a VM could get.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// It is not a target.
+    Detached,
+    /// The balancer knows it, and sends it nothing.
+    Ejected,
+    Answered,
+    /// It is in rotation, and cannot answer.
+    Lost,
+}
+
+/// A temporary state of a zone or of the whole group.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Condition {
+    NoCapacity(usize),
+    Outage(usize),
+    Pause,
+    /// Multiplies the demand.
+    Spike(f64),
+}
+
+impl Condition {
+    pub fn zone(self) -> Option<usize> {
+        match self {
+            Self::NoCapacity(zone) | Self::Outage(zone) => Some(zone),
+            Self::Pause | Self::Spike(_) => None,
+        }
+    }
+
+    pub fn event_type(self) -> EventType {
+        match self {
+            Self::NoCapacity(_) => EventType::NoCapacity,
+            Self::Outage(_) => EventType::ZoneOutage,
+            Self::Pause => EventType::Pause,
+            Self::Spike(_) => EventType::Spike,
+        }
+    }
+}

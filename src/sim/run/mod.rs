@@ -1,0 +1,268 @@
+//! The loop of a run. It takes the next timer or event, calls the part that owns it, and passes the
+//! effects on to the other parts and to the observer.
+
+mod lifecycle;
+mod scenario_events;
+
+use super::autoscaler::Autoscaler;
+use super::checks::{Checks, Prober};
+use super::controller::Controller;
+use super::diagnosis::{Diagnosis, Inspector};
+use super::faults::{Calendar, Faults, Schedule};
+use super::fleet::Fleet;
+use super::observer::{Cause, Change, GroupSnapshot, Observer, Route, SimEvent, VmSnapshot};
+use super::random::{Purpose, RngKey};
+use super::timers::{GroupTimer, Timer, Timers, VmTimer};
+use super::traffic::Traffic;
+use crate::model::time::exact;
+use crate::model::{Config, EventType, Millis, Status};
+use crate::policy::{Observation, ZoneState};
+
+/// A run may take this many steps at once, and `STEPS_IN_A_RUN` more spread over its duration.
+/// One that is bound to pass the limit is then stopped early.
+const STEPS_AT_ONCE: u64 = 10_000_000;
+const STEPS_IN_A_RUN: u64 = 1_000_000_000;
+const STEPS_BETWEEN_CHECKS: u64 = 1 << 12;
+
+/// A run that has too many events to finish.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "run {run} is on course for more than {STEPS_IN_A_RUN} events, the limit: it had {steps} by {}. \
+     Look for timings of 0s, or for VMs that restart without end; or shorten `duration`",
+    exact(*.now)
+)]
+pub(crate) struct Runaway {
+    run: u64,
+    steps: u64,
+    now: Millis,
+}
+
+/// The parts. It has no state of its own.
+pub(super) struct Run<'a, O, P> {
+    config: &'a Config,
+    number: u64,
+    timers: Timers,
+    calendar: Calendar<'a>,
+    fleet: Fleet<'a>,
+    faults: Faults,
+    checks: Checks<P>,
+    traffic: Traffic<'a>,
+    autoscaler: Option<Autoscaler<'a>>,
+    controller: Controller,
+    observer: O,
+}
+
+impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
+    pub fn new(
+        config: &'a Config,
+        schedule: &'a Schedule,
+        seed: u64,
+        number: u64,
+        observer: O,
+    ) -> Self {
+        let (key, group) = (RngKey::of_run(seed, number), &config.group);
+        let mut timers = Timers::new(config.duration, group.size as usize, group.checks().count());
+        let mut run = Self {
+            config,
+            number,
+            calendar: Calendar::new(schedule, key.to(Purpose::Events), group.size),
+            fleet: Fleet::new(config, key),
+            faults: Faults::new(group.size as usize),
+            checks: Checks::new(config, key),
+            traffic: Traffic::new(config, &mut timers),
+            autoscaler: Autoscaler::new(config),
+            controller: Controller::new(group),
+            timers,
+            observer,
+        };
+        for id in run.controller.group().vms().collect::<Vec<_>>() {
+            let vm = id.index();
+            run.fleet.add_running(id, &mut run.timers);
+            run.report(vm, Change::Status(Status::RunningActual), Cause::RunBegan);
+            run.update_app(vm);
+            run.checks.start_healthy(&run.fleet[vm], run.faults.app(vm), &mut run.timers);
+        }
+        run
+    }
+
+    pub fn finish(mut self) -> Result<(O, Diagnosis), Runaway> {
+        let mut steps = 0;
+        while self.take_steps() {
+            steps += STEPS_BETWEEN_CHECKS;
+            self.timers.compact();
+            let progress = self.now() as f64 / self.config.duration as f64;
+            if steps > STEPS_AT_ONCE + (STEPS_IN_A_RUN as f64 * progress) as u64 {
+                return Err(Runaway { run: self.number, steps, now: self.now() });
+            }
+        }
+        let Self { config, timers, fleet, faults, checks, traffic, controller, .. } = &self;
+        let group = controller.group();
+        let inspector = Inspector { config, timers, fleet, faults, checks, traffic, group };
+        let diagnosis = inspector.diagnose(self.autoscaler.as_ref());
+        Ok((self.observer, diagnosis))
+    }
+
+    /// Within an instant timers fire, then the scenario's events happen, then the policy runs, and
+    /// last the traffic is split again. Returns whether the run goes on.
+    #[inline(never)]
+    fn take_steps(&mut self) -> bool {
+        for _ in 0..STEPS_BETWEEN_CHECKS {
+            if self.next_time() > self.now() {
+                if self.controller.needs_pass() {
+                    self.run_policy();
+                    if self.controller.needs_pass() || self.next_time() == self.now() {
+                        continue;
+                    }
+                }
+                if !self.traffic.is_settled() {
+                    self.settle_traffic();
+                }
+                let next = self.next_time().min(self.config.duration);
+                let group =
+                    GroupSnapshot { powered: self.fleet.powered(), ..*self.traffic.totals() };
+                let is_watched = self.observer.on_span(self.now(), next, &group).is_continue();
+                self.timers.advance_to(next);
+                if !is_watched || next == self.config.duration {
+                    return false;
+                }
+            }
+            if self.timers.next_time() > self.now() {
+                self.on_scenario_event();
+            } else if let Some(timer) = self.timers.pop() {
+                self.fire_timer(timer);
+            }
+        }
+        true
+    }
+
+    #[inline]
+    fn now(&self) -> Millis {
+        self.timers.now()
+    }
+
+    #[inline]
+    fn next_time(&self) -> Millis {
+        self.timers.next_time().min(self.calendar.next_time())
+    }
+
+    #[inline]
+    fn fire_timer(&mut self, timer: Timer) {
+        match timer {
+            Timer::Verdict { vm, check } => {
+                if let Some(verdict) = self.checks.on_timer(vm, check, &mut self.timers) {
+                    self.on_verdict(vm, verdict);
+                }
+            }
+            Timer::Vm(vm, VmTimer::Stage) => self.finish_stage(vm),
+            Timer::Vm(vm, VmTimer::Boot) => {
+                self.fleet.finish_boot(vm);
+                self.update_app(vm);
+            }
+            Timer::Vm(vm, VmTimer::FaultEnd) => self.end_faults(vm),
+            Timer::Vm(vm, VmTimer::Poll) => self.on_found_off(vm, Cause::FoundOffByPoll),
+            Timer::Vm(vm, VmTimer::Expiry) => self.tell_policy(vm, Observation::Expired),
+            Timer::Vm(vm, VmTimer::PowerCut) => {
+                self.report(vm, Change::Fault(EventType::Preempt), Cause::PreemptibleTimeLimit);
+                self.cut_power(vm);
+            }
+            Timer::Group(GroupTimer::ConditionEnd) => self.end_conditions(),
+            Timer::Group(GroupTimer::DemandStep) => self.traffic.step_demand(&mut self.timers),
+            Timer::Group(GroupTimer::Scaling) => self.autoscale(),
+        }
+    }
+
+    #[inline]
+    fn run_policy(&mut self) {
+        for index in 0..self.controller.decide() {
+            self.carry_out(self.controller.action(index));
+        }
+        let (now, wants_waits) = (self.now(), self.observer.wants_waits(self.now()));
+        if (wants_waits || self.controller.has_reported_waits()) && !self.controller.needs_pass() {
+            self.controller.report_waits(wants_waits, |event| self.observer.on_event(now, event));
+        }
+    }
+
+    #[inline]
+    fn settle_traffic(&mut self) {
+        let vms = 0..self.fleet.all().len();
+        if self.traffic.update_panic() {
+            vms.clone().for_each(|vm| self.update_route(vm));
+        }
+        if let Some(load) = &self.config.load {
+            self.traffic.split_load(load);
+            vms.for_each(|vm| self.update_app(vm));
+            if let Some(autoscaler) = &mut self.autoscaler {
+                let zones = working_zones(self.config, &self.faults);
+                autoscaler.measure(self.fleet.all(), &self.traffic, &zones, &mut self.timers);
+            }
+        }
+        self.traffic.settle();
+    }
+
+    fn autoscale(&mut self) {
+        let Some(autoscaler) = &mut self.autoscaler else { return };
+        let zones =
+            if self.faults.is_paused() { vec![] } else { working_zones(self.config, &self.faults) };
+        let shares = autoscaler.end_window(&zones, self.controller.group(), &mut self.timers);
+        if !zones.is_empty() {
+            self.controller.set_shares(&zones, &shares, autoscaler.evens_out());
+            self.update_target(Cause::Autoscaled);
+        }
+    }
+
+    /// Passes a new target on to the traffic, where the SLO follows it.
+    fn update_target(&mut self, cause: Cause) {
+        let target = self.controller.group().target();
+        if target != self.traffic.totals().target {
+            self.traffic.set_target(target);
+            self.report_for_group(None, Change::Target(target), cause);
+        }
+    }
+
+    /// Passes a change in a VM's application on to its checks and to the traffic.
+    #[inline]
+    fn update_app(&mut self, vm: usize) {
+        let state = &self.fleet[vm];
+        if self.faults.update_app(state, self.traffic.latency(state)) {
+            self.checks.on_app_change(vm, self.faults.app(vm), &mut self.timers);
+            self.update_route(vm);
+        }
+    }
+
+    #[inline(always)]
+    fn update_route(&mut self, vm: usize) {
+        if let Some(serving) = self.traffic.update(&self.fleet[vm], self.faults.app(vm).answer) {
+            let cause = match self.traffic.route(vm) {
+                Route::Answered if !serving => Cause::TooSlow,
+                route => Cause::Routed(route),
+            };
+            self.report(vm, Change::Serving(serving), cause);
+        }
+    }
+
+    #[inline(always)]
+    fn tell_policy(&mut self, vm: usize, observation: Observation) {
+        self.controller.observe(self.fleet[vm].id, observation, self.now());
+    }
+
+    #[inline(always)]
+    fn report(&mut self, vm: usize, change: Change, cause: Cause) {
+        self.observer.on_event(self.now(), SimEvent::Vm { vm: self.snapshot(vm), change, cause });
+    }
+
+    fn report_for_group(&mut self, zone: Option<usize>, change: Change, cause: Cause) {
+        self.observer.on_event(self.now(), SimEvent::Group { zone, change, cause });
+    }
+
+    #[inline]
+    fn snapshot(&self, vm: usize) -> VmSnapshot {
+        let (serving, vm) = (self.traffic.is_serving(vm), &self.fleet[vm]);
+        let (id, zone, status, since, is_new) = (vm.id, vm.zone, vm.status, vm.since, vm.is_new);
+        VmSnapshot { id, zone, status, since, serving, is_new }
+    }
+}
+
+fn working_zones(config: &Config, faults: &Faults) -> Vec<usize> {
+    let zones = 0..config.group.zones.len();
+    zones.filter(|&zone| faults.zone_state(zone) != ZoneState::Outage).collect()
+}

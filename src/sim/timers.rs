@@ -1,0 +1,193 @@
+//! The clock of a run, and its timers in order of time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::mem::replace;
+
+use crate::model::time::NEVER;
+use crate::model::{GroupSpec, Millis};
+
+/// Timers that are due at the same time fire in this order, and then by VM. A verdict comes first,
+/// since the probes that decide it were sent before anything else happened in the instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Timer {
+    Verdict { vm: usize, check: usize },
+    Vm(usize, VmTimer),
+    Group(GroupTimer),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum VmTimer {
+    /// The end of a timed status, or the deadline of one that waits for a check.
+    Stage,
+    Boot,
+    FaultEnd,
+    Poll,
+    Expiry,
+    PowerCut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum GroupTimer {
+    ConditionEnd,
+    DemandStep,
+    Scaling,
+}
+
+impl VmTimer {
+    pub const ALL: [Self; 6] =
+        [Self::Stage, Self::Boot, Self::FaultEnd, Self::Poll, Self::Expiry, Self::PowerCut];
+}
+
+impl GroupTimer {
+    const ALL: [Self; 3] = [Self::ConditionEnd, Self::DemandStep, Self::Scaling];
+}
+
+/// A time and a timer in one word, so that the heap compares integers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Packed(u64);
+
+const VM_BITS: u32 = 18;
+const TIMER_BITS: u32 = 6;
+const FIRST_VM_TIMER: usize = GroupSpec::MAX_HEALTH_CHECKS + 1;
+const FIRST_GROUP_TIMER: usize = FIRST_VM_TIMER + VmTimer::ALL.len();
+
+impl Packed {
+    /// Later than any run ends.
+    const LAST: Self = Self(u64::MAX);
+
+    #[inline]
+    fn new(time: Millis, timer: Timer) -> Self {
+        let (rank, vm) = match timer {
+            Timer::Verdict { vm, check } => (check, vm),
+            Timer::Vm(vm, timer) => (FIRST_VM_TIMER + timer as usize, vm),
+            Timer::Group(timer) => (FIRST_GROUP_TIMER + timer as usize, 0),
+        };
+        Self((time << TIMER_BITS | rank as u64) << VM_BITS | vm as u64)
+    }
+
+    #[inline]
+    fn time(self) -> Millis {
+        self.0 >> (TIMER_BITS + VM_BITS)
+    }
+
+    #[inline]
+    fn timer(self) -> Timer {
+        let vm = self.0 as usize % (1 << VM_BITS);
+        match (self.0 >> VM_BITS) as usize % (1 << TIMER_BITS) {
+            check @ ..FIRST_VM_TIMER => Timer::Verdict { vm, check },
+            rank @ ..FIRST_GROUP_TIMER => Timer::Vm(vm, VmTimer::ALL[rank - FIRST_VM_TIMER]),
+            rank => Timer::Group(GroupTimer::ALL[rank - FIRST_GROUP_TIMER]),
+        }
+    }
+}
+
+/// A timer that is cancelled or set again leaves a stale entry in the queue, which is skipped.
+pub(super) struct Timers {
+    now: Millis,
+    /// Timers from this time on never fire.
+    horizon: Millis,
+    /// Kept out of the heap, so that a VM that recovers alone never touches the heap.
+    first: Packed,
+    rest: BinaryHeap<Reverse<Packed>>,
+    compact_at: usize,
+    checks_per_vm: usize,
+    verdicts_due: Vec<Millis>,
+    vms_due: Vec<[Millis; VmTimer::ALL.len()]>,
+    group_due: [Millis; GroupTimer::ALL.len()],
+}
+
+impl Timers {
+    const SMALL_HEAP: usize = 1024;
+
+    pub fn new(horizon: Millis, vms: usize, checks_per_vm: usize) -> Self {
+        Self {
+            now: 0,
+            horizon,
+            first: Packed::LAST,
+            rest: BinaryHeap::new(),
+            compact_at: Self::SMALL_HEAP,
+            checks_per_vm,
+            verdicts_due: vec![NEVER; vms * checks_per_vm],
+            vms_due: vec![[NEVER; _]; vms],
+            group_due: [NEVER; _],
+        }
+    }
+
+    /// A deleted VM has no timer set, so its index is ready for reuse.
+    pub fn add_vm(&mut self, vm: usize) {
+        self.vms_due.resize(self.vms_due.len().max(vm + 1), [NEVER; _]);
+        self.verdicts_due.resize(self.vms_due.len() * self.checks_per_vm, NEVER);
+    }
+
+    #[inline]
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    #[inline]
+    pub fn advance_to(&mut self, time: Millis) {
+        self.now = time;
+    }
+
+    #[inline]
+    pub fn next_time(&self) -> Millis {
+        self.first.time()
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, timer: Timer, time: Millis) {
+        if replace(self.due_mut(timer), time) != time && time < self.horizon {
+            let entry = Packed::new(time, timer);
+            let later = self.first.max(entry);
+            self.first = self.first.min(entry);
+            if later != Packed::LAST {
+                self.rest.push(Reverse(later));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn cancel(&mut self, vm: usize, timers: &[VmTimer]) {
+        let due = &mut self.vms_due[vm];
+        timers.iter().for_each(|&timer| due[timer as usize] = NEVER);
+    }
+
+    #[inline]
+    pub fn is_set(&self, timer: Timer) -> bool {
+        NEVER
+            != match timer {
+                Timer::Verdict { vm, check } => self.verdicts_due[vm * self.checks_per_vm + check],
+                Timer::Vm(vm, timer) => self.vms_due[vm][timer as usize],
+                Timer::Group(timer) => self.group_due[timer as usize],
+            }
+    }
+
+    /// Removes the entry at `next_time`, and returns its timer unless the entry is stale.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<Timer> {
+        let next = self.rest.pop().map_or(Packed::LAST, |entry| entry.0);
+        let entry = replace(&mut self.first, next);
+        let (timer, time) = (entry.timer(), entry.time());
+        let due = self.due_mut(timer);
+        (*due == time).then(|| *due = NEVER).and(Some(timer))
+    }
+
+    /// Drops stale entries once there are many, so that memory does not grow with time.
+    pub fn compact(&mut self) {
+        if self.rest.len() > self.compact_at {
+            let mut rest = std::mem::take(&mut self.rest);
+            rest.retain(|entry| *self.due_mut(entry.0.timer()) == entry.0.time());
+            (self.compact_at, self.rest) = (2 * rest.len() + Self::SMALL_HEAP, rest);
+        }
+    }
+
+    #[inline]
+    fn due_mut(&mut self, timer: Timer) -> &mut Millis {
+        match timer {
+            Timer::Verdict { vm, check } => &mut self.verdicts_due[vm * self.checks_per_vm + check],
+            Timer::Vm(vm, timer) => &mut self.vms_due[vm][timer as usize],
+            Timer::Group(timer) => &mut self.group_due[timer as usize],
+        }
+    }
+}
