@@ -123,6 +123,10 @@ columns! {
     opening_s: f64;
     /// The longest finished recovery.
     longest_recovery_s: f64;
+    /// Finished rollouts.
+    rollouts: Option<u64>;
+    /// Their mean length, from the new template until every VM runs on it.
+    rollout_s: Option<f64> => "Rollout time", Seconds;
 }
 
 impl Figures {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Figures;
 use super::recoveries::Recoveries;
+use super::rollouts::Rollouts;
 use crate::model::time::{HOUR, SECOND, seconds};
 use crate::model::{Config, Millis, Status};
 use crate::sim::{Change, Diagnosis, GroupSnapshot, Observer, Runaway, SimEvent, Simulator};
@@ -83,6 +84,7 @@ pub(super) struct Meter {
     figures: Figures,
     size: u32,
     recoveries: Recoveries,
+    rollouts: Rollouts,
     outages: Spells,
     dips: Spells,
     shortfall: Shortfall,
@@ -101,6 +103,7 @@ impl Meter {
             figures: Figures { min_serving: u32::MAX, peak_vms: size, ..Figures::default() },
             size,
             recoveries: Recoveries::new(&config.group),
+            rollouts: Rollouts::default(),
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall: Shortfall::default(),
@@ -121,6 +124,7 @@ impl Meter {
         let missed_slo = availability + 1e-13 < config.slo.target
             || config.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
         let recovery = self.recoveries.finish();
+        let Rollouts { finished: rollouts, total_ms, .. } = self.rollouts;
         Figures {
             availability,
             downtime_s: seconds(self.downtime_ms),
@@ -144,6 +148,8 @@ impl Meter {
             booting_s: seconds(recovery.booting_ms),
             opening_s: seconds(recovery.opening_ms),
             longest_recovery_s: seconds(recovery.longest_ms),
+            rollouts: Some(rollouts),
+            rollout_s: (rollouts > 0).then(|| seconds(total_ms) / rollouts as f64),
             findings: diagnosis.findings,
             ..self.figures
         }
@@ -154,6 +160,7 @@ impl Observer for Meter {
     #[inline(always)]
     fn on_event(&mut self, now: Millis, event: SimEvent) {
         self.recoveries.on_event(now, event);
+        self.rollouts.on_event(now, event);
         let figures = &mut self.figures;
         match event {
             SimEvent::Vm { change: Change::Status(Status::StartingInstance), .. } => {
@@ -175,6 +182,7 @@ impl Observer for Meter {
 
     #[inline(always)]
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
+        self.rollouts.on_span(from, group.target);
         let length = to - from;
         // Converting through i64 is one instruction; times are far below its limit.
         let length_ms = length as i64 as f64;

@@ -5,6 +5,7 @@ mod figures;
 mod meter;
 mod recoveries;
 pub(crate) mod replay;
+mod rollouts;
 mod trace;
 
 pub(crate) use column::{Column, Unit};

@@ -90,9 +90,7 @@ impl Observer for Tracer<'_> {
                 (wait.vm, Some(wait.zone), Change::Waiting(wait.hold), Cause::Held(wait), None)
             }
             SimEvent::WaitEnded(wait) => return self.send(TraceEntry::WaitEnded(time, wait)),
-            SimEvent::Retired { .. } | SimEvent::Restarting { .. } | SimEvent::FaultFoundNoVm => {
-                return;
-            }
+            _ => return,
         };
         let vm = vm.map(VmId::number);
         self.send(TraceEntry::Row(TraceRow { time, vm, zone, change, cause, state }));

@@ -52,6 +52,7 @@ pub(crate) enum SimEvent {
     Retired { vm: VmSnapshot, reason: Reason },
     Restarting { vm: VmId, would_recover_at: Millis },
     FaultFoundNoVm,
+    RolloutBegan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -42,6 +42,7 @@ pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
         ("Lost traffic", Some(lost_traffic(outcome))),
         ("Recovery", Some(recovery(&outcome.recovery))),
         ("Spent on", stages(&outcome.recovery)),
+        ("Rollout time", rollout(outcome)),
         ("Restarts", Some(restarts(outcome))),
         ("VMs created", creations(outcome)),
         ("Left unhealed", Some(unhealed(outcome))),
@@ -119,6 +120,11 @@ fn stages(times: &RecoveryTimes) -> Option<String> {
     ];
     let stages = stages.map(|(stage, seconds)| format!("{stage} {}", duration(seconds)));
     (times.finished > 0).then(|| stages.join(", "))
+}
+
+fn rollout(outcome: &Outcome) -> Option<String> {
+    let time = outcome.metrics.rollout_s?;
+    Some(format!("{} on average{}", duration(time.mean), range(time, duration)))
 }
 
 fn restarts(outcome: &Outcome) -> String {

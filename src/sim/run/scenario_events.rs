@@ -37,6 +37,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
                 self.update_target(Cause::Resized { event });
             }
             EventKind::Update { action, broken } => {
+                self.observer.on_event(self.now(), SimEvent::RolloutBegan);
                 self.fleet.change_template(*broken);
                 self.controller.change_template(*action);
                 self.for_each_vm_in(None, |run, vm| {

@@ -6,6 +6,7 @@ mod makespan;
 mod preemption;
 mod queueing;
 mod renewal;
+mod rollouts;
 
 use super::harness::{Estimate, Scenario};
 
