@@ -120,3 +120,18 @@ fn functions_of_collections() {
         assert_values(&[(&joined(list), expected)]);
     }
 }
+
+#[test]
+fn an_empty_list_of_lists_is_no_list_of_keys() {
+    let sandbox = sized("length(zipmap(chunklist([], 10), [])) + 1", "");
+    assert_says(&sandbox.refusal("import ."), &["does not have the type"]);
+}
+
+#[test]
+fn a_template_file_of_many_lines_may_not_strip_backwards() {
+    let sandbox = sized(r#"length(templatefile("t.tftpl", {}))"#, "");
+    sandbox.write("t.tftpl", "a \n%{~ if true }b%{ endif }");
+    assert_says(&sandbox.refusal("import ."), &["`~` in the template of many lines at t.tftpl"]);
+    sandbox.write("t.tftpl", "a%{ if true ~}\n b%{ endif }");
+    assert_eq!(scenario(&sandbox, ".")["group"]["size"], 3);
+}

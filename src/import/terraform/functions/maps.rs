@@ -18,7 +18,7 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "merge" => merge,
         "zipmap" => |call| {
             let values = call.argument(1)?;
-            let map = zip(call, call.list(0)?, call.as_ordered(&values)?)?;
+            let map = zip(call, call.list_of(0, Type::Text)?, call.as_ordered(&values)?)?;
             Ok(match types::of(&values) {
                 Type::List(item) => map.typed(Type::Map(item)),
                 Type::Unsure => map.typed(Type::Unsure),
