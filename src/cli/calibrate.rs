@@ -43,7 +43,7 @@ enum Format {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let text = args.tables.read(&args.file).map_err(Failure::BadInput)?;
+    let text = args.tables.read(&Default::default(), &args.file).map_err(Failure::BadInput)?;
     let options = Options { size: args.size, passing: args.passing };
     let found = calibrate(&files::label(&args.file), &text, &options).map_err(Failure::BadInput)?;
     exit::print(match args.format {

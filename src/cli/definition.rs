@@ -1,19 +1,17 @@
 //! Finds and reads a group's real definition.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::{env, fs, io};
 
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Command};
 
-use super::exit::shown;
-use super::files;
-pub(super) use crate::import::Imported;
-use crate::import::{self, Request, Variables};
+use super::files::{self, InputFiles};
+use crate::import::{self, Files, Imported, Request, Variables};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a real definition")]
@@ -35,7 +33,8 @@ pub(super) struct DefinitionArgs {
     pub group: Option<String>,
     /// In the order of the command line, since a later flag wins.
     pub variables: Vec<Variables>,
-    disk: Disk,
+    pub files: InputFiles,
+    imports: Arc<Mutex<BTreeMap<PathBuf, Imported>>>,
 }
 
 impl clap::Args for DefinitionArgs {
@@ -57,7 +56,7 @@ impl clap::FromArgMatches for DefinitionArgs {
         for (index, pair) in indices("variables").zip(variables) {
             given.insert(index, split(&pair)?);
         }
-        Ok(Self { group, variables: given.into_values().collect(), disk: Disk::default() })
+        Ok(Self { group, variables: given.into_values().collect(), ..Self::default() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -79,13 +78,20 @@ impl DefinitionArgs {
     }
 
     /// The definitions that have been imported so far.
-    pub fn imports(&self) -> BTreeMap<PathBuf, Imported> {
-        self.disk.memory().imports.clone()
+    pub fn imports(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Imported>> {
+        self.imports.lock().expect("nothing panics while holding it")
+    }
+
+    /// Imports a directory, a file, or standard input for `-`.
+    pub fn read(&self, path: &Path) -> Result<Imported, String> {
+        let imported = self.import(path, &self.variables)?;
+        self.imports().insert(path.to_owned(), imported.clone());
+        Ok(imported)
     }
 
     /// Imports `path` with other variables, and keeps no record of it.
     pub fn import(&self, path: &Path, variables: &[Variables]) -> Result<Imported, String> {
-        let text = (!path.is_dir()).then(|| import::Files::read(&self.disk, path)).transpose()?;
+        let text = (!path.is_dir()).then(|| self.files.read(path)).transpose()?;
         let request = Request {
             path,
             source: &files::label(path),
@@ -94,32 +100,10 @@ impl DefinitionArgs {
             group: self.group.as_deref(),
             variables,
             environment: &terraform_environment(),
-            files: Rc::new(self.disk.clone()),
+            files: Rc::new(self.files.clone()),
         };
         import::import(&request).map_err(|refusal| refusal.to_string())
     }
-}
-
-/// Whether `path`, which holds `text` unless it is a directory, is no scenario but a definition.
-pub(super) fn is_definition(path: &Path, text: &str) -> bool {
-    path.is_dir() || import::is_definition(path, text)
-}
-
-/// Imports a directory, a file, or standard input for `-`.
-pub(super) fn read(path: &Path, args: &DefinitionArgs) -> Result<Imported, String> {
-    let imported = args.import(path, &args.variables)?;
-    args.disk.memory().imports.insert(path.to_owned(), imported.clone());
-    Ok(imported)
-}
-
-/// Like `read`, for a caller that has the text already.
-pub(super) fn read_with_text(
-    path: &Path,
-    text: &str,
-    args: &DefinitionArgs,
-) -> Result<Imported, String> {
-    args.disk.memory().texts.insert(path.to_owned(), text.to_owned());
-    read(path, args)
 }
 
 fn terraform_environment() -> Vec<(String, String)> {
@@ -127,41 +111,4 @@ fn terraform_environment() -> Vec<(String, String)> {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
     env::vars_os().filter_map(variable).filter(|(name, _)| name.starts_with("TF_")).collect()
-}
-
-/// Reads each file once, since it may be a pipe.
-#[derive(Clone, Default)]
-struct Disk(Arc<Mutex<Memory>>);
-
-#[derive(Default)]
-struct Memory {
-    texts: BTreeMap<PathBuf, String>,
-    imports: BTreeMap<PathBuf, Imported>,
-}
-
-impl Disk {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.0.lock().expect("nothing panics while holding it")
-    }
-}
-
-impl import::Files for Disk {
-    fn read(&self, path: &Path) -> Result<String, String> {
-        let texts = &mut self.memory().texts;
-        if !texts.contains_key(path) {
-            texts.insert(path.to_owned(), files::text_of(path)?);
-        }
-        Ok(texts[path].clone())
-    }
-
-    fn list(&self, directory: &Path) -> Result<Vec<String>, String> {
-        let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let entries = entries.map_err(|e| format!("cannot read {}: {e}", shown(directory)))?;
-        let files = entries.iter().filter(|entry| entry.path().is_file());
-        Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
-    }
-
-    fn absolute(&self, path: &Path) -> Result<PathBuf, String> {
-        std::path::absolute(path).map_err(|error| format!("cannot find {}: {error}", shown(path)))
-    }
 }

@@ -1,14 +1,15 @@
 //! Reads users' files as text.
 
-use std::collections::BTreeSet;
-use std::fs::File;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::exit::{Failure, shown};
+use super::exit::shown;
+use crate::import;
 
 /// The most that is read of any one file, in MiB.
 const LARGEST_FILE: u64 = 64;
@@ -16,15 +17,50 @@ const LARGEST_FILE: u64 = 64;
 /// How .xlsx and .ods files begin, and how .xls files do.
 const WORKBOOK_SIGNATURES: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1"];
 
-/// The text of a user's file, or of standard input if the path is `-`.
-pub(super) fn read_text(path: &Path) -> Result<String, Failure> {
-    text_of(path).map_err(Failure::BadInput)
+/// The user's files that one command has read. Each is read once, since it may be a pipe, and
+/// clones share them. The path `-` is standard input.
+#[derive(Clone, Default)]
+pub(super) struct InputFiles(Arc<Mutex<BTreeMap<PathBuf, Arc<[u8]>>>>);
+
+impl InputFiles {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.contents().keys().cloned().collect()
+    }
+
+    fn contents(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Arc<[u8]>>> {
+        self.0.lock().expect("nothing panics while holding it")
+    }
+
+    fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, String> {
+        let (name, mut contents) = (label(path), self.contents());
+        if !contents.contains_key(path) {
+            let bytes = bytes_of(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+            if bytes.len() as u64 > LARGEST_FILE << 20 {
+                return Err(format!("{name} is larger than the limit of {LARGEST_FILE} MiB"));
+            }
+            contents.insert(path.to_owned(), bytes.into());
+        }
+        Ok(contents[path].clone())
+    }
 }
 
-pub(super) fn text_of(path: &Path) -> Result<String, String> {
-    decoded(&contents(path)?, UTF_8).ok_or_else(|| {
-        format!("{} is not UTF-8 text; save it with the UTF-8 encoding", label(path))
-    })
+impl import::Files for InputFiles {
+    fn read(&self, path: &Path) -> Result<String, String> {
+        decoded(&self.bytes(path)?, UTF_8).ok_or_else(|| {
+            format!("{} is not UTF-8 text; save it with the UTF-8 encoding", label(path))
+        })
+    }
+
+    fn list(&self, directory: &Path) -> Result<Vec<String>, String> {
+        let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let entries = entries.map_err(|e| format!("cannot read {}: {e}", shown(directory)))?;
+        let files = entries.iter().filter(|entry| entry.path().is_file());
+        Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+    }
+
+    fn absolute(&self, path: &Path) -> Result<PathBuf, String> {
+        std::path::absolute(path).map_err(|error| format!("cannot find {}: {error}", shown(path)))
+    }
 }
 
 #[derive(clap::Args, Clone, Copy)]
@@ -41,8 +77,8 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
 
 impl TableArgs {
     /// The text of a table or a log.
-    pub fn read(self, path: &Path) -> Result<String, String> {
-        let (name, bytes) = (label(path), contents(path)?);
+    pub fn read(self, files: &InputFiles, path: &Path) -> Result<String, String> {
+        let (name, bytes) = (label(path), files.bytes(path)?);
         let encoding = self.encoding.unwrap_or(UTF_8);
         let text = decoded(&bytes, encoding);
         let is_named_workbook = path.extension().is_some_and(|ending| {
@@ -75,24 +111,7 @@ fn decoded(bytes: &[u8], encoding: &'static Encoding) -> Option<String> {
     (!is_malformed).then(|| text.into_owned())
 }
 
-fn contents(path: &Path) -> Result<Vec<u8>, String> {
-    let name = label(path);
-    let bytes = bytes_of(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    if bytes.len() as u64 > LARGEST_FILE << 20 {
-        return Err(format!("{name} is larger than the limit of {LARGEST_FILE} MiB"));
-    }
-    Ok(bytes)
-}
-
-static FILES_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-
-/// Every user's file that has been read so far: what another machine needs to do the same work.
-pub(super) fn files_read() -> MutexGuard<'static, BTreeSet<PathBuf>> {
-    FILES_READ.lock().expect("nothing panics while holding it")
-}
-
 fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
-    files_read().insert(path.to_owned());
     let reader: Box<dyn Read> =
         if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::definition::{self, DefinitionArgs};
+use super::definition::DefinitionArgs;
 use super::exit::{self, Exit, Failure};
+use super::files::label;
+use crate::import::scenario_text;
 use crate::input::yaml;
-use crate::scenario::Scenario;
+use crate::scenario::{NoFiles, Scenario};
 
 /// Print a runnable scenario for a group defined in Terraform or in the service's YAML or JSON
 #[derive(clap::Args)]
@@ -38,18 +40,16 @@ enum Format {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let imported = definition::read(&args.path, &args.definition).map_err(Failure::BadInput)?;
+    let imported = args.definition.read(&args.path).map_err(Failure::BadInput)?;
     imported.warnings.iter().for_each(exit::warn);
-    // The line that such an error quotes has the value's origin in its comment.
-    let scenario: Scenario = imported
-        .scenario
-        .parse()
+    let scenario = Scenario::of_definition(&imported.definition, NoFiles, Vec::new())
         .map_err(|error| Failure::BadInput(format!("the imported group is not valid: {error}")))?;
     scenario.warnings().iter().for_each(exit::warn);
+    let text = scenario_text(&imported.definition, &label(&args.path));
     match args.format {
-        Format::Yaml => exit::print(imported.scenario)?,
+        Format::Yaml => exit::print(text)?,
         Format::Json => {
-            let documents = yaml::documents::<serde_json::Value>(&imported.scenario, MOST_VALUES)
+            let documents = yaml::documents::<serde_json::Value>(&text, MOST_VALUES)
                 .map_err(|refusal| Failure::BadInput(refusal.problem))?;
             documents.iter().try_for_each(|tree| exit::print(format!("{tree:#}\n")))?;
         }

@@ -4,12 +4,12 @@ mod redact;
 
 use std::path::{Path, PathBuf};
 
-use super::definition::{self, DefinitionArgs};
+use super::definition::DefinitionArgs;
 use super::exit::{Failure, say, warn};
-use super::files::{self, TableArgs, read_text};
+use super::files::{self, TableArgs};
 use super::shell::{path_word, repeated};
-use crate::import::Variables;
-use crate::scenario::{Files, Override, Scenario, ScenarioError, Source};
+use crate::import::{Files as _, Variables, is_definition};
+use crate::scenario::{Definition, Files, Override, Scenario, ScenarioError, Source};
 
 #[derive(clap::Args, Clone)]
 pub(super) struct ScenarioArgs {
@@ -46,24 +46,24 @@ impl ScenarioArgs {
 
     /// Reads the scenario and prints its warnings.
     pub fn load(&self) -> Result<Scenario, Failure> {
-        let mut label = files::label(&self.path);
-        let mut text = if self.path.is_dir() { String::new() } else { read_text(&self.path)? };
-        let imported = definition::is_definition(&self.path, &text);
-        if imported {
-            let definition = definition::read_with_text(&self.path, &text, &self.definition)
-                .map_err(Failure::BadInput)?;
-            definition.warnings.iter().for_each(warn);
+        let (label, definition) = (files::label(&self.path), &self.definition);
+        let text = (!self.path.is_dir()).then(|| definition.files.read(&self.path));
+        let text = text.transpose().map_err(Failure::BadInput)?.unwrap_or_default();
+        let files = ScenarioFiles(self.clone());
+        let imported = self.path.is_dir() || is_definition(&self.path, &text);
+        let scenario = if imported {
+            let group = definition.read(&self.path).map_err(Failure::BadInput)?;
+            group.warnings.iter().for_each(warn);
             say(format_args!(
                 "note: {label} is a group's definition{}, so the default events and timings are \
                  used; `mendsim import` prints them",
                 if self.is_terraform(None) { " in Terraform" } else { "" }
             ));
-            (label, text) = (format!("mendsim import {label}"), definition.scenario);
-        }
-        let (path, definition) = (self.folder().to_owned(), self.definition.clone());
-        let files = ScenarioFiles { path, tables: self.tables, definition };
-        let source = Source { label: &label, name: &self.stem(), text: &text, files, imported };
-        let scenario = Scenario::read(source, self.overrides()?)?;
+            Scenario::of_definition(&group.definition, files, self.overrides()?)?
+        } else {
+            let source = Source { label: &label, name: &self.stem(), text: &text, files };
+            Scenario::read(source, self.overrides()?)?
+        };
         scenario.warnings().iter().for_each(warn);
         if !imported && scenario.definition().is_none() && self.definition.is_given() {
             warn(format_args!(
@@ -127,21 +127,17 @@ impl ScenarioArgs {
     }
 }
 
-/// The folder of a scenario, where the files that it refers to are.
-struct ScenarioFiles {
-    path: PathBuf,
-    tables: TableArgs,
-    definition: DefinitionArgs,
-}
+/// The files that a scenario refers to, which are in its folder.
+struct ScenarioFiles(ScenarioArgs);
 
 impl Files for ScenarioFiles {
     fn text(&self, path: &str) -> Result<String, String> {
-        self.tables.read(&self.path.join(path))
+        self.0.tables.read(&self.0.definition.files, &self.0.folder().join(path))
     }
 
-    fn definition(&self, path: &str) -> Result<String, String> {
-        let imported = definition::read(&self.path.join(path), &self.definition)?;
+    fn definition(&self, path: &str) -> Result<Definition, String> {
+        let imported = self.0.definition.read(&self.0.folder().join(path))?;
         imported.warnings.iter().for_each(warn);
-        Ok(imported.scenario)
+        Ok(imported.definition)
     }
 }

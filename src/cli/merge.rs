@@ -41,7 +41,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 
     let plan = shards[0].file()?.plan;
     refuse_other_plans(&shards, &plan)?;
-    let mut folder = Folder::open(out)?;
+    let mut folder = Folder::lock(out)?;
     args.output.make_sure_of(&folder, &[SWEEP_TABLE], &[])?;
     let tallies = concatenate(&shards, &plan, &mut folder)?;
     let summary = plan.clone().sum_up_sweep(tallies);

@@ -6,7 +6,6 @@ use std::ops::Range;
 use serde_json::json;
 
 use super::exit::{self, Exit, Failure, say, shown, warn};
-use super::files::files_read;
 use super::input::ScenarioArgs;
 use super::output::runs::{self, RUNS, RunsFile, saved_length};
 use super::output::saved::{SUMMARY, Saved, Stamp};
@@ -120,7 +119,8 @@ struct Sweep {
 
 impl Sweep {
     fn describe(&self, plan: &Plan) -> Result<(), Failure> {
-        let files: Vec<_> = files_read().iter().map(|path| path.display().to_string()).collect();
+        let paths = self.args.input.definition.files.paths();
+        let files: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         exit::print(match self.args.output.format {
             Format::Json => {
                 let (runs, plan) = (plan.rows(), plan_with_checksum(plan, &self.stamp));
@@ -132,7 +132,7 @@ impl Sweep {
 
     fn whole(&self, plan: Plan) -> Result<(), Failure> {
         let output = &self.args.output;
-        let mut folder = Folder::lock(&output.path(&self.args.input))?;
+        let mut folder = Folder::lock_for(&output.path(&self.args.input))?;
         let finished = self.finished_summary(&folder, &plan)?;
         output.make_sure_of(&folder, &[RUNS, SWEEP_TABLE], &[])?;
         let summary = if let Some(summary) = finished {
@@ -175,11 +175,11 @@ impl Sweep {
     }
 
     fn part(&self, plan: Plan, shard: Shard) -> Result<(), Failure> {
-        let mut path = self.args.output.path(&self.args.input);
+        let mut destination = self.args.output.path(&self.args.input);
         if self.args.output.out.is_none() {
-            path.push(format!("shard-{}-of-{}", shard.index, shard.count));
+            destination.path.push(format!("shard-{}-of-{}", shard.index, shard.count));
         }
-        let mut folder = Folder::lock(&path)?;
+        let (mut folder, path) = (Folder::lock_for(&destination)?, destination.path);
         let (rows, total) = (shard.rows(&plan), plan.rows());
         let is_this = |saved: SavedShard| {
             (&saved.stamp, saved.shard) == (&self.stamp, shard)

@@ -4,27 +4,12 @@ use std::collections::BTreeSet;
 
 use super::field::Field;
 use super::resource::{Resource, Role};
-use super::setting::Setting;
 use super::tree::Node;
-use crate::model::{BalancerKind, Check};
+use crate::model::BalancerKind as Kind;
+use crate::scenario::{Content, Setting};
 
 const ADDRESSES: &str = "target.address target.ip_address";
 const TARGET_GROUPS: &str = "target_group_id target_group_ids";
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
-    Network,
-    Application,
-}
-
-impl Kind {
-    fn default_check(self) -> Check {
-        match self {
-            Self::Network => BalancerKind::Network.default_check(),
-            Self::Application => BalancerKind::Application.default_check(),
-        }
-    }
-}
 
 /// The block of a balancer that sends traffic to the group.
 struct Attachment<'a> {
@@ -41,7 +26,7 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     // The balancer that the group waits for comes first.
     let own_kind = link.as_ref().map(|(kind, _)| *kind);
     found.retain(|it| it.is_hand_made || Some(it.kind) == own_kind);
-    found.sort_by_key(|it| (it.is_hand_made, Some(it.kind) != own_kind, it.kind));
+    found.sort_by_key(|it| (it.is_hand_made, Some(it.kind) != own_kind, it.kind != Kind::Network));
     let (first, others) = (found.first(), found.get(1..).unwrap_or_default());
     for doubt in untraced.iter().filter(|_| first.is_none()) {
         doubt.field(group).warn(
@@ -82,7 +67,7 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     }
     settings.extend(waiting(link.as_ref()));
     let note = first.map(|first| first.balancer.address.clone()).unwrap_or_default();
-    Setting::section("balancer", settings, note)
+    Setting::of("balancer", Content::Section(settings), note)
 }
 
 /// The group's own block for a balancer.

@@ -1,7 +1,7 @@
 //! A cursor that takes typed values out of a tree, and notes what is wrong on the way.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::tree::{Node, Place, Value};
 use crate::input;
@@ -105,6 +105,11 @@ impl<'a> Field<'a> {
         self.node.as_ref().map_or("default".into(), |node| node.origin(&self.notes.base))
     }
 
+    /// Like `origin`, but for an error: with whole paths, and the nearest line if it is left out.
+    pub fn location(&self) -> String {
+        self.node.as_ref().map_or(self.place.to_string(), |node| node.origin(Path::new("")))
+    }
+
     pub fn fail(&self, problem: &str) {
         push_once(&self.notes.errors, format!("{}: `{}` {problem}", self.place, self.path));
     }
@@ -191,11 +196,9 @@ impl<'a> Field<'a> {
     }
 }
 
-/// A value is quoted only where it stands in the field itself: a variable may hold a password.
 fn describe(node: &Node) -> String {
-    let is_safe =
-        !node.secret && node.source.as_ref().is_none_or(|it| *it == node.place && !node.is_text());
-    let what = node.text().filter(|_| is_safe).map_or(node.kind().into(), |it| input::quoted(&it));
+    let text = node.text().filter(|_| !node.is_private());
+    let what = text.map_or(node.kind().into(), |it| input::quoted(&it));
     match node.spelt_at() {
         source if *source == node.place => what,
         source => format!("{what} (from {source})"),

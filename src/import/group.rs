@@ -3,20 +3,13 @@
 use super::dialect::Dialect;
 use super::field::{Field, Notes};
 use super::resource::Resource;
-use super::setting::{Content, Setting};
 use super::tree::Node;
 use super::{balancer, scale, state, zones};
 use crate::model::Check;
-
-pub(super) struct Group {
-    pub name: String,
-    pub zones: Vec<String>,
-    pub preemptible: bool,
-    pub settings: Vec<Setting>,
-}
+use crate::scenario::{Content, Definition, Setting};
 
 /// The group is of no use if `notes` has gained an error.
-pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) -> Group {
+pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) -> Definition {
     let dialect = resource.dialect;
     let group = Field::root(resource.node.clone(), notes);
     check_layout(&group, dialect);
@@ -36,7 +29,7 @@ pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) 
     settings.extend(health_checks(&group, dialect));
     settings.push(balancer::read(&group, resource, neighbours));
     warn_of_state(&group);
-    Group {
+    Definition {
         name: resource.name().unwrap_or_else(|| resource.address.clone()),
         zones,
         preemptible: preemptible.flag().unwrap_or(false),
@@ -86,7 +79,7 @@ fn deploy_policy(policy: &Field) -> Vec<Setting> {
         Setting::duration(policy, "startup_duration", 0),
         Setting::word(policy, "strategy", &["proactive", "opportunistic"]),
     ];
-    settings.extend(minimal_action.map(|it| Setting::new("minimal_action", it, field.origin())));
+    settings.extend(minimal_action.map(|it| Setting::read("minimal_action", it, &field)));
     settings
 }
 
@@ -122,7 +115,7 @@ fn health_checks(group: &Field, dialect: &Dialect) -> Vec<Setting> {
         _ => Content::Sections(checks),
     };
     vec![
-        Setting { key: "health_check", content, note: listed.origin() },
+        Setting::from_field("health_check", content, &listed),
         Setting::deadline(&section, "max_checking_health_duration"),
     ]
 }

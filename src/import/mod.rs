@@ -26,9 +26,11 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::input::printable;
+use crate::scenario::Definition;
 use field::Notes;
 use resource::Resource;
 use terraform::Configuration;
+pub(crate) use writer::scenario_text;
 
 /// The files around a definition. Errors are whole messages.
 pub(crate) trait Files {
@@ -64,8 +66,7 @@ pub(crate) struct Request<'a> {
 
 #[derive(Clone)]
 pub(crate) struct Imported {
-    /// With comments, and the default timings and events.
-    pub scenario: String,
+    pub definition: Definition,
     pub warnings: Vec<String>,
     /// Whether the group is Terraform's resource, and not the service's own specification.
     pub is_terraform: bool,
@@ -172,10 +173,10 @@ fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<I
             "{place}: its instances cannot be worked out: {unknown}"
         )]));
     }
-    let group = group::read(resource, resources, notes);
+    let definition = group::read(resource, resources, notes);
     match notes.errors.take() {
         errors if errors.is_empty() => Ok(Imported {
-            scenario: writer::scenario(&group, source),
+            definition,
             warnings: Vec::new(),
             is_terraform: resource.dialect.is_terraform,
             sensitive_variables: Vec::new(),

@@ -2,10 +2,9 @@
 
 use super::dialect::Dialect;
 use super::field::Field;
-use super::setting::{Content, Setting};
 use super::tree::Node;
 use crate::model::GroupSpec;
-use crate::model::time::MINUTE;
+use crate::scenario::{Content, Setting, defaults};
 
 pub(super) fn read(policy: &Field, dialect: &Dialect) -> Setting {
     policy.expect_keys("fixed_scale auto_scale test_auto_scale");
@@ -55,7 +54,7 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
         Setting::count(scale, "max_size", GroupSpec::LARGEST_IN_SERVICE),
         Setting::count(scale, "min_zone_size", 0),
         Setting::word(scale, "auto_scale_type", &["zonal", "regional"]),
-        Setting::duration(scale, "measurement_duration", MINUTE),
+        Setting::duration(scale, "measurement_duration", defaults::MEASUREMENT_DURATION.millis()),
         Setting::duration(scale, "warmup_duration", 0),
     ];
     if scale.at("stabilization_duration").duration().is_some_and(|time| time > 0) {
@@ -63,20 +62,19 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
     }
     let cpu = scale.at(dialect.cpu_target);
     if let Some(percent) = cpu.number().filter(|percent| *percent != 0.0) {
-        let target = Setting::new("utilization_target", format!("{percent}%"), cpu.origin());
-        settings.push(Setting::section("cpu_utilization_rule", vec![target], String::new()));
+        let target = Setting::read("utilization_target", format!("{percent}%"), &cpu);
+        settings.push(Setting::of("cpu_utilization_rule", Content::Section(vec![target]), ""));
     }
     if let Some(rule) = workload {
         let target = rule.at("target");
         let rule = vec![
-            Setting::new("rule_type", "workload", rule.origin()),
+            Setting::read("rule_type", "workload", &rule),
             Setting::or("target", &target, target.number(), 0.0),
         ];
-        let content = Content::Sections(vec![rule]);
-        settings.push(Setting { key: "custom_rules", content, note: custom.origin() });
+        settings.push(Setting::from_field("custom_rules", Content::Sections(vec![rule]), &custom));
         custom.warn("is taken as one workload rule that counts the requests of `load`");
     } else if custom.exists() {
         custom.warn("is not simulated; if it counts requests, add it to `custom_rules` by hand");
     }
-    Setting::section("auto_scale", settings, scale.origin())
+    Setting::from_field("auto_scale", Content::Section(settings), scale)
 }

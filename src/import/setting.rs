@@ -1,77 +1,75 @@
-//! The keys of a scenario's `group`, each with a note on where its value came from.
+//! Makes the settings of a scenario's `group` from the fields of a definition.
 
 use std::fmt::Display;
 
 use super::field::Field;
+use super::tree::Node;
 use crate::model::time::seconds;
 use crate::model::{Check, Millis};
-
-pub(super) struct Setting {
-    pub key: &'static str,
-    pub content: Content,
-    pub note: String,
-}
-
-pub(super) enum Content {
-    /// Written as YAML already.
-    Value(String),
-    Section(Vec<Setting>),
-    Sections(Vec<Vec<Setting>>),
-    /// Only the note is written.
-    Absent,
-}
+use crate::scenario::{Content, Setting};
 
 impl Setting {
-    pub fn new(key: &'static str, value: impl Display, note: impl Into<String>) -> Self {
-        Self { key, content: Content::Value(value.to_string()), note: note.into() }
+    pub(super) fn new(key: &'static str, value: impl Display, note: impl Into<String>) -> Self {
+        Self::of(key, Content::Value(value.to_string()), note)
     }
 
-    pub fn section(key: &'static str, settings: Vec<Self>, note: String) -> Self {
-        Self { key, content: Content::Section(settings), note }
+    /// What was read from `field`, with its origin.
+    pub(super) fn from_field(key: &'static str, content: Content, field: &Field) -> Self {
+        let is_private = field.node().is_some_and(Node::is_private);
+        Self { place: Some(field.location()), is_private, ..Self::of(key, content, field.origin()) }
     }
 
-    pub fn absent(key: &'static str, note: &str) -> Self {
-        Self { key, content: Content::Absent, note: note.into() }
+    pub(super) fn read(key: &'static str, value: impl Display, field: &Field) -> Self {
+        Self::from_field(key, Content::Value(value.to_string()), field)
+    }
+
+    pub(super) fn absent(key: &'static str, note: &str) -> Self {
+        Self::of(key, Content::Absent, note)
     }
 
     /// The value that was read from `field`, or else the default.
-    pub fn or<T: Display>(key: &'static str, field: &Field, read: Option<T>, default: T) -> Self {
+    pub(super) fn or<T: Display>(
+        key: &'static str,
+        field: &Field,
+        read: Option<T>,
+        default: T,
+    ) -> Self {
         match read {
-            Some(value) => Self::new(key, value, field.origin()),
-            None => Self::new(key, default, "default"),
+            Some(value) => Self::read(key, value, field),
+            None => Self { note: "default".into(), ..Self::read(key, default, field) },
         }
     }
 
     /// A count under the same key in `parent`. The service takes 0 for the default.
-    pub fn count(parent: &Field, key: &'static str, default: u32) -> Self {
+    pub(super) fn count(parent: &Field, key: &'static str, default: u32) -> Self {
         let field = parent.at(key);
         Self::or(key, &field, field.count().filter(|count| *count > 0 || default == 0), default)
     }
 
     /// Like `count`.
-    pub fn duration(parent: &Field, key: &'static str, default: Millis) -> Self {
+    pub(super) fn duration(parent: &Field, key: &'static str, default: Millis) -> Self {
         let field = parent.at(key);
         let read = field.duration().filter(|time| *time > 0 || default == 0);
         Self::or(key, &field, read.map(in_seconds), in_seconds(default))
     }
 
     /// A time limit, which the service takes as none when it is 0.
-    pub fn deadline(parent: &Field, key: &'static str) -> Self {
+    pub(super) fn deadline(parent: &Field, key: &'static str) -> Self {
         let field = parent.at(key);
         match field.duration() {
-            Some(time @ 1..) => Self::new(key, in_seconds(time), field.origin()),
+            Some(time @ 1..) => Self::read(key, in_seconds(time), &field),
             _ => Self::absent(key, &format!("no limit ({})", field.origin())),
         }
     }
 
     /// The first of `words` is the default.
-    pub fn word(parent: &Field, key: &'static str, words: &[&'static str]) -> Self {
+    pub(super) fn word(parent: &Field, key: &'static str, words: &[&'static str]) -> Self {
         let field = parent.at(key);
         Self::or(key, &field, field.word(words), words[0])
     }
 
     /// The four numbers of a health check.
-    pub fn check(check: &Field, default: Check) -> Vec<Self> {
+    pub(super) fn check(check: &Field, default: Check) -> Vec<Self> {
         vec![
             Self::duration(check, "interval", default.interval),
             Self::duration(check, "timeout", default.timeout),

@@ -2,8 +2,8 @@
 
 use super::dialect::Dialect;
 use super::field::{Field, same_key};
-use super::setting::Setting;
 use super::tree::Node;
+use crate::scenario::Setting;
 
 pub(super) fn read(group: &Field, dialect: &Dialect) -> Option<Setting> {
     let (mut doubts, mut signs) = (Vec::new(), Vec::new());

@@ -145,6 +145,11 @@ impl Node {
         if source == place { place.to_string() } else { format!("{place}, from {source}") }
     }
 
+    /// Whether a message must not quote it: a value from a variable may be a password.
+    pub fn is_private(&self) -> bool {
+        self.secret || self.source.as_ref().is_some_and(|it| *it != self.place || self.is_text())
+    }
+
     pub fn secret_if(mut self, secret: bool) -> Self {
         self.secret |= secret;
         self

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::field::Field;
-use super::setting::Setting;
 use super::tree::Node;
 use super::unknown::Kind;
-use super::writer;
+use crate::scenario::{Content, Setting};
 
 pub(super) fn read(policy: &Field) -> (Vec<String>, Setting) {
     let listed = policy.at("zones");
@@ -26,8 +25,10 @@ pub(super) fn read(policy: &Field) -> (Vec<String>, Setting) {
         format!("zone-{number}")
     };
     let names: Vec<_> = zones.iter().zip(1..).map(name).collect();
-    let written = names.iter().map(|zone| writer::scalar(zone)).collect::<Vec<_>>().join(", ");
-    (names, Setting::new("zones", format!("[{written}]"), note))
+    (
+        names.clone(),
+        Setting { note, ..Setting::from_field("zones", Content::Names(names), &listed) },
+    )
 }
 
 /// Terraform holds a set, so a zone that is listed twice counts once. Unknown ones may differ

@@ -83,6 +83,14 @@ pub(crate) fn documents<T: DeserializeOwned>(
     })
 }
 
+/// A user's text as a YAML string, in quotes unless nothing could mistake it.
+pub(crate) fn string(text: &str) -> String {
+    let is_plain = text.starts_with(char::is_alphabetic)
+        && text.contains('-')
+        && text.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if is_plain { text.into() } else { serde_json::Value::from(super::printable(text)).to_string() }
+}
+
 /// What to do about the commonest slips, which the parser words in its own terms.
 fn advice(cause: &str) -> &'static str {
     if cause.contains("mapping values are not allowed") {

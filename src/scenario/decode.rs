@@ -69,9 +69,12 @@ impl<'a> Cursor<'a> {
 
     fn locate(&self, complaint: Complaint) -> ScenarioError {
         let origin: &Origin = &self.node.origin;
-        let about = |message: String| match self.path.as_str() {
-            "" => message,
-            path => format!("{path}: {message}"),
+        let about = |message: String| match (self.path.as_str(), origin, &self.node.value) {
+            ("", ..) => message,
+            (path, Origin::Imported { is_private: true, .. }, Value::Text(text)) => {
+                format!("{path}: {}", message.replace(&quoted(text), "the value"))
+            }
+            (path, ..) => format!("{path}: {message}"),
         };
         match complaint {
             Complaint::Located(error) => error,

@@ -1,6 +1,7 @@
 //! The events that a real definition is given, since it holds none.
 
 use super::PLAUSIBLE_HAZARD;
+use crate::input::yaml;
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR, exact};
 
@@ -84,9 +85,10 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     },
 ];
 
-/// The items of `events`, with comments. The zones are written as YAML already.
+/// The items of `events`, with comments.
 pub(crate) fn default_events(zones: &[String], preemptible: bool) -> String {
-    let zones: Vec<_> = zones.iter().map(|zone| format!(", zone: {zone}")).collect();
+    let zones: Vec<_> =
+        zones.iter().map(|zone| format!(", zone: {}", yaml::string(zone))).collect();
     let write = |default: &DefaultEvent| match default.kind {
         "zone_outage" => default.written(&zones),
         "no_capacity" if preemptible => preemption() + &default.written(&zones),

@@ -2,12 +2,60 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::time::{HOUR, MINUTE, NEVER, SECOND};
-use crate::model::{Distribution, HazardStep, Millis};
+use crate::model::time::{HOUR, MINUTE, NEVER, SECOND, exact};
+use crate::model::{Check, Distribution, HazardStep, Millis};
 
-pub(super) const RUNS: u64 = 1_000;
-pub(super) const SEED: u64 = 1;
 pub(super) const ZONE: &str = "ru-central1-a";
+
+/// The default of one key. The config, the assumptions, the schema and `import` all read it here.
+pub(crate) struct DefaultValue {
+    pub key: &'static str,
+    /// As a scenario would write it.
+    pub written: &'static str,
+    pub basis: &'static str,
+    pub plausible: Option<[&'static str; 2]>,
+}
+
+macro_rules! defaults {
+    ($($name:ident: $key:literal = $written:literal, $basis:expr, $plausible:expr;)*) => {
+        $(pub(crate) const $name: DefaultValue =
+            DefaultValue { key: $key, written: $written, basis: $basis, plausible: $plausible };)*
+        pub(super) const ALL: &[DefaultValue] = &[$($name),*];
+    };
+}
+
+const OURS: &str = "mendsim's default";
+const GUESS: &str = "a guess";
+
+defaults! {
+    RUNS: "runs" = "1000", OURS, None;
+    SEED: "seed" = "1", OURS, None;
+    DURATION: "duration" = "30d", OURS, None;
+    MIN_SERVING: "slo.min_serving" = "80%", OURS, None;
+    TARGET: "slo.target" = "99.9%", OURS, None;
+    MAX_LATENCY: "slo.max_latency" = "1s", OURS, None;
+    LATENCY: "load.latency" = "50ms", GUESS, None;
+    OVERLOAD_LATENCY: "load.overload_latency" = "5s", GUESS, None;
+    PER: "load.per" = "1s", "the file's values are taken as requests a second", None;
+    MEASUREMENT_DURATION: "group.auto_scale.measurement_duration" = "1m", "the service's default", None;
+    STABILIZATION_DURATION: "group.auto_scale.stabilization_duration" = "5m", GUESS, Some(["1m", "30m"]);
+}
+
+impl DefaultValue {
+    pub fn millis(&self) -> Millis {
+        crate::input::duration(self.written).expect("the default is a duration")
+    }
+}
+
+/// The four settings of a check, as a scenario would write them.
+pub(super) fn of_check(check: Check) -> [(&'static str, String); 4] {
+    [
+        ("interval", exact(check.interval)),
+        ("timeout", exact(check.timeout)),
+        ("unhealthy_threshold", check.unhealthy_threshold.to_string()),
+        ("healthy_threshold", check.healthy_threshold.to_string()),
+    ]
+}
 
 /// A default that a scenario relies on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,12 +92,12 @@ const fn timing(
 
 pub(crate) const DEFAULT_TIMINGS: [DefaultTiming; 8] = [
     timing("create", 40, Some(0.35), [20, 120], "40 public logs of Yandex Cloud VMs"),
-    timing("start", 20, Some(0.4), [10, 60], "a guess"),
+    timing("start", 20, Some(0.4), [10, 60], GUESS),
     timing("boot", 45, Some(0.4), [10, 600], "one public healing log; replace this one first"),
     timing("drain", 14, None, [5, 60], "one public healing log"),
     timing("stop", 15, Some(0.55), [5, 300], "21 public logs of Yandex Cloud VMs"),
-    timing("update", 5, None, [1, 20], "a guess"),
-    timing("delete", 3, None, [1, 20], "a guess"),
+    timing("update", 5, None, [1, 20], GUESS),
+    timing("delete", 3, None, [1, 20], GUESS),
     timing("status_poll", 5, None, [2, 10], "the service's guide says every few seconds"),
 ];
 
@@ -63,7 +111,7 @@ impl DefaultTiming {
 
     /// As a scenario would write it.
     pub fn written(&self) -> String {
-        let median = crate::model::time::exact(self.median);
+        let median = exact(self.median);
         match self.sigma {
             Some(sigma) => format!("{{lognormal: {{median: {median}, sigma: {sigma}}}}}"),
             None => median,

@@ -21,6 +21,11 @@ pub(super) enum Origin {
     Bytes(Arc<Document>, Range<usize>),
     /// A setting from outside the file, as it was typed.
     Override(Arc<str>),
+    /// A line of a real definition. A private value is never quoted.
+    Imported {
+        place: Arc<str>,
+        is_private: bool,
+    },
     #[default]
     Unknown,
 }
@@ -89,7 +94,9 @@ impl fmt::Display for ScenarioError {
             // The detail points into the other file, and two places would confuse.
             _ if !self.detail.is_empty() => format!("{}\n{}", self.message, self.detail),
             Origin::Unknown => self.one_line(),
-            Origin::Override(words) => format!("{}\n --> {}", self.one_line(), printable(words)),
+            Origin::Override(words) | Origin::Imported { place: words, .. } => {
+                format!("{}\n --> {}", self.one_line(), printable(words))
+            }
             Origin::Bytes(document, span) => {
                 let snippet = Snippet::source(&document.text)
                     .path(printable(&document.name))

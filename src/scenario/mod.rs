@@ -7,7 +7,8 @@ mod axis;
 mod build;
 mod decode;
 mod default_events;
-mod defaults;
+pub(crate) mod defaults;
+mod definition;
 mod demand;
 mod difference;
 mod error;
@@ -28,18 +29,19 @@ use std::sync::Arc;
 pub(crate) use axis::{Axis, count_combinations};
 pub(crate) use default_events::{DEFAULT_EVENTS, default_events};
 pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HAZARD};
+pub(crate) use definition::{Content, Definition, Setting};
 pub(crate) use difference::KeyChange;
 pub use error::ScenarioError;
 pub(crate) use format::{read_share, schema};
 pub(crate) use keys::{canonical_key, short_key};
 pub(crate) use overrides::{Override, split_assignment};
-pub(crate) use sources::Files;
+pub(crate) use sources::{Files, NoFiles};
 pub(crate) use yardstick::Held;
 
 use crate::model::Config;
 use build::Built;
 use error::Origin;
-use sources::{NoFiles, Sources};
+use sources::Sources;
 use tree::{Node, Value};
 
 /// An instance group, what happens to it, and how often to run it. It is always valid.
@@ -66,8 +68,6 @@ pub(crate) struct Source<'a, F> {
     pub name: &'a str,
     pub text: &'a str,
     pub files: F,
-    /// Whether the text was made from a real definition, so that its timings are only defaults.
-    pub imported: bool,
 }
 
 /// What all the variations of a scenario share.
@@ -75,6 +75,7 @@ struct Input {
     name: String,
     written: Node,
     sources: Sources,
+    /// Whether it was made from a real definition, so that its timings and events are defaults.
     imported: bool,
 }
 
@@ -111,9 +112,8 @@ fn renew_default_events(tree: &mut Node, overrides: &[Override]) -> Result<(), S
     let mut changed = tree.clone();
     overrides.iter().filter(decides_them).try_for_each(|it| it.apply(&mut changed))?;
     let group = decode::decode::<format::File>(&changed)?.group.unwrap_or_default();
-    let quoted = |zone: &str| serde_json::Value::from(zone).to_string();
-    let zones = group.zones.map_or(vec![quoted(defaults::ZONE)], |zones| {
-        zones.iter().map(|zone| quoted(&zone.0)).collect()
+    let zones = group.zones.map_or(vec![defaults::ZONE.to_owned()], |zones| {
+        zones.into_iter().map(|zone| zone.0).collect()
     });
     let events = default_events(&zones, group.preemptible.unwrap_or(false));
     *tree.slot("events", &Origin::Unknown) = parse::value(&events, &Origin::Unknown)?;
@@ -126,11 +126,6 @@ impl Scenario {
         overrides: Vec<Override>,
     ) -> Result<Self, ScenarioError> {
         let written = parse::file(source.label, source.text)?;
-        if written.entries().is_empty() {
-            let message =
-                "this is not a scenario; the least is `group: {size: 3, max_unavailable: 1}`";
-            return Err(ScenarioError::unreadable(message, &written.origin));
-        }
         // A later format has other keys, and a complaint about one of them would mislead.
         if let Some(version) = written.find("version")
             && version.to_string().parse::<u64>().is_ok_and(|number| number > 1)
@@ -142,7 +137,7 @@ impl Scenario {
             name: source.name.to_owned(),
             written,
             sources: Sources::new(source.files),
-            imported: source.imported,
+            imported: false,
         };
         let scenario = Self::build(Arc::new(input), overrides)?;
         // Overrides may remove what the sweep refers to, so it is tried on the file alone.
@@ -152,6 +147,16 @@ impl Scenario {
             axis::of_section(&tree, true)?;
         }
         Ok(scenario)
+    }
+
+    pub(crate) fn of_definition(
+        definition: &Definition,
+        files: impl Files + 'static,
+        overrides: Vec<Override>,
+    ) -> Result<Self, ScenarioError> {
+        let (name, written) = (definition.name.clone(), definition.tree()?);
+        let input = Input { name, written, sources: Sources::new(files), imported: true };
+        Self::build(Arc::new(input), overrides)
     }
 
     fn build(input: Arc<Input>, overrides: Vec<Override>) -> Result<Self, ScenarioError> {
@@ -236,10 +241,7 @@ impl FromStr for Scenario {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        Self::read(
-            Source { label: "scenario", name: "scenario", text, files: NoFiles, imported: false },
-            Vec::new(),
-        )
+        Self::read(Source { label: "scenario", name: "scenario", text, files: NoFiles }, Vec::new())
     }
 }
 

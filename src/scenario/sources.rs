@@ -3,29 +3,30 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::Definition;
 use super::demand::{self, Recorded};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, History};
-use super::parse;
 use super::tree::Node;
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
 pub(crate) trait Files: Send + Sync {
     fn text(&self, path: &str) -> Result<String, String>;
-    /// The scenario that a real definition imports to.
-    fn definition(&self, path: &str) -> Result<String, String>;
+    fn definition(&self, path: &str) -> Result<Definition, String>;
 }
 
 /// For a scenario that has no folder to look in.
-pub(super) struct NoFiles;
+pub(crate) struct NoFiles;
+
+const NO_FILES: &str = "a scenario that is parsed from text cannot refer to files";
 
 impl Files for NoFiles {
     fn text(&self, _: &str) -> Result<String, String> {
-        Err("a scenario that is parsed from text cannot refer to files".to_owned())
+        Err(NO_FILES.to_owned())
     }
 
-    fn definition(&self, path: &str) -> Result<String, String> {
-        self.text(path)
+    fn definition(&self, _: &str) -> Result<Definition, String> {
+        Err(NO_FILES.to_owned())
     }
 }
 
@@ -49,14 +50,8 @@ impl Sources {
 
     /// The `group` of a real definition.
     pub fn group(&self, path: &str, origin: &Origin) -> Result<Arc<Node>, ScenarioError> {
-        self.groups.get(path, || {
-            let text = self
-                .files
-                .definition(path)
-                .map_err(|cause| ScenarioError::in_file(cause, origin))?;
-            let imported = parse::file(&format!("mendsim import {path}"), &text)?;
-            Ok(imported.find("group").cloned().unwrap_or_default())
-        })
+        let group = || self.files.definition(path).map(|definition| definition.group());
+        self.groups.get(path, || group().map_err(|cause| ScenarioError::in_file(cause, origin)))
     }
 
     pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<Recorded>, ScenarioError> {

@@ -7,6 +7,7 @@ use hcl_edit::expr::{Expression, Object, ObjectKey};
 
 use crate::cli::definition::DefinitionArgs;
 use crate::import::Variables;
+use crate::scenario::{Content, Setting};
 
 /// Takes the place of a secret whose value makes no difference.
 const STAND_IN: &str = "hidden";
@@ -20,7 +21,7 @@ pub(super) fn variables(args: &DefinitionArgs) -> Vec<Variables> {
     let imports = args.imports();
     let gives_same = |variables: &[Variables]| {
         imports.iter().all(|(path, first)| {
-            args.import(path, variables).is_ok_and(|again| again.scenario == first.scenario)
+            args.import(path, variables).is_ok_and(|again| again.definition == first.definition)
         })
     };
     let (mut working, mut shown) = (args.variables.clone(), Vec::new());
@@ -41,7 +42,8 @@ pub(super) fn variables(args: &DefinitionArgs) -> Vec<Variables> {
         let bare_name = name.strip_prefix("var.").unwrap_or(name);
         let mut marked = imports.values().flat_map(|it| &it.sensitive_variables);
         let is_secret = marked.any(|it| it == bare_name) || sounds_secret(name);
-        let is_public = |word: &str| imports.values().any(|it| is_setting(word, &it.scenario));
+        let is_public =
+            |word: &str| imports.values().any(|it| is_setting(word, &it.definition.settings));
         let cut = Cut { works: &works, is_public: &is_public };
         let (needed, harmless) = cut.value(value, is_secret);
         shown.push(with(&harmless));
@@ -56,13 +58,14 @@ fn sounds_secret(name: &str) -> bool {
 }
 
 /// Whether the imported group shows this value anyway.
-fn is_setting(word: &str, scenario: &str) -> bool {
-    let group =
-        scenario.lines().skip_while(|line| *line != "group:").take_while(|it| !it.is_empty());
-    let mut values =
-        group.filter_map(|line| Some(line.split('#').next()?.split_once(':')?.1.trim()));
-    ["true", "false", "null", ""].contains(&word)
-        || values.any(|value| value == word || value.strip_suffix(['s', '%']) == Some(word))
+fn is_setting(word: &str, settings: &[Setting]) -> bool {
+    let shows_it = |setting: &Setting| match &setting.content {
+        Content::Value(value) => value == word || value.strip_suffix(['s', '%']) == Some(word),
+        Content::Section(inner) => is_setting(word, inner),
+        Content::Sections(all) => all.iter().any(|inner| is_setting(word, inner)),
+        Content::Names(_) | Content::Absent => false,
+    };
+    ["true", "false", "null", ""].contains(&word) || settings.iter().any(shows_it)
 }
 
 struct Cut<'a> {

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use super::list::{LIST, List, checksum, looks_like_result};
 use super::saved::SUMMARY;
 use crate::cli::exit::{Failure, shown, warn};
+use crate::cli::files::InputFiles;
 use crate::report::words::counted;
 
 const LOCK: &str = ".mendsim.lock";
@@ -23,8 +24,15 @@ const UNFINISHED: &str = ".mendsim.unfinished-";
 /// Results that took longer are forced to the disk. Others are not worth the wait.
 const WORTH_SYNCING: Duration = Duration::from_secs(60);
 
+/// Where results go, and the inputs that they must not replace.
+pub(in crate::cli) struct Destination {
+    pub path: PathBuf,
+    pub inputs: InputFiles,
+}
+
 pub(in crate::cli) struct Folder {
     path: PathBuf,
+    inputs: InputFiles,
     draft: PathBuf,
     /// Of the new results.
     names: Vec<String>,
@@ -34,14 +42,19 @@ pub(in crate::cli) struct Folder {
 
 impl Folder {
     /// Locks the folder for results that have a summary.
-    pub fn open(path: &Path) -> Result<Self, Failure> {
-        let folder = Self::lock(path)?;
+    pub fn open(destination: &Destination) -> Result<Self, Failure> {
+        let folder = Self::lock_for(destination)?;
         folder.make_sure_of([SUMMARY])?;
         Ok(folder)
     }
 
-    /// Makes and locks the folder, and fails if it cannot be written to.
+    /// For a command that reads only saved results.
     pub fn lock(path: &Path) -> Result<Self, Failure> {
+        Self::lock_for(&Destination { path: path.to_owned(), inputs: InputFiles::default() })
+    }
+
+    /// Makes and locks the folder, and fails if it cannot be written to.
+    pub fn lock_for(Destination { path, inputs }: &Destination) -> Result<Self, Failure> {
         // Caught, so that a limit on the size of files is a failed write like any other.
         #[cfg(unix)]
         let _ =
@@ -56,18 +69,13 @@ impl Folder {
                 "another mendsim command is using it; wait for that, or give another --out",
             )),
         })?;
-        move_in(path).map_err(&failure)?;
+        move_in(path, &inputs.paths()).map_err(&failure)?;
         let draft = path.join(DRAFT);
         if_present(fs::remove_dir_all(&draft))
             .and_then(|()| fs::create_dir(&draft))
             .map_err(&failure)?;
-        Ok(Self {
-            path: path.to_owned(),
-            draft,
-            names: Vec::new(),
-            opened: Instant::now(),
-            _lock: lock,
-        })
+        let (path, inputs) = (path.clone(), inputs.clone());
+        Ok(Self { path, inputs, draft, names: Vec::new(), opened: Instant::now(), _lock: lock })
     }
 
     /// Whether `open` would find committed results that have yet to move in.
@@ -81,10 +89,10 @@ impl Folder {
 
     /// Fails if a file of the user's has one of these names.
     pub fn make_sure_of(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Failure> {
-        let list = List::read(&self.path);
+        let (list, inputs) = (List::read(&self.path), self.inputs.paths());
         names.into_iter().try_for_each(|name| {
             let name = name.as_ref();
-            list.may_replace(&self.path, name).map_err(cannot_write(&self.path.join(name)))
+            list.may_replace(&self.path, name, &inputs).map_err(cannot_write(&self.path.join(name)))
         })
     }
 
@@ -176,7 +184,8 @@ impl Folder {
     pub fn publish(mut self) -> Result<String, Failure> {
         self.names.sort();
         self.names.dedup();
-        self.commit().and_then(|()| move_in(&self.path)).map_err(cannot_write(&self.path))?;
+        let moved = self.commit().and_then(|()| move_in(&self.path, &self.inputs.paths()));
+        moved.map_err(cannot_write(&self.path))?;
         if self.is_resumable() {
             for superseded in self.unfinished("") {
                 let _ = fs::remove_dir_all(superseded);
@@ -219,7 +228,7 @@ impl Drop for Folder {
 }
 
 /// Replaces the results by the committed ones, if there are any. Every step can be taken twice.
-fn move_in(folder: &Path) -> io::Result<()> {
+fn move_in(folder: &Path, inputs: &[PathBuf]) -> io::Result<()> {
     let ready = folder.join(READY);
     if !Folder::is_half_published(folder) {
         return Ok(());
@@ -228,9 +237,10 @@ fn move_in(folder: &Path) -> io::Result<()> {
         // All the old files go before any new one comes, so the two are never seen together.
         let (old, new) = (List::read(folder), List::read(&ready).0);
         let replaced: Vec<_> = new.keys().filter(|name| ready.join(name).exists()).collect();
-        replaced.iter().try_for_each(|name| old.may_replace(folder, name))?;
-        let is_stale =
-            |name: &&String| !new.contains_key(*name) && old.may_replace(folder, name).is_ok();
+        replaced.iter().try_for_each(|name| old.may_replace(folder, name, inputs))?;
+        let is_stale = |name: &&String| {
+            !new.contains_key(*name) && old.may_replace(folder, name, inputs).is_ok()
+        };
         for name in old.0.keys().filter(is_stale).chain(replaced) {
             if_present(fs::remove_file(folder.join(name)))?;
         }
@@ -238,7 +248,7 @@ fn move_in(folder: &Path) -> io::Result<()> {
     }
     let list = List::read(folder);
     for name in list.0.keys().filter(|name| ready.join(name).exists()) {
-        list.may_replace(folder, name)?;
+        list.may_replace(folder, name, inputs)?;
         fs::rename(ready.join(name), folder.join(name))?;
     }
     fs::remove_dir_all(ready)

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::cli::files::files_read;
 use crate::experiment::hexadecimal;
 
 /// A line for each result: its name, a tab and its SHA-256. Version 0.1.0 wrote only the names.
@@ -36,12 +35,14 @@ impl List {
     }
 
     /// Fails unless the file is absent, or is a result that may be replaced or deleted.
-    pub fn may_replace(&self, folder: &Path, name: &str) -> io::Result<()> {
+    pub fn may_replace(&self, folder: &Path, name: &str, inputs: &[PathBuf]) -> io::Result<()> {
         let path = folder.join(name);
+        let is_this =
+            |it: &PathBuf| it.canonicalize().is_ok_and(|it| path.canonicalize().ok() == Some(it));
         let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
         let cause = match self.0.get(name) {
             _ if metadata.is_dir() => return Err(ErrorKind::IsADirectory.into()),
-            _ if is_input(&path) => "is an input of this command",
+            _ if inputs.iter().any(is_this) => "is an input of this command",
             None => "is not on the list of results that mendsim wrote there",
             Some(Some(sum)) if metadata.is_file() && checksum(&path)? == *sum => return Ok(()),
             Some(None) if metadata.is_file() && looks_like_result(&path) => return Ok(()),
@@ -51,11 +52,6 @@ impl List {
             "{name} {cause}, so it will not be replaced; move it away, or use another folder"
         )))
     }
-}
-
-fn is_input(path: &Path) -> bool {
-    let Ok(path) = path.canonicalize() else { return false };
-    files_read().iter().any(|input| input.canonicalize().is_ok_and(|input| input == path))
 }
 
 /// Whether a file begins as mendsim's of that type do. Without a checksum there is no more to go by.

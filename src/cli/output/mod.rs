@@ -9,7 +9,7 @@ pub(super) mod shard;
 
 use std::path::{Path, PathBuf};
 
-pub(super) use folder::{Folder, cannot_write, is_chart};
+pub(super) use folder::{Destination, Folder, cannot_write, is_chart};
 pub(super) use list::checksum;
 pub(super) use progress::{TerminalProgress, ThreadArgs};
 
@@ -53,8 +53,9 @@ pub(super) struct Results<'a, S> {
 }
 
 impl OutputArgs {
-    pub fn path(&self, input: &ScenarioArgs) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| Path::new("outputs").join(input.stem()))
+    pub fn path(&self, input: &ScenarioArgs) -> Destination {
+        let path = self.out.clone().unwrap_or_else(|| Path::new("outputs").join(input.stem()));
+        Destination { path, inputs: input.definition.files.clone() }
     }
 
     /// Fails before any work is done if a file of the user's has the name of one of these tables,

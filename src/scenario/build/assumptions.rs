@@ -2,11 +2,8 @@
 
 use crate::model::time::exact;
 use crate::model::{Check, Config, EventKind, FaultKind, HealingAction, Trigger, UpdateAction};
+use crate::scenario::defaults::*;
 use crate::scenario::tree::Node;
-use crate::scenario::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019};
-
-const OURS: &str = "mendsim's default";
-const GUESS: &str = "a guess";
 
 pub(super) fn of(config: &Config, tree: &Node, imported: bool) -> Vec<Assumption> {
     let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(config, timing.name));
@@ -72,33 +69,26 @@ fn uses_timing(config: &Config, name: &str) -> bool {
 
 /// The other keys that matter to this config, with their values should they be left out.
 fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
-    let mut all = vec![
-        assumption("duration", exact(config.duration), OURS),
-        assumption("slo.min_serving", "80%", OURS),
-        assumption("slo.target", "99.9%", OURS),
-    ];
+    let assumed = |it: &DefaultValue| Assumption {
+        plausible: it.plausible.map(|ends| ends.map(str::to_owned)),
+        ..assumption(it.key, it.written, it.basis)
+    };
+    let mut all = Vec::from([&DURATION, &MIN_SERVING, &TARGET].map(assumed));
     let slow = |kind: &EventKind| matches!(kind, EventKind::Fault(fault) if matches!(fault.kind, FaultKind::Slow { .. }));
     if config.load.is_some() || has_event(config, slow) {
-        all.push(assumption("slo.max_latency", exact(config.slo.max_latency), OURS));
+        all.push(assumed(&MAX_LATENCY));
     }
     if config.group.preemptible {
         all.push(assumption("start", "fresh", "a rollout puts all the VMs in step"));
     }
     if tree.find("load.file").is_some() && tree.find("load.demand").is_none() {
-        all.push(assumption("load.per", "1s", "the file's values are taken as requests a second"));
+        all.push(assumed(&PER));
     }
-    if let Some(load) = &config.load {
-        all.push(assumption("load.latency", exact(load.latency), GUESS));
-        all.push(assumption("load.overload_latency", exact(load.overload_latency), GUESS));
+    if config.load.is_some() {
+        all.extend([&LATENCY, &OVERLOAD_LATENCY].map(assumed));
         if let Some(scale) = &config.group.auto_scale {
-            all.push(Assumption {
-                plausible: Some(["1m", "30m"].map(str::to_owned)),
-                ..assumption(
-                    "group.auto_scale.stabilization_duration",
-                    exact(scale.stabilization_duration),
-                    GUESS,
-                )
-            });
+            let value = exact(scale.stabilization_duration);
+            all.push(Assumption { value, ..assumed(&STABILIZATION_DURATION) });
         }
     }
     all
@@ -112,14 +102,8 @@ fn checks(config: &Config, tree: &Node) -> Vec<Assumption> {
     let balancer = config.group.balancer.filter(|it| it.checks);
     let keys = own.chain(balancer.map(|it| ("group.balancer".to_owned(), it.kind.default_check())));
     let assumed = |(key, default): (String, Check)| {
-        let defaults = [
-            ("interval", exact(default.interval)),
-            ("timeout", exact(default.timeout)),
-            ("unhealthy_threshold", default.unhealthy_threshold.to_string()),
-            ("healthy_threshold", default.healthy_threshold.to_string()),
-        ];
         let check = tree.find(&key).filter(|node| node.is_map())?;
-        let left_out = defaults.iter().filter(|(name, _)| check.find(name).is_none());
+        let left_out = of_check(default).into_iter().filter(|(name, _)| check.find(name).is_none());
         let pairs: Vec<_> = left_out.map(|(name, value)| format!("{name}: {value}")).collect();
         let value = format!("{{{}}}", pairs.join(", "));
         (!pairs.is_empty()).then(|| assumption(&key, value, "the service's defaults"))

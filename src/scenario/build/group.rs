@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::input::quoted;
-use crate::model::time::{MINUTE, SECOND, exact};
+use crate::model::time::{SECOND, exact};
 use crate::model::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, Load, Millis, Settings};
 use crate::scenario::format::{self, RuleType};
 use crate::scenario::{ScenarioError, defaults};
@@ -243,9 +243,13 @@ fn auto_scale(
         scope: written.auto_scale_type.unwrap_or_default(),
         max_size,
         min_zone_size,
-        measurement_duration: written.measurement_duration.unwrap_or(MINUTE),
+        measurement_duration: written
+            .measurement_duration
+            .or_default(&defaults::MEASUREMENT_DURATION),
         warmup_duration: written.warmup_duration.unwrap_or(0),
-        stabilization_duration: written.stabilization_duration.unwrap_or(5 * MINUTE),
+        stabilization_duration: written
+            .stabilization_duration
+            .or_default(&defaults::STABILIZATION_DURATION),
         utilization_target,
         workload_target,
     })

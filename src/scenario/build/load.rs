@@ -4,15 +4,15 @@ use super::Context;
 use crate::input::quoted;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
 use crate::model::{Demand, Load, Millis};
-use crate::scenario::{ScenarioError, format};
+use crate::scenario::{ScenarioError, defaults, format};
 
 pub(super) fn load(
     written: &format::Load,
     duration: Millis,
     context: &mut Context,
 ) -> Result<Load, ScenarioError> {
-    let latency = written.latency.unwrap_or(50);
-    let overload_latency = written.overload_latency.unwrap_or(5 * SECOND);
+    let latency = written.latency.or_default(&defaults::LATENCY);
+    let overload_latency = written.overload_latency.or_default(&defaults::OVERLOAD_LATENCY);
     if overload_latency < latency {
         let [overload, idle] = [overload_latency, latency].map(exact);
         let message = format!(
@@ -74,7 +74,7 @@ fn recorded(
                 );
                 context.warn("load.file", problem);
             }
-            1.0
+            seconds(defaults::PER.millis())
         }
         // `requests_min` could as well be a minimum.
         (None, None, Some(named)) => {

@@ -14,8 +14,7 @@ use super::error::{Origin, ScenarioError};
 use super::format::{self, Timing};
 use super::sources::Sources;
 use super::tree::Node;
-use crate::model::time::{DAY, SECOND};
-use crate::model::{Config, Distribution, MinServing, Slo, Timings};
+use crate::model::{Config, Distribution, Slo, Timings};
 
 #[derive(Clone)]
 pub(super) struct Built {
@@ -37,7 +36,7 @@ pub(super) fn build(
     let file: format::File = decode(tree)?;
     let mut context = Context { tree, sources, warnings: Vec::new() };
     let group = file.group.unwrap_or_default();
-    let duration = file.duration.unwrap_or(30 * DAY);
+    let duration = file.duration.or_default(&defaults::DURATION);
     let load =
         file.load.as_ref().map(|load| load::load(load, duration, &mut context)).transpose()?;
     let mut config = Config {
@@ -53,8 +52,8 @@ pub(super) fn build(
     warnings::of_settings(&config, &mut context);
     Ok(Built {
         name: file.name.clone(),
-        runs: file.runs.unwrap_or(defaults::RUNS),
-        seed: file.seed.unwrap_or(defaults::SEED),
+        runs: file.runs.or_default(&defaults::RUNS),
+        seed: file.seed.or_default(&defaults::SEED),
         assumptions: assumptions::of(&config, tree, imported),
         warnings: context.warnings,
         definition: group.from.clone(),
@@ -115,9 +114,9 @@ fn timings(written: &format::Timings, context: &Context) -> Result<Timings, Scen
 
 fn slo(written: &format::Slo) -> Slo {
     Slo {
-        min_serving: written.min_serving.unwrap_or(MinServing::Share(0.8)),
-        target: written.target.unwrap_or(0.999),
-        max_latency: written.max_latency.unwrap_or(SECOND),
+        min_serving: written.min_serving.or_default(&defaults::MIN_SERVING),
+        target: written.target.or_default(&defaults::TARGET),
+        max_latency: written.max_latency.or_default(&defaults::MAX_LATENCY),
         max_lost_traffic: *written.max_lost_traffic,
     }
 }

@@ -10,6 +10,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor};
 
 use crate::input::quoted;
+use crate::scenario::defaults::DefaultValue;
 
 /// A kind of scalar: how it is read, and how it is described to people and to editors.
 pub(crate) trait Form {
@@ -73,6 +74,12 @@ impl<F: Form> JsonSchema for Required<F> {
 
 /// A scalar that may be left out or `null`.
 pub(crate) struct Optional<F: Form>(Option<F::Value>);
+
+impl<F: Form<Value: Copy>> Optional<F> {
+    pub fn or_default(&self, default: &DefaultValue) -> F::Value {
+        self.0.or_else(|| F::read(default.written).ok()).expect("the default is valid")
+    }
+}
 
 impl<F: Form> Deref for Optional<F> {
     type Target = Option<F::Value>;

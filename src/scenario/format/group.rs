@@ -113,11 +113,11 @@ pub(crate) struct AutoScale {
     pub max_size: Optional<Whole<0, MAX_SIZE>>,
     /// The fewest VMs in each zone. Default: 0.
     pub min_zone_size: Optional<Whole<0, MAX_SIZE>>,
-    /// The window over which load is averaged. Default: 1m.
+    /// The window over which load is averaged.
     pub measurement_duration: Optional<Time<SECOND, { 10 * MINUTE }>>,
     /// How long a new VM serves before it is measured. Default: 0s.
     pub warmup_duration: Optional<Time<0, { 10 * MINUTE }>>,
-    /// How long after growth the group does not shrink. Default: 5m.
+    /// How long after growth the group does not shrink.
     pub stabilization_duration: Optional<Time<0, { 30 * MINUTE }>>,
     /// Whether each zone is sized on its own (zonal, the default) or the group as a whole.
     pub auto_scale_type: Optional<ScaleScope>,

@@ -22,7 +22,7 @@ pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};
 pub(super) use timing::{FAMILIES, Timing, Timings};
 pub(super) use words::{Kind, RuleType, Word};
 
-use super::limits;
+use super::{defaults, limits};
 use crate::model::{MinServing, Start};
 use field::{Optional, Required};
 use forms::{NotNegative, Period, Positive, Share, Text, Time, Wide};
@@ -30,7 +30,14 @@ use forms::{NotNegative, Period, Positive, Share, Text, Time, Wide};
 /// The JSON Schema of a scenario file.
 pub(crate) fn schema() -> serde_json::Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    settings.into_generator().into_root_schema_for::<File>().to_value()
+    let mut schema = settings.into_generator().into_root_schema_for::<File>().to_value();
+    for default in defaults::ALL {
+        let steps = default.key.split('.');
+        let property = steps.fold(&mut schema, |section, step| &mut section["properties"][step]);
+        let meaning = property["description"].as_str().expect("every key is described");
+        property["description"] = format!("{meaning} Default: {}.", default.written).into();
+    }
+    schema
 }
 
 /// An instance group, what happens to it, and the service level that it must keep.
@@ -42,11 +49,11 @@ pub(super) struct File {
     version: Optional<Wide<1, 1>>,
     /// The title of reports and charts. Default: the file's name.
     pub name: Optional<Text>,
-    /// The length of one run; make it the window of the SLO. Default: 30d.
+    /// The length of one run; make it the window of the SLO.
     pub duration: Optional<Time<1, { limits::DURATION }>>,
-    /// How many runs to make. Default: 1000.
+    /// How many runs to make.
     pub runs: Optional<Wide<1, { limits::RUNS }>>,
-    /// The same seed gives the same results. Default: 1.
+    /// The same seed gives the same results.
     pub seed: Optional<Wide<0, { u64::MAX }>>,
     /// Whether preemptible VMs start new (fresh, the default) or at mixed ages (steady).
     pub start: Optional<Start>,
@@ -72,27 +79,27 @@ pub(super) struct Load {
     pub demand: Optional<NotNegative>,
     /// Requests a second that one VM can answer.
     pub vm_capacity: Optional<Positive>,
-    /// The latency of an idle VM. Default: 50ms.
+    /// The latency of an idle VM.
     pub latency: Optional<Time>,
-    /// The latency of a saturated VM. Default: 5s.
+    /// The latency of a saturated VM.
     pub overload_latency: Optional<Time>,
     /// 24 factors on `demand`, one for each hour from the start of the run.
     #[schemars(length(equal = 24))]
     pub hourly: Option<Vec<Required<NotNegative>>>,
     /// A CSV file of time and demand, relative to the scenario. It repeats when it ends.
     pub file: Optional<Text>,
-    /// What the file's values count requests over, such as 5m. Default: 1s.
+    /// What the file's values count requests over, such as 5m.
     pub per: Optional<Period>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Slo {
-    /// How many VMs must serve: a number, a share of the target, or `majority`. Default: 80%.
+    /// How many VMs must serve: a number, a share of the target, or `majority`.
     pub min_serving: Optional<MinServing>,
-    /// A run misses the SLO when its availability is below this. Default: 99.9%.
+    /// A run misses the SLO when its availability is below this.
     pub target: Optional<Share>,
-    /// A VM that answers more slowly is not serving. Default: 1s.
+    /// A VM that answers more slowly is not serving.
     pub max_latency: Optional<Period>,
     /// A run also misses the SLO when it loses a larger share of its traffic.
     pub max_lost_traffic: Optional<Share>,

@@ -7,7 +7,7 @@ mod version_1;
 
 use super::*;
 
-/// Files by name. A definition is given as the scenario that it imports to.
+/// Files by name. A definition is given as a scenario with its `group`.
 struct Given(Vec<(String, String)>);
 
 impl Files for Given {
@@ -16,14 +16,31 @@ impl Files for Given {
         file.map(|(_, text)| text.clone()).ok_or(format!("cannot read {path}"))
     }
 
-    fn definition(&self, path: &str) -> Result<String, String> {
-        self.text(path)
+    fn definition(&self, path: &str) -> Result<Definition, String> {
+        let tree = parse::file(path, &self.text(path)?).unwrap();
+        let settings = settings(tree.find("group").unwrap());
+        Ok(Definition { name: path.into(), zones: Vec::new(), preemptible: false, settings })
     }
+}
+
+fn settings(section: &Node) -> Vec<Setting> {
+    let setting = |entry: &tree::Entry| {
+        let content = match &entry.node.value {
+            Value::List(all) if all[0].is_map() => {
+                Content::Sections(all.iter().map(settings).collect())
+            }
+            Value::List(names) => Content::Names(names.iter().map(Node::to_string).collect()),
+            Value::Map(_) => Content::Section(settings(&entry.node)),
+            _ => Content::Value(entry.node.to_string()),
+        };
+        Setting::of(entry.key.clone().leak(), content, "")
+    };
+    section.entries().iter().map(setting).collect()
 }
 
 fn read(text: &str, files: &[(&str, &str)]) -> Result<Scenario, ScenarioError> {
     let files = Given(files.iter().map(|&(name, text)| (name.into(), text.into())).collect());
-    Scenario::read(Source { label: "web.yaml", name: "web", text, files, imported: false }, vec![])
+    Scenario::read(Source { label: "web.yaml", name: "web", text, files }, vec![])
 }
 
 #[track_caller]

@@ -141,3 +141,24 @@ fn a_bad_value_of_a_variable_is_not_quoted() {
         assert!(!assert_hidden(&sandbox, "import .", 2).contains("271828"));
     }
 }
+
+#[test]
+fn a_value_out_of_range_is_located_and_quoted_only_if_it_stands_in_the_group() {
+    let limited = |value: &str, more: &str| {
+        let sandbox = sized("3", more);
+        let limit = format!("max_unavailable = {value}");
+        sandbox.write("main.tf", sandbox.read("main.tf").replace("max_unavailable = 1", &limit));
+        sandbox.write("terraform.tfvars", "\nn = 271828").write("s.yaml", "group: {from: .}");
+        sandbox
+    };
+    for command in ["import .", "lint .", "lint s.yaml"] {
+        for (value, place) in
+            [("var.n", "main.tf:8, from terraform.tfvars:2"), ("sensitive(271828)", "main.tf:8")]
+        {
+            let error = limited(value, "variable n {}").refusal(command);
+            assert_says(&error, &["max_unavailable: the value is out of range", place]);
+            assert!(!error.contains("271828"), "{error}");
+        }
+        assert_says(&limited("200", "").refusal(command), &["`200` is out of range", "main.tf:8"]);
+    }
+}
