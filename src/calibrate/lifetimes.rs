@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::input::{Heading, Need, Sheet};
+use crate::input::{Heading, Requirement, Table};
 use crate::model::Millis;
 use crate::model::time::{HOUR, MINUTE, seconds};
 
@@ -20,7 +20,7 @@ const LIFETIME: Heading = Heading {
         "длительность",
         "возраст",
     ],
-    need: Need::Required,
+    need: Requirement::Required,
 };
 const ENDED_BY: Heading = Heading {
     names: &[
@@ -38,16 +38,18 @@ const ENDED_BY: Heading = Heading {
         "причина_остановки",
         "статус",
     ],
-    need: Need::Optional,
+    need: Requirement::Optional,
 };
-const CENSORED: Heading = Heading { names: &["censored"], need: Need::Optional };
+const CENSORED: Heading = Heading { names: &["censored"], need: Requirement::Optional };
 const HEADINGS: [Heading; 3] = [LIFETIME, ENDED_BY, CENSORED];
-/// Which VM it was makes no difference.
-const VM: Heading =
-    Heading { names: &["vm", "name", "id", "instance", "вм", "имя"], need: Need::Optional };
+/// Columns that name the VM, which are ignored.
+const VM: Heading = Heading {
+    names: &["vm", "name", "id", "instance", "вм", "имя"],
+    need: Requirement::Optional,
+};
 
 const AGES: [Millis; 6] = [15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, 22 * HOUR];
-/// They stop short of the cloud's limit of 24 hours, which is simulated apart.
+/// The ages end before the cloud's limit of 24 hours, which is simulated separately.
 const STEPS: [Millis; 5] = [15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 23 * HOUR + 30 * MINUTE];
 
 #[derive(Serialize)]
@@ -55,10 +57,10 @@ pub(crate) struct Preemption {
     pub samples: usize,
     /// VMs that ended otherwise, or had not ended.
     pub censored: usize,
-    /// As far as any VM lived.
+    /// Up to the age of the oldest VM.
     pub hazard: Vec<Step>,
     pub survival: Vec<Point>,
-    /// Of the rows and columns that are not read.
+    /// Warnings about the rows and columns that are not read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
@@ -75,25 +77,25 @@ pub(crate) struct Step {
 #[derive(Serialize)]
 pub(crate) struct Point {
     pub age_s: f64,
-    /// By Kaplan-Meier.
+    /// The Kaplan-Meier estimate.
     pub share_preempted: f64,
     /// How many VMs were seen to live longer.
     pub at_risk: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Life {
+struct Lifetime {
     length: Millis,
     preempted: bool,
 }
 
 pub(super) fn is_table(text: &str) -> bool {
-    Sheet::has_header(text, &HEADINGS)
+    Table::has_header(text, &HEADINGS)
 }
 
 pub(super) fn estimate(name: &str, text: &str) -> Result<Preemption, String> {
-    let sheet = Sheet::read(name, text, &HEADINGS)?;
-    let mut lives = read(name, &sheet)?;
+    let table = Table::read(name, text, &HEADINGS)?;
+    let mut lives = read(name, &table)?;
     // A VM that is stopped at the moment of another's preemption was still at risk of it.
     lives.sort_by_key(|life| (life.length, !life.preempted));
     let starts = [0].into_iter().chain(STEPS);
@@ -104,12 +106,12 @@ pub(super) fn estimate(name: &str, text: &str) -> Result<Preemption, String> {
         censored: lives.iter().filter(|life| !life.preempted).count(),
         hazard: starts.zip(STEPS).filter_map(|(from, until)| step(&lives, from, until)).collect(),
         survival: AGES.into_iter().filter(known).map(|age| kaplan_meier(&lives, age)).collect(),
-        warnings: sheet.left_out(&[VM]),
+        warnings: table.left_out(&[VM]),
     })
 }
 
-fn read(name: &str, sheet: &Sheet) -> Result<Vec<Life>, String> {
-    let [lifetime, ended_by, censored] = HEADINGS.each_ref().map(|heading| sheet.column(heading));
+fn read(name: &str, table: &Table) -> Result<Vec<Lifetime>, String> {
+    let [lifetime, ended_by, censored] = HEADINGS.each_ref().map(|heading| table.column(heading));
     let preempted = if censored.is_present() {
         censored.map(|cell| {
             flag(cell).map(|censored| !censored).ok_or("is neither yes nor no".to_owned())
@@ -127,12 +129,12 @@ fn read(name: &str, sheet: &Sheet) -> Result<Vec<Life>, String> {
         return Err(ended_by.error(row, "contradicts the column `censored`; remove the wrong one"));
     }
     let life = |(row, (length, preempted)): (usize, (Option<Millis>, bool))| {
-        Ok(Life {
+        Ok(Lifetime {
             length: length.ok_or_else(|| lifetime.error(row, "is not a duration"))?,
             preempted,
         })
     };
-    let lives: Vec<Life> = lifetime
+    let lives: Vec<Lifetime> = lifetime
         .durations()?
         .into_iter()
         .zip(preempted)
@@ -167,7 +169,7 @@ fn was_preempted(cell: &str) -> Result<bool, String> {
     }
 }
 
-fn step(lives: &[Life], from: Millis, until: Millis) -> Option<Step> {
+fn step(lives: &[Lifetime], from: Millis, until: Millis) -> Option<Step> {
     let exposure: Millis = lives.iter().map(|life| life.length.clamp(from, until) - from).sum();
     let within = |length| (from == 0 || length > from) && length <= until;
     let preemptions = lives.iter().filter(|life| life.preempted && within(life.length)).count();
@@ -177,7 +179,7 @@ fn step(lives: &[Life], from: Millis, until: Millis) -> Option<Step> {
 }
 
 /// `lives` are in ascending order.
-fn kaplan_meier(lives: &[Life], age: Millis) -> Point {
+fn kaplan_meier(lives: &[Lifetime], age: Millis) -> Point {
     let ended = lives.partition_point(|life| life.length <= age);
     let preemptions = lives[..ended].iter().enumerate().filter(|(_, life)| life.preempted);
     let surviving: f64 =

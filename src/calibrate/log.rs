@@ -8,7 +8,7 @@ use crate::input::{Date, plain, quoted, timeline, yaml};
 use crate::model::time::MINUTE;
 use crate::model::{Millis, Status};
 
-/// Of YAML: a million records.
+/// The limit on YAML values: enough for a million records.
 const MOST_VALUES: usize = 5_000_000;
 
 pub(super) struct Log {
@@ -21,11 +21,11 @@ pub(super) struct Line {
     /// From the earliest line.
     pub at: Millis,
     pub vm: String,
-    pub news: News,
+    pub message: Message,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum News {
+pub(super) enum Message {
     /// `None` is a status that is not simulated, such as PREPARING_RESOURCES.
     Moved {
         from: Option<Status>,
@@ -35,12 +35,12 @@ pub(super) enum News {
     Healthy,
 }
 
-/// A line that is understood, before its date has been set against the others.
-struct Entry {
+/// A line that is understood, before its date is turned into an offset.
+struct UndatedLine {
     written: String,
     date: Date,
     vm: String,
-    news: News,
+    message: Message,
 }
 
 pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
@@ -55,7 +55,7 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
         None => of_console(text),
     };
     let all = entries.len();
-    let entries: Vec<Entry> = entries.into_iter().flatten().collect();
+    let entries: Vec<UndatedLine> = entries.into_iter().flatten().collect();
     if entries.is_empty() {
         return Err(format!(
             "{name}: none of its {all} lines was understood. Expected the group's log, with lines like\n  \
@@ -68,7 +68,7 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
     let times = timeline(&dates).map_err(|(index, problem)| {
         format!("{name}: the time {} {problem}", quoted(&entries[index].written))
     })?;
-    let lacks_seconds = |entry: &Entry| entry.written.matches(':').count() == 1;
+    let lacks_seconds = |entry: &UndatedLine| entry.written.matches(':').count() == 1;
     if entries.iter().all(lacks_seconds) && times.iter().all(|time| time % MINUTE == 0) {
         return Err(format!(
             "{name}: its times have no seconds, as in {}, and most stages take under a minute. A \
@@ -76,7 +76,7 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
             quoted(&entries[0].written)
         ));
     }
-    let line = |(Entry { vm, news, .. }, at)| Line { at, vm, news };
+    let line = |(UndatedLine { vm, message, .. }, at)| Line { at, vm, message };
     let lines: Vec<Line> = entries.into_iter().zip(times).map(line).collect();
     Ok(Log { not_understood: all - lines.len(), lines })
 }
@@ -108,13 +108,13 @@ fn records(document: &Value) -> Vec<&Value> {
     }
 }
 
-fn of_record(record: &Value) -> Option<Entry> {
-    let (_, vm, news) = message(record["message"].as_str()?)?;
-    entry(record["timestamp"].as_str()?, vm, news)
+fn of_record(record: &Value) -> Option<UndatedLine> {
+    let (_, vm, message) = message(record["message"].as_str()?)?;
+    entry(record["timestamp"].as_str()?, vm, message)
 }
 
 /// A browser may put each time on a line of its own, above its message.
-fn of_console(text: &str) -> Vec<Option<Entry>> {
+fn of_console(text: &str) -> Vec<Option<UndatedLine>> {
     let mut entries = Vec::new();
     let mut above = None;
     for line in text.lines().filter(|line| line.contains(char::is_alphanumeric)) {
@@ -123,20 +123,20 @@ fn of_console(text: &str) -> Vec<Option<Entry>> {
             continue;
         }
         let above = above.take();
-        entries.push(message(line).and_then(|(before, vm, news)| {
-            entry(above.filter(|_| before.is_empty()).unwrap_or(before), vm, news)
+        entries.push(message(line).and_then(|(before, vm, message)| {
+            entry(above.filter(|_| before.is_empty()).unwrap_or(before), vm, message)
         }));
     }
     entries
 }
 
-fn entry(time: &str, vm: &str, news: News) -> Option<Entry> {
+fn entry(time: &str, vm: &str, message: Message) -> Option<UndatedLine> {
     let written = time.trim_matches(|c: char| !c.is_alphanumeric());
-    Some(Entry {
+    Some(UndatedLine {
         date: Date::parse(written)?,
         written: written.to_owned(),
         vm: vm.to_lowercase(),
-        news,
+        message,
     })
 }
 
@@ -152,21 +152,21 @@ fn last_word(text: &str) -> (&str, &str) {
 }
 
 /// What comes before the message, the VM that it is about, and what it says.
-fn message(line: &str) -> Option<(&str, &str, News)> {
-    let verdict = |words, news| line.split_once(words).map(|(before, _)| (before, news));
-    let (before, news) = verdict(" is unhealthy", News::Unhealthy)
-        .or_else(|| verdict(" is healthy", News::Healthy))
+fn message(line: &str) -> Option<(&str, &str, Message)> {
+    let verdict = |words, message| line.split_once(words).map(|(before, _)| (before, message));
+    let (before, message) = verdict(" is unhealthy", Message::Unhealthy)
+        .or_else(|| verdict(" is healthy", Message::Healthy))
         .or_else(|| transition(line))?;
     let (before, vm) = last_word(before);
-    is_name(vm).then_some((before, vm, news))
+    is_name(vm).then_some((before, vm, message))
 }
 
-/// Stray markup would make another VM or status of a word, and so spoil samples unseen.
+/// Stray markup would change a VM's name or status, and silently spoil the samples.
 fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "._-".contains(c))
 }
 
-fn transition(line: &str) -> Option<(&str, News)> {
+fn transition(line: &str) -> Option<(&str, Message)> {
     let (left, right) = line.split_once("->").or_else(|| line.split_once('\u{2192}'))?;
     let (left, from) = last_word(left);
     let to = right.split(is_gap).find(|word| !word.is_empty())?.trim_end_matches('.');
@@ -176,7 +176,7 @@ fn transition(line: &str) -> Option<(&str, News)> {
         (before, word) if crate::input::duration(word).is_ok() => before,
         _ => left,
     };
-    from.or(to).map(|_| (before, News::Moved { from, to }))
+    from.or(to).map(|_| (before, Message::Moved { from, to }))
 }
 
 fn status(word: &str) -> Option<Status> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::log::{Line, News};
+use super::log::{Line, Message};
 use super::{Options, Rate};
 use crate::model::time::{SECOND, seconds};
 use crate::model::{Millis, Status};
@@ -16,7 +16,7 @@ pub(crate) struct Observed {
     pub vms_named: usize,
     /// The number of VMs that the rates are shared among.
     pub size: usize,
-    /// What has been taken off each `boot`.
+    /// The time that was subtracted from each `boot`.
     pub passing_s: f64,
     /// By the keys of `timings`, and `startup_duration`, `checking_health` and `opening_traffic`.
     pub timings: BTreeMap<&'static str, Samples>,
@@ -24,7 +24,7 @@ pub(crate) struct Observed {
     pub crash: Rate,
     /// A running VM turned unhealthy, and did not recover by itself.
     pub hang: Rate,
-    /// It did, after one of the times in `passing_hang_lasts`.
+    /// A VM turned unhealthy and recovered, after one of the times in `passing_hang_lasts`.
     pub passing_hang: Rate,
     pub passing_hang_lasts: Samples,
 }
@@ -49,14 +49,14 @@ pub(super) fn observe(mut lines: Vec<Line>, options: &Options) -> Observed {
     }
     lines.sort_by_key(|line| line.at);
     let span_s = seconds(lines.last().map_or(0, |line| line.at));
-    let mut by_vm: BTreeMap<&str, Vec<(Millis, News)>> = BTreeMap::new();
+    let mut by_vm: BTreeMap<&str, Vec<(Millis, Message)>> = BTreeMap::new();
     // Pieces of a log that are pasted together may overlap.
     let mut seen = BTreeSet::new();
-    for line in lines.iter().filter(|line| seen.insert((line.at, &line.vm, line.news))) {
-        by_vm.entry(&line.vm).or_default().push((line.at, line.news));
+    for line in lines.iter().filter(|line| seen.insert((line.at, &line.vm, line.message))) {
+        by_vm.entry(&line.vm).or_default().push((line.at, line.message));
     }
-    let mut tally = Tally { passing: options.passing, ..Tally::default() };
-    by_vm.values().for_each(|story| tally.follow(story));
+    let mut measurements = Measurements { passing: options.passing, ..Measurements::default() };
+    by_vm.values().for_each(|messages| measurements.follow(messages));
     let size = options.size.map_or(by_vm.len(), |size| size as usize);
     let rate = |count| Rate::new(count, span_s * size as f64);
     Observed {
@@ -64,20 +64,20 @@ pub(super) fn observe(mut lines: Vec<Line>, options: &Options) -> Observed {
         vms_named: by_vm.len(),
         size,
         passing_s: seconds(options.passing),
-        timings: tally
+        timings: measurements
             .timings
             .into_iter()
             .map(|(name, times)| (name, Samples::new(times)))
             .collect(),
-        crash: rate(tally.crashes),
-        hang: rate(tally.hangs),
-        passing_hang: rate(tally.passing_hangs.len()),
-        passing_hang_lasts: Samples::new(tally.passing_hangs),
+        crash: rate(measurements.crashes),
+        hang: rate(measurements.hangs),
+        passing_hang: rate(measurements.passing_hangs.len()),
+        passing_hang_lasts: Samples::new(measurements.passing_hangs),
     }
 }
 
 #[derive(Default)]
-struct Tally {
+struct Measurements {
     passing: Millis,
     timings: BTreeMap<&'static str, Vec<Millis>>,
     crashes: usize,
@@ -86,38 +86,38 @@ struct Tally {
 }
 
 #[derive(Default)]
-struct Vm {
+struct VmHistory {
     status: Option<Status>,
     /// When it entered that status, if the log shows it.
     since: Option<Millis>,
-    /// Until its application is seen to answer.
+    /// When it was powered on. Cleared once its application is seen to answer.
     powered_on: Option<Millis>,
     unhealthy_since: Option<Millis>,
 }
 
-impl Tally {
-    fn follow(&mut self, story: &[(Millis, News)]) {
-        let mut vm = Vm { status: first_status(story), ..Vm::default() };
-        for instant in story.chunk_by(|a, b| a.0 == b.0) {
+impl Measurements {
+    fn follow(&mut self, messages: &[(Millis, Message)]) {
+        let mut vm = VmHistory { status: first_status(messages), ..VmHistory::default() };
+        for instant in messages.chunk_by(|a, b| a.0 == b.0) {
             let mut pending = instant.to_vec();
             while !pending.is_empty() {
-                let (at, news) = pending.remove(next(&pending, vm.status));
-                self.hear(&mut vm, at, news);
+                let (at, message) = pending.remove(next(&pending, vm.status));
+                self.hear(&mut vm, at, message);
             }
         }
         self.hangs += usize::from(vm.unhealthy_since.is_some());
     }
 
-    fn hear(&mut self, vm: &mut Vm, at: Millis, news: News) {
-        match news {
-            News::Unhealthy if vm.status.is_some_and(Status::is_running) => {
+    fn hear(&mut self, vm: &mut VmHistory, at: Millis, message: Message) {
+        match message {
+            Message::Unhealthy if vm.status.is_some_and(Status::is_running) => {
                 vm.unhealthy_since.get_or_insert(at);
             }
-            News::Unhealthy => {}
-            News::Healthy => {
+            Message::Unhealthy => {}
+            Message::Healthy => {
                 self.passing_hangs.extend(vm.unhealthy_since.take().map(|since| at - since))
             }
-            News::Moved { from, to } => {
+            Message::Moved { from, to } => {
                 if vm.status != from {
                     // Lines are missing, so the times before the gap tell nothing.
                     (vm.since, vm.powered_on) = (None, None);
@@ -131,7 +131,7 @@ impl Tally {
         }
     }
 
-    fn count_fault(&mut self, vm: &mut Vm, from: Option<Status>, to: Option<Status>) {
+    fn count_fault(&mut self, vm: &mut VmHistory, from: Option<Status>, to: Option<Status>) {
         if !to.is_some_and(Status::is_running) {
             let was_unhealthy = vm.unhealthy_since.take().is_some();
             if from.is_some_and(Status::is_running) && to == Some(Status::Stopped) {
@@ -142,7 +142,7 @@ impl Tally {
         }
     }
 
-    fn time_stage(&mut self, vm: &mut Vm, at: Millis, from: Status, to: Status) {
+    fn time_stage(&mut self, vm: &mut VmHistory, at: Millis, from: Status, to: Status) {
         let Some(name) = completed_stage(from, to) else {
             vm.powered_on = None;
             return;
@@ -186,18 +186,18 @@ fn completed_stage(from: Status, to: Status) -> Option<&'static str> {
 }
 
 /// A VM that the log never shows moving was running all along.
-fn first_status(story: &[(Millis, News)]) -> Option<Status> {
-    let left = |&(_, news): &(Millis, News)| match news {
-        News::Moved { from, .. } => Some(from),
+fn first_status(messages: &[(Millis, Message)]) -> Option<Status> {
+    let left = |&(_, message): &(Millis, Message)| match message {
+        Message::Moved { from, .. } => Some(from),
         _ => None,
     };
-    story.iter().find_map(left).unwrap_or(Some(Status::RunningActual))
+    messages.iter().find_map(left).unwrap_or(Some(Status::RunningActual))
 }
 
-/// Of the lines of one second, the first that can follow the present status.
-fn next(pending: &[(Millis, News)], status: Option<Status>) -> usize {
-    let fits = |&(_, news): &(Millis, News)| match news {
-        News::Moved { from, .. } => from == status,
+/// Among the lines of one second, the first that can follow the current status.
+fn next(pending: &[(Millis, Message)], status: Option<Status>) -> usize {
+    let fits = |&(_, message): &(Millis, Message)| match message {
+        Message::Moved { from, .. } => from == status,
         _ => true,
     };
     pending.iter().position(fits).unwrap_or(0)

@@ -90,7 +90,7 @@ fn create(path: &Path, text: &str) -> Result<(), Failure> {
         _ => cannot(error),
     })?;
     file.write_all(text.as_bytes()).map_err(|error| {
-        // Half a scenario could pass for a whole one.
+        // A half-written scenario could be mistaken for a whole one.
         let _ = fs::remove_file(path);
         cannot(error)
     })?;

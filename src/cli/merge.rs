@@ -79,7 +79,7 @@ fn refuse_foreign(shards: &[SavedShard]) -> Result<(), Failure> {
     )))
 }
 
-/// Of shards in order.
+/// The shards must be sorted.
 fn refuse_gaps(shards: &[SavedShard]) -> Result<(), Failure> {
     const MOST_NAMED: usize = 10;
     if let Some([first, second]) = shards.array_windows().find(|[a, b]| a.shard == b.shard) {
@@ -104,7 +104,7 @@ fn refuse_gaps(shards: &[SavedShard]) -> Result<(), Failure> {
     }))
 }
 
-/// Shards without a checksum can only be held against each other, and against their rows.
+/// Shards without a checksum can only be compared with each other, and with their rows.
 fn refuse_other_plans(shards: &[SavedShard], plan: &Plan) -> Result<(), Failure> {
     if shards.iter().all(|saved| saved.has_checksum) {
         return Ok(());

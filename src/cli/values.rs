@@ -13,7 +13,7 @@ pub(super) fn duration(text: &str) -> Result<Millis, String> {
 }
 
 pub(super) fn chance(text: &str) -> Result<f64, String> {
-    // Taken for 100%, it would make a gate that cannot fail.
+    // If it were read as 100%, the gate could never fail.
     if text.trim().parse() == Ok(1.0) {
         return Err("it is ambiguous: write 1% or 100%".to_owned());
     }

@@ -2,7 +2,7 @@
 
 pub(super) struct Dialect {
     pub is_terraform: bool,
-    /// Every key at the top of a group, apart by spaces.
+    /// Every key at the top of a group, separated by spaces.
     pub keys: &'static str,
     pub health_checks: &'static str,
     /// The section that holds `max_checking_health_duration`, unless it is at the top.
@@ -11,7 +11,7 @@ pub(super) struct Dialect {
     pub application_balancer: &'static str,
     pub cpu_target: &'static str,
     pub custom_rules: &'static str,
-    /// The paths, apart by spaces, of secondary disks, fixed addresses and pools of tags.
+    /// The paths, separated by spaces, of secondary disks, fixed addresses and pools of tags.
     pub state: &'static str,
 }
 

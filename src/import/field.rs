@@ -9,11 +9,11 @@ use crate::model::Millis;
 use crate::model::time::{LONGEST, SECOND};
 
 /// Keys at least this alike are taken for one, misspelt: `deployment_policy` is 0.75 of the way.
-const SLIP: f64 = 0.72;
+const TYPO_LIKENESS: f64 = 0.72;
 
 /// Problems are gathered, so that one message names every value that is missing.
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct Diagnostics {
     /// The directory of the definition, to which origins are relative.
     pub base: PathBuf,
     pub errors: RefCell<Vec<String>>,
@@ -25,12 +25,12 @@ pub(super) struct Notes {
 pub(super) struct Field<'a> {
     node: Option<Node>,
     path: String,
-    /// Of this field, or else of the nearest one around it.
+    /// Where this field is written, or else the nearest one around it.
     place: Place,
-    notes: &'a Notes,
+    notes: &'a Diagnostics,
 }
 
-impl Notes {
+impl Diagnostics {
     pub fn warn(&self, warning: String) {
         push_once(&self.warnings, warning);
     }
@@ -44,7 +44,7 @@ fn push_once(list: &RefCell<Vec<String>>, note: String) {
 }
 
 impl<'a> Field<'a> {
-    pub fn root(node: Node, notes: &'a Notes) -> Self {
+    pub fn root(node: Node, notes: &'a Diagnostics) -> Self {
         Self { place: node.place.clone(), node: Some(node), path: String::new(), notes }
     }
 
@@ -118,8 +118,8 @@ impl<'a> Field<'a> {
         self.notes.warn(format!("{}: `{}` {problem}", self.place, self.path));
     }
 
-    /// Refuses a key that looks like a slip for a known one, since zeros may be left out and it
-    /// would pass for one. Any other may be new to the service, and gets a warning.
+    /// Refuses a key that looks like a typo for a known one, since the missing key
+    /// would be read as 0. Any other may be new to the service, and gets a warning.
     pub fn expect_keys(&self, known: &str) {
         let Some(map) = self.section() else { return };
         for key in map.keys() {
@@ -129,16 +129,19 @@ impl<'a> Field<'a> {
             let nearest = known.split_whitespace().map(|name| (likeness(&key, name), name));
             let field = self.child(&key);
             match nearest.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some((SLIP.., name)) => field.fail(&format!("is unknown; did you mean `{name}`?")),
+                Some((TYPO_LIKENESS.., name)) => {
+                    field.fail(&format!("is unknown; did you mean `{name}`?"))
+                }
                 _ if field.exists() => field.warn("is unknown here, and is not simulated"),
                 _ => {}
             }
         }
     }
 
-    /// The field under `key`, or under what looks like a slip for it.
+    /// The field under `key`, or under what looks like a typo for it.
     pub fn resembling(&self, key: &str) -> Option<Self> {
-        let written = self.section()?.keys().into_iter().find(|it| likeness(it, key) >= SLIP)?;
+        let written =
+            self.section()?.keys().into_iter().find(|it| likeness(it, key) >= TYPO_LIKENESS)?;
         Some(self.child(&written))
     }
 
@@ -199,7 +202,7 @@ impl<'a> Field<'a> {
 fn describe(node: &Node) -> String {
     let text = node.text().filter(|_| !node.is_private());
     let what = text.map_or(node.kind().into(), |it| input::quoted(&it));
-    match node.spelt_at() {
+    match node.written_at() {
         source if *source == node.place => what,
         source => format!("{what} (from {source})"),
     }

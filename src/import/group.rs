@@ -1,15 +1,19 @@
 //! Turns a group's definition into the settings of a scenario.
 
 use super::dialect::Dialect;
-use super::field::{Field, Notes};
+use super::field::{Diagnostics, Field};
 use super::resource::Resource;
 use super::tree::Node;
 use super::{balancer, scale, state, zones};
 use crate::model::Check;
 use crate::scenario::{Content, Definition, Setting};
 
-/// The group is of no use if `notes` has gained an error.
-pub(super) fn read(resource: &Resource, neighbours: &[Resource], notes: &Notes) -> Definition {
+/// The result must not be used if `notes` has gained an error.
+pub(super) fn read(
+    resource: &Resource,
+    neighbours: &[Resource],
+    notes: &Diagnostics,
+) -> Definition {
     let dialect = resource.dialect;
     let group = Field::root(resource.node.clone(), notes);
     check_layout(&group, dialect);
@@ -54,8 +58,8 @@ fn check_layout(group: &Field, dialect: &Dialect) {
         }
     }
     let scheduling = "scheduling_policy";
-    let slip = template.resembling(scheduling).filter(|_| !template.has(scheduling));
-    if let Some(stray) = slip.or(group.has(scheduling).then(|| group.at(scheduling))) {
+    let typo = template.resembling(scheduling).filter(|_| !template.has(scheduling));
+    if let Some(stray) = typo.or(group.has(scheduling).then(|| group.at(scheduling))) {
         stray.fail(&format!("must be `instance_template.{scheduling}`"));
     }
     if let Some(stray) = template.resembling("preemptible") {

@@ -27,7 +27,7 @@ use std::rc::Rc;
 
 use crate::input::printable;
 use crate::scenario::Definition;
-use field::Notes;
+use field::Diagnostics;
 use resource::Resource;
 use terraform::Configuration;
 pub(crate) use writer::scenario_text;
@@ -75,7 +75,7 @@ pub(crate) struct Imported {
 }
 
 /// Why a definition cannot be imported.
-pub(crate) struct Refusal {
+pub(crate) struct ImportError {
     heading: String,
     details: Vec<String>,
 }
@@ -85,7 +85,7 @@ pub(crate) fn is_definition(path: &Path, text: &str) -> bool {
     if is_terraform(path, text) || holds_variables(path) {
         return true;
     }
-    // Spares nearly every scenario from being parsed twice.
+    // Avoids parsing most scenarios twice.
     if !["olicy", "emplate", "_version", "planned_values"].iter().any(|mark| text.contains(mark)) {
         return false;
     }
@@ -112,14 +112,16 @@ fn holds_variables(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains(".tfvars"))
 }
 
-pub(crate) fn import(request: &Request) -> Result<Imported, Refusal> {
+pub(crate) fn import(request: &Request) -> Result<Imported, ImportError> {
     if request.text.is_some() && holds_variables(request.path) {
         let remedy = "name the Terraform directory, and pass this file with --var-file";
         return Err(format!("{} holds only variables; {remedy}", request.source).into());
     }
     let base = if request.text.is_some() { request.path.parent() } else { Some(request.path) };
-    let notes =
-        Notes { base: terraform::joined(base.unwrap_or(request.path), "."), ..Notes::default() };
+    let notes = Diagnostics {
+        base: terraform::joined(base.unwrap_or(request.path), "."),
+        ..Diagnostics::default()
+    };
     let imported = match request.text {
         Some(text) if !is_terraform(request.path, text) => {
             convert(&from_documents(request, text, &notes)?, request, &notes)?
@@ -136,7 +138,11 @@ pub(crate) fn import(request: &Request) -> Result<Imported, Refusal> {
     Ok(Imported { warnings, ..imported })
 }
 
-fn from_documents(request: &Request, text: &str, notes: &Notes) -> Result<Vec<Resource>, String> {
+fn from_documents(
+    request: &Request,
+    text: &str,
+    notes: &Diagnostics,
+) -> Result<Vec<Resource>, String> {
     let pair = |given: &Variables| match given {
         Variables::One { name, value } => Ok((name.clone(), value.clone())),
         Variables::File(_) => {
@@ -156,17 +162,21 @@ fn from_documents(request: &Request, text: &str, notes: &Notes) -> Result<Vec<Re
     Ok(documents.iter().flat_map(resources).collect())
 }
 
-fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<Imported, Refusal> {
+fn convert(
+    resources: &[Resource],
+    request: &Request,
+    notes: &Diagnostics,
+) -> Result<Imported, ImportError> {
     let source = request.source;
     if !resources.iter().any(Resource::is_group) {
         let expected = "expected a yandex_compute_instance_group resource in Terraform, or the \
                         service's YAML or JSON with a scale_policy and a deploy_policy";
         let heading = format!("{source} defines no instance group; {expected}");
-        return Err(Refusal { heading, details: notes.warnings.take() });
+        return Err(ImportError { heading, details: notes.warnings.take() });
     }
     let resource = resource::pick_group(resources, request.group, source)?;
     let refuse =
-        |details| Refusal { heading: format!("cannot import {}:", resource.address), details };
+        |details| ImportError { heading: format!("cannot import {}:", resource.address), details };
     if let Some(unknown) = resource.node.unknown() {
         let place = &resource.node.place;
         return Err(refuse(vec![format!(
@@ -185,13 +195,13 @@ fn convert(resources: &[Resource], request: &Request, notes: &Notes) -> Result<I
     }
 }
 
-impl From<String> for Refusal {
+impl From<String> for ImportError {
     fn from(heading: String) -> Self {
         Self { heading, details: Vec::new() }
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ImportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(&self.heading))?;
         self.details.iter().try_for_each(|detail| write!(f, "\n  {}", printable(detail)))

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use super::tree::Node;
 
-pub(super) struct Configuration<'a> {
+pub(super) struct PlanConfiguration<'a> {
     root: Option<Node>,
-    /// Of every instance in the plan.
+    /// The address of every instance in the plan.
     addresses: &'a [String],
 }
 
 /// The names of the calls that lead from the root to a module.
 type Calls = Vec<String>;
 
-impl<'a> Configuration<'a> {
+impl<'a> PlanConfiguration<'a> {
     pub fn new(plan: &Node, addresses: &'a [String]) -> Self {
         Self { root: plan.all("configuration.root_module").pop(), addresses }
     }

@@ -1,6 +1,6 @@
 //! The groups and balancers of a definition, and which group the user means.
 
-use super::Refusal;
+use super::ImportError;
 use super::dialect::Dialect;
 use super::tree::Node;
 
@@ -49,7 +49,7 @@ impl Resource {
 
     /// Whether `wanted` is its name, or whole steps of its address. Shells eat quotes, so they
     /// make no difference.
-    fn answers_to(&self, wanted: &str) -> bool {
+    fn is_called(&self, wanted: &str) -> bool {
         let address = format!(".{}.", self.address.replace('"', ""));
         let steps = wanted.replace('"', "");
         self.name().as_deref() == Some(wanted)
@@ -67,12 +67,12 @@ pub(super) fn pick_group<'a>(
     resources: &'a [Resource],
     wanted: Option<&str>,
     source: &str,
-) -> Result<&'a Resource, Refusal> {
+) -> Result<&'a Resource, ImportError> {
     let groups = || resources.iter().filter(|resource| resource.is_group());
     let mut matching: Vec<_> =
         groups().filter(|group| Some(group.address.as_str()) == wanted).collect();
     if matching.is_empty() {
-        matching.extend(groups().filter(|group| wanted.is_none_or(|name| group.answers_to(name))));
+        matching.extend(groups().filter(|group| wanted.is_none_or(|name| group.is_called(name))));
     }
     let (problem, listed) = match (matching.as_slice(), wanted) {
         ([only], _) => return Ok(only),
@@ -81,7 +81,7 @@ pub(super) fn pick_group<'a>(
         (several, None) => (format!("has {} groups", several.len()), matching),
     };
     let more = (listed.len() > MOST_LISTED).then(|| "...".to_owned());
-    Err(Refusal {
+    Err(ImportError {
         heading: format!("{source} {problem}; pick one of these with --group:"),
         details: listed.into_iter().take(MOST_LISTED).map(Resource::summary).chain(more).collect(),
     })

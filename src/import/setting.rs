@@ -46,7 +46,7 @@ impl Setting {
         Self::or(key, &field, field.count().filter(|count| *count > 0 || default == 0), default)
     }
 
-    /// Like `count`.
+    /// A duration under the same key in `parent`. The service takes 0 for the default.
     pub(super) fn duration(parent: &Field, key: &'static str, default: Millis) -> Self {
         let field = parent.at(key);
         let read = field.duration().filter(|time| *time > 0 || default == 0);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::dialect::TERRAFORM;
-use super::references::Configuration;
+use super::references::PlanConfiguration;
 use super::resource::{Resource, Role};
 use super::tree::{Node, Value};
 use super::unknown::Unknown;
@@ -30,13 +30,13 @@ pub(super) fn resources(document: &Node) -> Vec<Resource> {
     let Some(root) = root.iter().flatten().next() else { return from_state_file(document) };
     let instances = instances(root);
     let addresses: Vec<_> = instances.iter().filter_map(|it| it.text_at("address")).collect();
-    let configuration = Configuration::new(document, &addresses);
+    let configuration = PlanConfiguration::new(document, &addresses);
     let by_address = |change: Node| Some((change.text_at("address")?, change.get("change")?));
     let changes: BTreeMap<_, _> =
         document.all("resource_changes").into_iter().filter_map(by_address).collect();
     let resource = |instance: &Node| {
         let (role, address) = (role(instance)?, instance.text_at("address")?);
-        let marks = Marks {
+        let marks = PlanFlags {
             unknown: changes.get(&address).and_then(|change| change.get("after_unknown")),
             sensitive: instance.get("sensitive_values"),
             written: configuration.expressions(&address),
@@ -83,13 +83,13 @@ fn from_state_file(document: &Node) -> Vec<Resource> {
 }
 
 /// What a plan says about a value, in trees of the value's own shape.
-struct Marks {
+struct PlanFlags {
     unknown: Option<Node>,
     sensitive: Option<Node>,
     written: Option<Node>,
 }
 
-impl Marks {
+impl PlanFlags {
     /// A plan leaves out what it does not know, which must not pass for a default.
     fn apply(
         &self,
@@ -106,7 +106,7 @@ impl Marks {
             let cause = "the plan leaves it until after the apply".to_owned();
             let unknown = Unknown::missing(cause, "import the state instead".into());
             let resources = reference.map(refers_to).unwrap_or_default();
-            return Some(Node::settle(Err(unknown.of(resources)), &mark.place));
+            return Some(Node::or_unknown(Err(unknown.of(resources)), &mark.place));
         }
         let node = value?.secret_if(set(&self.sensitive).is_some());
         let value = if let Some(items) = node.items() {

@@ -18,7 +18,7 @@ pub(super) struct Place {
 pub(super) struct Node {
     pub value: Value,
     pub place: Place,
-    /// Where the value was spelt out, if `place` only refers to it.
+    /// Where the literal is, if `place` only refers to it.
     pub source: Option<Place>,
     /// Marked as sensitive, or computed from something that is.
     pub secret: bool,
@@ -91,13 +91,13 @@ impl Node {
     }
 
     /// Keeps a failure as an unknown value.
-    pub fn settle(outcome: Outcome, place: &Place) -> Self {
+    pub fn or_unknown(outcome: Outcome, place: &Place) -> Self {
         outcome.unwrap_or_else(|unknown| Self::new(Value::Unknown(unknown), place))
     }
 
     /// A value computed at `place`. Its source is that of the first operand from elsewhere.
     pub fn derived(value: Value, operands: &[Self], place: &Place) -> Self {
-        let source = operands.iter().map(Self::spelt_at).find(|source| *source != place);
+        let source = operands.iter().map(Self::written_at).find(|source| *source != place);
         let secret = operands.iter().any(Self::holds_secret);
         Self { source: source.cloned(), secret, ..Self::new(value, place) }
     }
@@ -135,13 +135,13 @@ impl Node {
         }
     }
 
-    /// Where the value was spelt out.
-    pub fn spelt_at(&self) -> &Place {
+    /// Where the literal is.
+    pub fn written_at(&self) -> &Place {
         self.source.as_ref().unwrap_or(&self.place)
     }
 
     pub fn origin(&self, base: &Path) -> String {
-        let (place, source) = (self.place.relative_to(base), self.spelt_at().relative_to(base));
+        let (place, source) = (self.place.relative_to(base), self.written_at().relative_to(base));
         if source == place { place.to_string() } else { format!("{place}, from {source}") }
     }
 

@@ -1,36 +1,36 @@
 //! The cells of one column, read as numbers, durations or times.
 
-use super::numbers::{self, Mark};
-use super::{Date, Sheet, duration, quoted, timeline};
+use super::numbers::{self, DecimalMark};
+use super::{Date, Table, duration, quoted, timeline};
 use crate::model::Millis;
 use crate::model::time::{LONGEST, SECOND, exact};
 
 /// The cells under one heading. Where the file lacks an optional column, they are all empty.
 #[derive(Clone, Copy)]
 pub(crate) struct Column<'a> {
-    pub(super) sheet: &'a Sheet<'a>,
+    pub(super) table: &'a Table<'a>,
     pub(super) index: usize,
 }
 
 impl<'a> Column<'a> {
     pub fn is_present(self) -> bool {
-        self.sheet.layout.columns[self.index].is_some()
+        self.table.layout.columns[self.index].is_some()
     }
 
     /// The unit of time that its header ends with.
     pub fn unit(self) -> Option<Millis> {
-        self.sheet.layout.columns[self.index]?.unit
+        self.table.layout.columns[self.index]?.unit
     }
 
     pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
-        self.sheet.cells[self.index].iter().map(|cell| &**cell)
+        self.table.cells[self.index].iter().map(|cell| &**cell)
     }
 
     /// A message about a cell. The problem continues a sentence about it: "is negative".
     pub fn error(self, row: usize, problem: impl AsRef<str>) -> String {
-        let name = self.sheet.headings[self.index].names[0];
-        let (place, problem) = (self.sheet.place(row), problem.as_ref());
-        match &*self.sheet.cells[self.index][row] {
+        let name = self.table.headings[self.index].names[0];
+        let (place, problem) = (self.table.place(row), problem.as_ref());
+        match &*self.table.cells[self.index][row] {
             "" => format!("{place}: {name} is empty"),
             cell => format!("{place}: {name} {} {problem}", quoted(cell)),
         }
@@ -81,12 +81,12 @@ impl<'a> Column<'a> {
         timeline(&dates).map_err(|(row, problem)| self.error(row, problem))
     }
 
-    fn duration(self, cell: &str, mark: Mark) -> Result<Millis, String> {
+    fn duration(self, cell: &str, mark: DecimalMark) -> Result<Millis, String> {
         let time = match (numbers::is_numeric(cell), self.unit()) {
             (true, Some(unit)) => (numbers::read(cell, mark)? * unit as f64).round() as Millis,
             (true, None) if numbers::read(cell, mark) == Ok(0.0) => 0,
             (true, None) => {
-                let name = self.sheet.headings[self.index].names[0];
+                let name = self.table.headings[self.index].names[0];
                 return Err(format!(
                     "has no unit: write it as in 90s, or name the column {name}_s, {name}_min, {name}_h or {name}_d"
                 ));
@@ -99,8 +99,8 @@ impl<'a> Column<'a> {
         if time > LONGEST { Err(format!("is longer than {}", exact(LONGEST))) } else { Ok(time) }
     }
 
-    fn mark(self) -> Mark {
-        Mark::of(self.cells(), self.sheet.layout.delimiter)
+    fn mark(self) -> DecimalMark {
+        DecimalMark::of(self.cells(), self.table.layout.delimiter)
     }
 }
 
@@ -110,7 +110,7 @@ fn is_day_of_a_spreadsheet(number: f64) -> bool {
 }
 
 /// Reads `hours:minutes` or `hours:minutes:seconds`, where the hours may pass 24.
-fn elapsed(cell: &str, mark: Mark) -> Option<Millis> {
+fn elapsed(cell: &str, mark: DecimalMark) -> Option<Millis> {
     let parts: Option<Vec<f64>> =
         cell.split(':').map(|part| numbers::read(part, mark).ok()).collect();
     let seconds = match parts?[..] {

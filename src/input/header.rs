@@ -2,7 +2,7 @@
 
 use csv::StringRecord;
 
-use super::heading::{Found, Heading, Need, TIME, names_day, split_unit};
+use super::heading::{ColumnMatch, Heading, Requirement, TIME, names_day, split_unit};
 use super::numbers::is_numeric;
 use super::records::{is_comment, is_time, records, width};
 use super::{Date, dates, quoted};
@@ -20,8 +20,8 @@ pub(super) struct Layout {
     pub header: StringRecord,
     /// Whether the columns are known by their names, and not by their order.
     pub is_named: bool,
-    /// For each heading.
-    pub columns: Vec<Option<Found>>,
+    /// The column of each heading.
+    pub columns: Vec<Option<ColumnMatch>>,
 }
 
 /// The first records that are not comments, each with its number among all.
@@ -31,7 +31,7 @@ fn top(text: &str, delimiter: u8) -> Vec<(usize, StringRecord)> {
 }
 
 fn required(headings: &[Heading]) -> impl Iterator<Item = &Heading> {
-    headings.iter().filter(|heading| heading.need == Need::Required)
+    headings.iter().filter(|heading| heading.need == Requirement::Required)
 }
 
 impl Layout {
@@ -63,7 +63,7 @@ impl Layout {
             let complete = required(headings).all(|it| !it.columns_in(&record).is_empty());
             complete.then_some((delimiter, row, record, found))
         });
-        let missing = |found: &[Vec<Found>]| found.iter().filter(|it| it.is_empty()).count();
+        let missing = |found: &[Vec<ColumnMatch>]| found.iter().filter(|it| it.is_empty()).count();
         let (delimiter, row, header, found) =
             candidates.min_by_key(|(.., found)| missing(found))?;
         if let Some([first, second, ..]) = found.iter().map(Vec::as_slice).find(|it| it.len() > 1) {
@@ -80,7 +80,7 @@ impl Layout {
     /// columns in their order, and after them only text.
     fn by_position(text: &str, delimiter: u8, headings: &[Heading]) -> Option<Self> {
         let (top, least) = (top(text, delimiter), required(headings).count());
-        let most = headings.iter().take_while(|it| it.need != Need::OnlyByName).count();
+        let most = headings.iter().take_while(|it| it.need != Requirement::OnlyByName).count();
         let whole = top.iter().position(|(_, row)| width(row) >= least && is_time(&row[0]))?;
         if top[whole].1.iter().skip(most).any(is_numeric) {
             return None;
@@ -102,7 +102,9 @@ impl Layout {
         }
         let unit = |index| split_unit(header.get(index)?).1;
         let columns = (0..headings.len())
-            .map(|index| (index < most).then(|| Found { index, unit: unit(index), date: None }))
+            .map(|index| {
+                (index < most).then(|| ColumnMatch { index, unit: unit(index), date: None })
+            })
             .collect();
         Some(Self { delimiter, skip: top[first].0, header, is_named: false, columns })
     }

@@ -9,14 +9,14 @@ use crate::model::Millis;
 pub(crate) struct Heading {
     /// In lower case, the usual one first. A file may add a unit: `time_s`, `Time (h)`.
     pub names: &'static [&'static str],
-    pub need: Need,
+    pub need: Requirement,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Need {
+pub(crate) enum Requirement {
     Required,
     Optional,
-    /// Optional, and never known by its place alone.
+    /// Optional, and found only by its name, never by its position.
     OnlyByName,
 }
 
@@ -44,19 +44,19 @@ pub(crate) const TIME: Heading = Heading {
         "дата",
         "дата_начала",
     ],
-    need: Need::Required,
+    need: Requirement::Required,
 };
 
 /// Where a heading's column is.
 #[derive(Clone, Copy)]
-pub(super) struct Found {
+pub(super) struct ColumnMatch {
     pub index: usize,
     pub unit: Option<Millis>,
     /// The column of days, if this one has times of day.
     pub date: Option<usize>,
 }
 
-impl Found {
+impl ColumnMatch {
     pub fn cell(self, record: &StringRecord) -> Box<str> {
         let cell = record.get(self.index).unwrap_or_default();
         match self.date.and_then(|index| record.get(index)) {
@@ -69,13 +69,13 @@ impl Found {
 }
 
 impl Heading {
-    /// The columns that have the most usual of its names that any has.
-    pub(super) fn columns_in(&self, header: &StringRecord) -> Vec<Found> {
+    /// The columns that match, by the first of its names that matches any.
+    pub(super) fn columns_in(&self, header: &StringRecord) -> Vec<ColumnMatch> {
         let cells: Vec<_> = header.iter().map(split_unit).collect();
-        let named = |wanted: &&str| -> Vec<Found> {
+        let named = |wanted: &&str| -> Vec<ColumnMatch> {
             let same =
                 cells.iter().enumerate().filter(|(_, (name, _))| *name == wanted.replace('_', ""));
-            same.map(|(index, &(_, unit))| Found { index, unit, date: None }).collect()
+            same.map(|(index, &(_, unit))| ColumnMatch { index, unit, date: None }).collect()
         };
         self.names.iter().map(named).find(|found| !found.is_empty()).unwrap_or_default()
     }
@@ -87,7 +87,7 @@ pub(super) fn names_day(header: &str) -> bool {
     NAMES.contains(&words(header).concat().as_str())
 }
 
-/// Whether the column is for people alone, so that leaving it out cannot matter.
+/// Whether the column holds only comments, so that it is safe to ignore.
 pub(super) fn names_remark(header: &str) -> bool {
     const NAMES: [&str; 10] = [
         "note",

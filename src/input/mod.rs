@@ -16,7 +16,7 @@ use csv::StringRecord;
 pub(crate) use column::{Column, is_blank};
 pub(crate) use dates::{Date, timeline};
 pub(crate) use duration::duration;
-pub(crate) use heading::{Heading, Need, TIME};
+pub(crate) use heading::{Heading, Requirement, TIME};
 
 use header::Layout;
 use records::records;
@@ -24,7 +24,7 @@ use records::records;
 const MOST_ROWS: usize = 1_000_000;
 
 /// The wanted columns of a CSV file. Errors are whole messages, with the file's name and line.
-pub(crate) struct Sheet<'a> {
+pub(crate) struct Table<'a> {
     name: &'a str,
     text: &'a str,
     headings: &'a [Heading],
@@ -37,7 +37,7 @@ pub(crate) struct Sheet<'a> {
     unread: BTreeSet<usize>,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> Table<'a> {
     /// Whether the text has a header with these headings.
     pub fn has_header(text: &str, headings: &[Heading]) -> bool {
         Layout::by_name(text, headings).is_some()
@@ -48,20 +48,20 @@ impl<'a> Sheet<'a> {
         let layout =
             Layout::find(text, headings).map_err(|problem| format!("{name}: {problem}"))?;
         let (starts, cells) = (Vec::new(), vec![Vec::new(); headings.len()]);
-        let mut sheet = Self { name, text, headings, layout, starts, cells, unread: [].into() };
-        sheet.refuse_stray_quote()?;
-        let mut rows = records(text, sheet.layout.delimiter).skip(sheet.layout.skip).peekable();
+        let mut table = Self { name, text, headings, layout, starts, cells, unread: [].into() };
+        table.refuse_stray_quote()?;
+        let mut rows = records(text, table.layout.delimiter).skip(table.layout.skip).peekable();
         while let Some(record) = rows.next() {
             let is_aside = records::is_comment(&record)
                 || (rows.peek().is_none_or(records::is_comment) && records::is_total(&record));
-            if !is_aside || sheet.is_whole_row(&record) {
-                sheet.add(&record)?;
+            if !is_aside || table.is_whole_row(&record) {
+                table.add(&record)?;
             }
         }
-        if sheet.starts.is_empty() {
+        if table.starts.is_empty() {
             return Err(format!("{name}: there are no rows below the header"));
         }
-        Ok(sheet)
+        Ok(table)
     }
 
     fn refuse_stray_quote(&self) -> Result<(), String> {
@@ -103,10 +103,10 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
-    /// The column under one of the headings that the sheet was read with.
+    /// The column under one of the headings that the table was read with.
     pub fn column(&self, heading: &Heading) -> Column<'_> {
         let index = self.headings.iter().position(|it| it.names == heading.names);
-        Column { sheet: self, index: index.expect("the sheet was read with this heading") }
+        Column { table: self, index: index.expect("the table was read with this heading") }
     }
 
     /// The header of a column that was taken for this heading by its place alone.

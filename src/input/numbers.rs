@@ -2,16 +2,16 @@
 
 /// The sign before a number's fraction.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mark {
+pub(super) enum DecimalMark {
     Point,
     Comma,
     /// Nothing in the column shows which, so `1,234` is in doubt. `1.234` is taken as it stands.
     LikelyPoint,
-    /// The same, the other way round.
+    /// `1.234` is in doubt, and `1,234` is taken as it stands.
     LikelyComma,
 }
 
-impl Mark {
+impl DecimalMark {
     /// The mark of a column, from the cells that leave no doubt, or else from its delimiter.
     pub fn of<'a>(cells: impl Iterator<Item = &'a str>, delimiter: u8) -> Self {
         let likely = if delimiter == b';' { Self::LikelyComma } else { Self::LikelyPoint };
@@ -39,20 +39,20 @@ pub(super) fn is_numeric(cell: &str) -> bool {
 }
 
 /// Reads a number that is not negative. An error continues a sentence about the cell.
-pub(super) fn read(cell: &str, column: Mark) -> Result<f64, &'static str> {
-    let (decimal, thousands) = match Mark::shown_by(cell).unwrap_or(column) {
-        Mark::LikelyPoint if cell.contains(',') => {
+pub(super) fn read(cell: &str, column: DecimalMark) -> Result<f64, &'static str> {
+    let (decimal, thousands) = match DecimalMark::shown_by(cell).unwrap_or(column) {
+        DecimalMark::LikelyPoint if cell.contains(',') => {
             return Err(
                 "is ambiguous, as the comma could mark decimals or thousands; write 1234 or 1.234",
             );
         }
-        Mark::LikelyComma if cell.contains('.') => {
+        DecimalMark::LikelyComma if cell.contains('.') => {
             return Err(
                 "is ambiguous, as the point could mark decimals or thousands; write 1234 or 1,234",
             );
         }
-        Mark::Point | Mark::LikelyPoint => ('.', ','),
-        Mark::Comma | Mark::LikelyComma => (',', '.'),
+        DecimalMark::Point | DecimalMark::LikelyPoint => ('.', ','),
+        DecimalMark::Comma | DecimalMark::LikelyComma => (',', '.'),
     };
     let (whole, fraction) = cell.split_once(decimal).unwrap_or((cell, ""));
     let groups: Vec<&str> =
@@ -71,8 +71,8 @@ pub(super) fn read(cell: &str, column: Mark) -> Result<f64, &'static str> {
 /// Turns `1,5h` into `1.5h`, but leaves the doubtful `1,500s` to be refused.
 pub(super) fn with_decimal_point(duration: &str) -> String {
     let number = duration.trim_end_matches(|c: char| !c.is_ascii_digit());
-    match Mark::shown_by(number) {
-        Some(Mark::Comma) => duration.replace(',', "."),
+    match DecimalMark::shown_by(number) {
+        Some(DecimalMark::Comma) => duration.replace(',', "."),
         _ => duration.to_owned(),
     }
 }

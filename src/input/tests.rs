@@ -2,11 +2,11 @@ use super::*;
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR};
 
-const DEMAND: Heading = Heading { names: &["demand", "value"], need: Need::Required };
+const DEMAND: Heading = Heading { names: &["demand", "value"], need: Requirement::Required };
 
 fn read(text: &str) -> Result<Vec<(Millis, Option<f64>)>, String> {
-    let sheet = Sheet::read("a.csv", text, &[TIME, DEMAND])?;
-    Ok(sheet.column(&TIME).times()?.into_iter().zip(sheet.column(&DEMAND).numbers()?).collect())
+    let table = Table::read("a.csv", text, &[TIME, DEMAND])?;
+    Ok(table.column(&TIME).times()?.into_iter().zip(table.column(&DEMAND).numbers()?).collect())
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub(crate) enum Raw {
 
 pub(crate) struct Located<T> {
     pub value: T,
-    /// Of an alias, where its anchor is.
+    /// For an alias, the place of its anchor.
     pub place: Place,
 }
 
@@ -46,7 +46,7 @@ impl Place {
 }
 
 /// Why a text was refused. It quotes no lines, as they may hold a password.
-pub(crate) struct Refusal {
+pub(crate) struct ParseError {
     pub problem: String,
     pub place: Option<Place>,
 }
@@ -55,7 +55,7 @@ pub(crate) struct Refusal {
 pub(crate) fn documents<T: DeserializeOwned>(
     text: &str,
     most_values: usize,
-) -> Result<Vec<T>, Refusal> {
+) -> Result<Vec<T>, ParseError> {
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
             max_depth: NESTING,
@@ -79,7 +79,7 @@ pub(crate) fn documents<T: DeserializeOwned>(
         } else {
             format!("not valid YAML or JSON: {cause}{}", advice(&cause))
         };
-        Refusal { problem: super::printable(&problem), place: error.location().map(Place) }
+        ParseError { problem: super::printable(&problem), place: error.location().map(Place) }
     })
 }
 
@@ -91,7 +91,7 @@ pub(crate) fn string(text: &str) -> String {
     if is_plain { text.into() } else { serde_json::Value::from(super::printable(text)).to_string() }
 }
 
-/// What to do about the commonest slips, which the parser words in its own terms.
+/// Advice on the most common mistakes, for which the parser's message is unclear.
 fn advice(cause: &str) -> &'static str {
     if cause.contains("mapping values are not allowed") {
         "; on this line or the one above, look for wrong indentation, a colon with no space after \

@@ -7,7 +7,7 @@ use super::error::{Origin, ScenarioError};
 use super::format::File;
 use super::keys::canonical_key;
 use super::overrides::{Override, split_assignment};
-use super::tree::{Entry, Node, Value};
+use super::tree::{MapEntry, Node, Value};
 use super::{limits, parse};
 use crate::input::quoted;
 
@@ -25,7 +25,7 @@ pub(super) fn of_flag(flag: &str, assignment: &str, tree: &Node) -> Result<Axis,
     let (key, values) = split_assignment(assignment, &typed)?;
     let origin = Origin::Override(typed.as_str().into());
     let node = list(values, &origin)?;
-    let mut entry = Entry { key: key.trim().to_owned(), origin, node };
+    let mut entry = MapEntry { key: key.trim().to_owned(), origin, node };
     // `[0, 1]` is two values for a key that takes numbers, but one for a key that takes a list.
     if let Value::List(items) = &entry.node.value
         && let [only @ Node { value: Value::List(_), .. }] = &items[..]
@@ -81,7 +81,7 @@ fn too_many() -> String {
     )
 }
 
-fn of_entry(entry: &Entry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
+fn of_entry(entry: &MapEntry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
     let listed;
     let node = match &entry.node.value {
         // `1s,5s`, as after `--vary`.
@@ -146,7 +146,7 @@ fn expand(item: &Node) -> Result<Vec<Node>, ScenarioError> {
 }
 
 /// Fails on a misspelt key or a senseless value. One that is only out of range is skipped later.
-fn try_on(tree: &Node, entry: &Entry, value: &Node) -> Result<(), ScenarioError> {
+fn try_on(tree: &Node, entry: &MapEntry, value: &Node) -> Result<(), ScenarioError> {
     let key = canonical_key(&entry.key);
     // Only the key's own section is needed, and the others may be long.
     let section = key.split('.').next().and_then(|section| tree.entry(section));

@@ -1,4 +1,4 @@
-//! Lets serde read the tree, so that every complaint gets its key and its place.
+//! Lets serde read the tree, so that every error gets its key and its place.
 
 use std::fmt::Display;
 
@@ -12,12 +12,12 @@ use crate::input::quoted;
 
 pub(super) fn decode<T: DeserializeOwned>(node: &Node) -> Result<T, ScenarioError> {
     let root = Cursor { node, path: String::new() };
-    T::deserialize(root.clone()).map_err(|complaint| root.locate(complaint))
+    T::deserialize(root.clone()).map_err(|error| root.locate(error))
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{self:?}")]
-enum Complaint {
+enum DecodeError {
     Unreadable(String),
     Invalid(String),
     WrongShape { expected: String },
@@ -25,7 +25,7 @@ enum Complaint {
     Located(ScenarioError),
 }
 
-impl de::Error for Complaint {
+impl de::Error for DecodeError {
     fn custom<T: Display>(message: T) -> Self {
         Self::Unreadable(message.to_string())
     }
@@ -67,7 +67,7 @@ impl<'a> Cursor<'a> {
         Self { node, path: format!("{}{dot}{step}", self.path) }
     }
 
-    fn locate(&self, complaint: Complaint) -> ScenarioError {
+    fn locate(&self, error: DecodeError) -> ScenarioError {
         let origin: &Origin = &self.node.origin;
         let about = |message: String| match (self.path.as_str(), origin, &self.node.value) {
             ("", ..) => message,
@@ -76,18 +76,18 @@ impl<'a> Cursor<'a> {
             }
             (path, ..) => format!("{path}: {message}"),
         };
-        match complaint {
-            Complaint::Located(error) => error,
-            Complaint::Unreadable(message) => ScenarioError::unreadable(about(message), origin),
-            Complaint::Invalid(message) => ScenarioError::invalid(about(message), origin),
-            Complaint::WrongShape { expected } => {
+        match error {
+            DecodeError::Located(error) => error,
+            DecodeError::Unreadable(message) => ScenarioError::unreadable(about(message), origin),
+            DecodeError::Invalid(message) => ScenarioError::invalid(about(message), origin),
+            DecodeError::WrongShape { expected } => {
                 let found = quoted(&self.node.to_string());
                 ScenarioError::unreadable(
                     about(format!("found {found}; expected {expected}")),
                     origin,
                 )
             }
-            Complaint::UnknownKey(key, known) => {
+            DecodeError::UnknownKey(key, known) => {
                 let origin = self.node.entry(&key).map_or(origin, |entry| &entry.origin);
                 ScenarioError::unreadable(keys::unknown(&self.path, &key, known), origin)
             }
@@ -96,9 +96,9 @@ impl<'a> Cursor<'a> {
 }
 
 impl<'de> de::Deserializer<'de> for Cursor<'_> {
-    type Error = Complaint;
+    type Error = DecodeError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DecodeError> {
         let visited = match &self.node.value {
             Value::Null => visitor.visit_unit(),
             Value::Text(text) => visitor.visit_str(text.trim()),
@@ -113,10 +113,10 @@ impl<'de> de::Deserializer<'de> for Cursor<'_> {
                 })))
             }
         };
-        visited.map_err(|complaint| Complaint::Located(self.locate(complaint)))
+        visited.map_err(|error| DecodeError::Located(self.locate(error)))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DecodeError> {
         match self.node.value {
             Value::Null => visitor.visit_none(),
             _ => visitor.visit_some(self),
@@ -129,12 +129,12 @@ impl<'de> de::Deserializer<'de> for Cursor<'_> {
         _: &'static str,
         keys: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, DecodeError> {
         if let Value::Map(_) = self.node.value {
             return self.deserialize_any(visitor);
         }
         let expected = format!("a map with keys among {}", keys.join(", "));
-        Err(Complaint::Located(self.locate(Complaint::WrongShape { expected })))
+        Err(DecodeError::Located(self.locate(DecodeError::WrongShape { expected })))
     }
 
     serde::forward_to_deserialize_any! {
@@ -143,7 +143,7 @@ impl<'de> de::Deserializer<'de> for Cursor<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Complaint> for Cursor<'_> {
+impl IntoDeserializer<'_, DecodeError> for Cursor<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {

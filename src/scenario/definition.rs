@@ -1,7 +1,7 @@
 //! A real group as `import` hands it over: the keys of `group`, each with its origin.
 
 use super::error::{Origin, ScenarioError};
-use super::tree::{Entry, Node, Value};
+use super::tree::{MapEntry, Node, Value};
 use super::{DEFAULT_TIMINGS, default_events, parse};
 use crate::input::printable;
 
@@ -75,7 +75,7 @@ fn section(settings: &[Setting]) -> Value {
             Content::Sections(all) => Value::List(all.iter().map(|it| node(section(it))).collect()),
             Content::Absent => return None,
         });
-        Some(Entry { key: (*key).to_owned(), origin, node })
+        Some(MapEntry { key: (*key).to_owned(), origin, node })
     };
     Value::Map(settings.iter().filter_map(entry).collect())
 }

@@ -1,6 +1,6 @@
 //! A CSV file of time and demand.
 
-use crate::input::{Heading, Need, Sheet, TIME};
+use crate::input::{Heading, Requirement, TIME, Table};
 use crate::model::time::DAY;
 use crate::model::{Demand, Millis};
 
@@ -19,10 +19,10 @@ const DEMAND: Heading = Heading {
         "запросов_в",
         "значение",
     ],
-    need: Need::Required,
+    need: Requirement::Required,
 };
 
-pub(super) struct Recorded {
+pub(super) struct DemandFile {
     /// In the file's own unit.
     pub demand: Demand,
     /// The time that the header names, as in `requests_per_min`.
@@ -31,14 +31,14 @@ pub(super) struct Recorded {
     pub strange_header: Option<String>,
     pub empty_rows: usize,
     pub repeated_rows: usize,
-    /// Of the rows and columns that are not read.
+    /// Warnings about the rows and columns that are not read.
     pub warnings: Vec<String>,
 }
 
 /// Each value holds until the next, and the last for the usual gap between rows.
-pub(super) fn read(name: &str, text: &str) -> Result<Recorded, String> {
-    let sheet = Sheet::read(name, text, &[TIME, DEMAND])?;
-    let (time, demand) = (sheet.column(&TIME), sheet.column(&DEMAND));
+pub(super) fn read(name: &str, text: &str) -> Result<DemandFile, String> {
+    let table = Table::read(name, text, &[TIME, DEMAND])?;
+    let (time, demand) = (table.column(&TIME), table.column(&DEMAND));
     let rows = time.times()?.into_iter().zip(demand.numbers()?).enumerate();
     let mut rows: Vec<_> = rows.filter_map(|(row, (at, level))| Some((at, level?, row))).collect();
     let empty_rows = demand.cells().count() - rows.len();
@@ -58,12 +58,12 @@ pub(super) fn read(name: &str, text: &str) -> Result<Recorded, String> {
     steps[0].0 = 0;
     let gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied();
     let period = last + gap.unwrap_or(DAY);
-    Ok(Recorded {
+    Ok(DemandFile {
         demand: Demand { steps: steps.into(), period },
         per: demand.unit(),
-        strange_header: sheet.guessed(&DEMAND).map(str::to_owned),
+        strange_header: table.guessed(&DEMAND).map(str::to_owned),
         empty_rows,
         repeated_rows: with_repeats - rows.len(),
-        warnings: sheet.left_out(&[]),
+        warnings: table.left_out(&[]),
     })
 }

@@ -31,7 +31,7 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    /// Whether the file has the word for nothing here, and not just nothing.
+    /// Whether `null` is written here, rather than an empty value.
     pub fn spells_null(&self) -> bool {
         let Self::Bytes(document, span) = self else { return true };
         ["null", "~"].iter().any(|word| word.eq_ignore_ascii_case(&document.text[span.clone()]))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::format::{Form, Kind};
-use crate::input::{Heading, Need, Sheet, TIME, is_blank, quoted};
+use crate::input::{Heading, Requirement, TIME, Table, is_blank, quoted};
 use crate::model::{Cure, FaultKind, Millis};
 
 const VM: Heading = Heading {
@@ -26,19 +26,21 @@ const VM: Heading = Heading {
         "хост",
         "сервер",
     ],
-    need: Need::Required,
+    need: Requirement::Required,
 };
 const KIND: Heading = Heading {
     names: &["kind", "fault", "type", "fault_type", "event", "тип", "тип_сбоя", "сбой", "событие"],
-    need: Need::Required,
+    need: Requirement::Required,
 };
 const LENGTH: Heading = Heading {
     names: &["length", "lasts", "duration", "длительность", "продолжительность"],
-    need: Need::Optional,
+    need: Requirement::Optional,
 };
-const LATENCY: Heading = Heading { names: &["latency", "задержка"], need: Need::Optional };
-const CURED_BY: Heading = Heading { names: &["cured_by", "cure"], need: Need::OnlyByName };
-const ZONE: Heading = Heading { names: &["zone", "zone_id", "зона"], need: Need::OnlyByName };
+const LATENCY: Heading =
+    Heading { names: &["latency", "задержка"], need: Requirement::Optional };
+const CURED_BY: Heading = Heading { names: &["cured_by", "cure"], need: Requirement::OnlyByName };
+const ZONE: Heading =
+    Heading { names: &["zone", "zone_id", "зона"], need: Requirement::OnlyByName };
 const HEADINGS: [Heading; 7] = [TIME, VM, KIND, LENGTH, LATENCY, CURED_BY, ZONE];
 
 pub(super) struct PastFault {
@@ -55,14 +57,14 @@ pub(super) struct PastFault {
 pub(super) struct History {
     /// In order of time.
     pub faults: Vec<PastFault>,
-    /// Of what is not read, or is read by a guess.
+    /// Warnings about what is not read, or is read by a guess.
     pub warnings: Vec<String>,
 }
 
 pub(super) fn read(name: &str, text: &str) -> Result<History, String> {
-    let sheet = Sheet::read(name, text, &HEADINGS)?;
+    let table = Table::read(name, text, &HEADINGS)?;
     let [time, vm, kinds, length, latency, cured_by, zone] =
-        HEADINGS.each_ref().map(|heading| sheet.column(heading));
+        HEADINGS.each_ref().map(|heading| table.column(heading));
     let (times, names) = (time.times()?, vm.map(vm_names)?);
     let (lengths, latencies) = (length.durations()?, latency.durations()?);
     let cures = cured_by.map(cure)?;
@@ -81,13 +83,13 @@ pub(super) fn read(name: &str, text: &str) -> Result<History, String> {
     }
     faults.sort_by(|a, b| (a.at, &a.vms).cmp(&(b.at, &b.vms)));
 
-    let mut warnings = sheet.left_out(&[]);
+    let mut warnings = table.left_out(&[]);
     let could_pass = faults.iter().any(|fault| !fault.kind.cuts_power());
     if !warnings.is_empty() && !length.is_present() && could_pass {
         warnings.push("it has no column `length`, so no fault passes by itself".to_owned());
     }
     for heading in [LENGTH, LATENCY] {
-        warnings.extend(sheet.guessed(&heading).map(|header| {
+        warnings.extend(table.guessed(&heading).map(|header| {
             format!("the column {} is taken as `{}`", quoted(header), heading.names[0])
         }));
     }

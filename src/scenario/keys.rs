@@ -80,7 +80,7 @@ fn last_step(path: &str) -> &str {
     path.rsplit('.').next().unwrap_or(path)
 }
 
-/// The candidate that a word is most likely a slip for.
+/// The candidate that a word is most likely a typo for.
 pub(super) fn nearest<'a>(
     word: &str,
     candidates: impl Iterator<Item = &'a str>,

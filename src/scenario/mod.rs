@@ -126,7 +126,7 @@ impl Scenario {
         overrides: Vec<Override>,
     ) -> Result<Self, ScenarioError> {
         let written = parse::file(source.label, source.text)?;
-        // A later format has other keys, and a complaint about one of them would mislead.
+        // A later format has other keys, and a error about one of them would mislead.
         if let Some(version) = written.find("version")
             && version.to_string().parse::<u64>().is_ok_and(|number| number > 1)
         {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::error::{Document, Origin, ScenarioError};
-use super::tree::{Entry, Node, Value};
+use super::tree::{MapEntry, Node, Value};
 use super::{keys, limits};
 use crate::input::plain;
 use crate::input::yaml::{self, Located, Raw};
@@ -37,13 +37,13 @@ const SECTIONS: [&str; 5] = ["group", "events", "timings", "slo", "sweep"];
 
 /// Whether it is meant for one, however misspelt.
 fn is_scenario(tree: &Node) -> bool {
-    let is_section = |entry: &Entry| {
+    let is_section = |entry: &MapEntry| {
         let is_near =
             |name: &&str| strsim::damerau_levenshtein(&entry.key.to_lowercase(), name) <= 1;
         matches!(entry.node.value, Value::Map(_) | Value::List(_)) && SECTIONS.iter().any(is_near)
     };
     let is_known =
-        |entry: &Entry| keys::ALL.iter().any(|key| key.rsplit('.').next() == Some(&entry.key));
+        |entry: &MapEntry| keys::ALL.iter().any(|key| key.rsplit('.').next() == Some(&entry.key));
     let entries = tree.entries();
     // A later format has other keys, and only its version is quoted.
     let is_later =
@@ -53,7 +53,7 @@ fn is_scenario(tree: &Node) -> bool {
         || !entries.is_empty() && entries.iter().all(is_known)
 }
 
-/// The same, of text that does not parse.
+/// Like `is_scenario`, for text that does not parse.
 fn opens_section(text: &str) -> bool {
     let is_section = |key: &str| SECTIONS.contains(&key.trim_matches([' ', '\t', '{', '"', '\'']));
     text.split(['\n', ',']).filter_map(|line| line.split_once(':')).any(|(key, _)| is_section(key))
@@ -91,7 +91,7 @@ fn node(raw: Located<Raw>, text: &str, origin: &dyn Fn(Range<usize>) -> Origin) 
             Value::List(items.into_iter().map(|it| node(it, text, origin)).collect())
         }
         Raw::Map(pairs) => {
-            let entry = |(key, value): (Located<String>, _)| Entry {
+            let entry = |(key, value): (Located<String>, _)| MapEntry {
                 origin: origin(key.place.bytes(text)),
                 key: key.value,
                 node: node(value, text, origin),

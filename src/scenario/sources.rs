@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Definition;
-use super::demand::{self, Recorded};
+use super::demand::{self, DemandFile};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, History};
 use super::tree::Node;
@@ -34,7 +34,7 @@ impl Files for NoFiles {
 pub(super) struct Sources {
     files: Box<dyn Files>,
     groups: Cache<Node>,
-    demands: Cache<Recorded>,
+    demands: Cache<DemandFile>,
     histories: Cache<History>,
 }
 
@@ -54,22 +54,22 @@ impl Sources {
         self.groups.get(path, || group().map_err(|cause| ScenarioError::in_file(cause, origin)))
     }
 
-    pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<Recorded>, ScenarioError> {
-        self.demands.get(path, || self.sheet(path, origin, demand::read))
+    pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<DemandFile>, ScenarioError> {
+        self.demands.get(path, || self.table(path, origin, demand::read))
     }
 
     pub fn history(&self, path: &str, origin: &Origin) -> Result<Arc<History>, ScenarioError> {
-        self.histories.get(path, || self.sheet(path, origin, history::read))
+        self.histories.get(path, || self.table(path, origin, history::read))
     }
 
-    fn sheet<T>(
+    fn table<T>(
         &self,
         path: &str,
         origin: &Origin,
         read: fn(&str, &str) -> Result<T, String>,
     ) -> Result<T, ScenarioError> {
-        let sheet = self.files.text(path).and_then(|text| read(path, &text));
-        sheet.map_err(|cause| ScenarioError::in_file(cause, origin))
+        let table = self.files.text(path).and_then(|text| read(path, &text));
+        table.map_err(|cause| ScenarioError::in_file(cause, origin))
     }
 }
 

@@ -14,16 +14,16 @@ pub(super) struct Node {
 pub(super) enum Value {
     #[default]
     Null,
-    /// Any scalar: what it means depends on its key.
+    /// Any scalar. What it means depends on its key.
     Text(String),
     List(Vec<Node>),
-    Map(Vec<Entry>),
+    Map(Vec<MapEntry>),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct MapEntry {
     pub key: String,
-    /// Of the key.
+    /// Where the key is written.
     pub origin: Origin,
     pub node: Node,
 }
@@ -39,14 +39,14 @@ impl Node {
             || self.entries().iter().any(|entry| entry.node.is_overridden())
     }
 
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[MapEntry] {
         match &self.value {
             Value::Map(entries) => entries,
             _ => &[],
         }
     }
 
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
+    pub fn entry(&self, key: &str) -> Option<&MapEntry> {
         self.entries().iter().find(|entry| entry.key.eq_ignore_ascii_case(key))
     }
 
@@ -87,7 +87,7 @@ impl Node {
         let found = entries.iter().position(|entry| entry.key.eq_ignore_ascii_case(key));
         let index = found.unwrap_or(entries.len());
         if found.is_none() {
-            entries.push(Entry {
+            entries.push(MapEntry {
                 key: key.to_owned(),
                 origin: origin.clone(),
                 node: Node::default(),
@@ -113,7 +113,7 @@ impl fmt::Display for Node {
                 write!(f, "[{}]", items.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
             }
             Value::Map(entries) => {
-                let pair = |entry: &Entry| format!("{}: {}", scalar(&entry.key), entry.node);
+                let pair = |entry: &MapEntry| format!("{}: {}", scalar(&entry.key), entry.node);
                 write!(f, "{{{}}}", entries.iter().map(pair).collect::<Vec<_>>().join(", "))
             }
         }

@@ -44,7 +44,7 @@ pub(super) fn variables(args: &DefinitionArgs) -> Vec<Variables> {
         let is_secret = marked.any(|it| it == bare_name) || sounds_secret(name);
         let is_public =
             |word: &str| imports.values().any(|it| is_setting(word, &it.definition.settings));
-        let cut = Cut { works: &works, is_public: &is_public };
+        let cut = Redactor { works: &works, is_public: &is_public };
         let (needed, harmless) = cut.value(value, is_secret);
         shown.push(with(&harmless));
         working.insert(index, with(&needed));
@@ -68,16 +68,16 @@ fn is_setting(word: &str, settings: &[Setting]) -> bool {
     ["true", "false", "null", ""].contains(&word) || settings.iter().any(shows_it)
 }
 
-struct Cut<'a> {
+struct Redactor<'a> {
     /// Whether the variable gives the same groups with this value.
     works: &'a dyn Fn(&str) -> bool,
     is_public: &'a dyn Fn(&str) -> bool,
 }
 
 /// Tries the whole value with one part of it changed.
-type Trial<'a> = &'a dyn Fn(&Expression) -> bool;
+type Attempt<'a> = &'a dyn Fn(&Expression) -> bool;
 
-impl Cut<'_> {
+impl Redactor<'_> {
     /// The least of a value that works, and the same with placeholders for the secrets in it.
     fn value(&self, text: &str, is_secret: bool) -> (String, String) {
         let parsed = hcl_edit::parser::parse_expr(text.trim()).ok();
@@ -99,7 +99,7 @@ impl Cut<'_> {
         }
     }
 
-    fn part(&self, part: &Expression, is_secret: bool, works: Trial) -> (Expression, Expression) {
+    fn part(&self, part: &Expression, is_secret: bool, works: Attempt) -> (Expression, Expression) {
         let unless_needed = |other: Expression| works(&other).then(|| (other.clone(), other));
         if let Some(nothing) = unless_needed(Expression::null()) {
             return nothing;

@@ -2,14 +2,14 @@
 //!
 //! New files are written to a hidden draft. Renaming that to `READY` commits them; then the old
 //! files go and the new ones move in. If that is cut short, the next command here completes it.
-//! Only files on the folder's `List`, and unchanged since, are ever replaced or deleted.
+//! Only files on the folder's `Manifest`, and unchanged since, are ever replaced or deleted.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::list::{LIST, List, checksum, looks_like_result};
+use super::list::{LIST, Manifest, checksum, looks_like_result};
 use super::saved::SUMMARY;
 use crate::cli::exit::{Failure, shown, warn};
 use crate::cli::files::InputFiles;
@@ -34,7 +34,7 @@ pub(in crate::cli) struct Folder {
     path: PathBuf,
     inputs: InputFiles,
     draft: PathBuf,
-    /// Of the new results.
+    /// The file names of the new results.
     names: Vec<String>,
     opened: Instant,
     _lock: File,
@@ -89,7 +89,7 @@ impl Folder {
 
     /// Fails if a file of the user's has one of these names.
     pub fn make_sure_of(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Failure> {
-        let (list, inputs) = (List::read(&self.path), self.inputs.paths());
+        let (list, inputs) = (Manifest::read(&self.path), self.inputs.paths());
         names.into_iter().try_for_each(|name| {
             let name = name.as_ref();
             list.may_replace(&self.path, name, &inputs).map_err(cannot_write(&self.path.join(name)))
@@ -103,20 +103,20 @@ impl Folder {
         Ok(self.draft.join(name))
     }
 
-    /// Gives a copy of results that lacks the hidden list a new one, of those that look the part.
+    /// Writes the hidden list for a copied folder that lacks it, from the files that look like results.
     pub fn adopt(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Failure> {
         if self.path.join(LIST).exists() {
             return Ok(());
         }
         let names = names.into_iter().map(|name| name.as_ref().to_owned());
         let results = names.filter(|name| looks_like_result(&self.path.join(name)));
-        let list = List(results.map(|name| (name, None)).collect());
+        let list = Manifest(results.map(|name| (name, None)).collect());
         list.write(&self.path).map_err(cannot_write(&self.path))
     }
 
     /// Whether the list can tell if this result has changed.
     pub fn has_checksum(&self, name: &str) -> bool {
-        List::read(&self.path).0.get(name).is_some_and(Option::is_some)
+        Manifest::read(&self.path).0.get(name).is_some_and(Option::is_some)
     }
 
     /// Moves a result that has been edited out of the way, so that it can be made again.
@@ -144,7 +144,7 @@ impl Folder {
 
     /// The names of the results that are there now.
     pub fn published(&self) -> Vec<String> {
-        List::read(&self.path).0.into_keys().collect()
+        Manifest::read(&self.path).0.into_keys().collect()
     }
 
     /// Makes a file that is there now one of the new results too.
@@ -198,7 +198,7 @@ impl Folder {
     }
 
     fn commit(&self) -> io::Result<()> {
-        let (mut earlier, mut list) = (List::read(&self.path), List::default());
+        let (mut earlier, mut list) = (Manifest::read(&self.path), Manifest::default());
         for name in &self.names {
             // A file that is only kept keeps its old checksum, so that an edit still shows.
             let new = self.draft.join(name);
@@ -235,7 +235,7 @@ fn move_in(folder: &Path, inputs: &[PathBuf]) -> io::Result<()> {
     }
     if ready.join(LIST).exists() {
         // All the old files go before any new one comes, so the two are never seen together.
-        let (old, new) = (List::read(folder), List::read(&ready).0);
+        let (old, new) = (Manifest::read(folder), Manifest::read(&ready).0);
         let replaced: Vec<_> = new.keys().filter(|name| ready.join(name).exists()).collect();
         replaced.iter().try_for_each(|name| old.may_replace(folder, name, inputs))?;
         let is_stale = |name: &&String| {
@@ -246,7 +246,7 @@ fn move_in(folder: &Path, inputs: &[PathBuf]) -> io::Result<()> {
         }
         fs::rename(ready.join(LIST), folder.join(LIST))?;
     }
-    let list = List::read(folder);
+    let list = Manifest::read(folder);
     for name in list.0.keys().filter(|name| ready.join(name).exists()) {
         list.may_replace(folder, name, inputs)?;
         fs::rename(ready.join(name), folder.join(name))?;

@@ -13,9 +13,9 @@ use crate::experiment::hexadecimal;
 pub(super) const LIST: &str = ".mendsim.files";
 
 #[derive(Default)]
-pub(super) struct List(pub BTreeMap<String, Option<String>>);
+pub(super) struct Manifest(pub BTreeMap<String, Option<String>>);
 
-impl List {
+impl Manifest {
     pub fn read(folder: &Path) -> Self {
         let text = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
         let entries = text.lines().map(|line| match line.split_once('\t') {
@@ -54,7 +54,7 @@ impl List {
     }
 }
 
-/// Whether a file begins as mendsim's of that type do. Without a checksum there is no more to go by.
+/// Whether a file begins as mendsim's of that type do. Used where there is no checksum.
 pub(super) fn looks_like_result(path: &Path) -> bool {
     let mut head = Vec::new();
     if !path.is_file()

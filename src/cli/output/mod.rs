@@ -46,7 +46,7 @@ pub(super) enum Format {
 pub(super) struct Results<'a, S> {
     pub stamp: Stamp,
     pub summary: &'a S,
-    /// Of the worst run.
+    /// The recording of the worst run.
     pub recording: Option<Recording>,
     pub text: fn(&S) -> String,
     pub page: fn(&S, Option<&Recording>) -> Page,

@@ -50,7 +50,7 @@ pub(in crate::cli) struct TerminalProgress {
 }
 
 impl TerminalProgress {
-    /// From now on Ctrl-C and SIGTERM halt the work in good order, and a second one at once.
+    /// From now on Ctrl-C and SIGTERM stop the work cleanly, and a second one stops it at once.
     pub fn start() -> Self {
         LazyLock::force(&INTERRUPTED);
         let style = ProgressStyle::with_template(

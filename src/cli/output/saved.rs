@@ -19,7 +19,7 @@ const FORMAT_VERSION: u32 = 1;
 pub(in crate::cli) struct Stamp {
     format_version: u32,
     pub command: String,
-    /// Of everything that decides the results: see `experiment::fingerprint`.
+    /// A hash of everything that decides the results: see `experiment::fingerprint`.
     pub hash: String,
 }
 

@@ -25,7 +25,7 @@ const SHA256: &str = "sha256";
 pub(in crate::cli) struct ShardFile {
     pub shard: Shard,
     pub runs_sha256: String,
-    /// Of the whole sweep.
+    /// The plan of the whole sweep.
     pub plan: Plan,
     /// The run that is drawn if no other shard has a worse one.
     pub worst_run: Option<Recording>,
@@ -50,7 +50,7 @@ fn as_read(json: &[u8]) -> Value {
     serde_json::from_slice(json).expect("it has just been written")
 }
 
-/// Of an object's values, however they are laid out, apart from its own checksum and its plan.
+/// The checksum of an object's values, whatever their layout, without its own checksum and plan.
 fn digest(object: &Value, stamp: &Stamp) -> String {
     let mut object = object.clone();
     if let Some(fields) = object.as_object_mut() {
@@ -75,7 +75,7 @@ pub(in crate::cli) struct SavedShard {
     pub folder: PathBuf,
     pub stamp: Stamp,
     pub shard: Shard,
-    /// Of `shard.json`. Version 0.1.0 wrote none.
+    /// The checksum of `shard.json`. Version 0.1.0 wrote none.
     pub has_checksum: bool,
 }
 
@@ -107,7 +107,7 @@ impl SavedShard {
         Ok(Self { folder: folder.to_owned(), stamp, shard: file.shard, has_checksum })
     }
 
-    /// Not kept from the check, since there may be thousands.
+    /// Reads the file again, since thousands of shards would not fit in memory.
     pub fn file(&self) -> Result<ShardFile, Failure> {
         Ok(read(&self.folder)?.1)
     }

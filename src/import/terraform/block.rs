@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::WAY_OUT;
+use super::USE_A_PLAN;
 use super::expression::Context;
 use super::source::Declaration;
 use crate::import::tree::{Block, Entries, Node, Place, Value};
@@ -95,7 +95,7 @@ pub(super) fn pairs(collection: &Node) -> Outcome<Vec<(Node, Node)>> {
         _ => Err(Unknown::invalid(format!(
             "a loop needs a list, a set or a map, not {} ({})",
             collection.kind(),
-            collection.spelt_at()
+            collection.written_at()
         ))),
     }
 }
@@ -176,18 +176,18 @@ impl Block for Body {
     }
 
     fn get(&self, key: &str) -> Option<Node> {
-        let once = |place, work_out: &dyn Fn() -> Outcome| {
+        let once = |place, compute: &dyn Fn() -> Outcome| {
             let address = format!("{}.{key}", self.address);
             let workspace = &self.context.scope.workspace;
-            let node = || Node::settle(work_out().map_err(Unknown::uncatchable), place);
-            Node::settle(workspace.once(address, node), place)
+            let node = || Node::or_unknown(compute().map_err(Unknown::uncatchable), place);
+            Node::or_unknown(workspace.once(address, node), place)
         };
         if let Some(attribute) = self.declaration.attributes.get(key) {
             let place = &attribute.place;
             return Some(once(place, &|| {
                 let node = self.context.attribute(attribute)?;
                 let is_literal = attribute.expression.as_str().is_some();
-                let source = (!is_literal).then(|| node.spelt_at().clone());
+                let source = (!is_literal).then(|| node.written_at().clone());
                 Ok(Node { place: place.clone(), source, ..node })
             }));
         }
@@ -202,7 +202,7 @@ impl Block for Body {
             let cause =
                 format!("{address} ({}) is known only to the cloud", self.declaration.place);
             let unknown =
-                Unknown::missing(cause, format!("pass --var {address}=VALUE, or {WAY_OUT}"));
+                Unknown::missing(cause, format!("pass --var {address}=VALUE, or {USE_A_PLAN}"));
             Err(unknown.of(self.resources()))
         })
     }

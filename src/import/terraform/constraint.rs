@@ -9,7 +9,7 @@ use super::types;
 use crate::import::tree::{Node, Type, Value};
 use crate::import::unknown::{Outcome, Unknown};
 
-/// A part that does not fit becomes unknown, and spoils nothing unless it is needed.
+/// A part that does not fit becomes unknown, which is an error only if it is needed.
 pub(super) fn apply(node: Node, kind: &Expression, context: &Context) -> Node {
     let (place, declared) = (node.place.clone(), declared(kind));
     if declared == Type::Any {
@@ -17,7 +17,7 @@ pub(super) fn apply(node: Node, kind: &Expression, context: &Context) -> Node {
     }
     let node = match node.is_null() || node.unknown().is_some() {
         true => node,
-        false => Node::settle(fit(node, kind, &declared, context), &place),
+        false => Node::or_unknown(fit(node, kind, &declared, context), &place),
     };
     match node.unknown() {
         Some(_) if declared.holds(&Type::Any) => node,
@@ -29,8 +29,8 @@ pub(super) fn apply(node: Node, kind: &Expression, context: &Context) -> Node {
 fn fit(node: Node, kind: &Expression, declared: &Type, context: &Context) -> Outcome {
     context.scope.workspace.spend(1)?;
     let ((name, inner), place) = (constructor(kind), context.place(kind));
-    let (found, source) = (node.kind(), node.spelt_at().clone());
-    let misfit = || {
+    let (found, source) = (node.kind(), node.written_at().clone());
+    let mismatch = || {
         Unknown::refused(format!("{source} gives {found} where the type at {place} wants a {name}"))
     };
     let each = |item| inner.first().map_or(Node::clone(&item), |kind| apply(item, kind, context));
@@ -50,7 +50,7 @@ fn fit(node: Node, kind: &Expression, declared: &Type, context: &Context) -> Out
             let value = Value::List(pairs.map(|(it, kind)| apply(it, kind, context)).collect());
             return Ok(Node { value, declared: None, ..node });
         }
-        _ => return types::convert(node, declared, &place).map_err(|_| misfit()),
+        _ => return types::convert(node, declared, &place).map_err(|_| mismatch()),
     };
     let has_open_type = declared.holds(&Type::Any);
     if has_open_type && node.parts().next().is_none() && node.declared.is_some() {
@@ -114,12 +114,12 @@ fn object(node: &Node, written: &Object, context: &Context) -> Value {
             }
             (_, Value::Block(block)) if given.is_none() => (block.unwritten(name), kind),
             _ => {
-                let source = node.spelt_at();
+                let source = node.written_at();
                 let cause = || format!("{source} lacks `{name}`, which {place} requires");
                 (given.ok_or_else(|| Unknown::refused(cause())), kind)
             }
         };
-        apply(Node::settle(value.map_err(Unknown::uncatchable), &node.place), kind, context)
+        apply(Node::or_unknown(value.map_err(Unknown::uncatchable), &node.place), kind, context)
     };
     Value::map(fields(written).map(|(name, kind)| (name.to_owned(), field(name, kind))))
 }

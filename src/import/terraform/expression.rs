@@ -95,12 +95,12 @@ impl Context {
         self.keep(self.evaluate(expression), cannot_fail, &self.place(expression))
     }
 
-    /// An error spoils the whole. Inside `try`, so does an unknown that could turn out to be one.
+    /// An error in a part fails the collection. Inside `try`, so does an unknown that may be an error.
     pub fn keep(&self, part: Outcome, cannot_fail: bool, place: &Place) -> Outcome {
         match part {
             Err(error) if error.is_catchable() => Err(error),
             Err(unknown) if self.mode == Mode::Trying && !cannot_fail => Err(unknown),
-            part => Ok(Node::settle(part, place)),
+            part => Ok(Node::or_unknown(part, place)),
         }
     }
 
@@ -131,7 +131,7 @@ impl Context {
             {
                 let cause =
                     format!("`~` in the template of many lines at {place} is not supported");
-                Err(Unknown::missing(cause, super::WAY_OUT.into()))
+                Err(Unknown::missing(cause, super::USE_A_PLAN.into()))
             }
             Expression::StringTemplate(text) => template::render(text, self, place),
             Expression::HeredocTemplate(text) => template::render(&text.template, self, place),
@@ -146,7 +146,7 @@ impl Context {
         }
     }
 
-    /// The branch that is not taken has a say in the type of the result.
+    /// The type of the result also depends on the branch that is not taken.
     fn choose(&self, choice: &Conditional, place: &Place) -> Outcome {
         let (taken, other) = match self.condition(&choice.cond_expr)? {
             true => (&choice.true_expr, &choice.false_expr),
@@ -208,7 +208,7 @@ impl Context {
         let key_name = each.intro.key_var.as_ref().map(|name| name.as_str());
         // Terraform tries the condition first, and so finds its errors with no items too.
         if let Some(filter) = each.cond.as_ref().filter(|_| self.mode == Mode::Trying) {
-            let item = Node::settle(Err(Unknown::refused(String::new())), place);
+            let item = Node::or_unknown(Err(Unknown::refused(String::new())), place);
             let names = key_name.into_iter().chain([each.intro.value_var.as_str()]);
             let trial = names.fold(self.clone(), |context, name| context.with(name, item.clone()));
             if let Some(error) = trial.condition(&filter.expr).err().filter(|it| it.is_catchable())

@@ -8,7 +8,7 @@ use hcl_edit::expr::Expression;
 
 use super::module::{Module, joined};
 use super::source::{self, Attribute};
-use crate::import::field::Notes;
+use crate::import::field::Diagnostics;
 use crate::import::{Request, Variables};
 
 pub(super) struct Inputs {
@@ -18,7 +18,11 @@ pub(super) struct Inputs {
     pub addresses: BTreeMap<String, Rc<Attribute>>,
 }
 
-pub(super) fn read(request: &Request, root: &Module, notes: &Notes) -> Result<Inputs, String> {
+pub(super) fn read(
+    request: &Request,
+    root: &Module,
+    notes: &Diagnostics,
+) -> Result<Inputs, String> {
     let mut inputs = Inputs { variables: BTreeMap::new(), addresses: BTreeMap::new() };
     let is_declared = |name: &str| root.declarations.contains_key(&format!("var.{name}"));
     for (key, text) in request.environment {

@@ -11,14 +11,14 @@ use crate::import::tree::Node;
 const MAP_ARGUMENTS: [&str; 4] = ["for_each", "labels", "metadata", "variables"];
 
 #[derive(Default)]
-struct Native {
+struct Translation {
     text: String,
     lines: Vec<(usize, u64)>,
 }
 
 /// The native text, and the line of the JSON file at each of its offsets.
 pub(super) fn translate(name: &str, text: &str) -> Result<(String, Vec<(usize, u64)>), String> {
-    let mut native = Native::default();
+    let mut native = Translation::default();
     for (key, node) in document::parse(name, text)?.iter().flat_map(members) {
         match key.as_str() {
             _ if !name.ends_with(".tf.json") && !name.ends_with(".tofu.json") => {
@@ -41,7 +41,7 @@ fn quoted(text: &str) -> String {
     Expression::from(text).to_string()
 }
 
-impl Native {
+impl Translation {
     fn write(&mut self, node: &Node, text: &str) {
         self.lines.extend(node.place.line.map(|line| (self.text.len(), line)));
         self.text += text;

@@ -28,12 +28,12 @@ use workspace::Workspace;
 
 use super::Request;
 use super::dialect::TERRAFORM;
-use super::field::Notes;
+use super::field::Diagnostics;
 use super::resource::{Resource, Role};
 use super::tree::{Node, Value};
 use super::unknown::{Kind, Outcome};
 
-const WAY_OUT: &str = "import the output of `terraform show -json` for a plan or a state";
+const USE_A_PLAN: &str = "import the output of `terraform show -json` for a plan or a state";
 
 /// What an instance of a resource or a module costs, for the memory that it holds.
 const INSTANCE_STEPS: usize = 25;
@@ -43,7 +43,7 @@ pub(super) struct Configuration {
 }
 
 impl Configuration {
-    pub fn load(request: &Request, notes: &Notes) -> Result<Self, String> {
+    pub fn load(request: &Request, notes: &Diagnostics) -> Result<Self, String> {
         let module = match request.text {
             None => Module::load(&module::joined(request.path, "."), &*request.files)?,
             Some(text) => around_file(request, text, notes)?,
@@ -62,7 +62,11 @@ impl Configuration {
     }
 
     /// If `file` declares or calls any groups, the rest are left out.
-    pub fn resources(&self, file: Option<&str>, notes: &Notes) -> Result<Vec<Resource>, String> {
+    pub fn resources(
+        &self,
+        file: Option<&str>,
+        notes: &Diagnostics,
+    ) -> Result<Vec<Resource>, String> {
         let (mut found, mut skipped) = (Vec::new(), Vec::new());
         search(&self.root, &mut found, &mut skipped).map_err(|unknown| unknown.to_string())?;
         let declared_in_file = |group: &Resource| {
@@ -86,7 +90,7 @@ impl Configuration {
     }
 
     /// Past the limit everything is unknown, so that nothing read until then can be trusted.
-    pub fn finish(&self, notes: &Notes) -> Result<(), String> {
+    pub fn finish(&self, notes: &Diagnostics) -> Result<(), String> {
         let workspace = &self.root.workspace;
         for file in workspace.tofu_files().into_iter().chain(self.root.module.tofu_file.clone()) {
             notes.warn(format!(
@@ -106,7 +110,7 @@ impl Configuration {
 
 /// A file is part of its directory, which may hold its variables. Since it may as well lie among
 /// unrelated files, its own declarations come first, and a neighbour that is broken is skipped.
-fn around_file(request: &Request, text: &str, notes: &Notes) -> Result<Module, String> {
+fn around_file(request: &Request, text: &str, notes: &Diagnostics) -> Result<Module, String> {
     let directory = request.path.parent().filter(|_| !request.is_piped).unwrap_or(Path::new(""));
     let mut module = Module::empty(module::joined(directory, "."));
     module.add(request.source, text)?;
@@ -159,7 +163,7 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String
         // With an unknown `count`, it is unknown whether they exist.
         if let Some(unknown) = doubt {
             for resource in &mut found[first..] {
-                resource.node = Node::settle(Err(unknown.clone()), &resource.node.place);
+                resource.node = Node::or_unknown(Err(unknown.clone()), &resource.node.place);
             }
         }
     }
@@ -168,7 +172,7 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String
 
 fn instances(scope: &Rc<Scope>, name: &str, role: Role) -> Vec<Resource> {
     let place = &scope.module.declarations[name].place;
-    let whole = Node::settle(scope.lookup(name, place), place);
+    let whole = Node::or_unknown(scope.lookup(name, place), place);
     let resource = |suffix: String, node| Resource {
         role,
         address: format!("{}{name}{suffix}", scope.prefix),

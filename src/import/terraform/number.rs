@@ -8,7 +8,7 @@ use crate::import::tree::{FULL_BITS, Node, Value};
 
 /// Whole numbers up to here are exact in an `f64`.
 pub(super) const LARGEST: f64 = 9e15;
-/// Of a number's text, and of its exponent.
+/// The limit on a number's digits, and on its exponent.
 const MOST_DIGITS: i32 = 400;
 
 #[derive(Clone)]
@@ -20,21 +20,22 @@ pub(super) struct Number {
 }
 
 /// Why a value gives no number.
-pub(super) enum Unfit {
+pub(super) enum NumberError {
     NotANumber,
     OutOfRange,
 }
 
 impl Number {
-    pub fn of(node: &Node) -> Result<Self, Unfit> {
-        let text = node.text().ok_or(Unfit::NotANumber)?;
+    pub fn of(node: &Node) -> Result<Self, NumberError> {
+        let text = node.text().ok_or(NumberError::NotANumber)?;
         let is_unusual = || text.contains(['p', 'P']) && text.starts_with(char::is_numeric);
         let near: f64 = match text.parse() {
             Ok(near) => near,
-            Err(_) if is_unusual() => return Err(Unfit::OutOfRange),
-            Err(_) => return Err(Unfit::NotANumber),
+            Err(_) if is_unusual() => return Err(NumberError::OutOfRange),
+            Err(_) => return Err(NumberError::NotANumber),
         };
-        let exact = decimal(&text).filter(|_| near.abs() <= LARGEST).ok_or(Unfit::OutOfRange)?;
+        let exact =
+            decimal(&text).filter(|_| near.abs() <= LARGEST).ok_or(NumberError::OutOfRange)?;
         let bits = if node.is_text() { FULL_BITS } else { node.bits };
         Ok(Self::rounded(exact, bits, near))
     }

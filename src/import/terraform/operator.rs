@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hcl_edit::expr::{BinaryOp, BinaryOperator, UnaryOp, UnaryOperator};
 
 use super::expression::Context;
-use super::number::{LARGEST, Number, Unfit};
+use super::number::{LARGEST, Number, NumberError};
 use super::types;
 use crate::import::tree::{Node, Place, Type, Value};
 use crate::import::unknown::{Outcome, Unknown};
@@ -53,7 +53,7 @@ pub(super) fn binary(operation: &BinaryOp, context: &Context, place: &Place) -> 
     result(&number, &operands, context, place)
 }
 
-/// One side may settle it though the other fails, as in `var.check != null && var.check.enabled`.
+/// One side may decide the result though the other fails, as in `var.check != null && var.check.enabled`.
 fn logical(settling: bool, sides: [Outcome; 2], place: &Place) -> Outcome {
     for side in sides.iter().flatten() {
         types::convert(side.clone(), &Type::Bool, place)?;
@@ -67,7 +67,7 @@ fn logical(settling: bool, sides: [Outcome; 2], place: &Place) -> Outcome {
     }
     let operands = match sides {
         [Ok(left), Ok(right)] => [left, right],
-        // A side that is unknown might have settled it.
+        // A side that is unknown might have decided the result.
         [Err(left), Err(right)] if left.is_catchable() => return Err(right),
         [Err(unknown), _] | [_, Err(unknown)] => return Err(unknown),
     };
@@ -83,9 +83,9 @@ pub(super) fn result(number: &Number, from: &[Node], context: &Context, place: &
 }
 
 pub(super) fn number(node: &Node, place: &Place) -> Outcome<Number> {
-    Number::of(&node.clone().known()?).map_err(|unfit| match unfit {
-        Unfit::OutOfRange => overflow(place),
-        Unfit::NotANumber => unsuited(node, "a number", place),
+    Number::of(&node.clone().known()?).map_err(|error| match error {
+        NumberError::OutOfRange => overflow(place),
+        NumberError::NotANumber => unsuited(node, "a number", place),
     })
 }
 
@@ -94,7 +94,7 @@ fn truth(node: &Node, place: &Place) -> Outcome<bool> {
 }
 
 fn unsuited(node: &Node, wanted: &str, place: &Place) -> Rc<Unknown> {
-    let (kind, source) = (node.kind(), node.spelt_at());
+    let (kind, source) = (node.kind(), node.written_at());
     Unknown::invalid(format!("the expression at {place} needs {wanted}, not {kind} ({source})"))
 }
 

@@ -8,7 +8,7 @@ use super::expression::{Context, Mode};
 use super::module::{Module, joined};
 use super::source::Declaration;
 use super::workspace::Workspace;
-use super::{WAY_OUT, constraint};
+use super::{USE_A_PLAN, constraint};
 use crate::import::document;
 use crate::import::tree::{Block, Node, Place, Value};
 use crate::import::unknown::{Outcome, Unknown};
@@ -41,9 +41,10 @@ impl Scope {
             let cause = format!("`{name}` is declared twice, at {place} and {repeat}");
             return Err(Unknown::refused(cause));
         }
-        let work_out =
-            || Node::settle(self.evaluate(name, declaration).map_err(Unknown::uncatchable), place);
-        self.workspace.once(format!("{}{name}", self.prefix), work_out)?.known()
+        let compute = || {
+            Node::or_unknown(self.evaluate(name, declaration).map_err(Unknown::uncatchable), place)
+        };
+        self.workspace.once(format!("{}{name}", self.prefix), compute)?.known()
     }
 
     fn evaluate(self: &Rc<Self>, name: &str, declaration: &Rc<Declaration>) -> Outcome {
@@ -125,7 +126,7 @@ impl Scope {
         }
         let module = self.workspace.module(&directory);
         let module =
-            module.map_err(|error| unavailable(format!("is unreadable: {error}"), WAY_OUT))?;
+            module.map_err(|error| unavailable(format!("is unreadable: {error}"), USE_A_PLAN))?;
         Ok(Rc::new(Self {
             workspace: self.workspace.clone(),
             module,
@@ -194,7 +195,7 @@ impl Block for Call {
     fn get(&self, key: &str) -> Option<Node> {
         let (scope, name) = (self.callee.as_ref().ok()?, format!("output.{key}"));
         let place = &scope.module.declarations.get(&name)?.place;
-        Some(Node::settle(scope.lookup(&name, place), place))
+        Some(Node::or_unknown(scope.lookup(&name, place), place))
     }
 
     fn unwritten(&self, key: &str) -> Outcome {

@@ -33,7 +33,7 @@ pub(super) struct Declaration {
     pub is_dynamic: bool,
 }
 
-/// Each costs another parse of the file.
+/// Each repeated key costs another parse of the file.
 const MOST_REPEATED_KEYS: usize = 20;
 
 pub(super) fn parse(name: &str, text: &str) -> Result<(Rc<Source>, Body), String> {
@@ -44,7 +44,8 @@ pub(super) fn parse(name: &str, text: &str) -> Result<(Rc<Source>, Body), String
     let mut text = text.to_owned();
     let mut parsed = parser::parse_body(&text);
     for _ in 0..MOST_REPEATED_KEYS {
-        let Some(mended) = parsed.as_ref().err().and_then(|it| respell_key(&text, it)) else {
+        let Some(mended) = parsed.as_ref().err().and_then(|it| quote_repeated_key(&text, it))
+        else {
             break;
         };
         text = mended;
@@ -57,7 +58,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<(Rc<Source>, Body), String
 
 /// Terraform lets a map repeat a key, and takes the last. The parser does so only if the two are
 /// spelt differently, so the second `size` becomes `("size")`.
-fn respell_key(text: &str, error: &parser::Error) -> Option<String> {
+fn quote_repeated_key(text: &str, error: &parser::Error) -> Option<String> {
     let (before, rest) = text.split_at_checked(error.location().offset())?;
     let (key, after) = rest.split_at(rest.find(['=', ':'])?);
     let key = key.trim();
@@ -67,7 +68,7 @@ fn respell_key(text: &str, error: &parser::Error) -> Option<String> {
 }
 
 impl Source {
-    /// Of text that is in no file, such as a flag.
+    /// The source of text that is in no file, such as a flag.
     pub fn without_lines(name: &str) -> Rc<Self> {
         Rc::new(Self { name: name.into(), lines: Vec::new() })
     }

@@ -19,7 +19,7 @@ pub(super) fn render(template: &Template, context: &Context, place: &Place) -> O
     Ok(Node::derived(Value::Text(text.into()), &parts, place))
 }
 
-/// Whether a template, as written, has a `~` that hcl-rs applies otherwise than Terraform.
+/// Whether a template, as written, has a `~` that hcl-rs applies differently from Terraform.
 pub(super) fn strips_across_lines(written: &str) -> bool {
     let has_lines = written.trim().contains('\n') || written.contains("\\n");
     let is_heredoc = written.trim_start().starts_with("<<");

@@ -142,7 +142,7 @@ fn member(node: &Node, key: &str, shown: &str, place: &Place) -> Outcome {
         _ => Err(Unknown::invalid(format!(
             "{place} asks for {shown} in {} ({}) that lacks it",
             node.kind(),
-            node.spelt_at()
+            node.written_at()
         ))),
     }
 }

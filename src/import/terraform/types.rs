@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::number::{Number, Unfit};
+use super::number::{Number, NumberError};
 use super::operator::overflow;
 use crate::import::tree::{Node, Place, Type, Value};
 use crate::import::unknown::{Outcome, Unknown};
@@ -121,23 +121,23 @@ fn unify(types: &[Type]) -> Option<Type> {
 }
 
 pub(super) fn convert(node: Node, to: &Type, place: &Place) -> Outcome {
-    let misfit = || {
-        let (kind, source) = (node.kind(), node.spelt_at());
+    let mismatch = || {
+        let (kind, source) = (node.kind(), node.written_at());
         Unknown::invalid(format!("{kind} ({source}) does not have the type that {place} needs"))
     };
     let items = |item: &Type| -> Outcome<Vec<_>> {
-        node.items().ok_or_else(misfit)?.into_iter().map(|it| convert(it, item, place)).collect()
+        node.items().ok_or_else(mismatch)?.into_iter().map(|it| convert(it, item, place)).collect()
     };
     let entries = |kind: &dyn Fn(&str) -> Option<Type>| -> Outcome<_> {
         let entry = |(key, inner): (String, Node)| {
-            let inner = convert(inner, &kind(&key).ok_or_else(misfit)?, place)?;
+            let inner = convert(inner, &kind(&key).ok_or_else(mismatch)?, place)?;
             Ok((key, inner))
         };
-        let entries = node.is_map().then(|| node.entries()).ok_or_else(misfit)?;
+        let entries = node.is_map().then(|| node.entries()).ok_or_else(mismatch)?;
         Ok(Value::map(entries.into_iter().map(entry).collect::<Outcome<Vec<_>>>()?))
     };
     if node.unknown().is_none() && node.declared.as_ref().is_some_and(|own| !own.fits(to)) {
-        return Err(misfit());
+        return Err(mismatch());
     }
     let value = match (to, &node.value) {
         (Type::Any, _) | (Type::Unsure, Value::Text(_) | Value::Block(_)) => return Ok(node),
@@ -146,13 +146,13 @@ pub(super) fn convert(node: Node, to: &Type, place: &Place) -> Outcome {
         (Type::Unsure, Value::Set(_)) => Value::Set(items(to)?.into()),
         (Type::Unsure, Value::Map(_)) => entries(&|_| Some(Type::Unsure))?,
         (Type::Unsure, value) => value.clone(),
-        (Type::Bool, _) => Value::Bool(node.truth().ok_or_else(misfit)?),
-        (Type::Text, _) => Value::Text(node.text().ok_or_else(misfit)?.into()),
+        (Type::Bool, _) => Value::Bool(node.truth().ok_or_else(mismatch)?),
+        (Type::Text, _) => Value::Text(node.text().ok_or_else(mismatch)?.into()),
         (Type::Number, value) if node.is_number() => value.clone(),
         (Type::Number, _) => {
-            let number = Number::of(&node).map_err(|unfit| match unfit {
-                Unfit::NotANumber => misfit(),
-                Unfit::OutOfRange => overflow(place),
+            let number = Number::of(&node).map_err(|error| match error {
+                NumberError::NotANumber => mismatch(),
+                NumberError::OutOfRange => overflow(place),
             })?;
             return Ok(Node { value: number.value(), bits: number.bits, declared: None, ..node });
         }
@@ -161,7 +161,7 @@ pub(super) fn convert(node: Node, to: &Type, place: &Place) -> Outcome {
         (Type::Map(item), _) => entries(&|_| Some(Type::clone(item)))?,
         (Type::Object(fields), _) => entries(&|key| fields.get(key).cloned())?,
         (Type::Tuple(kinds), _) => {
-            let items = node.items().filter(|it| it.len() == kinds.len()).ok_or_else(misfit)?;
+            let items = node.items().filter(|it| it.len() == kinds.len()).ok_or_else(mismatch)?;
             let pairs = items.into_iter().zip(kinds);
             Value::List(pairs.map(|(it, kind)| convert(it, kind, place)).collect::<Outcome<_>>()?)
         }
@@ -234,7 +234,7 @@ pub(super) fn equal(a: &Node, b: &Node, place: &Place) -> Outcome<bool> {
         return Ok(false);
     }
     let cause = format!("the comparison at {place} depends on a type that the files do not tell");
-    Err(Unknown::missing(cause, super::WAY_OUT.into()))
+    Err(Unknown::missing(cause, super::USE_A_PLAN.into()))
 }
 
 /// Whether some conversion would make them so.

@@ -13,9 +13,9 @@ use crate::import::unknown::{Outcome, Unknown};
 
 /// A step is one value made or passed on, so this bounds both time and memory.
 const MOST_STEPS: usize = 2_000_000;
-/// Of expressions within expressions, through every reference.
+/// How deep expressions may nest, counting through references.
 const DEEPEST_EVALUATION: usize = 400;
-/// Of lists and maps within each other.
+/// How deep lists and maps may nest.
 const DEEPEST_VALUE: usize = 100;
 const TEXT_BYTES_PER_STEP: usize = 32;
 
@@ -69,14 +69,14 @@ impl Workspace {
     pub fn mark_sensitive(&self, node: Node) -> Node {
         let mut pending = vec![&node];
         while let Some(part) = pending.pop() {
-            self.sensitive.borrow_mut().insert(part.spelt_at().file.to_string());
+            self.sensitive.borrow_mut().insert(part.written_at().file.to_string());
             pending.extend(part.parts());
         }
         node.secret_if(true)
     }
 
     /// The value at an address, worked out once.
-    pub fn once(&self, address: String, work_out: impl FnOnce() -> Node) -> Outcome {
+    pub fn once(&self, address: String, compute: impl FnOnce() -> Node) -> Outcome {
         if let Some(node) = self.values.borrow().get(&address) {
             return Ok(node.clone());
         }
@@ -87,7 +87,7 @@ impl Workspace {
         }
         self.spend(1 + address.len() / TEXT_BYTES_PER_STEP)?;
         self.pending.borrow_mut().push(address.clone());
-        let node = work_out();
+        let node = compute();
         self.pending.borrow_mut().pop();
         self.values.borrow_mut().insert(address, node.clone());
         Ok(node)
@@ -135,7 +135,7 @@ impl Workspace {
         }
         Err(Unknown::refused(format!(
             "evaluating it takes more than the limit of {MOST_STEPS} steps; {}",
-            super::WAY_OUT
+            super::USE_A_PLAN
         )))
     }
 }

@@ -81,7 +81,7 @@ fn of_auto_scale(config: &Config, context: &mut Context) {
     }
 }
 
-/// Of the events that one written item stands for, which differ only in their zones.
+/// Warns about the events that one written item stands for, which differ only in their zones.
 pub(super) fn of_item(events: &[Event], config: &Config, largest_size: u32) -> Option<String> {
     let event = events.first()?;
     if let Trigger::At(first) | Trigger::Every(first) = event.trigger

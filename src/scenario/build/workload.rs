@@ -6,28 +6,28 @@ use crate::model::{Config, Event, EventKind, Trigger, Victims};
 use crate::scenario::{ScenarioError, limits};
 
 /// The events expected in one run, counting one for each VM that is struck.
-pub(super) struct Tally {
+pub(super) struct EventCount {
     duration: f64,
     size: f64,
     events: f64,
 }
 
-impl Tally {
+impl EventCount {
     pub fn new(
         config: &Config,
         largest_size: u32,
         context: &Context,
     ) -> Result<Self, ScenarioError> {
-        let mut tally =
+        let mut count =
             Self { duration: config.duration as f64, size: largest_size.into(), events: 0.0 };
         if config.group.preemptible {
-            tally.count("group.preemptible", tally.size * tally.duration / DAY as f64, context)?;
+            count.count("group.preemptible", count.size * count.duration / DAY as f64, context)?;
         }
         if let Some(demand) = config.load.as_ref().map(|load| &load.demand) {
-            let changes = demand.steps.len() as f64 * tally.duration / demand.period as f64;
-            tally.count("load", changes, context)?;
+            let changes = demand.steps.len() as f64 * count.duration / demand.period as f64;
+            count.count("load", changes, context)?;
         }
-        Ok(tally)
+        Ok(count)
     }
 
     pub fn add(
@@ -70,3 +70,5 @@ impl Tally {
         )))
     }
 }
+
+pub(super) use EventCount as Tally;

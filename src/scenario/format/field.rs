@@ -15,18 +15,18 @@ use crate::scenario::defaults::DefaultValue;
 /// A kind of scalar: how it is read, and how it is described to people and to editors.
 pub(crate) trait Form {
     type Value;
-    fn read(text: &str) -> Result<Self::Value, Flaw>;
+    fn read(text: &str) -> Result<Self::Value, ValueError>;
     fn allowed() -> String;
     fn schema() -> Schema;
 }
 
-pub(crate) enum Flaw {
+pub(crate) enum ValueError {
     /// Continues a sentence about the text: "has no unit".
     Unreadable(String),
     OutOfRange,
 }
 
-impl From<&str> for Flaw {
+impl From<&str> for ValueError {
     fn from(reason: &str) -> Self {
         Self::Unreadable(reason.to_owned())
     }
@@ -37,13 +37,13 @@ pub(crate) struct Required<F: Form>(pub F::Value);
 
 impl<'de, F: Form> Deserialize<'de> for Required<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_str(Reading(PhantomData::<F>)).map(Self)
+        deserializer.deserialize_str(ScalarVisitor(PhantomData::<F>)).map(Self)
     }
 }
 
-struct Reading<F>(PhantomData<F>);
+struct ScalarVisitor<F>(PhantomData<F>);
 
-impl<F: Form> Visitor<'_> for Reading<F> {
+impl<F: Form> Visitor<'_> for ScalarVisitor<F> {
     type Value = F::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -56,9 +56,11 @@ impl<F: Form> Visitor<'_> for Reading<F> {
 }
 
 fn read<F: Form, E: de::Error>(text: &str, expected: &dyn de::Expected) -> Result<F::Value, E> {
-    F::read(text).map_err(|flaw| match flaw {
-        Flaw::OutOfRange => E::invalid_value(Unexpected::Other(&quoted(text)), expected),
-        Flaw::Unreadable(why) => E::custom(format!("{} {why}; expected {expected}", quoted(text))),
+    F::read(text).map_err(|error| match error {
+        ValueError::OutOfRange => E::invalid_value(Unexpected::Other(&quoted(text)), expected),
+        ValueError::Unreadable(why) => {
+            E::custom(format!("{} {why}; expected {expected}", quoted(text)))
+        }
     })
 }
 
@@ -125,13 +127,13 @@ pub(crate) enum ScalarOr<F: Form, T> {
 
 impl<'de, F: Form, T: Nested + Deserialize<'de>> Deserialize<'de> for ScalarOr<F, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Choosing(PhantomData::<Self>))
+        deserializer.deserialize_any(ShapeVisitor(PhantomData::<Self>))
     }
 }
 
-struct Choosing<T>(PhantomData<T>);
+struct ShapeVisitor<T>(PhantomData<T>);
 
-impl<'de, F: Form, T: Nested + Deserialize<'de>> Visitor<'de> for Choosing<ScalarOr<F, T>> {
+impl<'de, F: Form, T: Nested + Deserialize<'de>> Visitor<'de> for ShapeVisitor<ScalarOr<F, T>> {
     type Value = ScalarOr<F, T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -172,11 +174,11 @@ pub(crate) struct OneOrMany<T>(pub Vec<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Choosing(PhantomData::<Self>))
+        deserializer.deserialize_any(ShapeVisitor(PhantomData::<Self>))
     }
 }
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Choosing<OneOrMany<T>> {
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ShapeVisitor<OneOrMany<T>> {
     type Value = OneOrMany<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

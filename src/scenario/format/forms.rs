@@ -2,7 +2,7 @@
 
 use schemars::{Schema, json_schema};
 
-use super::field::{Flaw, Form};
+use super::field::{Form, ValueError};
 use crate::input::{self, printable};
 use crate::model::time::{LONGEST, exact};
 use crate::model::{GroupSpec, Millis, MinServing};
@@ -10,7 +10,7 @@ use crate::model::{GroupSpec, Millis, MinServing};
 const NUMBER_PATTERN: &str = r"^\s*\+?[0-9.][0-9._eE+-]*\s*$";
 const SHARE_PATTERN: &str = r"^\s*\+?[0-9.][0-9._eE+-]*\s*%?\s*$";
 
-fn number(text: &str) -> Result<f64, Flaw> {
+fn number(text: &str) -> Result<f64, ValueError> {
     if text.contains(',') {
         return Err("has a comma: write a decimal point, and no separator of thousands".into());
     }
@@ -20,20 +20,20 @@ fn number(text: &str) -> Result<f64, Flaw> {
 }
 
 /// Shifts the decimal point in the text, so that `99.9%` is exactly `0.999`.
-fn hundredths(text: &str) -> Result<f64, Flaw> {
+fn hundredths(text: &str) -> Result<f64, ValueError> {
     number(&format!("{}e-2", number(text.trim())?))
 }
 
-fn within<T: PartialOrd>(value: T, min: T, max: T) -> Result<T, Flaw> {
-    if min <= value && value <= max { Ok(value) } else { Err(Flaw::OutOfRange) }
+fn within<T: PartialOrd>(value: T, min: T, max: T) -> Result<T, ValueError> {
+    if min <= value && value <= max { Ok(value) } else { Err(ValueError::OutOfRange) }
 }
 
-pub(crate) struct Wide<const MIN: u64, const MAX: u64>;
+pub(crate) struct BoundedU64<const MIN: u64, const MAX: u64>;
 
-impl<const MIN: u64, const MAX: u64> Form for Wide<MIN, MAX> {
+impl<const MIN: u64, const MAX: u64> Form for BoundedU64<MIN, MAX> {
     type Value = u64;
 
-    fn read(text: &str) -> Result<u64, Flaw> {
+    fn read(text: &str) -> Result<u64, ValueError> {
         if let Ok(whole) = text.replace('_', "").parse() {
             return within(whole, MIN, MAX);
         }
@@ -57,24 +57,24 @@ impl<const MIN: u64, const MAX: u64> Form for Wide<MIN, MAX> {
 }
 
 /// A whole number that fits the model's counts.
-pub(crate) struct Whole<const MIN: u64, const MAX: u64>;
+pub(crate) struct BoundedU32<const MIN: u64, const MAX: u64>;
 
 pub(crate) const MAX_SIZE: u64 = GroupSpec::MAX_SIZE as u64;
-pub(crate) type Size = Whole<1, MAX_SIZE>;
+pub(crate) type Size = BoundedU32<1, MAX_SIZE>;
 
-impl<const MIN: u64, const MAX: u64> Form for Whole<MIN, MAX> {
+impl<const MIN: u64, const MAX: u64> Form for BoundedU32<MIN, MAX> {
     type Value = u32;
 
-    fn read(text: &str) -> Result<u32, Flaw> {
-        Wide::<MIN, MAX>::read(text)?.try_into().map_err(|_| Flaw::OutOfRange)
+    fn read(text: &str) -> Result<u32, ValueError> {
+        BoundedU64::<MIN, MAX>::read(text)?.try_into().map_err(|_| ValueError::OutOfRange)
     }
 
     fn allowed() -> String {
-        Wide::<MIN, MAX>::allowed()
+        BoundedU64::<MIN, MAX>::allowed()
     }
 
     fn schema() -> Schema {
-        Wide::<MIN, MAX>::schema()
+        BoundedU64::<MIN, MAX>::schema()
     }
 }
 
@@ -84,8 +84,8 @@ pub(crate) struct Threshold;
 impl Form for Threshold {
     type Value = u32;
 
-    fn read(text: &str) -> Result<u32, Flaw> {
-        match Whole::<0, 10>::read(text)? {
+    fn read(text: &str) -> Result<u32, ValueError> {
+        match BoundedU32::<0, 10>::read(text)? {
             0 => Ok(2),
             count => within(count, 2, 10),
         }
@@ -96,7 +96,7 @@ impl Form for Threshold {
     }
 
     fn schema() -> Schema {
-        let mut schema = Whole::<0, 10>::schema();
+        let mut schema = BoundedU32::<0, 10>::schema();
         schema.insert("not".to_owned(), serde_json::json!({ "const": 1 }));
         schema
     }
@@ -110,7 +110,7 @@ pub(crate) type NotNegative = Number<true>;
 impl<const ZERO: bool, const MAX: u64> Form for Number<ZERO, MAX> {
     type Value = f64;
 
-    fn read(text: &str) -> Result<f64, Flaw> {
+    fn read(text: &str) -> Result<f64, ValueError> {
         within(number(text)?, if ZERO { 0.0 } else { 1e-9 }, MAX as f64)
     }
 
@@ -132,7 +132,7 @@ pub(crate) struct Share;
 impl Form for Share {
     type Value = f64;
 
-    fn read(text: &str) -> Result<f64, Flaw> {
+    fn read(text: &str) -> Result<f64, ValueError> {
         match text.strip_suffix('%') {
             Some(percent) => within(hundredths(percent)?, 0.0, 1.0),
             None if number(text)? > 1.0 => Err("is above 1: add % if it is a percentage".into()),
@@ -151,9 +151,9 @@ impl Form for Share {
 
 /// A share given to a flag. An error continues a sentence about the text.
 pub(crate) fn read_share(text: &str) -> Result<f64, String> {
-    Share::read(text).map_err(|flaw| match flaw {
-        Flaw::Unreadable(why) => why,
-        Flaw::OutOfRange => format!("is not {}", Share::allowed()),
+    Share::read(text).map_err(|error| match error {
+        ValueError::Unreadable(why) => why,
+        ValueError::OutOfRange => format!("is not {}", Share::allowed()),
     })
 }
 
@@ -163,7 +163,7 @@ pub(crate) struct Percent<const MIN: u8>;
 impl<const MIN: u8> Form for Percent<MIN> {
     type Value = f64;
 
-    fn read(text: &str) -> Result<f64, Flaw> {
+    fn read(text: &str) -> Result<f64, ValueError> {
         let share = match number(text) {
             Ok(1.0) => return Err("is ambiguous: write 1% or 100%".into()),
             Ok(percent) if percent > 1.0 => hundredths(text)?,
@@ -184,7 +184,7 @@ impl<const MIN: u8> Form for Percent<MIN> {
 impl Form for MinServing {
     type Value = Self;
 
-    fn read(text: &str) -> Result<Self, Flaw> {
+    fn read(text: &str) -> Result<Self, ValueError> {
         match number(text) {
             _ if text.eq_ignore_ascii_case("majority") => Ok(Self::Majority),
             Ok(1.0) if text.contains('.') => {
@@ -217,7 +217,7 @@ pub(crate) type Period = Time<1>;
 impl<const MIN: Millis, const MAX: Millis> Form for Time<MIN, MAX> {
     type Value = Millis;
 
-    fn read(text: &str) -> Result<Millis, Flaw> {
+    fn read(text: &str) -> Result<Millis, ValueError> {
         within(input::duration(text)?, MIN, MAX)
     }
 
@@ -243,7 +243,7 @@ impl Text {
 impl Form for Text {
     type Value = String;
 
-    fn read(text: &str) -> Result<String, Flaw> {
+    fn read(text: &str) -> Result<String, ValueError> {
         within(text.chars().count(), 1, Self::LONGEST).map(|_| printable(text))
     }
 
@@ -259,7 +259,7 @@ impl Form for Text {
 impl Form for bool {
     type Value = Self;
 
-    fn read(text: &str) -> Result<bool, Flaw> {
+    fn read(text: &str) -> Result<bool, ValueError> {
         match text.to_ascii_lowercase().as_str() {
             "true" | "yes" | "on" => Ok(true),
             "false" | "no" | "off" => Ok(false),
@@ -275,3 +275,5 @@ impl Form for bool {
         json_schema!({ "type": ["boolean", "string"], "pattern": r"^(true|false|yes|no|on|off|[TFYNO][A-Za-z]+)$" })
     }
 }
+
+pub(crate) use BoundedU32 as Whole;

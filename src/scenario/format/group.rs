@@ -5,13 +5,13 @@ use serde::Deserialize;
 
 use super::field::{OneOrMany, Optional, Required};
 use super::forms::{
-    MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time, Whole,
+    BoundedU32, MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time,
 };
 use super::words::{MetricType, RuleType};
 use crate::model::time::{HOUR, MINUTE, SECOND};
 use crate::model::{BalancerKind, Healing, HealingAction, ScaleScope, Strategy, UpdateAction};
 
-type Limit = Optional<Whole<0, 100>>;
+type Limit = Optional<BoundedU32<0, 100>>;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -23,7 +23,7 @@ pub(crate) struct Group {
     pub size: Optional<Size>,
     /// Automatic scaling, in place of `size`.
     pub auto_scale: Option<AutoScale>,
-    /// VMs are dealt round the zones in this order. Default: one zone.
+    /// VMs are spread over the zones in turn, in this order. Default: one zone.
     pub zones: Option<Vec<Required<Text>>>,
     /// Whether the VMs are stopped within 24 hours. Default: false.
     pub preemptible: Optional<bool>,
@@ -56,7 +56,7 @@ pub(crate) struct Group {
     /// The load balancer and its check; `{}` gives the defaults. Default: none.
     pub balancer: Option<Balancer>,
     /// How many VMs the cloud lets exist. Default: any number.
-    pub quota: Optional<Whole<1, 1_000_000>>,
+    pub quota: Optional<BoundedU32<1, 1_000_000>>,
     /// The price of one powered-on VM, in any currency.
     pub price_per_hour: Optional<NotNegative>,
 }
@@ -89,10 +89,10 @@ pub(crate) struct Balancer {
     pub timeout: Optional<Period>,
     /// Failures in a row that take a VM out of rotation. Default: 2, or 1 for an application
     /// balancer, which takes 0 as 1.
-    pub unhealthy_threshold: Optional<Whole<0, 1_000>>,
+    pub unhealthy_threshold: Optional<BoundedU32<0, 1_000>>,
     /// Passes in a row that put a VM into rotation. Default: 2, or 1 for an application balancer,
     /// which takes 0 as 1.
-    pub healthy_threshold: Optional<Whole<0, 1_000>>,
+    pub healthy_threshold: Optional<BoundedU32<0, 1_000>>,
     /// How long a starting VM has to pass this check. Default: 0s, no deadline.
     pub max_opening_traffic_duration: Optional<Time>,
     /// Whether the group calls a VM running without waiting for this check. Default: false.
@@ -108,11 +108,11 @@ pub(crate) struct Balancer {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AutoScale {
     /// The size at the start, raised to `min_zone_size` in every zone. 0 needs a workload rule.
-    pub initial_size: Optional<Whole<0, MAX_SIZE>>,
+    pub initial_size: Optional<BoundedU32<0, MAX_SIZE>>,
     /// The largest size. Default: 0, which the service takes as 100.
-    pub max_size: Optional<Whole<0, MAX_SIZE>>,
+    pub max_size: Optional<BoundedU32<0, MAX_SIZE>>,
     /// The fewest VMs in each zone. Default: 0.
-    pub min_zone_size: Optional<Whole<0, MAX_SIZE>>,
+    pub min_zone_size: Optional<BoundedU32<0, MAX_SIZE>>,
     /// The window over which load is averaged.
     pub measurement_duration: Optional<Time<SECOND, { 10 * MINUTE }>>,
     /// How long a new VM serves before it is measured. Default: 0s.

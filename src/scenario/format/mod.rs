@@ -25,7 +25,7 @@ pub(super) use words::{Kind, RuleType, Word};
 use super::{defaults, limits};
 use crate::model::{MinServing, Start};
 use field::{Optional, Required};
-use forms::{NotNegative, Period, Positive, Share, Text, Time, Wide};
+use forms::{BoundedU64, NotNegative, Period, Positive, Share, Text, Time};
 
 /// The JSON Schema of a scenario file.
 pub(crate) fn schema() -> serde_json::Value {
@@ -46,15 +46,15 @@ pub(crate) fn schema() -> serde_json::Value {
 #[schemars(title = "mendsim scenario", extend("required" = ["group"]))]
 pub(super) struct File {
     /// The version of the format.
-    version: Optional<Wide<1, 1>>,
+    version: Optional<BoundedU64<1, 1>>,
     /// The title of reports and charts. Default: the file's name.
     pub name: Optional<Text>,
     /// The length of one run; make it the window of the SLO.
     pub duration: Optional<Time<1, { limits::DURATION }>>,
     /// How many runs to make.
-    pub runs: Optional<Wide<1, { limits::RUNS }>>,
+    pub runs: Optional<BoundedU64<1, { limits::RUNS }>>,
     /// The same seed gives the same results.
-    pub seed: Optional<Wide<0, { u64::MAX }>>,
+    pub seed: Optional<BoundedU64<0, { u64::MAX }>>,
     /// Whether preemptible VMs start new (fresh, the default) or at mixed ages (steady).
     pub start: Optional<Start>,
     /// The instance group and its settings.

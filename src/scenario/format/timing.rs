@@ -24,7 +24,7 @@ pub(crate) struct Timings {
     pub update: Option<Timing>,
     /// Deleting a stopped VM.
     pub delete: Option<Timing>,
-    /// How often the group looks for VMs that have lost power. Default: 5s.
+    /// How often the group checks that its VMs are powered on. Default: 5s.
     pub status_poll: Optional<Time>,
 }
 

@@ -2,7 +2,7 @@
 
 use schemars::{Schema, json_schema};
 
-use super::field::{Flaw, Form};
+use super::field::{Form, ValueError};
 use crate::model::{
     BalancerKind, Cure, Healing, HealingAction, ScaleScope, Start, Strategy, UpdateAction,
 };
@@ -19,14 +19,16 @@ pub(crate) trait Word: Copy + PartialEq + 'static {
 impl<W: Word> Form for W {
     type Value = W;
 
-    fn read(text: &str) -> Result<W, Flaw> {
+    fn read(text: &str) -> Result<W, ValueError> {
         let plain = |word: &str| word.to_ascii_lowercase().replace(['-', ' '], "_");
         let typed = plain(text);
         if let Some(&(_, value)) = W::WORDS.iter().find(|(word, _)| plain(word) == typed) {
             return Ok(value);
         }
         Err(match nearest(&typed, W::WORDS.iter().map(|(word, _)| *word)) {
-            Some(word) => Flaw::Unreadable(format!("is not allowed (did you mean `{word}`?)")),
+            Some(word) => {
+                ValueError::Unreadable(format!("is not allowed (did you mean `{word}`?)"))
+            }
             None => "is not allowed".into(),
         })
     }

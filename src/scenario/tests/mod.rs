@@ -24,7 +24,7 @@ impl Files for Given {
 }
 
 fn settings(section: &Node) -> Vec<Setting> {
-    let setting = |entry: &tree::Entry| {
+    let setting = |entry: &tree::MapEntry| {
         let content = match &entry.node.value {
             Value::List(all) if all[0].is_map() => {
                 Content::Sections(all.iter().map(settings).collect())

@@ -41,7 +41,7 @@ fn exists(call: &Call) -> Outcome<bool> {
 fn file(call: &Call) -> Outcome {
     let (path, workspace) = (path(call)?, &call.context.scope.workspace);
     if !exists(call)? {
-        // Keys are seldom kept beside the configuration, and their absence must spoil nothing else.
+        // Key files are often absent, and that must not stop the import.
         let error = call.invalid("does not find its file");
         let absent = || Unknown::missing(error.cause.clone(), "put the file in its place".into());
         return Err(if call.context.mode == Mode::Trying { error } else { absent() });
@@ -67,7 +67,7 @@ fn template_file(call: &Call) -> Outcome {
     let file = file(call)?;
     let template = hcl_edit::parser::parse_template(&call.as_text(&file)?)
         .map_err(|_| call.unsupported(": its template is unreadable"))?;
-    let template = Attribute::alone(StringTemplate::from(template).into(), &file.spelt_at().file);
+    let template = Attribute::alone(StringTemplate::from(template).into(), &file.written_at().file);
     let bind = |context: Context, (name, value): (String, Node)| context.with(&name, value);
     let context = call
         .map(1)?

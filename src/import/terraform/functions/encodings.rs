@@ -34,7 +34,7 @@ fn decode(call: &Call) -> Outcome {
     if text.trim().is_empty() {
         return Err(call.invalid("has no text to read"));
     }
-    let origin = source.spelt_at();
+    let origin = source.written_at();
     let name =
         if origin.line.is_some() { format!("the text at {origin}") } else { origin.to_string() };
     let documents = yaml::documents::<Located<Raw>>(&text, MOST_VALUES).ok();

@@ -16,7 +16,7 @@ use hcl_edit::expr::FuncCall;
 
 use super::expression::{Context, Mode};
 use super::number::Number;
-use super::{WAY_OUT, operator, types};
+use super::{USE_A_PLAN, operator, types};
 use crate::import::tree::{Node, Place, Type, Value};
 use crate::import::unknown::{Outcome, Unknown};
 
@@ -101,7 +101,7 @@ impl Call<'_> {
 
     fn unsupported(&self, when: &str) -> Rc<Unknown> {
         let cause = format!("{}() at {} is not supported{when}", self.name, self.place);
-        Unknown::missing(cause, WAY_OUT.into())
+        Unknown::missing(cause, USE_A_PLAN.into())
     }
 
     fn argument(&self, index: usize) -> Outcome {
@@ -139,7 +139,7 @@ impl Call<'_> {
         Ok(items)
     }
 
-    /// Of a function that takes no set.
+    /// The items of a list, for a function that takes no set.
     fn as_ordered(&self, node: &Node) -> Outcome<Vec<Node>> {
         self.expect(node, "a list", |node| node.items().filter(|_| !node.is_set()))
     }

@@ -29,7 +29,7 @@ pub(super) fn find(name: &str) -> Option<Function> {
 fn compile(call: &Call, pattern: &str, text: &str) -> Outcome<Regex> {
     let work = pattern.len().saturating_mul(text.len().saturating_pow(2));
     call.context.scope.workspace.spend_on_text(work.saturating_add(LARGEST_PATTERN / 100))?;
-    // The library reads these otherwise than Terraform, or folds only the case of ASCII.
+    // The library reads these differently from Terraform, or folds only the case of ASCII.
     let differs = ["&&", "--", "~~", "\\<", "\\>", "\\b{"].iter().any(|it| pattern.contains(it));
     if differs || pattern.contains("(?i") && !(pattern.is_ascii() && text.is_ascii()) {
         return Err(call.unsupported(" with that regular expression"));

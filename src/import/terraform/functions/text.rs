@@ -94,7 +94,7 @@ fn substring(call: &Call) -> Outcome {
     let from_end = || text.len().saturating_sub(offset.unsigned_abs() as usize);
     let start = usize::try_from(offset).unwrap_or_else(|_| from_end());
     let length = match call.whole(2)? {
-        // A slip of Terraform's, which takes the rest here too.
+        // Terraform has a bug here and takes the rest, so this does too.
         0 if offset < 0 => usize::MAX,
         length => usize::try_from(length).unwrap_or(usize::MAX),
     };
