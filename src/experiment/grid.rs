@@ -1,12 +1,12 @@
 //! The configs of a sweep. A plain run is a sweep that varies nothing.
 
-use indicatif::HumanCount;
 use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::summary::{self, About, Combination, Setup, Skipped};
 use super::{Halt, Job, Plan};
+use crate::input::count;
 use crate::metrics::replay::{Recording, record};
 use crate::model::Config;
 use crate::scenario::{Assumption, Axis, Held, Scenario, ScenarioError, count_combinations};
@@ -47,8 +47,8 @@ pub(crate) enum GridError {
     NoneValid(String),
     #[error(
         "the sweep has {} runs in all, and the limit is {}; vary less or lower `runs`",
-        HumanCount(*.0),
-        HumanCount(MOST_RUNS)
+        count(*.0),
+        count(MOST_RUNS)
     )]
     TooManyRuns(u64),
 }

@@ -159,6 +159,14 @@ impl<'a> Table<'a> {
     }
 }
 
+/// A count as a message shows it: `1,000`.
+pub(crate) fn count(number: u64) -> String {
+    match number {
+        ..1_000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
+    }
+}
+
 /// Users' text as a message shows it: in backticks, short, and harmless to a terminal.
 pub(crate) fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;

@@ -1,5 +1,6 @@
 //! Numbers as people read them, and users' text made harmless.
 
+pub(crate) use crate::input::count;
 use crate::input::printable;
 
 /// A length of time, to about three digits: `250ms`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
@@ -39,11 +40,6 @@ pub(crate) fn number(value: f64) -> String {
         999.5.. => count(value.round() as u64),
         _ => significant(value.abs(), 3),
     }
-}
-
-/// `1,000`.
-pub(crate) fn count(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
 }
 
 /// `1 run`, `1,000 runs`.
@@ -97,6 +93,7 @@ mod tests {
             [0.0, 0.042_14, 12.46, 100.0, 8640.4].map(number),
             ["0", "0.0421", "12.5", "100", "8,640"]
         );
+        assert_eq!([0, 999, 100_000, 1_002_030].map(count), ["0", "999", "100,000", "1,002,030"]);
         assert_eq!([counted(1, "run"), counted(1000, "VM")], ["1 run", "1,000 VMs"]);
     }
 
