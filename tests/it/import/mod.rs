@@ -13,6 +13,9 @@ mod specifications;
 mod terraform;
 mod variables;
 
+use std::io::{self, Write};
+use std::thread;
+
 use serde_json::Value;
 
 use crate::support::Sandbox;
@@ -71,7 +74,9 @@ fn origin(scenario: &str, key: &str) -> String {
 /// Standard output of a command that reads the file `input` through a pipe.
 #[track_caller]
 fn piped(sandbox: &Sandbox, arguments: &str, input: &str) -> String {
-    let mut command = assert_cmd::Command::from_std(sandbox.command(arguments));
-    let done = command.write_stdin(sandbox.read(input)).assert().success();
-    String::from_utf8(done.get_output().stdout.clone()).unwrap()
+    let (text, (reader, mut writer)) = (sandbox.read(input), io::pipe().unwrap());
+    thread::spawn(move || writer.write_all(text.as_bytes()));
+    let done = sandbox.command(arguments).stdin(reader).output().unwrap();
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+    String::from_utf8(done.stdout).unwrap()
 }
