@@ -1,4 +1,4 @@
-//! The parts of the simulator, one by one: `cargo bench --bench engine`.
+//! The parts of the simulator, one by one: `cargo bench --features bench --bench engine`.
 
 // The queue is not part of the public API, so its source is compiled in here.
 #[allow(dead_code, unused_imports)]

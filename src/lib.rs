@@ -15,25 +15,37 @@
 //! ```
 //!
 //! The recovery [`policy`] also works alone, without the simulator.
+//!
+//! The default feature, `cli`, is the `mendsim` program. With `default-features = false` the API is
+//! the same, and far fewer crates are built.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// The lower modules have items that only the program uses. The default build finds dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "cli")]
 mod calibrate;
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
 mod decide;
 mod experiment;
+#[cfg(feature = "cli")]
 mod import;
 mod input;
+#[cfg(feature = "cli")]
 mod lint;
 mod metrics;
 mod model;
 pub mod policy;
+#[cfg(feature = "cli")]
 mod report;
 mod scenario;
 mod sim;
 mod stats;
 
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::command_line;
 pub use experiment::{Error, Skipped, SweepResult, run, skipped, sweep};
