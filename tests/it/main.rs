@@ -7,4 +7,5 @@ mod layers;
 mod pictures;
 mod proof;
 mod results;
+mod snapshots;
 mod support;
