@@ -9,7 +9,8 @@ use super::output::saved::{Saved, Stamp};
 use super::output::{Folder, OutputArgs};
 use super::shell::repeated;
 use super::{files, values};
-use crate::decide::summary::{Comparison, EachRun, Gate, Tuning};
+use crate::decide::summary::{Comparison, EachRun, Gate};
+use crate::decide::tuning::Tuning;
 use crate::decide::{Contender, Pair, TraceCommand};
 use crate::experiment::summary::Outcome;
 use crate::experiment::{Grid, fingerprint};
@@ -17,7 +18,7 @@ use crate::metrics::replay::Recording;
 use crate::model::time::{exact, seconds};
 use crate::report::decision;
 use crate::report::html::Page;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, percentage};
 
 /// What the chart of a comparison needs beyond its summary.
 pub(super) const DIFFERENCES: &str = "differences.json";
@@ -40,19 +41,18 @@ impl ToleranceArgs {
 
     /// The end of a command line that gives the same results again.
     pub fn closing_flags(&self, max_miss: Option<f64>, scenario: &Scenario) -> String {
-        let limit = match max_miss {
-            None => String::new(),
-            // A bare 1 is refused as ambiguous.
-            Some(1.0) => "--max-miss 100% ".to_owned(),
-            Some(limit) => format!("--max-miss {limit} "),
-        };
-        let tolerance = exact(self.tolerance).replace(' ', "");
+        let limit = max_miss.map_or(String::new(), |it| format!("--max-miss {} ", percentage(it)));
+        let tolerance = duration_word(self.tolerance);
         format!(
             "{limit}--tolerance {tolerance} --runs {} --seed {}",
             scenario.runs(),
             scenario.seed()
         )
     }
+}
+
+pub(super) fn duration_word(time: u64) -> String {
+    exact(time).replace(' ', "")
 }
 
 /// Reads one side of a comparison, named for its file.

@@ -7,6 +7,7 @@ mod decision;
 mod definition;
 mod exit;
 mod files;
+mod handover;
 mod import;
 mod init;
 mod input;

@@ -1,15 +1,22 @@
 //! `mendsim tune`: the cheapest setting that keeps the SLO.
 
-use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
+use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs, duration_word};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::shell::repeated;
-use super::values;
+use super::{handover, values};
 use crate::decide::{Goal, Request, Space, tune};
-use crate::report::decision::{paste, tune_page, tune_text};
+use crate::experiment::summary::lacks_release;
+use crate::model::time::seconds;
+use crate::report::decision::{PATCH, RECOMMENDED, settings_table, tune_page, tune_text};
+use crate::scenario::{Scenario, percentage};
 
-/// Find the cheapest setting that keeps the SLO, and say when that stops being true
+pub(super) const SETTINGS: &str = "settings.csv";
+/// Each takes a search of its own.
+const MOST_TARGETS: usize = 10;
+
+/// Find what causes the downtime, and the cheapest safe change that keeps the SLO
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
@@ -17,10 +24,18 @@ pub(super) struct Args {
     #[arg(long, value_name = "CHANCE", value_parser = values::chance)]
     #[arg(allow_hyphen_values = true)]
     max_miss: Option<f64>,
-    /// Search another key beside the four limits, as in size=10..14, or only these values of a
-    /// limit (repeatable)
+    /// The longest that a rollout may take on average
+    #[arg(long, value_name = "DURATION", value_parser = values::duration)]
+    max_rollout: Option<u64>,
+    /// Change only the four limits, and the keys of --vary
+    #[arg(long)]
+    limits_only: bool,
+    /// Try only these values of a key, as in size=10..14 or max_expansion=0 (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
+    /// Also give the cheapest design for each of these values of slo.target, as in 99.9%,99.99%
+    #[arg(long, value_name = "TARGETS", value_delimiter = ',', value_parser = values::chance)]
+    targets: Vec<f64>,
     /// Do not try the recommendation with other rates, timings and rules
     #[arg(long)]
     no_sensitivity: bool,
@@ -36,43 +51,85 @@ pub(super) struct Args {
 
 const EXAMPLES: &str = "\
 Examples:
-  mendsim tune web.yaml
-  mendsim tune web.yaml --max-miss 1% --vary size=10..14
-  mendsim tune infra/ --vary max_expansion=0 --format json";
+  mendsim tune infra/
+  mendsim tune web.yaml --max-miss 1% --max-rollout 45m
+  mendsim tune web.yaml --targets 99.9%,99.95%,99.99%
+  mendsim tune web.yaml --limits-only --vary max_expansion=0 --format json
+
+The results include recommended.yaml, settings.csv and, for a real definition, change.patch.";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let Args { input, output, tolerance, vary, .. } = &args;
+    let Args { input, output, vary, .. } = &args;
     args.threads.start()?;
     let scenario = input.load()?;
     let axes = vary.iter().map(|it| scenario.axis(it)).collect::<Result<Vec<_>, _>>()?;
     let space = Space::new(&scenario, &axes).map_err(Failure::BadInput)?;
     space.warnings.iter().for_each(warn);
-    let (words, max_miss) = (input.words(&scenario), args.max_miss.unwrap_or(DEFAULT_MAX_MISS));
-    let reproduce = format!(
-        "mendsim tune {words}{}{} {}",
-        repeated("--vary", vary),
-        if args.no_sensitivity { " --no-sensitivity" } else { "" },
-        tolerance.closing_flags(Some(max_miss), &scenario)
-    );
-    let question = (vary, max_miss, tolerance.seconds(), args.no_sensitivity);
-    let stamp = decision::stamp("tune", &[&scenario], question);
+    let (goal, targets) = (args.goal(&scenario)?, args.targets()?);
 
-    let folder = Folder::open(&output.path(input))?;
-    output.make_sure_of(&folder, &[], &["trade-off", "sensitivity"])?;
+    let (words, flags) = (input.words(&scenario), args.flags(goal, &targets, &scenario));
+    let stamp = decision::stamp("tune", &[&scenario], &flags);
+    let mut folder = Folder::open(&output.path(input))?;
+    let charts = ["trade-off", "sensitivity", "targets", "causes"];
+    output.make_sure_of(&folder, &[SETTINGS, RECOMMENDED, PATCH], &charts)?;
     let progress = TerminalProgress::start();
     let request = Request {
-        goal: Goal { max_miss, tolerance_s: tolerance.seconds() },
+        goal,
+        limits_only: args.limits_only,
         with_sensitivity: !args.no_sensitivity,
-        reproduce,
+        targets: &targets,
+        reproduce: format!("mendsim tune {words}{flags}"),
         trace: decision::trace_command(words),
         announce: &|stage| progress.label(stage),
     };
-    let (mut summary, recommended) = tune(&space, request, &progress)?;
+    let (mut tuning, recommended) = tune(&space, request, &progress)?;
     drop(progress);
-    summary.paste = paste(recommended.config(), &summary.changes());
-    let (summary, recommended) = (&summary, &recommended);
-    let recording = decision::record_worst(output, recommended, &summary.best().outcome)?;
-    output
-        .finish(folder, Results { stamp, summary, recording, text: tune_text, page: tune_page })?;
+
+    handover::write(&mut folder, input, [&scenario, &recommended], &mut tuning)?;
+    folder.write(SETTINGS, &settings_table(&tuning, &|key| scenario.written(key)))?;
+    let as_confirmed = recommended.with(&[("seed", tuning.best().setup.seed.to_string())])?;
+    let recording = decision::record_worst(output, &as_confirmed, &tuning.best().outcome)?;
+    let (text, page) = (tune_text, tune_page);
+    output.finish(folder, Results { stamp, summary: &tuning, recording, text, page })?;
     Ok(Exit::Done)
+}
+
+impl Args {
+    fn goal(&self, scenario: &Scenario) -> Result<Goal, Failure> {
+        if self.max_rollout.is_some() && lacks_release(scenario.config()) {
+            return Err(Failure::bad_input(
+                "--max-rollout needs a rollout to measure; add an event such as {kind: update, \
+                 every: 7d} that happens within the run",
+            ));
+        }
+        Ok(Goal {
+            max_miss: self.max_miss.unwrap_or(DEFAULT_MAX_MISS),
+            tolerance_s: self.tolerance.seconds(),
+            max_rollout_s: self.max_rollout.map(seconds),
+        })
+    }
+
+    fn targets(&self) -> Result<Vec<f64>, Failure> {
+        let mut targets = self.targets.clone();
+        targets.sort_by(f64::total_cmp);
+        targets.dedup();
+        match targets.len() {
+            ..=MOST_TARGETS => Ok(targets),
+            _ => Err(Failure::BadInput(format!("--targets takes at most {MOST_TARGETS} values"))),
+        }
+    }
+
+    /// Those that decide the results, each after a space.
+    fn flags(&self, goal: Goal, targets: &[f64], scenario: &Scenario) -> String {
+        let targets = Vec::from_iter(targets.iter().copied().map(percentage)).join(",");
+        let flags = [
+            self.limits_only.then(|| " --limits-only".to_owned()),
+            self.max_rollout.map(|most| format!(" --max-rollout {}", duration_word(most))),
+            (!targets.is_empty()).then(|| format!(" --targets {targets}")),
+            self.no_sensitivity.then(|| " --no-sensitivity".to_owned()),
+        ];
+        let closing = self.tolerance.closing_flags(Some(goal.max_miss), scenario);
+        let flags: String = flags.into_iter().flatten().collect();
+        format!("{}{flags} {closing}", repeated("--vary", &self.vary))
+    }
 }

@@ -119,6 +119,12 @@ fn no_worse(comparison: Comparison, is_unchanged: bool) -> BaselineGate {
     BaselineGate { verdict, more_misses, comparison }
 }
 
+/// The runs with which a gate would seldom be undecided on a setting that missed so often.
+pub(crate) fn runs_to_pass(misses: Proportion, max_miss: f64) -> Option<u64> {
+    let chance = misses.upper_bound(0.8);
+    forecast(2.0 * runs_to_place(chance, max_miss, CONFIDENCE)).filter(|_| chance < max_miss)
+}
+
 pub(super) fn standing(misses: Proportion, max_miss: f64, confidence: f64) -> Standing {
     if misses.upper_bound(confidence) <= max_miss {
         Standing::Below

@@ -1,6 +1,6 @@
 //! The rates and timings of a scenario, each with the range in which the truth may lie.
 
-use super::summary::Amount;
+use super::tuning::Amount;
 use crate::input;
 use crate::model::time::{LONGEST, seconds};
 use crate::model::{Config, Distribution, Event, EventKind, Millis, Trigger};
@@ -19,19 +19,23 @@ pub(super) struct Guess {
     subject: Subject,
 }
 
-/// Events are named by their positions.
+/// An event stands for all that are like it but for their zones.
 enum Subject {
     Timing,
-    Frequency(Vec<usize>),
-    Length(Vec<usize>),
+    Frequency(Event),
+    Length(Event),
 }
 
 impl Guess {
     /// Those that can matter to any of the scenarios, with their values in `config`.
     pub fn all(scenarios: &[&Scenario], config: &Config) -> Vec<Self> {
         let mut guesses = timings(scenarios, config);
-        for positions in alike_but_for_zone(&config.events) {
-            guesses.extend(of_event(&config.events[positions[0]], &positions));
+        let mut families: Vec<Event> = Vec::new();
+        for event in config.events.iter().filter(|event| is_random(event)).map(without_zone) {
+            if !families.contains(&event) {
+                guesses.extend(of_event(&event));
+                families.push(event);
+            }
         }
         guesses.retain(|guess| guess.given != Some(0));
         guesses
@@ -42,13 +46,14 @@ impl Guess {
         self.given.map_or(Amount::Times(factor), stretched)
     }
 
-    pub fn apply(&self, factor: f64, config: &mut Config) {
-        let positions = match &self.subject {
+    /// `given` has the events of `config` before any guess was applied to it.
+    pub fn apply(&self, factor: f64, given: &[Event], config: &mut Config) {
+        let family = match &self.subject {
             Subject::Timing => return stretch_timing(config, &self.name, factor),
-            Subject::Frequency(positions) | Subject::Length(positions) => positions,
+            Subject::Frequency(family) | Subject::Length(family) => family,
         };
-        let events = config.events.iter_mut().enumerate();
-        for (_, event) in events.filter(|(position, _)| positions.contains(position)) {
+        let events = config.events.iter_mut().zip(given);
+        for (event, _) in events.filter(|(_, given)| without_zone(given) == *family) {
             match (&self.subject, &mut event.trigger) {
                 (Subject::Length(_), _) => {
                     length(&mut event.kind).into_iter().for_each(|it| stretch_all(it, factor));
@@ -127,23 +132,15 @@ fn stretch_timing(config: &mut Config, key: &str, factor: f64) {
     }
 }
 
-/// The positions of the events that come at random. One that is repeated for each zone is one guess.
-fn alike_but_for_zone(events: &[Event]) -> Vec<Vec<usize>> {
-    let mut families: Vec<(Event, Vec<usize>)> = Vec::new();
-    for (position, event) in events.iter().enumerate().filter(|(_, event)| is_random(event)) {
-        let mut event = event.clone();
-        match &mut event.kind {
-            EventKind::Fault(fault) => fault.zone = None,
-            EventKind::NoCapacity { zone, .. } => *zone = None,
-            EventKind::ZoneOutage { zone, .. } => *zone = 0,
-            _ => {}
-        }
-        match families.iter_mut().find(|(first, _)| *first == event) {
-            Some((_, positions)) => positions.push(position),
-            None => families.push((event, vec![position])),
-        }
+fn without_zone(event: &Event) -> Event {
+    let mut event = event.clone();
+    match &mut event.kind {
+        EventKind::Fault(fault) => fault.zone = None,
+        EventKind::NoCapacity { zone, .. } => *zone = None,
+        EventKind::ZoneOutage { zone, .. } => *zone = 0,
+        _ => {}
     }
-    families.into_iter().map(|(_, positions)| positions).collect()
+    event
 }
 
 /// A scripted event is the question that the scenario asks, not a guess.
@@ -151,13 +148,17 @@ pub(super) fn is_random(event: &Event) -> bool {
     !matches!(event.trigger, Trigger::At(_) | Trigger::Every(_))
 }
 
-fn of_event(event: &Event, positions: &[usize]) -> impl Iterator<Item = Guess> {
+fn of_event(event: &Event) -> impl Iterator<Item = Guess> + use<> {
     let (key, given) = match event.trigger {
         Trigger::Mtbf(period) => ("mtbf", Some(period)),
         Trigger::MeanInterval(period) => ("mean_interval", Some(period)),
         _ => ("hazard", None),
     };
-    let name = format!("{} {key}", event.kind.name());
+    // The default events have three hangs, so the kind alone would not say which.
+    let is_fault = matches!(event.kind, EventKind::Fault(_));
+    let passes = is_fault && key == "mtbf" && length(&mut event.kind.clone()).is_some();
+    let kind = format!("{}{}", if passes { "passing " } else { "" }, event.kind.name());
+    let name = format!("{kind} {key}");
     let default = DEFAULT_EVENTS
         .iter()
         .find(|it| (it.kind, it.trigger, Some(it.period)) == (event.kind.name(), key, given));
@@ -166,12 +167,12 @@ fn of_event(event: &Event, positions: &[usize]) -> impl Iterator<Item = Guess> {
         (None, Some(_)) => OWN_PERIOD,
         (None, None) => PLAUSIBLE_HAZARD,
     };
-    let frequency = Guess { name, range, given, subject: Subject::Frequency(positions.to_vec()) };
+    let frequency = Guess { name, range, given, subject: Subject::Frequency(event.clone()) };
     let length = length(&mut event.kind.clone()).map(|lasts| Guess {
-        name: format!("{} lasts", event.kind.name()),
+        name: format!("{kind} lasts"),
         range: OWN_TIMING,
         given: Some(typical(lasts)),
-        subject: Subject::Length(positions.to_vec()),
+        subject: Subject::Length(event.clone()),
     });
     [frequency].into_iter().chain(length)
 }
@@ -249,7 +250,7 @@ mod tests {
         let mut config = scenario.config().clone();
         Guess::all(&[&scenario], scenario.config())
             .iter()
-            .for_each(|it| it.apply(2.0, &mut config));
+            .for_each(|it| it.apply(2.0, &scenario.config().events, &mut config));
         let doubled = scenario.with(&[
             ("timings.start", "{uniform: {min: 20s, max: 60s}}"),
             ("timings.boot.lognormal.median", "90s"),

@@ -1,14 +1,15 @@
 //! Settings that are never recommended, since the runs cannot show all the harm that they do.
 
-use super::summary::Harm;
+use super::tuning::Harm;
 use crate::lint::{self, Finding, Rule, Severity, spare_vms};
 use crate::model::{Config, HealingAction};
 
 /// Judges settings as changes to the current one.
+#[derive(Clone)]
 pub(super) struct Guard {
     current: Config,
     /// Serious findings that no setting in the search is free of.
-    unavoidable: Vec<Rule>,
+    pub unavoidable: Vec<Rule>,
 }
 
 impl Guard {

@@ -29,6 +29,12 @@ impl Judge {
         runs.filter(|runs| *runs <= MOST_RUNS)
     }
 
+    /// A rollout that never ends fits no bound.
+    pub fn fits_rollout(self, trial: &Trial) -> bool {
+        let fits = |most| trial.tally.metrics().rollout_s.is_some_and(|it| it.mean <= most);
+        self.goal.max_rollout_s.is_none_or(fits)
+    }
+
     /// Which of the trials may win at all.
     pub fn eligible(self, trials: &[&Trial]) -> Vec<bool> {
         Field::new(self, trials).places.iter().map(|place| *place == Elimination::Tied).collect()
@@ -44,10 +50,13 @@ impl Judge {
         let mut field = Field::new(self, trials);
         if field.keep_if_any(will_do, Elimination::NotBelowLimit) {
             field.keep_least(Measure::STALLS, [0.0, 0.0], Elimination::MoreStalls);
+            field.keep_cheapest();
+            field.keep_clear_of_the_limit();
         } else {
             field.keep_nearest(NEGLIGIBLE_GAIN);
+            field.keep_cheapest();
         }
-        field.keep_cheapest()
+        field.places
     }
 
     /// Those with the least downtime, whatever they cost. Means are taken at their word.
@@ -58,7 +67,8 @@ impl Judge {
         let least = field.tied().into_iter().map(downtime).fold(f64::INFINITY, f64::min);
         let most = least + self.goal.tolerance_s / 2.0;
         field.keep_if_any(&|index| downtime(index) <= most, Elimination::MoreDowntime);
-        field.keep_cheapest()
+        field.keep_cheapest();
+        field.places
     }
 
     /// Whether the trial misses the SLO in more runs than the other, beyond chance.
@@ -84,6 +94,7 @@ impl<'a> Field<'a> {
     fn new(judge: Judge, trials: &'a [&'a Trial]) -> Self {
         let mut field = Self { judge, trials, places: vec![Elimination::Tied; trials.len()] };
         field.keep_if_any(&|index| !trials[index].role.is_harmful, Elimination::Harmful);
+        field.keep_if_any(&|index| judge.fits_rollout(trials[index]), Elimination::SlowRollout);
 
         // A share of a smaller target is easier to keep, so such a group must not lose more.
         let lost_s = |trial: &Trial| trial.runs().mean(Measure::LOST_SECONDS.of);
@@ -123,9 +134,21 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn keep_cheapest(mut self) -> Vec<Elimination> {
+    fn keep_cheapest(&mut self) {
         self.keep_least(Measure::CHARGE, [0.0, NEGLIGIBLE_COST], Elimination::CostsMore);
-        self.places
+    }
+
+    /// A change that uses over half of the limit is a poor one, if a surer one costs no more.
+    fn keep_clear_of_the_limit(&mut self) {
+        let (judge, trials) = (self.judge, self.trials);
+        let share = |index: &usize| trials[*index].runs().misses().share;
+        let surest = self.tied().into_iter().min_by(|a, b| share(a).total_cmp(&share(b)));
+        let is_close = |index: usize| {
+            !trials[index].role.is_current
+                && share(&index) > judge.goal.max_miss / 2.0
+                && surest.is_some_and(|surest| judge.misses_more(trials[index], trials[surest]))
+        };
+        self.keep_if_any(&|index| !is_close(index), Elimination::MoreMisses);
     }
 
     /// A difference matters only above both `amount`, and `share` of the best one's mean.
@@ -150,7 +173,7 @@ mod tests {
     use crate::experiment::Run;
     use crate::stats::joint_confidence;
 
-    const GOAL: Goal = Goal { max_miss: 0.05, tolerance_s: 10.0 };
+    const GOAL: Goal = Goal { max_miss: 0.05, tolerance_s: 10.0, max_rollout_s: None };
 
     fn places<const N: usize>(settings: [&dyn Fn(u32) -> Run; N]) -> Vec<Elimination> {
         let trials = settings.map(|run| Trial::of((0..1000).map(run)));
@@ -178,6 +201,13 @@ mod tests {
                 Elimination::CostsMore
             ]
         );
+    }
+
+    #[test]
+    fn at_the_same_cost_a_margin_is_preferred_but_not_a_needless_one() {
+        let missing = |misses| move |run| Run { missed: run < misses, ..costing(1.0) };
+        let places = places([&missing(30), &missing(20), &missing(0)]);
+        assert_eq!(places, [Elimination::MoreMisses, Elimination::Tied, Elimination::Tied]);
     }
 
     #[test]

@@ -1,22 +1,29 @@
 //! Runs turned into decisions: comparing two settings, gating a change, and finding the best.
 
 mod compare;
+mod confirm;
 mod gate;
+mod growth;
 mod guesses;
 mod harm;
 mod judge;
+mod ladder;
 mod pairing;
+mod redesign;
 mod regret;
+mod remedy;
 mod search;
 mod sensitivity;
 mod space;
 mod structure;
 pub(crate) mod summary;
+mod tester;
 mod trial;
 mod tune;
+pub(crate) mod tuning;
 
 pub(crate) use compare::{Contender, Pair};
-pub(crate) use gate::Question;
+pub(crate) use gate::{Question, runs_to_pass};
 pub(crate) use judge::NEGLIGIBLE_COST;
 pub(crate) use pairing::RUNS_TO_SHOW_NEVER_WORSE;
 pub(crate) use space::Space;
@@ -35,6 +42,8 @@ pub(crate) struct Goal {
     pub max_miss: f64,
     /// A difference in mean downtime that does not matter.
     pub tolerance_s: f64,
+    /// The longest that a rollout may take on average.
+    pub max_rollout_s: Option<f64>,
 }
 
 /// Named for the first scenario, and with the assumptions of them all.

@@ -19,7 +19,11 @@ pub(super) fn worst(study: &Study, guesses: &[Guess]) -> Result<Vec<f64>, Halt> 
     let mut worst = vec![0.0_f64; study.finalists.len()];
     for set in 0..JOINT_SETS {
         let trials = study.rerun([FEWEST_RUNS, study.runs / 10], |config| {
-            guesses.iter().zip(&factors).for_each(|(guess, it)| guess.apply(it[set], config));
+            let given = config.events.clone();
+            guesses
+                .iter()
+                .zip(&factors)
+                .for_each(|(guess, it)| guess.apply(it[set], &given, config));
         })?;
         let downtimes: Vec<_> =
             trials.iter().map(|trial| trial.runs().mean(|run| run.downtime_s)).collect();

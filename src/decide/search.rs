@@ -6,13 +6,14 @@ use super::judge::{Judge, first_tied};
 use super::pairing::extra_downtime_s;
 use super::space::{Identity, Setting, Space};
 use super::summary::{Elimination, Standing};
-use super::trial::{Runner, Trial, affordable};
+use super::tester::{self, Candidate, Tester};
+use super::trial::{Trial, affordable};
 use crate::experiment::Halt;
 use crate::stats::FEWEST_NONZERO;
 
 /// Beside the current setting.
 pub(super) const FINALISTS: usize = 5;
-/// No setting is dropped on fewer runs.
+/// Only a setting that plainly misses is dropped on fewer runs.
 const FIRST_ROUND: u64 = 200;
 /// The work that the opening grid may take for each of the scenario's runs, past the first round.
 const BUDGET_A_RUN: u64 = 10_000;
@@ -21,35 +22,33 @@ const MOST_RUNS_KEPT: u64 = 2_000_000;
 /// Enough to halve the widest gap of a ladder down to nothing, with moves to spare.
 const MOST_REFINEMENTS: usize = 12;
 
-pub(super) struct Candidate {
-    pub setting: Setting,
-    pub trial: Trial,
-}
-
 pub(super) struct Found {
     /// From the least disruptive, so the current setting is first.
     pub finalists: Vec<Candidate>,
-    pub settings: usize,
     pub runs: u64,
 }
 
 struct Search<'a> {
     space: &'a Space,
     judge: Judge,
-    runner: Runner<'a>,
+    tester: Tester<'a>,
     runs: u64,
     /// Those still in the running, from the least disruptive.
     candidates: Vec<Candidate>,
     tried: BTreeSet<Identity>,
 }
 
-pub(super) fn search(space: &Space, judge: Judge, runner: Runner) -> Result<Found, Halt> {
+/// For each setting that is not dropped early.
+pub(super) fn runs(space: &Space, judge: Judge) -> u64 {
     let most = MOST_RUNS_KEPT / (space.opening.len() as u64).max(100);
     // With fewer, not even a setting that never misses would stand out as below the limit.
     let to_prove = judge.runs_to_prove().unwrap_or(0);
-    let runs = space.scenario.runs().max(to_prove).min(most).max(FEWEST_NONZERO);
-    let mut search =
-        Search { space, judge, runner, runs, candidates: Vec::new(), tried: BTreeSet::new() };
+    space.scenario.runs().max(to_prove).min(most).max(FEWEST_NONZERO)
+}
+
+pub(super) fn search(space: &Space, tester: Tester) -> Result<Found, Halt> {
+    let (judge, candidates, tried) = (tester.judge, Vec::new(), BTreeSet::new());
+    let mut search = Search { space, judge, tester, runs: runs(space, judge), candidates, tried };
     let mut next = [std::slice::from_ref(&space.current), &space.opening].concat();
     for _ in 0..=MOST_REFINEMENTS {
         next.retain(|setting| search.tried.insert(setting.identity()));
@@ -59,22 +58,23 @@ pub(super) fn search(space: &Space, judge: Judge, runner: Runner) -> Result<Foun
         search.race(next)?;
         next = search.around_the_leaders();
     }
-    Ok(Found { settings: search.tried.len(), runs, finalists: search.finalists() })
+    search.candidates.iter().for_each(|candidate| tester.record(space, candidate));
+    Ok(Found { runs: search.runs, finalists: search.finalists() })
 }
 
 impl Search<'_> {
     /// Doubles the runs round by round, and between rounds drops the settings that are clearly out.
     fn race(&mut self, settings: Vec<Setting>) -> Result<(), Halt> {
-        let candidate = |setting: Setting| Candidate { trial: self.space.trial(&setting), setting };
+        let candidate = |setting| Candidate::new(self.space, setting);
         let is_opening = self.candidates.is_empty();
         self.candidates.extend(settings.into_iter().map(candidate));
         self.candidates.sort_by_cached_key(|candidate| self.space.disruption(&candidate.setting));
         let mut runs = FIRST_ROUND.min(self.runs);
         loop {
-            let trials = self.candidates.iter_mut().map(|candidate| &mut candidate.trial).collect();
-            self.runner.extend(trials, runs)?;
+            self.tester.extend(&mut self.candidates, runs)?;
             if is_opening && runs == FIRST_ROUND {
-                let room = affordable(BUDGET_A_RUN * self.runs, self.trials());
+                let open = self.trials().into_iter().filter(|it| !self.tester.plainly_misses(it));
+                let room = affordable(BUDGET_A_RUN * self.runs, open);
                 self.runs = self.runs.min(room - room % 100).max(runs);
             }
             if runs == self.runs {
@@ -102,23 +102,32 @@ impl Search<'_> {
         };
         let beaten: Vec<bool> = trials.iter().enumerate().map(is_beaten).collect();
         let mut beaten = beaten.into_iter();
-        self.candidates.retain(|_| beaten.next() == Some(false));
+        let dropped = self.candidates.extract_if(.., |_| beaten.next() == Some(true));
+        dropped.for_each(|candidate| self.tester.record(self.space, &candidate));
     }
 
-    /// The best if shares of misses are taken at their word, the best that is surely below the
-    /// limit, the one with the least downtime, and the best of those that missed least.
-    fn leaders(&self) -> [usize; 4] {
+    /// The best if shares of misses are taken at their word; the best that is surely below the
+    /// limit; the one with the least downtime; and the one that missed least, both of all and of
+    /// the cheapest that may be below the limit.
+    fn leaders(&self) -> [usize; 5] {
         let (judge, trials) = (self.judge, self.trials());
-        let seems_to_do = |index: usize| trials[index].runs().misses().share <= judge.goal.max_miss;
-        let harmless = trials.iter().filter(|trial| !trial.role.is_harmful);
-        let fewest = harmless.map(|trial| trial.runs().misses().share).fold(1.0, f64::min);
-        let surest =
-            judge.places_if(&trials, &|index| trials[index].runs().misses().share == fewest);
-        let surely = judge.places(&trials);
-        let is_proven = judge.standing(trials[first_tied(&surely)]) == Standing::Below;
-        let surest = if is_proven { surely.clone() } else { surest };
-        [judge.places_if(&trials, &seems_to_do), surely, judge.safest(&trials), surest]
-            .map(|places| first_tied(&places))
+        let share = |index: usize| trials[index].runs().misses().share;
+        let missed_least = |among: Vec<bool>| {
+            let fewest = (0..trials.len()).filter(|it| among[*it]).map(share).fold(1.0, f64::min);
+            first_tied(&judge.places_if(&trials, &|index| among[index] && share(index) == fewest))
+        };
+        let seemingly =
+            first_tied(&judge.places_if(&trials, &|it| share(it) <= judge.goal.max_miss));
+        let surely = first_tied(&judge.places(&trials));
+        let is_proven = |index: usize| judge.standing(trials[index]) == Standing::Below;
+        let surest = if is_proven(surely) { surely } else { missed_least(judge.eligible(&trials)) };
+
+        let possibly =
+            judge.places_if(&trials, &|it| judge.standing(trials[it]) != Standing::Above);
+        let possibly: Vec<_> = possibly.into_iter().map(|it| it == Elimination::Tied).collect();
+        let is_settled = (0..trials.len()).any(|index| possibly[index] && is_proven(index));
+        let hopeful = if is_settled { surely } else { missed_least(possibly) };
+        [seemingly, surely, first_tied(&judge.safest(&trials)), surest, hopeful]
     }
 
     fn around_the_leaders(&self) -> Vec<Setting> {
@@ -169,6 +178,6 @@ impl Search<'_> {
     }
 
     fn trials(&self) -> Vec<&Trial> {
-        self.candidates.iter().map(|candidate| &candidate.trial).collect()
+        tester::trials(&self.candidates)
     }
 }

@@ -5,11 +5,10 @@ use super::judge::{Judge, first_tied};
 use super::pairing::Pairing;
 use super::regret::{self, JOINT_SETS};
 use super::structure::Switch;
-use super::summary::{
-    Amount, Elimination, End, Finalist, Input, Sensitivity, SensitivityResult, Standing,
-};
+use super::summary::{Elimination, Standing};
 use super::trial::{Runner, Trial, affordable};
-use crate::experiment::Halt;
+use super::tuning::{Amount, End, Finalist, Input, Sensitivity, SensitivityResult};
+use crate::experiment::{Halt, Measure};
 use crate::model::Config;
 use crate::scenario::{Scenario, canonical_key};
 use crate::stats::FEWEST_NONZERO;
@@ -19,6 +18,8 @@ const BUDGET_A_RUN: u64 = 300;
 
 /// Halvings of the way from the given value to an end at which the recommendation fails.
 const HALVINGS: usize = 3;
+/// While the recommendation keeps the SLO, another must save this share of the cost to be better.
+const WORTH_A_FLIP: f64 = 0.02;
 /// Enough to tell how heavy the runs are.
 const PILOT_RUNS: u64 = 5;
 
@@ -28,7 +29,6 @@ pub(super) struct Study<'a> {
     pub runner: Runner<'a>,
     /// As they were confirmed, the recommended one first.
     pub finalists: &'a [&'a Trial],
-    pub current: usize,
     /// The scenario's, but at least `FEWEST_NONZERO`.
     pub runs: u64,
 }
@@ -61,7 +61,9 @@ impl Study<'_> {
 
     /// One number of runs for every input, so that their figures can be set side by side.
     fn affordable_runs(&self, guesses: &[Guess], switches: &[Switch]) -> Result<u64, Halt> {
-        let at_end = |(guess, factor): (&Guess, f64)| self.changed(|it| guess.apply(factor, it));
+        let at_end = |(guess, factor): (&Guess, f64)| {
+            self.changed(|it| guess.apply(factor, &it.events.clone(), it))
+        };
         let ends = guesses.iter().flat_map(|guess| guess.range.map(|factor| (guess, factor)));
         let switched = switches.iter().map(|switch| self.changed(switch.apply));
         let mut pilots: Vec<_> = ends.map(at_end).chain(switched).flatten().collect();
@@ -88,7 +90,12 @@ impl Study<'_> {
     fn reference(&self) -> usize {
         let downtime = |index: &usize| self.finalists[*index].runs().mean(|run| run.downtime_s);
         let rival = (1..self.finalists.len()).min_by(|a, b| downtime(a).total_cmp(&downtime(b)));
-        if self.current == 0 { rival.unwrap_or(0) } else { self.current }
+        self.other_current().or(rival).unwrap_or(0)
+    }
+
+    /// The current setting, unless it is the recommended one or is not studied.
+    fn other_current(&self) -> Option<usize> {
+        self.finalists.iter().position(|trial| trial.role.is_current).filter(|index| *index > 0)
     }
 
     fn switch(&self, switch: &Switch) -> Result<Input, Halt> {
@@ -105,7 +112,11 @@ impl Study<'_> {
 
     /// Tries one end of a range and, if the recommendation fails there, looks for where that begins.
     fn go_to(&self, guess: &Guess, factor: f64) -> Result<End, Halt> {
-        let at = |factor| self.try_out(guess.value(factor), |config| guess.apply(factor, config));
+        let at = |factor| {
+            self.try_out(guess.value(factor), |config| {
+                guess.apply(factor, &config.events.clone(), config)
+            })
+        };
         let mut end = at(factor)?;
         if end.fate != SensitivityResult::Holds {
             let (mut near, mut far) = (1.0, factor);
@@ -142,9 +153,14 @@ impl Study<'_> {
         };
         let places = self.judge.places_if(trials, &will_do);
         let was_above = self.judge.standing(self.finalists[0]) == Standing::Above;
-        if self.current != 0 && will_do(self.current) && places[self.current] == Elimination::Tied {
-            (SensitivityResult::Unneeded, self.current)
-        } else if places[0] != Elimination::Tied {
+        let charge = |index: usize| trials[index].runs().mean(Measure::CHARGE.of);
+        let is_trifle =
+            will_do(0) && charge(0) <= (1.0 + WORTH_A_FLIP) * charge(first_tied(&places));
+        let current =
+            self.other_current().filter(|it| will_do(*it) && places[*it] == Elimination::Tied);
+        if let Some(current) = current {
+            (SensitivityResult::Unneeded, current)
+        } else if places[0] != Elimination::Tied && !is_trifle {
             (SensitivityResult::Flips, first_tied(&places))
         } else if standings[0] == Standing::Above && !was_above {
             (SensitivityResult::FallsShort, 0)

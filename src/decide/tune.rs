@@ -1,200 +1,229 @@
-//! Confirms the finalists of a search on fresh seeds, and recommends one.
+//! Finds the cheapest setting that keeps the SLO, and says what that rests on.
 
-use super::gate::runs_to_place;
-use super::judge::{Judge, first_tied};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::confirm::{Confirmed, confirm};
+use super::judge::Judge;
 use super::pairing::Pairing;
-use super::search::{Candidate, FINALISTS, search};
+use super::search::{FINALISTS, search};
 use super::sensitivity::Study;
-use super::space::Space;
-use super::summary::{Advice, Elimination, Finalist, Paste, Search, Standing, Tuning};
-use super::trial::{MOST_RUNS, Runner, Trial, affordable};
-use super::{Goal, TraceCommand, forecast};
+use super::space::{LIMITS, Space};
+use super::summary::Standing;
+use super::tester::{Candidate, Tester};
+use super::trial::Runner;
+use super::tuning::{
+    Advice, Bound, Finalist, Search, Sensitivity, Stage, TargetDesign, Tuning, value_of,
+};
+use super::{Goal, TraceCommand, growth, ladder, redesign, remedy};
 use crate::experiment::summary::Setup;
 use crate::experiment::{Halt, Progress};
 use crate::lint;
-use crate::scenario::Scenario;
-use crate::stats::{FEWEST_NONZERO, joint_confidence, z_score};
+use crate::scenario::{Scenario, percentage};
+use crate::stats::{FEWEST_NONZERO, joint_confidence};
 
-/// The work that confirmation may take, unless the scenario's own `runs` take more.
-const BUDGET: u64 = 12_000_000;
-/// The most fresh runs for each run of the search.
-const MOST_GROWTH: u64 = 5;
+/// A current setting whose runs are this much heavier than the recommended one's, as in a loop of
+/// restarts, is not tried under other guesses.
+const TOO_HEAVY: u64 = 10;
 
 pub(crate) struct Request<'a> {
     pub goal: Goal,
+    pub limits_only: bool,
     pub with_sensitivity: bool,
+    /// Other values of `slo.target` to find a design for.
+    pub targets: &'a [f64],
     pub reproduce: String,
     pub trace: TraceCommand,
     /// Is told which stage the work has reached.
     pub announce: &'a dyn Fn(&str),
 }
 
-/// Also gives the recommended scenario, with the seed of its fresh runs.
+/// The finalists on their fresh runs, the recommended one first.
+struct Answer {
+    space: Space,
+    confirmed: Vec<Confirmed>,
+    search_runs: u64,
+}
+
+/// Also gives the recommended scenario, under the SLO that it was held to.
 pub(crate) fn tune(
     space: &Space,
     request: Request,
     progress: &dyn Progress,
 ) -> Result<(Tuning, Scenario), Halt> {
-    let (goal, seed) = (request.goal, space.scenario.seed());
+    let (goal, seed, log) = (request.goal, space.scenario.seed(), RefCell::new(Vec::new()));
     let judge = Judge { goal, confidence: joint_confidence(FINALISTS * (FINALISTS + 1) / 2) };
-    (request.announce)("searching");
-    let found = search(space, judge, Runner { seed, progress })?;
+    let tester =
+        Tester { judge, runner: Runner { seed, progress }, stage: Stage::Search, log: &log };
 
-    (request.announce)("confirming");
-    let fresh = Runner { seed: seed.wrapping_add(1), progress };
-    let asked = space.scenario.runs().max(FEWEST_NONZERO);
-    let runs = fresh_runs(&found.finalists, judge, asked);
-    let confirmed = confirm(found.finalists, judge, fresh, runs)?;
-    let current = confirmed.iter().position(|it| it.is_current).expect("it is always a finalist");
-    let describe = |it: &Confirmed| {
-        let changes = space.changes(&it.candidate.setting);
-        let changes = changes.iter().map(|(key, value)| format!("{key}={value}"));
-        let held = space.scenario_of(&it.candidate.setting, fresh.seed).assignments;
-        let changes: Vec<_> = changes.chain(held).collect();
-        let trace = (request.trace)(&changes, fresh.seed);
-        let setup = Setup::new(&it.candidate.trial.config, fresh.seed, runs, trace);
-        it.finalist(space, judge, setup, [&confirmed[current], &confirmed[0]])
-    };
-    let mut finalists: Vec<_> = confirmed.iter().map(describe).collect();
+    let answer = answer(space, &request, tester)?;
+    let (current, best) = (answer.current(), answer.best());
+    let ladder = ladder::ladder(&answer.space, [current, best], tester)?;
+    let settings = BTreeSet::from_iter(log.borrow().iter().map(|it| it.changes.clone())).len();
+    let keeps_slo = judge.standing(&best.trial) == Standing::Below;
+    let demand_growth = if keeps_slo { growth::growth(best, tester)? } else { None };
 
-    let variants =
-        confirmed.iter().map(|it| space.scenario_of(&it.candidate.setting, fresh.seed).scenario);
-    let variants: Vec<_> = variants.collect();
+    let mut finalists = answer.finalists(&request, tester);
+    let variants: Vec<_> =
+        answer.confirmed.iter().map(|it| answer.scenario(&it.candidate)).collect();
     let scenarios: Vec<&Scenario> = variants.iter().collect();
-    let trials: Vec<_> = confirmed.iter().map(|it| &it.candidate.trial).collect();
-    let study = Study { judge, runner: fresh, finalists: &trials, current, runs: asked };
     (request.announce)("trying other guesses");
     let sensitivity = match request.with_sensitivity {
-        true => Some(study.run(&scenarios, &space.other_keys, &mut finalists)?),
+        true => Some(answer.sensitivity(&scenarios, &mut finalists, tester)?),
         false => None,
     };
+    let targets = request.targets.iter().map(|target| for_target(space, *target, &request, tester));
+    let targets = targets.collect::<Result<_, _>>()?;
 
-    let best = &confirmed[0].candidate.setting;
-    let [new, old] = [0, current].map(|index| &finalists[index].setup);
-    let rollouts_untested = new.lacks_release && new.max_unavailable > old.max_unavailable;
+    let raises_limit = best.setting.limits()[0] > current.setting.limits()[0];
     let tuning = Tuning {
-        verdict: if current == 0 { Advice::Keep } else { Advice::Change },
-        recommended: space.describe(best),
+        verdict: if best.trial.role.is_current { Advice::Keep } else { Advice::Change },
+        recommended: finalists[0].setting.clone(),
+        ladder,
         max_miss: goal.max_miss,
         tolerance_s: goal.tolerance_s,
+        max_rollout_s: goal.max_rollout_s,
         confidence: judge.confidence,
         search: Search {
-            settings: found.settings,
+            settings,
             left_out: space.left_out.clone(),
+            bounds: bounds(space, request.limits_only),
             seed,
-            runs: found.runs,
+            runs: answer.search_runs,
         },
+        rollouts_untested: raises_limit && finalists[0].setup.lacks_release,
         finalists,
+        demand_growth,
+        targets,
         sensitivity,
-        rollouts_untested,
-        lint: lint::findings(&best.config, true),
-        paste: Paste::default(),
+        lint: lint::findings(&best.setting.config, true),
+        paste: Default::default(),
+        handover: None,
         about: super::about(&scenarios, request.reproduce),
+        tried: log.take(),
     };
     Ok((tuning, variants[0].clone()))
 }
 
-/// Fixed before the first fresh run, since stopping once a result looks good would bias it.
-fn fresh_runs(pilots: &[Candidate], judge: Judge, asked: u64) -> u64 {
-    let (Goal { max_miss, tolerance_s }, confidence) = (judge.goal, judge.confidence);
-    let trials: Vec<_> = pilots.iter().map(|candidate| &candidate.trial).collect();
-    let leader = trials[first_tied(&judge.places(&trials))];
-    let wanted = trials.iter().map(|trial| {
-        let deviation = Pairing::of(trial.runs(), leader.runs()).downtime_s.differences.deviation();
-        let to_resolve = (z_score(confidence) * deviation / tolerance_s).powi(2);
-        to_resolve.max(runs_to_place(trial.runs().misses().share, max_miss, confidence))
-    });
-    let wanted = forecast(wanted.fold(0.0, f64::max)).unwrap_or(MOST_RUNS);
-    let room = affordable(BUDGET, trials).min(MOST_GROWTH * asked).min(MOST_RUNS);
-    wanted.min(room - room % 100).max(asked).max(judge.runs_to_prove().unwrap_or(0))
-}
-
-struct Confirmed {
-    candidate: Candidate,
-    place: Elimination,
-    is_current: bool,
-}
-
-/// Takes the finalists from the least disruptive, and returns them with the recommended one first.
-fn confirm(
-    mut candidates: Vec<Candidate>,
-    judge: Judge,
-    fresh: Runner,
-    runs: u64,
-) -> Result<Vec<Confirmed>, Halt> {
-    candidates.iter_mut().for_each(|candidate| {
-        candidate.trial = Trial::new(candidate.setting.config.clone(), candidate.trial.role)
-    });
-    fresh.extend(candidates.iter_mut().map(|candidate| &mut candidate.trial).collect(), runs)?;
-    let places = final_places(
-        &candidates.iter().map(|candidate| &candidate.trial).collect::<Vec<_>>(),
-        judge,
-    );
-
-    let each = candidates.into_iter().zip(places).enumerate();
-    let mut confirmed: Vec<_> = each
-        .map(|(index, (candidate, place))| Confirmed { candidate, place, is_current: index == 0 })
-        .collect();
-    let order = |it: &Confirmed| match it.place {
-        Elimination::Tied => -1.0,
-        _ => it.candidate.trial.runs().mean(|run| run.charge),
-    };
-    confirmed.sort_by(|a, b| order(a).total_cmp(&order(b)));
-    Ok(confirmed)
-}
-
-/// The current setting, which is first, is not left merely because luck put it on the wrong side
-/// of the limit: it must also miss more often than the setting that would replace it.
-fn final_places(trials: &[&Trial], judge: Judge) -> Vec<Elimination> {
-    let places = judge.places(trials);
-    let is_below = |index: usize| judge.standing(trials[index]) == Standing::Below;
-    let rival = first_tied(&places);
-    let is_as_good = is_below(rival)
-        && judge.standing(trials[0]) == Standing::Unclear
-        && !judge.misses_more(trials[0], trials[rival]);
-    if is_as_good {
-        judge.places_if(trials, &|index| index == 0 || is_below(index))
-    } else {
-        places
-    }
-}
-
-impl Confirmed {
-    fn finalist(&self, space: &Space, judge: Judge, setup: Setup, others: [&Self; 2]) -> Finalist {
-        let trial = &self.candidate.trial;
-        let [against_current, against_recommended] = others.map(|other| {
-            Pairing::of(trial.runs(), other.candidate.trial.runs()).difference(judge.confidence)
-        });
-        Finalist {
-            setting: space.describe(&self.candidate.setting),
-            current: self.is_current,
-            harm: space.harm(&self.candidate.setting),
-            place: self.place,
-            standing: judge.standing(trial),
-            miss_at_most: trial.runs().misses().upper_bound(judge.confidence),
-            against_current,
-            against_recommended,
-            worst_regret_s: None,
-            setup,
-            outcome: trial.tally.clone().outcome(),
+/// It starts with the four limits, and goes on only if they are not enough.
+fn answer(space: &Space, request: &Request, tester: Tester) -> Result<Answer, Halt> {
+    let (judge, announce) = (tester.judge, request.announce);
+    if request.limits_only || space.guard.unavoidable.is_empty() {
+        announce("searching the limits");
+        let found = search(space, tester)?;
+        let is_hopeful = |it: &Candidate| {
+            !it.trial.role.is_harmful && judge.standing(&it.trial) != Standing::Above
+        };
+        if request.limits_only || found.finalists.iter().any(is_hopeful) {
+            announce("confirming");
+            let confirmed = confirm(space, found.finalists, tester)?;
+            let best = &confirmed[0].candidate.trial;
+            if request.limits_only
+                || judge.standing(best) == Standing::Below && judge.fits_rollout(best)
+            {
+                return Ok(Answer { space: space.clone(), confirmed, search_runs: found.runs });
+            }
         }
     }
+    announce("trying other designs");
+    let space = space.redesigned(&redesign::designs(space, tester)?);
+    announce("searching the limits");
+    let found = search(&space, tester)?;
+    announce("confirming");
+    let confirmed = confirm(&space, found.finalists, tester)?;
+    Ok(Answer { space, confirmed, search_runs: found.runs })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::experiment::Run;
+fn for_target(
+    space: &Space,
+    target: f64,
+    request: &Request,
+    tester: Tester,
+) -> Result<TargetDesign, Halt> {
+    let scenario = space.scenario.with(&[("slo.target", percentage(target))]);
+    let space = Space::new(&scenario.expect("any share is a target"), &space.requested);
+    let answer = answer(&space.expect("the target makes no setting invalid"), request, tester)?;
+    let mut design = answer.finalists(request, tester).swap_remove(0);
+    let changes = answer.space.changes(&answer.best().setting);
+    design.setting.retain(|key, _| changes.iter().any(|(changed, _)| changed == key));
+    Ok(TargetDesign { target, design })
+}
 
-    #[test]
-    fn the_current_setting_is_not_left_for_one_that_was_only_luckier() {
-        let missing =
-            |misses| Trial::of((0..1000).map(|run| Run { missed: run < misses, ..Run::default() }));
-        let judge = Judge { goal: Goal { max_miss: 0.05, tolerance_s: 10.0 }, confidence: 0.95 };
-        assert_eq!(final_places(&[&missing(40), &missing(37)], judge), [Elimination::Tied; 2]);
-        assert_eq!(
-            final_places(&[&missing(40), &missing(20)], judge),
-            [Elimination::NotBelowLimit, Elimination::Tied]
-        );
+fn bounds(space: &Space, limits_only: bool) -> Vec<Bound> {
+    let group = &space.current.config.group;
+    let hand_made = group.balancer.is_some_and(|balancer| balancer.hand_made_targets);
+    let widest = match (limits_only, group.stateful) {
+        (true, _) => Bound::LimitsOnly,
+        (_, true) => Bound::Stateful,
+        _ => Bound::LargestSize(remedy::largest_size(group)),
+    };
+    [widest].into_iter().chain(hand_made.then_some(Bound::HandMadeTargets)).collect()
+}
+
+impl Answer {
+    fn best(&self) -> &Candidate {
+        &self.confirmed[0].candidate
+    }
+
+    fn current(&self) -> &Candidate {
+        let mut all = self.confirmed.iter().map(|it| &it.candidate);
+        all.find(|it| it.trial.role.is_current).expect("it is always a finalist")
+    }
+
+    fn scenario(&self, candidate: &Candidate) -> Scenario {
+        let held = self.space.held(&self.space.changes(&candidate.setting));
+        held.expect("only valid settings are searched").scenario
+    }
+
+    fn finalists(&self, request: &Request, tester: Tester) -> Vec<Finalist> {
+        let (space, judge, seed) = (&self.space, tester.judge, tester.fresh().runner.seed);
+        let requested = space.requested.iter().map(|axis| axis.key.as_str());
+        let others = self.confirmed.iter().flat_map(|it| &it.candidate.setting.others);
+        let keys = LIMITS.into_iter().chain(others.map(|(key, _)| key.as_str())).chain(requested);
+        let now: serde_json::Map<_, _> =
+            keys.map(|key| (key.to_owned(), value_of(&space.current_value(key)))).collect();
+
+        let describe = |Confirmed { candidate, place }: &Confirmed| {
+            let (changes, trial) = (space.changes(&candidate.setting), &candidate.trial);
+            let mut setting = now.clone();
+            setting.extend(changes.iter().map(|(key, value)| (key.clone(), value_of(value))));
+            let held = space.held(&changes).map(|held| held.assignments).unwrap_or_default();
+            let assignments = changes.iter().map(|(key, value)| format!("{key}={value}"));
+            let trace = (request.trace)(&Vec::from_iter(assignments.chain(held)), seed);
+            let [against_current, against_recommended] =
+                [self.current(), self.best()].map(|other| {
+                    Pairing::of(trial.runs(), other.trial.runs()).difference(judge.confidence)
+                });
+            Finalist {
+                setting,
+                current: trial.role.is_current,
+                harm: space.harm(&candidate.setting),
+                place: *place,
+                standing: judge.standing(trial),
+                miss_at_most: trial.runs().misses().upper_bound(judge.confidence),
+                against_current,
+                against_recommended,
+                worst_regret_s: None,
+                setup: Setup::new(&trial.config, seed, trial.runs().count(), trace),
+                outcome: trial.tally.clone().outcome(),
+            }
+        };
+        self.confirmed.iter().map(describe).collect()
+    }
+
+    /// Also fills in each finalist's regret.
+    fn sensitivity(
+        &self,
+        scenarios: &[&Scenario],
+        finalists: &mut [Finalist],
+        tester: Tester,
+    ) -> Result<Sensitivity, Halt> {
+        let mut trials: Vec<_> = self.confirmed.iter().map(|it| &it.candidate.trial).collect();
+        let most_work = TOO_HEAVY * self.best().trial.work_per_run();
+        trials.pop_if(|last| last.role.is_harmful && last.work_per_run() > most_work);
+        let (judge, runner) = (tester.judge, tester.fresh().runner);
+        let runs = self.space.scenario.runs().max(FEWEST_NONZERO);
+        let varied: Vec<_> = self.space.requested.iter().map(|axis| axis.key.clone()).collect();
+        Study { judge, runner, finalists: &trials, runs }.run(scenarios, &varied, finalists)
     }
 }

@@ -266,7 +266,7 @@ impl Setup {
     }
 }
 
-fn lacks_release(config: &Config) -> bool {
+pub(crate) fn lacks_release(config: &Config) -> bool {
     let is_release = |event: &Event| {
         let is_too_late =
             matches!(event.trigger, Trigger::At(at) | Trigger::Every(at) if at >= config.duration);

@@ -48,7 +48,7 @@ pub(super) fn findings(config: &Config) -> Vec<Finding> {
 
 pub(super) fn running_too_early(config: &Config) -> Option<Finding> {
     let group = &config.group;
-    let slow_boot = quantile(&config.timings.boot, MOST_BOOTS);
+    let slow_boot = slow_boot(config);
     let waits = !group.health_checks.is_empty()
         || awaited_balancer(group).is_some()
         || group.startup_duration >= slow_boot;
@@ -66,6 +66,11 @@ pub(super) fn running_too_early(config: &Config) -> Option<Finding> {
             .into(),
         fix: format!("Add a health_check, or raise startup_duration to {}.", rounded(slow_boot)),
     })
+}
+
+/// Most boots are quicker.
+pub(crate) fn slow_boot(config: &Config) -> Millis {
+    quantile(&config.timings.boot, MOST_BOOTS)
 }
 
 /// The balancer, if a starting VM waits for its check.

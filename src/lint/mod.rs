@@ -8,6 +8,8 @@ mod replacements;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use capacity::spare_vms;
+pub(crate) use checks::patience;
+pub(crate) use deadlines::slow_boot;
 
 use crate::model::Config;
 

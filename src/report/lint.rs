@@ -1,10 +1,8 @@
 //! What `lint` found, as text.
 
-use clap::ValueEnum;
-
 use super::results::layout::indented;
 use super::words::counted;
-use crate::lint::{Finding, Severity};
+use crate::lint::{Finding, Rule, Severity};
 
 pub(crate) fn findings_text(name: &str, findings: &[Finding], silenced: usize) -> String {
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
@@ -17,10 +15,13 @@ pub(super) fn sentence(finding: &Finding) -> String {
     format!("{}. {} {}", heading(finding), finding.consequence, finding.fix)
 }
 
-fn heading(finding: &Finding) -> String {
+pub(super) fn heading(finding: &Finding) -> String {
     let severity = if finding.severity == Severity::Serious { "serious" } else { "warning" };
-    let rule = finding.rule.to_possible_value().unwrap_or_else(|| "".into());
-    format!("{severity} [{}]: {}", rule.get_name(), finding.problem)
+    format!("{severity} [{}]: {}", name(finding.rule), finding.problem)
+}
+
+pub(super) fn name(rule: Rule) -> String {
+    serde_json::json!(rule).as_str().unwrap_or_default().to_owned()
 }
 
 fn paragraph(finding: &Finding) -> String {

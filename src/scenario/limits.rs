@@ -4,7 +4,7 @@ use crate::model::Millis;
 use crate::model::time::DAY;
 
 pub(super) const SCENARIO_MIB: usize = 4;
-pub(super) const VALUES: usize = 250_000;
+pub(crate) const VALUES: usize = 250_000;
 pub(super) const DURATION: Millis = 3_650 * DAY;
 pub(crate) const RUNS: u64 = 10_000_000;
 pub(crate) const COMBINATIONS: usize = 10_000;

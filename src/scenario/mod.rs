@@ -12,6 +12,7 @@ mod definition;
 mod demand;
 mod difference;
 mod error;
+mod export;
 mod format;
 mod history;
 mod keys;
@@ -21,6 +22,7 @@ mod parse;
 mod sources;
 mod tree;
 mod yardstick;
+mod zones;
 
 use std::fmt;
 use std::str::FromStr;
@@ -36,7 +38,9 @@ pub(crate) use format::{read_share, schema};
 pub(crate) use keys::{canonical_key, short_key};
 pub(crate) use overrides::{Override, split_assignment};
 pub(crate) use sources::{Files, NoFiles};
-pub(crate) use yardstick::Held;
+pub(crate) use tree::flow_scalar;
+pub(crate) use yardstick::{Held, percentage};
+pub(crate) use zones::flow_list;
 
 use crate::model::Config;
 use build::Built;

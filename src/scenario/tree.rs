@@ -108,19 +108,20 @@ impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.value {
             Value::Null => f.write_str("null"),
-            Value::Text(text) => f.write_str(&scalar(text)),
+            Value::Text(text) => f.write_str(&flow_scalar(text)),
             Value::List(items) => {
                 write!(f, "[{}]", items.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
             }
             Value::Map(entries) => {
-                let pair = |entry: &MapEntry| format!("{}: {}", scalar(&entry.key), entry.node);
+                let pair = |entry: &MapEntry| format!("{}: {}", flow_scalar(&entry.key), entry.node);
                 write!(f, "{{{}}}", entries.iter().map(pair).collect::<Vec<_>>().join(", "))
             }
         }
     }
 }
 
-fn scalar(text: &str) -> String {
+/// Text as YAML, in quotes if it needs them.
+pub(crate) fn flow_scalar(text: &str) -> String {
     let plain = text.starts_with(|c: char| c.is_alphanumeric() || "./".contains(c))
         && text.chars().all(|c| c.is_alphanumeric() || " .%_-/+".contains(c))
         && !text.eq_ignore_ascii_case("null");

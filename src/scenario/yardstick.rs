@@ -17,6 +17,16 @@ impl Scenario {
         self.built.states_slo
     }
 
+    /// `slo.min_serving` as a number, if it is a share of a target that stays. A share would grow
+    /// with the group.
+    pub(crate) fn fixed_min_serving(&self) -> Option<(String, String)> {
+        let config = self.config();
+        let is_fixed =
+            matches!(config.slo.min_serving, MinServing::Share(_)) && !config.target_moves();
+        let count = config.slo.min_serving.of(config.group.size);
+        is_fixed.then(|| ("slo.min_serving".to_owned(), count.to_string()))
+    }
+
     /// This scenario under the SLO of `standard`, but for the keys that were varied on purpose.
     pub(crate) fn held_to(
         &self,

@@ -13,6 +13,7 @@ mod levels;
 mod measure;
 mod paint;
 mod palette;
+mod prices;
 mod replay;
 mod ruler;
 mod scatter;
@@ -23,6 +24,7 @@ mod tests;
 
 pub(crate) use canvas::Canvas;
 pub(crate) use decision::{Difference, End, Input, differences, sensitivity};
+pub(crate) use prices::{Price, prices};
 pub(crate) use replay::of_recording;
 pub(crate) use scatter::{Candidate, trade_off};
 pub(crate) use spread::{downtime_spread, extent_of};

@@ -15,19 +15,25 @@ pub(super) struct Account<'a> {
     pub facts: Vec<(&'static str, Vec<String>)>,
     /// A title, and text that must stay as it is.
     pub to_paste: Vec<(String, String)>,
+    /// Further facts, which a busy reader may skip.
+    pub details: Vec<(&'static str, Vec<String>)>,
 }
 
 impl Account<'_> {
-    /// `table` follows the facts, unless it is empty.
+    /// `table` follows the facts or, if there are any, the details.
     pub fn text(&self, table: String) -> String {
         let findings: String = self.findings.iter().map(|finding| bullet(finding)).collect();
+        let list = |facts| lines(facts).map(|(label, line)| labelled(label, line)).collect();
         let mut blocks = vec![
             paragraph(&format!("{}: {}", self.about.name, self.extent)),
             paragraph(&self.verdict) + &findings,
-            self.lines().map(|(label, line)| labelled(label, line)).collect(),
-            table,
+            list(&self.facts),
         ];
-        blocks.extend(self.to_paste.iter().map(|(title, text)| format!("{title}:\n{text}")));
+        let to_paste = self.to_paste.iter().map(|(title, text)| format!("{title}:\n{text}"));
+        match self.details.is_empty() {
+            true => blocks.extend([table].into_iter().chain(to_paste)),
+            false => blocks.extend(to_paste.chain([list(&self.details), table])),
+        }
         blocks.push(phrases::small_print(&self.about.assumptions));
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n")
@@ -38,7 +44,10 @@ impl Account<'_> {
         Page {
             name: self.about.name.clone(),
             command,
-            facts: self.lines().map(|(label, line)| (label.to_owned(), line.to_owned())).collect(),
+            facts: lines(&self.facts)
+                .chain(lines(&self.details))
+                .map(|(label, line)| (label.to_owned(), line.to_owned()))
+                .collect(),
             subtitle: self.extent,
             verdict: self.verdict,
             findings: self.findings,
@@ -48,14 +57,14 @@ impl Account<'_> {
             ..Page::default()
         }
     }
+}
 
-    /// Only the first line of a fact has its label.
-    fn lines(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.facts.iter().flat_map(|(label, lines)| {
-            let labels = [*label].into_iter().chain(std::iter::repeat(""));
-            labels.zip(lines.iter().map(String::as_str))
-        })
-    }
+/// Only the first line of a fact has its label.
+fn lines<'a>(facts: &'a [(&'static str, Vec<String>)]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    facts.iter().flat_map(|(label, lines)| {
+        let labels = [*label].into_iter().chain(std::iter::repeat(""));
+        labels.zip(lines.iter().map(String::as_str))
+    })
 }
 
 /// The findings of two named settings. What holds for both is said once.

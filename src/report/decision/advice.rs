@@ -1,38 +1,52 @@
 //! What `mendsim tune` advises: change this to that, gain this much, and pay this much for it.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::account::{Account, findings_of_both, listed};
+use super::account::{Account, listed};
 use super::change::{self, Change, extra_bill, rises, signed_number};
-use super::robustness;
+use super::{ladder, robustness};
 use crate::decide::NEGLIGIBLE_COST;
-use crate::decide::summary::{Advice, Elimination, Finalist, Harm, LeftOut, Standing, Tuning};
+use crate::decide::summary::{Elimination, Standing};
+use crate::decide::tuning::{
+    Advice, Bound, Finalist, Growth, Handover, Harm, LeftOut, Tuning, text_of,
+};
+use crate::experiment::summary::Setup;
 use crate::lint::Severity;
 use crate::report::lint;
-use crate::report::results::cautions;
 use crate::report::results::phrases::{extent, how_often, objective};
-use crate::report::words::{counted, percent};
+use crate::report::results::{self, cautions};
+use crate::report::words::{counted, duration, percent};
 
+pub(crate) const PATCH: &str = "change.patch";
+pub(crate) const RECOMMENDED: &str = "recommended.yaml";
+
+/// The facts are the first screen: the cause, and what to do.
 pub(super) fn account(tuning: &Tuning) -> Account<'_> {
-    let best = tuning.best();
-    let mut facts = vec![("SLO", vec![objective(&best.setup)])];
-    let mut to_paste = Vec::new();
-    if tuning.verdict == Advice::Change {
-        facts.extend(gains_and_costs(tuning));
-        to_paste.push(("In Terraform".to_owned(), tuning.paste.terraform.clone()));
-        to_paste.push(("In the service's YAML".to_owned(), tuning.paste.yaml.clone()));
+    let (best, current) = (tuning.best(), tuning.current());
+    let left_to_do = tuning.handover.iter().flat_map(|it| it.left_to_do.clone()).collect();
+    let mut facts = vec![
+        ("Cause", cause(tuning)),
+        ("In the way", obstacle(tuning)),
+        ("Left to do", left_to_do),
+    ];
+    let mut details = vec![("SLO", vec![objective(&best.setup)])];
+    match (tuning.verdict, tuning.ladder.len()) {
+        (Advice::Keep, _) => {}
+        (Advice::Change, ..=1) => facts.extend(gains_and_costs(tuning)),
+        (Advice::Change, _) => {
+            facts.push(("What to do", ladder::lines(tuning)));
+            details.extend(gains_and_costs(tuning));
+        }
     }
-    facts.extend([("Tied", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
-    facts.push(("Not tried", tuning.search.left_out.iter().map(left_out).collect()));
-    facts.extend(robustness::facts(tuning));
-    Account {
-        about: &tuning.about,
-        extent: extent(&best.setup),
-        verdict: verdict(tuning),
-        findings: findings(tuning),
-        facts,
-        to_paste,
-    }
+    facts.push(("Growth", tuning.demand_growth.iter().map(growth).collect()));
+    details.extend([("Tied", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
+    details.push(("Not tried", tuning.search.left_out.iter().map(left_out).collect()));
+    let warnings = tuning.lint.iter().filter(|finding| finding.severity == Severity::Warning);
+    details.push(("Lint still has", warnings.map(lint::heading).collect()));
+    details.extend(robustness::facts(tuning));
+    let extent = extent(&Setup { runs: best.setup.runs, ..current.setup.clone() });
+    let (verdict, findings, to_paste) = (verdict(tuning), findings(tuning), to_paste(tuning));
+    Account { about: &tuning.about, extent, verdict, findings, facts, to_paste, details }
 }
 
 fn verdict(tuning: &Tuning) -> String {
@@ -40,54 +54,143 @@ fn verdict(tuning: &Tuning) -> String {
     let edit = |(key, new): (&String, &Value)| {
         format!("{key} from {} to {}", shown(&current.setting[key]), shown(new))
     };
-    let (advice, subject) = match tuning.verdict {
-        Advice::Keep => ("Keep the current setting".to_owned(), "It"),
-        Advice::Change => {
-            let edits: Vec<_> = edits(tuning, best).map(edit).collect();
+    let (advice, subject) = match (tuning.verdict, &tuning.ladder[..]) {
+        (Advice::Keep, _) => ("Keep the current setting".to_owned(), "It"),
+        (_, [only]) => (ladder::action(only), "The group then"),
+        (_, []) => {
+            let edits: Vec<_> = edits(&best.setting, &current.setting).map(edit).collect();
             (format!("Change {}", listed(&edits)), "The group then")
         }
+        (_, steps) => (format!("Make the {} changes below", steps.len()), "The group then"),
     };
     let record = format!("{subject} misses the SLO in {}", how_often(best.outcome.missed_slo));
     let limit = percent(tuning.max_miss);
+    let today = match tuning.ladder.len() {
+        ..=1 => String::new(),
+        _ => format!(
+            "Today the group misses the SLO in {} of runs. ",
+            percent(current.outcome.missed_slo.share)
+        ),
+    };
     if tuning.lint.iter().any(|finding| finding.severity == Severity::Serious) {
         let nearest = match tuning.verdict {
-            Advice::Keep => "No change to them does better".to_owned(),
-            Advice::Change => format!("It helps to c{}", &advice[1..]),
+            Advice::Keep => "No change that was tried does better. The group".to_owned(),
+            Advice::Change => format!("{advice}, which helps. {subject}"),
         };
         return format!(
-            "The keys that were searched cannot make this group safe: see the serious finding \
-             below. {nearest}. {}.",
-            record.replacen("It ", "The group ", 1)
+            "No setting tried makes this group safe: see the serious finding below. {nearest} \
+             misses the SLO in {}.",
+            how_often(best.outcome.missed_slo)
         );
     }
     match best.standing {
-        Standing::Below => format!("{advice}. {record}, within the limit of {limit}."),
+        Standing::Below => format!("{today}{advice}. {record}, within the limit of {limit}."),
         Standing::Unclear => format!(
-            "{advice}. {record}, too near the limit of {limit} for these runs to tell on which \
-             side it lies."
+            "{today}{advice}. {record}, too near the limit of {limit} for these runs to tell on \
+             which side it lies."
         ),
         Standing::Above => format!(
-            "No setting tried keeps the chance of missing the SLO below {limit}. {advice}, which \
-             comes nearest. {record}."
+            "No setting tried keeps the chance of missing the SLO below {limit}. {today}{advice}, \
+             which comes nearest. {record}."
         ),
     }
 }
 
 fn findings(tuning: &Tuning) -> Vec<String> {
     let (best, current) = (tuning.best(), tuning.current());
-    // Of a setting that is to be left, its commonest trouble says enough.
-    let mut left = current.outcome.clone();
-    left.findings.truncate(1);
-    let mut findings = findings_of_both([
-        ("the recommended setting", &best.outcome, &best.setup),
-        ("the current setting", if best.current { &best.outcome } else { &left }, &current.setup),
-    ]);
     let serious = tuning.lint.iter().filter(|finding| finding.severity == Severity::Serious);
-    findings.splice(..0, serious.map(|it| format!("Fix this first, {}", lint::sentence(it))));
+    let mut findings: Vec<_> =
+        serious.map(|it| format!("Fix this first, {}", lint::sentence(it))).collect();
+    if let Some(most) = tuning.max_rollout_s
+        && best.outcome.metrics.rollout_s.is_none_or(|rollout| rollout.mean > most)
+    {
+        findings.push(format!(
+            "No safe setting that was tried ends a rollout within {}.",
+            duration(most)
+        ));
+    }
+    findings.extend(results::findings(&best.outcome, &best.setup));
     findings.extend(cautions::other_size(&current.setup, &best.setup));
     findings.extend(cautions::no_release(&best.setup, current.setup.max_unavailable));
-    findings.extend(edits(tuning, best).filter_map(|(key, _)| cautions::replaced_by(key)));
+    findings.extend(
+        edits(&best.setting, &current.setting).filter_map(|(key, _)| cautions::replaced_by(key)),
+    );
     findings
+}
+
+/// Of today's downtime. Its commonest stall or loop says the rest.
+fn cause(tuning: &Tuning) -> Vec<String> {
+    let current = tuning.current();
+    let mut lines = Vec::new();
+    if !current.current || tuning.verdict == Advice::Change {
+        let mut outcome = current.outcome.clone();
+        outcome.findings.truncate(1);
+        lines.extend(
+            results::findings(&outcome, &current.setup).into_iter().take(outcome.findings.len()),
+        );
+    }
+    lines
+}
+
+/// Why no setting keeps the SLO.
+fn obstacle(tuning: &Tuning) -> Vec<String> {
+    if tuning.best().standing == Standing::Below
+        && tuning.lint.iter().all(|it| it.severity != Severity::Serious)
+    {
+        return Vec::new();
+    }
+    let bound = |bound: &Bound| match bound {
+        Bound::LimitsOnly => "Only the limits were searched. Leave out that flag to try a health \
+                              check, more zones and more VMs too."
+            .to_owned(),
+        Bound::Stateful => "The VMs own data or addresses, so no zone or VM was added. To outlive \
+                            a zone, copy the data to a second group in another one."
+            .to_owned(),
+        Bound::HandMadeTargets => {
+            "The balancer's targets are listed by hand, so max_expansion was not raised.".to_owned()
+        }
+        Bound::LargestSize(size) => {
+            format!("The search went up to {}.", counted((*size).into(), "VM"))
+        }
+    };
+    tuning.search.bounds.iter().map(bound).collect()
+}
+
+fn growth(growth: &Growth) -> String {
+    match (growth.survives, growth.fails_at.map(percent)) {
+        (0.0, Some(least)) => {
+            format!("no room: with {least} more demand it misses the SLO too often")
+        }
+        (most, Some(next)) => {
+            format!("it keeps the SLO with {} more demand, but not with {next}", percent(most))
+        }
+        (most, None) => format!("it keeps the SLO even with {} more demand", percent(most)),
+    }
+}
+
+fn to_paste(tuning: &Tuning) -> Vec<(String, String)> {
+    /// A longer command has a whole list of events in it.
+    const LONGEST_COMMAND: usize = 400;
+    let has_patch = tuning.handover.as_ref().is_some_and(|handover| handover.has_patch);
+    let mut blocks = Vec::new();
+    if tuning.verdict == Advice::Change && !has_patch {
+        blocks.push(("In Terraform".to_owned(), tuning.paste.terraform.clone()));
+        blocks.push(("In the service's YAML".to_owned(), tuning.paste.yaml.clone()));
+    }
+    if let Some(Handover { check, folder, .. }) = &tuning.handover {
+        let check = match check.rfind(" --max-miss").filter(|_| check.len() > LONGEST_COMMAND) {
+            Some(flags) => format!("mendsim check {folder}{RECOMMENDED}{}\n", &check[flags..]),
+            None => format!("{check}\n"),
+        };
+        blocks.push(match has_patch {
+            true => (
+                "To apply it, and then gate it".to_owned(),
+                format!("patch -p1 < {folder}{PATCH}\n{check}"),
+            ),
+            false => ("To gate it".to_owned(), check),
+        });
+    }
+    blocks
 }
 
 fn left_out(LeftOut { assignments, harm }: &LeftOut) -> String {
@@ -113,6 +216,10 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
         .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Elimination::MoreStalls {
         gains.push("fewer runs that end with healing stalled or looping".to_owned());
+    }
+    if ladder::changes_price(&best.setting, &current.setting) {
+        costs.retain(|cost| !cost.contains("in cost"));
+        costs.push(ladder::UNKNOWN_PRICE.to_owned());
     }
     let (new, old) = (&best.setup, &current.setup);
     if new.max_expansion > old.max_expansion {
@@ -173,26 +280,24 @@ fn safer(tuning: &Tuning) -> Option<String> {
     ))
 }
 
-/// By the keys in which it differs from the current setting.
+/// By the keys in which it differs from the recommended setting.
 pub(super) fn label(tuning: &Tuning, finalist: &Finalist) -> String {
-    if finalist.current {
-        return "the current setting".to_owned();
+    let edits = edits(&finalist.setting, &tuning.recommended).filter(|(key, _)| *key != "events");
+    let edits: Vec<_> = edits.map(|(key, value)| format!("{key}={}", shown(value))).collect();
+    match finalist.current {
+        true => "the current setting".to_owned(),
+        false if edits.is_empty() => "the recommended setting".to_owned(),
+        false => edits.join(" "),
     }
-    let edits = edits(tuning, finalist).map(|(key, value)| format!("{key}={}", shown(value)));
-    edits.collect::<Vec<_>>().join(" ")
 }
 
 fn edits<'a>(
-    tuning: &'a Tuning,
-    finalist: &'a Finalist,
+    setting: &'a Map<String, Value>,
+    other: &'a Map<String, Value>,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> {
-    finalist.setting.iter().filter(|(key, value)| tuning.current().setting[*key] != **value)
+    setting.iter().filter(|(key, value)| other[*key] != **value)
 }
 
 pub(super) fn shown(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => "unset".to_owned(),
-        other => other.to_string(),
-    }
+    if value.is_null() { "unset".to_owned() } else { text_of(value) }
 }

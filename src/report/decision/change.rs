@@ -2,6 +2,7 @@
 
 use crate::decide::summary::{Difference, DiscordantPairs};
 use crate::experiment::summary::Outcome;
+use crate::metrics::Metrics;
 use crate::report::results::phrases::range;
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::stats::Estimate;
@@ -30,6 +31,7 @@ impl Change<'_> {
             rises(difference.downtime_s).map(|rises| (rises, downtime(difference.downtime_s))),
             self.lost_traffic(),
             self.money(),
+            rollouts(&self.before.metrics, &self.after.metrics),
             rises(difference.restarts).map(|rises| (rises, restarts)),
         ];
         let (costs, gains): (Vec<_>, Vec<_>) = effects.into_iter().flatten().partition(|it| it.0);
@@ -40,7 +42,7 @@ impl Change<'_> {
         let DiscordantPairs { wins, losses, p_value } = self.difference.missed_slo;
         let [before, after] = [self.before, self.after].map(|it| percent(it.missed_slo.share));
         let text = format!("SLO misses in {after} of runs, {} from {before}", way(losses > wins));
-        (p_value < 1.0 - self.confidence).then_some((losses > wins, text))
+        (p_value < 1.0 - self.confidence && before != after).then_some((losses > wins, text))
     }
 
     fn lost_traffic(self) -> Option<(bool, String)> {
@@ -63,6 +65,18 @@ impl Change<'_> {
         }
         Some((rises, text))
     }
+}
+
+/// Whether rollouts take longer, and that in words. A change of under a tenth is not worth a line.
+pub(super) fn rollouts(before: &Metrics, after: &Metrics) -> Option<(bool, String)> {
+    let (before, after) = (before.rollout_s?.mean, after.rollout_s?.mean);
+    let text = format!(
+        "a rollout takes {}, {} from {}",
+        duration(after),
+        way(after > before),
+        duration(before)
+    );
+    ((after - before).abs() > 0.1 * before).then_some((after > before, text))
 }
 
 fn way(rises: bool) -> &'static str {

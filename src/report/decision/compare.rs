@@ -57,6 +57,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
         verdict: verdict(comparison),
         findings: [cautions(comparison), findings_of_both(sides)].concat(),
         facts,
+        details: Vec::new(),
         to_paste: difference.largest.map(replay).into_iter().collect(),
     }
 }

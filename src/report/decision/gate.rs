@@ -73,6 +73,7 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
         verdict: headline(gate.verdict).to_owned(),
         findings: [cautions, findings(outcome, setup)].concat(),
         facts,
+        details: Vec::new(),
         to_paste: (gate.verdict == Ruling::Fail).then_some(replay).into_iter().collect(),
     }
 }

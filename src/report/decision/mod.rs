@@ -6,12 +6,17 @@ mod change;
 mod ci;
 mod compare;
 mod gate;
+mod ladder;
 mod paste;
 mod robustness;
+mod settings;
+mod targets;
 mod tune;
 
+pub(crate) use advice::{PATCH, RECOMMENDED};
 pub(crate) use ci::{junit, markdown};
 pub(crate) use compare::{compare_page, compare_text};
 pub(crate) use gate::{gate_page, gate_text};
 pub(crate) use paste::paste;
+pub(crate) use settings::settings_table;
 pub(crate) use tune::{tune_page, tune_text};

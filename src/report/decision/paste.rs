@@ -1,12 +1,10 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
-use crate::decide::summary::Paste;
+use crate::decide::tuning::Paste;
 use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
 use crate::model::time::seconds;
 use crate::model::{Check, Config, GroupSpec, Millis, Strategy, UpdateAction};
-
-const PROBE: &str = "# and its http_options or tcp_options, as they are";
 
 #[derive(Clone, Copy)]
 enum Value {
@@ -47,7 +45,11 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
         }
     }
     if checks_change {
-        add_checks(&mut paste, group);
+        let probe = match changes.iter().any(|(key, _)| key == "health_check") {
+            true => "# and http_options or tcp_options, with the port of your application",
+            false => "# and its http_options or tcp_options, as they are",
+        };
+        add_checks(&mut paste, group, probe);
     }
     Paste { terraform: paste.terraform + &rest, yaml: paste.yaml + &rest }
 }
@@ -74,7 +76,7 @@ fn add_size(paste: &mut Paste, size: u32) {
     paste.yaml += &format!("scale_policy:\n  fixed_scale:\n    size: {size}\n");
 }
 
-fn add_checks(paste: &mut Paste, group: &GroupSpec) {
+fn add_checks(paste: &mut Paste, group: &GroupSpec, probe: &str) {
     paste.yaml += "health_checks_spec:\n  health_check_specs:\n";
     for &Check { interval, timeout, unhealthy_threshold, healthy_threshold } in &group.health_checks
     {
@@ -85,8 +87,8 @@ fn add_checks(paste: &mut Paste, group: &GroupSpec) {
             ("healthy_threshold", Value::Count(healthy_threshold)),
         ];
         paste.terraform +=
-            &format!("health_check {{\n{}  {PROBE}\n}}\n", attributes(&fields, "  "));
-        paste.yaml += &format!("    - {}      {PROBE}\n", entries(&fields, "      ").trim_start());
+            &format!("health_check {{\n{}  {probe}\n}}\n", attributes(&fields, "  "));
+        paste.yaml += &format!("    - {}      {probe}\n", entries(&fields, "      ").trim_start());
     }
     if let Some(deadline) = group.max_checking_health_duration {
         let field = [("max_checking_health_duration", Value::Time(deadline))];

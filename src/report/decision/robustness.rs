@@ -2,7 +2,7 @@
 
 use super::account::listed;
 use super::advice::label;
-use crate::decide::summary::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
+use crate::decide::tuning::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
 use crate::report::charts::{self, Chart};
 use crate::report::words::{duration, number};
 

@@ -1,9 +1,12 @@
 //! The advice of `mendsim tune`, with its finalists in a table and a chart.
 
+use serde_json::Value;
+
 use super::advice::{account, label, shown};
 use super::change::{bill, extra_bill, signed_duration, signed_number};
-use super::robustness;
-use crate::decide::summary::{Elimination, Finalist, Standing, Tuning};
+use super::{robustness, targets};
+use crate::decide::summary::{Elimination, Standing};
+use crate::decide::tuning::{Finalist, Tuning};
 use crate::input::printable;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Candidate, Chart};
@@ -12,15 +15,21 @@ use crate::report::results::layout::{self, Column, paragraph};
 use crate::report::words::{count, counted, duration, percent};
 
 pub(crate) fn tune_text(tuning: &Tuning) -> String {
-    account(tuning).text(text_table(tuning) + "\n" + &paragraph(&method(tuning)))
+    let finalists = text_table(tuning) + "\n" + &paragraph(&method(tuning));
+    let mut account = account(tuning);
+    account.to_paste.extend(targets::text(tuning));
+    account.text(finalists)
 }
 
 pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
     let best = tuning.best();
     let subject = format!("{}, with {}", tuning.about.name, label(tuning, best));
     Page {
-        charts: [trade_off(tuning)].into_iter().chain(robustness::chart(tuning)).collect(),
-        tables: vec![page_table(tuning)],
+        charts: [targets::chart(tuning), Some(trade_off(tuning)), robustness::chart(tuning)]
+            .into_iter()
+            .flatten()
+            .collect(),
+        tables: targets::table(tuning).into_iter().chain([page_table(tuning)]).collect(),
         worst_run: worst.map(|recording| WorstRun::new(&subject, &best.setup, recording)),
         ..account(tuning).page("tune")
     }
@@ -49,11 +58,26 @@ fn method(tuning: &Tuning) -> String {
     method
 }
 
-/// The two limits that every group has, and the keys in which the finalists differ.
+/// The two limits that every group has, and the keys in which the finalists differ. The ladder has
+/// those that only the current setting differs in, but for its size.
 fn telling_keys(tuning: &Tuning) -> impl Iterator<Item = &String> {
-    let differs = |key, value| tuning.finalists.iter().any(|it| it.setting.get(key) != Some(value));
+    let differs = |key: &String, value| {
+        let counts =
+            |it: &&Finalist| !it.current || key.ends_with("size") || tuning.ladder.len() < 2;
+        key != "events"
+            && tuning.finalists.iter().filter(counts).any(|it| it.setting.get(key) != Some(value))
+    };
     let keys = tuning.recommended.iter().enumerate();
-    keys.filter(move |(index, (key, value))| *index < 2 || differs(*key, *value)).map(|it| it.1.0)
+    keys.filter(move |(index, (key, value))| *index < 2 || differs(key, *value)).map(|it| it.1.0)
+}
+
+/// A list or a map would make the table too wide.
+fn brief(value: &Value) -> String {
+    match value {
+        Value::Array(items) => items.len().to_string(),
+        Value::Object(_) => "set".to_owned(),
+        other => shown(other),
+    }
 }
 
 fn place(tuning: &Tuning, finalist: &Finalist) -> String {
@@ -61,6 +85,7 @@ fn place(tuning: &Tuning, finalist: &Finalist) -> String {
         Elimination::Tied if finalist.setting == tuning.recommended => "recommended",
         Elimination::Tied => "tied",
         Elimination::Harmful => "unsafe",
+        Elimination::SlowRollout => "slow rollouts",
         Elimination::NotBelowLimit if finalist.standing == Standing::Unclear => "near the limit",
         Elimination::NotBelowLimit => "over the limit",
         Elimination::MoreMisses => "more misses",
@@ -72,7 +97,7 @@ fn place(tuning: &Tuning, finalist: &Finalist) -> String {
     format!("{place}{}", if finalist.current { " (current)" } else { "" })
 }
 
-fn bill_unit(tuning: &Tuning) -> &'static str {
+pub(super) fn bill_unit(tuning: &Tuning) -> &'static str {
     if tuning.best().outcome.metrics.cost.is_some() { "Cost" } else { "VM-hours" }
 }
 
@@ -84,7 +109,7 @@ fn text_table(tuning: &Tuning) -> String {
     let mut columns = vec![column("Finalist", &|it| place(tuning, it))];
     for key in telling_keys(tuning) {
         let heading = printable(key).replace('.', ".\n").replace('_', "_\n");
-        columns.push(column(&heading, &|it| shown(&it.setting[key])));
+        columns.push(column(&heading, &|it| brief(&it.setting[key])));
     }
     columns.extend([
         column("Misses\nthe SLO", &|it| percent(it.outcome.missed_slo.share)),
@@ -96,8 +121,14 @@ fn text_table(tuning: &Tuning) -> String {
             signed_number(extra_bill(&it.against_current).mean)
         }),
     ]);
+    if tuning.best().outcome.metrics.rollout_s.is_some() {
+        let rollout = |it: &Finalist| it.outcome.metrics.rollout_s.map(|it| duration(it.mean));
+        columns.push(column("Roll-\nout", &|it| rollout(it).unwrap_or("-".to_owned())));
+    }
     if tuning.sensitivity.is_some() {
-        columns.push(column("Worst\nregret", &|it| duration(it.worst_regret_s.unwrap_or(0.0))));
+        columns.push(column("Worst\nregret", &|it| {
+            it.worst_regret_s.map_or("-".to_owned(), duration)
+        }));
     }
     layout::table(&columns)
 }
@@ -118,7 +149,9 @@ fn page_table(tuning: &Tuning) -> Table {
             Cell::estimate(against_current.downtime_s, signed_duration),
             Cell::estimate(extra_bill(against_current), signed_number),
         ]);
-        cells.extend(finalist.worst_regret_s.map(|regret| Cell::number(regret, &duration(regret))));
+        let regret =
+            finalist.worst_regret_s.map_or(Cell::text("-"), |it| Cell::number(it, &duration(it)));
+        cells.extend(tuning.sensitivity.as_ref().map(|_| regret));
         Row { cells, marked: index == 0 }
     };
     Table {
@@ -136,7 +169,7 @@ fn page_table(tuning: &Tuning) -> Table {
 fn trade_off(tuning: &Tuning) -> Chart {
     let candidate = |(index, finalist): (usize, &Finalist)| {
         let keys =
-            telling_keys(tuning).map(|key| format!("{key}={}", shown(&finalist.setting[key])));
+            telling_keys(tuning).map(|key| format!("{key}={}", brief(&finalist.setting[key])));
         Candidate {
             label: keys.collect::<Vec<_>>().join(" "),
             cost: bill(&finalist.outcome).mean,

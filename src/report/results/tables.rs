@@ -63,7 +63,7 @@ fn cells(values: &[String]) -> Vec<String> {
 const IN_MEMORY: &str = "rows of one length can be written to memory";
 
 /// Nested lists and structs are spread over the cells of their row.
-fn lines(rows: impl IntoIterator<Item = impl Serialize>) -> Vec<u8> {
+pub(crate) fn lines(rows: impl IntoIterator<Item = impl Serialize>) -> Vec<u8> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
     rows.into_iter().for_each(|row| writer.serialize(row).expect(IN_MEMORY));
     writer.into_inner().expect(IN_MEMORY)

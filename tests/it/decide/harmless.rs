@@ -55,7 +55,7 @@ fn a_key_that_replaces_the_group_is_marked_wherever_it_is_advised() {
         format!("compare force-new --with {key}=5m --runs 30 --no-charts"),
         format!("sweep force-new --vary {key}=5m,10m --runs 30 --no-charts"),
         format!(
-            "tune force-new --set {key}=5s --vary {key}=10m --set duration=8d --runs 30 --no-sensitivity --no-charts"
+            "tune force-new --set {key}=5s --vary {key}=10m --limits-only --set duration=8d --runs 30 --no-sensitivity --no-charts"
         ),
     ] {
         assert_says(&flowed(&sandbox.run(&command).stdout), &["destroying the whole group"]);
@@ -130,7 +130,10 @@ fn a_strict_limit_gets_the_runs_to_place_a_setting() {
     let best = &json_of(&sandbox, command)["finalists"][0];
     assert_eq!((&best["size"], &best["slo"]["min_serving"]), (&json!(5), &json!(2)));
 
-    let majority = json_of(&sandbox, &format!("{command} --set slo.min_serving=majority"));
+    let majority = json_of(
+        &sandbox,
+        &format!("{command} --set slo.min_serving=majority --limits-only --runs 100"),
+    );
     for finalist in majority["finalists"].as_array().unwrap() {
         assert_eq!(finalist["slo"]["min_serving"], finalist["size"].as_u64().unwrap() / 2 + 1);
     }

@@ -3,6 +3,7 @@
 mod check;
 mod compare;
 mod harmless;
+mod redesign;
 mod suggestions;
 mod tune;
 #[cfg(unix)]

@@ -80,7 +80,8 @@ fn other_keys_are_searched_on_request_for_the_cheapest_that_will_do() {
           group: {size: 15, zones: [a, b, c], max_unavailable: 1, price_per_hour: 2},
           events: [{kind: zone_outage, at: 10m, zone: a, lasts: 1h}]}",
     );
-    let json = json_of(&sandbox, "tune s.yaml --vary group.size=9..14 --no-sensitivity");
+    let json =
+        json_of(&sandbox, "tune s.yaml --vary group.size=9..14 --limits-only --no-sensitivity");
     let mut expected = limits([1, 0, 0, 0]);
     expected["size"] = json!(12);
     assert_eq!(json["recommended"], expected);
@@ -90,7 +91,7 @@ fn other_keys_are_searched_on_request_for_the_cheapest_that_will_do() {
 #[test]
 fn when_nothing_will_do_it_says_so_and_names_the_nearest() {
     let sandbox = sandbox_with(&MASS_HANG.replace("91%", "99.9%"));
-    let text = sandbox.output("tune s.yaml --runs 30 --no-sensitivity --no-charts");
+    let text = sandbox.output("tune s.yaml --runs 30 --limits-only --no-sensitivity --no-charts");
     assert_says(
         &flowed(&text),
         &["No setting tried keeps", "Change max_unavailable from 1 to 10, which comes nearest"],
@@ -104,7 +105,7 @@ fn limits_that_make_no_difference_have_no_winner() {
         "{runs: 100, group: {size: 4, max_unavailable: 2, healing: restart-first},
           events: [{kind: crash, mtbf: 20d}], slo: {min_serving: 2}}",
     );
-    let json = json_of(&sandbox, "tune s.yaml --no-sensitivity");
+    let json = json_of(&sandbox, "tune s.yaml --limits-only --no-sensitivity");
     assert_eq!((&json["verdict"], &json["recommended"]), (&json!("keep"), &limits([2, 0, 0, 0])));
     let finalists = json["finalists"].as_array().unwrap();
     assert!(finalists.len() == 6 && finalists.iter().all(|it| it["place"] == "tied"));
@@ -123,7 +124,9 @@ fn luck_among_equal_candidates_is_seldom_taken_for_a_winner() {
     // The chance of a miss is 28%: far above the first limit, and just below the second.
     for limit in ["5%", "33%"] {
         let names_one = |seed: &u32| {
-            let flags = format!("{only_zones} --max-miss {limit} --seed {seed}0 --no-sensitivity");
+            let flags = format!(
+                "{only_zones} --limits-only --max-miss {limit} --seed {seed}0 --no-sensitivity"
+            );
             json_of(&sandbox, &format!("tune s.yaml {flags}"))["verdict"] != "keep"
         };
         let winners = (1..=40).filter(names_one).count();

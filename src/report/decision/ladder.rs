@@ -1,0 +1,73 @@
+//! The steps of a recommendation, each with what it gains and costs.
+
+use serde_json::{Map, Value};
+
+use super::account::listed;
+use super::change::{extra_bill, rises, rollouts, signed_number};
+use crate::decide::NEGLIGIBLE_COST;
+use crate::decide::tuning::{Rung, Tuning};
+use crate::metrics::Metrics;
+use crate::report::lint;
+use crate::report::words::{duration, percent};
+use crate::scenario::KeyChange;
+use crate::stats::Proportion;
+
+pub(super) const UNKNOWN_PRICE: &str = "the higher price of ordinary VMs, which is not known here";
+
+/// Two lines for each step.
+pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
+    let current = &tuning.current().outcome;
+    let reached = tuning.ladder.iter().map(|rung| (rung.missed_slo, &rung.metrics));
+    let before = [(current.missed_slo, &current.metrics)].into_iter().chain(reached);
+    let step =
+        |(number, (rung, before))| [format!("{number}. {}.", action(rung)), effect(rung, before)];
+    (1..).zip(tuning.ladder.iter().zip(before)).flat_map(step).collect()
+}
+
+/// `Change size from 3 to 4`.
+pub(super) fn action(rung: &Rung) -> String {
+    let mut verb = "";
+    let clause = |KeyChange { key, before, after }: &KeyChange| {
+        let after = after.as_deref().unwrap_or("unset");
+        let (own, rest) = match (key.as_str(), before) {
+            ("events", _) => ("change", "the scenario's events to match".to_owned()),
+            ("health_check", None) => ("add", format!("a health_check {after}")),
+            (_, None) => ("set", format!("{key} to {after}")),
+            (_, Some(before)) => ("change", format!("{key} from {before} to {after}")),
+        };
+        if std::mem::replace(&mut verb, own) == own { rest } else { format!("{own} {rest}") }
+    };
+    let mut text = listed(&Vec::from_iter(rung.changes.iter().map(clause)));
+    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    text
+}
+
+fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics)) -> String {
+    let (after, difference) = (&rung.metrics, &rung.against_previous);
+    let from_to = |name: &str, [from, to]: [String; 2]| match from == to {
+        true => format!("{name} stay at {to}"),
+        false => format!("{name} from {from} to {to}"),
+    };
+    let mut parts = vec![from_to("Misses", [misses, rung.missed_slo].map(|it| percent(it.share)))];
+    let downtimes = [before, after].map(|it| duration(it.downtime_s.mean));
+    if downtimes[0] != downtimes[1] {
+        parts.push(from_to("downtime per run", downtimes));
+    }
+    let (extra, whole) = (extra_bill(difference), before.cost.unwrap_or(before.vm_hours).mean);
+    let unit = if difference.cost.is_some() { "in cost" } else { "VM-hours" };
+    parts.push(if rung.changes.iter().any(|change| change.key == "preemptible") {
+        format!("it costs {UNKNOWN_PRICE}")
+    } else if rises(extra).is_some() && extra.mean.abs() > NEGLIGIBLE_COST * whole && whole > 0.0 {
+        format!("{} {unit} ({})", signed_number(extra.mean), percent(extra.mean.abs() / whole))
+    } else {
+        "no extra cost".to_owned()
+    });
+    parts.extend(rollouts(before, after).map(|(_, text)| text));
+    parts.extend(rung.fixes.iter().map(|rule| format!("fixes lint's {}", lint::name(*rule))));
+    parts.join("; ") + "."
+}
+
+/// Whether the two settings have different kinds of VM.
+pub(super) fn changes_price(a: &Map<String, Value>, b: &Map<String, Value>) -> bool {
+    a.get("preemptible") != b.get("preemptible")
+}

@@ -1,0 +1,96 @@
+//! The price of each nine: the cheapest design for each target, as a table and a chart.
+
+use super::advice::shown;
+use super::change::{bill, extra_bill, signed_number};
+use super::ladder::changes_price;
+use super::tune::bill_unit;
+use crate::decide::summary::Standing;
+use crate::decide::tuning::{TargetDesign, Tuning};
+use crate::report::charts::{self, Chart};
+use crate::report::html::{Cell, Row, Table};
+use crate::report::results::layout::{self, Column, labelled};
+use crate::report::words::{counted, duration, number, percent};
+
+const TITLE: &str = "The price of each target";
+
+/// With its title first.
+pub(super) fn text(tuning: &Tuning) -> Option<(String, String)> {
+    tuning.targets.first()?;
+    let column = |heading: &str, cell: &dyn Fn(&TargetDesign) -> String| Column {
+        heading: heading.to_owned(),
+        cells: tuning.targets.iter().map(cell).collect(),
+    };
+    let table = layout::table(&[
+        column("Target", &|it| percent(it.target)),
+        column("Allows", &|it| duration(it.design.setup.allowed_downtime_s())),
+        column("Kept", &|it| kept(it).to_owned()),
+        column("Misses", &|it| percent(it.design.outcome.missed_slo.share)),
+        column("VMs", &|it| it.design.setup.size.to_string()),
+        column(bill_unit(tuning), &|it| number(bill(&it.design.outcome).mean)),
+        column("vs now", &extra),
+    ]);
+    let changes = tuning.targets.iter().map(|it| labelled(&percent(it.target), &changes(it)));
+    Some((TITLE.to_owned(), format!("{table}\n{}", changes.collect::<String>())))
+}
+
+pub(super) fn table(tuning: &Tuning) -> Option<Table> {
+    let row = |it: &TargetDesign| {
+        let (setup, outcome) = (&it.design.setup, &it.design.outcome);
+        let allows = format!("allows {}", duration(setup.allowed_downtime_s()));
+        let cells = vec![
+            Cell::number(it.target, &percent(it.target)).over(&allows),
+            Cell::text(kept(it)),
+            Cell::proportion(outcome.missed_slo),
+            Cell::number(setup.size.into(), &setup.size.to_string()),
+            Cell::number(bill(outcome).mean, &number(bill(outcome).mean)).over(&extra(it)),
+            Cell::text(&changes(it)),
+        ];
+        Row { cells, marked: it.target == tuning.best().setup.slo.target }
+    };
+    let columns = ["Target", "Kept", "Misses the SLO", "VMs", bill_unit(tuning), "Changes"];
+    (!tuning.targets.is_empty()).then(|| Table {
+        title: TITLE.to_owned(),
+        columns: columns.map(str::to_owned).into(),
+        rows: tuning.targets.iter().map(row).collect(),
+        note: "Where a target is not kept, the row shows the design that came nearest.".to_owned(),
+    })
+}
+
+pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
+    let price = |it: &TargetDesign| charts::Price {
+        label: percent(it.target),
+        cost: bill(&it.design.outcome),
+        design: counted(it.design.setup.size.into(), "VM")
+            + if is_ordinary(it) { ", ordinary" } else { "" },
+        is_kept: it.design.standing == Standing::Below,
+    };
+    let prices: Vec<_> = tuning.targets.iter().map(price).collect();
+    let (now, subtitle) = (bill(&tuning.current().outcome), &tuning.about.name);
+    let is_money = tuning.current().outcome.metrics.cost.is_some();
+    (!prices.is_empty()).then(|| charts::prices(TITLE, subtitle, &prices, now.mean, is_money))
+}
+
+fn kept(target: &TargetDesign) -> &'static str {
+    match target.design.standing {
+        Standing::Below => "yes",
+        Standing::Unclear => "perhaps",
+        Standing::Above => "no",
+    }
+}
+
+fn is_ordinary(target: &TargetDesign) -> bool {
+    changes_price(&target.design.setting, &Default::default())
+}
+
+fn extra(target: &TargetDesign) -> String {
+    match is_ordinary(target) {
+        true => "unknown".to_owned(),
+        false => signed_number(extra_bill(&target.design.against_current).mean),
+    }
+}
+
+fn changes(target: &TargetDesign) -> String {
+    let keys = target.design.setting.iter().filter(|(key, _)| *key != "events");
+    let changes: Vec<_> = keys.map(|(key, value)| format!("{key}={}", shown(value))).collect();
+    if changes.is_empty() { "no change".to_owned() } else { changes.join(", ") }
+}

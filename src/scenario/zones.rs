@@ -1,0 +1,58 @@
+//! The events of a group that gets more zones, or ordinary VMs.
+
+use super::error::Origin;
+use super::tree::{Node, Value};
+use super::{Scenario, flow_scalar};
+
+impl Scenario {
+    /// The value of `events` under which the added zones fail as the first zone with events of its
+    /// own does, and ordinary VMs are not preempted. None if the events follow by themselves.
+    pub(crate) fn events_after(&self, added: &[String], is_ordinary: bool) -> Option<String> {
+        let are_default =
+            self.input.imported && !self.overrides.iter().any(|it| it.key.starts_with("events"));
+        if are_default || added.is_empty() && !is_ordinary {
+            return None;
+        }
+        let tree = self.input.tree(&self.overrides).ok()?;
+        let Value::List(written) = &tree.find("events")?.value else { return None };
+        let word = |event: &Node, key: &str| {
+            Some(event.find(key)?.to_string().to_lowercase().replace(['-', ' '], "_"))
+        };
+        let is = |event: &Node, kind: &str| word(event, "kind").is_some_and(|it| it == kind);
+
+        let mut events: Vec<Node> =
+            written.iter().filter(|event| event.is_map()).cloned().collect();
+        events.retain(|event| !is_ordinary || !is(event, "preempt") && !is(event, "no_capacity"));
+        // A group in one zone need not name it.
+        for event in
+            events.iter_mut().filter(|it| is(it, "zone_outage") && it.find("zone").is_none())
+        {
+            *event = in_zone(event, &self.config().group.zones[0]);
+        }
+        // A scripted event is the question that the scenario asks, not a habit of its zone.
+        let is_random = |event: &&Node| {
+            ["mean_interval", "mtbf", "hazard"].iter().any(|it| event.find(it).is_some())
+        };
+        let own_zone = |event: &Node| word(event, "zone").filter(|zone| zone != "each");
+        let model = events.iter().filter(is_random).find_map(own_zone);
+        let habits =
+            events.iter().filter(is_random).filter(|it| model.is_some() && own_zone(it) == model);
+        let copies: Vec<_> =
+            habits.flat_map(|it| added.iter().map(|zone| in_zone(it, zone))).collect();
+        events.extend(copies);
+
+        let list =
+            |items: Vec<Node>| Node { value: Value::List(items), ..Node::default() }.to_string();
+        Some(list(events)).filter(|events| *events != list(written.clone()))
+    }
+}
+
+fn in_zone(event: &Node, zone: &str) -> Node {
+    let mut event = event.clone();
+    event.slot("zone", &Origin::Unknown).value = Value::Text(zone.to_owned());
+    event
+}
+
+pub(crate) fn flow_list(items: &[String]) -> String {
+    format!("[{}]", Vec::from_iter(items.iter().map(|item| flow_scalar(item))).join(", "))
+}
