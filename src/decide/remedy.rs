@@ -200,6 +200,7 @@ fn checks(config: &Config) -> [Check; 3] {
             timeout,
             unhealthy_threshold: 3,
             healthy_threshold: 2,
+            ..Check::default()
         };
         while balancer.is_some_and(|theirs| lint::patience(&check) <= lint::patience(&theirs)) {
             match check {

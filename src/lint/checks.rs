@@ -88,7 +88,5 @@ pub(super) fn migration_restarts(group: &GroupSpec) -> Option<Finding> {
 /// From the start of the first unanswered probe to the unhealthy verdict.
 pub(crate) fn patience(check: &Check) -> Millis {
     let further_probes = Millis::from(check.unhealthy_threshold - 1);
-    // Probes never overlap, so one that times out may skip some ticks.
-    let period = check.timeout.next_multiple_of(check.interval);
-    further_probes.saturating_mul(period).saturating_add(check.timeout)
+    further_probes.saturating_mul(check.period(check.timeout)).saturating_add(check.timeout)
 }

@@ -58,6 +58,9 @@ impl GroupSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Check {
     pub interval: Millis,
+    /// The interval runs from the end of the last probe. It follows from the kind of balancer.
+    #[serde(skip)]
+    pub counts_from_end: bool,
     pub timeout: Millis,
     pub unhealthy_threshold: u32,
     pub healthy_threshold: u32,
@@ -65,7 +68,25 @@ pub(crate) struct Check {
 
 impl Default for Check {
     fn default() -> Self {
-        Self { interval: 2_000, timeout: 1_000, unhealthy_threshold: 2, healthy_threshold: 2 }
+        Self {
+            interval: 2_000,
+            counts_from_end: false,
+            timeout: 1_000,
+            unhealthy_threshold: 2,
+            healthy_threshold: 2,
+        }
+    }
+}
+
+impl Check {
+    /// From a probe that takes `delay` to the next. A fixed tick that falls during it is skipped.
+    #[inline]
+    pub fn period(&self, delay: Millis) -> Millis {
+        match self.counts_from_end {
+            true => delay + self.interval,
+            false if delay <= self.interval => self.interval,
+            false => delay.next_multiple_of(self.interval),
+        }
     }
 }
 
@@ -116,9 +137,12 @@ impl BalancerKind {
     pub fn default_check(self) -> Check {
         match self {
             Self::Network => Check::default(),
-            Self::Application => {
-                Check { unhealthy_threshold: 1, healthy_threshold: 1, ..Check::default() }
-            }
+            Self::Application => Check {
+                counts_from_end: true,
+                unhealthy_threshold: 1,
+                healthy_threshold: 1,
+                ..Check::default()
+            },
         }
     }
 }

@@ -113,7 +113,8 @@ impl fmt::Display for Node {
                 write!(f, "[{}]", items.iter().map(Node::to_string).collect::<Vec<_>>().join(", "))
             }
             Value::Map(entries) => {
-                let pair = |entry: &MapEntry| format!("{}: {}", flow_scalar(&entry.key), entry.node);
+                let pair =
+                    |entry: &MapEntry| format!("{}: {}", flow_scalar(&entry.key), entry.node);
                 write!(f, "{{{}}}", entries.iter().map(pair).collect::<Vec<_>>().join(", "))
             }
         }

@@ -57,6 +57,9 @@ impl Prober for EveryProbe {
 
     fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passed)) = self.unanswered.take_if(|(time, _)| *time == now) {
+            if check.counts_from_end {
+                self.next_tick = now + check.interval;
+            }
             (self.passes, self.failures) =
                 if passed { (self.passes + 1, 0) } else { (0, self.failures + 1) };
             let decided = self.passes >= check.healthy_threshold
@@ -174,12 +177,12 @@ proptest! {
     /// Times of a few milliseconds make ticks, results and changes coincide all the time.
     #[test]
     fn the_verdicts_are_the_same(
-        (interval, timeout) in (1..5_u64, 1..7_u64),
+        (interval, counts_from_end, timeout) in (1..5_u64, any::<bool>(), 1..7_u64),
         (unhealthy_threshold, healthy_threshold) in (1..4_u32, 1..4_u32),
         first: Option<bool>,
         changes in prop::collection::vec((0..25_u64, any_app()), 1..12),
     ) {
-        let check = Check { interval, timeout, unhealthy_threshold, healthy_threshold };
+        let check = Check { interval, counts_from_end, timeout, unhealthy_threshold, healthy_threshold };
         prop_assert_eq!(verdicts::<Forecast>(&check, first, &changes), verdicts::<EveryProbe>(&check, first, &changes));
     }
 }

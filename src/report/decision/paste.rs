@@ -78,7 +78,8 @@ fn add_size(paste: &mut Paste, size: u32) {
 
 fn add_checks(paste: &mut Paste, group: &GroupSpec, probe: &str) {
     paste.yaml += "health_checks_spec:\n  health_check_specs:\n";
-    for &Check { interval, timeout, unhealthy_threshold, healthy_threshold } in &group.health_checks
+    for &Check { interval, timeout, unhealthy_threshold, healthy_threshold, .. } in
+        &group.health_checks
     {
         let fields = [
             ("interval", Value::Time(interval)),

@@ -158,6 +158,7 @@ fn check(
         timeout: timeout.unwrap_or(default.timeout),
         unhealthy_threshold: unhealthy.unwrap_or(default.unhealthy_threshold),
         healthy_threshold: healthy.unwrap_or(default.healthy_threshold),
+        ..default
     }
 }
 

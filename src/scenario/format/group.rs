@@ -83,7 +83,8 @@ pub(crate) struct Balancer {
     /// Whether it checks its targets. An application balancer with no check admits every target
     /// at once and ejects none. Default: true.
     pub checks: Optional<bool>,
-    /// The time between probes. Default: 2s.
+    /// The time between probes; an application balancer counts it from the end of the last one.
+    /// Default: 2s.
     pub interval: Optional<Period>,
     /// How long a probe waits for an answer. Default: 1s.
     pub timeout: Optional<Period>,

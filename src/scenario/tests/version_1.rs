@@ -68,6 +68,7 @@ fn the_group_means_what_it_meant() {
         timeout,
         unhealthy_threshold,
         healthy_threshold,
+        ..Check::default()
     };
     let expected = GroupSpec {
         size: 6,
@@ -90,7 +91,7 @@ fn the_group_means_what_it_meant() {
         max_checking_health_duration: Some(10 * MINUTE),
         balancer: Some(Balancer {
             kind: BalancerKind::Application,
-            check: check(1_500, 500, 1, 3),
+            check: Check { counts_from_end: true, ..check(1_500, 500, 1, 3) },
             max_opening_traffic_duration: Some(5 * MINUTE),
             ignore_health_checks: true,
             panic_threshold: 0.4,

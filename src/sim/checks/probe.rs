@@ -33,7 +33,7 @@ pub(in crate::sim) trait Prober: Clone + Default {
 struct ProbePattern {
     passes: bool,
     delay: Millis,
-    /// From one probe to the next: a tick that falls during an unanswered probe is skipped.
+    /// From one probe to the next.
     period: Millis,
 }
 
@@ -41,8 +41,7 @@ impl ProbePattern {
     #[inline]
     fn new(check: &Check, answer: Answer) -> Self {
         let (passes, delay) = answer.probe(check);
-        let ticks = if delay <= check.interval { 1 } else { delay.div_ceil(check.interval) };
-        Self { passes, delay, period: ticks * check.interval }
+        Self { passes, delay, period: check.period(delay) }
     }
 }
 

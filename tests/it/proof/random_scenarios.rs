@@ -43,6 +43,7 @@ const SETTINGS: &[Choice] = &[
             "{ignore_health_checks: true}",
             "{max_opening_traffic_duration: 4m}",
             "{kind: application, panic_threshold: 50}",
+            "{kind: application, interval: 3s, timeout: 5s, unhealthy_threshold: 2}",
             "{kind: network, panic_threshold: 50}",
             "{kind: application, checks: false}",
         ],

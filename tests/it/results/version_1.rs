@@ -87,8 +87,12 @@ fn every_command_of_version_1_opens_is_redrawn_and_keeps_its_fields() {
 fn scenarios_of_version_1_give_the_rows_that_they_gave_then() {
     let sandbox = Sandbox::new();
     copy_fixture(&sandbox, "rows");
-    for name in ["race", "preemptible", "load"] {
-        sandbox.output(&format!("run rows/{name}.yaml --no-charts --out now"));
+    // An application balancer then probed at fixed ticks, which has been corrected. In one zone,
+    // that is all that tells it from a network balancer.
+    for (name, flags) in
+        [("race", ""), ("preemptible", ""), ("load", "--set balancer.kind=network")]
+    {
+        sandbox.output(&format!("run rows/{name}.yaml {flags} --no-charts --out now"));
         let (now, then) =
             (table(&sandbox, "now/runs.csv"), table(&sandbox, &format!("rows/{name}.csv")));
         assert_eq!(now.len(), then.len());

@@ -92,6 +92,14 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
         ("only a VM in rotation serves", restarts(&[HANG]).without("no")),
         ("max_unavailable holds", restarts(&[HANG]).claiming("group.max_unavailable", 1)),
         ("max_unavailable holds", restarts(&[UPDATE]).claiming("group.max_unavailable", 1)),
+        (
+            "no verdict comes too soon",
+            honest(
+                "max_unavailable: 1, balancer: {timeout: 2s, healthy_threshold: 1}",
+                &["kind: slow, at: 100s, vms: all, latency: 3s, lasts: 4s"],
+            )
+            .claiming("group.balancer.kind", "application"),
+        ),
         ("max_expansion holds", replacements().claiming("group.max_expansion", 1)),
         ("max_creating holds", replacements().claiming("group.max_creating", 1)),
         ("max_creating holds", restarts(&[CRASH]).claiming("group.max_creating", 1)),

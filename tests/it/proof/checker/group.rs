@@ -15,6 +15,8 @@ pub struct Vm<'a> {
     /// The latest verdicts since it was powered on, if there have been any.
     pub healthy: Option<bool>,
     pub healthy_for_balancer: Option<bool>,
+    /// When the balancer last changed its verdict.
+    pub judged_at: Option<Millis>,
     pub serving: bool,
     has_served: bool,
     pub has_run: bool,
@@ -61,6 +63,7 @@ impl<'a> Vm<'a> {
             STOPPED => {
                 self.recovering |= self.has_run && self.is_up();
                 (self.born_at, self.lost_at) = (None, None);
+                self.judged_at = None;
             }
             _ => {}
         }
@@ -129,7 +132,10 @@ impl<'a> Group<'a> {
             ("status", DELETED) => drop(self.vms.remove(&number)),
             ("status", status) => vm.enter(status, row.time),
             ("health", verdict) => vm.healthy = Some(verdict == "healthy"),
-            ("balancer", verdict) => vm.healthy_for_balancer = Some(verdict == "HEALTHY"),
+            ("balancer", verdict) => {
+                vm.healthy_for_balancer = Some(verdict == "HEALTHY");
+                vm.judged_at = Some(row.time);
+            }
             ("serving", "yes") => {
                 vm.serving = true;
                 let is_first = !std::mem::replace(&mut vm.has_served, true);

@@ -11,6 +11,7 @@ pub mod figures;
 mod group;
 mod life_cycle;
 mod limits;
+mod probes;
 mod promptness;
 mod rules;
 
@@ -43,12 +44,13 @@ enum Property {
 
 use Property::{OfRest, OfStep};
 
-const PROPERTIES: [(&str, Property); 28] = [
+const PROPERTIES: [(&str, Property); 29] = [
     ("rows are changes, in order of time", OfStep(life_cycle::rows_are_changes_in_order)),
     ("status changes are legal", OfStep(life_cycle::status_changes_are_legal)),
     ("no stage is cut short", OfStep(life_cycle::no_stage_is_cut_short)),
     ("no stage overruns", OfRest(life_cycle::no_stage_overruns)),
     ("only a VM in rotation serves", OfRest(life_cycle::only_a_vm_in_rotation_serves)),
+    ("no verdict comes too soon", OfStep(probes::no_verdict_comes_too_soon)),
     ("max_unavailable holds", OfStep(limits::max_unavailable)),
     ("max_expansion holds", OfStep(limits::max_expansion)),
     ("max_creating holds", OfStep(limits::max_creating)),

@@ -24,6 +24,7 @@ pub struct Rules {
     /// VMs may be moved between zones to even them out.
     pub evens_out: bool,
     pub has_balancer: bool,
+    pub quickest_verdicts: [Millis; 2],
     /// The balancer may panic, or has no check.
     pub may_ignore_health: bool,
     pub scale: Option<Scale>,
@@ -86,6 +87,7 @@ impl Rules {
             evens_out: zone_count > 1
                 && if scaled { one_clock } else { group("healing") == "restart-first" },
             has_balancer,
+            quickest_verdicts: super::probes::quickest_verdicts(scenario),
             may_ignore_health: may_panic || unchecked,
             scale: scaled.then(|| Scale {
                 least,
