@@ -3,7 +3,7 @@
 use super::tuning::Amount;
 use crate::input;
 use crate::model::time::{LONGEST, seconds};
-use crate::model::{Config, Distribution, Event, EventKind, Millis, Trigger};
+use crate::model::{BadRelease, Config, Distribution, Event, EventKind, Millis, Trigger};
 use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, PLAUSIBLE_HAZARD, Scenario};
 
 /// Factors for the user's own figures, of which no plausible range is known.
@@ -14,7 +14,7 @@ pub(super) struct Guess {
     pub name: String,
     /// The factors that take it to the ends of its range.
     pub range: [f64; 2],
-    /// Absent for a hazard, which has no one figure.
+    /// Absent for what is not one duration, such as a hazard.
     given: Option<Millis>,
     subject: Subject,
 }
@@ -24,6 +24,9 @@ enum Subject {
     Timing,
     Frequency(Event),
     Length(Event),
+    BadChance(Event),
+    Rollback(Event),
+    ParallelStarts,
 }
 
 impl Guess {
@@ -31,12 +34,14 @@ impl Guess {
     pub fn all(scenarios: &[&Scenario], config: &Config) -> Vec<Self> {
         let mut guesses = timings(scenarios, config);
         let mut families: Vec<Event> = Vec::new();
-        for event in config.events.iter().filter(|event| is_random(event)).map(without_zone) {
+        let can_happen = |it: &&Event| config.group.preemptible || !it.kind.needs_preemptible_vms();
+        for event in config.events.iter().filter(can_happen).map(without_zone) {
             if !families.contains(&event) {
                 guesses.extend(of_event(&event));
                 families.push(event);
             }
         }
+        guesses.extend(own_timings(config));
         guesses.retain(|guess| guess.given != Some(0));
         guesses
     }
@@ -50,11 +55,29 @@ impl Guess {
     pub fn apply(&self, factor: f64, given: &[Event], config: &mut Config) {
         let family = match &self.subject {
             Subject::Timing => return stretch_timing(config, &self.name, factor),
-            Subject::Frequency(family) | Subject::Length(family) => family,
+            Subject::ParallelStarts => {
+                let scaled = |count| ((f64::from(count) * factor).round() as u32).max(1);
+                config.timings.parallel_starts = config.timings.parallel_starts.map(scaled);
+                return;
+            }
+            Subject::Frequency(family)
+            | Subject::Length(family)
+            | Subject::BadChance(family)
+            | Subject::Rollback(family) => family,
         };
         let events = config.events.iter_mut().zip(given);
         for (event, _) in events.filter(|(_, given)| without_zone(given) == *family) {
             match (&self.subject, &mut event.trigger) {
+                (Subject::BadChance(_), _) => {
+                    if let Some(bad) = bad_release(&mut event.kind) {
+                        bad.chance = (bad.chance * factor).min(1.0);
+                    }
+                }
+                (Subject::Rollback(_), _) => {
+                    let delay =
+                        bad_release(&mut event.kind).and_then(|it| it.rollback_after.as_mut());
+                    delay.into_iter().for_each(|it| stretch_all(it, factor));
+                }
                 (Subject::Length(_), _) => {
                     length(&mut event.kind).into_iter().for_each(|it| stretch_all(it, factor));
                 }
@@ -64,7 +87,8 @@ impl Guess {
                 (_, Trigger::Hazard(steps)) => {
                     steps.iter_mut().for_each(|it| it.per_hour *= factor)
                 }
-                (_, Trigger::At(_) | Trigger::Every(_)) => {}
+                (_, Trigger::AfterBoot(delay)) => *delay = stretch(*delay, factor),
+                (_, Trigger::At(_) | Trigger::Every(_) | Trigger::Schedule(_)) => {}
             }
         }
     }
@@ -93,6 +117,23 @@ fn timings(scenarios: &[&Scenario], config: &Config) -> Vec<Guess> {
     guesses
 }
 
+/// Those that have no default, and so are the user's own.
+fn own_timings(config: &Config) -> Vec<Guess> {
+    let guess = |key: &str, given, subject| Guess {
+        name: key.to_owned(),
+        range: OWN_TIMING,
+        given,
+        subject,
+    };
+    let drawn = ["timings.first_boot"]
+        .into_iter()
+        .filter_map(|key| Some(guess(key, Some(typical(&timing(config, key)?)), Subject::Timing)));
+    let shared = config.timings.parallel_starts;
+    drawn
+        .chain(shared.map(|_| guess("timings.parallel_starts", None, Subject::ParallelStarts)))
+        .collect()
+}
+
 /// A timing of a config, by its key.
 enum Slot<'a> {
     Drawn(&'a mut Distribution),
@@ -105,6 +146,7 @@ fn slot<'a>(config: &'a mut Config, key: &str) -> Option<Slot<'a>> {
         "timings.create" => Slot::Drawn(&mut timings.create),
         "timings.start" => Slot::Drawn(&mut timings.start),
         "timings.boot" => Slot::Drawn(&mut timings.boot),
+        "timings.first_boot" => Slot::Drawn(timings.first_boot.as_mut()?),
         "timings.drain" => Slot::Drawn(&mut timings.drain),
         "timings.stop" => Slot::Drawn(&mut timings.stop),
         "timings.update" => Slot::Drawn(&mut timings.update),
@@ -143,16 +185,38 @@ fn without_zone(event: &Event) -> Event {
     event
 }
 
-/// A scripted event is the question that the scenario asks, not a guess.
-pub(super) fn is_random(event: &Event) -> bool {
-    !matches!(event.trigger, Trigger::At(_) | Trigger::Every(_))
+fn of_event(event: &Event) -> Vec<Guess> {
+    let mut guesses = of_trigger(event);
+    if let EventKind::Update { bad: Some(bad), .. } = &event.kind {
+        // A release that is sure to be bad is the question, and not a guess.
+        guesses.extend((bad.chance < 1.0).then(|| Guess {
+            name: "bad release chance".to_owned(),
+            range: OWN_PERIOD,
+            given: None,
+            subject: Subject::BadChance(event.clone()),
+        }));
+        guesses.extend(bad.rollback_after.as_ref().map(|delay| Guess {
+            name: "bad release rollback_after".to_owned(),
+            range: OWN_TIMING,
+            given: Some(typical(delay)),
+            subject: Subject::Rollback(event.clone()),
+        }));
+    }
+    guesses
 }
 
-fn of_event(event: &Event) -> impl Iterator<Item = Guess> + use<> {
+fn bad_release(kind: &mut EventKind) -> Option<&mut BadRelease> {
+    if let EventKind::Update { bad, .. } = kind { bad.as_mut() } else { None }
+}
+
+fn of_trigger(event: &Event) -> Vec<Guess> {
     let (key, given) = match event.trigger {
         Trigger::Mtbf(period) => ("mtbf", Some(period)),
         Trigger::MeanInterval(period) => ("mean_interval", Some(period)),
-        _ => ("hazard", None),
+        Trigger::Hazard(_) => ("hazard", None),
+        Trigger::AfterBoot(delay) => ("after_boot", Some(delay)),
+        // A scripted event is the question that the scenario asks, not a guess.
+        Trigger::At(_) | Trigger::Every(_) | Trigger::Schedule(_) => return Vec::new(),
     };
     // The default events have three hangs, so the kind alone would not say which.
     let is_fault = matches!(event.kind, EventKind::Fault(_));
@@ -164,8 +228,9 @@ fn of_event(event: &Event) -> impl Iterator<Item = Guess> + use<> {
         .find(|it| (it.kind, it.trigger, Some(it.period)) == (event.kind.name(), key, given));
     let range = match (default, given) {
         (Some(default), _) => default.plausible.map(|end| end as f64 / default.period as f64),
-        (None, Some(_)) => OWN_PERIOD,
-        (None, None) => PLAUSIBLE_HAZARD,
+        _ if key == "after_boot" => OWN_TIMING,
+        (None, None) if event.kind.needs_preemptible_vms() => PLAUSIBLE_HAZARD,
+        _ => OWN_PERIOD,
     };
     let frequency = Guess { name, range, given, subject: Subject::Frequency(event.clone()) };
     let length = length(&mut event.kind.clone()).map(|lasts| Guess {
@@ -174,7 +239,7 @@ fn of_event(event: &Event) -> impl Iterator<Item = Guess> + use<> {
         given: Some(typical(lasts)),
         subject: Subject::Length(event.clone()),
     });
-    [frequency].into_iter().chain(length)
+    [frequency].into_iter().chain(length).collect()
 }
 
 fn length(kind: &mut EventKind) -> Option<&mut Distribution> {

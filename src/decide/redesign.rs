@@ -38,7 +38,7 @@ pub(super) fn designs(space: &Space, tester: Tester) -> Result<Vec<Vec<Remedy>>,
     let may_be_ordinary =
         group.preemptible && !group.stateful && is_ours(space, &Remedy::OrdinaryVms);
 
-    let mut failed = Vec::new();
+    let (mut designs, mut failed) = (Vec::new(), Vec::new());
     for kind in [None].into_iter().chain(may_be_ordinary.then_some(Some(Remedy::OrdinaryVms))) {
         let base: Vec<_> = designer.required.iter().cloned().chain(kind).collect();
         designer.find_smallest(&base)?;
@@ -46,13 +46,18 @@ pub(super) fn designs(space: &Space, tester: Tester) -> Result<Vec<Vec<Remedy>>,
         found.sort_by_key(|candidate| candidate.setting.config.group.size);
         if let Some(sure) = found.iter().position(|candidate| designer.does(candidate)) {
             let near = found[..sure].iter().find(|candidate| designer.may_do(candidate));
-            return near
-                .into_iter()
-                .chain([&found[sure]])
-                .map(|it| designer.pruned(it.clone()))
-                .collect();
+            for candidate in near.into_iter().chain([&found[sure]]) {
+                designs.push(designer.pruned(candidate.clone())?);
+            }
+            // A few ordinary VMs may cost less than many preemptible ones, but only prices can tell.
+            if !group.has_both_prices() {
+                break;
+            }
         }
         failed.extend(found);
+    }
+    if !designs.is_empty() {
+        return Ok(designs);
     }
     if failed.is_empty() {
         return Ok(vec![Vec::new()]);

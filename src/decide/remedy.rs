@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::harm::serious;
 use crate::lint::{self, Rule};
 use crate::model::time::{MINUTE, SECOND, exact};
-use crate::model::{Check, Config, GroupSpec, HealingAction, Millis, ScaleScope};
+use crate::model::{Balancer, Check, Config, GroupSpec, HealingAction, Millis, ScaleScope, Sees};
 use crate::scenario::{Scenario, flow_list};
 
 /// The zones that may be added, until the group has as many.
@@ -18,8 +18,10 @@ pub(super) type Assignment = (String, String);
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Remedy {
     HealByRestart,
-    /// A group that had no check also gets a deadline.
+    /// It sees the application. A group whose boots no check waited for also gets a deadline.
     Check(Check),
+    /// The balancer's check sees the application.
+    SightedBalancer,
     Deadline(Millis),
     OpeningDeadline(Millis),
     StartupDuration(Millis),
@@ -84,7 +86,12 @@ pub(super) fn free(scenario: &Scenario, size: u32) -> Vec<Remedy> {
         let higher = higher.map(|size| size.min(GroupSpec::LARGEST_IN_SERVICE));
         remedies.extend(higher.into_iter().filter(|it| *it > scale.max_size).map(Remedy::MaxSize));
     }
-    remedies.extend(checks(config).map(Remedy::Check));
+    // The least change comes first: the same check, of the application.
+    let sighted = group.health_checks.first().filter(|_| group.is_blind());
+    let sighted = sighted.map(|check| Check { sees: Sees::Application, ..*check });
+    remedies.extend(sighted.into_iter().chain(checks(config)).map(Remedy::Check));
+    let is_blind = |balancer: Balancer| balancer.checks && balancer.check.sees != Sees::Application;
+    remedies.extend(group.balancer.is_some_and(is_blind).then_some(Remedy::SightedBalancer));
     let deadline = ample_deadline(scenario);
     if !group.health_checks.is_empty() && group.max_checking_health_duration != Some(deadline) {
         remedies.push(Remedy::Deadline(deadline));
@@ -117,6 +124,7 @@ pub(super) fn assignments(scenario: &Scenario, design: &[Remedy]) -> Vec<Assignm
             Remedy::Check(check) => {
                 of_check(scenario, *check).into_iter().for_each(|(key, value)| set(&key, value));
             }
+            Remedy::SightedBalancer => set("balancer.sees", Sees::Application.name().to_owned()),
             Remedy::Deadline(time) => set("max_checking_health_duration", written(*time)),
             Remedy::OpeningDeadline(time) => {
                 set("balancer.max_opening_traffic_duration", written(*time));
@@ -136,7 +144,7 @@ pub(super) fn assignments(scenario: &Scenario, design: &[Remedy]) -> Vec<Assignm
     for (key, count) in of_size(scenario.config(), [size, max_size], zones.len() as u32) {
         set(key, count.to_string());
     }
-    if let Some(events) = scenario.events_after(&added, design.contains(&Remedy::OrdinaryVms)) {
+    if let Some(events) = scenario.events_after(&added) {
         set("events", events);
     }
     keys.extend(varied);
@@ -173,15 +181,21 @@ fn of_check(scenario: &Scenario, check: Check) -> Vec<Assignment> {
         ]
     };
     let group = &scenario.config().group;
-    if !group.health_checks.is_empty() {
+    let mut keys = if group.health_checks.is_empty() {
+        let pairs = fields(&check).map(|(name, value)| format!("{name}: {value}"));
+        vec![("health_check".to_owned(), format!("{{{}}}", pairs.join(", ")))]
+    } else {
         let differs = |field: &_| group.health_checks.iter().any(|it| !fields(it).contains(field));
         let changed = fields(&check).into_iter().filter(differs);
-        return changed.map(|(name, value)| (format!("health_check.{name}"), value)).collect();
+        changed.map(|(name, value)| (format!("health_check.{name}"), value)).collect()
+    };
+    if group.is_blind() {
+        let first = if group.health_checks.len() > 1 { "0." } else { "" };
+        keys.push((format!("health_check.{first}sees"), Sees::Application.name().to_owned()));
     }
-    let pairs = fields(&check).map(|(name, value)| format!("{name}: {value}"));
-    let mut keys = vec![("health_check".to_owned(), format!("{{{}}}", pairs.join(", ")))];
     let deadline = ample_deadline(scenario);
-    if group.max_checking_health_duration.is_none_or(|now| now < deadline) {
+    let awaited_boots = group.health_checks.iter().any(|check| check.sees != Sees::Host);
+    if !awaited_boots && group.max_checking_health_duration.is_none_or(|now| now < deadline) {
         keys.push(("max_checking_health_duration".to_owned(), written(deadline)));
     }
     keys

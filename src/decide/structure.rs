@@ -1,6 +1,6 @@
 //! Guesses that are not numbers: the healing rule, and the shape of the faults.
 
-use super::guesses::{is_random, stretch};
+use super::guesses::stretch;
 use crate::model::{Config, Cure, EventKind, FaultKind, Healing, Trigger, Victims};
 
 pub(super) struct Switch {
@@ -63,7 +63,7 @@ fn spread_bursts(config: &mut Config) {
 }
 
 fn make_hangs_permanent(config: &mut Config) {
-    for event in config.events.iter_mut().filter(|event| is_random(event)) {
+    for event in config.events.iter_mut().filter(|event| event.trigger.is_random()) {
         if let EventKind::Fault(fault) = &mut event.kind
             && (fault.kind, fault.cured_by) == (FaultKind::Hang, Cure::Restart)
         {

@@ -34,7 +34,7 @@ pub(crate) struct Rates {
 
 impl Rates {
     pub fn of(config: &Config) -> Self {
-        let price_per_hour = config.group.price_per_hour.unwrap_or(1.0);
+        let price_per_hour = config.group.price().unwrap_or(1.0);
         Self { price_per_hour, duration_s: seconds(config.duration) }
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::Metrics;
 use crate::model::time::seconds;
-use crate::model::{Config, Event, EventKind, MinServing, Trigger};
+use crate::model::{Config, Event, EventKind, MinServing};
 pub(crate) use crate::scenario::Assumption;
 use crate::stats::{Estimate, Proportion, Quantile};
 
@@ -73,6 +73,9 @@ pub(crate) struct Setup {
     /// Whether no rollout happens, so that nothing speaks against a high `max_unavailable`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_release: bool,
+    /// Whether both kinds of VM have a price.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_both_prices: bool,
     /// The command line that replays a run, but for its `--run`.
     pub trace: String,
 }
@@ -240,6 +243,7 @@ impl Setup {
             has_load: config.load.is_some(),
             target_range: config.target_moves().then(|| config.target_range()),
             lacks_release: lacks_release(config),
+            has_both_prices: group.has_both_prices(),
             trace,
         }
     }
@@ -268,9 +272,8 @@ impl Setup {
 
 pub(crate) fn lacks_release(config: &Config) -> bool {
     let is_release = |event: &Event| {
-        let is_too_late =
-            matches!(event.trigger, Trigger::At(at) | Trigger::Every(at) if at >= config.duration);
-        matches!(event.kind, EventKind::Update { .. }) && !is_too_late
+        matches!(event.kind, EventKind::Update { .. })
+            && !event.trigger.is_too_late(config.duration)
     };
     !config.events.iter().any(is_release)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::field::Field;
 use super::resource::{Resource, Role};
+use super::sight::{self, TrafficPorts};
 use super::tree::Node;
 use crate::model::BalancerKind as Kind;
 use crate::scenario::{Content, Setting};
@@ -58,7 +59,10 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     let origin = link.as_ref().or(block.as_ref()).map(Field::origin).unwrap_or_default();
     let mut settings = vec![Setting::new("kind", name, origin)];
     match (&block, &link) {
-        (Some(block), _) => settings.extend(check(block, kind)),
+        (Some(block), _) => {
+            let ports = first.iter().flat_map(|first| first.ports()).collect();
+            settings.extend(check(block, kind, &ports));
+        }
         (None, Some(link)) => {
             link.warn("has its check in a balancer that is not here, so the default is assumed");
             settings.extend(Setting::check(&link.at("healthcheck"), kind.default_check()));
@@ -68,6 +72,10 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     settings.extend(waiting(link.as_ref()));
     let note = first.map(|first| first.balancer.address.clone()).unwrap_or_default();
     Setting::of("balancer", Content::Section(settings), note)
+}
+
+pub(super) fn traffic_ports(group: &Resource, neighbours: &[Resource]) -> TrafficPorts {
+    attachments(group, neighbours).0.iter().flat_map(Attachment::ports).collect()
 }
 
 /// The group's own block for a balancer.
@@ -115,7 +123,7 @@ fn waiting(link: Option<&Field>) -> Vec<Setting> {
     ]
 }
 
-fn check(block: &Field, kind: Kind) -> Vec<Setting> {
+fn check(block: &Field, kind: Kind, ports: &TrafficPorts) -> Vec<Setting> {
     let listed = block.at("healthcheck");
     let checks = listed.each();
     if let Some(second) = checks.get(1) {
@@ -139,6 +147,7 @@ fn check(block: &Field, kind: Kind) -> Vec<Setting> {
          stream_healthcheck transport_settings",
     );
     let mut settings = Setting::check(check, kind.default_check());
+    settings.extend(sight::read(check, ports, "ejected"));
     if kind == Kind::Network {
         return settings;
     }
@@ -156,6 +165,18 @@ fn warn_if_set(extra: &Field) {
 }
 
 impl Attachment<'_> {
+    /// Those of the VMs that it sends traffic to. A listener's own port is the default.
+    fn ports(&self) -> Vec<Option<Node>> {
+        if self.kind == Kind::Application {
+            return vec![self.block.get("port")];
+        }
+        let target = |listener: &Node| {
+            let is_set = |port: &Node| !port.is_null() && port.number() != Some(0.0);
+            listener.get("target_port").filter(is_set).or_else(|| listener.get("port"))
+        };
+        self.balancer.node.all("listener").iter().map(target).collect()
+    }
+
     fn field<'a>(&self, group: &Field<'a>) -> Field<'a> {
         group.beside(self.block.clone(), &self.balancer.address)
     }

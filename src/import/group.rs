@@ -3,6 +3,7 @@
 use super::dialect::Dialect;
 use super::field::{Diagnostics, Field};
 use super::resource::Resource;
+use super::sight::{self, TrafficPorts};
 use super::tree::Node;
 use super::{balancer, scale, state, zones};
 use crate::model::Check;
@@ -30,7 +31,8 @@ pub(super) fn read(
     settings.extend(state::read(&group, dialect));
     settings.extend(deploy_policy(&group.at("deploy_policy")));
     settings.extend(healing(&group.at("auto_healing_policy"), dialect));
-    settings.extend(health_checks(&group, dialect));
+    let ports = balancer::traffic_ports(resource, neighbours);
+    settings.extend(health_checks(&group, dialect, &ports));
     settings.push(balancer::read(&group, resource, neighbours));
     warn_of_state(&group);
     Definition {
@@ -100,7 +102,7 @@ fn healing(policy: &Field, dialect: &Dialect) -> [Setting; 2] {
     [Setting::new("healing", "restart-first", rule), action]
 }
 
-fn health_checks(group: &Field, dialect: &Dialect) -> Vec<Setting> {
+fn health_checks(group: &Field, dialect: &Dialect, ports: &TrafficPorts) -> Vec<Setting> {
     let section = dialect.checks_section.map_or_else(|| group.clone(), |key| group.at(key));
     if dialect.checks_section.is_some() {
         section.expect_keys("health_check_specs max_checking_health_duration");
@@ -110,7 +112,9 @@ fn health_checks(group: &Field, dialect: &Dialect) -> Vec<Setting> {
         check.expect_keys(
             "interval timeout unhealthy_threshold healthy_threshold http_options tcp_options",
         );
-        Setting::check(check, Check::default())
+        let mut settings = Setting::check(check, Check::default());
+        settings.extend(sight::read(check, ports, "healed"));
+        settings
     };
     let mut checks: Vec<_> = listed.each().iter().map(read).collect();
     let content = match checks.len() {

@@ -12,6 +12,7 @@ mod references;
 mod resource;
 mod scale;
 mod setting;
+mod sight;
 mod snapshot;
 mod specification;
 mod state;

@@ -2,7 +2,7 @@
 
 use super::{Finding, Rule, Severity};
 use crate::model::time::{SECOND, exact};
-use crate::model::{Check, GroupSpec, HealingAction, Millis};
+use crate::model::{Check, GroupSpec, HealingAction, Millis, Sees};
 
 /// A live migration usually pauses a VM for no longer than this.
 const LONGEST_PAUSE: Millis = 10 * SECOND;
@@ -24,6 +24,59 @@ pub(super) fn no_health_check(group: &GroupSpec) -> Option<Finding> {
     })
 }
 
+pub(super) fn blind_check(group: &GroupSpec) -> Option<Finding> {
+    let sees = group.health_checks.iter().map(|check| check.sees).min()?;
+    let consequence = match sees {
+        Sees::Application => return None,
+        Sees::Port => {
+            "A hung or slow application still accepts connections, so it is never healed."
+        }
+        Sees::Host => {
+            "An application that hangs, exits or never starts is never healed, and a VM passes \
+             while it still boots."
+        }
+    };
+    Some(Finding {
+        rule: Rule::BlindCheck,
+        severity: Severity::Warning,
+        problem: format!("the group's health check {}", blindness(sees)),
+        consequence: consequence.into(),
+        fix: "Use http_options, with the application's port and a path that answers only while \
+              the application is alive."
+            .into(),
+    })
+}
+
+pub(super) fn blind_balancer(group: &GroupSpec) -> Option<Finding> {
+    let sees = group.balancer.filter(|balancer| balancer.checks)?.check.sees;
+    let unseen = match sees {
+        Sees::Application => return None,
+        Sees::Port => "is hung or slow",
+        Sees::Host => "is hung, has exited or still boots",
+    };
+    Some(Finding {
+        rule: Rule::BlindBalancer,
+        severity: Severity::Warning,
+        problem: format!("the balancer's check {}", blindness(sees)),
+        consequence: format!(
+            "The balancer goes on sending traffic to an application that {unseen}."
+        ),
+        fix: "Give the balancer an HTTP check of the application's port.".into(),
+    })
+}
+
+fn blindness(sees: Sees) -> &'static str {
+    match sees {
+        Sees::Host => "connects to another port than the application's, such as SSH",
+        _ => "only opens a TCP connection",
+    }
+}
+
+/// The group's checks that a silent application fails.
+fn watchful(group: &GroupSpec) -> impl Iterator<Item = &Check> {
+    group.health_checks.iter().filter(|check| check.sees == Sees::Application)
+}
+
 pub(super) fn healing_off(group: &GroupSpec) -> Option<Finding> {
     (group.settings.auto_healing_action == HealingAction::None).then(|| Finding {
         rule: Rule::HealingOff,
@@ -36,9 +89,10 @@ pub(super) fn healing_off(group: &GroupSpec) -> Option<Finding> {
 
 /// A VM must pass every check, so one strict check is enough.
 pub(super) fn strict_check(group: &GroupSpec) -> Option<Finding> {
-    let balancer = group.balancer.filter(|balancer| balancer.checks)?.check;
-    let quickest = group.health_checks.iter().map(patience).min()?;
-    let timeout = group.health_checks.iter().map(|check| check.timeout).min()?;
+    let balancer =
+        group.balancer.filter(|it| it.checks && it.check.sees == Sees::Application)?.check;
+    let quickest = watchful(group).map(patience).min()?;
+    let timeout = watchful(group).map(|check| check.timeout).min()?;
     let consequence = if quickest <= patience(&balancer) {
         format!(
             "The group gives up on a silent VM after {}, and the balancer after {}. A stall that \

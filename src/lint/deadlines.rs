@@ -4,7 +4,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::{Finding, REPLACES_THE_GROUP, Rule, Severity};
 use crate::model::time::{LONGEST, MINUTE, SECOND, exact};
-use crate::model::{Balancer, Check, Config, Distribution, GroupSpec, Millis, Strategy};
+use crate::model::{Balancer, Check, Config, Distribution, GroupSpec, Millis, Sees, Strategy};
 
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
 const FAST_BOOTS: f64 = 0.01;
@@ -38,39 +38,62 @@ pub(super) fn findings(config: &Config) -> Vec<Finding> {
         is_of_balancer: true,
     });
     let stages = [checking].into_iter().filter(|it| !it.checks.is_empty()).chain(opening);
-    // The first stage is the one that waits for the application, and where a dead one sticks.
-    let judge = |(position, stage): (usize, Stage)| match stage.deadline {
-        Some(deadline) => too_short(&stage, deadline, (position == 0).then_some(config)),
-        None => (position == 0).then(|| no_deadline(&stage)),
+    let stages: Vec<_> = stages.collect();
+    // This stage waits for the application, and a dead one sticks there.
+    let first = stages.iter().position(|stage| stage.checks.iter().any(awaits_boot));
+    let judge = |(position, stage): (usize, &Stage)| match (stage.deadline, Some(position) == first)
+    {
+        (Some(deadline), is_first) => too_short(stage, deadline, is_first.then_some(config)),
+        (None, is_first) => is_first.then(|| no_deadline(stage)),
     };
-    stages.enumerate().filter_map(judge).collect()
+    stages.iter().enumerate().filter_map(judge).collect()
 }
 
 pub(super) fn running_too_early(config: &Config) -> Option<Finding> {
     let group = &config.group;
     let slow_boot = slow_boot(config);
-    let waits = !group.health_checks.is_empty()
-        || awaited_balancer(group).is_some()
+    let waits = group.health_checks.iter().any(awaits_boot)
+        || awaited_balancer(group).is_some_and(|balancer| awaits_boot(&balancer.check))
         || group.startup_duration >= slow_boot;
     (!waits && group.settings.strategy == Strategy::Proactive).then(|| Finding {
         rule: Rule::RunningTooEarly,
         severity: Severity::Warning,
         problem: format!(
             "VMs count as running before they serve: startup_duration is {}, and a slow boot \
-             (timings.boot) takes {}",
+             ({}) takes {}",
             exact(group.startup_duration),
+            slowest_boot(config).0,
             rounded(slow_boot)
         ),
         consequence: "A rollout stops the next VM while the last one still boots, so more VMs are \
                       out than max_unavailable says."
             .into(),
-        fix: format!("Add a health_check, or raise startup_duration to {}.", rounded(slow_boot)),
+        fix: format!(
+            "Add a health_check{}, or raise startup_duration to {}.",
+            if group.health_checks.is_empty() { "" } else { " of the application" },
+            rounded(slow_boot)
+        ),
     })
 }
 
 /// Most boots are quicker.
 pub(crate) fn slow_boot(config: &Config) -> Millis {
-    quantile(&config.timings.boot, MOST_BOOTS)
+    quantile(slowest_boot(config).1, MOST_BOOTS)
+}
+
+/// Of the kinds of boot that the group meets, with its key.
+fn slowest_boot(config: &Config) -> (&'static str, &Distribution) {
+    let (timings, slow) = (&config.timings, |boot| quantile(boot, MOST_BOOTS));
+    match &timings.first_boot {
+        Some(first) if config.creates_vms() && slow(first) > slow(&timings.boot) => {
+            ("timings.first_boot", first)
+        }
+        _ => ("timings.boot", &timings.boot),
+    }
+}
+
+fn awaits_boot(check: &Check) -> bool {
+    check.sees != Sees::Host
 }
 
 /// The balancer, if a starting VM waits for its check.
@@ -103,9 +126,10 @@ fn no_deadline(Stage { status, key, is_of_balancer, .. }: &Stage) -> Finding {
 fn too_short(stage: &Stage, deadline: Millis, booting: Option<&Config>) -> Option<Finding> {
     let boot = |share| {
         booting.map_or(0, |config| {
-            quantile(&config.timings.boot, share).saturating_sub(config.group.startup_duration)
+            quantile(slowest_boot(config).1, share).saturating_sub(config.group.startup_duration)
         })
     };
+    let boot_key = booting.map_or("timings.boot", |config| slowest_boot(config).0);
     // The first probe that passes may come at once, or a whole interval later.
     let passing = |lead: u32| {
         let time = |check: &Check| {
@@ -119,16 +143,18 @@ fn too_short(stage: &Stage, deadline: Millis, booting: Option<&Config>) -> Optio
         let cause = format!("passing the check alone takes at least {}", exact(passing(0)));
         (Rule::ImpossibleDeadline, Severity::Serious, cause)
     } else if deadline <= least {
-        let cause =
-            format!("even a fast boot (timings.boot) and the check take {}", rounded(least));
+        let cause = format!("even a fast boot ({boot_key}) and the check take {}", rounded(least));
         (Rule::ImpossibleDeadline, Severity::Serious, cause)
     } else if deadline < ample {
-        let cause = format!("a slow start (timings.boot and the check) takes {}", rounded(ample));
+        let cause = format!("a slow start ({boot_key} and the check) takes {}", rounded(ample));
         (Rule::TightDeadline, Severity::Warning, cause)
     } else {
         return None;
     };
     let consequence = match severity {
+        Severity::Serious if boot_key == "timings.first_boot" => {
+            "Every new VM is removed before it can pass, in an endless loop."
+        }
         Severity::Serious => {
             "Every VM that starts is stopped before it can pass, in an endless loop."
         }

@@ -46,6 +46,8 @@ pub(crate) enum Rule {
     HandMadeTargets,
     MigrationRestarts,
     RunningTooEarly,
+    BlindCheck,
+    BlindBalancer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -62,6 +64,8 @@ pub(crate) fn findings(config: &Config, slo_is_stated: bool) -> Vec<Finding> {
     let group = &config.group;
     let found = [
         checks::no_health_check(group),
+        checks::blind_check(group),
+        checks::blind_balancer(group),
         checks::healing_off(group),
         checks::strict_check(group),
         checks::migration_restarts(group),

@@ -90,7 +90,7 @@ columns! {
     /// The further VM-hours that it would have taken to keep the whole target powered on.
     #[serde(default)]
     missing_vm_hours: f64;
-    /// `vm_hours` at the group's `price_per_hour`, if it has one.
+    /// `vm_hours` at the price of the group's kind of VM, if it has one.
     cost: Option<f64> => "Cost", Number;
     /// Whether it had less availability, or lost more traffic, than the SLO allows.
     #[serde(with = "zero_or_one")]
@@ -127,6 +127,18 @@ columns! {
     rollouts: Option<u64>;
     /// Their mean length, from the new template until every VM runs on it.
     rollout_s: Option<f64> => "Rollout time", Seconds;
+    /// Releases that were bad. This and the next four are absent if no `update` has `bad`.
+    bad_releases: Option<u64> => "Bad releases", Number;
+    /// VMs that were given a bad template.
+    bad_release_vms: Option<u64> => "VMs given a bad release", Number;
+    /// The downtime from each bad release until a good template was rolled out again.
+    bad_release_downtime_s: Option<f64> => "Downtime in bad releases", Seconds;
+    /// The requests that were lost or answered too slowly in the same time.
+    bad_release_requests: Option<f64> => "Bad requests in bad releases", Number;
+    /// Finished rollbacks.
+    rollbacks: Option<u64>;
+    /// Their mean length, from the return of the template until every VM runs on it.
+    rollback_s: Option<f64> => "Rollback time", Seconds;
 }
 
 impl Figures {

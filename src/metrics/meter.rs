@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Figures;
+use super::bad_releases::{BadReleases, Harm};
 use super::recoveries::Recoveries;
 use super::rollouts::Rollouts;
 use crate::model::time::{HOUR, SECOND, seconds};
@@ -85,6 +86,7 @@ pub(super) struct Meter {
     size: u32,
     recoveries: Recoveries,
     rollouts: Rollouts,
+    bad_releases: BadReleases,
     outages: Spells,
     dips: Spells,
     shortfall: Shortfall,
@@ -104,6 +106,7 @@ impl Meter {
             size,
             recoveries: Recoveries::new(&config.group),
             rollouts: Rollouts::default(),
+            bad_releases: BadReleases::default(),
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall: Shortfall::default(),
@@ -124,7 +127,9 @@ impl Meter {
         let missed_slo = availability + 1e-13 < config.slo.target
             || config.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
         let recovery = self.recoveries.finish();
-        let Rollouts { finished: rollouts, total_ms, .. } = self.rollouts;
+        let Rollouts { releases, rollbacks, .. } = self.rollouts;
+        let bad = config.has_bad_releases().then_some(&self.bad_releases);
+        let bad_harm = bad.map(|bad| bad.harm_by(self.harm()));
         Figures {
             availability,
             downtime_s: seconds(self.downtime_ms),
@@ -139,7 +144,7 @@ impl Meter {
             offered_requests: self.offered / SECOND as f64,
             vm_hours,
             missing_vm_hours: self.missing_ms as f64 / HOUR as f64,
-            cost: config.group.price_per_hour.map(|price| price * vm_hours),
+            cost: config.group.price().map(|price| price * vm_hours),
             recoveries: recovery.finished,
             unfinished_recoveries: recovery.unfinished,
             detecting_s: seconds(recovery.detecting_ms),
@@ -148,11 +153,22 @@ impl Meter {
             booting_s: seconds(recovery.booting_ms),
             opening_s: seconds(recovery.opening_ms),
             longest_recovery_s: seconds(recovery.longest_ms),
-            rollouts: Some(rollouts),
-            rollout_s: (rollouts > 0).then(|| seconds(total_ms) / rollouts as f64),
+            rollouts: Some(releases.count),
+            rollout_s: releases.mean_s(),
+            bad_releases: bad.map(|bad| bad.count),
+            bad_release_vms: bad.map(|bad| bad.vms),
+            bad_release_downtime_s: bad_harm.map(|harm| seconds(harm.downtime_ms)),
+            bad_release_requests: bad_harm.map(|harm| harm.bad_requests),
+            rollbacks: bad.map(|_| rollbacks.count),
+            rollback_s: rollbacks.mean_s(),
             findings: diagnosis.findings,
             ..self.figures
         }
+    }
+
+    #[inline]
+    fn harm(&self) -> Harm {
+        Harm { downtime_ms: self.downtime_ms, bad_requests: self.lost / SECOND as f64 }
     }
 }
 
@@ -161,6 +177,7 @@ impl Observer for Meter {
     fn on_event(&mut self, now: Millis, event: SimEvent) {
         self.recoveries.on_event(now, event);
         self.rollouts.on_event(now, event);
+        self.bad_releases.on_event(event, self.harm());
         let figures = &mut self.figures;
         match event {
             SimEvent::Vm { change: Change::Status(Status::StartingInstance), .. } => {
@@ -182,7 +199,9 @@ impl Observer for Meter {
 
     #[inline(always)]
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
-        self.rollouts.on_span(from, group.target);
+        if self.rollouts.on_span(from, group.target) {
+            self.bad_releases.on_rollout_end(self.harm());
+        }
         let length = to - from;
         // Converting through i64 is one instruction; times are far below its limit.
         let length_ms = length as i64 as f64;

@@ -1,5 +1,6 @@
 //! Observers that fold a run into figures, or record it as a trace.
 
+mod bad_releases;
 mod column;
 mod figures;
 mod meter;

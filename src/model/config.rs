@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Distribution, Event, EventKind, GroupSpec, Load, Millis};
+use super::{
+    Distribution, Event, EventKind, GroupSpec, HealingAction, Load, Millis, UpdateAction,
+    is_default,
+};
 
 /// A validated scenario. The simulator trusts what the comments on these types promise.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -39,6 +42,12 @@ pub(crate) struct Timings {
     pub delete: Distribution,
     /// At 0 a power cut is noticed at once.
     pub status_poll: Millis,
+    /// Takes the place of `boot` until a new VM has booted once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub first_boot: Option<Distribution>,
+    /// So many creations and starts go at full speed, and more share it. Positive if set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parallel_starts: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -72,6 +81,22 @@ impl Config {
             _ => None,
         });
         resized.fold([group.size; 2], |[least, most], size| [least.min(size), most.max(size)])
+    }
+
+    /// Whether any VM may be created during a run.
+    pub fn creates_vms(&self) -> bool {
+        let settings = self.group.settings;
+        let recreates = |event: &Event| {
+            matches!(event.kind, EventKind::Update { action: UpdateAction::Recreate, .. })
+        };
+        settings.max_expansion > 0
+            || settings.auto_healing_action == HealingAction::Recreate
+            || self.target_moves()
+            || self.events.iter().any(recreates)
+    }
+
+    pub fn has_bad_releases(&self) -> bool {
+        self.events.iter().any(|it| matches!(it.kind, EventKind::Update { bad: Some(_), .. }))
     }
 
     pub fn target_moves(&self) -> bool {

@@ -1,10 +1,11 @@
 //! What happens to a group from outside, and when.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Distribution, Millis, UpdateAction};
+use super::{Distribution, Millis, UpdateAction, is_default};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Event {
@@ -28,7 +29,7 @@ impl PartialOrd for Event {
     }
 }
 
-/// Every period is positive. Only a fault has one of the two triggers that act on each VM.
+/// Every period is positive. Only a fault has a trigger that acts on each VM.
 #[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
 pub(crate) enum Trigger {
     At(Millis),
@@ -40,6 +41,29 @@ pub(crate) enum Trigger {
     Mtbf(Millis),
     /// For each VM, at a rate that depends on the time since it was powered on.
     Hazard(Vec<HazardStep>),
+    /// The times of a cron line, ascending, up to the end of the run.
+    Schedule(Arc<[Millis]>),
+    /// For each VM, this long after every boot has ended.
+    AfterBoot(Millis),
+}
+
+impl Trigger {
+    pub fn acts_on_each_vm(&self) -> bool {
+        matches!(self, Self::Mtbf(_) | Self::Hazard(_) | Self::AfterBoot(_))
+    }
+
+    pub fn is_random(&self) -> bool {
+        matches!(self, Self::MeanInterval(_) | Self::Mtbf(_) | Self::Hazard(_))
+    }
+
+    /// Whether the run is sure to end before it happens.
+    pub fn is_too_late(&self, duration: Millis) -> bool {
+        match self {
+            Self::At(first) | Self::Every(first) | Self::AfterBoot(first) => *first >= duration,
+            Self::Schedule(times) => times.is_empty(),
+            Self::MeanInterval(_) | Self::Mtbf(_) | Self::Hazard(_) => false,
+        }
+    }
 }
 
 /// The rate up to an age. Ages rise from step to step, and past the last the rate is 0.
@@ -61,11 +85,15 @@ pub(crate) enum EventKind {
     Update {
         action: UpdateAction,
         broken: bool,
+        #[serde(skip_serializing_if = "is_default")]
+        bad: Option<BadRelease>,
     },
-    /// Holds up preemptible VMs only. With no zone, in all of them.
+    /// With no zone, in all of them.
     NoCapacity {
         zone: Option<usize>,
         lasts: Distribution,
+        #[serde(skip_serializing_if = "is_default")]
+        affects: Affects,
     },
     ZoneOutage {
         zone: usize,
@@ -79,6 +107,24 @@ pub(crate) enum EventKind {
         factor: f64,
         lasts: Distribution,
     },
+}
+
+/// Which VMs a shortage holds up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Serialize)]
+pub(crate) enum Affects {
+    #[default]
+    Preemptible,
+    All,
+}
+
+/// A template that gives each of its VMs a fault of the application, after every boot.
+#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
+pub(crate) struct BadRelease {
+    pub chance: f64,
+    pub fault: Fault,
+    pub after_boot: Millis,
+    /// From the release. Without it the template stays until the next one.
+    pub rollback_after: Option<Distribution>,
 }
 
 #[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
@@ -185,6 +231,25 @@ impl EventKind {
 
     pub fn name(&self) -> &'static str {
         self.event_type().name()
+    }
+
+    /// Its own fault, or that of a bad release.
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) | Self::Update { bad: Some(BadRelease { fault, .. }), .. } => {
+                Some(fault)
+            }
+            _ => None,
+        }
+    }
+
+    /// Ordinary VMs are not preempted, and most shortages pass them by.
+    pub fn needs_preemptible_vms(&self) -> bool {
+        matches!(
+            self,
+            Self::Fault(Fault { kind: FaultKind::Preempt, .. })
+                | Self::NoCapacity { affects: Affects::Preemptible, .. }
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Millis, Settings, UpdateAction};
+use super::{Millis, Settings, UpdateAction, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
@@ -26,6 +26,8 @@ pub(crate) struct GroupSpec {
     pub auto_scale: Option<AutoScale>,
     /// Of one powered-on VM.
     pub price_per_hour: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub preemptible_price_per_hour: Option<f64>,
     /// The VMs own data or addresses, so the group must not expand or recreate. Not simulated.
     #[serde(skip_serializing_if = "is_false")]
     pub stateful: bool,
@@ -47,6 +49,22 @@ impl GroupSpec {
     pub const MAX_ZONES: usize = 16;
     pub const MAX_HEALTH_CHECKS: usize = 16;
 
+    /// Of one powered-on VM of the kind that the group has, for an hour.
+    pub fn price(&self) -> Option<f64> {
+        self.preemptible_price_per_hour.filter(|_| self.preemptible).or(self.price_per_hour)
+    }
+
+    /// Whether a change of the kind of VM has a known cost.
+    pub fn has_both_prices(&self) -> bool {
+        self.price_per_hour.is_some() && self.preemptible_price_per_hour.is_some()
+    }
+
+    /// Whether it has checks of its own, and none of them would see a hang.
+    pub fn is_blind(&self) -> bool {
+        let mut checks = self.health_checks.iter();
+        checks.len() > 0 && checks.all(|check| check.sees != Sees::Application)
+    }
+
     /// Every check that probes a VM: the group's, and then the balancer's.
     pub fn checks(&self) -> impl Iterator<Item = Check> {
         let of_balancer = self.balancer.filter(|it| it.checks).map(|it| it.check);
@@ -54,7 +72,7 @@ impl GroupSpec {
     }
 }
 
-/// A health check of the group or of its balancer. Every field is positive.
+/// A health check of the group or of its balancer. Every number is positive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Check {
     pub interval: Millis,
@@ -64,6 +82,31 @@ pub(crate) struct Check {
     pub timeout: Millis,
     pub unhealthy_threshold: u32,
     pub healthy_threshold: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub sees: Sees,
+}
+
+/// What a probe reaches, from the most to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) enum Sees {
+    /// It waits for the application's answer, as an HTTP check does.
+    #[default]
+    Application,
+    /// It only connects to the application's port.
+    Port,
+    /// It connects to another port, such as that of SSH.
+    Host,
+}
+
+impl Sees {
+    /// As a scenario spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Application => "application",
+            Self::Port => "port",
+            Self::Host => "host",
+        }
+    }
 }
 
 impl Default for Check {
@@ -74,6 +117,7 @@ impl Default for Check {
             timeout: 1_000,
             unhealthy_threshold: 2,
             healthy_threshold: 2,
+            sees: Sees::Application,
         }
     }
 }

@@ -13,10 +13,16 @@ pub(crate) mod time;
 pub(crate) use config::{Config, MinServing, Slo, Start, Timings};
 pub(crate) use distribution::Distribution;
 pub(crate) use event::{
-    Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Trigger, Victims,
+    Affects, BadRelease, Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Trigger,
+    Victims,
 };
-pub(crate) use group::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, ScaleScope};
+pub(crate) use group::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, ScaleScope, Sees};
 pub(crate) use load::{Demand, Load};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};
 pub use status::Status;
 pub(crate) use time::Millis;
+
+/// A field that is left out at its default keeps the fingerprints of saved shards valid.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -47,11 +47,16 @@ impl Group {
     /// Makes every VM that exists outdated.
     pub fn change_template(&mut self, action: UpdateAction) {
         for id in self.vms().collect::<Vec<_>>() {
-            let outdated = &mut self.vms[id.index()].outdated;
-            *outdated = (*outdated).max(Some(action));
-            self.classify_if_running(id, 0);
-            self.update_pending(id, None);
+            self.set_outdated(id, Some(action));
         }
+    }
+
+    /// Makes one VM outdated or, with no action, up to date again, as after a rollback.
+    pub(crate) fn set_outdated(&mut self, id: VmId, action: Option<UpdateAction>) {
+        let outdated = &mut self.vms[id.index()].outdated;
+        *outdated = action.and((*outdated).max(action));
+        self.classify_if_running(id, 0);
+        self.update_pending(id, None);
     }
 
     /// Records whether a zone, counted from 0 in listed order, can power VMs on.

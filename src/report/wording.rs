@@ -17,6 +17,9 @@ pub(crate) fn event_and_value(change: Change) -> (&'static str, String) {
         Change::Fault(kind) => ("fault", kind.name()),
         Change::Cleared => ("fault", "cleared"),
         Change::Waiting(hold) => ("waiting", hold.code()),
+        Change::BadTemplate => ("template", "bad"),
+        Change::Rollback => ("template", "rolled_back"),
+        Change::FixedTemplate => ("template", "fixed"),
         Change::Target(size) => return ("target", size.to_string()),
     };
     (event, value.to_owned())
@@ -30,6 +33,7 @@ impl fmt::Display for Change {
             Self::Serving(true) => f.write_str("serving"),
             Self::Serving(false) => f.write_str("not serving"),
             Self::Health(_) => write!(f, "check: {value}"),
+            Self::Rollback => f.write_str("template: rolled back"),
             Self::Waiting(_) => write!(f, "waits: {value}"),
             _ => write!(f, "{event}: {value}"),
         }
@@ -80,6 +84,11 @@ impl fmt::Display for Cause {
             }
             Self::ConditionEnded(condition) => beginning_and_end(condition).1,
             Self::NewTemplate { .. } => "the template has changed",
+            Self::BadRelease { kind, .. } => {
+                f.write_str("on the new template ")?;
+                return fault(kind, f);
+            }
+            Self::RolledBack { .. } => "the last good template is put back",
             Self::Resized { .. } => "the group is resized",
             Self::Autoscaled => "the autoscaler follows the load",
         })
@@ -116,7 +125,7 @@ fn fault(kind: FaultKind, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 fn beginning_and_end(condition: Condition) -> (&'static str, &'static str) {
     match condition {
         Condition::NoCapacity(_) => {
-            ("the zone has no room for preemptible VMs", "the zone has room again")
+            ("the zone has no room to start VMs", "the zone has room again")
         }
         Condition::Outage(_) => ("the zone is out", "the zone is back"),
         Condition::Pause => ("the group is paused", "the group is resumed"),
@@ -136,6 +145,10 @@ impl fmt::Display for Finding {
             ),
             Self::CheckTooSoft => f.write_str(
                 "a VM too slow to serve is never healed: it passes the group's health_check",
+            ),
+            Self::CheckBlind => f.write_str(
+                "a failed application is never healed: the group's health_check only connects to \
+                 a port, and misses it",
             ),
             Self::HealingOff => {
                 f.write_str("a broken VM is never healed: auto_healing_action is none")

@@ -10,3 +10,5 @@ pub(crate) const RUNS: u64 = 10_000_000;
 pub(crate) const COMBINATIONS: usize = 10_000;
 /// In one run, as expected from the rates.
 pub(super) const EVENTS: f64 = 50e6;
+/// Of one `schedule` in one run.
+pub(super) const CRON_TIMES: usize = 100_000;

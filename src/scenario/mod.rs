@@ -5,6 +5,7 @@
 
 mod axis;
 mod build;
+mod cron;
 mod decode;
 mod default_events;
 pub(crate) mod defaults;

@@ -1,4 +1,4 @@
-//! The events of a group that gets more zones, or ordinary VMs.
+//! The events of a group that gets more zones.
 
 use super::error::Origin;
 use super::tree::{Node, Value};
@@ -6,11 +6,11 @@ use super::{Scenario, flow_scalar};
 
 impl Scenario {
     /// The value of `events` under which the added zones fail as the first zone with events of its
-    /// own does, and ordinary VMs are not preempted. None if the events follow by themselves.
-    pub(crate) fn events_after(&self, added: &[String], is_ordinary: bool) -> Option<String> {
+    /// own does. None if the events follow by themselves.
+    pub(crate) fn events_after(&self, added: &[String]) -> Option<String> {
         let are_default =
             self.input.imported && !self.overrides.iter().any(|it| it.key.starts_with("events"));
-        if are_default || added.is_empty() && !is_ordinary {
+        if are_default || added.is_empty() {
             return None;
         }
         let tree = self.input.tree(&self.overrides).ok()?;
@@ -22,7 +22,6 @@ impl Scenario {
 
         let mut events: Vec<Node> =
             written.iter().filter(|event| event.is_map()).cloned().collect();
-        events.retain(|event| !is_ordinary || !is(event, "preempt") && !is(event, "no_capacity"));
         // A group in one zone need not name it.
         for event in
             events.iter_mut().filter(|it| is(it, "zone_outage") && it.find("zone").is_none())
@@ -31,7 +30,9 @@ impl Scenario {
         }
         // A scripted event is the question that the scenario asks, not a habit of its zone.
         let is_random = |event: &&Node| {
-            ["mean_interval", "mtbf", "hazard"].iter().any(|it| event.find(it).is_some())
+            ["mean_interval", "mtbf", "hazard", "after_boot"]
+                .iter()
+                .any(|it| event.find(it).is_some())
         };
         let own_zone = |event: &Node| word(event, "zone").filter(|zone| zone != "each");
         let model = events.iter().filter(is_random).find_map(own_zone);

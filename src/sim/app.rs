@@ -1,15 +1,17 @@
 //! How a VM's application really behaves.
 
 use crate::model::time::NEVER;
-use crate::model::{Check, FaultKind, Millis};
+use crate::model::{Check, FaultKind, Millis, Sees};
 
 /// What happens to a request or a probe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Answer(Millis);
 
 impl Answer {
-    /// Hung or powered off.
-    pub const SILENCE: Self = Self(NEVER - 1);
+    /// Hung.
+    pub const SILENCE: Self = Self(NEVER - 2);
+    /// Powered off. Only a check that does not wait for an answer can tell it from a hang.
+    const NO_POWER: Self = Self(NEVER - 1);
     /// Booting or exited. It is the worst: an application that is not there cannot hang.
     pub const REFUSAL: Self = Self(NEVER);
 
@@ -49,10 +51,20 @@ pub(super) struct App {
 }
 
 impl App {
-    pub const OFF: Self = Self::steady(Answer::SILENCE);
+    pub const OFF: Self = Self::steady(Answer::NO_POWER);
 
     pub const fn steady(answer: Answer) -> Self {
         Self { answer, flakiness: None }
+    }
+
+    /// The application as a check finds it. The kernel accepts a connection for one that is hung.
+    #[inline]
+    pub fn seen_by(&self, check: &Check) -> Self {
+        match (check.sees, self.answer) {
+            (Sees::Application, _) => *self,
+            (_, Answer::NO_POWER) | (Sees::Port, Answer::REFUSAL) => Self::steady(self.answer),
+            _ => Self::steady(Answer::after(0)),
+        }
     }
 
     /// Of several faults at once, the worst holds.

@@ -59,6 +59,10 @@ impl Controller {
         self.change().change_template(action);
     }
 
+    pub fn set_outdated(&mut self, vm: VmId, action: Option<UpdateAction>) {
+        self.change().set_outdated(vm, action);
+    }
+
     /// Takes the state of every zone, in order.
     pub fn set_conditions(&mut self, zones: impl Iterator<Item = ZoneState>, paused: bool) {
         let group = self.change();

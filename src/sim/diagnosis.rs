@@ -8,10 +8,10 @@ use super::checks::{Checker, Checks, Prober};
 use super::faults::Faults;
 use super::finding::Finding;
 use super::fleet::{Fleet, SOON, Vm};
-use super::timers::{Timer, Timers, VmTimer};
+use super::timers::{GroupTimer, Timer, Timers, VmTimer};
 use super::traffic::Traffic;
 use crate::model::time::NEVER;
-use crate::model::{Config, HealingAction, Status};
+use crate::model::{Config, HealingAction, Status, Strategy};
 use crate::policy::{self, Group, Hold, Reason, Wait};
 
 #[derive(Clone, Debug, Default)]
@@ -112,10 +112,21 @@ impl<P: Prober> Inspector<'_, P> {
             _ if self.will_recover(vm) => None,
             _ if self.checks.is_failing(vm.index()) => (!heals).then_some(Finding::HealingOff),
             _ if !vm.template.broken && self.faults.recovers_at(vm) != NEVER => None,
+            _ if self.awaits_rollback(vm) => None,
             _ if self.config.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),
-            _ => (!self.expects_verdict(vm, Checker::Group)).then_some(Finding::CheckTooSoft),
+            _ if self.expects_verdict(vm, Checker::Group) => None,
+            _ if self.config.group.is_blind() => Some(Finding::CheckBlind),
+            _ => Some(Finding::CheckTooSoft),
         };
         stall.or(vm.relapses.finding(vm.status.is_running(), self.timers.now()))
+    }
+
+    /// Whether its fault is that of a bad release, which is about to be taken back.
+    fn awaits_rollback(&self, vm: &Vm) -> bool {
+        let is_proactive = self.config.group.settings.strategy == Strategy::Proactive;
+        let is_due = self.timers.is_set(Timer::Group(GroupTimer::Rollback));
+        let is_under_way = self.fleet.template().bad_release.is_none();
+        vm.template.bad_release.is_some() && is_proactive && (is_due || is_under_way)
     }
 
     fn expects_verdict(&self, vm: &Vm, checker: Checker) -> bool {

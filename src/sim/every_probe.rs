@@ -124,7 +124,7 @@ impl Observer for Transcript {
 }
 
 fn transcript<P: Prober>(config: &Config, seed: u64) -> Vec<String> {
-    let schedule = Schedule::new(&config.events);
+    let schedule = Schedule::new(config);
     Run::<_, P>::new(config, &schedule, seed, 0, Transcript::default()).finish().unwrap().0.0
 }
 
@@ -133,6 +133,7 @@ fn any_scenario() -> impl Strategy<Value = String> {
     let health = one_of(&[
         "null",
         "{}",
+        "[{sees: port}, {sees: host}]",
         "{interval: 31s, timeout: 30s, unhealthy_threshold: 3}",
         "[{interval: 5s, timeout: 2s, healthy_threshold: 4}, {}], max_checking_health_duration: 70s",
     ]);
@@ -182,7 +183,7 @@ proptest! {
         first: Option<bool>,
         changes in prop::collection::vec((0..25_u64, any_app()), 1..12),
     ) {
-        let check = Check { interval, counts_from_end, timeout, unhealthy_threshold, healthy_threshold };
+        let check = Check { interval, counts_from_end, timeout, unhealthy_threshold, healthy_threshold, ..Check::default() };
         prop_assert_eq!(verdicts::<Forecast>(&check, first, &changes), verdicts::<EveryProbe>(&check, first, &changes));
     }
 }

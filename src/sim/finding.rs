@@ -12,6 +12,8 @@ pub(crate) enum Finding {
     NoHealthCheck,
     /// An application is too slow for good, but passes the group's check.
     CheckTooSoft,
+    /// An application has failed for good, and the group's check only connects to a port.
+    CheckBlind,
     HealingOff,
     /// Not a stall, since a pause ends. It explains why a VM is down.
     Paused,
@@ -34,6 +36,7 @@ impl Finding {
         match self {
             Self::NoHealthCheck => "no_health_check".to_owned(),
             Self::CheckTooSoft => "check_too_soft".to_owned(),
+            Self::CheckBlind => "check_blind".to_owned(),
             Self::HealingOff => "healing_off".to_owned(),
             Self::Paused => "paused".to_owned(),
             Self::Stuck(status) => format!("stuck_in_{}", status.name().to_lowercase()),
@@ -50,6 +53,7 @@ impl Finding {
         let plain = [
             Self::NoHealthCheck,
             Self::CheckTooSoft,
+            Self::CheckBlind,
             Self::HealingOff,
             Self::Paused,
             Self::FailureLoop,

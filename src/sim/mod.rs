@@ -36,7 +36,7 @@ pub(crate) struct Simulator {
 
 impl Simulator {
     pub fn new(config: &Config) -> Self {
-        Self { config: config.clone(), schedule: faults::Schedule::new(&config.events) }
+        Self { config: config.clone(), schedule: faults::Schedule::new(config) }
     }
 
     pub fn config(&self) -> &Config {

@@ -65,6 +65,10 @@ pub(crate) enum Change {
     Cleared,
     Waiting(Hold),
     Target(u32),
+    BadTemplate,
+    Rollback,
+    /// A good release takes the place of a bad one.
+    FixedTemplate,
 }
 
 /// Why a change happened. `event` is an index in the scenario's `events`.
@@ -89,6 +93,8 @@ pub(crate) enum Cause {
     ConditionBegan { event: usize, condition: Condition, lasts: Millis },
     ConditionEnded(Condition),
     NewTemplate { event: usize },
+    BadRelease { event: usize, kind: FaultKind },
+    RolledBack { event: usize },
     Resized { event: usize },
     Autoscaled,
 }

@@ -34,6 +34,8 @@ pub(super) enum Purpose {
     Victims,
     Repair,
     Offspring,
+    BadRelease,
+    Rollback,
 }
 
 impl RngKey {

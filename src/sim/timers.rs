@@ -25,6 +25,7 @@ pub(super) enum VmTimer {
     Poll,
     Expiry,
     PowerCut,
+    AfterBoot,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,15 +33,23 @@ pub(super) enum GroupTimer {
     ConditionEnd,
     DemandStep,
     Scaling,
+    Rollback,
 }
 
 impl VmTimer {
-    pub const ALL: [Self; 6] =
-        [Self::Stage, Self::Boot, Self::FaultEnd, Self::Poll, Self::Expiry, Self::PowerCut];
+    pub const ALL: [Self; 7] = [
+        Self::Stage,
+        Self::Boot,
+        Self::FaultEnd,
+        Self::Poll,
+        Self::Expiry,
+        Self::PowerCut,
+        Self::AfterBoot,
+    ];
 }
 
 impl GroupTimer {
-    const ALL: [Self; 3] = [Self::ConditionEnd, Self::DemandStep, Self::Scaling];
+    const ALL: [Self; 4] = [Self::ConditionEnd, Self::DemandStep, Self::Scaling, Self::Rollback];
 }
 
 /// A time and a timer in one word, so that the heap compares integers.

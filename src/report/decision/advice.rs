@@ -217,7 +217,7 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
     if current.place == Elimination::MoreStalls {
         gains.push("fewer runs that end with healing stalled or looping".to_owned());
     }
-    if ladder::changes_price(&best.setting, &current.setting) {
+    if ladder::changes_price(&best.setting, &current.setting) && !best.setup.has_both_prices {
         costs.retain(|cost| !cost.contains("in cost"));
         costs.push(ladder::UNKNOWN_PRICE.to_owned());
     }

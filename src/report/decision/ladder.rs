@@ -19,8 +19,10 @@ pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
     let current = &tuning.current().outcome;
     let reached = tuning.ladder.iter().map(|rung| (rung.missed_slo, &rung.metrics));
     let before = [(current.missed_slo, &current.metrics)].into_iter().chain(reached);
-    let step =
-        |(number, (rung, before))| [format!("{number}. {}.", action(rung)), effect(rung, before)];
+    let is_priced = tuning.current().setup.has_both_prices;
+    let step = |(number, (rung, before))| {
+        [format!("{number}. {}.", action(rung)), effect(rung, before, is_priced)]
+    };
     (1..).zip(tuning.ladder.iter().zip(before)).flat_map(step).collect()
 }
 
@@ -42,7 +44,7 @@ pub(super) fn action(rung: &Rung) -> String {
     text
 }
 
-fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics)) -> String {
+fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), is_priced: bool) -> String {
     let (after, difference) = (&rung.metrics, &rung.against_previous);
     let from_to = |name: &str, [from, to]: [String; 2]| match from == to {
         true => format!("{name} stay at {to}"),
@@ -55,7 +57,7 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics)) -> String {
     }
     let (extra, whole) = (extra_bill(difference), before.cost.unwrap_or(before.vm_hours).mean);
     let unit = if difference.cost.is_some() { "in cost" } else { "VM-hours" };
-    parts.push(if rung.changes.iter().any(|change| change.key == "preemptible") {
+    parts.push(if !is_priced && rung.changes.iter().any(|change| change.key == "preemptible") {
         format!("it costs {UNKNOWN_PRICE}")
     } else if rises(extra).is_some() && extra.mean.abs() > NEGLIGIBLE_COST * whole && whole > 0.0 {
         format!("{} {unit} ({})", signed_number(extra.mean), percent(extra.mean.abs() / whole))

@@ -4,7 +4,7 @@ use crate::decide::tuning::Paste;
 use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
 use crate::model::time::seconds;
-use crate::model::{Check, Config, GroupSpec, Millis, Strategy, UpdateAction};
+use crate::model::{Check, Config, GroupSpec, Millis, Sees, Strategy, UpdateAction};
 
 #[derive(Clone, Copy)]
 enum Value {
@@ -36,6 +36,9 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
             "health_check" | "max_checking_health_duration" if !group.health_checks.is_empty() => {
                 checks_change = true;
             }
+            "balancer" if key == "balancer.sees" && value == Sees::Application.name() => {
+                rest += "# Also give the balancer an HTTP check of your application's port\n";
+            }
             _ => {
                 rest += &format!("# Also change {key} to {}\n", printable(value));
                 if replaces_the_group(key) {
@@ -46,7 +49,15 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
     }
     if checks_change {
         let probe = match changes.iter().any(|(key, _)| key == "health_check") {
-            true => "# and http_options or tcp_options, with the port of your application",
+            _ if changes.iter().any(|(key, it)| {
+                key.starts_with("health_check")
+                    && key.ends_with(".sees")
+                    && it == Sees::Application.name()
+            }) =>
+            {
+                "# and http_options in place of tcp_options, with your application's port and path"
+            }
+            true => "# and http_options, with the port and the path of your application",
             false => "# and its http_options or tcp_options, as they are",
         };
         add_checks(&mut paste, group, probe);

@@ -83,7 +83,7 @@ fn is_ordinary(target: &TargetDesign) -> bool {
 }
 
 fn extra(target: &TargetDesign) -> String {
-    match is_ordinary(target) {
+    match is_ordinary(target) && !target.design.setup.has_both_prices {
         true => "unknown".to_owned(),
         false => signed_number(extra_bill(&target.design.against_current).mean),
     }

@@ -3,9 +3,9 @@
 use super::findings;
 use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
-use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, WorstRun};
+use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, Setup, WorstRun};
 use crate::report::words::{count, counted, duration, number, percent};
-use crate::stats::FEWEST_NONZERO;
+use crate::stats::{Estimate, FEWEST_NONZERO};
 
 pub(crate) struct Fact {
     pub label: &'static str,
@@ -42,7 +42,9 @@ pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
         ("Lost traffic", Some(lost_traffic(outcome))),
         ("Recovery", Some(recovery(&outcome.recovery))),
         ("Spent on", stages(&outcome.recovery)),
-        ("Rollout time", rollout(outcome)),
+        ("Rollout time", outcome.metrics.rollout_s.map(mean_time)),
+        ("Bad releases", bad_releases(outcome, setup)),
+        ("Rollback time", outcome.metrics.rollback_s.map(mean_time)),
         ("Restarts", Some(restarts(outcome))),
         ("VMs created", creations(outcome)),
         ("Left unhealed", Some(unhealed(outcome))),
@@ -122,9 +124,28 @@ fn stages(times: &RecoveryTimes) -> Option<String> {
     (times.finished > 0).then(|| stages.join(", "))
 }
 
-fn rollout(outcome: &Outcome) -> Option<String> {
-    let time = outcome.metrics.rollout_s?;
-    Some(format!("{} on average{}", duration(time.mean), range(time, duration)))
+fn mean_time(time: Estimate) -> String {
+    format!("{} on average{}", duration(time.mean), range(time, duration))
+}
+
+fn bad_releases(Outcome { metrics, .. }: &Outcome, setup: &Setup) -> Option<String> {
+    let releases = metrics.bad_releases?.mean;
+    if releases == 0.0 {
+        return Some("none came in any run".to_owned());
+    }
+    let each = |total: Option<Estimate>| total.map_or(0.0, |total| total.mean / releases);
+    let requests = match each(metrics.bad_release_requests) {
+        requests if setup.has_load => format!("{} bad requests", number(requests)),
+        // Without a load there is one request a second.
+        seconds => format!("the requests of {}", duration(seconds)),
+    };
+    Some(format!(
+        "{} per run. On average one reaches {} of {}, and costs {} of downtime and {requests}",
+        number(releases),
+        number(each(metrics.bad_release_vms)),
+        counted(setup.size.into(), "VM"),
+        duration(each(metrics.bad_release_downtime_s)),
+    ))
 }
 
 fn restarts(outcome: &Outcome) -> String {
@@ -165,7 +186,7 @@ fn cost(outcome: &Outcome) -> String {
     let hours = number(outcome.metrics.vm_hours.mean);
     let hours = format!("{hours} VM-hour{}", if hours == "1" { "" } else { "s" });
     match outcome.metrics.cost {
-        Some(cost) => format!("{} a run at price_per_hour, for {hours}", number(cost.mean)),
+        Some(cost) => format!("{} a run, for {hours}", number(cost.mean)),
         None => format!("{hours} a run"),
     }
 }

@@ -1,7 +1,7 @@
 //! Which defaults a scenario relies on.
 
 use crate::model::time::exact;
-use crate::model::{Check, Config, EventKind, FaultKind, HealingAction, Trigger, UpdateAction};
+use crate::model::{Check, Config, EventKind, FaultKind, Trigger};
 use crate::scenario::defaults::*;
 use crate::scenario::tree::Node;
 
@@ -42,18 +42,7 @@ fn has_event(config: &Config, wanted: impl Fn(&EventKind) -> bool) -> bool {
 fn uses_timing(config: &Config, name: &str) -> bool {
     let group = &config.group;
     match name {
-        "create" | "delete" => {
-            group.settings.max_expansion > 0
-                || group.settings.auto_healing_action == HealingAction::Recreate
-                || (group.auto_scale.is_some() && config.load.is_some())
-                || has_event(config, |kind| {
-                    matches!(
-                        kind,
-                        EventKind::Resize { .. }
-                            | EventKind::Update { action: UpdateAction::Recreate, .. }
-                    )
-                })
-        }
+        "create" | "delete" => config.creates_vms(),
         "drain" => group.balancer.is_some(),
         "update" => has_event(config, |kind| matches!(kind, EventKind::Update { .. })),
         "status_poll" => {
@@ -74,7 +63,8 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
         ..assumption(it.key, it.written, it.basis)
     };
     let mut all = Vec::from([&DURATION, &MIN_SERVING, &TARGET].map(assumed));
-    let slow = |kind: &EventKind| matches!(kind, EventKind::Fault(fault) if matches!(fault.kind, FaultKind::Slow { .. }));
+    let slow =
+        |kind: &EventKind| kind.fault().is_some_and(|it| matches!(it.kind, FaultKind::Slow { .. }));
     if config.load.is_some() || has_event(config, slow) {
         all.push(assumed(&MAX_LATENCY));
     }

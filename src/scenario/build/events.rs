@@ -4,14 +4,17 @@ use super::{Context, replay, warnings, workload};
 use crate::input::quoted;
 use crate::model::time::{NEVER, exact};
 use crate::model::{
-    Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec, HazardStep, Trigger,
-    Victims,
+    BadRelease, Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec,
+    HazardStep, Millis, Trigger, Victims,
 };
 use crate::scenario::format::{self, Kind, ScalarOr, Word};
-use crate::scenario::{GOOGLE_2019, ScenarioError};
+use crate::scenario::{GOOGLE_2019, ScenarioError, cron};
 
-const TRIGGERS: [&str; 5] = ["at", "every", "mean_interval", "mtbf", "hazard"];
+/// The first four are for the whole group, and the rest for each VM.
+const TRIGGERS: [&str; 7] =
+    ["at", "every", "schedule", "mean_interval", "mtbf", "hazard", "after_boot"];
 const VICTIMS: [&str; 3] = ["vms", "count", "share"];
+const OF_APPLICATION: &str = "expected one of hang, exit, slow, flaky";
 
 pub(super) fn events(
     listed: &[Option<format::Event>],
@@ -30,9 +33,9 @@ pub(super) fn events(
             context
                 .refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
         })?;
-        let group = &config.group;
-        let item = Item { index, key: &key, kind, written, group, largest_size, context };
-        item.check_keys()?;
+        let (group, duration) = (&config.group, config.duration);
+        let item = Item { index, key: &key, kind, written, group, duration, largest_size, context };
+        item.check_keys(&keys_of(kind))?;
         let built = match item.events()? {
             Some(built) => {
                 if let Some(surprise) = warnings::of_item(&built, config, largest_size) {
@@ -54,22 +57,40 @@ fn kinds() -> Vec<&'static str> {
 
 /// The keys that an event of this kind takes, apart from `kind`.
 fn keys_of(kind: Kind) -> Vec<&'static str> {
-    let for_group = &TRIGGERS[..3];
-    let fault = [&TRIGGERS[..4], &VICTIMS, &["zone"]].concat();
+    let for_group = &TRIGGERS[..4];
+    let fault = [&TRIGGERS[..], &VICTIMS, &["zone"]].concat();
+    let of_application = [&fault[..], &["lasts", "cured_by"]].concat();
     let (common, own): (&[&str], &[&str]) = match kind {
-        Kind::Crash | Kind::Error | Kind::Stop => (&fault, &[]),
-        Kind::Preempt => (&fault, &["hazard"]),
-        Kind::Hang | Kind::Exit => (&fault, &["lasts", "cured_by"]),
-        Kind::Slow => (&fault, &["lasts", "cured_by", "latency"]),
-        Kind::Flaky => (&fault, &["lasts", "cured_by", "failure_rate", "streak"]),
+        Kind::Crash | Kind::Error | Kind::Stop | Kind::Preempt => (&fault, &[]),
+        Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky => {
+            (&of_application, Symptoms::keys(kind))
+        }
         Kind::Resize => (for_group, &["size"]),
-        Kind::Update => (for_group, &["action", "broken"]),
-        Kind::NoCapacity | Kind::ZoneOutage => (for_group, &["zone", "lasts"]),
+        Kind::Update => (for_group, &["action", "broken", "bad"]),
+        Kind::NoCapacity => (for_group, &["zone", "lasts", "affects"]),
+        Kind::ZoneOutage => (for_group, &["zone", "lasts"]),
         Kind::Pause => (for_group, &["lasts"]),
         Kind::Spike => (for_group, &["factor", "lasts"]),
         Kind::Replay => (&[], &["file", "at"]),
     };
     [common, own].concat()
+}
+
+/// The keys that say how an application fails, in an event or in its `bad`.
+struct Symptoms {
+    latency: Option<Millis>,
+    failure_rate: Option<f64>,
+    streak: Option<f64>,
+}
+
+impl Symptoms {
+    fn keys(kind: Kind) -> &'static [&'static str] {
+        match kind {
+            Kind::Slow => &["latency"],
+            Kind::Flaky => &["failure_rate", "streak"],
+            _ => &[],
+        }
+    }
 }
 
 struct Item<'a> {
@@ -78,6 +99,7 @@ struct Item<'a> {
     kind: Kind,
     written: &'a format::Event,
     group: &'a GroupSpec,
+    duration: Millis,
     largest_size: u32,
     context: &'a Context<'a>,
 }
@@ -95,8 +117,7 @@ impl Item<'_> {
         value.ok_or_else(|| self.refuse(name, format!("it is required for `{}`", self.kind.word())))
     }
 
-    fn check_keys(&self) -> Result<(), ScenarioError> {
-        let allowed = keys_of(self.kind);
+    fn check_keys(&self, allowed: &[&str]) -> Result<(), ScenarioError> {
         let entries = self.context.tree.find(self.key).map_or(&[][..], |node| node.entries());
         let mut names = entries.iter().map(|entry| entry.key.to_ascii_lowercase());
         match names
@@ -139,21 +160,19 @@ impl Item<'_> {
     fn event(&self, zone: Option<usize>) -> Result<Option<Event>, ScenarioError> {
         let written = self.written;
         let fault = |kind| self.fault(kind, zone, &self.trigger()?).map(EventKind::Fault);
-        let lasts = || self.required("lasts", self.lasts()?);
+        let lasts = || self.required("lasts", self.timing("lasts", &written.lasts)?);
         let kind = match self.kind {
             Kind::Crash => fault(FaultKind::Crash)?,
             Kind::Error => fault(FaultKind::Error)?,
             Kind::Stop => fault(FaultKind::Stop)?,
             Kind::Preempt => fault(FaultKind::Preempt)?,
-            Kind::Hang => fault(FaultKind::Hang)?,
-            Kind::Exit => fault(FaultKind::Exit)?,
-            Kind::Slow => {
-                fault(FaultKind::Slow { latency: self.required("latency", *written.latency)? })?
+            Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky => {
+                fault(self.application_fault(Symptoms {
+                    latency: *written.latency,
+                    failure_rate: *written.failure_rate,
+                    streak: *written.streak,
+                })?)?
             }
-            Kind::Flaky => fault(FaultKind::Flaky {
-                failure_rate: self.required("failure_rate", *written.failure_rate)?,
-                streak: *written.streak,
-            })?,
             Kind::Resize if self.group.auto_scale.is_some() => {
                 return Err(self.refuse(
                     "kind",
@@ -164,8 +183,13 @@ impl Item<'_> {
             Kind::Update => EventKind::Update {
                 action: (*written.action).max(self.group.minimal_action).unwrap_or_default(),
                 broken: written.broken.unwrap_or(false),
+                bad: written.bad.as_ref().map(|bad| self.bad_release(bad)).transpose()?,
             },
-            Kind::NoCapacity => EventKind::NoCapacity { zone, lasts: lasts()? },
+            Kind::NoCapacity => EventKind::NoCapacity {
+                zone,
+                lasts: lasts()?,
+                affects: written.affects.unwrap_or_default(),
+            },
             Kind::ZoneOutage => {
                 let only_zone = (self.group.zones.len() == 1).then_some(0);
                 EventKind::ZoneOutage {
@@ -183,13 +207,64 @@ impl Item<'_> {
         Ok(Some(Event { kind, trigger: self.trigger()?, item: self.index }))
     }
 
+    fn application_fault(&self, symptoms: Symptoms) -> Result<FaultKind, ScenarioError> {
+        Ok(match self.kind {
+            Kind::Hang => FaultKind::Hang,
+            Kind::Exit => FaultKind::Exit,
+            Kind::Slow => FaultKind::Slow { latency: self.required("latency", symptoms.latency)? },
+            Kind::Flaky => FaultKind::Flaky {
+                failure_rate: self.required("failure_rate", symptoms.failure_rate)?,
+                streak: symptoms.streak,
+            },
+            other => {
+                let problem = format!("`{}` is not a fault of the application", other.word());
+                return Err(self.refuse("kind", format!("{problem}; {OF_APPLICATION}")));
+            }
+        })
+    }
+
+    fn bad_release(&self, written: &format::BadRelease) -> Result<BadRelease, ScenarioError> {
+        let missing = |name, expected| self.refuse(name, format!("it is required; {expected}"));
+        let kind = written.kind.ok_or_else(|| missing("bad.kind", OF_APPLICATION))?;
+        let chance = written.chance.ok_or_else(|| {
+            missing("bad.chance", "expected the share of releases that are bad, such as 2%")
+        })?;
+        let bad = Item { key: &format!("{}.bad", self.key), kind, ..*self };
+        let fault = Fault {
+            kind: bad.application_fault(Symptoms {
+                latency: *written.latency,
+                failure_rate: *written.failure_rate,
+                streak: *written.streak,
+            })?,
+            victims: Victims::All,
+            zone: None,
+            lasts: bad.timing("lasts", &written.lasts)?,
+            cured_by: Cure::Restart,
+        };
+        let common = ["chance", "after_boot", "lasts", "rollback_after"];
+        bad.check_keys(&[&common, Symptoms::keys(kind)].concat())?;
+        let rollback_after = bad.timing("rollback_after", &written.rollback_after)?;
+        Ok(BadRelease {
+            chance,
+            fault,
+            after_boot: written.after_boot.unwrap_or(0),
+            rollback_after,
+        })
+    }
+
     fn trigger(&self) -> Result<Trigger, ScenarioError> {
         self.one_of(&TRIGGERS)?;
         let written = self.written;
+        if let Some(line) = &*written.schedule {
+            let times =
+                cron::times(line, self.duration).map_err(|it| self.refuse("schedule", it))?;
+            return Ok(Trigger::Schedule(times.into()));
+        }
         let timed = (written.at.map(Trigger::At))
             .or(written.every.map(Trigger::Every))
             .or(written.mean_interval.map(Trigger::MeanInterval))
-            .or(written.mtbf.map(Trigger::Mtbf));
+            .or(written.mtbf.map(Trigger::Mtbf))
+            .or(written.after_boot.map(Trigger::AfterBoot));
         match (timed, &written.hazard) {
             (Some(trigger), _) => Ok(trigger),
             (None, Some(ScalarOr::Nested(steps))) => self.hazard(steps).map(Trigger::Hazard),
@@ -225,17 +300,17 @@ impl Item<'_> {
         zone: Option<usize>,
         trigger: &Trigger,
     ) -> Result<Fault, ScenarioError> {
-        let for_each_vm = matches!(trigger, Trigger::Mtbf(_) | Trigger::Hazard(_));
+        let for_each_vm = trigger.acts_on_each_vm();
         let fault = Fault {
             kind,
             victims: if for_each_vm { self.each_vm()? } else { self.victims()? },
             zone,
-            lasts: self.lasts()?,
+            lasts: self.timing("lasts", &self.written.lasts)?,
             cured_by: self.written.cured_by.unwrap_or_default(),
         };
         let shared = fault.lasts.is_some() && fault.victims == Victims::All && !for_each_vm;
         if fault.cured_by == Cure::Nothing && !shared {
-            return Err(self.refuse("cured_by", "`nothing` is a shared dependency, so it needs `lasts` and `vms: all`, and cannot go with `mtbf`"));
+            return Err(self.refuse("cured_by", "`nothing` is a shared dependency, so it needs `lasts` and `vms: all`, and cannot go with `mtbf`, `hazard` or `after_boot`"));
         }
         Ok(fault)
     }
@@ -243,7 +318,7 @@ impl Item<'_> {
     fn each_vm(&self) -> Result<Victims, ScenarioError> {
         let all = matches!(self.written.vms, Some(ScalarOr::Scalar(_)));
         match VICTIMS.into_iter().find(|&name| self.has(name) && !(name == "vms" && all)) {
-            Some(name) => Err(self.refuse(name, "`mtbf` and `hazard` strike each VM on its own; to pick victims use at, every or mean_interval")),
+            Some(name) => Err(self.refuse(name, "`mtbf`, `hazard` and `after_boot` strike each VM on its own; to pick victims use at, every, schedule or mean_interval")),
             None => Ok(Victims::All),
         }
     }
@@ -289,8 +364,12 @@ impl Item<'_> {
         index.map(|index| vec![Some(index)]).ok_or_else(unknown)
     }
 
-    fn lasts(&self) -> Result<Option<Distribution>, ScenarioError> {
-        let key = format!("{}.lasts", self.key);
-        self.written.lasts.as_ref().map(|lasts| self.context.distribution(&key, lasts)).transpose()
+    fn timing(
+        &self,
+        name: &str,
+        written: &Option<format::Timing>,
+    ) -> Result<Option<Distribution>, ScenarioError> {
+        let key = format!("{}.{name}", self.key);
+        written.as_ref().map(|timing| self.context.distribution(&key, timing)).transpose()
     }
 }

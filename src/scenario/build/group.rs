@@ -34,6 +34,7 @@ pub(super) fn group(
         balancer: written.balancer.as_ref().map(|it| balancer(it, context)).transpose()?,
         auto_scale,
         price_per_hour: *written.price_per_hour,
+        preemptible_price_per_hour: *written.preemptible_price_per_hour,
         stateful: written.stateful.unwrap_or(false),
     })
 }
@@ -133,7 +134,7 @@ fn health_check(
     context: &Context,
 ) -> Result<Check, ScenarioError> {
     let check = check(
-        Check::default(),
+        Check { sees: written.sees.unwrap_or_default(), ..Check::default() },
         [*written.interval, *written.timeout],
         [*written.unhealthy_threshold, *written.healthy_threshold],
     );
@@ -196,7 +197,7 @@ fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, S
     Ok(Balancer {
         kind,
         check: check(
-            kind.default_check(),
+            Check { sees: written.sees.unwrap_or_default(), ..kind.default_check() },
             [*written.interval, *written.timeout],
             [
                 threshold("unhealthy_threshold", *written.unhealthy_threshold)?,

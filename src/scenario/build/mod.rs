@@ -109,6 +109,10 @@ fn timings(written: &format::Timings, context: &Context) -> Result<Timings, Scen
         update: timing(&written.update, update)?,
         delete: timing(&written.delete, delete)?,
         status_poll: written.status_poll.unwrap_or(status_poll.median),
+        first_boot: (written.first_boot.as_ref())
+            .map(|timing| context.distribution("timings.first_boot", timing))
+            .transpose()?,
+        parallel_starts: *written.parallel_starts,
     })
 }
 

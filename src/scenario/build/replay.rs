@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Context;
 use crate::input::quoted;
 use crate::model::time::{DAY, exact};
-use crate::model::{Config, Distribution, Event, EventKind, Fault, Trigger, Victims};
+use crate::model::{Config, Distribution, Event, EventKind, Fault, FaultKind, Trigger, Victims};
 use crate::scenario::history::PastFault;
 use crate::scenario::{ScenarioError, format};
 
@@ -44,6 +44,9 @@ pub(super) fn events(
     }
     if faults.iter().any(|fault| fault.kind.cuts_power() && fault.cured_by.is_some()) {
         context.warn(key, "`cured_by` is not used for power cuts, which the group's healing ends");
+    }
+    if faults.iter().any(|fault| fault.kind == FaultKind::Preempt) && !config.group.preemptible {
+        context.warn(key, "the preemptions are left out, as the group is not preemptible");
     }
     if faults.iter().any(|fault| fault.vms.is_some() && fault.zone.is_some()) {
         context.warn(key, "the column `zone` is used only where the vm is `all`; any other VM is in the zone of its slot");

@@ -4,11 +4,12 @@ use super::Context;
 use crate::input::quoted;
 use crate::model::time::{MINUTE, exact};
 use crate::model::{
-    BalancerKind, Config, Event, EventKind, FaultKind, MinServing, Start, Trigger, Victims,
+    BalancerKind, Config, Event, EventKind, FaultKind, MinServing, Sees, Start, Trigger, Victims,
 };
 use crate::scenario::tree::Value;
 
-const OF_A_CHECK: [&str; 4] = ["interval", "timeout", "unhealthy_threshold", "healthy_threshold"];
+const OF_A_CHECK: [&str; 5] =
+    ["interval", "timeout", "unhealthy_threshold", "healthy_threshold", "sees"];
 
 pub(super) fn of_settings(config: &Config, context: &mut Context) {
     let group = &config.group;
@@ -41,6 +42,10 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
                 context.warn(&key, "it changes nothing, as the balancer has `checks: false`");
             }
         }
+    }
+    if group.price().is_none() && group.preemptible_price_per_hour.is_some() {
+        let problem = "it changes nothing, as the VMs are ordinary; give price_per_hour too";
+        context.warn("group.preemptible_price_per_hour", problem);
     }
     of_empty_checks(context);
     of_auto_scale(config, context);
@@ -90,23 +95,33 @@ pub(super) fn of_item(events: &[Event], config: &Config, largest_size: u32) -> O
         let [first, end] = [first, config.duration].map(exact);
         return Some(format!("it never happens: it is due at {first}, and the run ends at {end}"));
     }
+    if event.trigger.is_too_late(config.duration) {
+        let end = exact(config.duration);
+        return Some(format!("it never happens: it is not due before the run ends at {end}"));
+    }
     let group = &config.group;
     match &event.kind {
-        EventKind::NoCapacity { .. } if !group.preemptible => {
-            Some("`no_capacity` changes nothing, as the group is not preemptible".to_owned())
+        EventKind::NoCapacity { .. }
+            if !group.preemptible && event.kind.needs_preemptible_vms() =>
+        {
+            Some(
+                "`no_capacity` changes nothing, as the group is not preemptible; `affects: all` \
+                 holds up ordinary VMs too"
+                    .to_owned(),
+            )
         }
         EventKind::Spike { .. } if config.load.is_none() => {
             Some("`spike` overloads nothing, as without `load` capacity is unlimited".to_owned())
         }
         EventKind::Fault(fault) => match (fault.kind, &fault.victims, fault.zone) {
             (FaultKind::Preempt, ..) if !group.preemptible => {
-                Some("`preempt` stops VMs although the group is not preemptible".to_owned())
+                Some("`preempt` changes nothing, as the group is not preemptible".to_owned())
             }
             (FaultKind::Flaky { .. }, ..)
-                if group.health_checks.is_empty() && group.balancer.is_none_or(|it| !it.checks) =>
+                if group.checks().all(|check| check.sees != Sees::Application) =>
             {
                 Some(
-                    "`flaky` fails no probe, as there is no health_check or balancer that checks"
+                    "`flaky` fails no probe, as no health_check or balancer checks the application"
                         .to_owned(),
                 )
             }

@@ -7,7 +7,7 @@ use super::field::{Nested, Optional, Required, ScalarOr};
 use super::forms::{MAX_SIZE, NotNegative, Number, Period, Share, Size, Text, Time, Whole};
 use super::timing::Timing;
 use super::words::{AllVms, HazardPreset, Kind};
-use crate::model::{Cure, UpdateAction};
+use crate::model::{Affects, Cure, UpdateAction};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -19,12 +19,16 @@ pub(crate) struct Event {
     pub at: Optional<Time>,
     /// Periodically, first after one period.
     pub every: Optional<Period>,
+    /// At the times of a cron line, such as "0 14 * * MON-FRI". A run starts on a Monday at 00:00.
+    pub schedule: Optional<Text>,
     /// At random times, this far apart on average, for the whole group.
     pub mean_interval: Optional<Period>,
     /// At random times, this far apart on average, for each VM on its own.
     pub mtbf: Optional<Period>,
-    /// For `preempt`: a rate for each VM that depends on its age.
+    /// For each VM, at a rate that depends on the time since it was powered on.
     pub hazard: Option<ScalarOr<HazardPreset, Vec<HazardStep>>>,
+    /// For each VM, this long after its application first answers, after every boot.
+    pub after_boot: Optional<Time>,
     /// The victims: a list of slots, from 0, or `all`.
     pub vms: Option<ScalarOr<AllVms, Slots>>,
     /// The victims: this many VMs, picked at random.
@@ -49,10 +53,36 @@ pub(crate) struct Event {
     pub action: Optional<UpdateAction>,
     /// For `update`: whether the new template's application never answers. Default: false.
     pub broken: Optional<bool>,
+    /// For `update`: how a release may be bad.
+    pub bad: Option<BadRelease>,
+    /// For `no_capacity`: the VMs that cannot start. Default: preemptible.
+    pub affects: Optional<Affects>,
     /// For `spike`: what the demand is multiplied by.
     pub factor: Optional<Number<true, 1_000>>,
     /// For `replay`: a CSV file of past faults, relative to the scenario.
     pub file: Optional<Text>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(extend("required" = ["chance", "kind"]))]
+pub(crate) struct BadRelease {
+    /// The chance that a release is bad.
+    pub chance: Optional<Share>,
+    /// The fault of the application that every VM on the bad template has.
+    pub kind: Optional<Kind>,
+    /// How long after each boot the fault begins. Default: 0s.
+    pub after_boot: Optional<Time>,
+    /// How long it goes on after each boot. Default: until the VM is stopped.
+    pub lasts: Option<Timing>,
+    /// For `slow`: how long the application takes to answer.
+    pub latency: Optional<Period>,
+    /// For `flaky`: the chance that a probe fails.
+    pub failure_rate: Optional<Share>,
+    /// For `flaky`: the chance that a probe fails after a failed one.
+    pub streak: Optional<Share>,
+    /// From the release until the last good template is put back. Default: never.
+    pub rollback_after: Option<Timing>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -60,7 +90,7 @@ pub(crate) struct Event {
 pub(crate) struct HazardStep {
     /// The age up to which the rate holds. The last step may leave it out.
     pub until: Option<Required<Period>>,
-    /// Preemptions an hour, for one VM.
+    /// Faults an hour, for one VM.
     pub per_hour: Required<NotNegative>,
 }
 

@@ -9,7 +9,9 @@ use super::forms::{
 };
 use super::words::{MetricType, RuleType};
 use crate::model::time::{HOUR, MINUTE, SECOND};
-use crate::model::{BalancerKind, Healing, HealingAction, ScaleScope, Strategy, UpdateAction};
+use crate::model::{
+    BalancerKind, Healing, HealingAction, ScaleScope, Sees, Strategy, UpdateAction,
+};
 
 type Limit = Optional<BoundedU32<0, 100>>;
 
@@ -59,6 +61,8 @@ pub(crate) struct Group {
     pub quota: Optional<BoundedU32<1, 1_000_000>>,
     /// The price of one powered-on VM, in any currency.
     pub price_per_hour: Optional<NotNegative>,
+    /// The price while the group is preemptible. Default: `price_per_hour`.
+    pub preemptible_price_per_hour: Optional<NotNegative>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -72,6 +76,9 @@ pub(crate) struct HealthCheck {
     pub unhealthy_threshold: Optional<Threshold>,
     /// Passes in a row that make a VM healthy. Default: 2.
     pub healthy_threshold: Optional<Threshold>,
+    /// What a probe reaches: the application (the default), as an HTTP check does; only its port,
+    /// as a TCP check does; or only the host, as a check of another port does.
+    pub sees: Optional<Sees>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -94,6 +101,9 @@ pub(crate) struct Balancer {
     /// Passes in a row that put a VM into rotation. Default: 2, or 1 for an application balancer,
     /// which takes 0 as 1.
     pub healthy_threshold: Optional<BoundedU32<0, 1_000>>,
+    /// What a probe reaches: the application (the default), as an HTTP check does; only its port,
+    /// as a TCP check does; or only the host, as a check of another port does.
+    pub sees: Optional<Sees>,
     /// How long a starting VM has to pass this check. Default: 0s, no deadline.
     pub max_opening_traffic_duration: Optional<Time>,
     /// Whether the group calls a VM running without waiting for this check. Default: false.

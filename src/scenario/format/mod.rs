@@ -15,7 +15,7 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub(super) use event::{Event, HazardStep};
+pub(super) use event::{BadRelease, Event, HazardStep};
 pub(super) use field::{Form, ScalarOr};
 pub(crate) use forms::read_share;
 pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};

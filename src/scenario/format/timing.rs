@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::field::{Nested, Optional, Required, ScalarOr};
-use super::forms::{Number, Time};
+use super::forms::{Number, Size, Time};
 use crate::model::Distribution;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -16,6 +16,8 @@ pub(crate) struct Timings {
     pub start: Option<Timing>,
     /// From power-on until the application answers.
     pub boot: Option<Timing>,
+    /// The first boot of a new VM. Default: `boot`.
+    pub first_boot: Option<Timing>,
     /// Leaving the balancer.
     pub drain: Option<Timing>,
     /// Shutting down.
@@ -26,6 +28,8 @@ pub(crate) struct Timings {
     pub delete: Option<Timing>,
     /// How often the group checks that its VMs are powered on. Default: 5s.
     pub status_poll: Optional<Time>,
+    /// So many creations and starts go at full speed, and more share it. Default: any number.
+    pub parallel_starts: Optional<Size>,
 }
 
 /// A constant, or a distribution.

@@ -4,7 +4,8 @@ use schemars::{Schema, json_schema};
 
 use super::field::{Form, ValueError};
 use crate::model::{
-    BalancerKind, Cure, Healing, HealingAction, ScaleScope, Start, Strategy, UpdateAction,
+    Affects, BalancerKind, Cure, Healing, HealingAction, ScaleScope, Sees, Start, Strategy,
+    UpdateAction,
 };
 use crate::scenario::keys::nearest;
 
@@ -71,6 +72,8 @@ words! {
     MetricType { "gauge" => Gauge, "counter" => Counter }
     UpdateAction { "restart" => Restart, "recreate" => Recreate }
     Cure { "restart" => Restart, "recreate" => Recreate, "nothing" => Nothing }
+    Sees { "application" => Application, "port" => Port, "host" => Host }
+    Affects { "preemptible" => Preemptible, "all" => All }
     AllVms { "all" => All }
     HazardPreset { "google-2019" => Google2019 }
     Kind {

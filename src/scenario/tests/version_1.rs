@@ -18,11 +18,28 @@ const SHEETS: [(&str, &str); 2] =
     [fixture!("scenario-faults.csv"), fixture!("scenario-demand.csv")];
 
 /// Keys that are newer than the fixtures, which never change.
-const LATER_KEYS: [&str; 4] = [
+const LATER_KEYS: &[&str] = &[
     "group.minimal_action",
     "group.stateful",
     "group.balancer.checks",
     "group.balancer.hand_made_targets",
+    "group.balancer.sees",
+    "group.health_check.sees",
+    "group.preemptible_price_per_hour",
+    "timings.first_boot",
+    "timings.parallel_starts",
+    "events.schedule",
+    "events.after_boot",
+    "events.affects",
+    "events.bad",
+    "events.bad.chance",
+    "events.bad.kind",
+    "events.bad.after_boot",
+    "events.bad.lasts",
+    "events.bad.latency",
+    "events.bad.failure_rate",
+    "events.bad.streak",
+    "events.bad.rollback_after",
 ];
 
 fn collect_keys(node: &Node, keys: &mut BTreeSet<String>, above: &str) {
@@ -44,7 +61,7 @@ fn without_timing(key: &str) -> String {
 
 #[test]
 fn the_fixtures_use_every_key_and_the_manual_lists_it() {
-    let mut used = BTreeSet::from(LATER_KEYS.map(str::to_owned));
+    let mut used = BTreeSet::from_iter(LATER_KEYS.iter().map(|key| (*key).to_owned()));
     for (name, text) in SCENARIOS {
         collect_keys(&parse::file(name, text).unwrap(), &mut used, "");
     }
@@ -99,6 +116,7 @@ fn the_group_means_what_it_meant() {
         }),
         auto_scale: None,
         price_per_hour: Some(1.25),
+        preemptible_price_per_hour: None,
         stateful: false,
     };
     assert_eq!(*group, expected);
@@ -125,6 +143,8 @@ fn the_timings_and_load_mean_what_they_meant() {
         update: Distribution::Samples(vec![4_000, 5_000, 9_000]),
         delete: Distribution::Constant(3_000),
         status_poll: 4_000,
+        first_boot: None,
+        parallel_starts: None,
     };
     assert_eq!(timings, expected);
     let Load { demand, vm_capacity, latency, overload_latency } = load.unwrap();
@@ -164,8 +184,15 @@ fn the_events_mean_what_they_meant() {
         (6, fault(FaultKind::Exit, Victims::Count(2), Some(0), None, Cure::Recreate)),
         (7, fault(flaky, Victims::All, None, Some(minutes(10)), Cure::Restart)),
         (10, EventKind::Resize { size: 8 }),
-        (11, EventKind::Update { action: UpdateAction::Recreate, broken: true }),
-        (13, EventKind::NoCapacity { zone: Some(1), lasts: minutes(120) }),
+        (11, EventKind::Update { action: UpdateAction::Recreate, broken: true, bad: None }),
+        (
+            13,
+            EventKind::NoCapacity {
+                zone: Some(1),
+                lasts: minutes(120),
+                affects: Affects::Preemptible,
+            },
+        ),
         (14, EventKind::ZoneOutage { zone: 2, lasts: minutes(60) }),
         (16, EventKind::Spike { factor: 1.5, lasts: minutes(5) }),
     ] {

@@ -124,7 +124,7 @@ impl<P: Prober> Checks<P> {
         let states = &mut self.states[vm * self.checks.len()..];
         for (check, (spec, state)) in self.checks.iter().zip(states).enumerate() {
             if state.probing {
-                state.prober.on_app_change(spec, timers.now(), app);
+                state.prober.on_app_change(spec, timers.now(), &app.seen_by(spec));
                 timers.set(Timer::Verdict { vm, check }, state.prober.due(spec));
             }
         }
@@ -199,7 +199,7 @@ impl<P: Prober> Checks<P> {
         let name = if check == self.of_group { 0 } else { check as u64 + 1 };
         let key = key.with(Purpose::Probes as u64 | name << 32);
         let first_probe = timers.now() + 1 + key.below(spec.interval);
-        state.prober = P::start(spec, first_probe, state.healthy, *app, key);
+        state.prober = P::start(spec, first_probe, state.healthy, app.seen_by(spec), key);
         state.probing = true;
         timers.set(Timer::Verdict { vm, check }, state.prober.due(spec));
     }

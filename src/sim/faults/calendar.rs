@@ -7,8 +7,9 @@ use rand::RngExt;
 use rand_distr::Exp1;
 use rand_xoshiro::SplitMix64;
 
-use crate::model::time::{HOUR, NEVER};
-use crate::model::{Event, HazardStep, Millis, Trigger};
+use crate::model::time::{HOUR, LONGEST, NEVER};
+use crate::model::{Config, Event, EventKind, HazardStep, Millis, Trigger};
+use crate::sim::fleet::Vm;
 use crate::sim::random::{RngKey, whole_millis};
 
 /// The events in a canonical order, so that the order of a file changes nothing.
@@ -16,8 +17,11 @@ pub(in crate::sim) struct Schedule {
     /// In order of time.
     scripted: Vec<Scheduled>,
     recurring: Vec<Scheduled>,
+    /// Faults with `after_boot`, and releases that may be bad, each with its delay.
+    after_boot: Vec<(Millis, Scheduled)>,
 }
 
+#[derive(Clone)]
 struct Scheduled {
     event: Event,
     /// Names its random stream by its kind and its sort of trigger. So the draws stay matched when
@@ -26,7 +30,7 @@ struct Scheduled {
 }
 
 impl Schedule {
-    pub fn new(events: &[Event]) -> Self {
+    pub fn new(config: &Config) -> Self {
         let family = |event: &Event| {
             let trigger = match event.trigger {
                 Trigger::At(time) => (0, time),
@@ -34,26 +38,38 @@ impl Schedule {
                 Trigger::MeanInterval(_) => (2, 0),
                 Trigger::Mtbf(_) => (3, 0),
                 Trigger::Hazard(_) => (4, 0),
+                Trigger::Schedule(_) => (5, 0),
+                Trigger::AfterBoot(_) => (6, 0),
             };
             (trigger, event.kind.name())
         };
-        let mut events = events.to_vec();
+        let mut events = config.events.clone();
         events.sort_by(|a, b| {
             family(a).cmp(&family(b)).then(a.partial_cmp(b).unwrap_or(Ordering::Equal))
         });
 
-        let mut schedule = Self { scripted: Vec::new(), recurring: Vec::new() };
+        let (mut scripted, mut recurring) = (Vec::new(), Vec::new());
         for alike in events.chunk_by(|a, b| family(a) == family(b)) {
             let ((trigger, time), kind) = family(&alike[0]);
             let family =
                 kind.bytes().fold(RngKey::of_run(trigger, time), |key, byte| key.with(byte.into()));
-            let list = if trigger == 0 { &mut schedule.scripted } else { &mut schedule.recurring };
-            list.extend(alike.iter().zip(0..).map(|(event, ordinal)| Scheduled {
+            let named = alike.iter().zip(0..).map(|(event, ordinal)| Scheduled {
                 event: event.clone(),
                 name: family.with(ordinal).below(u64::MAX),
-            }));
+            });
+            let list = if trigger == 0 { &mut scripted } else { &mut recurring };
+            let applies =
+                |it: &Scheduled| config.group.preemptible || !it.event.kind.needs_preemptible_vms();
+            list.extend(named.filter(applies));
         }
-        schedule
+        let after_boot = scripted.iter().chain(&recurring).filter_map(|it| match &it.event {
+            Event { trigger: Trigger::AfterBoot(delay), .. } => Some((*delay, it.clone())),
+            Event { kind: EventKind::Update { bad: Some(bad), .. }, .. } => {
+                Some((bad.after_boot, it.clone()))
+            }
+            _ => None,
+        });
+        Self { after_boot: after_boot.collect(), scripted, recurring }
     }
 }
 
@@ -71,7 +87,7 @@ pub(in crate::sim) struct Occurrence<'a> {
 struct Source<'a> {
     event: &'a Event,
     stream: SplitMix64,
-    /// Kept unrounded, so that short gaps add up without bias.
+    /// Kept unrounded, so that short gaps add up without bias. A `schedule` counts its times here.
     clock: f64,
     mean_gap: f64,
     first_slot: u32,
@@ -84,6 +100,10 @@ impl Source<'_> {
     fn advance(&mut self) -> Millis {
         let periods = match self.event.trigger {
             Trigger::Every(_) => 1.0,
+            Trigger::Schedule(ref times) => {
+                self.clock += 1.0;
+                return times.get(self.clock as usize - 1).copied().unwrap_or(LONGEST);
+            }
             _ => self.stream.sample(Exp1),
         };
         self.clock += periods * self.mean_gap;
@@ -129,8 +149,12 @@ impl<'a> Calendar<'a> {
             next_time: NEVER,
         };
         for scheduled in &schedule.recurring {
-            if let Trigger::Every(gap) | Trigger::MeanInterval(gap) = scheduled.event.trigger {
-                calendar.open(scheduled, gap as f64, 0, 0);
+            match scheduled.event.trigger {
+                Trigger::Every(gap) | Trigger::MeanInterval(gap) => {
+                    calendar.open(scheduled, gap as f64, 0, 0);
+                }
+                Trigger::Schedule(_) => calendar.open(scheduled, 0.0, 0, 0),
+                _ => {}
             }
         }
         calendar.cover(slots, 0);
@@ -153,6 +177,23 @@ impl<'a> Calendar<'a> {
             self.slots_covered += block;
             self.look_ahead();
         }
+    }
+
+    #[inline]
+    pub fn has_faults_after_boot(&self) -> bool {
+        !self.schedule.after_boot.is_empty()
+    }
+
+    /// The faults that follow a VM's present boot, each with its delay.
+    pub fn after_boot(&self, vm: &Vm) -> impl Iterator<Item = (Millis, Occurrence<'a>)> + use<'a> {
+        let (zone, bad_release, key) = (vm.zone, vm.template.bad_release, vm.cycle_key);
+        self.schedule.after_boot.iter().filter_map(move |(delay, Scheduled { event, name })| {
+            let strikes = match &event.kind {
+                EventKind::Fault(fault) => fault.zone.is_none_or(|only| only == zone),
+                _ => bad_release == Some(event.item as u32),
+            };
+            strikes.then(|| (*delay, Occurrence { event, key: key.with(*name), slot: None }))
+        })
     }
 
     #[inline]

@@ -5,6 +5,7 @@
 mod lifetime;
 mod relapses;
 mod slots;
+mod starts;
 
 use std::ops::Index;
 
@@ -15,6 +16,7 @@ use super::random::{Purpose, RngKey};
 use super::timers::{Timer, Timers, VmTimer};
 use crate::model::{Config, Millis, Status};
 use crate::policy::{Action, Reason, VmId};
+use starts::SharedStarts;
 
 /// What a VM is made from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +24,8 @@ pub(super) struct Template {
     version: u32,
     /// Its application never finishes booting.
     pub broken: bool,
+    /// If it is a bad release, that event's index in the scenario's `events`.
+    pub bad_release: Option<u32>,
 }
 
 /// Other parts only ever get a shared reference to it.
@@ -40,6 +44,8 @@ pub(super) struct Vm {
     /// Negative for a VM that was already old when the run began.
     powered_at: i64,
     pub booted: bool,
+    /// When its last boot ended. `None` until a new VM has booted once.
+    pub booted_at: Option<Millis>,
     pub relapses: Relapses,
     /// For the times of its present stop, start and boot.
     pub cycle_key: RngKey,
@@ -96,7 +102,11 @@ pub(super) struct Fleet<'a> {
     slots: Slots,
     zones: Vec<ZoneHistory>,
     template: Template,
+    /// What a rollback puts back.
+    last_good: Template,
+    last_version: u32,
     powered: u32,
+    shared_starts: Option<SharedStarts>,
 }
 
 impl Index<usize> for Fleet<'_> {
@@ -118,7 +128,10 @@ impl<'a> Fleet<'a> {
             slots: Slots::new(zones),
             zones: vec![ZoneHistory::default(); zones],
             template: Template::default(),
+            last_good: Template::default(),
+            last_version: 0,
             powered: 0,
+            shared_starts: config.timings.parallel_starts.map(SharedStarts::new),
         }
     }
 
@@ -141,6 +154,7 @@ impl<'a> Fleet<'a> {
         let key = self.key.to(Purpose::FirstVms).with(id.number().into());
         let mut vm = self.new_vm(id, zone, key, 0);
         (vm.status, vm.is_new, vm.powered, vm.booted) = (Status::RunningActual, false, true, true);
+        vm.booted_at = Some(0);
         if self.config.group.preemptible {
             let (age, life) = lifetime::first_age_and_life(self.config, zone, key);
             vm.powered_at = -(age as i64);
@@ -185,6 +199,7 @@ impl<'a> Fleet<'a> {
             powered: false,
             powered_at: 0,
             booted: false,
+            booted_at: None,
             relapses: Relapses::default(),
             cycle_key,
             repair_key: cycle_key.to(Purpose::Offspring),
@@ -240,14 +255,36 @@ impl<'a> Fleet<'a> {
         self.vms[vm].cycle_key.draw(purpose, timing)
     }
 
+    /// Sets the timer of a status that takes `length` at full speed.
+    #[inline(always)]
+    pub fn time_stage(&mut self, vm: usize, status: Status, length: Millis, timers: &mut Timers) {
+        match (status, &mut self.shared_starts) {
+            (Status::CreatingInstance | Status::StartingInstance, Some(shared)) => {
+                shared.begin(vm, length, timers);
+            }
+            _ => timers.set(Timer::Vm(vm, VmTimer::Stage), timers.now() + length),
+        }
+    }
+
+    /// If the VM was being created or started, the others may now go faster.
     #[inline]
-    pub fn power_on(&mut self, vm: usize, timers: &mut Timers) {
-        let (state, now) = (&mut self.vms[vm], timers.now());
+    pub fn end_start(&mut self, vm: usize, timers: &mut Timers) {
+        if let Some(shared) = &mut self.shared_starts {
+            shared.end(vm, timers);
+        }
+    }
+
+    /// Unless something `follows_boot`, a boot of no length needs no timer.
+    #[inline]
+    pub fn power_on(&mut self, vm: usize, follows_boot: bool, timers: &mut Timers) {
+        self.end_start(vm, timers);
+        let (state, now, timings) = (&mut self.vms[vm], timers.now(), &self.config.timings);
         (state.powered, state.powered_at) = (true, now as i64);
         self.powered += 1;
-        match state.cycle_key.draw(Purpose::Boot, &self.config.timings.boot) {
+        let first_boot = timings.first_boot.as_ref().filter(|_| state.booted_at.is_none());
+        match state.cycle_key.draw(Purpose::Boot, first_boot.unwrap_or(&timings.boot)) {
             _ if state.template.broken => {}
-            0 => state.booted = true,
+            0 if !follows_boot => (state.booted, state.booted_at) = (true, Some(now)),
             boot => timers.set(Timer::Vm(vm, VmTimer::Boot), now + boot),
         }
         if self.config.group.preemptible {
@@ -255,20 +292,22 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    pub fn finish_boot(&mut self, vm: usize) {
-        self.vms[vm].booted = true;
+    pub fn finish_boot(&mut self, vm: usize, now: Millis) {
+        let state = &mut self.vms[vm];
+        (state.booted, state.booted_at) = (true, Some(now));
     }
 
     /// A creation or a start that is under way never finishes.
     #[inline]
     pub fn power_off(&mut self, vm: usize, timers: &mut Timers) {
-        let state = &mut self.vms[vm];
-        if state.is_powering_on(timers) {
+        if self.vms[vm].is_powering_on(timers) {
             timers.cancel(vm, &[VmTimer::Stage]);
+            self.end_start(vm, timers);
         }
+        let state = &mut self.vms[vm];
         self.powered -= u32::from(state.powered);
         (state.powered, state.booted) = (false, false);
-        timers.cancel(vm, &[VmTimer::Boot, VmTimer::PowerCut]);
+        timers.cancel(vm, &[VmTimer::Boot, VmTimer::PowerCut, VmTimer::AfterBoot]);
     }
 
     /// From now on its repair times are drawn from this key.
@@ -306,8 +345,20 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    pub fn change_template(&mut self, broken: bool) {
-        self.template = Template { version: self.template.version + 1, broken };
+    pub fn template(&self) -> Template {
+        self.template
+    }
+
+    pub fn change_template(&mut self, broken: bool, bad_release: Option<u32>) {
+        self.last_version += 1;
+        self.template = Template { version: self.last_version, broken, bad_release };
+        if bad_release.is_none() {
+            self.last_good = self.template;
+        }
+    }
+
+    pub fn roll_back(&mut self) {
+        self.template = self.last_good;
     }
 
     pub fn apply_template(&mut self, vm: usize) {

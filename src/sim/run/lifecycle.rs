@@ -33,6 +33,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             }
             Operation::Delete => {
                 self.timers.cancel(vm, &VmTimer::ALL);
+                self.fleet.end_start(vm, &mut self.timers);
                 self.begin_stage(vm, Status::DeletingInstance, cause);
             }
         }
@@ -48,6 +49,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         }
         self.checks.stop(vm, &mut self.timers);
         self.timers.cancel(vm, &[VmTimer::Stage, VmTimer::Boot, VmTimer::Poll, VmTimer::Expiry]);
+        self.fleet.end_start(vm, &mut self.timers);
         self.fleet.begin_cycle(vm);
         let cause = Cause::Ordered(Operation::Stop, reason);
         if self.config.group.balancer.is_some() && self.traffic.route(vm) != Route::Detached {
@@ -95,7 +97,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         let cause = Cause::Finished(status);
         match status {
             Status::CreatingInstance | Status::StartingInstance => {
-                self.fleet.power_on(vm, &mut self.timers);
+                self.fleet.power_on(vm, self.calendar.has_faults_after_boot(), &mut self.timers);
                 // It is neither probed nor in rotation yet, so there is nothing to pass on.
                 let state = &self.fleet[vm];
                 self.faults.update_app(state, self.traffic.latency(state));
@@ -156,7 +158,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         self.enter(vm, status, cause);
         match self.fleet.stage_length(vm, status) {
             0 => self.finish_stage(vm),
-            length => self.timers.set(Timer::Vm(vm, VmTimer::Stage), self.now() + length),
+            length => self.fleet.time_stage(vm, status, length, &mut self.timers),
         }
     }
 

@@ -2,6 +2,7 @@
 //! effects on to the other parts and to the observer.
 
 mod lifecycle;
+mod releases;
 mod scenario_events;
 
 use super::autoscaler::Autoscaler;
@@ -155,9 +156,13 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             }
             Timer::Vm(vm, VmTimer::Stage) => self.finish_stage(vm),
             Timer::Vm(vm, VmTimer::Boot) => {
-                self.fleet.finish_boot(vm);
+                self.fleet.finish_boot(vm, self.timers.now());
+                if self.calendar.has_faults_after_boot() {
+                    self.strike_after_boot(vm);
+                }
                 self.update_app(vm);
             }
+            Timer::Vm(vm, VmTimer::AfterBoot) => self.strike_after_boot(vm),
             Timer::Vm(vm, VmTimer::FaultEnd) => self.end_faults(vm),
             Timer::Vm(vm, VmTimer::Poll) => self.on_found_off(vm, Cause::FoundOffByPoll),
             Timer::Vm(vm, VmTimer::Expiry) => self.tell_policy(vm, Observation::Expired),
@@ -168,6 +173,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             Timer::Group(GroupTimer::ConditionEnd) => self.end_conditions(),
             Timer::Group(GroupTimer::DemandStep) => self.traffic.step_demand(&mut self.timers),
             Timer::Group(GroupTimer::Scaling) => self.autoscale(),
+            Timer::Group(GroupTimer::Rollback) => self.roll_back(),
         }
     }
 

@@ -1,12 +1,13 @@
-//! What the scenario's events do: faults, resizes, updates, outages, pauses and spikes.
+//! What the scenario's events do: faults, resizes, outages, pauses and spikes.
 
 use super::Run;
 use crate::model::time::NEVER;
-use crate::model::{Cure, Distribution, EventKind, EventType, Fault, Millis, Status, Trigger};
+use crate::model::{Cure, Distribution, EventKind, EventType, Fault, Millis, Trigger};
 use crate::sim::checks::Prober;
 use crate::sim::faults::{ActiveFault, Occurrence};
 use crate::sim::observer::{Cause, Change, Condition, Observer, SimEvent};
 use crate::sim::random::{Purpose, RngKey};
+use crate::sim::timers::{Timer, VmTimer};
 
 impl<O: Observer, P: Prober> Run<'_, O, P> {
     #[inline]
@@ -20,6 +21,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             && occurrence.hits(fault, &self.fleet[vm], self.now())
         {
             let (event, key) = (occurrence.event.item, occurrence.key.to(Purpose::Repair));
+            self.fleet.relapses(vm).on_new_fault();
             self.apply_fault(vm, event, fault, occurrence.lasts(fault), key);
         }
     }
@@ -36,19 +38,10 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
                 self.controller.resize(*size);
                 self.update_target(Cause::Resized { event });
             }
-            EventKind::Update { action, broken } => {
-                self.observer.on_event(self.now(), SimEvent::RolloutBegan);
-                self.fleet.change_template(*broken);
-                self.controller.change_template(*action);
-                self.for_each_vm_in(None, |run, vm| {
-                    run.fleet.set_repair_key_by_slot(vm, key);
-                    if run.fleet[vm].status == Status::RunningActual {
-                        run.enter(vm, Status::RunningOutdated, Cause::NewTemplate { event });
-                    }
-                });
+            EventKind::Update { action, broken, bad } => {
+                self.release(*action, *broken, bad.as_ref(), occurrence);
             }
-            EventKind::NoCapacity { .. } if !self.config.group.preemptible => {}
-            EventKind::NoCapacity { zone, lasts } => {
+            EventKind::NoCapacity { zone, lasts, .. } => {
                 for zone in zone.map_or(0..self.config.group.zones.len(), |zone| zone..zone + 1) {
                     self.begin_condition(Condition::NoCapacity(zone), lasts, occurrence);
                 }
@@ -78,6 +71,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         for slot in occurrence.slots(fault, self.fleet.slots(), &share_of) {
             if let Some(vm) = self.running_in(slot) {
                 let key = occurrence.key.to(Purpose::Repair).with(slot.into());
+                self.fleet.relapses(vm).on_new_fault();
                 self.apply_fault(vm, event.item, fault, lasts, key);
             } else if matches!(event.trigger, Trigger::At(_)) {
                 self.observer.on_event(self.now(), SimEvent::FaultFoundNoVm);
@@ -97,6 +91,27 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         });
     }
 
+    /// Applies the faults that are due now after a VM's boot, and waits for the next. They come with
+    /// every boot, so a VM that fails of one has relapsed.
+    #[inline(never)]
+    pub(super) fn strike_after_boot(&mut self, vm: usize) {
+        let Some(booted_at) = self.fleet[vm].booted_at else { return };
+        let mut next = NEVER;
+        for (delay, occurrence) in self.calendar.after_boot(&self.fleet[vm]) {
+            let (event, due) = (occurrence.event, booted_at + delay);
+            if due > self.now() {
+                next = next.min(due);
+            } else if let Some(fault) = event.kind.fault().filter(|_| due == self.now()) {
+                let key = occurrence.key.to(Purpose::Repair);
+                self.apply_fault(vm, event.item, fault, occurrence.lasts(fault), key);
+            }
+            if !self.fleet[vm].powered {
+                return;
+            }
+        }
+        self.timers.set(Timer::Vm(vm, VmTimer::AfterBoot), next);
+    }
+
     #[inline]
     fn apply_fault(
         &mut self,
@@ -109,7 +124,6 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         let kind = fault.kind;
         self.report(vm, Change::Fault(kind.event_type()), Cause::Fault { event, kind, lasts });
         self.fleet.set_repair_key(vm, key);
-        self.fleet.relapses(vm).on_new_fault();
         if kind.cuts_power() {
             return self.cut_power(vm);
         }
@@ -178,7 +192,11 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         self.fleet.slots().holder(slot).filter(|&vm| self.fleet[vm].status.is_running())
     }
 
-    fn for_each_vm_in(&mut self, zone: Option<usize>, mut visit: impl FnMut(&mut Self, usize)) {
+    pub(super) fn for_each_vm_in(
+        &mut self,
+        zone: Option<usize>,
+        mut visit: impl FnMut(&mut Self, usize),
+    ) {
         for vm in 0..self.fleet.all().len() {
             if self.fleet[vm].exists_in(zone) {
                 visit(self, vm);

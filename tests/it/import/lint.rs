@@ -188,3 +188,18 @@ fn a_rollout_that_does_not_wait_for_the_boot() {
     );
     assert_finds(&format!("{unchecked}; startup_duration=60s"), "no-health-check!");
 }
+
+#[test]
+fn checks_that_do_not_see_the_application() {
+    assert_finds("health_check.sees=port", "blind-check");
+    assert_finds("health_check={sees: host}", "blind-check no-deadline");
+    assert_finds("health_check={sees: host}; balancer=null", "blind-check running-too-early");
+    assert_finds("health_check=[{sees: port}, {interval: 10s, unhealthy_threshold: 3}]", "");
+    assert_finds("balancer.sees=port", "blind-balancer");
+}
+
+#[test]
+fn a_deadline_must_cover_the_first_boot_if_vms_are_created() {
+    assert_finds("timings.first_boot=6m", "impossible-deadline!");
+    assert_finds("timings.first_boot=6m; max_expansion=0", "");
+}

@@ -8,6 +8,7 @@ mod lint;
 mod misread;
 mod modules;
 mod secrets;
+mod sight;
 mod snapshots;
 mod specifications;
 mod terraform;

@@ -53,6 +53,14 @@ fn cases() -> Vec<Case> {
         event("it never happens", &network, "kind: update, at: 30m"),
         event("it never happens", &network, "kind: crash, every: 1h, vms: all"),
         event("`no_capacity` changes nothing", &network, "kind: no_capacity, at: 1m, lasts: 1h"),
+        event("`preempt` changes nothing", &network, "kind: preempt, at: 1m, vms: all"),
+        event("it never happens", &network, "kind: update, schedule: '0 14 * * *'"),
+        key(
+            "it changes nothing, as the VMs are ordinary",
+            &network,
+            "group.preemptible_price_per_hour",
+            "1",
+        ),
         event("`spike` overloads nothing", &network, "kind: spike, at: 4m, factor: 9, lasts: 5m"),
         event("`flaky` fails no probe", &busy, flaky),
         event("`flaky` fails no probe", &unchecked, flaky),
@@ -60,6 +68,7 @@ fn cases() -> Vec<Case> {
     let of_a_check = [
         ("interval", "1m"),
         ("timeout", "9s"),
+        ("sees", "host"),
         ("healthy_threshold", "9"),
         ("unhealthy_threshold", "9"),
     ];

@@ -53,17 +53,22 @@ const SETTINGS: &[Choice] = &[
     ("timings.start", &["0s", "{uniform: {min: 1s, max: 60s}}"]),
     ("timings.stop", &["0s", "{uniform: {min: 1s, max: 90s}}"]),
     ("timings.boot", &["0s", "{uniform: {min: 1s, max: 90s}}"]),
+    ("timings.first_boot", &["2m"]),
+    ("timings.parallel_starts", &["1", "2"]),
     ("timings.drain", &["0s"]),
     ("timings.delete", &["0s", "30s"]),
 ];
 
 /// These take the place of the choices above.
 const RISKY_SETTINGS: &[Choice] = &[
-    ("group.health_check", &["null"]),
+    ("group.health_check", &["null", "{sees: port}", "{sees: host}"]),
     ("group.auto_healing_action", &["none"]),
     ("group.strategy", &["opportunistic"]),
     ("group.max_checking_health_duration", &["20s", "45s"]),
-    ("group.balancer", &["{max_opening_traffic_duration: 10s, interval: 6s}"]),
+    (
+        "group.balancer",
+        &["{max_opening_traffic_duration: 10s, interval: 6s}", "{sees: port}", "{sees: host}"],
+    ),
     ("load", &["{demand: 150, vm_capacity: 100}", "{demand: 400, vm_capacity: 100}"]),
     ("start", &["steady"]),
     // Trouble that never stops, beside the script.
@@ -73,6 +78,11 @@ const RISKY_SETTINGS: &[Choice] = &[
             "[{kind: hang, mtbf: 1h}, {kind: crash, mtbf: 2h}]",
             "[{kind: preempt, hazard: google-2019}]",
             "[{kind: update, every: 25m}, {kind: exit, mean_interval: 30m, share: 50%}]",
+            "[{kind: slow, after_boot: 10s, latency: 8s, lasts: 20s}]",
+            "[{kind: crash, after_boot: 0s}]",
+            "[{kind: exit, hazard: [{until: 20m, per_hour: 0}, {per_hour: 2}]}]",
+            "[{kind: update, schedule: '*/20 * * * *', \
+               bad: {chance: 50%, kind: hang, after_boot: 1m, rollback_after: 4m}}]",
         ],
     ),
 ];
@@ -100,7 +110,10 @@ const RISKY_FAULTS: &[&str] =
 const GROUP_EVENTS: &[&str] = &[
     "update",
     "update, action: recreate",
+    "update, bad: {chance: 1, kind: slow, latency: 900ms, rollback_after: 100s}",
+    "update, action: recreate, bad: {chance: 1, kind: slow, latency: 900ms, rollback_after: 30s}",
     "no_capacity, lasts: 3m",
+    "no_capacity, affects: all, lasts: 3m",
     "no_capacity, zone: a, lasts: 10m",
     "zone_outage, zone: a, lasts: 4m",
     "zone_outage, zone: a, lasts: 2s",
@@ -110,7 +123,12 @@ const GROUP_EVENTS: &[&str] = &[
     "exit, vms: all, zone: a, cured_by: nothing, lasts: 3m",
 ];
 
-const RISKY_GROUP_EVENTS: &[&str] = &["update, broken: true", "spike, factor: 3, lasts: 5m"];
+const RISKY_GROUP_EVENTS: &[&str] = &[
+    "update, broken: true",
+    "update, bad: {chance: 1, kind: exit, rollback_after: 3m}",
+    "update, bad: {chance: 1, kind: slow, latency: 2s}",
+    "spike, factor: 3, lasts: 5m",
+];
 
 const AUTO_SCALES: &[&str] = &[
     "cpu_utilization_target: 60, max_size: 10, stabilization_duration: 2m",

@@ -9,6 +9,9 @@ use crate::proof::harness::{HOUR, Millis, Row, SECOND, Scenario, Trace};
 const HANG: &str = "kind: hang, at: 100s, vms: [0, 1]";
 const CRASH: &str = "kind: crash, at: 100s, vms: [0, 1]";
 const UPDATE: &str = "kind: update, at: 100s";
+const BAD_UPDATE: &str =
+    "kind: update, at: 100s, bad: {chance: 1, kind: slow, latency: 1s, rollback_after: 72s}";
+const STALL: &str = "kind: slow, after_boot: 10s, latency: 1s, lasts: 5s";
 
 /// A trace, and the scenario that it claims to come from.
 struct Forgery(Scenario, Trace);
@@ -89,6 +92,23 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
         ("status changes are legal", restarts(&[CRASH]).without("crash")),
         ("no stage is cut short", restarts(&[HANG]).claiming("timings.stop", "16s")),
         ("no stage overruns", restarts(&[HANG]).claiming("timings.stop", "14s")),
+        ("no stage is cut short", restarts(&[HANG]).claiming("timings.parallel_starts", 1)),
+        (
+            "a check fails only what it sees",
+            restarts(&[HANG]).claiming("group.health_check.sees", "port"),
+        ),
+        ("a fault follows every boot", restarts(&[UPDATE, STALL]).without("slow")),
+        ("a fault follows every boot", restarts(&[BAD_UPDATE]).without("slow")),
+        ("status changes are legal", restarts(&[BAD_UPDATE]).without("rolled_back")),
+        (
+            "a rollback outdates the bad",
+            restarts(&[UPDATE]).adding(early, None, "template", "bad").adding(
+                600 * SECOND,
+                None,
+                "template",
+                "rolled_back",
+            ),
+        ),
         ("only a VM in rotation serves", restarts(&[HANG]).without("no")),
         ("max_unavailable holds", restarts(&[HANG]).claiming("group.max_unavailable", 1)),
         ("max_unavailable holds", restarts(&[UPDATE]).claiming("group.max_unavailable", 1)),

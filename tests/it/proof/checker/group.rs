@@ -26,6 +26,12 @@ pub struct Vm<'a> {
     pub lost_at: Option<Millis>,
     /// It lost power, or was stopped for something other than an update, and is not yet back.
     pub recovering: bool,
+    /// Milliseconds at full speed that it has spent in its status, up to the latest row.
+    work: f64,
+    /// Those that have struck since it was last powered on.
+    pub faults: Vec<(Millis, &'a str)>,
+    pub has_booted_in_run: bool,
+    pub has_bad_template: bool,
 }
 
 impl<'a> Vm<'a> {
@@ -50,12 +56,17 @@ impl<'a> Vm<'a> {
         self.is_running() || [STARTING, STARTUP, CHECKING, OPENING, WARMUP].contains(&self.status)
     }
 
+    pub fn is_powering_on(&self) -> bool {
+        [CREATING, STARTING].contains(&self.status) && self.lost_at.is_none()
+    }
+
     fn enter(&mut self, status: &'a str, now: Millis) {
         let is_boot = [STARTUP, CHECKING, OPENING, WARMUP, RUNNING, OUTDATED].contains(&status);
         if is_boot && ["", CREATING, STARTING].contains(&self.status) {
             let verdict = self.status.is_empty().then_some(true);
             (self.healthy, self.healthy_for_balancer) = (verdict, verdict);
-            self.born_at = Some(now);
+            (self.born_at, self.has_booted_in_run) = (Some(now), !self.status.is_empty());
+            self.faults.clear();
         }
         match status {
             RUNNING | OUTDATED => (self.has_run, self.recovering) = (true, false),
@@ -67,7 +78,7 @@ impl<'a> Vm<'a> {
             }
             _ => {}
         }
-        (self.status, self.since) = (status, now);
+        (self.status, self.since, self.work) = (status, now, 0.0);
     }
 }
 
@@ -92,6 +103,8 @@ pub struct Group<'a> {
     pub resumed_at: Millis,
     /// A shrink, the autoscaler or growth in an outage may have left the zones' shares uneven.
     pub uneven: bool,
+    pub template_is_bad: bool,
+    pub rolled_back_at: Option<Millis>,
     troubles: Vec<Trouble<'a>>,
 }
 
@@ -107,18 +120,35 @@ impl<'a> Group<'a> {
             grown_at: None,
             resumed_at: 0,
             uneven: rules.scale.is_some(),
+            template_is_bad: false,
+            rolled_back_at: None,
             troubles: Vec::new(),
         }
     }
 
     pub fn apply(&mut self, row: &'a Row) {
+        if row.time > self.now {
+            let done: Vec<_> = self.existing().map(|vm| self.work_by(vm, row.time)).collect();
+            self.vms.values_mut().zip(done).for_each(|(vm, work)| vm.work = work);
+        }
         self.now = row.time;
         match (row.vm, row.event.as_str()) {
             (Some(number), _) => self.change_vm(number, row),
             (None, "target") => self.resize(row.value.parse().unwrap()),
             (None, "fault") => self.change_troubles(row),
+            (None, "template") => {
+                self.template_is_bad = row.value == "bad";
+                self.rolled_back_at = (row.value == "rolled_back").then_some(row.time);
+            }
             _ => {}
         }
+    }
+
+    /// How far a VM will have got in its status, in milliseconds at full speed.
+    pub fn work_by(&self, vm: &Vm, time: Millis) -> f64 {
+        let sharing = if vm.is_powering_on() { self.count(|it| it.is_powering_on()) } else { 1 };
+        let speed = (self.rules.parallel_starts as f64 / sharing as f64).min(1.0);
+        vm.work + (time as f64 - self.now as f64) * speed
     }
 
     fn change_vm(&mut self, number: usize, row: &'a Row) {
@@ -128,6 +158,10 @@ impl<'a> Group<'a> {
             self.made += 1;
         }
         let Some(vm) = self.vms.get_mut(&number) else { return };
+        vm.faults.extend((row.event == "fault").then_some((row.time, row.value.as_str())));
+        if [CREATING, UPDATING].contains(&row.value.as_str()) {
+            vm.has_bad_template = self.template_is_bad;
+        }
         match (row.event.as_str(), row.value.as_str()) {
             ("status", DELETED) => drop(self.vms.remove(&number)),
             ("status", status) => vm.enter(status, row.time),
@@ -191,8 +225,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn is_open(&self, zone: usize) -> bool {
-        let is_full = self.rules.preemptible && self.suffers("no_capacity", Some(zone));
-        !self.is_lost(zone) && !is_full
+        !self.is_lost(zone) && !self.suffers("no_capacity", Some(zone))
     }
 
     /// The least and the most that a zone's share of the target can be.

@@ -4,6 +4,9 @@ use super::rules::Rules;
 use super::{Rest, Step};
 use crate::proof::harness::status::*;
 
+/// A start that shares its speed ends on the nearest millisecond.
+const ROUNDING: f64 = 0.51;
+
 pub fn rows_are_changes_in_order(step: &Step) -> bool {
     let Step { row, group, .. } = step;
     let is_idle = match (step.vm(), row.event.as_str()) {
@@ -40,6 +43,7 @@ pub fn status_changes_are_legal(step: &Step) -> bool {
         (RUNNING, OUTDATED) | (CLOSING, STOPPING) | (STOPPING | UPDATING, STOPPED) => true,
         (STOPPED, STARTING | UPDATING | DELETING) | (CREATING | UPDATING, DELETING) => true,
         (DELETING, DELETED) => true,
+        (OUTDATED, RUNNING) => group.rolled_back_at == Some(row.time) && !vm.has_bad_template,
         (_, STOPPED) => vm.lost_at.is_some(),
         (_, CLOSING) => has_joined,
         (_, STOPPING) => vm.is_up() && !has_joined,
@@ -62,12 +66,16 @@ pub fn no_stage_is_cut_short(step: &Step) -> bool {
     let Some(vm) = step.vm().filter(|_| step.row.event == "status") else { return true };
     let is_cut_off =
         step.stopped_vm().is_some() || step.enters(&[DELETING]) || vm.lost_at.is_some();
-    is_cut_off || step.row.time >= vm.since + step.rules.length(vm.status).unwrap_or(0)
+    let length = step.rules.length(vm.status).unwrap_or(0) as f64;
+    is_cut_off || step.group.work_by(vm, step.row.time) + ROUNDING >= length
 }
 
 pub fn no_stage_overruns(rest: &Rest) -> bool {
     let mut sound = rest.group.existing().filter(|vm| vm.lost_at.is_none());
-    sound.all(|vm| rest.rules.length(vm.status).is_none_or(|time| rest.until <= vm.since + time))
+    sound.all(|vm| {
+        let length = rest.rules.length(vm.status);
+        length.is_none_or(|length| rest.group.work_by(vm, rest.until) - ROUNDING <= length as f64)
+    })
 }
 
 pub fn only_a_vm_in_rotation_serves(rest: &Rest) -> bool {

@@ -4,6 +4,7 @@
 //! A trace does not show that a VM has been marked for removal. Where that matters, a property
 //! looks ahead to what became of the VM, or counts in the policy's favour.
 
+mod application;
 mod causes;
 mod cloud;
 mod doctored;
@@ -44,7 +45,7 @@ enum Property {
 
 use Property::{OfRest, OfStep};
 
-const PROPERTIES: [(&str, Property); 29] = [
+const PROPERTIES: [(&str, Property); 32] = [
     ("rows are changes, in order of time", OfStep(life_cycle::rows_are_changes_in_order)),
     ("status changes are legal", OfStep(life_cycle::status_changes_are_legal)),
     ("no stage is cut short", OfStep(life_cycle::no_stage_is_cut_short)),
@@ -74,6 +75,9 @@ const PROPERTIES: [(&str, Property); 29] = [
     ("no creation waits for nothing", OfRest(promptness::no_creation_waits_for_nothing)),
     ("no removal waits for nothing", OfRest(promptness::no_removal_waits_for_nothing)),
     ("no zones stay uneven", OfRest(promptness::no_zones_stay_uneven)),
+    ("a check fails only what it sees", OfStep(application::a_check_fails_only_what_it_sees)),
+    ("a fault follows every boot", OfRest(application::a_fault_follows_every_boot)),
+    ("a rollback outdates the bad", OfRest(application::a_rollback_outdates_the_bad_template)),
 ];
 
 pub struct Breach {

@@ -1,5 +1,9 @@
 //! What the checker needs of a scenario, read from its text.
 
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
 use crate::proof::harness::status::*;
 use crate::proof::harness::{HOUR, Millis, SECOND, Scenario, millis};
 
@@ -9,7 +13,7 @@ pub struct Rules {
     pub zones: Vec<String>,
     pub max_unavailable: usize,
     pub max_expansion: usize,
-    /// Here and in the next two, `usize::MAX` is no limit.
+    /// Here and in the other limits, `usize::MAX` is none.
     pub max_creating: usize,
     pub max_deleting: usize,
     pub quota: usize,
@@ -29,6 +33,16 @@ pub struct Rules {
     pub may_ignore_health: bool,
     pub scale: Option<Scale>,
     pub status_poll: Millis,
+    pub parallel_starts: usize,
+    /// The most that any of the group's checks sees, and what the balancer's does.
+    pub sees: &'static str,
+    pub balancer_sees: &'static str,
+    /// If every boot takes the same time.
+    pub boot: Option<Millis>,
+    /// Each fault's delay and kind.
+    pub after_boot: Vec<(Millis, String)>,
+    /// The same, if all bad releases are alike.
+    pub bad_release: Option<(Millis, String)>,
     /// The statuses between power-on and running, each with whether it may be skipped.
     pub stages: Vec<(&'static str, bool)>,
     lengths: [(&'static str, Option<Millis>); 8],
@@ -67,6 +81,14 @@ impl Rules {
         ];
         let action = group("auto_healing_action").as_str().unwrap_or("restart");
         let mut events = scenario.get("events").as_array().into_iter().flatten();
+        let fault = |it: &Value| {
+            (millis(&it["after_boot"]).unwrap_or(0), it["kind"].as_str().unwrap().to_owned())
+        };
+        let after_boot = events.clone().filter(|it| !it["after_boot"].is_null());
+        let bad = events.clone().map(|it| &it["bad"]).filter(|it| !it.is_null());
+        let bad: BTreeSet<_> = bad.map(fault).collect();
+        let boots_vary = !scenario.get("timings.first_boot").is_null()
+            || events.clone().any(|it| it["broken"] == true);
         let one_clock = zone_count == 1 || group("auto_scale.auto_scale_type") == "regional";
         Self {
             duration: millis(scenario.get("duration")).unwrap_or(30 * 24 * HOUR),
@@ -95,6 +117,13 @@ impl Rules {
                 stabilization: time("auto_scale.stabilization_duration").filter(|_| one_clock),
             }),
             status_poll: timing("status_poll").unwrap_or(5 * SECOND),
+            parallel_starts: (scenario.get("timings.parallel_starts").as_u64())
+                .map_or(usize::MAX, |count| count as usize),
+            sees: sight(group("health_check")),
+            balancer_sees: sight(group("balancer")),
+            boot: timing("boot").filter(|_| !boots_vary),
+            after_boot: after_boot.filter(|it| it["zone"].is_null()).map(fault).collect(),
+            bad_release: bad.first().filter(|_| bad.len() == 1).cloned(),
             stages: stages.into_iter().flatten().collect(),
             lengths: [
                 (CREATING, timing("create")),
@@ -131,4 +160,12 @@ impl Rules {
     pub fn deadline(&self, status: &str) -> Option<Millis> {
         self.deadlines.iter().find(|(timed, _)| *timed == status)?.1
     }
+}
+
+/// Of one check, or of the keenest in a list.
+fn sight(checks: &Value) -> &'static str {
+    let all = checks.as_array().map_or(std::slice::from_ref(checks), Vec::as_slice);
+    let sees = |check: &Value| check["sees"].as_str().unwrap_or("application").to_owned();
+    let mut levels = ["application", "port", "host"].into_iter();
+    levels.find(|level| all.iter().any(|check| sees(check) == *level)).unwrap()
 }

@@ -1,6 +1,7 @@
 //! Cases whose answer is known exactly. With `--nocapture`, each comparison prints its row of the
 //! table in `docs/validation.md`. Times in formulas are in seconds.
 
+mod application;
 mod ejection;
 mod false_restarts;
 mod makespan;
