@@ -127,7 +127,7 @@ fn values_out_of_range_or_in_conflict_are_an_invalid_combination() {
 fn an_event_takes_the_keys_of_its_kind() {
     for (event, phrase) in [
         ("at: 1h", "`kind` is required"),
-        ("kind: hang, vms: all", "exactly one of at, every, mean_interval, mtbf"),
+        ("kind: hang, vms: all", "exactly one of at, every, schedule, mean_interval, mtbf"),
         ("kind: hang, at: 1h, mtbf: 1d", "both `at` and `mtbf`"),
         ("kind: hang, at: 1h", "exactly one of vms, count, share"),
         ("kind: hang, mtbf: 1d, count: 2", "each VM on its own"),
@@ -135,7 +135,12 @@ fn an_event_takes_the_keys_of_its_kind() {
         ("kind: hang, mtbf: 1d, zone: c", "expected one of a, b"),
         ("kind: hang, mtbf: 0s", "from 1ms"),
         ("kind: hang, at: 1h, vms: all, cured_by: nothing", "needs `lasts` and `vms: all`"),
-        ("kind: hang, hazard: google-2019", "hazard: it does not apply to `hang`"),
+        ("kind: update, hazard: google-2019", "hazard: it does not apply to `update`"),
+        ("kind: update, schedule: noon", "schedule: `noon` is not a cron line"),
+        ("kind: hang, after_boot: 1s, count: 1", "count: `mtbf`, `hazard` and `after_boot`"),
+        ("kind: update, at: 1h, bad: {kind: hang}", "bad.chance: it is required"),
+        ("kind: update, at: 1h, bad: {chance: 1, kind: crash}", "not a fault of the application"),
+        ("kind: update, at: 1h, bad: {chance: 1, kind: hang, latency: 1s}", "does not apply"),
         ("kind: crash, mtbf: 1d, lasts: 1m", "lasts: it does not apply to `crash`"),
         ("kind: update, mtbf: 1d", "mtbf: it does not apply to `update`"),
         ("kind: slow, mtbf: 1d", "latency: it is required"),

@@ -192,8 +192,8 @@ fn a_rollout_that_does_not_wait_for_the_boot() {
 #[test]
 fn checks_that_do_not_see_the_application() {
     assert_finds("health_check.sees=port", "blind-check");
-    assert_finds("health_check={sees: host}", "blind-check no-deadline");
-    assert_finds("health_check={sees: host}; balancer=null", "blind-check running-too-early");
+    assert_finds("health_check.sees=host", "blind-check no-deadline");
+    assert_finds("health_check.sees=host; balancer=null", "blind-check running-too-early");
     assert_finds("health_check=[{sees: port}, {interval: 10s, unhealthy_threshold: 3}]", "");
     assert_finds("balancer.sees=port", "blind-balancer");
 }

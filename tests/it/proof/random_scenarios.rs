@@ -81,7 +81,7 @@ const RISKY_SETTINGS: &[Choice] = &[
             "[{kind: slow, after_boot: 10s, latency: 8s, lasts: 20s}]",
             "[{kind: crash, after_boot: 0s}]",
             "[{kind: exit, hazard: [{until: 20m, per_hour: 0}, {per_hour: 2}]}]",
-            "[{kind: update, schedule: '*/20 * * * *', \
+            "[{kind: update, schedule: '10-59/20 * * * *', \
                bad: {chance: 50%, kind: hang, after_boot: 1m, rollback_after: 4m}}]",
         ],
     ),
