@@ -1,7 +1,7 @@
 //! The cells of one column, read as numbers, durations or times.
 
 use super::numbers::{self, DecimalMark};
-use super::{Date, Table, duration, quoted, timeline};
+use super::{Date, Table, duration, quoted, rates, timeline};
 use crate::model::Millis;
 use crate::model::time::{LONGEST, SECOND, exact};
 
@@ -22,13 +22,19 @@ impl<'a> Column<'a> {
         self.table.layout.columns[self.index]?.unit
     }
 
+    /// Empty if it has none.
+    pub fn header(self) -> &'a str {
+        let layout = &self.table.layout;
+        layout.columns[self.index].and_then(|it| layout.header.get(it.index)).unwrap_or_default()
+    }
+
     pub fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
         self.table.cells[self.index].iter().map(|cell| &**cell)
     }
 
     /// A message about a cell. The problem continues a sentence about it: "is negative".
     pub fn error(self, row: usize, problem: impl AsRef<str>) -> String {
-        let name = self.table.headings[self.index].names[0];
+        let name = self.table.headings.get(self.index).map_or("the value", |it| it.names[0]);
         let (place, problem) = (self.table.place(row), problem.as_ref());
         match &*self.table.cells[self.index][row] {
             "" => format!("{place}: {name} is empty"),
@@ -42,10 +48,29 @@ impl<'a> Column<'a> {
         self.cells().enumerate().map(cell).collect()
     }
 
-    /// Numbers that are not negative; `None` for an empty cell.
-    pub fn numbers(self) -> Result<Vec<Option<f64>>, String> {
-        let mark = self.mark();
-        self.map(|cell| unless_blank(cell, |cell| Ok(numbers::read(cell, mark)?)))
+    /// Numbers that are not negative, with `None` for an empty cell, and the time that they count
+    /// over if they are formatted as in `1.45K req/s`.
+    pub fn rates(self) -> Result<(Vec<Option<f64>>, Option<Millis>), String> {
+        let numbers = self.cells().map(|cell| rates::split(cell).0);
+        let mark = DecimalMark::of(numbers, self.table.layout.delimiter);
+        let per = self.cells().find_map(|cell| rates::suffix(rates::split(cell).1)?.per);
+        let read = |cell: &str| {
+            let (number, suffix) = rates::split(cell);
+            let suffix = rates::suffix(suffix).ok_or(
+                "is not a number of requests; from Grafana, export with \"Formatted data\" off",
+            )?;
+            if suffix.per.is_some() && suffix.per != per {
+                return Err("has another unit than the cells above it".to_owned());
+            }
+            let number = numbers::read(number, mark)?;
+            // 1.1 times 1,000 is not quite 1,100.
+            Ok(if suffix.factor > 1.0 {
+                (number * suffix.factor * 1e3).round() / 1e3
+            } else {
+                number
+            })
+        };
+        Ok((self.map(|cell| unless_blank(cell, read))?, per))
     }
 
     /// Lengths of time; `None` for an empty cell.
@@ -132,7 +157,7 @@ fn unless_blank<T>(
 
 /// Whether the cell says that there is no value.
 pub(crate) fn is_blank(cell: &str) -> bool {
-    const BLANKS: [&str; 12] = [
+    const BLANKS: [&str; 13] = [
         "",
         "-",
         "\u{2013}",
@@ -142,6 +167,7 @@ pub(crate) fn is_blank(cell: &str) -> bool {
         "na",
         "nan",
         "null",
+        "undefined",
         "н/д",
         "#н/д",
         "нет данных",

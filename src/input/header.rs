@@ -2,7 +2,9 @@
 
 use csv::StringRecord;
 
-use super::heading::{ColumnMatch, Heading, Requirement, TIME, names_day, split_unit};
+use super::heading::{
+    ColumnMatch, Heading, Requirement, TIME, names_day, names_remark, split_unit,
+};
 use super::numbers::is_numeric;
 use super::records::{is_comment, is_time, records, width};
 use super::{Date, dates, quoted};
@@ -107,6 +109,31 @@ impl Layout {
             })
             .collect();
         Some(Self { delimiter, skip: top[first].0, header, is_named: false, columns })
+    }
+
+    /// The time, and then every other column but for notes. Without a column that is named as the
+    /// time, the first is taken.
+    pub fn wide(text: &str) -> Option<Result<Self, String>> {
+        let layout = |delimiter| {
+            top(text, delimiter).windows(2).find_map(|pair| {
+                let [(row, header), (_, first)] = pair else { return None };
+                let by_place = ColumnMatch { index: 0, unit: None, date: None };
+                let time = TIME.columns_in(header).first().copied().unwrap_or(by_place);
+                let (header, columns) = (header.clone(), vec![Some(time)]);
+                let it = Self { delimiter, skip: row + 1, header, is_named: true, columns };
+                let has_time = first.get(time.index).is_some_and(is_time);
+                (width(&it.header) > 2 && has_time && !it.is_row(&it.header)).then_some(it)
+            })
+        };
+        let mut layout = DELIMITERS.into_iter().find_map(layout)?;
+        Some(layout.join_day_and_time(text).map(|()| {
+            let is_other =
+                |&index: &usize| !layout.reads(index) && !names_remark(&layout.header[index]);
+            let others = Vec::from_iter((0..layout.header.len()).filter(is_other));
+            let column = |index| Some(ColumnMatch { index, unit: None, date: None });
+            layout.columns.extend(others.into_iter().map(column));
+            layout
+        }))
     }
 
     /// Where the time is in two columns, reads both or refuses: either half alone gives wrong times.

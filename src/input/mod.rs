@@ -5,7 +5,9 @@ mod dates;
 mod duration;
 mod header;
 mod heading;
+pub(crate) mod monitoring;
 mod numbers;
+mod rates;
 mod records;
 pub(crate) mod yaml;
 
@@ -22,6 +24,8 @@ use header::Layout;
 use records::records;
 
 const MOST_ROWS: usize = 1_000_000;
+pub(crate) const MOST_SERIES: usize = 1_000;
+const MOST_CELLS: usize = 10 * MOST_ROWS;
 
 /// The wanted columns of a CSV file. Errors are whole messages, with the file's name and line.
 pub(crate) struct Table<'a> {
@@ -31,7 +35,7 @@ pub(crate) struct Table<'a> {
     layout: Layout,
     /// Where each row begins in the text.
     starts: Vec<usize>,
-    /// For each heading, a cell for each row.
+    /// For each column of the layout, a cell for each row.
     cells: Vec<Vec<Box<str>>>,
     /// The columns that have something in them and are not read.
     unread: BTreeSet<usize>,
@@ -45,9 +49,22 @@ impl<'a> Table<'a> {
 
     /// The first heading is that of a time, or of a length of time.
     pub fn read(name: &'a str, text: &'a str, headings: &'a [Heading]) -> Result<Self, String> {
-        let layout =
-            Layout::find(text, headings).map_err(|problem| format!("{name}: {problem}"))?;
-        let (starts, cells) = (Vec::new(), vec![Vec::new(); headings.len()]);
+        Self::laid_out(name, text, headings, Layout::find(text, headings))
+    }
+
+    /// For a table with a header, a time and several other columns, whatever their names.
+    pub fn read_wide(name: &'a str, text: &'a str) -> Option<Result<Self, String>> {
+        Some(Self::laid_out(name, text, &[TIME], Layout::wide(text)?))
+    }
+
+    fn laid_out(
+        name: &'a str,
+        text: &'a str,
+        headings: &'a [Heading],
+        layout: Result<Layout, String>,
+    ) -> Result<Self, String> {
+        let layout = layout.map_err(|problem| format!("{name}: {problem}"))?;
+        let (starts, cells) = (Vec::new(), vec![Vec::new(); layout.columns.len()]);
         let mut table = Self { name, text, headings, layout, starts, cells, unread: [].into() };
         table.refuse_stray_quote()?;
         let mut rows = records(text, table.layout.delimiter).skip(table.layout.skip).peekable();
@@ -87,8 +104,9 @@ impl<'a> Table<'a> {
     fn add(&mut self, record: &StringRecord) -> Result<(), String> {
         let row = self.starts.len();
         self.starts.push(records::start(record));
-        if row == MOST_ROWS {
-            return Err(format!("{}: it is over the limit of {MOST_ROWS} rows", self.name));
+        let most = MOST_ROWS.min(MOST_CELLS / self.cells.len());
+        if row == most {
+            return Err(format!("{}: it is over the limit of {most} rows", self.name));
         }
         if self.layout.is_too_wide(record) {
             let problem =
@@ -107,6 +125,17 @@ impl<'a> Table<'a> {
     pub fn column(&self, heading: &Heading) -> Column<'_> {
         let index = self.headings.iter().position(|it| it.names == heading.names);
         Column { table: self, index: index.expect("the table was read with this heading") }
+    }
+
+    /// The columns of a wide table that hold numbers, with or without a unit.
+    pub fn figures(&self) -> Vec<Column<'_>> {
+        let columns =
+            (self.headings.len()..self.cells.len()).map(|index| Column { table: self, index });
+        let is_figure =
+            |cell| numbers::is_numeric(rates::split(cell).0) && Date::parse(cell).is_none();
+        columns
+            .filter(|it| it.cells().find(|cell| !is_blank(cell)).is_some_and(is_figure))
+            .collect()
     }
 
     /// The header of a column that was taken for this heading by its place alone.

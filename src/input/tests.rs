@@ -6,7 +6,7 @@ const DEMAND: Heading = Heading { names: &["demand", "value"], need: Requirement
 
 fn read(text: &str) -> Result<Vec<(Millis, Option<f64>)>, String> {
     let table = Table::read("a.csv", text, &[TIME, DEMAND])?;
-    Ok(table.column(&TIME).times()?.into_iter().zip(table.column(&DEMAND).numbers()?).collect())
+    Ok(table.column(&TIME).times()?.into_iter().zip(table.column(&DEMAND).rates()?.0).collect())
 }
 
 #[test]

@@ -1,69 +1,149 @@
-//! A CSV file of time and demand.
+//! The demand in a file: its only series, the one that is asked for, or their sum.
 
-use crate::input::{Heading, Requirement, TIME, Table};
+use super::series::{self, Series, Unit};
+use crate::input::{MOST_SERIES, printable, quoted};
 use crate::model::time::DAY;
 use crate::model::{Demand, Millis};
 
-const DEMAND: Heading = Heading {
-    names: &[
-        "demand",
-        "rps",
-        "requests",
-        "requests_per",
-        "request_count",
-        "load",
-        "value",
-        "нагрузка",
-        "запросы",
-        "запросов",
-        "запросов_в",
-        "значение",
-    ],
-    need: Requirement::Required,
-};
+/// A shorter series may well rise all the way.
+const SHORTEST_COUNTER: usize = 20;
 
 pub(super) struct DemandFile {
     /// In the file's own unit.
     pub demand: Demand,
-    /// The time that the header names, as in `requests_per_min`.
-    pub per: Option<Millis>,
-    /// The header of the demand, if that is none of its usual names.
-    pub strange_header: Option<String>,
-    pub empty_rows: usize,
-    pub repeated_rows: usize,
-    /// Warnings about the rows and columns that are not read.
+    pub unit: Unit,
+    /// That of the series.
+    pub name: String,
+    /// Whether a series only rises, as a running total does.
+    pub is_counter: bool,
     pub warnings: Vec<String>,
 }
 
 /// Each value holds until the next, and the last for the usual gap between rows.
-pub(super) fn read(name: &str, text: &str) -> Result<DemandFile, String> {
-    let table = Table::read(name, text, &[TIME, DEMAND])?;
-    let (time, demand) = (table.column(&TIME), table.column(&DEMAND));
-    let rows = time.times()?.into_iter().zip(demand.numbers()?).enumerate();
-    let mut rows: Vec<_> = rows.filter_map(|(row, (at, level))| Some((at, level?, row))).collect();
-    let empty_rows = demand.cells().count() - rows.len();
-    rows.sort_by_key(|&(at, ..)| at);
-    let with_repeats = rows.len();
-    rows.dedup_by_key(|&mut (at, level, _)| (at, level));
-    if let Some(pair) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(time.error(
-            pair[1].2,
-            "comes twice, with different demands; expected one row for each time",
+pub(super) fn read(name: &str, text: &str, wanted: Option<&str>) -> Result<DemandFile, String> {
+    let (mut all, mut warnings) = series::read(name, text, wanted.is_some())?;
+    all.retain(|series| !series.points.is_empty());
+    if all.len() > MOST_SERIES {
+        return Err(format!("{name}: it is over the limit of {MOST_SERIES} series"));
+    }
+    let chosen = choose(&all, wanted).map_err(|problem| format!("{name}: {problem}"))?;
+    let first = chosen[0];
+    if let Some(other) = chosen.iter().find(|it| it.unit != first.unit) {
+        let [first, other] = [first, other].map(|it| quoted(&it.name));
+        return Err(format!("{name}: {first} and {other} cannot be added, as their units differ"));
+    }
+    let (mut steps, gaps) = match chosen[..] {
+        [only] => (only.points.clone(), missing_rows(only)),
+        _ => sum(&chosen),
+    };
+    warnings.extend(gaps);
+    if let count @ 1.. = chosen.iter().map(|it| it.repeated_rows).sum::<usize>() {
+        warnings.push(format!(
+            "{count} of its rows repeat the time and the demand of another, and are not added to it"
         ));
     }
-    let mut steps: Vec<_> = rows.iter().map(|&(at, level, _)| (at, level)).collect();
-    let mut gaps: Vec<_> = steps.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
-    gaps.sort_unstable();
-    let &(last, _) = steps.last().ok_or_else(|| format!("{name}: no row has a demand"))?;
+    let resets = chosen.iter().filter_map(|it| resets_as_a_counter(&it.points)).min();
+    if resets.is_some_and(|resets| resets > 0) {
+        let problem = "it only rises between a few sudden falls, as a counter of all requests does \
+                       between restarts; if it is one, export its rate";
+        warnings.push(problem.to_owned());
+    }
+    let period = steps[steps.len() - 1].0 + usual_gap(&steps).unwrap_or(DAY);
     steps[0].0 = 0;
-    let gap = gaps.get(gaps.len().saturating_sub(1) / 2).copied();
-    let period = last + gap.unwrap_or(DAY);
     Ok(DemandFile {
         demand: Demand { steps: steps.into(), period },
-        per: demand.unit(),
-        strange_header: table.guessed(&DEMAND).map(str::to_owned),
-        empty_rows,
-        repeated_rows: with_repeats - rows.len(),
-        warnings: table.left_out(&[]),
+        unit: first.unit,
+        name: if chosen.len() == 1 { first.name.clone() } else { SUM.to_owned() },
+        is_counter: resets == Some(0),
+        warnings,
     })
+}
+
+const SUM: &str = "sum";
+
+/// At least one. A part of a name will do, such as a label's value, if no other name has it.
+fn choose<'a>(all: &'a [Series], wanted: Option<&str>) -> Result<Vec<&'a Series>, String> {
+    let such_as =
+        |fits: &dyn Fn(&str) -> bool| Vec::from_iter(all.iter().filter(|it| fits(&it.name)));
+    let Some(wanted) = wanted.filter(|_| !all.is_empty()) else {
+        return match all {
+            [] => Err("no row has a demand".to_owned()),
+            [only] => Ok(vec![only]),
+            _ => Err(format!("it has {} series; {}", all.len(), choices(all))),
+        };
+    };
+    let mut found = such_as(&|name| name == wanted);
+    if found.is_empty() && wanted.eq_ignore_ascii_case(SUM) {
+        return Ok(all.iter().collect());
+    } else if found.is_empty() {
+        found = such_as(&|name| words(name).contains(&words(wanted)));
+    }
+    match found.len() {
+        1 => Ok(found),
+        0 => Err(format!("it has no series {}; {}", quoted(wanted), choices(all))),
+        count => Err(format!("it has {count} series {}; {}", quoted(wanted), choices(all))),
+    }
+}
+
+/// Each between spaces, so that `web-1` is no part of `web-12`.
+fn words(name: &str) -> String {
+    let words = name.split(|c: char| c.is_whitespace() || "{}=,\"".contains(c));
+    let words = words.filter(|word| !word.is_empty());
+    words.fold(" ".to_owned(), |text, word| text + &word.to_lowercase() + " ")
+}
+
+fn choices(all: &[Series]) -> String {
+    const MOST_LISTED: usize = 20;
+    const LONGEST: usize = 200;
+    let name = |it: &Series| printable(&it.name.chars().take(LONGEST).collect::<String>());
+    let mut names: Vec<_> =
+        all.iter().take(MOST_LISTED).map(|it| format!("`{}`", name(it))).collect();
+    if let more @ 1.. = all.len().saturating_sub(MOST_LISTED) {
+        names.push(format!("and {more} more"));
+    }
+    format!("set load.series to `{SUM}`, or to one of {}", names.join(", "))
+}
+
+fn missing_rows(Series { empty_rows, .. }: &Series) -> Option<String> {
+    (*empty_rows > 0).then(|| {
+        format!("the demand is missing in {empty_rows} of its rows, so the one before holds")
+    })
+}
+
+/// With a warning of gaps. A series counts as 0 in them, since the series of a VM that has gone
+/// must not be added to that of its replacement.
+fn sum(all: &[&Series]) -> (Vec<(Millis, f64)>, Option<String>) {
+    let mut steps: Vec<_> = all.iter().flat_map(|it| &it.points).map(|it| (it.0, 0.0)).collect();
+    steps.sort_by_key(|&(at, _)| at);
+    steps.dedup();
+    let mut with_gaps = 0;
+    for Series { points, .. } in all {
+        let (gap, mut covered) = (usual_gap(points).unwrap_or(1), 0);
+        for (index, &(at, level)) in points.iter().enumerate() {
+            let next = points.get(index + 1).map(|&(next, _)| next);
+            let until = next.filter(|next| next - at <= gap + gap / 2).unwrap_or(at + gap);
+            let [from, to] = [at, until].map(|time| steps.partition_point(|step| step.0 < time));
+            steps[from..to].iter_mut().for_each(|step| step.1 += level);
+            covered += to - from;
+        }
+        with_gaps += usize::from(covered < steps.len());
+    }
+    let warning = format!("at some times {with_gaps} of its series have no value, and count as 0");
+    (steps, (with_gaps > 0).then_some(warning))
+}
+
+fn usual_gap(points: &[(Millis, f64)]) -> Option<Millis> {
+    let mut gaps: Vec<_> = points.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
+    gaps.sort_unstable();
+    gaps.get(gaps.len().saturating_sub(1) / 2).copied()
+}
+
+/// How often it starts again, if it looks like a counter: it is long, rises in most of its steps,
+/// and falls only seldom and far.
+fn resets_as_a_counter(points: &[(Millis, f64)]) -> Option<usize> {
+    let steps =
+        |such: fn(f64, f64) -> bool| points.windows(2).filter(|it| such(it[0].1, it[1].1)).count();
+    let (rises, falls) = (steps(|old, new| new > old), steps(|old, new| new < old));
+    let are_resets = falls == steps(|old, new| new < old / 2.0) && falls <= points.len() / 50;
+    (points.len() >= SHORTEST_COUNTER && 2 * rises >= points.len() && are_resets).then_some(falls)
 }

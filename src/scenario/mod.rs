@@ -20,6 +20,7 @@ mod keys;
 pub(crate) mod limits;
 mod overrides;
 mod parse;
+mod series;
 mod sources;
 mod tree;
 mod yardstick;

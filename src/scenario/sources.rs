@@ -54,8 +54,14 @@ impl Sources {
         self.groups.get(path, || group().map_err(|cause| ScenarioError::in_file(cause, origin)))
     }
 
-    pub fn demand(&self, path: &str, origin: &Origin) -> Result<Arc<DemandFile>, ScenarioError> {
-        self.demands.get(path, || self.table(path, origin, demand::read))
+    pub fn demand(
+        &self,
+        path: &str,
+        series: Option<&str>,
+        origin: &Origin,
+    ) -> Result<Arc<DemandFile>, ScenarioError> {
+        let read = |name: &str, text: &str| demand::read(name, text, series);
+        self.demands.get(&format!("{series:?} of {path}"), || self.table(path, origin, read))
     }
 
     pub fn history(&self, path: &str, origin: &Origin) -> Result<Arc<History>, ScenarioError> {
@@ -66,7 +72,7 @@ impl Sources {
         &self,
         path: &str,
         origin: &Origin,
-        read: fn(&str, &str) -> Result<T, String>,
+        read: impl Fn(&str, &str) -> Result<T, String>,
     ) -> Result<T, ScenarioError> {
         let table = self.files.text(path).and_then(|text| read(path, &text));
         table.map_err(|cause| ScenarioError::in_file(cause, origin))

@@ -4,6 +4,7 @@ use super::Context;
 use crate::input::quoted;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
 use crate::model::{Demand, Load, Millis};
+use crate::scenario::series::Unit;
 use crate::scenario::{ScenarioError, defaults, format};
 
 pub(super) fn load(
@@ -43,41 +44,35 @@ fn recorded(
         let message = "load.file and load.hourly exclude each other; remove one, or set it to null";
         return Err(context.clash(&["load.hourly", "load.file"], message));
     }
-    let recorded = context.sources.demand(path, context.tree.place("load.file"))?;
+    let recorded =
+        context.sources.demand(path, written.series.as_deref(), context.tree.place("load.file"))?;
     let file = &recorded.demand;
     recorded.warnings.iter().for_each(|warning| context.warn("load.file", warning));
-    if recorded.empty_rows > 0 {
-        let count = recorded.empty_rows;
-        let problem =
-            format!("the demand is missing in {count} of its rows, so the one before holds");
-        context.warn("load.file", problem);
-    }
-    if let count @ 1.. = recorded.repeated_rows {
-        let problem = format!(
-            "{count} of its rows repeat the time and the demand of another, and are not added to it"
-        );
-        context.warn("load.file", problem);
+    if recorded.is_counter && written.per.is_none() {
+        return Err(context.refuse("load.file", format!(
+            "the values in {path} only rise, so they look like a counter of all requests; export its rate, as with rate(...[5m]) in Prometheus. If the demand really rises all the time, set load.per to 1s"
+        )));
     }
     if file.period < duration && file.steps.len() > 1 {
         let [covered, needed] = [file.period, duration].map(exact);
         context
             .warn("load.file", format!("it covers {covered} of the run's {needed}, so it repeats"));
     }
-    let divisor = match (*written.demand, *written.per, recorded.per) {
+    let divisor = match (*written.demand, *written.per, recorded.unit) {
         (Some(wanted), ..) => mean(file) / wanted,
         (None, Some(per), _) => seconds(per),
-        (None, None, Some(SECOND)) => 1.0,
-        (None, None, None) => {
-            if let Some(header) = recorded.strange_header.as_deref().map(quoted) {
-                let problem = format!(
-                    "the column {header} is taken as requests a second; if it is not, give `per` or `demand`"
-                );
-                context.warn("load.file", problem);
-            }
+        (None, None, Unit::InCells(per) | Unit::InHeader(per @ SECOND)) => seconds(per),
+        (None, None, Unit::Usual) => seconds(defaults::PER.millis()),
+        (None, None, Unit::Unknown) => {
+            let problem = format!(
+                "{} is taken as requests a second; if it is not, give `per` or `demand`",
+                quoted(&recorded.name)
+            );
+            context.warn("load.file", problem);
             seconds(defaults::PER.millis())
         }
         // `requests_min` could as well be a minimum.
-        (None, None, Some(named)) => {
+        (None, None, Unit::InHeader(named)) => {
             let named = exact(named);
             return Err(context.refuse("load.per", format!(
                 "it is required, as the header of {path} names a unit; write {named} if the values count requests over that time, or else 1s"
@@ -102,8 +97,9 @@ fn mean(demand: &Demand) -> f64 {
 }
 
 fn daily(written: &format::Load, context: &Context) -> Result<Demand, ScenarioError> {
-    if written.per.is_some() {
-        return Err(context.refuse("load.per", "it applies only to load.file"));
+    let of_file = [("load.per", written.per.is_some()), ("load.series", written.series.is_some())];
+    if let Some((key, _)) = of_file.iter().find(|(_, is_given)| *is_given) {
+        return Err(context.refuse(key, "it applies only to load.file"));
     }
     let level = written.demand.ok_or_else(|| {
         context

@@ -86,8 +86,11 @@ pub(super) struct Load {
     /// 24 factors on `demand`, one for each hour from the start of the run.
     #[schemars(length(equal = 24))]
     pub hourly: Option<Vec<Required<NotNegative>>>,
-    /// A CSV file of time and demand, relative to the scenario. It repeats when it ends.
+    /// A CSV file of time and demand, or the JSON of Prometheus or Yandex Monitoring, relative to
+    /// the scenario. It repeats when it ends.
     pub file: Optional<Text>,
+    /// Of a file with several series: the name of one, or `sum`.
+    pub series: Optional<Text>,
     /// What the file's values count requests over, such as 5m.
     pub per: Optional<Period>,
 }

@@ -21,6 +21,7 @@ const SHEETS: [(&str, &str); 2] =
 const LATER_KEYS: &[&str] = &[
     "group.minimal_action",
     "group.stateful",
+    "load.series",
     "group.balancer.checks",
     "group.balancer.hand_made_targets",
     "group.balancer.sees",

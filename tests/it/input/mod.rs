@@ -1,6 +1,7 @@
 //! Scenarios, logs and tables as commands read them.
 
 mod calibrate;
+mod exports;
 mod scenarios;
 mod slips;
 mod starting;

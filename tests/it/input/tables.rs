@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::support::{Ran, Sandbox, assert_says, repository};
 
-fn with_tables(folder: &str) -> Sandbox {
+pub fn with_tables(folder: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     for file in fs::read_dir(repository(&format!("tests/it/input/tables/{folder}"))).unwrap() {
         let file = file.unwrap();
@@ -15,7 +15,7 @@ fn with_tables(folder: &str) -> Sandbox {
 
 /// The hash of all that is simulated, and how the command ended.
 #[track_caller]
-fn world(sandbox: &Sandbox, arguments: &str) -> (String, Ran) {
+pub fn world(sandbox: &Sandbox, arguments: &str) -> (String, Ran) {
     let ran = sandbox.run(&format!("run {arguments} --runs 1 --no-charts --format json"));
     let summary: serde_json::Value = ran.stdout.parse().unwrap_or_else(|_| panic!("{ran:#?}"));
     (summary["hash"].as_str().unwrap().to_owned(), ran)

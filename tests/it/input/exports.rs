@@ -1,0 +1,144 @@
+//! Demand as monitoring systems export it, each against a plain table that means the same.
+
+use serde_json::{Value, json};
+
+use super::tables::{with_tables, world};
+use crate::support::{Sandbox, assert_says};
+
+/// `file` may be followed by flags. The plain table has a row for each hour. Returns the warnings.
+#[track_caller]
+fn assert_demand(sandbox: &Sandbox, file: &str, levels: &[u32]) -> String {
+    let rows = (0..).zip(levels).map(|(hour, level): (u32, _)| format!("{hour}h,{level}\n"));
+    sandbox.write("plain.csv", format!("time,demand\n{}", rows.collect::<String>()));
+    let (hash, ran) = world(sandbox, &format!("s.yaml --set load.file={file}"));
+    assert_eq!(hash, world(sandbox, "s.yaml --set load.file=plain.csv").0, "{file}");
+    ran.stderr
+}
+
+#[track_caller]
+fn refusal(sandbox: &Sandbox, file: &str) -> String {
+    sandbox.refusal(&format!("run s.yaml --set load.file={file}"))
+}
+
+/// Each series has its VM's name, its first hour and its values.
+fn prometheus(all: &[(&str, usize, &[&str])]) -> String {
+    let series = |(vm, first, values): &(&str, usize, &[&str])| {
+        let point = |(hour, value)| json!([1_777_881_600 + 3_600 * hour, value]);
+        let values: Vec<Value> = (*first..).zip(*values).map(point).collect();
+        json!({"metric": {"job": "web", "instance": vm}, "values": values})
+    };
+    let result: Vec<_> = all.iter().map(series).collect();
+    json!({"status": "success", "data": {"resultType": "matrix", "result": result}}).to_string()
+}
+
+#[test]
+fn an_export_of_one_series_is_read_as_it_comes() {
+    let sandbox = with_tables("exports");
+    let as_text = r#"{"metrics": [{"timeseries": {"doubleValues": [],
+        "timestamps": ["1777881600000", "1777885200000", "1777888800000"],
+        "int64Values": {"values": ["310", "1450", "720"]}}}]}"#;
+    sandbox.write("text.json", format!("\u{feff}{as_text}"));
+    sandbox.write(
+        "minutes.csv",
+        "sep=,\nTime,edge\n0h,18.6 K req/m\n1h,87K req/m\n2h,0.0432 Mil req/m",
+    );
+    for file in [
+        "prometheus.json",
+        "yandex-monitoring.json",
+        "grafana-units.csv",
+        "text.json",
+        "minutes.csv",
+    ] {
+        let warnings = assert_demand(&sandbox, file, &[310, 1450, 720]);
+        assert!(!warnings.contains("load.file"), "{warnings}");
+    }
+}
+
+#[test]
+fn several_series_are_listed_picked_or_added() {
+    let sandbox = with_tables("exports");
+    let formatted = "Time,zone-a,zone-b\n0h,150 req/s,160 req/s\n1h,700 req/s,0.75K req/s";
+    sandbox.write("formatted.csv", formatted);
+    let both = [("zone-a", 0, &["150", "700"][..]), ("zone-b", 0, &["160", "750"])];
+    sandbox.write("two.json", prometheus(&both));
+    for (file, hours) in [
+        ("series-as-columns.csv", 3),
+        ("series-as-rows.csv", 2),
+        ("formatted.csv", 2),
+        ("two.json", 2),
+    ] {
+        assert_says(&refusal(&sandbox, file), &["2 series", "load.series", "zone-a", "zone-b"]);
+        let with = |series| format!("{file} --set load.series={series}");
+        assert_demand(&sandbox, &with("sum"), &[310, 1450, 720][..hours]);
+        assert_demand(&sandbox, &with("zone-b"), &[160, 750, 370][..hours]);
+        assert_says(&refusal(&sandbox, &with("zone")), &["no series `zone`", "zone-a"]);
+    }
+}
+
+#[test]
+fn a_column_named_as_the_demand_is_read_unless_another_is_asked_for() {
+    let sandbox = with_tables("exports");
+    sandbox.write("t.csv", "time,demand,zone-d\n0h,10,1\n1h,20,2");
+    assert_says(&assert_demand(&sandbox, "t.csv", &[10, 20]), &["`zone-d` is not read"]);
+    assert_demand(&sandbox, "t.csv --set load.series=zone-d", &[1, 2]);
+}
+
+#[test]
+fn a_vm_that_has_gone_is_not_added_to_its_replacement() {
+    let sandbox = with_tables("exports");
+    let vms = [
+        ("web-1", 0, &["100", "110"][..]),
+        ("web-12", 0, &["200", "210", "NaN", "230", "240"]),
+        ("web-3", 2, &["120", "130", "140"]),
+    ];
+    sandbox.write("vms.json", prometheus(&vms));
+    let warnings =
+        assert_demand(&sandbox, "vms.json --set load.series=sum", &[300, 320, 120, 360, 380]);
+    assert_says(&warnings, &["3 of its series"]);
+    assert_demand(&sandbox, "vms.json --set load.series=web-1", &[100, 110]);
+}
+
+#[test]
+fn a_counter_is_not_taken_for_demand() {
+    let sandbox = with_tables("exports");
+    let write = |levels: &[u32]| {
+        let values: Vec<_> = levels.iter().map(u32::to_string).collect();
+        let values: Vec<_> = values.iter().map(String::as_str).collect();
+        sandbox.write("total.json", prometheus(&[("web", 0, &values)]));
+    };
+    let rising: Vec<u32> = (1..=30).collect();
+    write(&rising);
+    assert_says(&refusal(&sandbox, "total.json"), &["counter", "rate("]);
+    assert_says(&refusal(&sandbox, "total.json --set load.demand=100"), &["counter"]);
+    world(&sandbox, "s.yaml --set load.file=total.json --set load.per=1s");
+
+    let in_two_steps: Vec<u32> = (0..30).map(|hour| 100 + hour / 10).collect();
+    for (levels, is_suspect) in
+        [(&rising[..10], false), (&in_two_steps[..], false), (&rising.repeat(2)[..], true)]
+    {
+        write(levels);
+        assert_eq!(assert_demand(&sandbox, "total.json", levels).contains("counter"), is_suspect);
+    }
+}
+
+#[test]
+fn what_cannot_be_read_names_its_remedy() {
+    let sandbox = with_tables("exports");
+    let moment = r#"{"data": {"result": [{"metric": {}, "value": [1777881600, "310"]}]}}"#;
+    for (text, flags, remedy) in [
+        (moment, "", "query_range"),
+        (r#"{"status": "error", "error": "query timed out"}"#, "", "query timed out"),
+        (&prometheus(&[]), "", "no data"),
+        (&prometheus(&[("web", 0, &["+Inf"])]), "", "`+Inf`"),
+        (r#"{"data": {"result": [{"values": [[17778"#, "", "not whole JSON"),
+        (r#"{"password": "hunter2"}"#, "", "CSV"),
+        ("Time,cpu\n0h,45%\n1h,50%", "", "Formatted data"),
+        ("Time,web\n0h,4 req/s\n1h,5 req/m", "", "another unit"),
+        ("Time,a,b\n0h,4 req/s,5 req/m", " --set load.series=sum", "units differ"),
+        ("time,zone,demand\n0h,a,1\n0h,b,2", "", "name it `series`"),
+    ] {
+        sandbox.write("export", text);
+        let message = refusal(&sandbox, &format!("export{flags}"));
+        assert!(message.contains(remedy) && !message.contains("hunter2"), "{message}");
+    }
+}
