@@ -18,9 +18,7 @@ pub(super) fn growth(best: &Candidate, tester: Tester) -> Result<Option<Growth>,
     while survived < failed {
         let middle = survived.midpoint(failed);
         let (mut config, mut grown) = (best.setting.config.clone(), load.clone());
-        let steps =
-            load.demand.steps.iter().map(|&(at, level)| (at, level * (1.0 + GROWTHS[middle])));
-        grown.demand.steps = steps.collect();
+        grown.demand = load.demand.divided_by((1.0 + GROWTHS[middle]).recip());
         config.load = Some(grown);
         let mut candidate =
             [Candidate { trial: Trial::new(config, best.trial.role), ..best.clone() }];

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::Metrics;
+use crate::metrics::{Metrics, Relief};
 use crate::model::time::seconds;
 use crate::model::{Config, Event, EventKind, MinServing};
 pub(crate) use crate::scenario::Assumption;
@@ -154,6 +154,16 @@ pub(crate) struct Outcome {
     /// The most frequent first.
     pub findings: Vec<FindingCount>,
     pub worst_run: WorstRun,
+    /// Runs in which an overload outlasted its cause, by what ended it. The most frequent first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sustained_overloads: Vec<SustainedOverloads>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SustainedOverloads {
+    pub ended_by: Relief,
+    #[serde(flatten)]
+    pub seen: Occurrence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

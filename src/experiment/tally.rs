@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use rayon::slice::ParallelSliceMut;
 
 use super::summary::{
-    FindingCount, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, WorstRun,
+    FindingCount, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, SustainedOverloads,
+    WorstRun,
 };
 use super::{Rates, RunStore};
 use crate::metrics::Figures;
-use crate::metrics::{COLUMNS, Finding, Metrics, Unit};
+use crate::metrics::{COLUMNS, Finding, Metrics, Relief, Unit};
 use crate::model::Config;
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, Sample};
 
@@ -23,6 +24,7 @@ pub(crate) struct Tally {
     unhealed: Option<Occurrence>,
     runs_with_findings: u64,
     findings: BTreeMap<Finding, Option<Occurrence>>,
+    sustained_overloads: BTreeMap<Relief, Option<Occurrence>>,
     worst: Option<Figures>,
 }
 
@@ -45,6 +47,7 @@ impl Tally {
         }
         self.runs_with_findings += u64::from(row.findings.iter().any(|it| *it != Finding::Paused));
         row.findings.iter().for_each(|finding| count(self.findings.entry(*finding).or_default()));
+        row.overload_ended_by.inspect(|it| count(self.sustained_overloads.entry(*it).or_default()));
         if self.worst.as_ref().is_none_or(|worst| row.badness() > worst.badness()) {
             self.worst = Some(row.clone());
         }
@@ -80,6 +83,7 @@ impl Tally {
             runs_with_findings: self.runs_with_findings,
             findings: self.finding_counts(),
             worst_run: self.worst_run(downtimes_s.iter().sum()),
+            sustained_overloads: self.sustained_overloads(),
         };
         (outcome, spread(&downtimes_s))
     }
@@ -100,6 +104,15 @@ impl Tally {
             serving_share,
             min_serving,
         }
+    }
+
+    fn sustained_overloads(&self) -> Vec<SustainedOverloads> {
+        let seen = |(&ended_by, seen): (_, &Option<_>)| {
+            Some(SustainedOverloads { ended_by, seen: (*seen)? })
+        };
+        let mut all: Vec<_> = self.sustained_overloads.iter().filter_map(seen).collect();
+        all.sort_by_key(|it| Reverse(it.seen.runs));
+        all
     }
 
     /// Root causes first, and then the most frequent.

@@ -106,8 +106,7 @@ fn promised(config: &Config) -> u32 {
 }
 
 fn peak(config: &Config) -> Option<f64> {
-    let demand = &config.load.as_ref()?.demand;
-    Some(demand.steps.iter().map(|(_, level)| *level).fold(0.0, f64::max))
+    Some(config.load.as_ref()?.demand.peak())
 }
 
 fn vms_for_peak(config: &Config) -> Option<u32> {

@@ -142,5 +142,5 @@ pub(super) fn migration_restarts(group: &GroupSpec) -> Option<Finding> {
 /// From the start of the first unanswered probe to the unhealthy verdict.
 pub(crate) fn patience(check: &Check) -> Millis {
     let further_probes = Millis::from(check.unhealthy_threshold - 1);
-    further_probes.saturating_mul(check.period(check.timeout)).saturating_add(check.timeout)
+    further_probes.saturating_mul(check.period(false, check.timeout)).saturating_add(check.timeout)
 }

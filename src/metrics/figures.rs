@@ -7,8 +7,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
 use super::column::{Column, Unit, Value, codes, zero_or_one};
+use super::{Finding, Relief};
 use crate::model::Millis;
 use crate::stats::Estimate;
 
@@ -21,12 +21,18 @@ macro_rules! columns {
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         pub(crate) struct Figures {
             $($(#[doc = $doc])+ $(#[serde $serde])? pub $name: $type,)+
+            /// What ended the overload that outlasted its cause the most.
+            #[serde(default)]
+            pub overload_ended_by: Option<Relief>,
             /// What was wrong with healing at the end, each at most once, in order.
             #[serde(with = "codes")]
             pub findings: Vec<Finding>,
             /// When the longest outage began and ended or, with none, the deepest dip.
             #[serde(skip)]
             pub worst_spell: Option<(Millis, Millis)>,
+            /// When the overload that lost the most requests began and ended, with queues.
+            #[serde(skip)]
+            pub worst_overload: Option<(Millis, Millis)>,
         }
 
         pub(crate) const COLUMNS: &[Column] = &[$(Column {
@@ -139,6 +145,8 @@ columns! {
     rollbacks: Option<u64>;
     /// Their mean length, from the return of the template until every VM runs on it.
     rollback_s: Option<f64> => "Rollback time", Seconds;
+    /// With queues: the time in which an overload kept itself going after its cause had passed.
+    sustained_overload_s: Option<f64> => "Overload past its cause", Seconds;
 }
 
 impl Figures {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Figures;
 use super::bad_releases::{BadReleases, Harm};
+use super::overloads::Overloads;
 use super::recoveries::Recoveries;
 use super::rollouts::Rollouts;
 use crate::model::time::{HOUR, SECOND, seconds};
@@ -87,6 +88,7 @@ pub(super) struct Meter {
     recoveries: Recoveries,
     rollouts: Rollouts,
     bad_releases: BadReleases,
+    overloads: Overloads,
     outages: Spells,
     dips: Spells,
     shortfall: Shortfall,
@@ -107,6 +109,7 @@ impl Meter {
             recoveries: Recoveries::new(&config.group),
             rollouts: Rollouts::default(),
             bad_releases: BadReleases::default(),
+            overloads: Overloads::default(),
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall: Shortfall::default(),
@@ -118,7 +121,9 @@ impl Meter {
         }
     }
 
-    pub fn finish(self, config: &Config, diagnosis: Diagnosis) -> Figures {
+    pub fn finish(mut self, config: &Config, diagnosis: Diagnosis) -> Figures {
+        self.overloads.finish();
+        let has_queues = config.load.as_ref().is_some_and(|load| load.queueing.is_some());
         let duration = config.duration as f64;
         let availability = (config.duration - self.downtime_ms) as f64 / duration;
         let lost_traffic_share = if self.offered > 0.0 { self.lost / self.offered } else { 0.0 };
@@ -161,6 +166,9 @@ impl Meter {
             bad_release_requests: bad_harm.map(|harm| harm.bad_requests),
             rollbacks: bad.map(|_| rollbacks.count),
             rollback_s: rollbacks.mean_s(),
+            sustained_overload_s: has_queues.then(|| seconds(self.overloads.sustained)),
+            overload_ended_by: self.overloads.longest.map(|(_, relief)| relief),
+            worst_overload: self.overloads.worst.map(|(_, from, to)| (from, to)),
             findings: diagnosis.findings,
             ..self.figures
         }
@@ -177,6 +185,7 @@ impl Observer for Meter {
     fn on_event(&mut self, now: Millis, event: SimEvent) {
         self.recoveries.on_event(now, event);
         self.rollouts.on_event(now, event);
+        self.overloads.on_event(event);
         self.bad_releases.on_event(event, self.harm());
         let figures = &mut self.figures;
         match event {
@@ -202,6 +211,7 @@ impl Observer for Meter {
         if self.rollouts.on_span(from, group.target) {
             self.bad_releases.on_rollout_end(self.harm());
         }
+        self.overloads.on_span(from, to, group);
         let length = to - from;
         // Converting through i64 is one instruction; times are far below its limit.
         let length_ms = length as i64 as f64;

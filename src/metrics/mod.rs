@@ -4,6 +4,7 @@ mod bad_releases;
 mod column;
 mod figures;
 mod meter;
+mod overloads;
 mod recoveries;
 pub(crate) mod replay;
 mod rollouts;
@@ -13,6 +14,7 @@ pub(crate) use column::{Column, Unit};
 pub use figures::RunResult;
 pub(crate) use figures::{COLUMNS, Figures, Metrics};
 pub(crate) use meter::measure;
+pub(crate) use overloads::Relief;
 pub(crate) use trace::{TraceEntry, TraceRow, trace};
 
 pub(crate) use crate::sim::{Cause, Change, Condition, Finding, GroupSnapshot, Route};

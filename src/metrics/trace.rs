@@ -4,7 +4,8 @@ use std::ops::{ControlFlow, Range};
 
 use super::Figures;
 use super::meter::Meter;
-use crate::model::Millis;
+use crate::model::time::seconds;
+use crate::model::{Demand, Millis};
 use crate::policy::{VmId, Wait};
 use crate::sim::{
     Cause, Change, GroupSnapshot, Observer, Runaway, SimEvent, Simulator, VmSnapshot,
@@ -56,6 +57,7 @@ pub(crate) fn trace(
         sink,
         flow: ControlFlow::Continue(()),
         period,
+        demand: config.load.as_ref().map(|load| &load.demand),
         group: None,
     };
     let (tracer, diagnosis) = simulator.run(seed, run, tracer)?;
@@ -67,6 +69,7 @@ struct Tracer<'a> {
     sink: Sink<'a>,
     flow: ControlFlow<()>,
     period: Range<Millis>,
+    demand: Option<&'a Demand>,
     group: Option<GroupSnapshot>,
 }
 
@@ -97,8 +100,16 @@ impl Observer for Tracer<'_> {
     }
 
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
-        if self.group.replace(*group) != Some(*group) {
-            self.send(TraceEntry::Group(from, *group));
+        let mut time = from;
+        while time < to {
+            let step = self.demand.map(|demand| demand.step_at(time));
+            let demand = step.map_or(group.demand, |step| step.level * group.spike);
+            let mut level = GroupSnapshot { demand, ..*group };
+            level.queues.waiting += level.queues.growth * seconds(time - from);
+            if self.group.replace(level) != Some(level) {
+                self.send(TraceEntry::Group(time, level));
+            }
+            time = step.map_or(to, |step| step.ends);
         }
         self.meter.on_span(from, to, group)?;
         self.flow

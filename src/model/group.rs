@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Millis, Settings, UpdateAction, is_default};
+use super::{Distribution, Millis, Settings, UpdateAction, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
@@ -23,6 +23,9 @@ pub(crate) struct GroupSpec {
     /// Positive if set.
     pub max_checking_health_duration: Option<Millis>,
     pub balancer: Option<Balancer>,
+    /// How long a network balancer's routes take to follow a zone's last target, or its first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub convergence: Option<Distribution>,
     pub auto_scale: Option<AutoScale>,
     /// Of one powered-on VM.
     pub price_per_hour: Option<f64>,
@@ -76,7 +79,7 @@ impl GroupSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Check {
     pub interval: Millis,
-    /// The interval runs from the end of the last probe. It follows from the kind of balancer.
+    /// The interval runs from the end of a failed probe. It follows from the kind of balancer.
     #[serde(skip)]
     pub counts_from_end: bool,
     pub timeout: Millis,
@@ -124,9 +127,10 @@ impl Default for Check {
 
 impl Check {
     /// From a probe that takes `delay` to the next. A fixed tick that falls during it is skipped.
+    /// One that passes never moves the ticks, or each step of the demand would move every VM's.
     #[inline]
-    pub fn period(&self, delay: Millis) -> Millis {
-        match self.counts_from_end {
+    pub fn period(&self, passes: bool, delay: Millis) -> Millis {
+        match self.counts_from_end && !passes {
             true => delay + self.interval,
             false if delay <= self.interval => self.interval,
             false => delay.next_multiple_of(self.interval),
@@ -151,6 +155,12 @@ pub(crate) struct Balancer {
     /// Not simulated.
     #[serde(skip_serializing_if = "is_false")]
     pub hand_made_targets: bool,
+    /// It goes on sending to a VM for this long after CLOSING_TRAFFIC begins.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lag: Millis,
+    /// Of an application balancer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub locality: Locality,
 }
 
 impl Default for Balancer {
@@ -163,8 +173,22 @@ impl Default for Balancer {
             panic_threshold: 0.0,
             checks: true,
             hand_made_targets: false,
+            lag: 0,
+            locality: Locality::None,
         }
     }
+}
+
+/// How an application balancer divides traffic between zones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) enum Locality {
+    /// It ignores them.
+    #[default]
+    None,
+    /// Equally between those that have a target.
+    Zone,
+    /// Equally between all, so that one with no target loses its share.
+    Strict,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

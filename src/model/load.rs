@@ -1,10 +1,8 @@
 //! The traffic that a group serves.
 
-use std::sync::Arc;
-
 use serde::Serialize;
 
-use super::Millis;
+use super::{Demand, Millis};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Load {
@@ -13,15 +11,22 @@ pub(crate) struct Load {
     pub vm_capacity: f64,
     /// Of an idle VM.
     pub latency: Millis,
-    /// Of a saturated VM; at least `latency`.
+    /// Of a saturated VM that has no queue; at least `latency`.
     pub overload_latency: Millis,
+    /// Without it a VM sheds what it cannot answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queueing: Option<Queueing>,
 }
 
-/// Requests per second, as a step function of time that repeats.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub(crate) struct Demand {
-    /// Each level, finite and not negative, and when it begins: first at 0, then ever later.
-    pub steps: Arc<[(Millis, f64)]>,
-    /// Later than the last step. Unused with a single step.
-    pub period: Millis,
+/// How requests wait at a VM, and what clients do about it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Queueing {
+    /// Above the load's `latency`.
+    pub client_timeout: Millis,
+    /// Further attempts after a failed one.
+    pub retries: u32,
+    /// Requests that may wait at one VM.
+    pub limit: Option<u32>,
+    /// Whether a probe waits behind the requests.
+    pub probes_queue: bool,
 }

@@ -1,6 +1,7 @@
 //! Plain data that describes a group and what happens to it.
 
 mod config;
+mod demand;
 mod distribution;
 mod event;
 mod group;
@@ -11,13 +12,16 @@ mod status;
 pub(crate) mod time;
 
 pub(crate) use config::{Config, MinServing, Slo, Start, Timings};
+pub(crate) use demand::{Demand, DemandStep};
 pub(crate) use distribution::Distribution;
 pub(crate) use event::{
     Affects, BadRelease, Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Trigger,
     Victims,
 };
-pub(crate) use group::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, ScaleScope, Sees};
-pub(crate) use load::{Demand, Load};
+pub(crate) use group::{
+    AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees,
+};
+pub(crate) use load::{Load, Queueing};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};
 pub use status::Status;
 pub(crate) use time::Millis;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::metrics::{Cause, Change, Condition, Finding, Route};
+use crate::metrics::{Cause, Change, Condition, Finding, Relief, Route};
 use crate::model::time::exact;
 use crate::model::{FaultKind, Status};
 use crate::policy::{Operation, Reason};
@@ -130,6 +130,19 @@ fn beginning_and_end(condition: Condition) -> (&'static str, &'static str) {
         Condition::Outage(_) => ("the zone is out", "the zone is back"),
         Condition::Pause => ("the group is paused", "the group is resumed"),
         Condition::Spike(_) => ("the demand spikes", "the spike is over"),
+    }
+}
+
+impl fmt::Display for Relief {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Nothing => "was still going on when the run ended",
+            Self::LowerDemand => "ended only when the demand fell further",
+            Self::Growth => "ended when the group grew",
+            Self::Restarts => "ended when restarts threw the queues away",
+            Self::Ejections => "ended when the queues drained on VMs out of rotation",
+            Self::Draining => "ended when the queues drained",
+        })
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) fn read(name: &str, text: &str, wanted: Option<&str>) -> Result<Deman
     let period = steps[steps.len() - 1].0 + usual_gap(&steps).unwrap_or(DAY);
     steps[0].0 = 0;
     Ok(DemandFile {
-        demand: Demand { steps: steps.into(), period },
+        demand: Demand::new(steps, period),
         unit: first.unit,
         name: if chosen.len() == 1 { first.name.clone() } else { SUM.to_owned() },
         is_counter: resets == Some(0),

@@ -48,13 +48,17 @@ pub(super) struct Flakiness {
 pub(super) struct App {
     pub answer: Answer,
     pub flakiness: Option<Flakiness>,
+    /// A share of `vm_capacity`. A scenario has only one such share below 1.
+    pub capacity: f64,
+    /// The share of its requests that it fails.
+    pub error_rate: f64,
 }
 
 impl App {
     pub const OFF: Self = Self::steady(Answer::NO_POWER);
 
     pub const fn steady(answer: Answer) -> Self {
-        Self { answer, flakiness: None }
+        Self { answer, flakiness: None, capacity: 1.0, error_rate: 0.0 }
     }
 
     /// The application as a check finds it. The kernel accepts a connection for one that is hung.

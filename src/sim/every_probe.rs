@@ -1,4 +1,6 @@
 //! A prober that really sends every probe. The fast one must never differ from it.
+//!
+//! Its timers are always set, so every VM is also told of every step of the demand.
 
 use std::ops::ControlFlow;
 
@@ -11,8 +13,8 @@ use super::faults::Schedule;
 use super::observer::{GroupSnapshot, Observer, SimEvent};
 use super::random::RngKey;
 use super::run::Run;
-use crate::model::time::NEVER;
-use crate::model::{Check, Config, Millis};
+use crate::model::time::{NEVER, seconds};
+use crate::model::{Check, Config, Demand, Millis};
 use crate::scenario::Scenario;
 
 #[derive(Clone)]
@@ -57,7 +59,7 @@ impl Prober for EveryProbe {
 
     fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passed)) = self.unanswered.take_if(|(time, _)| *time == now) {
-            if check.counts_from_end {
+            if check.counts_from_end && !passed {
                 self.next_tick = now + check.interval;
             }
             (self.passes, self.failures) =
@@ -107,25 +109,33 @@ fn any_app() -> impl Strategy<Value = App> {
     let flakiness =
         (chance(), chance()).prop_map(|(failure_rate, streak)| Flakiness { failure_rate, streak });
     (answer, prop::option::weighted(0.3, flakiness))
-        .prop_map(|(answer, flakiness)| App { answer, flakiness })
+        .prop_map(|(answer, flakiness)| App { flakiness, ..App::steady(answer) })
 }
 
 #[derive(Default)]
-struct Transcript(Vec<String>);
+struct Transcript {
+    events: Vec<String>,
+    /// Requests: all, the lost and the late.
+    requests: [f64; 3],
+}
 
 impl Observer for Transcript {
     fn on_event(&mut self, now: Millis, event: SimEvent) {
-        self.0.push(format!("{now} {event:?}"));
+        self.events.push(format!("{now} {event:?}"));
     }
 
-    fn on_span(&mut self, _: Millis, _: Millis, _: &GroupSnapshot) -> ControlFlow<()> {
+    fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
+        for (sum, share) in self.requests.iter_mut().zip([1.0, group.lost_share, group.late_share])
+        {
+            *sum += group.demand * share * seconds(to - from);
+        }
         ControlFlow::Continue(())
     }
 }
 
-fn transcript<P: Prober>(config: &Config, seed: u64) -> Vec<String> {
+fn transcript<P: Prober>(config: &Config, seed: u64) -> Transcript {
     let schedule = Schedule::new(config);
-    Run::<_, P>::new(config, &schedule, seed, 0, Transcript::default()).finish().unwrap().0.0
+    Run::<_, P>::new(config, &schedule, seed, 0, Transcript::default()).finish().unwrap().0
 }
 
 fn any_scenario() -> impl Strategy<Value = String> {
@@ -140,10 +150,16 @@ fn any_scenario() -> impl Strategy<Value = String> {
     let balancer = one_of(&[
         "null",
         "{max_opening_traffic_duration: 50s}",
+        "{lag: 20s, convergence: {uniform: {min: 0s, max: 2m}}}",
         "{interval: 2s, timeout: 7s, unhealthy_threshold: 1, healthy_threshold: 1}",
         "{kind: application, interval: 1s, timeout: 1s, panic_threshold: 60%, ignore_health_checks: true}",
     ]);
-    let load = one_of(&["null", "{demand: 300, vm_capacity: 100}"]);
+    let load = one_of(&[
+        "null",
+        "{demand: 300, vm_capacity: 100}",
+        "{demand: 300, vm_capacity: 100, latency: 400ms}",
+        "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 1, queue_limit: 300}",
+    ]);
     (1..3, 0..3, health, balancer, load).prop_map(|(unavailable, expansion, health, balancer, load)| {
         format!(
             "duration: 1h
@@ -192,9 +208,21 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn whole_runs_are_the_same(text in any_scenario(), seed: u64) {
-        let scenario: Scenario = text.parse().unwrap();
-        let (fast, naive) = (transcript::<Forecast>(scenario.config(), seed), transcript::<EveryProbe>(scenario.config(), seed));
+    fn whole_runs_are_the_same(
+        text in any_scenario(),
+        levels in prop::collection::vec(prop_oneof![1 => Just(0.0), 30 => 50.0..250.0, 3 => 250.0..600.0], 1..60),
+        seed: u64,
+    ) {
+        let mut config = text.parse::<Scenario>().unwrap().config().clone();
+        if let Some(load) = &mut config.load {
+            let period = 7_000 * levels.len() as Millis;
+            load.demand = Demand::new((0..).step_by(7_000).zip(levels).collect(), period);
+        }
+        let (fast, naive) = (transcript::<Forecast>(&config, seed), transcript::<EveryProbe>(&config, seed));
+        for (fast, naive) in fast.requests.into_iter().zip(naive.requests) {
+            prop_assert!((fast - naive).abs() <= 1e-9 * naive + 1e-6, "{fast} is not {naive}\n{text}");
+        }
+        let (fast, naive) = (fast.events, naive.events);
         prop_assert!(fast.len() > 30, "too little happened to tell");
         for (fast, naive) in fast.iter().zip(&naive) {
             prop_assert_eq!(fast, naive, "seed: {}\n{}", seed, text);

@@ -8,7 +8,8 @@ use crate::policy::{Hold, Operation, Reason, VmId, Wait};
 pub(crate) trait Observer {
     fn on_event(&mut self, now: Millis, event: SimEvent);
 
-    /// The group stayed like this for a positive time. Breaking ends the run.
+    /// The group stayed like this for a positive time, but for steps of the demand that changed
+    /// nothing else. Breaking ends the run.
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()>;
 
     /// Finding the waits visits every waiting VM, so they are reported only on request.
@@ -24,9 +25,32 @@ pub(crate) struct GroupSnapshot {
     /// Serving VMs that the SLO asks for.
     pub required: u32,
     pub powered: u32,
-    /// Requests per second; with no `load`, 1 unless the group is empty.
+    /// Requests per second, on average; with no `load`, 1 unless the group is empty.
     pub demand: f64,
+    /// What a spike has multiplied it by, or 1.
+    pub spike: f64,
     pub lost_share: f64,
+    /// Of requests: those that succeed, but later than `slo.max_latency`.
+    pub late_share: f64,
+    /// All zero without queues.
+    pub queues: QueueSnapshot,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct QueueSnapshot {
+    /// For each request: 1, and its retries.
+    pub attempts: f64,
+    /// Requests a second that the VMs in rotation can answer.
+    pub capacity: f64,
+    /// Requests in all the queues as the span begins.
+    pub waiting: f64,
+    /// In requests a second.
+    pub growth: f64,
+    /// A VM that is not hung has a queue.
+    pub has_backlog: bool,
+    /// The demand would overload a VM even without retries, and without the ejections and restarts
+    /// that overload has brought about.
+    pub has_cause: bool,
 }
 
 /// A change of status is reported just before it is made, so this shows the status that ends.

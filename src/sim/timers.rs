@@ -31,7 +31,10 @@ pub(super) enum VmTimer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum GroupTimer {
     ConditionEnd,
-    DemandStep,
+    /// The demand or a queue reaches a level.
+    Load,
+    /// A lag or a convergence ends.
+    Routing,
     Scaling,
     Rollback,
 }
@@ -49,7 +52,8 @@ impl VmTimer {
 }
 
 impl GroupTimer {
-    const ALL: [Self; 4] = [Self::ConditionEnd, Self::DemandStep, Self::Scaling, Self::Rollback];
+    const ALL: [Self; 5] =
+        [Self::ConditionEnd, Self::Load, Self::Routing, Self::Scaling, Self::Rollback];
 }
 
 /// A time and a timer in one word, so that the heap compares integers.

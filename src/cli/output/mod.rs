@@ -66,7 +66,7 @@ impl OutputArgs {
         tables: &[&str],
         charts: &[&str],
     ) -> Result<(), Failure> {
-        const OF_WORST_RUN: [&str; 3] = ["serving", "lost-traffic", "incident"];
+        const OF_WORST_RUN: [&str; 4] = ["serving", "lost-traffic", "incident", "overload"];
         folder.make_sure_of(tables.iter().chain([&saved::SUMMARY]))?;
         if self.no_charts {
             return Ok(());

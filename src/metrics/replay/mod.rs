@@ -3,6 +3,7 @@
 
 mod curve;
 mod lanes;
+mod overload;
 mod recording;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,7 @@ mod window;
 use std::ops::ControlFlow;
 
 pub(crate) use curve::Curve;
-pub(crate) use recording::{Incident, Lane, Levels, Note, Recording, VmState};
+pub(crate) use recording::{Incident, Lane, Levels, Note, Overload, Recording, VmState};
 pub(crate) use window::Window;
 
 use super::{Change, GroupSnapshot, TraceEntry, TraceRow, trace};
@@ -34,9 +35,17 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
         trace(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
         incident = Some(recorder.finish());
     }
+    let overload = figures.worst_overload.map(|it| overload::record(it, simulator, seed, run));
     let lost_traffic_share = Some(figures.lost_traffic_share);
     let vm_capacity = simulator.config().load.as_ref().map(|load| load.vm_capacity);
-    Ok(Recording { run, whole, incident, lost_traffic_share, vm_capacity })
+    Ok(Recording {
+        run,
+        whole,
+        incident,
+        lost_traffic_share,
+        vm_capacity,
+        overload: overload.transpose()?,
+    })
 }
 
 /// Whether a row only says that a VM is there when the run begins.

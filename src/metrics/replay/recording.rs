@@ -18,6 +18,22 @@ pub(crate) struct Recording {
     /// Requests a second that one VM can answer, with a `load`.
     #[serde(default)]
     pub vm_capacity: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overload: Option<Overload>,
+}
+
+/// The time around the overload that lost the most requests, in a group that has queues.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Overload {
+    pub began: Millis,
+    pub ended: Millis,
+    pub levels: Levels,
+    /// Requests a second, with their retries.
+    pub attempts: Curve,
+    /// Requests a second that the VMs in rotation can answer.
+    pub capacity: Curve,
+    /// Requests in all the queues.
+    pub waiting: Curve,
 }
 
 /// How the group stood between two moments.

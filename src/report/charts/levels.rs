@@ -39,7 +39,7 @@ impl Clock {
         seconds(time) - seconds(self.origin)
     }
 
-    fn path(&self, curve: &Curve, across: &Ruler, upward: &Ruler) -> Vec<Point> {
+    pub fn path(&self, curve: &Curve, across: &Ruler, upward: &Ruler) -> Vec<Point> {
         let mut path: Vec<Point> = Vec::new();
         for step in &curve.steps {
             let x = across.at(self.reading(step.time));

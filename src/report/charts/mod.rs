@@ -11,6 +11,7 @@ mod lanes;
 mod legend;
 mod levels;
 mod measure;
+mod overload;
 mod paint;
 mod palette;
 mod prices;

@@ -1,13 +1,19 @@
 //! What a reader must be told beside the figures: that healing stalled, or was never tested.
 
-use crate::experiment::summary::{FindingCount, Outcome, Ranked, Setup, SweepSummary};
+use crate::experiment::summary::{Combination, FindingCount, Outcome, Ranked, Setup, SweepSummary};
 use crate::metrics::Finding;
-use crate::report::words::{count, counted, number};
+use crate::report::words::{count, counted, duration, number};
 
 pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
     let stalls =
         outcome.findings.iter().map(|finding| format!("Healing {}", stall(finding, setup)));
-    no_faults([outcome]).into_iter().chain(stalls).chain(missed_faults(outcome)).collect()
+    let overload = sustained_overload(outcome, setup).map(|it| format!("An {it}"));
+    no_faults([outcome])
+        .into_iter()
+        .chain(stalls)
+        .chain(overload)
+        .chain(missed_faults(outcome))
+        .collect()
 }
 
 pub(crate) fn sweep_findings(sweep: &SweepSummary) -> Vec<String> {
@@ -22,6 +28,10 @@ pub(super) fn no_faults_in(sweep: &SweepSummary) -> Option<String> {
 pub(super) fn stalls_in(sweep: &SweepSummary) -> Vec<String> {
     let mut ranking = sweep.ranking();
     ranking.sort_by_key(|ranked| !ranked.combination.current);
+    let label = |combination: &Combination| match combination.current {
+        true => "the current setting".to_owned(),
+        false => sweep.label(&combination.values),
+    };
     let (mut lines, mut told) = (Vec::new(), Vec::new());
     for Ranked { combination, outcome, .. } in &ranking {
         for finding in &outcome.findings {
@@ -38,17 +48,38 @@ pub(super) fn stalls_in(sweep: &SweepSummary) -> Vec<String> {
                 }
                 others => format!(" It also happened with {}.", counted(others, "other setting")),
             };
-            let label = match combination.current {
-                true => "the current setting".to_owned(),
-                false => sweep.label(&combination.values),
-            };
+            let label = label(combination);
             lines.push(format!(
                 "With {label}, healing {}{others}",
                 stall(finding, &combination.setup)
             ));
         }
     }
+    let overloads = ranking.iter().filter_map(|Ranked { combination, outcome, .. }| {
+        let overload = sustained_overload(outcome, &combination.setup)?;
+        Some(format!("With {}, an {overload}", label(combination)))
+    });
+    lines.extend(overloads.take(1));
     lines
+}
+
+fn sustained_overload(outcome: &Outcome, setup: &Setup) -> Option<String> {
+    let overloads = &outcome.sustained_overloads;
+    let (first, runs) = (overloads.first()?, overloads.iter().map(|it| it.seen.runs).sum());
+    let each = outcome.metrics.sustained_overload_s?.mean * setup.runs as f64 / runs as f64;
+    let endings = overloads.iter().map(|it| match overloads.len() {
+        1 => format!("It {}.", it.ended_by),
+        _ => format!("In {} it {}.", count(it.seen.runs), it.ended_by),
+    });
+    Some(format!(
+        "overload kept itself going after its cause had passed in {} of {}, for {} on average. {} \
+         Run {} shows it.",
+        count(runs),
+        counted(setup.runs, "run"),
+        duration(each),
+        Vec::from_iter(endings).join(" "),
+        first.seen.first_run
+    ))
 }
 
 fn stall(finding: &FindingCount, setup: &Setup) -> String {

@@ -40,6 +40,7 @@ pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
         ("Availability", Some(availability(outcome))),
         ("Downtime", Some(downtime(outcome))),
         ("Lost traffic", Some(lost_traffic(outcome))),
+        ("Overload", setup.has_load.then(|| overload(outcome))),
         ("Recovery", Some(recovery(&outcome.recovery))),
         ("Spent on", stages(&outcome.recovery)),
         ("Rollout time", outcome.metrics.rollout_s.map(mean_time)),
@@ -98,6 +99,16 @@ fn lost_traffic(outcome: &Outcome) -> String {
             )
         }
         lost => format!("{} of requests{}", percent(lost.mean), range(lost, percent)),
+    }
+}
+
+fn overload(outcome: &Outcome) -> String {
+    match outcome.metrics.sustained_overload_s {
+        None => "a VM sheds what it cannot answer; load.client_timeout adds queues".to_owned(),
+        Some(time) if time.nonzero_runs == 0 => "never outlasted its cause".to_owned(),
+        Some(time) => {
+            format!("outlasted its cause by {} a run{}", duration(time.mean), range(time, duration))
+        }
     }
 }
 

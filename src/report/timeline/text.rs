@@ -181,6 +181,10 @@ fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
         ),
         ("Healing", healing(figures)),
     ];
+    if let Some((relief, time)) = figures.overload_ended_by.zip(figures.sustained_overload_s) {
+        lines
+            .push(("Overload", format!("outlasted its cause by {}, and {relief}", duration(time))));
+    }
     if figures.missed_faults > 0 {
         lines.push((
             "Missed",

@@ -74,8 +74,9 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
     if tree.find("load.file").is_some() && tree.find("load.demand").is_none() {
         all.push(assumed(&PER));
     }
-    if config.load.is_some() {
-        all.extend([&LATENCY, &OVERLOAD_LATENCY].map(assumed));
+    if let Some(load) = &config.load {
+        all.push(assumed(&LATENCY));
+        all.extend(load.queueing.is_none().then(|| assumed(&OVERLOAD_LATENCY)));
         if let Some(scale) = &config.group.auto_scale {
             let value = exact(scale.stabilization_duration);
             all.push(Assumption { value, ..assumed(&STABILIZATION_DURATION) });

@@ -3,7 +3,9 @@
 use super::Context;
 use crate::input::quoted;
 use crate::model::time::{SECOND, exact};
-use crate::model::{AutoScale, Balancer, BalancerKind, Check, GroupSpec, Load, Millis, Settings};
+use crate::model::{
+    AutoScale, Balancer, BalancerKind, Check, Distribution, GroupSpec, Load, Millis, Settings,
+};
 use crate::scenario::format::{self, RuleType};
 use crate::scenario::{ScenarioError, defaults};
 
@@ -32,6 +34,7 @@ pub(super) fn group(
             context,
         )?,
         balancer: written.balancer.as_ref().map(|it| balancer(it, context)).transpose()?,
+        convergence: convergence(written, context)?,
         auto_scale,
         price_per_hour: *written.price_per_hour,
         preemptible_price_per_hour: *written.preemptible_price_per_hour,
@@ -213,7 +216,24 @@ fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, S
         panic_threshold: written.panic_threshold.unwrap_or(0.0),
         checks,
         hand_made_targets: written.hand_made_targets.unwrap_or(false),
+        lag: written.lag.unwrap_or(0),
+        locality: written
+            .locality
+            .filter(|_| kind == BalancerKind::Application)
+            .unwrap_or_default(),
     })
+}
+
+fn convergence(
+    written: &format::Group,
+    context: &Context,
+) -> Result<Option<Distribution>, ScenarioError> {
+    let Some(format::Balancer { kind, convergence: Some(timing), .. }) = &written.balancer else {
+        return Ok(None);
+    };
+    let time = context.distribution("group.balancer.convergence", timing)?;
+    let applies = kind.unwrap_or_default() == BalancerKind::Network;
+    Ok((applies && time != Distribution::Constant(0)).then_some(time))
 }
 
 fn auto_scale(

@@ -3,7 +3,7 @@
 use super::Context;
 use crate::input::quoted;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
-use crate::model::{Demand, Load, Millis};
+use crate::model::{Demand, Load, Millis, Queueing};
 use crate::scenario::series::Unit;
 use crate::scenario::{ScenarioError, defaults, format};
 
@@ -14,7 +14,8 @@ pub(super) fn load(
 ) -> Result<Load, ScenarioError> {
     let latency = written.latency.or_default(&defaults::LATENCY);
     let overload_latency = written.overload_latency.or_default(&defaults::OVERLOAD_LATENCY);
-    if overload_latency < latency {
+    let queueing = queueing(written, latency, context)?;
+    if overload_latency < latency && queueing.is_none() {
         let [overload, idle] = [overload_latency, latency].map(exact);
         let message = format!(
             "load: an overload_latency of {overload} is below the latency; expected at least {idle}"
@@ -31,7 +32,28 @@ pub(super) fn load(
         Some(path) => recorded(path, written, duration, context)?,
         None => daily(written, context)?,
     };
-    Ok(Load { demand, vm_capacity, latency, overload_latency })
+    Ok(Load { demand, vm_capacity, latency, overload_latency, queueing })
+}
+
+fn queueing(
+    written: &format::Load,
+    latency: Millis,
+    context: &Context,
+) -> Result<Option<Queueing>, ScenarioError> {
+    let Some(client_timeout) = *written.client_timeout else { return Ok(None) };
+    if client_timeout <= latency {
+        let [timeout, idle] = [client_timeout, latency].map(exact);
+        let message = format!(
+            "load: a client_timeout of {timeout} leaves no time for an answer; expected more than the latency, {idle}"
+        );
+        return Err(context.clash(&["load.client_timeout", "load.latency"], message));
+    }
+    Ok(Some(Queueing {
+        client_timeout,
+        retries: written.retries.unwrap_or(0),
+        limit: *written.queue_limit,
+        probes_queue: written.probes_queue.unwrap_or(true),
+    }))
 }
 
 fn recorded(
@@ -53,13 +75,13 @@ fn recorded(
             "the values in {path} only rise, so they look like a counter of all requests; export its rate, as with rate(...[5m]) in Prometheus. If the demand really rises all the time, set load.per to 1s"
         )));
     }
-    if file.period < duration && file.steps.len() > 1 {
-        let [covered, needed] = [file.period, duration].map(exact);
+    if file.period() < duration && !file.is_constant() {
+        let [covered, needed] = [file.period(), duration].map(exact);
         context
             .warn("load.file", format!("it covers {covered} of the run's {needed}, so it repeats"));
     }
     let divisor = match (*written.demand, *written.per, recorded.unit) {
-        (Some(wanted), ..) => mean(file) / wanted,
+        (Some(wanted), ..) => file.mean() / wanted,
         (None, Some(per), _) => seconds(per),
         (None, None, Unit::InCells(per) | Unit::InHeader(per @ SECOND)) => seconds(per),
         (None, None, Unit::Usual) => seconds(defaults::PER.millis()),
@@ -82,18 +104,7 @@ fn recorded(
     if !(1e-200..).contains(&divisor) {
         return Err(context.refuse("load.demand", "the file has no demand to scale to it"));
     }
-    // Combinations of a sweep share the steps when they can.
-    if divisor == 1.0 {
-        return Ok(file.clone());
-    }
-    let steps = file.steps.iter().map(|&(at, level)| (at, level / divisor)).collect();
-    Ok(Demand { steps, period: file.period })
-}
-
-fn mean(demand: &Demand) -> f64 {
-    let ends = demand.steps.iter().skip(1).map(|&(at, _)| at).chain([demand.period]);
-    let areas = demand.steps.iter().zip(ends).map(|(&(at, level), end)| level * (end - at) as f64);
-    areas.sum::<f64>() / demand.period as f64
+    Ok(file.divided_by(divisor))
 }
 
 fn daily(written: &format::Load, context: &Context) -> Result<Demand, ScenarioError> {
@@ -106,7 +117,7 @@ fn daily(written: &format::Load, context: &Context) -> Result<Demand, ScenarioEr
             .refuse("load.demand", "it is required without load.file; expected requests a second")
     })?;
     let steps = match &written.hourly {
-        None => [(0, level)].into(),
+        None => vec![(0, level)],
         Some(factors) if factors.len() == 24 => {
             (0..).zip(factors).map(|(hour, factor)| (hour * HOUR, level * factor.0)).collect()
         }
@@ -115,5 +126,5 @@ fn daily(written: &format::Load, context: &Context) -> Result<Demand, ScenarioEr
             return Err(context.refuse("load.hourly", problem));
         }
     };
-    Ok(Demand { steps, period: DAY })
+    Ok(Demand::new(steps, DAY))
 }

@@ -47,8 +47,30 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
         let problem = "it changes nothing, as the VMs are ordinary; give price_per_hour too";
         context.warn("group.preemptible_price_per_hour", problem);
     }
+    of_idle_traffic_keys(config, context);
     of_empty_checks(context);
     of_auto_scale(config, context);
+}
+
+fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
+    let mut idle = |key: &str, reason: &str| {
+        if context.tree.find(key).is_some() {
+            context.warn(key, format!("it changes nothing, as {reason}"));
+        }
+    };
+    match config.group.balancer.map(|it| it.kind) {
+        Some(BalancerKind::Network) => {
+            idle("group.balancer.locality", "a network balancer always divides traffic by zone");
+        }
+        _ => idle("group.balancer.convergence", "only `kind: network` converges"),
+    }
+    if config.load.as_ref().is_some_and(|load| load.queueing.is_some()) {
+        idle("load.overload_latency", "with `client_timeout` the queue decides the latency");
+    } else {
+        for key in ["load.retries", "load.queue_limit", "load.probes_queue"] {
+            idle(key, "there are no queues without `load.client_timeout`");
+        }
+    }
 }
 
 /// A key with nothing after it looks like a request for the defaults.

@@ -24,7 +24,7 @@ impl EventCount {
             count.count("group.preemptible", count.size * count.duration / DAY as f64, context)?;
         }
         if let Some(demand) = config.load.as_ref().map(|load| &load.demand) {
-            let changes = demand.steps.len() as f64 * count.duration / demand.period as f64;
+            let changes = demand.steps().len() as f64 * count.duration / demand.period() as f64;
             count.count("load", changes, context)?;
         }
         Ok(count)

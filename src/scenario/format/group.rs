@@ -7,10 +7,11 @@ use super::field::{OneOrMany, Optional, Required};
 use super::forms::{
     BoundedU32, MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time,
 };
+use super::timing::Timing;
 use super::words::{MetricType, RuleType};
 use crate::model::time::{HOUR, MINUTE, SECOND};
 use crate::model::{
-    BalancerKind, Healing, HealingAction, ScaleScope, Sees, Strategy, UpdateAction,
+    BalancerKind, Healing, HealingAction, Locality, ScaleScope, Sees, Strategy, UpdateAction,
 };
 
 type Limit = Optional<BoundedU32<0, 100>>;
@@ -113,6 +114,14 @@ pub(crate) struct Balancer {
     /// Whether the targets are listed by hand, so that a replacement VM gets no traffic until the
     /// next apply. Only `lint` and `tune` use it. Default: false.
     pub hand_made_targets: Optional<bool>,
+    /// How long a network balancer's routes take to follow a zone's last target out of rotation,
+    /// or its first one back. The zone's share of traffic is lost meanwhile. Default: 0s.
+    pub convergence: Option<Timing>,
+    /// How long it goes on sending to a VM after CLOSING_TRAFFIC begins. Default: 0s.
+    pub lag: Optional<Time<0, HOUR>>,
+    /// Whether an application balancer divides traffic between VMs (none, the default), between
+    /// the zones that have a target (zone), or between all zones (strict).
+    pub locality: Optional<Locality>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

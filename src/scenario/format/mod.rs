@@ -25,7 +25,7 @@ pub(super) use words::{Kind, RuleType, Word};
 use super::{defaults, limits};
 use crate::model::{MinServing, Start};
 use field::{Optional, Required};
-use forms::{BoundedU64, NotNegative, Period, Positive, Share, Text, Time};
+use forms::{BoundedU32, BoundedU64, NotNegative, Period, Positive, Share, Text, Time};
 
 /// The JSON Schema of a scenario file.
 pub(crate) fn schema() -> serde_json::Value {
@@ -81,7 +81,7 @@ pub(super) struct Load {
     pub vm_capacity: Optional<Positive>,
     /// The latency of an idle VM.
     pub latency: Optional<Time>,
-    /// The latency of a saturated VM.
+    /// The latency of a saturated VM, without `client_timeout`.
     pub overload_latency: Optional<Time>,
     /// 24 factors on `demand`, one for each hour from the start of the run.
     #[schemars(length(equal = 24))]
@@ -93,6 +93,15 @@ pub(super) struct Load {
     pub series: Optional<Text>,
     /// What the file's values count requests over, such as 5m.
     pub per: Optional<Period>,
+    /// How long a client waits for an answer. It turns queues on. Default: none, so that a VM
+    /// sheds what it cannot answer.
+    pub client_timeout: Optional<Period>,
+    /// Further attempts after a failed one, made at once. Default: 0.
+    pub retries: Optional<BoundedU32<0, 100>>,
+    /// How many requests may wait at one VM; more are refused at once. Default: no limit.
+    pub queue_limit: Optional<BoundedU32<0, 1_000_000_000>>,
+    /// Whether a probe waits behind the requests in a VM's queue. Default: true.
+    pub probes_queue: Optional<bool>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

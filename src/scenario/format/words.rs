@@ -4,8 +4,8 @@ use schemars::{Schema, json_schema};
 
 use super::field::{Form, ValueError};
 use crate::model::{
-    Affects, BalancerKind, Cure, Healing, HealingAction, ScaleScope, Sees, Start, Strategy,
-    UpdateAction,
+    Affects, BalancerKind, Cure, Healing, HealingAction, Locality, ScaleScope, Sees, Start,
+    Strategy, UpdateAction,
 };
 use crate::scenario::keys::nearest;
 
@@ -67,6 +67,7 @@ words! {
     HealingAction { "restart" => Restart, "recreate" => Recreate, "none" => None }
     Strategy { "proactive" => Proactive, "opportunistic" => Opportunistic }
     BalancerKind { "network" => Network, "application" => Application }
+    Locality { "none" => None, "zone" => Zone, "strict" => Strict }
     ScaleScope { "zonal" => Zonal, "regional" => Regional }
     RuleType { "utilization" => Utilization, "workload" => Workload }
     MetricType { "gauge" => Gauge, "counter" => Counter }

@@ -56,7 +56,7 @@ fn demand(keys: &str, csv: &str) -> Demand {
 fn recorded_demand_is_sorted_holds_through_gaps_and_repeats() {
     let csv = "time,demand\n20m,30\n0s,10\n5m,20\n10m,\n25m,0\n25m,0";
     let steps = [(0, 10.0), (5 * MINUTE, 20.0), (20 * MINUTE, 30.0), (25 * MINUTE, 0.0)];
-    assert_eq!(demand("", csv), Demand { steps: steps.into(), period: 30 * MINUTE });
+    assert_eq!(demand("", csv), Demand::new(steps.into(), 30 * MINUTE));
     let warnings = with_load("", csv).unwrap().warnings().join("\n");
     assert_says(warnings, &["missing in 1 of its rows", "covers 30m", "repeats"]);
 }
@@ -64,8 +64,11 @@ fn recorded_demand_is_sorted_holds_through_gaps_and_repeats() {
 #[test]
 fn recorded_demand_can_be_counts_or_a_shape() {
     let csv = "timestamp,value\n2026-03-04 00:04:00,300\n2026-03-04 00:09:00,900";
-    assert_eq!(*demand("per: 5m", csv).steps, [(0, 1.0), (5 * MINUTE, 3.0)]);
-    assert_eq!(*demand("demand: 150", csv).steps, [(0, 75.0), (5 * MINUTE, 225.0)]);
+    assert_eq!(Vec::from_iter(demand("per: 5m", csv).steps()), [(0, 1.0), (5 * MINUTE, 3.0)]);
+    assert_eq!(
+        Vec::from_iter(demand("demand: 150", csv).steps()),
+        [(0, 75.0), (5 * MINUTE, 225.0)]
+    );
 }
 
 #[test]
@@ -135,8 +138,8 @@ fn a_replay_says_what_it_could_not_keep() {
 fn a_header_that_counts_by_the_minute_is_not_taken_for_seconds() {
     let csv = "time,Requests per minute\n0s,120";
     assert_says(with_load("", csv).unwrap_err(), &["load.per: it is required", "write 1m"]);
-    assert_eq!(*demand("per: 1m", csv).steps, [(0, 2.0)]);
-    assert_eq!(*demand("", "time,requests/s\n0s,120").steps, [(0, 120.0)]);
+    assert_eq!(Vec::from_iter(demand("per: 1m", csv).steps()), [(0, 2.0)]);
+    assert_eq!(Vec::from_iter(demand("", "time,requests/s\n0s,120").steps()), [(0, 120.0)]);
 }
 
 #[test]

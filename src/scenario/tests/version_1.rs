@@ -24,6 +24,13 @@ const LATER_KEYS: &[&str] = &[
     "load.series",
     "group.balancer.checks",
     "group.balancer.hand_made_targets",
+    "group.balancer.convergence",
+    "group.balancer.lag",
+    "group.balancer.locality",
+    "load.client_timeout",
+    "load.retries",
+    "load.queue_limit",
+    "load.probes_queue",
     "group.balancer.sees",
     "group.health_check.sees",
     "group.preemptible_price_per_hour",
@@ -90,6 +97,7 @@ fn the_group_means_what_it_meant() {
     };
     let expected = GroupSpec {
         size: 6,
+        convergence: None,
         zones: ["a", "b", "d"].map(|zone| format!("ru-central1-{zone}")).into(),
         preemptible: true,
         settings: Settings {
@@ -148,10 +156,10 @@ fn the_timings_and_load_mean_what_they_meant() {
         parallel_starts: None,
     };
     assert_eq!(timings, expected);
-    let Load { demand, vm_capacity, latency, overload_latency } = load.unwrap();
+    let Load { demand, vm_capacity, latency, overload_latency, .. } = load.unwrap();
     assert_eq!((vm_capacity, latency, overload_latency), (100.0, 20, 3_000));
     assert_eq!(
-        (demand.steps[0], demand.steps[12], demand.period),
+        (demand.steps().next().unwrap(), demand.steps().nth(12).unwrap(), demand.period()),
         ((0, 100.0), (12 * HOUR, 300.0), DAY)
     );
 }
@@ -218,5 +226,5 @@ fn automatic_scaling_means_what_it_meant() {
         (group.size, group.auto_scale, group.settings.auto_scaled),
         (4, Some(expected), true)
     );
-    assert_eq!(load.unwrap().demand.steps[1], (6 * HOUR, 300.0));
+    assert_eq!(load.unwrap().demand.steps().nth(1), Some((6 * HOUR, 300.0)));
 }

@@ -168,8 +168,8 @@ fn busy_vms<'v>(vms: impl Iterator<Item = &'v Vm>, traffic: &Traffic) -> Option<
     for vm in vms.filter(|vm| vm.powered) {
         warming += f64::from(vm.status == Status::AwaitingWarmupDuration);
         warm += f64::from(vm.status.is_running());
-        if vm.status.is_running() && traffic.route(vm.index()) == Route::Answered {
-            work += traffic.utilisation(vm.zone).min(1.0);
+        if vm.status.is_running() {
+            work += traffic.utilisation(vm.index());
         }
     }
     (warm > 0.0).then(|| work / warm * (warm + warming))

@@ -87,6 +87,14 @@ impl<P: Prober> Checks<P> {
         self.of(checker).any(|check| timers.is_set(Timer::Verdict { vm, check }))
     }
 
+    /// Whether the time of a verdict may depend on just how long a probe takes to pass.
+    #[inline]
+    pub fn awaits_a_pass(&self, vm: usize, app: &App, timers: &Timers) -> bool {
+        self.checks.iter().enumerate().any(|(check, spec)| {
+            app.answer.comes_within(spec.timeout) && timers.is_set(Timer::Verdict { vm, check })
+        })
+    }
+
     /// For a VM that the run begins with.
     pub fn start_healthy(&mut self, vm: &Vm, app: &App, timers: &mut Timers) {
         for check in 0..self.checks.len() {

@@ -41,7 +41,7 @@ impl ProbePattern {
     #[inline]
     fn new(check: &Check, answer: Answer) -> Self {
         let (passes, delay) = answer.probe(check);
-        Self { passes, delay, period: check.period(delay) }
+        Self { passes, delay, period: check.period(passes, delay) }
     }
 }
 

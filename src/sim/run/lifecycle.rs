@@ -47,6 +47,12 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             let event = SimEvent::Restarting { vm: state.id, would_recover_at };
             self.observer.on_event(self.now(), event);
         }
+        if reason == Reason::Unhealthy
+            && self.traffic.has_queues()
+            && self.faults.recovers_at(state) == 0
+        {
+            self.traffic.on_false_alarm(vm);
+        }
         self.checks.stop(vm, &mut self.timers);
         self.timers.cancel(vm, &[VmTimer::Stage, VmTimer::Boot, VmTimer::Poll, VmTimer::Expiry]);
         self.fleet.end_start(vm, &mut self.timers);
@@ -100,7 +106,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
                 self.fleet.power_on(vm, self.calendar.has_faults_after_boot(), &mut self.timers);
                 // It is neither probed nor in rotation yet, so there is nothing to pass on.
                 let state = &self.fleet[vm];
-                self.faults.update_app(state, self.traffic.latency(state));
+                self.faults.update_app(state, self.traffic.latency(vm, self.timers.now()));
                 self.continue_startup(vm, cause);
             }
             Status::AwaitingStartupDuration | Status::AwaitingWarmupDuration => {

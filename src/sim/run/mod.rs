@@ -62,7 +62,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         observer: O,
     ) -> Self {
         let (key, group) = (RngKey::of_run(seed, number), &config.group);
-        let mut timers = Timers::new(config.duration, group.size as usize, group.checks().count());
+        let timers = Timers::new(config.duration, group.size as usize, group.checks().count());
         let mut run = Self {
             config,
             number,
@@ -70,7 +70,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             fleet: Fleet::new(config, key),
             faults: Faults::new(group.size as usize),
             checks: Checks::new(config, key),
-            traffic: Traffic::new(config, &mut timers),
+            traffic: Traffic::new(config, key),
             autoscaler: Autoscaler::new(config),
             controller: Controller::new(group),
             timers,
@@ -119,8 +119,8 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                     self.settle_traffic();
                 }
                 let next = self.next_time().min(self.config.duration);
-                let group =
-                    GroupSnapshot { powered: self.fleet.powered(), ..*self.traffic.totals() };
+                let totals = self.traffic.totals_between(self.now(), next);
+                let group = GroupSnapshot { powered: self.fleet.powered(), ..totals };
                 let is_watched = self.observer.on_span(self.now(), next, &group).is_continue();
                 self.timers.advance_to(next);
                 if !is_watched || next == self.config.duration {
@@ -171,7 +171,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 self.cut_power(vm);
             }
             Timer::Group(GroupTimer::ConditionEnd) => self.end_conditions(),
-            Timer::Group(GroupTimer::DemandStep) => self.traffic.step_demand(&mut self.timers),
+            Timer::Group(GroupTimer::Load | GroupTimer::Routing) => self.traffic.on_timer(),
             Timer::Group(GroupTimer::Scaling) => self.autoscale(),
             Timer::Group(GroupTimer::Rollback) => self.roll_back(),
         }
@@ -194,15 +194,27 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         if self.traffic.update_panic() {
             vms.clone().for_each(|vm| self.update_route(vm));
         }
-        if let Some(load) = &self.config.load {
-            self.traffic.split_load(load);
-            vms.for_each(|vm| self.update_app(vm));
-            if let Some(autoscaler) = &mut self.autoscaler {
-                let zones = working_zones(self.config, &self.faults);
-                autoscaler.measure(self.fleet.all(), &self.traffic, &zones, &mut self.timers);
-            }
+        if self.traffic.converge(&mut self.timers) {
+            vms.for_each(|vm| self.update_route(vm));
         }
-        self.traffic.settle();
+        if self.config.load.is_some() {
+            let mut vms = self.traffic.split_load(self.now());
+            vms.retain(|&vm| {
+                self.update_app(vm);
+                if self.traffic.has_queues() {
+                    // A wait can make requests late and leave probes as they were.
+                    self.update_route(vm);
+                }
+                self.needs_exact_latency(vm)
+            });
+            self.traffic.watch(vms);
+        }
+        if self.traffic.settle(&mut self.timers)
+            && let Some(autoscaler) = &mut self.autoscaler
+        {
+            let zones = working_zones(self.config, &self.faults);
+            autoscaler.measure(self.fleet.all(), &self.traffic, &zones, &mut self.timers);
+        }
     }
 
     fn autoscale(&mut self) {
@@ -229,15 +241,26 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     #[inline]
     fn update_app(&mut self, vm: usize) {
         let state = &self.fleet[vm];
-        if self.faults.update_app(state, self.traffic.latency(state)) {
+        if self.faults.update_app(state, self.traffic.latency(vm, self.timers.now())) {
             self.checks.on_app_change(vm, self.faults.app(vm), &mut self.timers);
             self.update_route(vm);
+            if self.needs_exact_latency(vm) {
+                self.traffic.revisit(vm);
+            }
         }
+    }
+
+    /// Any other VM is told of its latency only when that crosses a level.
+    #[inline]
+    fn needs_exact_latency(&self, vm: usize) -> bool {
+        self.traffic.latency_follows_demand(vm)
+            && self.checks.awaits_a_pass(vm, self.faults.app(vm), &self.timers)
     }
 
     #[inline(always)]
     fn update_route(&mut self, vm: usize) {
-        if let Some(serving) = self.traffic.update(&self.fleet[vm], self.faults.app(vm).answer) {
+        if let Some(serving) = self.traffic.update(&self.fleet[vm], self.faults.app(vm), self.now())
+        {
             let cause = match self.traffic.route(vm) {
                 Route::Answered if !serving => Cause::TooSlow,
                 route => Cause::Routed(route),

@@ -184,6 +184,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             self.checks.pause(&mut self.timers);
         } else if condition == Condition::Pause {
             self.checks.resume(self.fleet.all(), |vm| *faults.app(vm), &mut self.timers);
+            self.for_each_vm_in(None, |run, vm| run.traffic.revisit(vm));
         }
     }
 

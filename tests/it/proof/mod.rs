@@ -14,4 +14,5 @@ mod random_scenarios;
 mod scaling;
 mod shipped;
 mod todays_service;
+mod traffic;
 mod worked_examples;

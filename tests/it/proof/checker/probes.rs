@@ -7,10 +7,11 @@ use crate::proof::harness::{SECOND, Scenario, millis};
 pub fn quickest_verdicts(scenario: &Scenario) -> [u64; 2] {
     let balancer = scenario.get("group.balancer");
     let interval = millis(&balancer["interval"]).unwrap_or(2 * SECOND);
-    // A fixed tick may fall just after a probe's end. An application balancer waits an interval.
+    // A fixed tick may fall just after a probe's end. An application balancer waits an interval
+    // after one that failed.
     let (usual, early) = if balancer["kind"] == "application" { (1, 0) } else { (2, 1) };
-    ["unhealthy_threshold", "healthy_threshold"]
-        .map(|key| (balancer[key].as_u64().unwrap_or(usual).max(1) - early) * interval)
+    [("unhealthy_threshold", 1), ("healthy_threshold", early)]
+        .map(|(key, early)| (balancer[key].as_u64().unwrap_or(usual).max(1) - early) * interval)
 }
 
 pub fn no_verdict_comes_too_soon(step: &Step) -> bool {

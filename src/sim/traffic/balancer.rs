@@ -1,0 +1,175 @@
+//! What the balancer adds to its verdicts: panic, lag and the convergence of a zone's routes.
+
+use std::collections::VecDeque;
+
+use super::pool::{Pool, Service};
+use crate::model::time::NEVER;
+use crate::model::{BalancerKind, Config, Distribution, Locality, Millis};
+use crate::sim::random::{Purpose, RngKey};
+use crate::sim::timers::{GroupTimer, Timer, Timers};
+
+/// The routes to one pool.
+#[derive(Clone, Copy)]
+struct Routes {
+    /// Whether its targets may get traffic.
+    are_open: bool,
+    /// Targets that would be in rotation if they were.
+    held: i32,
+    opens_at: Millis,
+    /// Until then its share is still sent there, and lost.
+    drops_until: Millis,
+    /// For its next convergence.
+    key: RngKey,
+}
+
+/// A VM that has left, and still gets traffic.
+struct Lagging {
+    until: Millis,
+    pool: usize,
+    /// `None` once it has begun to stop.
+    vm: Option<usize>,
+}
+
+pub(super) struct Balancer<'a> {
+    panic_threshold: f64,
+    lag: Millis,
+    convergence: Option<&'a Distribution>,
+    targets: i32,
+    healthy: i32,
+    /// It has so few healthy targets that it ignores their health.
+    panics: bool,
+    /// By pool, and empty without convergence.
+    routes: Vec<Routes>,
+    /// In order of time.
+    lagging: VecDeque<Lagging>,
+}
+
+impl<'a> Balancer<'a> {
+    /// With the pools that it splits traffic between.
+    pub fn new(config: &'a Config, key: RngKey) -> (Self, Vec<Pool>) {
+        let (spec, convergence) = (config.group.balancer, config.group.convergence.as_ref());
+        let application = spec.filter(|it| it.kind == BalancerKind::Application);
+        let locality = application.map(|it| it.locality);
+        let by_zone = spec.is_some() && locality != Some(Locality::None);
+        let latency = config.load.as_ref().map_or(0, |load| load.latency);
+        let pool = Pool::new(latency, locality == Some(Locality::Strict));
+        let pools = vec![pool; if by_zone { config.group.zones.len() } else { 1 }];
+        let routes = (0..pools.len()).filter(|_| convergence.is_some()).map(|zone| Routes {
+            are_open: zone < config.group.size as usize,
+            held: 0,
+            opens_at: NEVER,
+            drops_until: 0,
+            key: key.to(Purpose::Convergence).with(zone as u64),
+        });
+        let balancer = Self {
+            panic_threshold: application.map_or(0.0, |it| it.panic_threshold),
+            lag: spec.map_or(0, |it| it.lag),
+            convergence,
+            targets: 0,
+            healthy: 0,
+            panics: false,
+            routes: routes.collect(),
+            lagging: VecDeque::new(),
+        };
+        (balancer, pools)
+    }
+
+    #[inline]
+    pub fn panics(&self) -> bool {
+        self.panics
+    }
+
+    #[inline]
+    pub fn is_open(&self, pool: usize) -> bool {
+        self.routes.get(pool).is_none_or(|routes| routes.are_open)
+    }
+
+    #[inline]
+    pub fn count(&mut self, pool: usize, target: Target, times: i32) {
+        self.targets += times;
+        self.healthy += times * i32::from(target.is_healthy);
+        if target.is_held {
+            self.routes[pool].held += times;
+        }
+    }
+
+    /// For a VM in rotation whose CLOSING_TRAFFIC begins. Returns whether it stays in rotation.
+    #[inline]
+    pub fn begin_lag(&mut self, vm: usize, pool: usize, now: Millis) -> bool {
+        if self.lag > 0 {
+            self.lagging.push_back(Lagging { until: now + self.lag, pool, vm: Some(vm) });
+        }
+        self.lag > 0
+    }
+
+    /// A lagging VM has begun to stop. Its place in rotation stays, with nobody to answer.
+    pub fn abandon(&mut self, vm: usize, pools: &mut [Pool]) {
+        if let Some(lagging) = self.lagging.iter_mut().find(|it| it.vm == Some(vm)) {
+            lagging.vm = None;
+            pools[lagging.pool].add(Service::NONE, 1);
+        }
+    }
+
+    /// Returns a VM that is still closing, and whose lag is over. Call it until there is none.
+    #[inline]
+    pub fn pop_lagging(&mut self, now: Millis, pools: &mut [Pool]) -> Option<usize> {
+        while let Some(lagging) = self.lagging.pop_front_if(|it| it.until <= now) {
+            match lagging.vm {
+                Some(vm) => return Some(vm),
+                None => pools[lagging.pool].add(Service::NONE, -1),
+            }
+        }
+        None
+    }
+
+    /// Returns whether a panic has begun or ended.
+    #[inline]
+    pub fn update_panic(&mut self) -> bool {
+        let panics = self.panic_threshold > 0.0
+            && f64::from(self.healthy) / f64::from(self.targets) < self.panic_threshold;
+        std::mem::replace(&mut self.panics, panics) != panics
+    }
+
+    /// Whether it ever needs `converge`.
+    #[inline]
+    pub fn takes_time(&self) -> bool {
+        self.lag > 0 || self.convergence.is_some()
+    }
+
+    /// Lets the routes follow the targets. Returns whether those of some pool have opened.
+    pub fn converge(&mut self, pools: &mut [Pool], timers: &mut Timers) -> bool {
+        let (now, mut opened) = (timers.now(), false);
+        let mut next = self.lagging.front().map_or(NEVER, |it| it.until);
+        for (routes, pool) in self.routes.iter_mut().zip(pools) {
+            let mut converged_at = || {
+                routes.key = routes.key.with(0);
+                now + self.convergence.map_or(0, |it| routes.key.draw(Purpose::Convergence, it))
+            };
+            if routes.are_open && pool.in_rotation() == 0 {
+                (routes.are_open, routes.drops_until) = (false, converged_at());
+            }
+            if routes.held == 0 {
+                routes.opens_at = NEVER;
+            } else if routes.opens_at == NEVER {
+                routes.opens_at = converged_at();
+            }
+            if routes.opens_at <= now {
+                (routes.are_open, routes.opens_at, routes.drops_until) = (true, NEVER, 0);
+                opened = true;
+            }
+            pool.keeps_share = now < routes.drops_until;
+            let ends = if pool.keeps_share { routes.drops_until } else { NEVER };
+            next = next.min(routes.opens_at).min(ends);
+        }
+        timers.set(Timer::Group(GroupTimer::Routing), next);
+        opened
+    }
+}
+
+/// A VM as the balancer knows it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Target {
+    pub is_healthy: bool,
+    /// It waits for the routes to its zone.
+    pub is_held: bool,
+}

@@ -1,0 +1,409 @@
+//! Which VMs are in rotation and serve, and what happens to the traffic, which is a fluid.
+//!
+//! Each VM adds its part to the sums of its pool, so a change costs the same in a group of any size.
+
+mod balancer;
+mod flow;
+mod latency;
+mod pool;
+mod queues;
+
+use super::app::{Answer, App};
+use super::fleet::Vm;
+use super::observer::{GroupSnapshot, Route};
+use super::random::RngKey;
+use super::timers::Timers;
+use crate::model::{Config, Millis, Status};
+use balancer::{Balancer, Target};
+use flow::Flow;
+use pool::{Cohort, Pool, Service, Share};
+use queues::Server;
+
+/// A VM that fails this share of its requests is not serving.
+const TOO_MANY_ERRORS: f64 = 0.5;
+
+#[derive(Clone, Copy)]
+struct Backend {
+    route: Route,
+    pool: usize,
+    /// Whether the balancer calls it HEALTHY. With no balancer, or no check, it always is.
+    admitted: bool,
+    /// It is no longer a target, and the balancer has yet to notice.
+    is_lagging: bool,
+    target: Option<Target>,
+    /// While it is in rotation.
+    service: Option<Service>,
+    serving: bool,
+    has_served: bool,
+}
+
+impl Backend {
+    const FIRST: Self = Self {
+        route: Route::Detached,
+        pool: 0,
+        admitted: true,
+        is_lagging: false,
+        target: None,
+        service: None,
+        serving: false,
+        has_served: false,
+    };
+
+    #[inline]
+    fn cohort<'p>(&self, pools: &'p [Pool]) -> Option<&'p Cohort> {
+        self.service.map(|service| &pools[self.pool].cohorts[usize::from(service.is_cold)])
+    }
+}
+
+pub(super) struct Traffic<'a> {
+    config: &'a Config,
+    has_check: bool,
+    vms: Vec<Backend>,
+    pools: Vec<Pool>,
+    balancer: Balancer<'a>,
+    flow: Option<Flow<'a>>,
+    /// The size that the SLO's share is taken of: the target, minus the VMs that the autoscaler
+    /// has added and that have not served yet.
+    slo_size: u32,
+    /// `powered` is not kept here.
+    totals: GroupSnapshot,
+    /// Whether the traffic has been split since the last change.
+    is_settled: bool,
+    has_shifted: bool,
+}
+
+impl<'a> Traffic<'a> {
+    pub fn new(config: &'a Config, key: RngKey) -> Self {
+        let (group, (balancer, pools)) = (&config.group, Balancer::new(config, key));
+        // An empty group with no load has no traffic to lose.
+        let demand = f64::from(config.load.is_none() && group.size > 0);
+        let mut traffic = Self {
+            config,
+            has_check: group.balancer.is_some_and(|balancer| balancer.checks),
+            vms: vec![Backend::FIRST; group.size as usize],
+            flow: config.load.as_ref().map(|load| Flow::new(config, load, pools.len())),
+            pools,
+            balancer,
+            slo_size: group.size,
+            totals: GroupSnapshot { demand, spike: 1.0, ..GroupSnapshot::default() },
+            is_settled: false,
+            has_shifted: true,
+        };
+        traffic.set_target(group.size);
+        traffic
+    }
+
+    pub fn add_vm(&mut self, vm: usize) {
+        self.vms.resize(self.vms.len().max(vm + 1), Backend::FIRST);
+        self.vms[vm] = Backend { admitted: !self.has_check, ..Backend::FIRST };
+        if let Some(Flow { queues: Some(queues), .. }) = &mut self.flow {
+            queues.add_vm(vm);
+        }
+    }
+
+    /// As of the last split.
+    #[inline]
+    pub fn totals(&self) -> &GroupSnapshot {
+        &self.totals
+    }
+
+    /// For a time in which nothing changes but the demand.
+    #[inline(always)]
+    pub fn totals_between(&mut self, from: Millis, to: Millis) -> GroupSnapshot {
+        let demand = self.flow.as_mut().map(|flow| flow.mean_demand(from, to));
+        GroupSnapshot { demand: demand.unwrap_or(self.totals.demand), ..self.totals }
+    }
+
+    #[inline]
+    pub fn route(&self, vm: usize) -> Route {
+        self.vms[vm].route
+    }
+
+    #[inline]
+    pub fn is_serving(&self, vm: usize) -> bool {
+        self.vms[vm].serving
+    }
+
+    #[inline]
+    pub fn has_queues(&self) -> bool {
+        self.flow.as_ref().is_some_and(|flow| flow.queues.is_some())
+    }
+
+    #[inline]
+    pub fn latency_follows_demand(&self, vm: usize) -> bool {
+        self.flow.is_some() && !self.has_queues() && self.vms[vm].service.is_some()
+    }
+
+    /// The share of its own capacity that a VM uses.
+    pub fn utilisation(&self, vm: usize) -> f64 {
+        let Some(flow) = &self.flow else { return 0.0 };
+        if flow.queues.as_ref().is_some_and(|queues| queues.of(vm).has_backlog()) {
+            return 1.0;
+        }
+        let cohort = self.vms[vm].cohort(&self.pools).filter(|_| self.route(vm) == Route::Answered);
+        cohort.map_or(0.0, |it| (it.utilisation * flow.attempts).min(1.0))
+    }
+
+    /// Of a probe, under the VM's present load and without faults.
+    #[inline]
+    pub fn latency(&self, vm: usize, now: Millis) -> Millis {
+        match &self.flow {
+            None => 0,
+            Some(Flow { queues: Some(queues), .. }) => queues.wait_of_probe(vm, now),
+            Some(flow) => {
+                self.vms[vm].cohort(&self.pools).map_or(flow.load.latency, |cohort| cohort.latency)
+            }
+        }
+    }
+
+    pub fn set_target(&mut self, target: u32) {
+        self.totals.target = target;
+        let follows_at_once = self.config.group.auto_scale.is_none();
+        self.set_slo_size(if follows_at_once { target } else { self.slo_size });
+    }
+
+    /// Takes the balancer's verdict.
+    pub fn set_admitted(&mut self, vm: usize, healthy: bool) {
+        self.vms[vm].admitted = healthy;
+        self.shift();
+    }
+
+    pub fn set_demand_factor(&mut self, factor: f64) {
+        if let Some(flow) = &mut self.flow {
+            (flow.spike, self.totals.spike) = (factor, factor);
+        }
+        self.shift();
+    }
+
+    /// The demand or a queue has reached a level, or the balancer has caught up with a change.
+    pub fn on_timer(&mut self) {
+        self.flow.iter_mut().for_each(Flow::on_timer);
+        self.shift();
+    }
+
+    /// The group stops a VM that has no fault.
+    pub fn on_false_alarm(&mut self, vm: usize) {
+        if let Some(flow) = self.flow.as_mut().filter(|_| self.totals.queues.has_backlog) {
+            flow.casualties[self.vms[vm].pool] += 1;
+        }
+    }
+
+    /// Has the next split visit a VM whose checks may now depend on its exact latency.
+    #[inline]
+    pub fn revisit(&mut self, vm: usize) {
+        if let Some(flow) = &mut self.flow {
+            flow.to_visit.push(vm);
+            self.is_settled = false;
+        }
+    }
+
+    /// Works out a VM's part in the traffic. Returns whether it serves, if that has changed.
+    #[inline(always)]
+    pub fn update(&mut self, vm: &Vm, app: &App, now: Millis) -> Option<bool> {
+        let (index, mut answer) = (vm.index(), app.answer);
+        if self.has_queues() {
+            answer = self.answer_behind_queue(vm, app, now);
+        }
+        let is_target = (Status::OpeningTraffic..=Status::RunningOutdated).contains(&vm.status);
+        let old = &self.vms[index];
+        if !is_target && old.route == Route::Detached && old.service.is_none() {
+            return None;
+        }
+        self.update_backend(vm, is_target, app, answer)
+    }
+
+    fn update_backend(
+        &mut self,
+        vm: &Vm,
+        is_target: bool,
+        app: &App,
+        answer: Answer,
+    ) -> Option<bool> {
+        let (index, pool) = (vm.index(), vm.zone.min(self.pools.len() - 1));
+        let old = self.vms[index];
+        let is_wanted = is_target && (old.admitted || self.balancer.panics());
+        let is_held = is_wanted && !self.balancer.is_open(pool);
+        let is_lagging = !is_target && old.service.is_some() && self.lags(vm, old);
+        let in_rotation = is_wanted && !is_held || is_lagging;
+        let service = in_rotation.then(|| self.service(app, answer));
+        let target = is_target.then_some(Target { is_healthy: old.admitted, is_held });
+        let route = match service {
+            _ if !is_target => Route::Detached,
+            None => Route::Ejected,
+            Some(service) if service.works => Route::Answered,
+            Some(_) => Route::Lost,
+        };
+        let serving = route == Route::Answered
+            && service.is_some_and(|it| !it.is_late && !it.times_out)
+            && app.error_rate < TOO_MANY_ERRORS;
+        let admitted = if is_target { old.admitted } else { !self.has_check };
+        let has_served = old.has_served || serving;
+        self.vms[index] =
+            Backend { route, pool, admitted, is_lagging, target, service, serving, has_served };
+
+        if target != old.target {
+            old.target.inspect(|&old| self.balancer.count(pool, old, -1));
+            target.inspect(|&new| self.balancer.count(pool, new, 1));
+            self.is_settled = false;
+        }
+        if service != old.service {
+            old.service.inspect(|&old| self.pools[pool].add(old, -1));
+            service.inspect(|&new| self.pools[pool].add(new, 1));
+            self.is_settled = false;
+        }
+        if let Some(flow) = &mut self.flow {
+            let [was_cold, is_cold] = [old.service, service].map(|it| it.map(|it| it.is_cold));
+            if is_cold == Some(true) {
+                self.pools[pool].cohorts[1].capacity = app.capacity;
+            }
+            if is_cold != was_cold {
+                flow.to_visit.push(index);
+            }
+            if is_target && old.target.is_none() {
+                flow.casualties[pool] = flow.casualties[pool].saturating_sub(1);
+            }
+            if route != old.route || is_cold != was_cold {
+                self.shift();
+            }
+        }
+        if serving == old.serving {
+            return None;
+        }
+        let totals = &mut self.totals;
+        totals.serving = if serving { totals.serving + 1 } else { totals.serving - 1 };
+        if serving && self.slo_size < totals.target {
+            self.set_slo_size(self.slo_size + u32::from(!old.has_served));
+        }
+        Some(serving)
+    }
+
+    /// For a VM that was in rotation and is no target: whether it stays there for now.
+    #[inline]
+    fn lags(&mut self, vm: &Vm, old: Backend) -> bool {
+        match (vm.status == Status::ClosingTraffic, old.is_lagging) {
+            (true, false) => self.balancer.begin_lag(vm.index(), old.pool, vm.since),
+            (false, true) => {
+                self.balancer.abandon(vm.index(), &mut self.pools);
+                false
+            }
+            (is_closing, _) => is_closing,
+        }
+    }
+
+    #[inline]
+    fn service(&self, app: &App, answer: Answer) -> Service {
+        let queueing = self.flow.as_ref().and_then(|flow| flow.load.queueing);
+        let works = answer.comes() && app.capacity > 0.0;
+        let is_awaited = queueing.is_none_or(|it| answer.comes_within(it.client_timeout));
+        Service {
+            good: if works && is_awaited { Share::new(1.0 - app.error_rate) } else { Share::NONE },
+            is_late: !answer.comes_within(self.config.slo.max_latency),
+            times_out: !is_awaited && answer != Answer::REFUSAL,
+            works,
+            is_cold: app.capacity < 1.0,
+        }
+    }
+
+    /// Tells the queues what the application does, and returns what happens to a request.
+    fn answer_behind_queue(&mut self, vm: &Vm, app: &App, now: Millis) -> Answer {
+        let Some(Flow { queues: Some(queues), load, .. }) = &mut self.flow else {
+            return app.answer;
+        };
+        let runs = vm.powered && vm.status < Status::StoppingInstance;
+        let server = match runs && app.answer != Answer::REFUSAL && app.capacity > 0.0 {
+            true => Server {
+                capacity: load.vm_capacity * app.capacity,
+                is_hung: !app.answer.comes(),
+                is_impaired: app.flakiness.is_some()
+                    || !app.answer.comes_within(queues.longest_wait_of_probe()),
+            },
+            false => Server::default(),
+        };
+        let has_changed = queues.set_server(vm.index(), server, now);
+        let latency = load.latency + queues.wait(vm.index(), now);
+        if has_changed {
+            self.revisit(vm.index());
+            self.shift();
+        }
+        app.answer.max(Answer::after(latency))
+    }
+
+    /// If not, it takes `update_panic`, `converge`, `split_load`, `watch` and `settle`, in that
+    /// order.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+
+    /// Returns whether a panic has begun or ended, which may change every VM's route.
+    #[inline]
+    pub fn update_panic(&mut self) -> bool {
+        self.balancer.update_panic()
+    }
+
+    /// Lets the balancer catch up. Returns whether a zone's routes have opened, which may change
+    /// every VM's route.
+    #[inline]
+    pub fn converge(&mut self, timers: &mut Timers) -> bool {
+        if !self.balancer.takes_time() {
+            return false;
+        }
+        while let Some(vm) = self.balancer.pop_lagging(timers.now(), &mut self.pools) {
+            let backend = &mut self.vms[vm];
+            backend.is_lagging = false;
+            backend.service.take().inspect(|&old| self.pools[backend.pool].add(old, -1));
+            self.revisit(vm);
+        }
+        self.balancer.converge(&mut self.pools, timers)
+    }
+
+    /// Splits the demand between the VMs in rotation. Returns, in order, the VMs to which their
+    /// new latency may make a difference.
+    #[inline]
+    pub fn split_load(&mut self, now: Millis) -> Vec<usize> {
+        let Some(flow) = &mut self.flow else { return Vec::new() };
+        self.totals.demand = flow.split(now, &mut self.pools, &self.vms);
+        let mut to_visit = std::mem::take(&mut flow.to_visit);
+        to_visit.sort_unstable();
+        to_visit.dedup();
+        if self.slo_size == 0 {
+            self.set_slo_size(0);
+        }
+        to_visit
+    }
+
+    /// Takes those of them that must be told of every change in their latency.
+    #[inline]
+    pub fn watch(&mut self, vms: Vec<usize>) {
+        if let Some(flow) = &mut self.flow {
+            flow.to_visit = vms;
+        }
+    }
+
+    /// Works out the shares of the traffic that are lost and late. Returns whether load may have
+    /// shifted between VMs since the last time.
+    #[inline]
+    pub fn settle(&mut self, timers: &mut Timers) -> bool {
+        if let Some(flow) = &mut self.flow {
+            flow.settle(&mut self.pools, &self.vms, &mut self.totals, timers);
+        } else {
+            let outcome = pool::outcome(&self.pools, 1.0);
+            (self.totals.lost_share, self.totals.late_share) = (outcome.failed, outcome.late);
+        }
+        self.is_settled = true;
+        std::mem::take(&mut self.has_shifted)
+    }
+
+    #[inline]
+    fn shift(&mut self) {
+        (self.is_settled, self.has_shifted) = (false, true);
+    }
+
+    /// It is kept between the VMs that serve and the target. Demand needs a VM even at size 0.
+    fn set_slo_size(&mut self, size: u32) {
+        let totals = &mut self.totals;
+        self.slo_size = size.max(totals.serving).min(totals.target);
+        let has_demand = self.config.load.is_some() && totals.demand > 0.0;
+        totals.required = self.config.slo.min_serving.of(self.slo_size).max(has_demand.into());
+    }
+}
