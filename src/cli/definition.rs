@@ -89,8 +89,18 @@ impl DefinitionArgs {
         Ok(imported)
     }
 
+    /// The same flags for other files, with no record of imports.
+    pub fn with_files(&self, files: InputFiles) -> Self {
+        Self { files, imports: Arc::default(), ..self.clone() }
+    }
+
     /// Imports `path` with other variables, and keeps no record of it.
     pub fn import(&self, path: &Path, variables: &[Variables]) -> Result<Imported, String> {
+        let import = |request: &Request| import::import(&Request { variables, ..request.clone() });
+        self.request(path, import)?.map_err(|refusal| refusal.to_string())
+    }
+
+    pub fn request<T>(&self, path: &Path, serve: impl FnOnce(&Request) -> T) -> Result<T, String> {
         let text = (!path.is_dir()).then(|| self.files.read(path)).transpose()?;
         let request = Request {
             path,
@@ -98,11 +108,11 @@ impl DefinitionArgs {
             text: text.as_deref(),
             is_piped: files::is_stdin(path) || !path.is_file() && !path.is_dir(),
             group: self.group.as_deref(),
-            variables,
+            variables: &self.variables,
             environment: &terraform_environment(),
             files: Rc::new(self.files.clone()),
         };
-        import::import(&request).map_err(|refusal| refusal.to_string())
+        Ok(serve(&request))
     }
 }
 

@@ -20,20 +20,43 @@ const WORKBOOK_SIGNATURES: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\x
 /// The user's files that one command has read. Each is read once, since it may be a pipe, and
 /// clones share them. The path `-` is standard input.
 #[derive(Clone, Default)]
-pub(super) struct InputFiles(Arc<Mutex<BTreeMap<PathBuf, Arc<[u8]>>>>);
+pub(super) struct InputFiles {
+    contents: Arc<Mutex<BTreeMap<PathBuf, Arc<[u8]>>>>,
+    is_frozen: bool,
+}
 
 impl InputFiles {
     pub fn paths(&self) -> Vec<PathBuf> {
         self.contents().keys().cloned().collect()
     }
 
+    /// A copy that opens no further file: a configuration also names keys and the like.
+    pub fn frozen(&self) -> Self {
+        Self { contents: Arc::new(Mutex::new(self.contents().clone())), is_frozen: true }
+    }
+
+    /// A frozen copy in which these files have another text.
+    pub fn with_texts(&self, texts: BTreeMap<PathBuf, String>) -> Self {
+        let copy = self.frozen();
+        copy.contents().extend(texts.into_iter().map(|(path, it)| (path, it.into_bytes().into())));
+        copy
+    }
+
+    /// With its byte order mark.
+    pub fn utf8(&self, path: &Path) -> Option<String> {
+        String::from_utf8(self.bytes(path).ok()?.to_vec()).ok()
+    }
+
     fn contents(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Arc<[u8]>>> {
-        self.0.lock().expect("nothing panics while holding it")
+        self.contents.lock().expect("nothing panics while holding it")
     }
 
     fn bytes(&self, path: &Path) -> Result<Arc<[u8]>, String> {
         let (name, mut contents) = (label(path), self.contents());
         if !contents.contains_key(path) {
+            if self.is_frozen {
+                return Err(format!("{name} was not needed for the group, and is not read"));
+            }
             let bytes = bytes_of(path).map_err(|error| format!("cannot read {name}: {error}"))?;
             if bytes.len() as u64 > LARGEST_FILE << 20 {
                 return Err(format!("{name} is larger than the limit of {LARGEST_FILE} MiB"));

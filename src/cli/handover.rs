@@ -5,10 +5,11 @@ use std::path;
 use super::exit::Failure;
 use super::input::ScenarioArgs;
 use super::output::Folder;
+use super::patch::{self, Proven};
 use super::shell::{path_word, repeated};
 use crate::decide::runs_to_pass;
 use crate::decide::tuning::{Handover, Tuning};
-use crate::report::decision::{RECOMMENDED, paste};
+use crate::report::decision::{PATCH, RECOMMENDED, left_to_do, paste, patch_heading};
 use crate::scenario::{Scenario, percentage};
 
 pub(super) fn write(
@@ -28,7 +29,12 @@ pub(super) fn write(
     let scenario = heading.to_owned() + &recommended.with(&slo)?.to_yaml(&locate);
     folder.write(RECOMMENDED, scenario.as_bytes())?;
 
-    let (has_patch, left_to_do, unwritten) = (false, Vec::new(), changes);
+    let Proven { diff, chores, unwritten } = patch::of(input, [current, recommended], tuning)
+        .unwrap_or(Proven { unwritten: changes, ..Proven::default() });
+    let (has_patch, left_to_do) = (!diff.is_empty(), left_to_do(&chores));
+    if has_patch {
+        folder.write(PATCH, (patch_heading(&left_to_do) + &diff).as_bytes())?;
+    }
 
     let assignments = unwritten.iter().chain(&slo).map(|(key, value)| format!("{key}={value}"));
     let runs = runs_to_pass(tuning.best().outcome.missed_slo, tuning.max_miss);

@@ -2,10 +2,11 @@
 
 mod redact;
 
+use std::fmt::Arguments;
 use std::path::{Path, PathBuf};
 
 use super::definition::DefinitionArgs;
-use super::exit::{Failure, say, warn};
+use super::exit::{Failure, say};
 use super::files::{self, TableArgs};
 use super::shell::{path_word, repeated};
 use crate::import::{Files as _, Variables, is_definition};
@@ -46,10 +47,19 @@ impl ScenarioArgs {
 
     /// Reads the scenario and prints its warnings.
     pub fn load(&self) -> Result<Scenario, Failure> {
+        self.read(|line| say(line))
+    }
+
+    pub fn load_quietly(&self) -> Result<Scenario, Failure> {
+        self.read(|_| {})
+    }
+
+    fn read(&self, say: fn(Arguments)) -> Result<Scenario, Failure> {
+        let warn = |warning: &String| say(format_args!("warning: {warning}"));
         let (label, definition) = (files::label(&self.path), &self.definition);
         let text = (!self.path.is_dir()).then(|| definition.files.read(&self.path));
         let text = text.transpose().map_err(Failure::BadInput)?.unwrap_or_default();
-        let files = ScenarioFiles(self.clone());
+        let files = ScenarioFiles(self.clone(), say);
         let imported = self.path.is_dir() || is_definition(&self.path, &text);
         let scenario = if imported {
             let group = definition.read(&self.path).map_err(Failure::BadInput)?;
@@ -66,7 +76,7 @@ impl ScenarioArgs {
         };
         scenario.warnings().iter().for_each(warn);
         if !imported && scenario.definition().is_none() && self.definition.is_given() {
-            warn(format_args!(
+            warn(&format!(
                 "--group, --var and --var-file do nothing to {label}, which has no `group.from`; \
                  --set changes a key of a scenario"
             ));
@@ -104,9 +114,14 @@ impl ScenarioArgs {
     /// Whether the group that `load` read is defined in Terraform. Pass the scenario, if there is
     /// one yet, for its `group.from`.
     pub fn is_terraform(&self, scenario: Option<&Scenario>) -> bool {
-        let from = scenario.and_then(Scenario::definition);
-        let path = from.map_or(self.path.clone(), |from| self.folder().join(from.trim()));
+        let path = self.definition_path(scenario);
         self.definition.imports().get(&path).is_some_and(|imported| imported.is_terraform)
+    }
+
+    /// What the scenario's `group.from` names, or else the input itself.
+    pub fn definition_path(&self, scenario: Option<&Scenario>) -> PathBuf {
+        let from = scenario.and_then(Scenario::definition);
+        from.map_or(self.path.clone(), |from| self.folder().join(from.trim()))
     }
 
     /// The shell words that give another command this input, apart from `--runs` and `--seed`.
@@ -128,7 +143,7 @@ impl ScenarioArgs {
 }
 
 /// The files that a scenario refers to, which are in its folder.
-struct ScenarioFiles(ScenarioArgs);
+struct ScenarioFiles(ScenarioArgs, fn(Arguments));
 
 impl Files for ScenarioFiles {
     fn text(&self, path: &str) -> Result<String, String> {
@@ -137,7 +152,7 @@ impl Files for ScenarioFiles {
 
     fn definition(&self, path: &str) -> Result<Definition, String> {
         let imported = self.0.definition.read(&self.0.folder().join(path))?;
-        imported.warnings.iter().for_each(warn);
+        imported.warnings.iter().for_each(|warning| self.1(format_args!("warning: {warning}")));
         Ok(imported.definition)
     }
 }

@@ -14,6 +14,7 @@ mod input;
 mod lint;
 mod merge;
 mod output;
+mod patch;
 mod redraw;
 mod run;
 mod schema;

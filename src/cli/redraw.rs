@@ -10,9 +10,11 @@ use super::output::saved::{SUMMARY, Saved, WORST_RUN};
 use super::output::shard::SHARD;
 use super::output::{Folder, is_chart};
 use super::sweep::SWEEP_TABLE;
+use super::tune::SETTINGS;
 use crate::experiment::summary::SweepSummary;
 use crate::input::printable;
 use crate::metrics::replay::Recording;
+use crate::report::decision::{PATCH, RECOMMENDED};
 use crate::report::html::{self, Page};
 
 /// Redraw the charts and report.html from saved results, without running again
@@ -74,6 +76,7 @@ pub(super) fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
         "sweep" => &[RUNS, SWEEP_TABLE],
         "compare" => &[DIFFERENCES],
         "check" => &[DIFFERENCES, MARKDOWN, JUNIT],
+        "tune" => &[SETTINGS, RECOMMENDED, PATCH],
         _ => &[],
     };
     [SUMMARY, WORST_RUN].into_iter().chain(own.iter().copied())

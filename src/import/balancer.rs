@@ -24,10 +24,8 @@ struct Attachment<'a> {
 pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) -> Setting {
     let (mut found, untraced) = attachments(resource, neighbours);
     let mut link = link(group, resource, &found);
-    // The balancer that the group waits for comes first.
     let own_kind = link.as_ref().map(|(kind, _)| *kind);
-    found.retain(|it| it.is_hand_made || Some(it.kind) == own_kind);
-    found.sort_by_key(|it| (it.is_hand_made, Some(it.kind) != own_kind, it.kind != Kind::Network));
+    rank(&mut found, own_kind);
     let (first, others) = (found.first(), found.get(1..).unwrap_or_default());
     for doubt in untraced.iter().filter(|_| first.is_none()) {
         doubt.field(group).warn(
@@ -76,6 +74,24 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
 
 pub(super) fn traffic_ports(group: &Resource, neighbours: &[Resource]) -> TrafficPorts {
     attachments(group, neighbours).0.iter().flat_map(Attachment::ports).collect()
+}
+
+/// The balancer that is simulated, and its block that sends traffic to the group.
+pub(super) fn backend<'a>(
+    group: &Field,
+    resource: &Resource,
+    neighbours: &'a [Resource],
+) -> Option<(Kind, &'a Resource, Node)> {
+    let (mut found, _) = attachments(resource, neighbours);
+    let own_kind = link(group, resource, &found).map(|(kind, _)| kind);
+    rank(&mut found, own_kind);
+    found.into_iter().next().map(|it| (it.kind, it.balancer, it.block))
+}
+
+/// The balancer that the group waits for comes first.
+fn rank(found: &mut Vec<Attachment>, own_kind: Option<Kind>) {
+    found.retain(|it| it.is_hand_made || Some(it.kind) == own_kind);
+    found.sort_by_key(|it| (it.is_hand_made, Some(it.kind) != own_kind, it.kind != Kind::Network));
 }
 
 /// The group's own block for a balancer.

@@ -77,6 +77,21 @@ fn fill(mut text: &str, variables: &[(String, String)]) -> String {
     filled + text
 }
 
+/// With `$` in place of each byte of a placeholder, so that it parses and every offset stays.
+pub(super) fn masked(mut text: &str) -> String {
+    let mut masked = String::new();
+    while let Some(first) = text.chars().next() {
+        let gap = PLACEHOLDERS.iter().find_map(|marks| placeholder(text, *marks));
+        let rest = gap.map_or(&text[first.len_utf8()..], |(_, rest)| rest);
+        match gap {
+            Some(_) => masked += &"$".repeat(text.len() - rest.len()),
+            None => masked.push(first),
+        }
+        text = rest;
+    }
+    masked
+}
+
 /// The name in the placeholder that begins `text`, and what follows it.
 fn placeholder<'a>(text: &'a str, (open, close): (&str, &str)) -> Option<(&'a str, &'a str)> {
     let is_bare = close.is_empty();

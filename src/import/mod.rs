@@ -8,6 +8,7 @@ mod dialect;
 mod document;
 mod field;
 mod group;
+pub(crate) mod patch;
 mod references;
 mod resource;
 mod scale;
@@ -49,6 +50,7 @@ pub(crate) enum Variables {
 }
 
 /// What the user asked to import.
+#[derive(Clone)]
 pub(crate) struct Request<'a> {
     pub path: &'a Path,
     /// What messages call it.

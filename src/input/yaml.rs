@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_saphyr::granit_parser::{Event, Parser, StructureStyle};
 use serde_saphyr::{
     Location, MessageFormatter, NonFiniteFloatPolicy, Spanned, UserMessageFormatter,
 };
@@ -81,6 +82,43 @@ pub(crate) fn documents<T: DeserializeOwned>(
         };
         ParseError { problem: super::printable(&problem), place: error.location().map(Place) }
     })
+}
+
+/// The structure of a text as it is written, with no alias resolved.
+#[derive(Clone, Copy)]
+pub(crate) enum Token {
+    Scalar,
+    Alias,
+    Map {
+        is_flow: bool,
+    },
+    List {
+        is_flow: bool,
+    },
+    /// Of a map or a list.
+    End,
+}
+
+/// Each with its bytes. The text must have passed `documents`, which limits its nesting.
+pub(crate) fn tokens(text: &str) -> Option<Vec<(Token, Range<usize>)>> {
+    let mut tokens = Vec::new();
+    for event in Parser::new_from_str(text) {
+        let (event, span) = event.ok()?;
+        let token = match event {
+            Event::Scalar { .. } => Token::Scalar,
+            Event::Alias { .. } => Token::Alias,
+            Event::MappingStart { style, .. } => {
+                Token::Map { is_flow: style == StructureStyle::Flow }
+            }
+            Event::SequenceStart { style, .. } => {
+                Token::List { is_flow: style == StructureStyle::Flow }
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => Token::End,
+            _ => continue,
+        };
+        tokens.push((token, span.byte_range()?));
+    }
+    Some(tokens)
 }
 
 /// A user's text as a YAML string, in quotes unless nothing could mistake it.

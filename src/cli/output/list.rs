@@ -64,7 +64,13 @@ pub(super) fn looks_like_result(path: &Path) -> bool {
     }
     let marks: &[&[u8]] = match path.extension().and_then(|it| it.to_str()) {
         Some("json") => &[b"\"format_version\":"],
-        Some("csv") => &[b"run,availability,downtime_s,", b",availability,availability_low,"],
+        Some("csv") => &[
+            b"run,availability,downtime_s,",
+            b",availability,availability_low,",
+            b",stage,slo.target,runs,",
+        ],
+        Some("yaml") => &[b"# What `mendsim tune` recommends"],
+        Some("patch") => &[b"# What `mendsim tune` recommends"],
         Some("html") => &[b": mendsim "],
         Some("md") => &[b"### mendsim: "],
         Some("xml") => &[b"<testsuite name=\"mendsim "],

@@ -110,6 +110,29 @@ pub(super) fn resource(context: Context, declaration: &Rc<Declaration>, address:
     Value::Block(Rc::new(Body { context, declaration, address, resource }))
 }
 
+/// The blocks that a nested one stands for: itself, unless it is `dynamic`.
+pub(super) fn expand(
+    context: &Context,
+    kind: &str,
+    block: &Rc<Declaration>,
+) -> Outcome<Vec<(Context, Rc<Declaration>)>> {
+    if !block.is_dynamic {
+        return Ok(vec![(context.clone(), block.clone())]);
+    }
+    let place = &block.place;
+    let content = block.blocks.get("content").and_then(|content| content.first());
+    let Some((content, collection)) = content.zip(context.argument(block, "for_each")) else {
+        let cause = format!("the dynamic block at {place} needs `for_each` and `content`");
+        return Err(Unknown::refused(cause));
+    };
+    let iterator = block.literal("iterator").unwrap_or_else(|| kind.into());
+    let instance = |(key, value)| {
+        let each = object([("key", key), ("value", value)], place);
+        (context.with(&iterator, each), content.clone())
+    };
+    Ok(pairs(&collection?)?.into_iter().map(instance).collect())
+}
+
 /// A resource, a data source, or a block inside one.
 struct Body {
     context: Context,
@@ -123,7 +146,7 @@ impl Body {
     fn nested(&self, kind: &str, written: &[Rc<Declaration>]) -> Outcome<Value> {
         let mut blocks = Vec::new();
         for declaration in written {
-            for (context, declaration) in self.expand(kind, declaration)? {
+            for (context, declaration) in expand(&self.context, kind, declaration)? {
                 let place = declaration.place.clone();
                 let address = format!("{}.{kind}[{}]", self.address, blocks.len());
                 let body = Self { context, declaration, address, resource: self.resource.clone() };
@@ -131,29 +154,6 @@ impl Body {
             }
         }
         Ok(Value::List(blocks.into()))
-    }
-
-    fn expand(
-        &self,
-        kind: &str,
-        block: &Rc<Declaration>,
-    ) -> Outcome<Vec<(Context, Rc<Declaration>)>> {
-        if !block.is_dynamic {
-            return Ok(vec![(self.context.clone(), block.clone())]);
-        }
-        let place = &block.place;
-        let content = block.blocks.get("content").and_then(|content| content.first());
-        let Some((content, collection)) = content.zip(self.context.argument(block, "for_each"))
-        else {
-            let cause = format!("the dynamic block at {place} needs `for_each` and `content`");
-            return Err(Unknown::refused(cause));
-        };
-        let iterator = block.literal("iterator").unwrap_or_else(|| kind.into());
-        let instance = |(key, value)| {
-            let each = object([("key", key), ("value", value)], place);
-            (self.context.with(&iterator, each), content.clone())
-        };
-        Ok(pairs(&collection?)?.into_iter().map(instance).collect())
     }
 
     /// A data source stands for whatever it looks up, by id or by the name of a target group.

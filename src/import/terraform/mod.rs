@@ -11,7 +11,9 @@ mod number;
 mod operator;
 mod scope;
 mod source;
+mod survey;
 mod template;
+mod trail;
 mod traversal;
 mod types;
 mod workspace;
@@ -24,6 +26,8 @@ use expression::Context;
 use module::Module;
 pub(super) use module::{is_terraform_file, joined};
 use scope::Scope;
+pub(super) use survey::Survey;
+pub(super) use trail::Slot;
 use workspace::Workspace;
 
 use super::Request;
@@ -105,6 +109,12 @@ impl Configuration {
             ));
         }
         workspace.spend(0).map_err(|unknown| format!("{}: {unknown}", workspace.root.display()))
+    }
+}
+
+impl Drop for Configuration {
+    fn drop(&mut self) {
+        self.root.workspace.forget();
     }
 }
 

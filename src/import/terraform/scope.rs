@@ -24,8 +24,8 @@ pub(super) struct Scope {
 }
 
 pub(super) struct Caller {
-    context: Context,
-    call: Rc<Declaration>,
+    pub context: Context,
+    pub call: Rc<Declaration>,
     /// The names of the calls from the root to here, as `terraform init` records them.
     key: String,
 }

@@ -93,6 +93,11 @@ impl Workspace {
         Ok(node)
     }
 
+    /// The values refer back to the workspace, which would otherwise never be freed.
+    pub fn forget(&self) {
+        self.values.take();
+    }
+
     /// Evaluates one level deeper, and charges for the result.
     pub fn nested(&self, evaluate: impl FnOnce() -> Outcome) -> Outcome {
         self.spend(1)?;

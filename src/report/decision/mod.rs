@@ -3,6 +3,7 @@
 mod account;
 mod advice;
 mod change;
+mod chores;
 mod ci;
 mod compare;
 mod gate;
@@ -14,6 +15,7 @@ mod targets;
 mod tune;
 
 pub(crate) use advice::{PATCH, RECOMMENDED};
+pub(crate) use chores::{left_to_do, patch_heading};
 pub(crate) use ci::{junit, markdown};
 pub(crate) use compare::{compare_page, compare_text};
 pub(crate) use gate::{gate_page, gate_text};

@@ -3,6 +3,8 @@
 mod check;
 mod compare;
 mod harmless;
+#[cfg(unix)]
+mod patch;
 mod redesign;
 mod suggestions;
 mod tune;
