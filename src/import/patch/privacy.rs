@@ -2,12 +2,14 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Match, Regex};
 
 /// A key, and its value unless that is a collection.
 static PAIR: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"([\w.-]+)["']?\s*[=:]\s*(?:&[\w-]+\s+)?("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,=\[\]{}]+)?"#)
 });
+/// A key, and the items of its list.
+static LIST: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)["']?\s*[=:]\s*\[([^\[\]{]*)"#));
 /// Values that tell nothing: small numbers, durations, zones, the service's words and references.
 static TRIVIAL: LazyLock<Regex> = LazyLock::new(|| {
     regex(
@@ -15,7 +17,8 @@ static TRIVIAL: LazyLock<Regex> = LazyLock::new(|| {
             | [a-z]{2}(?:-central)?\d-[a-z] | proactive | opportunistic | zonal | regional ) ["']? \)*
           | (?:"\$\{)? (?:var|local|each|count|module|data|yandex_\w+) \. [\w.*-]+ (?:\}")? \)*
           | \*[\w-]+
-          | \(* [a-z]+ \( .* )$"#,
+          | \(* (?: try | lookup | coalesce | element | slice | concat | setunion | length | min | max
+            | ceil | floor | to[a-z]+ | merge | optional | object | list | map | set ) \( .* )$"#,
     )
 });
 /// Keys whose values are settings of a group, or show in its results.
@@ -51,15 +54,16 @@ impl Privacy {
     /// A line that must change is shown unless something speaks against it.
     pub fn may_change(&self, line: &str) -> bool {
         let (code, comment) = split(line);
-        let is_harmless = |pair: regex_lite::Captures| match pair.get(2) {
+        let is_harmless = |pair: Captures| match pair.get(2) {
             Some(value) => PUBLIC.is_match(&pair[1]) || TRIVIAL.is_match(value.as_str()),
             None => true,
         };
-        let is_random =
-            |word: regex_lite::Match| word.as_str().contains(|c: char| c.is_ascii_digit());
+        let is_random = |word: Match| word.as_str().contains(|c: char| c.is_ascii_digit());
         let is_marked = |secret: &String| secret.len() > 3 && line.contains(secret);
         let sounds_secret = |text: &str| SECRET_WORD.is_match(&text.to_lowercase());
+        let lists_text = |list: Captures| !list[1].contains("zone") && has_text(&list[2]);
         PAIR.captures_iter(code).all(is_harmless)
+            && !LIST.captures_iter(code).any(lists_text)
             && !RANDOM_WORD.find_iter(line).any(is_random)
             && !self.secrets.iter().any(is_marked)
             && !sounds_secret(comment)
@@ -76,7 +80,12 @@ impl Privacy {
         let begins_with_key = PAIR.find(code).is_some_and(|it| it.start() <= 1);
         let is_setting = begins_with_key
             && !SECRET_WORD.is_match(&code.to_lowercase())
-            && !has_text(&PAIR.replace_all(code, ""));
+            && !has_text(&PAIR.replace(code, |pair: &Captures| match pair.get(2) {
+                Some(value) if !value.as_str().starts_with(['"', '\'']) => {
+                    value.as_str().to_owned()
+                }
+                _ => String::new(),
+            }));
         let is_zone = code.contains("central") && TRIVIAL.is_match(code);
         self.may_change(line) && is_prose && (STRUCTURE.is_match(code) || is_setting || is_zone)
     }
@@ -117,8 +126,9 @@ mod tests {
             ("  size = 3 # TODO: 4 from May", true, false),
             ("  size = lookup(var.web, \"size\", 3)", true, false),
             ("  \"swordfish\",", true, false),
-            ("  db = upper(\"swordfish\")", true, false),
-            ("  admins = [\"swordfish\"]", true, false),
+            ("  db = upper(\"swordfish\")", false, false),
+            ("  db = try(var.db,\"swordfish\")", true, false),
+            ("  admins = [\"swordfish\"]", false, false),
             ("  passwords = [\"swordfish\"]", false, false),
             ("  db = \"swordfish\"", false, false),
             ("  name = \"marked\"", false, false),
