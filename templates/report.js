@@ -1,71 +1,139 @@
 "use strict";
 
 const alphabet = new Intl.Collator("en", { numeric: true });
+/** @type {Record<string, number | undefined>} */
+const ARROWS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
 /**
- * Cells with a number sort by it, and come before those with only text.
+ * Cells with a number sort by it, each unit apart, and come before those with only text.
  * @param {HTMLTableCellElement | undefined} a
  * @param {HTMLTableCellElement | undefined} b
  * @returns {number}
  */
 function compareCells(a, b) {
-  const first = Number(a?.dataset.order ?? Infinity);
-  const second = Number(b?.dataset.order ?? Infinity);
-  return first - second || alphabet.compare(a?.textContent ?? "", b?.textContent ?? "");
+  const [first, second] = [a, b].map((cell) => Number(cell?.dataset.order ?? Infinity));
+  const byNumber = Number(first) - Number(second);
+  const byUnit = alphabet.compare(a?.dataset.unit ?? "", b?.dataset.unit ?? "");
+  const byText = alphabet.compare(a?.textContent ?? "", b?.textContent ?? "");
+  return (Number.isFinite(byNumber) && byUnit) || byNumber || byText;
 }
 
 /**
+ * Clicks on a heading sort the rows up, then down, and then put them back.
  * @param {HTMLTableElement} table
- * @param {HTMLTableCellElement} heading
  * @returns {void}
  */
-function sortBy(table, heading) {
-  const direction = heading.ariaSort === "ascending" ? -1 : 1;
-  for (const other of table.querySelectorAll("th")) other.ariaSort = null;
-  heading.ariaSort = direction > 0 ? "ascending" : "descending";
-  const column = heading.cellIndex;
-  for (const body of table.tBodies) {
-    const rows = [...body.rows];
-    rows.sort((a, b) => direction * compareCells(a.cells[column], b.cells[column]));
-    body.append(...rows);
+function makeSortable(table) {
+  const [headings, body] = [table.querySelectorAll("th"), table.tBodies[0]];
+  const original = [...(body?.rows ?? [])];
+  for (const [column, heading] of headings.entries()) {
+    heading.title = "Sorts up, then down, then back to the first order";
+    heading.addEventListener("click", () => {
+      const direction = !heading.ariaSort ? 1 : heading.ariaSort === "ascending" ? -1 : 0;
+      for (const other of headings) other.ariaSort = null;
+      if (direction) heading.ariaSort = direction > 0 ? "ascending" : "descending";
+      body?.append(
+        ...original.toSorted((a, b) => direction * compareCells(a.cells[column], b.cells[column])),
+      );
+    });
   }
 }
 
 /**
- * Shows the tip of the part of a chart that is under the pointer, or hides the last one.
- * @param {Event} event
+ * Turns the tables that are too wide for the window into cards.
  * @returns {void}
  */
-function showTip(event) {
+function fitTables() {
+  for (const table of document.querySelectorAll("table")) {
+    table.classList.remove("cards");
+    if (table.offsetWidth <= (table.parentElement?.clientWidth ?? 0)) continue;
+    const headings = table.querySelectorAll("th");
+    for (const cell of table.querySelectorAll("td")) {
+      cell.dataset.heading = headings[cell.cellIndex]?.textContent ?? "";
+    }
+    table.classList.add("cards");
+  }
+}
+
+/**
+ * A browser would break a line at any hyphen, such as those of a flag.
+ * @param {Element} block
+ * @returns {void}
+ */
+function keepWordsWhole(block) {
+  const words = (block.textContent ?? "").split(/(\s+)/);
+  block.replaceChildren(
+    ...words.map((textContent) =>
+      textContent.includes("-")
+        ? Object.assign(document.createElement("span"), { className: "unbroken", textContent })
+        : textContent,
+    ),
+  );
+}
+
+/**
+ * Shows the tip of a part of a chart near a point, or hides the last one.
+ * @param {EventTarget | null | undefined} part
+ * @param {{ x: number, y: number }} [point] by default, the middle of the part
+ * @returns {void}
+ */
+function showTip(part, point) {
   const tip = document.getElementById("tip");
-  const part = event.target instanceof SVGElement ? event.target : null;
   if (!tip) return;
   document.querySelector(".pointed")?.classList.remove("pointed");
   tip.hidden = true;
-  if (!part?.dataset.tip || !(event instanceof MouseEvent)) return;
+  if (!(part instanceof SVGElement) || !part.dataset.tip) return;
   part.classList.add("pointed");
   tip.textContent = part.dataset.tip;
   tip.hidden = false;
 
+  const box = part.getBoundingClientRect();
+  const { x, y } = point ?? { x: box.x + box.width / 2, y: box.y + box.height / 2 };
   const { clientWidth, clientHeight } = document.documentElement;
   const { width, height } = tip.getBoundingClientRect();
-  const fitsBelow = event.clientY + 20 + height < clientHeight;
-  const left = Math.min(event.clientX - width / 2, clientWidth - width - 8);
-  tip.style.left = `${Math.max(8, left)}px`;
-  tip.style.top = `${Math.max(8, fitsBelow ? event.clientY + 20 : event.clientY - 20 - height)}px`;
+  const fitsBelow = y + 20 + height < clientHeight;
+  tip.style.left = `${Math.max(8, Math.min(x - width / 2, clientWidth - width - 8))}px`;
+  tip.style.top = `${Math.max(8, fitsBelow ? y + 20 : y - 20 - height)}px`;
+}
+
+/**
+ * A chart is one stop of the Tab key, since it may have thousands of parts.
+ * @param {SVGSVGElement} chart
+ * @returns {void}
+ */
+function followKeys(chart) {
+  const parts = [...chart.children];
+  chart.addEventListener("focus", () => chart.matches(":focus-visible") && showTip(parts[0]));
+  chart.addEventListener("blur", () => chart.querySelector(".pointed") && showTip(null));
+  chart.addEventListener("keydown", (event) => {
+    const step = ARROWS[event.key];
+    if (event.key === "Escape") showTip(null);
+    if (!step) return;
+    event.preventDefault();
+    const now = parts.findIndex((part) => part.classList.contains("pointed"));
+    const next = parts.at((now + step) % parts.length);
+    next?.scrollIntoView({ block: "nearest" });
+    showTip(next);
+  });
 }
 
 for (const table of document.querySelectorAll("table")) {
-  for (const heading of table.querySelectorAll("th")) {
-    heading.addEventListener("click", () => sortBy(table, heading));
-  }
+  if (table.classList.contains("sortable")) makeSortable(table);
 }
+fitTables();
+addEventListener("resize", fitTables);
+document.addEventListener("toggle", fitTables, { capture: true });
+document.querySelectorAll("pre, #verdict :is(p, dd)").forEach(keepWordsWhole);
 
 // Without this script the browser shows the titles itself, though late and never on touch.
 for (const title of document.querySelectorAll(".tips title")) {
   title.parentElement?.setAttribute("data-tip", title.textContent ?? "");
   title.remove();
 }
-for (const type of ["pointermove", "pointerdown", "scroll"]) {
-  document.addEventListener(type, showTip);
+for (const chart of document.querySelectorAll("svg")) {
+  if (chart.hasAttribute("tabindex")) followKeys(chart);
 }
+document.addEventListener("pointermove", (event) => showTip(event.target, event));
+document.addEventListener("pointerdown", (event) => showTip(event.target, event));
+// The keys scroll to the part that they reach, so its tip must stay.
+document.addEventListener("scroll", () => showTip(document.querySelector(":focus-visible .pointed")));

@@ -11,6 +11,8 @@ import { HOSTILE, REPORTS, make } from "./reports.js";
 /** @type {Device} */
 const LAPTOP = { viewport: { width: 1280, height: 800 } };
 /** @type {Device} */
+const TABLET = { viewport: { width: 660, height: 900 } };
+/** @type {Device} */
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, deviceScaleFactor: 2 };
 
 const browser = await chromium.launch({
@@ -75,6 +77,36 @@ function crowdedText() {
 }
 
 /**
+ * Runs in the page.
+ * @returns {number} the size of the smallest text in a chart, in pixels on the screen
+ */
+function smallestText() {
+  const texts = [...document.querySelectorAll("text")].filter((text) => text.checkVisibility());
+  const size = (/** @type {SVGTextElement} */ text) =>
+    parseFloat(getComputedStyle(text).fontSize) * (text.getScreenCTM()?.a ?? 0);
+  return Math.min(...texts.map(size));
+}
+
+/**
+ * Runs in the page.
+ * @returns {string[]} each flag of a command that lies on two lines
+ */
+function brokenFlags() {
+  return [...document.querySelectorAll("pre")].flatMap((block) => {
+    const [walker, broken] = [document.createTreeWalker(block, NodeFilter.SHOW_TEXT), []];
+    while (walker.nextNode()) {
+      for (const flag of (walker.currentNode.textContent ?? "").matchAll(/--[\w-]+/g)) {
+        const range = new Range();
+        range.setStart(walker.currentNode, flag.index);
+        range.setEnd(walker.currentNode, flag.index + flag[0].length);
+        if (range.getClientRects().length > 1) broken.push(flag[0]);
+      }
+    }
+    return broken;
+  });
+}
+
+/**
  * @param {Page} page
  * @param {string} parts
  * @returns {Promise<number>} how many pixels they scroll sideways, at the most
@@ -86,7 +118,7 @@ function overhang(page, parts = "html") {
 }
 
 for (const name of addresses.keys()) {
-  for (const [screen, device] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
+  for (const [screen, device] of Object.entries({ laptop: LAPTOP, tablet: TABLET, phone: PHONE })) {
     test(`${name} reads on a ${screen}`, () =>
       visit(name, device, async (page) => {
         if (screenshots) {
@@ -98,7 +130,10 @@ for (const name of addresses.keys()) {
         assert.match(await page.locator("#reproduce pre").innerText(), /^mendsim \w+ /);
         assert.equal(await overhang(page), 0);
         assert.deepEqual(await page.evaluate(crowdedText), []);
-        if (device === LAPTOP) assert.equal(await overhang(page, ".scroll"), 0);
+        assert.ok((await overhang(page, ".scroll")) <= 0);
+        assert.ok((await page.evaluate(smallestText)) >= 9);
+        assert.deepEqual(await page.evaluate(brokenFlags), []);
+        assert.doesNotMatch(await page.content(), /(?!\n)[\p{Cc}\p{Cf}]/u);
       }));
   }
 
@@ -122,7 +157,7 @@ for (const name of ["run", "sweep", "compare", "tune"]) {
     }));
 }
 
-test("a column sorts by its numbers, up and then down, by mouse or keyboard", () =>
+test("a column sorts by its numbers, up, down and back, by mouse or keyboard", () =>
   visit("sweep", LAPTOP, async (page) => {
     const table = page.getByRole("region", { name: "Ranking" });
     /** @type {(column: number) => Promise<number[]>} */
@@ -137,6 +172,8 @@ test("a column sorts by its numbers, up and then down, by mouse or keyboard", ()
     assert.deepEqual(await values(2), ascending);
     await page.keyboard.press("Enter");
     assert.deepEqual(await values(2), ascending.toReversed());
+    await page.keyboard.press("Enter");
+    assert.deepEqual([await values(2), await table.locator("th[aria-sort]").count()], [before, 0]);
 
     // As text, 10m would come before 2m.
     await table.getByRole("button", { name: "Downtime" }).click();
@@ -144,6 +181,82 @@ test("a column sorts by its numbers, up and then down, by mouse or keyboard", ()
     assert.ok(new Set(downtimes).size > 5);
     assert.deepEqual(downtimes, downtimes.toSorted((a, b) => a - b));
     assert.match(await table.locator("th[aria-sort]").innerText(), /Downtime/);
+  }));
+
+test("sorting keeps units apart", async () => {
+  await visit("never-misses", LAPTOP, async (page) => {
+    const table = page.getByRole("region", { name: "Ranking" });
+    await table.getByRole("button", { name: "slo.min_serving" }).click();
+    assert.deepEqual(await table.locator("td:nth-child(2)").allInnerTexts(), ["2", "5", "50%", "90%"]);
+  });
+  for (const [name, table] of Object.entries({ run: "Figures", compare: "Side by side" })) {
+    await visit(name, LAPTOP, async (page) => {
+      const region = page.getByRole("region", { name: table });
+      assert.ok((await region.locator("th").count()) > 2);
+      assert.equal(await region.getByRole("button").count(), 0);
+    });
+  }
+});
+
+test("on a phone a wide table becomes cards, whose cells are named", () =>
+  visit("tune", PHONE, async (page) => {
+    const cell = page.getByRole("region", { name: "Finalists" }).locator("td").last();
+    const heading = await cell.evaluate((it) => getComputedStyle(it, "::before").content);
+    assert.equal(heading, `"Worst regret"`);
+  }));
+
+for (const [screen, device] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
+  test(`each cell of a heat map says that its runs miss the SLO, on a ${screen}`, () =>
+    visit("all-miss", device, async (page) => {
+      const words = page.locator("figure").first().locator("text:visible");
+      assert.equal(await words.filter({ hasText: /^\s*100% .*miss/ }).count(), 10);
+    }));
+}
+
+test("a sweep states its SLO, and one bound for a chance", async () => {
+  await visit("sweep", LAPTOP, async (page) => {
+    assert.match(await page.locator("#verdict dl").innerText(), /SLO\s+at least 7 VMs/);
+  });
+  await visit("never-misses", LAPTOP, async (page) => {
+    const text = await page.locator("main").innerText();
+    assert.deepEqual([text.includes("0.75%"), text.includes("0.95%")], [true, false]);
+  });
+});
+
+test("a pass and a failure look different", async () => {
+  const looks = new Set();
+  for (const name of ["pass", "fail"]) {
+    await visit(name, LAPTOP, async (page) => {
+      const verdict = page.locator(".verdict");
+      assert.match(await verdict.innerText(), new RegExp(name));
+      looks.add(await verdict.evaluate((it) => getComputedStyle(it).backgroundColor));
+    });
+  }
+  assert.equal(looks.size, 2);
+});
+
+test("a print has the incident's steps, or says that it has not", () =>
+  visit("run", LAPTOP, async (page) => {
+    await page.emulateMedia({ media: "print" });
+    for (const open of [true, false]) {
+      await page.locator("#worst-run details").evaluate((it, state) => it.toggleAttribute("open", state), open);
+      const shown = [page.locator("#worst-run table"), page.getByText("not printed")];
+      assert.deepEqual(await Promise.all(shown.map((it) => it.isVisible())), [open, !open]);
+    }
+  }));
+
+test("the keyboard reaches the tips of a chart", () =>
+  visit("sweep", LAPTOP, async (page) => {
+    const tip = page.getByRole("tooltip");
+    await page.keyboard.press("Tab");
+    const first = await tip.innerText();
+    assert.match(first, /Rank \d+/);
+    await page.keyboard.press("ArrowRight");
+    assert.notEqual(await tip.innerText(), first);
+    await page.keyboard.press("ArrowLeft");
+    assert.deepEqual([await tip.innerText(), await tip.isVisible()], [first, true]);
+    await page.keyboard.press("Escape");
+    assert.ok(await tip.isHidden());
   }));
 
 for (const [gesture, device] of /** @type {const} */ ([["hover", LAPTOP], ["tap", PHONE]])) {

@@ -32,6 +32,8 @@ export const REPORTS = {
   run: { scenario: shop, command: "run" },
   sweep: { scenario: shop, command: "sweep --vary max_unavailable=0..3 --vary max_expansion=0..3" },
   compare: { scenario: shop, command: "compare --with max_unavailable=3" },
+  pass: { scenario: { ...shop, events: [] }, command: "check" },
+  fail: { scenario: shop, command: "check --max-miss 1%" },
   tune: {
     scenario: { ...shop, duration: "2d" },
     command: "tune --max-miss 20% --vary max_unavailable=1..3 --vary max_expansion=0,2",
@@ -58,6 +60,18 @@ export const REPORTS = {
     command: "run --runs 20",
   },
   "one-value": { scenario: { ...shop, events: [] }, command: "sweep --vary max_unavailable=1" },
+  "all-miss": {
+    scenario: { ...shop, duration: "1d", events: [{ kind: "hang", at: "1h", vms: "all" }] },
+    command: "sweep --runs 5 --vary max_unavailable=1,2 --vary max_expansion=0..4",
+  },
+  "never-misses": {
+    scenario: { ...shop, duration: "1h", events: [] },
+    command: "sweep --runs 400 --vary slo.min_serving=5,2,50%,90%",
+  },
+  "control-characters": {
+    scenario: { ...shop, duration: "1d" },
+    command: "sweep --runs 5 --vary max_unavailable=1,2 --vary zones=[a\u202eb],[c\u0007d]",
+  },
   "many-values": {
     scenario: shop,
     command: "sweep --runs 10 --vary health_check.unhealthy_threshold=2,10 --vary max_unavailable=1..60 --vary healing=race,restart-first",

@@ -9,6 +9,10 @@ use super::font::Font;
 use super::legend::{Legend, Symbol};
 use super::palette::{self, BLUE, FAINT, INK, PALE_BLUE};
 use super::ruler::Ruler;
+use crate::report::words::percent;
+
+/// The bar is there even in a cell that has no room for words.
+const MISSED: &str = "the share of runs that miss the SLO; a full bar is 100%";
 
 pub(super) struct Heat {
     pub rows: Side,
@@ -28,6 +32,8 @@ pub(super) struct Cell {
     pub down_share: f64,
     /// The most important first.
     pub lines: Vec<String>,
+    /// The share of runs that miss the SLO.
+    pub missed: f64,
     pub current: bool,
     /// At the top of the ranking.
     pub best: bool,
@@ -133,6 +139,13 @@ fn draw_cell(
         legend.add(Symbol::Corner(INK), "too few runs affected for an interval");
         Symbol::Corner(ink).draw(canvas, area);
     }
+    if cell.missed > 0.0 {
+        let inset = if cell.current { 4 } else { 0 };
+        let (left, bottom) = (area.left + inset, area.bottom - inset);
+        let length = (cell.missed * f64::from(area.width() - 2 * inset)) as i32;
+        let bar = Area { left, right: left + length.max(2), bottom, ..area };
+        legend.add(Symbol::Underline, MISSED).draw(canvas, bar);
+    }
     if cell.current {
         legend.add(Symbol::Outline(BLUE), "current").draw(canvas, area);
     }
@@ -146,16 +159,22 @@ fn draw_cell(
         // In a flat cell the words have to move over.
         free.left += if area.height() > 36 { 0 } else { inset + 5 };
     }
-    draw_words(canvas, free, &cell.lines, ink);
+    draw_words(canvas, free, cell, ink);
 }
 
-/// As many lines as fit.
-fn draw_words(canvas: &mut Canvas, area: Area, lines: &[String], ink: RGBColor) {
+/// As many lines as fit. The one about misses is shortened until it does.
+fn draw_words(canvas: &mut Canvas, area: Area, cell: &Cell, ink: RGBColor) {
     let roomy = area.width() > 150 && area.height() > 36;
     let fonts = if roomy { [Font::STRONG, Font::LABEL, Font::LABEL] } else { [Font::SMALL; 3] };
-    let lines = lines.iter().zip(fonts).take(if area.height() > 36 { 3 } else { 1 });
-    let lines: Vec<_> =
-        lines.take_while(|(line, font)| font.width(line) + 6 <= area.width()).collect();
+    let fits = |(line, font): &(String, Font)| font.width(line) + 6 <= area.width();
+    let wordings = ["of runs miss the SLO", "miss the SLO", "miss"].into_iter();
+    let mut misses = wordings.map(|words| (format!("{} {words}", percent(cell.missed)), fonts[2]));
+    let misses = misses.find(fits).filter(|_| cell.missed > 0.0);
+    let others = cell.lines.iter().cloned().zip(fonts).take_while(fits);
+    let lines: Vec<_> = match area.height() > 36 {
+        true => others.chain(misses).collect(),
+        false => others.take(1).collect(),
+    };
     let (x, y) = area.centre();
     for (index, (line, font)) in (0..).zip(&lines) {
         let y = y + 16 * index - 8 * (lines.len() as i32 - 1);

@@ -71,7 +71,8 @@ impl<'a> Slices<'a> {
             tolerance: None,
         };
         let meaning = format!(
-            "Intervals are {} and cover sampling noise only. All settings met the same faults, so two can differ even where their intervals overlap.",
+            "Intervals are {} and cover sampling noise only. All settings had the same faults, so \
+             two can differ even where their intervals overlap.",
             percent(CONFIDENCE)
         );
         Chart::new(
@@ -110,11 +111,13 @@ impl<'a> Slices<'a> {
 
     fn heat_map(&self, down: usize, across: usize) -> Chart {
         const MEASURE: Measure = Measure::Availability;
-        const CELLS: &str = "Availability and downtime are means for a run. Settings that cannot be told apart share a rank.";
+        const CELLS: &str = "Availability and downtime are means per run. Settings that cannot be \
+                             told apart share a rank.";
         let is_ordered = self.sweep.combinations.iter().any(|ranked| ranked.rank > 1);
         let cell = |ranked: &Ranked| Cell {
             down_share: MEASURE.harm(ranked).mean,
-            lines: MEASURE.in_words(ranked).into_iter().chain(misses(ranked)).collect(),
+            lines: MEASURE.in_words(ranked),
+            missed: ranked.outcome.missed_slo.share,
             best: is_ordered && ranked.rank == 1,
             current: ranked.combination.current,
             uncertain: MEASURE.harm(ranked).interval.is_none(),
@@ -175,7 +178,8 @@ impl<'a> Slices<'a> {
             format!(" ({} to {})", duration(interval.low.max(0.0)), duration(interval.high))
         });
         format!(
-            "{}\nRank {rank}. Downtime {}{interval} a run.\nOf {}, {} had downtime and {} missed the SLO.",
+            "{}\nRank {rank}. Downtime {}{interval} per run.\nOf {}, {} had downtime and {} missed \
+             the SLO.",
             printable(&self.sweep.label(&combination.values)),
             duration(downtime.mean),
             counted(combination.setup.runs, "run"),
@@ -198,7 +202,8 @@ impl<'a> Slices<'a> {
         } else {
             "the top of the ranking"
         };
-        let held = (!held.is_empty()).then(|| format!("Held as in {whose}: {}.", held.join(", ")));
+        let held = (!held.is_empty())
+            .then(|| format!("The other keys are as in {whose}: {}.", held.join(", ")));
 
         let sampled =
             shown.iter().filter(|&&key| axes[key].values.len() > MOST_VALUES).map(|&key| {
@@ -231,9 +236,4 @@ impl<'a> Slices<'a> {
             .map(|&key| if distinct { names[key].clone() } else { (key + 1).to_string() });
         parts.fold(stem.to_owned(), |name, part| format!("{name}-{part}"))
     }
-}
-
-fn misses(ranked: &Ranked) -> Option<String> {
-    let missed = ranked.outcome.missed_slo;
-    (missed.count > 0).then(|| format!("{} of runs miss the SLO", percent(missed.share)))
 }

@@ -6,7 +6,7 @@ use crate::decide::summary::{Comparison, Difference, DiscordantPairs, Largest, S
 use crate::experiment::summary::Outcome;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Chart};
-use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals};
+use crate::report::html::{Cell, Page, Row, Table, Tone, WorstRun, about_intervals};
 use crate::report::lint;
 use crate::report::results::cautions;
 use crate::report::results::layout::{self, Column};
@@ -25,6 +25,12 @@ pub(crate) fn compare_page(comparison: &Comparison, worst: Option<&Recording>) -
     let Comparison { changed, about, .. } = comparison;
     let subject = format!("{}, with {}", about.name, changed.label);
     Page {
+        tone: match comparison.verdict {
+            Verdict::Better => Tone::Good,
+            Verdict::Worse => Tone::Bad,
+            Verdict::Equivalent => Tone::Neutral,
+            Verdict::Undecided => Tone::Unsure,
+        },
         charts: vec![chart(comparison)],
         tables: vec![page_table(comparison)],
         worst_run: worst.map(|recording| WorstRun::new(&subject, &changed.setup, recording)),
@@ -92,8 +98,10 @@ pub(super) fn evidence(comparison: &Comparison) -> String {
     let of_traffic = match lost {
         Verdict::Better => format!("it loses {after} of the traffic, down from {before}"),
         Verdict::Worse => format!("it loses {after} of the traffic, up from {before}"),
-        Verdict::Equivalent => "lost traffic is much the same".to_owned(),
-        Verdict::Undecided => format!("lost traffic, {after} against {before}, may be either way"),
+        Verdict::Equivalent => "lost traffic is about the same".to_owned(),
+        Verdict::Undecided => {
+            format!("lost traffic, {after} against {before}, may be higher or lower")
+        }
     };
     let mut parts = [of_downtime(comparison, downtime), of_traffic];
     if lost == comparison.verdict && downtime != lost {
@@ -109,7 +117,7 @@ fn of_downtime(comparison: &Comparison, verdict: Verdict) -> String {
     match (verdict, downtime.nonzero_runs) {
         (_, 0) => format!("it never made a difference to downtime in {}", counted(runs, "run")),
         (_, few @ ..FEWEST_NONZERO) => format!(
-            "downtime differed in only {}, and a verdict takes {FEWEST_NONZERO}",
+            "downtime differed in only {}, and a verdict needs {FEWEST_NONZERO}",
             counted(few, "run")
         ),
         (Verdict::Better | Verdict::Worse, _) => change::downtime(downtime),
@@ -120,8 +128,8 @@ fn of_downtime(comparison: &Comparison, verdict: Verdict) -> String {
 
 pub(super) fn to_settle(runs: Option<u64>, otherwise: &str) -> String {
     match runs {
-        Some(runs) => format!("About {} would settle it: --runs {runs}.", counted(runs, "run")),
-        None => format!("More runs are unlikely to settle it; {otherwise}."),
+        Some(runs) => format!("About {} would decide it: --runs {runs}.", counted(runs, "run")),
+        None => format!("More runs are unlikely to decide it; {otherwise}."),
     }
 }
 
@@ -223,15 +231,15 @@ fn figures(Comparison { baseline, changed, difference, .. }: &Comparison) -> Vec
         write: number,
         write_signed: signed_number,
     };
-    let downtime = plain("Downtime a run", |it| it.metrics.downtime_s, downtime_s);
+    let downtime = plain("Downtime per run", |it| it.metrics.downtime_s, downtime_s);
     let lost = plain("Lost traffic", |it| it.lost_traffic, lost_traffic);
     let mut figures = vec![
         Figure { write: duration, write_signed: signed_duration, ..downtime },
         Figure { write: percent, write_signed: signed_percent, ..lost },
         plain("Restarts a run", |it| it.metrics.restarts, restarts),
-        plain("VM-hours a run", |it| it.metrics.vm_hours, vm_hours),
+        plain("VM-hours per run", |it| it.metrics.vm_hours, vm_hours),
     ];
-    figures.extend(cost.map(|cost| plain("Cost a run", bill, cost)));
+    figures.extend(cost.map(|cost| plain("Cost per run", bill, cost)));
     figures
 }
 
@@ -265,14 +273,14 @@ pub(super) fn page_table(comparison: &Comparison) -> Table {
     let Comparison { baseline, changed, difference, .. } = comparison;
     let [before, after] = [baseline, changed].map(|side| side.outcome.missed_slo);
     let misses = vec![
-        Cell::text(MISSES),
+        Cell::measure(MISSES),
         Cell::proportion(before),
         Cell::proportion(after),
         Cell::number(after.share - before.share, &discord(difference.missed_slo)),
     ];
     let row = |Figure { name, sides, difference, write, write_signed }| {
         let [before, after] = sides.map(|side| Cell::estimate(side, write));
-        vec![Cell::text(name), before, after, Cell::estimate(difference, write_signed)]
+        vec![Cell::measure(name), before, after, Cell::estimate(difference, write_signed)]
     };
     let rows = [misses].into_iter().chain(figures(comparison).into_iter().map(row));
     Table {
@@ -280,7 +288,7 @@ pub(super) fn page_table(comparison: &Comparison) -> Table {
         columns: HEADINGS.map(str::to_owned).into(),
         rows: rows.map(|cells| Row { cells, marked: false }).collect(),
         note: format!(
-            "Differences are taken run by run, so judge by theirs and not by whether the two \
+            "Differences are taken run by run, so judge by their intervals, not by whether the two \
              sides' intervals overlap. {}",
             about_intervals()
         ),

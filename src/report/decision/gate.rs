@@ -7,7 +7,7 @@ use crate::decide::summary::{
     BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate,
 };
 use crate::metrics::replay::Recording;
-use crate::report::html::{Page, WorstRun};
+use crate::report::html::{Page, Tone, WorstRun};
 use crate::report::results::findings;
 use crate::report::results::phrases::{extent, objective, settings};
 use crate::report::words::{count, counted, percent};
@@ -29,6 +29,11 @@ pub(crate) fn gate_page(gate: &Gate, worst: Option<&Recording>) -> Page {
     let comparison = gate.baseline.as_ref().map(|it| &it.comparison);
     let setup = &gate.checked.setup;
     Page {
+        tone: match gate.verdict {
+            Ruling::Pass => Tone::Good,
+            Ruling::Undecided => Tone::Unsure,
+            Ruling::Fail => Tone::Bad,
+        },
         charts: comparison.map(compare::chart).into_iter().collect(),
         tables: comparison.map(compare::page_table).into_iter().collect(),
         worst_run: worst.map(|recording| WorstRun::new(&gate.about.name, setup, recording)),
@@ -62,7 +67,8 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
             facts.push(("Not gated", vec![no_worse(baseline).reason]));
             facts.push(("Baseline's SLO", vec![objective(before)]));
         } else if asks_less && gate.verdict == Ruling::Fail {
-            cautions.push("If the smaller group or the new SLO is meant, add --accept-slo.".into());
+            cautions
+                .push("If the smaller group or the new SLO is intended, add --accept-slo.".into());
         }
         cautions.splice(..0, compare::cautions(&baseline.comparison));
     }
@@ -141,7 +147,7 @@ fn no_worse(BaselineGate { verdict, more_misses, comparison }: &BaselineGate) ->
     } else if *verdict == Ruling::Undecided
         && (is_never_worse || comparison.verdict == Verdict::Equivalent)
     {
-        reason += &format!(" It takes {RUNS_TO_SHOW_NEVER_WORSE} runs to pass on that.");
+        reason += &format!(" Passing needs {RUNS_TO_SHOW_NEVER_WORSE} runs.");
     } else if *verdict == Ruling::Undecided {
         reason += &format!(" {}", to_settle(comparison.runs_to_settle, "raise --tolerance"));
     }

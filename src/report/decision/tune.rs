@@ -8,9 +8,10 @@ use super::{robustness, targets};
 use crate::decide::summary::{Elimination, Standing};
 use crate::decide::tuning::{Finalist, Tuning};
 use crate::input::printable;
+use crate::lint::Severity;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Candidate, Chart};
-use crate::report::html::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
+use crate::report::html::{Cell, Page, Row, Table, Tone, WorstRun, about_intervals};
 use crate::report::results::layout::{self, Column, paragraph};
 use crate::report::words::{count, counted, duration, percent};
 
@@ -25,6 +26,13 @@ pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
     let best = tuning.best();
     let subject = format!("{}, with {}", tuning.about.name, label(tuning, best));
     Page {
+        tone: match best.standing {
+            _ if tuning.lint.iter().any(|it| it.severity == Severity::Serious) => Tone::Bad,
+            Standing::Above => Tone::Bad,
+            Standing::Unclear => Tone::Unsure,
+            Standing::Below if best.current => Tone::Good,
+            Standing::Below => Tone::Neutral,
+        },
         charts: [targets::chart(tuning), Some(trade_off(tuning)), robustness::chart(tuning)]
             .into_iter()
             .flatten()
@@ -38,8 +46,8 @@ pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
 fn method(tuning: &Tuning) -> String {
     let (search, setup) = (&tuning.search, &tuning.best().setup);
     let mut method = format!(
-        "The search tried {} on up to {} runs each, with seed {}. These finalists then met {} fresh runs, from which \
-         the figures come.",
+        "The search tried {} on up to {} runs each, with seed {}. The figures come from {} new \
+         runs of each finalist.",
         counted(search.settings as u64, "setting"),
         count(search.runs),
         search.seed,
@@ -50,8 +58,8 @@ fn method(tuning: &Tuning) -> String {
         let fewest = count(ends.map(|end| end.runs).min().unwrap_or(0));
         method += &format!(" Each other guess had at least {fewest} runs.");
         method += &format!(
-            " Worst regret is the most downtime a run by which one trailed the best, over {} \
-             sets of guesses.",
+            " Worst regret is the most downtime per run by which a finalist was worse than the \
+             best, over {} sets of guesses.",
             sensitivity.joint_sets
         );
     }
@@ -113,7 +121,7 @@ fn text_table(tuning: &Tuning) -> String {
     }
     columns.extend([
         column("Misses\nthe SLO", &|it| percent(it.outcome.missed_slo.share)),
-        column("Downtime\na run", &|it| match it.outcome.any_downtime.count {
+        column("Downtime\nper run", &|it| match it.outcome.any_downtime.count {
             0 => "none seen".to_owned(),
             _ => duration(it.outcome.metrics.downtime_s.mean),
         }),
@@ -135,8 +143,9 @@ fn text_table(tuning: &Tuning) -> String {
 
 fn page_table(tuning: &Tuning) -> Table {
     let mut columns = vec!["Finalist".to_owned()];
-    columns.extend(telling_keys(tuning).map(|key| key_heading(key)));
-    columns.extend(["Misses the SLO", "Downtime a run", "Downtime against now"].map(str::to_owned));
+    columns.extend(telling_keys(tuning).cloned());
+    columns
+        .extend(["Misses the SLO", "Downtime per run", "Downtime against now"].map(str::to_owned));
     columns.push(format!("{} against now", bill_unit(tuning)));
     columns.extend(tuning.sensitivity.as_ref().map(|_| "Worst regret".to_owned()));
     let row = |(index, finalist): (usize, &Finalist)| {
@@ -159,7 +168,7 @@ fn page_table(tuning: &Tuning) -> Table {
         columns,
         rows: tuning.finalists.iter().enumerate().map(row).collect(),
         note: format!(
-            "{} {} Those of differences are widened, so that all hold together.",
+            "{} {} The intervals of differences are wider, so that all of them hold at once.",
             method(tuning),
             about_intervals()
         ),
@@ -185,5 +194,5 @@ fn trade_off(tuning: &Tuning) -> Chart {
         "The finalists among {}, on fresh runs.",
         counted(tuning.search.settings as u64, "setting")
     );
-    charts::trade_off(&subtitle, &format!("{} a run", bill_unit(tuning)), &candidates, &note)
+    charts::trade_off(&subtitle, &format!("{} per run", bill_unit(tuning)), &candidates, &note)
 }

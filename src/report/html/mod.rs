@@ -9,7 +9,7 @@ use askama::Template;
 
 pub(crate) use run::of_run;
 pub(crate) use sweep::of_sweep;
-pub(crate) use table::{Cell, Row, Table, about_intervals, key_heading};
+pub(crate) use table::{Cell, Row, Table, about_intervals};
 pub(crate) use worst_run::WorstRun;
 
 use super::charts::{Canvas, Chart, FULL_WIDTH};
@@ -26,6 +26,7 @@ pub(crate) struct Page {
     /// What was simulated.
     pub subtitle: String,
     pub verdict: String,
+    pub tone: Tone,
     /// Warnings that the verdict must not hide.
     pub findings: Vec<String>,
     /// Each with its label first.
@@ -38,6 +39,27 @@ pub(crate) struct Page {
     pub assumptions: Vec<Assumption>,
     /// The command line.
     pub reproduce: String,
+}
+
+/// Colours the verdict.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Tone {
+    #[default]
+    Neutral,
+    Good,
+    Unsure,
+    Bad,
+}
+
+impl Tone {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Neutral => "neutral",
+            Self::Good => "good",
+            Self::Unsure => "unsure",
+            Self::Bad => "bad",
+        }
+    }
 }
 
 #[derive(Template)]
@@ -53,6 +75,8 @@ impl Document<'_> {
     const STYLE: &'static str = include_str!("../../../templates/report.css");
     const SCRIPT: &'static str = include_str!("../../../templates/report.js");
     const VERSION: &'static str = env!("CARGO_PKG_VERSION");
+    /// A scenario's key, as the heading of a column, may break after these.
+    const HEADING_BREAKS: [char; 2] = ['_', '.'];
     /// Rows. A longer timeline starts folded, and is not printed unless it is unfolded.
     const SHORT_TIMELINE: usize = 40;
 }
@@ -88,7 +112,9 @@ impl Page {
             charts: self.charts.iter().map(Figure::of).collect(),
             worst_charts: self.worst_charts().map(Figure::of).collect(),
         };
-        document.render().expect("writing to a string cannot fail")
+        let html = document.render().expect("writing to a string cannot fail");
+        // Users' text can be in any sentence or command.
+        Vec::from_iter(html.split('\n').map(printable)).join("\n")
     }
 
     fn worst_charts(&self) -> impl Iterator<Item = &Chart> {

@@ -1,6 +1,6 @@
 //! The page of `mendsim run`.
 
-use super::{Cell, Page, Row, Table, WorstRun, about_intervals};
+use super::{Cell, Page, Row, Table, Tone, WorstRun, about_intervals};
 use crate::experiment::summary::{Outcome, RunSummary};
 use crate::metrics::replay::Recording;
 use crate::metrics::{COLUMNS, Column, Unit};
@@ -18,6 +18,7 @@ pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
         command: "run",
         subtitle: phrases::extent(setup),
         verdict: results::run_verdict(summary),
+        tone: Tone::Neutral,
         findings: results::findings(outcome, setup),
         facts: [setting].into_iter().chain(facts).collect(),
         to_paste: Vec::new(),
@@ -41,12 +42,12 @@ fn figures(outcome: &Outcome) -> Table {
         let is_lost_traffic = column.name == "lost_traffic_share";
         let mean = if is_lost_traffic { outcome.lost_traffic } else { mean(&outcome.metrics)? };
         let affected = Cell::number(mean.nonzero_runs as f64, &count(mean.nonzero_runs));
-        let cells = vec![Cell::text(label), Cell::estimate(mean, write), affected];
+        let cells = vec![Cell::measure(label), Cell::estimate(mean, write), affected];
         Some(Row { cells, marked: false })
     };
     let rows = COLUMNS.iter().filter_map(row).collect();
     Table {
-        title: "Figures for a run".to_owned(),
+        title: "Figures per run".to_owned(),
         columns: ["Figure", "Mean", "Runs affected"].map(str::to_owned).into(),
         rows,
         note: about_intervals(),

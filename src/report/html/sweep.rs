@@ -1,6 +1,6 @@
 //! The page of `mendsim sweep`.
 
-use super::{Cell, Page, Row, Table, WorstRun, about_intervals, key_heading};
+use super::{Cell, Page, Row, Table, WorstRun, about_intervals};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::input::printable;
 use crate::metrics::replay::Recording;
@@ -11,13 +11,13 @@ use crate::report::{charts, results};
 const MOST_ROWS: usize = 500;
 
 pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page {
-    let about = &sweep.about;
+    let (about, slo) = (&sweep.about, ("SLO".to_owned(), results::sweep_slo(sweep)));
     let mut page = Page {
         name: about.name.clone(),
         command: "sweep",
         verdict: results::sweep_verdict(sweep),
         findings: [results::cautions::of_sweep(sweep), results::sweep_findings(sweep)].concat(),
-        facts: first_rank(sweep).into_iter().collect(),
+        facts: [slo].into_iter().chain(first_rank(sweep)).collect(),
         charts: charts::of_sweep(sweep),
         tables: vec![ranking(sweep)],
         assumptions: about.assumptions.clone(),
@@ -52,12 +52,12 @@ fn ranking(sweep: &SweepSummary) -> Table {
     let priced = sweep.combinations.iter().all(|ranked| ranked.outcome.metrics.cost.is_some());
     let figures = [
         "Misses the SLO",
-        "Downtime a run",
+        "Downtime per run",
         "Lost traffic",
         "Restarts",
         if priced { "Cost" } else { "VM-hours" },
     ];
-    let keys = sweep.axes.iter().map(|axis| key_heading(&axis.key));
+    let keys = sweep.axes.iter().map(|axis| axis.key.clone());
     let columns = ["Rank".to_owned()].into_iter().chain(keys).chain(figures.map(str::to_owned));
 
     let ranking = sweep.ranking().into_iter().enumerate();

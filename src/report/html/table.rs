@@ -1,7 +1,8 @@
-//! A table that the reader can sort by any column.
+//! A table of the page. The reader can sort it by any column, if its rows are alike.
 
 use crate::input::{self, printable};
 use crate::model::time::seconds;
+use crate::report::results::phrases::shown_interval;
 use crate::report::words::percent;
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Interval, Proportion};
 
@@ -20,22 +21,37 @@ pub(crate) struct Row {
     pub marked: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Cell {
     pub(super) text: String,
     /// In small print, under the text.
     pub(super) detail: String,
     pub(super) order: Option<f64>,
+    /// Of `order`, where a column may mix several. Each sorts apart from the others.
+    pub(super) unit: &'static str,
+    names_a_measure: bool,
 }
 
 impl Table {
     pub(super) fn is_numeric(&self, column: usize) -> bool {
         self.rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| cell.order.is_some()))
     }
+
+    /// Rows of different measures have different units, so they have no order.
+    pub(super) fn is_sortable(&self) -> bool {
+        let mut cells = self.rows.iter().flat_map(|row| &row.cells);
+        self.rows.len() > 1 && !cells.any(|cell| cell.names_a_measure)
+    }
 }
 
 impl Cell {
     pub fn text(text: &str) -> Self {
-        Self { text: printable(text), detail: String::new(), order: None }
+        Self { text: printable(text), ..Self::default() }
+    }
+
+    /// Says what its row measures.
+    pub fn measure(name: &str) -> Self {
+        Self { names_a_measure: true, ..Self::text(name) }
     }
 
     /// Sorts by `order`, however it is written.
@@ -46,8 +62,11 @@ impl Cell {
     /// A key's value, which sorts by its size if it has one: `30s` comes before `2m`.
     pub fn setting(value: &str) -> Self {
         let number = value.trim_end_matches('%').parse().ok().filter(|size: &f64| size.is_finite());
-        let size = number.or_else(|| input::duration(value).ok().map(seconds));
-        size.map_or_else(|| Self::text(value), |size| Self::number(size, value))
+        let (order, unit) = match number {
+            Some(_) => (number, if value.ends_with('%') { "%" } else { "" }),
+            None => (input::duration(value).ok().map(seconds), "s"),
+        };
+        Self { order, unit: order.map_or("", |_| unit), ..Self::text(value) }
     }
 
     /// The mean over its interval, each written by `write`.
@@ -64,7 +83,7 @@ impl Cell {
     }
 
     pub fn proportion(proportion: Proportion) -> Self {
-        let Proportion { share, interval: Interval { low, high }, .. } = proportion;
+        let (share, Interval { low, high }) = (proportion.share, shown_interval(proportion));
         Self::number(share, &percent(share)).over(&format!("{} to {}", percent(low), percent(high)))
     }
 
@@ -72,11 +91,6 @@ impl Cell {
     pub fn over(self, detail: &str) -> Self {
         Self { detail: printable(detail), ..self }
     }
-}
-
-/// A scenario's key as the heading of a column: it may break after a dot or an underscore.
-pub(crate) fn key_heading(key: &str) -> String {
-    printable(key).replace('_', "_\u{200b}").replace('.', ".\u{200b}")
 }
 
 pub(crate) fn about_intervals() -> String {

@@ -12,5 +12,5 @@ mod verdict;
 
 pub(crate) use findings::{findings, sweep_findings};
 pub(crate) use run::{run_facts, run_text, run_verdict};
-pub(crate) use sweep::{dry_run_text, skipped_lines, sweep_text};
+pub(crate) use sweep::{dry_run_text, skipped_lines, sweep_slo, sweep_text};
 pub(crate) use verdict::sweep_verdict;

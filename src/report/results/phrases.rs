@@ -16,6 +16,14 @@ pub(crate) fn range(estimate: Estimate, write: fn(f64) -> String) -> String {
     }
 }
 
+/// What never happened gets the one-sided bound that the sentences give, so that the two agree.
+pub(crate) fn shown_interval(proportion: Proportion) -> Interval {
+    match proportion.count {
+        0 => Interval { low: 0.0, high: proportion.upper_bound(CONFIDENCE) },
+        _ => proportion.interval,
+    }
+}
+
 /// `3.1% of runs (2.2% to 4.4%)`, or `none of 1,000 runs (a chance of at most 0.3%)`.
 pub(crate) fn how_often(proportion: Proportion) -> String {
     let Proportion { count, runs, share, interval: Interval { low, high } } = proportion;
@@ -92,7 +100,7 @@ pub(crate) fn small_print(assumptions: &[Assumption]) -> String {
     let defaults = defaults.collect::<Vec<_>>().join(", ");
     let assumed = if defaults.is_empty() { String::new() } else { labelled("Assumed", &defaults) };
     let intervals = format!(
-        "{}, of sampling noise only: wrong rates or timings can matter far more",
+        "{}. They cover only the noise of sampling. Wrong rates or timings can matter far more",
         percent(CONFIDENCE)
     );
     assumed + &labelled("Intervals", &intervals)

@@ -1,6 +1,7 @@
 //! The ranking of a sweep, as a table for a terminal.
 
 use super::layout::{self, Column, paragraph};
+use super::phrases::shown_interval;
 use crate::experiment::summary::{Criterion, Outcome, Ranked, SweepSummary};
 use crate::input::printable;
 use crate::report::words::{count, counted, duration, number, percent};
@@ -33,7 +34,7 @@ fn table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
     let figure = |heading, cell: fn(&Outcome) -> String| column(heading, &|it| cell(&it.outcome));
     columns.extend([
         figure("Misses the\nSLO, %", misses),
-        figure("Downtime\na run", downtime),
+        figure("Downtime\nper run", downtime),
         figure("Runs\ndown", |outcome| count(outcome.any_downtime.count)),
         figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)),
     ]);
@@ -62,7 +63,7 @@ fn table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
 }
 
 fn misses(outcome: &Outcome) -> String {
-    let Interval { low, high } = outcome.missed_slo.interval;
+    let Interval { low, high } = shown_interval(outcome.missed_slo);
     let [share, low, high] = [outcome.missed_slo.share, low, high].map(percent);
     format!("{share} ({low}-{high})").replace('%', "")
 }
@@ -94,7 +95,8 @@ fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
     };
     let order = sweep.ranked_by.iter().flatten().copied().map(name).collect::<Vec<_>>();
     let mut legend = format!(
-        "Ranked run against run by {}. Settings that cannot be told apart share a rank, in no order.",
+        "Ranked on the same faults by {}. Settings that cannot be told apart share a rank, in no \
+         order.",
         order.join(", then ")
     );
     let mut downtimes = rows.iter().map(|ranked| ranked.outcome.metrics.downtime_s);
@@ -105,7 +107,8 @@ fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
         legend += &format!(" ? stands for no interval: under {FEWEST_NONZERO} runs were down.");
     }
     if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
-        legend += " Stuck runs ended with healing stalled or looping, which the rank leaves out.";
+        legend +=
+            " Stuck runs ended with healing stalled or looping, which the rank does not count.";
     }
     match (sweep.combinations.len() - rows.len()) as u64 {
         0 => legend,

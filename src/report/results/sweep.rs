@@ -16,19 +16,22 @@ pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
     let no_faults = no_faults_in(sweep).map(|line| bullet(&line)).unwrap_or_default();
     let cautions: String = cautions::of_sweep(sweep).iter().map(|it| bullet(it)).collect();
     let stalls: String = stalls_in(sweep).iter().map(|stall| bullet(stall)).collect();
-    let slo = common(sweep, objective).unwrap_or_else(|| "differs between the settings".to_owned());
     let worst =
         format!("with {}, {}", sweep.label(&combination.values), worst_run(&outcome.worst_run));
     let blocks = [
         heading(sweep),
         paragraph(&sweep_verdict(sweep)) + &no_faults + &cautions,
         ranking(sweep) + &stalls,
-        labelled("SLO", &slo)
+        labelled("SLO", &sweep_slo(sweep))
             + &labelled("Worst run", &worst)
             + &labelled("", &unbroken(&combination.setup.replay(outcome.worst_run.run)))
             + &small_print(&sweep.about.assumptions),
     ];
     blocks.join("\n")
+}
+
+pub(crate) fn sweep_slo(sweep: &SweepSummary) -> String {
+    common(sweep, objective).unwrap_or_else(|| "differs between the settings".to_owned())
 }
 
 /// What `--dry-run` prints.
