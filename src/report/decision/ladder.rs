@@ -21,7 +21,7 @@ pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
     let before = [(current.missed_slo, &current.metrics)].into_iter().chain(reached);
     let is_priced = tuning.current().setup.has_both_prices;
     let step = |(number, (rung, before))| {
-        [format!("{number}. {}.", action(rung)), effect(rung, before, is_priced)]
+        [format!("{number}. {}.", action(rung)), format!("   {}", effect(rung, before, is_priced))]
     };
     (1..).zip(tuning.ladder.iter().zip(before)).flat_map(step).collect()
 }

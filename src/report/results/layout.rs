@@ -25,9 +25,12 @@ pub(crate) fn bullet(text: &str) -> String {
     hanging("! ", text)
 }
 
-/// Text in a column to the right of its label, which may be empty.
+/// Text in a column to the right of its label, which may be empty. A number such as `1. `, or an
+/// indent, stands out to the left of its text.
 pub(crate) fn labelled(label: &str, text: &str) -> String {
-    hanging(&format!("{label:LABEL_WIDTH$}"), text)
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(". ");
+    let (mark, text) = text.split_at(text.len() - rest.unwrap_or(text.trim_start()).len());
+    hanging(&format!("{label:LABEL_WIDTH$}{mark}"), text)
 }
 
 fn hanging(lead: &str, text: &str) -> String {

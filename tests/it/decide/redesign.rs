@@ -192,6 +192,25 @@ fn with_a_load_it_says_how_much_growth_the_advice_survives() {
     assert_eq!(tuning["demand_growth"], json!({"survives": 0.2, "fails_at": 0.3}));
 }
 
+/// Ten VMs at 90 s each take ceil(10 / n) * 90 s, with n replaced at once.
+#[test]
+fn a_bound_on_the_rollout_raises_the_limits_only_as_far_as_it_needs() {
+    let sandbox = sandbox_with(&ROLLOUT.replace("min_serving: 10", "min_serving: 5"));
+    let tuned = |flags: &str| {
+        let limits = "--limits-only --no-sensitivity --vary max_expansion=0";
+        let tuning = json_of(&sandbox, &format!("tune s.yaml {limits} {flags}"));
+        let rollout = &tuning["finalists"][0]["metrics"]["rollout_s"]["mean"];
+        (tuning["recommended"]["max_unavailable"].as_u64().unwrap(), rollout.as_f64().unwrap())
+    };
+    assert_eq!([tuned(""), tuned("--max-rollout 5m")], [(1, 900.0), (4, 270.0)]);
+
+    // That would take more VMs out than the SLO can spare.
+    let flags = "--limits-only --no-sensitivity --vary max_expansion=0 --max-rollout 1m";
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {flags} --no-charts")));
+    assert_says(&text, &["No safe setting", "within 1m"]);
+    assert_says(&sandbox.refusal("tune s.yaml --max-rollout 1m --set 'events=[]'"), &["update"]);
+}
+
 /// An outage of an hour a day leaves 95.8%. To outlive it, 4 VMs take 6 in three zones.
 #[test]
 fn each_target_gets_its_cheapest_design_in_a_table_and_a_chart() {
