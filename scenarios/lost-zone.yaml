@@ -2,7 +2,7 @@
 #
 #   mendsim sweep scenarios/lost-zone.yaml
 #
-# 14, in three zones. A group of fixed size does not make up a lost zone's VMs elsewhere, so
+# 14, in three zones. A group of fixed size does not create a lost zone's VMs elsewhere, so
 # `max_expansion` is no help. 12 leaves exactly eight, and then any hang is an outage. 13 is no
 # better, since its extra VM is in the zone that is lost.
 name: lost zone

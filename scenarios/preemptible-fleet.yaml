@@ -3,8 +3,8 @@
 #   mendsim sweep scenarios/preemptible-fleet.yaml
 #
 # About 22. With 20 the fleet misses its SLO in over a third of all weeks, and with 22 in about 5%.
-# `max_unavailable` makes no difference at all, since neither expiry nor preemption asks for its
-# leave. Only spare VMs help.
+# `max_unavailable` makes no difference at all, since it limits neither expiry nor
+# preemption. Only spare VMs help.
 name: preemptible fleet
 duration: 7d
 runs: 1000

@@ -1,9 +1,9 @@
-# What does healing do when a database blip fails every VM's check at once?
+# What does healing do when a short database outage fails every VM's check at once?
 #
 #   mendsim sweep scenarios/shared-dependency.yaml
 #
 # It restarts VMs that have nothing wrong with them. With `max_unavailable` within the three VMs
-# that the SLO can spare, the outage ends seconds after the blip does. At 10, one minute's blip
+# that the SLO can spare, the outage ends seconds after the database is back. At 10, one minute without the database
 # becomes an outage of more than two and a half. With `max_expansion` alone no VM is touched, and
 # the new ones are cancelled.
 name: shared dependency

@@ -2,7 +2,7 @@
 #
 #   mendsim sweep scenarios/startup-deadline.yaml
 #
-# A little longer than the slowest sound boot: five minutes here. At 80s no VM can make it, so the
+# A little longer than the slowest normal boot: five minutes here. At 80s no VM can make it, so the
 # first restart loops for ever and blocks all other healing. At 135s most sound boots are cut short
 # and tried again. An hour, or no deadline, leaves a stuck boot to hold the group down.
 name: start-up deadline

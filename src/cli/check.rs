@@ -15,7 +15,7 @@ use crate::report::decision::{gate_page, gate_text, junit, markdown};
 pub(super) const MARKDOWN: &str = "check.md";
 pub(super) const JUNIT: &str = "junit.xml";
 
-/// Gate a change in CI: fail if the SLO is missed too often, or if things get worse
+/// Check a change in CI: fail if the SLO is missed too often, or if things get worse
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
@@ -27,8 +27,8 @@ pub(super) struct Args {
     /// Also fail if the scenario is worse than this one, on the same faults and under its SLO
     #[arg(long, value_name = "SCENARIO")]
     baseline: Option<PathBuf>,
-    /// The smaller group or the new SLO is meant: only --max-miss gates, under the scenario's own
-    /// SLO
+    /// The smaller group or the new SLO is intended: only --max-miss decides, under the
+    /// scenario's own SLO
     #[arg(long, requires = "baseline")]
     accept_slo: bool,
     #[command(flatten)]
@@ -48,7 +48,7 @@ Examples:
 
 The results include check.md, Markdown for a pull request, and junit.xml, JUnit XML for a CI server.
 
-Exit status: 0 passed, 1 failed, 3 too few runs to tell. Each ruling has 95% confidence.";
+Exit status: 0 passed, 1 failed, 3 too few runs to tell. Each verdict has 95% confidence.";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let Args { input, output, tolerance, baseline, .. } = &args;

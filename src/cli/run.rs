@@ -8,7 +8,7 @@ use super::output::{Folder, OutputArgs, Results, ThreadArgs};
 use crate::experiment::Grid;
 use crate::report::{html, results};
 
-/// Run a scenario many times, and sum up its availability and healing
+/// Run a scenario many times, and say how available the group is and why it is down
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {

@@ -246,13 +246,14 @@ impl Sweep {
         let (any, place) = (!folder.unfinished("").is_empty(), shown(folder.path()));
         if any && !self.args.resume {
             warn(format_args!(
-                "{place} holds an unfinished sweep, which goes when this one is done; to finish \
-                 that instead, interrupt this and give its command again with --resume"
+                "{place} holds an unfinished sweep, which is deleted when this one is done; to \
+                 finish that instead, interrupt this and give its command again with --resume"
             ));
         } else if any && own.is_none() {
             return Err(Failure::BadInput(format!(
                 "cannot resume: the unfinished sweep in {place} had another scenario, seed, number \
-                 of runs, shard or release; give its command again, or leave out --resume to start anew"
+                 of runs, shard or release; give its command again, or leave out --resume to start \
+                 again"
             )));
         }
         folder.save_as_it_goes(&label, own.filter(|_| self.args.resume))

@@ -102,7 +102,7 @@ impl Args {
 
     fn around_incident(&self, simulator: &Simulator, seed: u64) -> Result<Range<Millis>, Runaway> {
         let Some(spell) = metrics::measure(simulator, seed, self.run)?.worst_spell else {
-            say("note: the group never fell short in this run, so all of it is shown");
+            say("note: the group was never short of VMs in this run, so all of it is shown");
             return Ok(0..NEVER);
         };
         Ok(Window::around(spell, simulator, seed, self.run)?.shown)

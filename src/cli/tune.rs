@@ -20,7 +20,7 @@ const MOST_TARGETS: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// The highest chance of missing the SLO that will do [default: 5%]
+    /// The highest chance of missing the SLO that is accepted [default: 5%]
     #[arg(long, value_name = "CHANCE", value_parser = values::chance)]
     #[arg(allow_hyphen_values = true)]
     max_miss: Option<f64>,

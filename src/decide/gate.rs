@@ -11,7 +11,7 @@ use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 pub(crate) struct Question {
     pub max_miss: Option<f64>,
     pub tolerance_s: f64,
-    /// The smaller group or the new SLO is meant, so only `max_miss` gates, under that SLO.
+    /// The smaller group or the new SLO is intended, so only `max_miss` gates, under that SLO.
     pub accepts_slo: bool,
 }
 

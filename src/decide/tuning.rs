@@ -228,7 +228,7 @@ pub(crate) struct End {
     /// Unless it holds: the value nearest to the given one at which this fate was seen.
     pub from: Option<Amount>,
     pub runs: u64,
-    /// Of the recommended setting less the reference.
+    /// Of the recommended setting minus the reference.
     pub downtime_s: Estimate,
 }
 

@@ -70,7 +70,7 @@ pub(crate) struct Setup {
     /// The least and the most that the target can be, if it moves during a run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target_range: Option<[u32; 2]>,
-    /// Whether no rollout happens, so that nothing speaks against a high `max_unavailable`.
+    /// Whether no rollout happens, so that a high `max_unavailable` looks harmless.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_release: bool,
     /// Whether both kinds of VM have a price.

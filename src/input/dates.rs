@@ -110,14 +110,18 @@ fn clock(text: &str) -> Option<(Time, Option<i32>)> {
 /// Each date's distance from the earliest. An error is an index, and the rest of a sentence.
 pub(crate) fn timeline(dates: &[Date]) -> Result<Vec<Millis>, (usize, &'static str)> {
     if let Some(index) = dates.windows(2).position(|pair| pair[0].has_zone != pair[1].has_zone) {
-        return Err((index + 1, "cannot be set against the one before: only one has a time zone"));
+        return Err((
+            index + 1,
+            "cannot be compared with the one before: only one has a time zone",
+        ));
     }
     let times = match (distances(dates, |it| it.day_first), distances(dates, |it| it.month_first)) {
         (Ok(day_first), Ok(month_first)) if day_first != month_first => {
             let index = dates.iter().position(|it| it.day_first != it.month_first).unwrap_or(0);
             return Err((
                 index,
-                "is ambiguous, as the day or the month could be first; write dates as 2026-03-04 or 04.03.2026",
+                "is ambiguous, as the day or the month could be first; write dates as 2026-03-04 \
+                 or 04.03.2026",
             ));
         }
         (Ok(times), _) | (_, Ok(times)) => times,

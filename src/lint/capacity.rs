@@ -128,7 +128,8 @@ pub(super) fn one_zone(group: &GroupSpec) -> Option<Finding> {
         rule: Rule::OneZone,
         severity: Severity::Warning,
         problem: "the group is in one zone".into(),
-        consequence: "An outage of that zone takes every VM, and none is made up elsewhere.".into(),
+        consequence: "An outage of that zone takes every VM, and none is created in another zone."
+            .into(),
         fix: match group.stateful {
             true => "VMs with data cannot move, so keep a copy of the data in another zone.".into(),
             false => "List two or three zones.".into(),
@@ -145,7 +146,7 @@ pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
         problem: format!("the group has fewer VMs ({size}) than zones ({zones})"),
         consequence: format!(
             "Only {size} of the zones will hold a VM, and one that is lost with its zone is not \
-             made up in an empty one."
+             created again in an empty one."
         ),
         fix: format!("Raise the size to {zones} or more."),
     })
@@ -169,8 +170,8 @@ pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {
         rule: Rule::NoSpareQuota,
         severity,
         problem: format!(
-            "max_expansion is {expansion}, but a quota of {quota} leaves {spare} spare at a size of \
-             {size}"
+            "max_expansion is {expansion}, but a quota of {quota} leaves {spare} spare at a size \
+             of {size}"
         ),
         consequence: consequence.into(),
         fix: format!("Raise the quota to {}, or heal through max_unavailable.", size + expansion),
@@ -196,6 +197,9 @@ pub(super) fn no_headroom(config: &Config) -> Option<Finding> {
         consequence: "Each VM is stopped at least once a day, whatever max_unavailable says, and \
                       every such stop leaves too few serving."
             .into(),
-        fix: format!("Raise the size to {} or more, or use regular VMs.", needed.saturating_add(1)),
+        fix: format!(
+            "Raise the size to {} or more, or use ordinary VMs.",
+            needed.saturating_add(1)
+        ),
     })
 }

@@ -11,7 +11,7 @@ pub(super) fn no_health_check(group: &GroupSpec) -> Option<Finding> {
     let consequence = match group.balancer.filter(|balancer| balancer.checks) {
         Some(_) => {
             "A hung application is never healed. The balancer stops sending it traffic, but its \
-             check restarts nothing, so the group shrinks unseen."
+             check restarts nothing, so fewer and fewer VMs serve."
         }
         None => "A hung application is never healed: the group sees only whether the VM is on.",
     };
@@ -95,8 +95,8 @@ pub(super) fn strict_check(group: &GroupSpec) -> Option<Finding> {
     let timeout = watchful(group).map(|check| check.timeout).min()?;
     let consequence = if quickest <= patience(&balancer) {
         format!(
-            "The group gives up on a silent VM after {}, and the balancer after {}. A stall that \
-             needed only a rest from traffic gets a restart, and under overload each restart adds \
+            "The group gives up on a silent VM after {}, and the balancer after {}. A VM that \
+             only needed a break from traffic is restarted, and under overload each restart adds \
              to the load on the rest.",
             exact(quickest),
             exact(patience(&balancer)),
@@ -130,7 +130,7 @@ pub(super) fn migration_restarts(group: &GroupSpec) -> Option<Finding> {
         severity: Severity::Warning,
         problem: format!("the health check gives up on a silent VM after {}", exact(quickest)),
         consequence: format!(
-            "A live migration can pause a VM for up to {}. The group then restarts a sound VM.",
+            "A live migration can pause a VM for up to {}. The group then restarts a healthy VM.",
             exact(LONGEST_PAUSE)
         ),
         fix: "Give health_check more time, as with interval 5s, timeout 3s and \

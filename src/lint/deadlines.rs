@@ -158,7 +158,7 @@ fn too_short(stage: &Stage, deadline: Millis, booting: Option<&Config>) -> Optio
         Severity::Serious => {
             "Every VM that starts is stopped before it can pass, in an endless loop."
         }
-        Severity::Warning => "Some sound VMs are stopped before they pass, and must start again.",
+        Severity::Warning => "Some healthy VMs are stopped before they pass, and must start again.",
     };
     let raised = exact((2 * ample).next_multiple_of(MINUTE));
     let last_resort = format!("Raising {key} to {raised} also works, but {REPLACES_THE_GROUP}.");

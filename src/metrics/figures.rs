@@ -101,9 +101,9 @@ columns! {
     /// Whether it had less availability, or lost more traffic, than the SLO allows.
     #[serde(with = "zero_or_one")]
     missed_slo: bool;
-    /// Separate spells of downtime, including one that is still open at the end.
+    /// Separate periods of downtime, including one that is still open at the end.
     outages: u64 => "Outages", Number;
-    /// Faults that struck, one for each VM.
+    /// Faults that hit a VM, one for each VM.
     faults: u64 => "Faults", Number;
     /// Slots that a scripted fault aimed at while no running VM held them.
     missed_faults: u64 => "Scripted faults that found no VM", Number;

@@ -45,7 +45,7 @@ fn timings(observed: &Observed) -> Vec<String> {
         let mut note = summary(samples);
         if name == "boot" {
             note += &format!(
-                "; from power-on until a check is passed, less {}s for passing it",
+                "; from power-on until a check is passed, minus {}s for passing it",
                 observed.passing_s
             );
         }
@@ -89,7 +89,8 @@ fn rates(observed: &Observed) -> Vec<String> {
     let vms = counted(observed.size, "VM");
     let mut lines = vec![if observed.size == observed.vms_named {
         format!(
-            "# The rates are shared among the {vms} that the log names; if the group has more, give --size."
+            "# The rates are shared among the {vms} that the log names; if the group has more, \
+             give --size."
         )
     } else {
         format!("# The rates are shared among {vms}; the log names {}.", observed.vms_named)

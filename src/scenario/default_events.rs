@@ -66,7 +66,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "a guess, between published traces of spot markets",
     },
     DefaultEvent {
-        what: "A release. Without one, nothing speaks against a high max_unavailable",
+        what: "A release. Without one, a high max_unavailable looks harmless",
         kind: "update",
         trigger: "every",
         period: 7 * DAY,
@@ -75,7 +75,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "a guess",
     },
     DefaultEvent {
-        what: "A live migration pauses one VM. Without it, nothing speaks against a strict check",
+        what: "A live migration pauses one VM. Without it, a strict check looks harmless",
         kind: "hang",
         trigger: "mtbf",
         period: 30 * DAY,
@@ -113,7 +113,7 @@ fn preemption() -> String {
     let [least, most] = PLAUSIBLE_HAZARD;
     format!(
         "  # A VM is preempted before its 24 hours are up.
-  # Basis: 1,442 preemptible VMs at Google in 2019, for want of such data on Yandex Cloud.
+  # Basis: 1,442 preemptible VMs at Google in 2019, as Yandex Cloud has no such data.
   # Plausible: {least} to {most} times this.
   - {{kind: preempt, hazard: google-2019}}
 "

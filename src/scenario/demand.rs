@@ -106,7 +106,7 @@ fn choices(all: &[Series]) -> String {
 
 fn missing_rows(Series { empty_rows, .. }: &Series) -> Option<String> {
     (*empty_rows > 0).then(|| {
-        format!("the demand is missing in {empty_rows} of its rows, so the one before holds")
+        format!("the demand is missing in {empty_rows} of its rows, so the value before is used")
     })
 }
 

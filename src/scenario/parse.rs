@@ -16,7 +16,7 @@ pub(super) fn file(name: &str, text: &str) -> Result<Node, ScenarioError> {
     }
     let document = Arc::new(Document { name: name.to_owned(), text: plain(text) });
     // A file that was given by mistake may hold passwords, so no word of it is quoted.
-    let hint = "the least is `group: {size: 3, max_unavailable: 1}`";
+    let hint = "the smallest is `group: {size: 3, max_unavailable: 1}`";
     let message = match read(&document.text, &|bytes| Origin::Bytes(document.clone(), bytes)) {
         Ok(tree) if is_scenario(&tree) => return Ok(tree),
         Err(error) if opens_section(&document.text) => return Err(error),

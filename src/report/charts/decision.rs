@@ -103,7 +103,7 @@ fn against_zero(rows: Vec<Row>, tolerance_s: f64) -> Intervals {
     Intervals {
         axis: Axis::linear(Unit::Offset, shown),
         rows,
-        title: "Change in mean downtime a run (left is better)",
+        title: "Change in mean downtime per run (left is better)",
         reference: Some((0.0, "no change".to_owned())),
         tolerance: (tolerance_s > 0.0)
             .then(|| (tolerance_s, format!("within the tolerance of {}", duration(tolerance_s)))),

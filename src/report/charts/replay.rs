@@ -27,10 +27,11 @@ pub(crate) fn of_recording(subject: &str, setup: &Setup, recording: &Recording) 
 fn serving(subtitle: &str, Recording { whole, incident, .. }: &Recording) -> Chart {
     let note = match incident {
         Some(_) => format!(
-            "The fewest serving was {}. Every dip is drawn, so brief ones look longer than they were.",
+            "The fewest serving was {}. Every dip is drawn, so brief ones look longer than they \
+             were.",
             count(whole.serving.lowest() as u64)
         ),
-        None => "The group never fell short of its target.".to_owned(),
+        None => "The group never had fewer VMs than its target.".to_owned(),
     };
     Chart::new("serving", "Serving VMs over the worst run", subtitle)
         .plot(Serving { levels: whole.clone(), clock: Clock::of_run(whole) })

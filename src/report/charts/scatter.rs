@@ -28,7 +28,7 @@ struct Scatter {
     cost_title: String,
 }
 
-/// `cost_title` gives the unit, as in `VM-hours a run`. `note` says where the figures came from.
+/// `cost_title` gives the unit, as in `VM-hours per run`. `note` says where the figures came from.
 pub(crate) fn trade_off(
     subtitle: &str,
     cost_title: &str,
@@ -42,7 +42,7 @@ pub(crate) fn trade_off(
     // The axis does not start at zero, which makes any gap look large.
     let range = match &candidates[..] {
         [cheapest, .., dearest] if cheapest.cost > 0.0 => Some(format!(
-            "The dearest costs {} more than the cheapest.",
+            "The most expensive one costs {} more than the cheapest.",
             percent(dearest.cost / cheapest.cost - 1.0)
         )),
         _ => None,
@@ -71,7 +71,7 @@ impl Plot for Scatter {
         let downtimes = Axis::logarithmic(Unit::Seconds, &shown.collect::<Vec<_>>());
         let costs =
             Axis::linear(Unit::Number, self.candidates.iter().map(|candidate| candidate.cost));
-        let mut plot = canvas.panel("Mean downtime a run (logarithmic)", 320);
+        let mut plot = canvas.panel("Mean downtime per run (logarithmic)", 320);
         plot.left += Ruler::label_room(downtimes, plot.height());
         let across = Ruler::across(canvas, plot, costs, &self.cost_title);
         let upward = Ruler::upward(canvas, plot, downtimes);
@@ -97,7 +97,7 @@ impl Plot for Scatter {
             candidate.draw(canvas, legend, place(candidate), &upward);
             let (downtime, cost) = (duration(candidate.downtime_s.mean), number(candidate.cost));
             let tip = format!(
-                "{}\nDowntime a run: {downtime}\n{}: {cost}",
+                "{}\nDowntime per run: {downtime}\n{}: {cost}",
                 printable(&candidate.label),
                 self.cost_title
             );

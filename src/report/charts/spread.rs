@@ -64,7 +64,7 @@ pub(super) fn none_seen(runs: u64) -> String {
     let bound = percent(Proportion::new(0, runs).upper_bound(CONFIDENCE));
     format!(
         "the chance of any in a run is at most {bound}, with {} confidence. \
-         That bounds how often, not how much",
+         That says how often, not how much",
         percent(CONFIDENCE)
     )
 }

@@ -47,8 +47,8 @@ fn awkward_charts() -> Vec<Chart> {
         differences(LONG, &[difference(LONG, 2_592_000.0, None)], &[2_592_000.0], 10.0),
         differences("", &[difference("", 0.0, None)], &[0.0; 50], 0.0),
         sensitivity("shop", &difference("as given", -95.0, Some(20.0)), &inputs, 10.0),
-        trade_off("shop", "VM-hours a run", &candidates(50, 100.0), LONG),
-        trade_off("shop", "Cost a run", &candidates(1, 0.0), ""),
+        trade_off("shop", "VM-hours per run", &candidates(50, 100.0), LONG),
+        trade_off("shop", "Cost per run", &candidates(1, 0.0), ""),
     ]
 }
 

@@ -86,12 +86,12 @@ fn verdict(tuning: &Tuning) -> String {
     match best.standing {
         Standing::Below => format!("{today}{advice}. {record}, within the limit of {limit}."),
         Standing::Unclear => format!(
-            "{today}{advice}. {record}, too near the limit of {limit} for these runs to tell on \
-             which side it lies."
+            "{today}{advice}. {record}, too near the limit of {limit} for these runs to tell \
+             whether it is within it."
         ),
         Standing::Above => format!(
             "No setting tried keeps the chance of missing the SLO below {limit}. {today}{advice}, \
-             which comes nearest. {record}."
+             which comes closest. {record}."
         ),
     }
 }
@@ -140,11 +140,13 @@ fn obstacle(tuning: &Tuning) -> Vec<String> {
         return Vec::new();
     }
     let bound = |bound: &Bound| match bound {
-        Bound::LimitsOnly => "Only the limits were searched. Leave out that flag to try a health \
+        Bound::LimitsOnly => {
+            "Only the limits were searched. Without --limits-only, tune tries a health \
                               check, more zones and more VMs too."
-            .to_owned(),
-        Bound::Stateful => "The VMs own data or addresses, so no zone or VM was added. To outlive \
-                            a zone, copy the data to a second group in another one."
+                .to_owned()
+        }
+        Bound::Stateful => "The VMs own data or addresses, so no zone or VM was added. To survive \
+                            the loss of a zone, copy the data to a second group in another one."
             .to_owned(),
         Bound::HandMadeTargets => {
             "The balancer's targets are listed by hand, so max_expansion was not raised.".to_owned()
@@ -184,10 +186,10 @@ fn to_paste(tuning: &Tuning) -> Vec<(String, String)> {
         };
         blocks.push(match has_patch {
             true => (
-                "To apply it, and then gate it".to_owned(),
+                "To apply it, and then check it".to_owned(),
                 format!("patch -p1 < {folder}{PATCH}\n{check}"),
             ),
-            false => ("To gate it".to_owned(), check),
+            false => ("To check it".to_owned(), check),
         });
     }
     blocks
@@ -240,14 +242,14 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
 fn equals(tuning: &Tuning) -> Vec<String> {
     let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Elimination::Tied);
     let has_twin = |it: &&Finalist| rises(it.against_recommended.downtime_s).is_none();
-    let same_cost = format!("at much the same cost (within {})", percent(NEGLIGIBLE_COST));
+    let same_cost = format!("at about the same cost (within {})", percent(NEGLIGIBLE_COST));
     let reason = match tied.clone().count() {
         0 => return Vec::new(),
         all if all == tied.clone().filter(has_twin).count() => {
             "cannot be told apart from it".to_owned()
         }
         _ if tuning.best().standing == Standing::Below => format!("met the limit {same_cost}"),
-        _ => format!("came as near {same_cost}"),
+        _ => format!("came as close {same_cost}"),
     };
     let others = counted(tied.count() as u64, "other finalist");
     vec![format!("{others} {reason}, so the least disruptive is recommended")]

@@ -97,7 +97,7 @@ pub(super) fn rises(difference: Estimate) -> Option<bool> {
     difference.interval.filter(|it| it.low > 0.0 || it.high < 0.0).map(|it| it.low > 0.0)
 }
 
-/// `12m less downtime a run (11m to 13m)`, of a difference that has a sign.
+/// `12m less downtime per run (11m to 13m)`, of a difference that has a sign.
 pub(super) fn downtime(difference: Estimate) -> String {
     more_or_less(difference, duration, ["less", "more"], "downtime")
 }

@@ -52,7 +52,7 @@ pub(super) fn table(tuning: &Tuning) -> Option<Table> {
         title: TITLE.to_owned(),
         columns: columns.map(str::to_owned).into(),
         rows: tuning.targets.iter().map(row).collect(),
-        note: "Where a target is not kept, the row shows the design that came nearest.".to_owned(),
+        note: "Where a target is not kept, the row shows the design that came closest.".to_owned(),
     })
 }
 

@@ -118,7 +118,8 @@ fn missed_faults(outcome: &Outcome) -> Option<String> {
     let missed = outcome.metrics.missed_faults;
     (missed.nonzero_runs > 0).then(|| {
         format!(
-            "Scripted faults missed in {} ({} a run): no running VM was in the slot aimed at.",
+            "Scripted faults found no VM in {} ({} per run): the slot that they name had no \
+             running VM.",
             counted(missed.nonzero_runs, "run"),
             number(missed.mean)
         )

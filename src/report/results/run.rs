@@ -60,10 +60,10 @@ fn availability(outcome: &Outcome) -> String {
     let mean = percent(availability.mean);
     match (outcome.any_downtime.count, availability.interval) {
         (0, _) => {
-            "no downtime was seen; that bounds how often it comes, not how long it lasts".to_owned()
+            "no downtime was seen; that says how rare it is, not how long it can last".to_owned()
         }
         (_, None) => {
-            format!("{mean} in these runs; an interval takes {FEWEST_NONZERO} runs with downtime")
+            format!("{mean} in these runs; an interval needs {FEWEST_NONZERO} runs with downtime")
         }
         (_, Some(_)) => mean + &range(availability, percent),
     }
@@ -85,7 +85,7 @@ fn downtime(outcome: &Outcome) -> String {
         (Some(_), Some(_)) => format!("; p99 {}", duration(tail.value)),
         (Some(_), None) => String::new(),
     };
-    format!("{mean} a run{}; some in {some} of {runs}{remark}", range(downtime, duration))
+    format!("{mean} per run{}; some in {some} of {runs}{remark}", range(downtime, duration))
 }
 
 fn lost_traffic(outcome: &Outcome) -> String {
@@ -163,9 +163,9 @@ fn restarts(outcome: &Outcome) -> String {
     let (all, needless) = (outcome.metrics.restarts, outcome.metrics.needless_restarts);
     match (all.nonzero_runs, needless.nonzero_runs) {
         (0, _) => "none".to_owned(),
-        (_, 0) => format!("{} a run, none of them needless", number(all.mean)),
+        (_, 0) => format!("{} per run, none of them needless", number(all.mean)),
         _ => format!(
-            "{} a run; {} needless, as the fault would have passed sooner by itself",
+            "{} per run; {} needless, as the fault would have passed sooner by itself",
             number(all.mean),
             number(needless.mean)
         ),
@@ -210,5 +210,5 @@ pub(super) fn worst_run(worst: &WorstRun) -> String {
         format!("no downtime, {} of traffic lost", percent(worst.lost_traffic_share))
     };
     let fewest = counted(worst.min_serving.into(), "VM");
-    format!("run {}: {harm}, {fewest} serving at the lowest", worst.run)
+    format!("run {}: {harm}, {fewest} serving at the worst moment", worst.run)
 }

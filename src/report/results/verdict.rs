@@ -45,7 +45,7 @@ pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
                     format!("it misses the SLO in {}", how_often(outcome.missed_slo))
                 }
                 Criterion::Downtime => format!(
-                    "it has more downtime a run, {}",
+                    "it has more downtime per run, {}",
                     against(|it| it.metrics.downtime_s.mean, duration)
                 ),
                 Criterion::LostTraffic => format!(
@@ -62,7 +62,7 @@ pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
 fn record(outcome: &Outcome) -> String {
     let downtime = match outcome.any_downtime.count {
         0 => "no downtime seen".to_owned(),
-        _ => format!("{} of downtime a run", duration(outcome.metrics.downtime_s.mean)),
+        _ => format!("{} of downtime per run", duration(outcome.metrics.downtime_s.mean)),
     };
     format!("{}, with {downtime}", slo_record(outcome.missed_slo))
 }

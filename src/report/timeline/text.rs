@@ -175,7 +175,7 @@ fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
         (
             "VMs",
             format!(
-                "{} serving at the fewest, {} in existence at the most",
+                "{} serving at the worst moment, {} in existence at the peak",
                 figures.min_serving, figures.peak_vms
             ),
         ),

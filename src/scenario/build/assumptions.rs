@@ -69,7 +69,7 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
         all.push(assumed(&MAX_LATENCY));
     }
     if config.group.preemptible {
-        all.push(assumption("start", "fresh", "a rollout puts all the VMs in step"));
+        all.push(assumption("start", "fresh", "after a rollout all the VMs have the same age"));
     }
     if tree.find("load.file").is_some() && tree.find("load.demand").is_none() {
         all.push(assumed(&PER));

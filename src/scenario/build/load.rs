@@ -97,7 +97,8 @@ fn recorded(
         (None, None, Unit::InHeader(named)) => {
             let named = exact(named);
             return Err(context.refuse("load.per", format!(
-                "it is required, as the header of {path} names a unit; write {named} if the values count requests over that time, or else 1s"
+                "it is required, as the header of {path} names a unit; write {named} if the values \
+                 count requests over that time, or else 1s"
             )));
         }
     };

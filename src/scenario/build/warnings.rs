@@ -148,11 +148,11 @@ pub(super) fn of_item(events: &[Event], config: &Config, largest_size: u32) -> O
                 )
             }
             (_, Victims::Count(count), _) if *count > largest_size => {
-                Some(format!("a count of {count} is above the size, so it strikes every VM"))
+                Some(format!("a count of {count} is above the size, so it hits every VM"))
             }
             (_, Victims::Slots(slots), Some(zone)) if events.len() == 1 => {
                 let slot = slots.iter().find(|&&slot| slot as usize % group.zones.len() != zone)?;
-                Some(format!("slot {slot} is not in {}, so it is spared", group.zones[zone]))
+                Some(format!("slot {slot} is not in {}, so the fault misses it", group.zones[zone]))
             }
             _ => None,
         },

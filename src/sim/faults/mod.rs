@@ -187,7 +187,7 @@ impl Faults {
         }
     }
 
-    /// Of spikes that overlap, the highest holds.
+    /// Of spikes that overlap, the highest counts.
     pub fn demand_factor(&self) -> f64 {
         let factors = self.conditions.iter().filter_map(|(condition, _)| match condition {
             Condition::Spike(factor) => Some(*factor),

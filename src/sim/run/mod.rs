@@ -28,7 +28,7 @@ const STEPS_BETWEEN_CHECKS: u64 = 1 << 12;
 /// A run that has too many events to finish.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "run {run} is on course for more than {STEPS_IN_A_RUN} events, the limit: it had {steps} by {}. \
+    "run {run} would have more than {STEPS_IN_A_RUN} events, the limit: it had {steps} by {}. \
      Look for timings of 0s, or for VMs that restart without end; or shorten `duration`",
     exact(*.now)
 )]

@@ -83,8 +83,8 @@ fn junit_has_a_case_for_each_question_and_names_stay_text() {
         &[
             "### mendsim: The check fails.",
             "` <b>'магазин' & \"@team\" `",
-            "- **No worse:** Fail. Against the baseline, 3m more downtime a run.",
-            "| Downtime a run | 3m | 6m | +3m |",
+            "- **No worse:** Fail. Against the baseline, 3m more downtime per run.",
+            "| Downtime per run | 3m | 6m | +3m |",
             "\n\n    mendsim check middling.yaml",
         ],
     );

@@ -60,10 +60,10 @@ fn the_text_says_what_is_gained_and_its_commands_replay_both_sides() {
     assert_says(
         &flowed(&text),
         &[
-            "max_unavailable=3 is better than max_unavailable=1: 9m less downtime a run.",
+            "max_unavailable=3 is better than max_unavailable=1: 9m less downtime per run.",
             "less downtime in 100 runs, the same in 0, more in 0",
             "You gain SLO misses in 0% of runs, down from 100%",
-            "Downtime a run 15m 6m -9m",
+            "Downtime per run 15m 6m -9m",
         ],
     );
     let replays = text.lines().filter_map(|line| line.strip_prefix("mendsim "));

@@ -94,7 +94,7 @@ fn when_nothing_will_do_it_says_so_and_names_the_nearest() {
     let text = sandbox.output("tune s.yaml --runs 30 --limits-only --no-sensitivity --no-charts");
     assert_says(
         &flowed(&text),
-        &["No setting tried keeps", "Change max_unavailable from 1 to 10, which comes nearest"],
+        &["No setting tried keeps", "Change max_unavailable from 1 to 10, which comes closest"],
     );
 }
 

@@ -33,7 +33,7 @@ fn with_no_fault_it_says_so_and_claims_no_perfection() {
 #[test]
 fn a_few_runs_with_downtime_give_a_chance_but_no_interval_of_the_mean() {
     let text = one_vm("", "{kind: crash, mtbf: 20h}");
-    assert_says(&text, &["an interval takes 30 runs with downtime", "of 200 runs (a chance of"]);
+    assert_says(&text, &["an interval needs 30 runs with downtime", "of 200 runs (a chance of"]);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_deadline_shorter_than_the_boot_is_called_a_loop() {
 #[test]
 fn cost_is_in_vm_hours_and_in_money_if_there_is_a_price() {
     let group = |price| format!("duration: 10h\ngroup: {{size: 4, max_unavailable: 1, {price}}}");
-    assert_says(&summary(&group("")), &["Cost 40 VM-hours a run"]);
+    assert_says(&summary(&group("")), &["Cost 40 VM-hours per run"]);
     assert_says(&summary(&group("price_per_hour: 2.5")), &["Cost 100 a run", "for 40 VM-hours"]);
 }
 

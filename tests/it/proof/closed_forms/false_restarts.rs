@@ -1,4 +1,4 @@
-//! Restarts of sound VMs whose probes fail at random.
+//! Restarts of healthy VMs whose probes fail at random.
 
 use super::{DAY, Expected, assert_known, bare};
 use crate::proof::harness::Estimate;
