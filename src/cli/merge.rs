@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::exit::{Exit, Failure, shown};
+use super::exit::{Exit, Failure, say, shown};
 use super::output::runs::{self, RunsFile};
 use super::output::shard::{SavedShard, same_plan};
 use super::output::{Folder, OutputArgs, TerminalProgress, ThreadArgs};
 use super::sweep::{self, SWEEP_TABLE};
-use crate::experiment::{Halt, Plan, Progress, Shard, Tally};
+use crate::experiment::{CauseTotals, Halt, Plan, Progress, Shard, Tally};
 use crate::metrics::Figures;
 use crate::report::results::tables::runs_lines;
 
@@ -43,7 +43,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     refuse_other_plans(&shards, &plan)?;
     let mut folder = Folder::lock(out)?;
     args.output.make_sure_of(&folder, &[SWEEP_TABLE], &[])?;
-    let tallies = concatenate(&shards, &plan, &mut folder)?;
+    let mut tallies = concatenate(&shards, &plan, &mut folder)?;
+    add_causes(&shards, &mut tallies)?;
     let summary = plan.clone().sum_up_sweep(tallies);
 
     let worst = (summary.featured, summary.combinations[summary.featured].outcome.worst_run.run);
@@ -154,7 +155,7 @@ fn concatenate(
             let batch: Vec<Figures> = alike.take(ROWS_AT_A_TIME).map(|(_, row, _)| row).collect();
             batch.iter().for_each(|row| tallies[combination].add(row));
             let lines = runs_lines(&plan.combinations[combination].values, &batch);
-            merged.append(&lines, batch.len())?;
+            merged.append(&lines, &[], batch.len())?;
             progress.advance(batch.len() as u64);
         }
         if merged.missing.start != stretch.end {
@@ -162,4 +163,21 @@ fn concatenate(
         }
     }
     Ok(tallies)
+}
+
+/// A part of the causes would mislead, so there are none unless every shard has them.
+fn add_causes(shards: &[SavedShard], tallies: &mut [Tally]) -> Result<(), Failure> {
+    for saved in shards {
+        let Some(causes) = saved.file()?.causes else {
+            say(format_args!("note: the causes are left out, as {} has none", named(saved)));
+            tallies.iter_mut().for_each(|tally| tally.causes = CauseTotals::default());
+            break;
+        };
+        for (combination, totals) in causes {
+            let tally =
+                tallies.get_mut(combination).ok_or_else(|| saved.contradicts("its causes"))?;
+            tally.causes.merge(&totals);
+        }
+    }
+    Ok(())
 }

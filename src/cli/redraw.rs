@@ -9,6 +9,7 @@ use super::output::runs::RUNS;
 use super::output::saved::{SUMMARY, Saved, WORST_RUN};
 use super::output::shard::SHARD;
 use super::output::{Folder, is_chart};
+use super::run::{CAUSES, OUTAGES};
 use super::sweep::SWEEP_TABLE;
 use super::tune::SETTINGS;
 use crate::experiment::summary::SweepSummary;
@@ -72,7 +73,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 /// names.
 pub(super) fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
     let own: &[&str] = match command {
-        "run" => &[RUNS],
+        "run" => &[RUNS, CAUSES, OUTAGES],
         "sweep" => &[RUNS, SWEEP_TABLE],
         "compare" => &[DIFFERENCES],
         "check" => &[DIFFERENCES, MARKDOWN, JUNIT],

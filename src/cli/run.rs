@@ -1,12 +1,20 @@
 //! `mendsim run`: many runs of one scenario.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
+
 use super::exit::{Exit, Failure};
 use super::input::ScenarioArgs;
 use super::output::runs::RunsFile;
 use super::output::saved::Stamp;
-use super::output::{Folder, OutputArgs, Results, ThreadArgs};
-use crate::experiment::Grid;
+use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs, cannot_write};
+use crate::experiment::summary::Setup;
+use crate::experiment::{Grid, Progress};
+use crate::report::results::tables;
 use crate::report::{html, results};
+
+pub(super) const CAUSES: &str = "causes.csv";
+pub(super) const OUTAGES: &str = "outages.csv";
 
 /// Run a scenario many times, and say how available the group is and why it is down
 #[derive(clap::Args)]
@@ -14,6 +22,9 @@ use crate::report::{html, results};
 pub(super) struct Args {
     #[command(flatten)]
     input: ScenarioArgs,
+    /// Also write outages.csv: each spell of downtime, with its cause
+    #[arg(long)]
+    outages: bool,
     #[command(flatten)]
     threads: ThreadArgs,
     #[command(flatten)]
@@ -26,7 +37,7 @@ Examples:
   mendsim run web.yaml --set max_unavailable=3 --runs 10000
   mendsim run infra/ --no-charts --format json";
 
-pub(super) fn execute(Args { input, threads, output }: Args) -> Result<Exit, Failure> {
+pub(super) fn execute(Args { input, outages, threads, output }: Args) -> Result<Exit, Failure> {
     threads.start()?;
     let scenario = input.load()?;
     let grid = Grid::new(&scenario, &[]).map_err(Failure::bad_input)?;
@@ -35,11 +46,18 @@ pub(super) fn execute(Args { input, threads, output }: Args) -> Result<Exit, Fai
     let plan = grid.plan(reproduce, |_| format!("mendsim trace {words} --seed {seed}"));
 
     let mut folder = Folder::open(&output.path(&input))?;
-    output.make_sure_of(&folder, &[], &["downtime"])?;
-    let mut tallies = plan.tallies();
-    RunsFile::open(&mut folder, &plan, 0..runs, |_, _| {})?
-        .complete(&grid, |combination, row| tallies[combination].add(row))?;
+    let own: &[&str] = if outages { &[CAUSES, OUTAGES] } else { &[CAUSES] };
+    output.make_sure_of(&folder, own, &["downtime"])?;
+    let (mut tallies, mut runs_down) = (plan.tallies(), Vec::new());
+    RunsFile::open(&mut folder, &plan, 0..runs, |_, _| {})?.complete(&grid, |_, row| {
+        tallies[0].add(row);
+        runs_down.extend((outages && row.outages > 0).then_some(row.run));
+    })?;
     let summary = plan.sum_up_run(tallies);
+    folder.write(CAUSES, &tables::causes_table(&summary.outcome.causes))?;
+    if outages {
+        write_outages(&mut folder, &grid, &summary.setup, &runs_down)?;
+    }
 
     let worst = (!output.no_charts).then(|| grid.record(0, summary.outcome.worst_run.run));
     let results = Results {
@@ -51,4 +69,27 @@ pub(super) fn execute(Args { input, threads, output }: Args) -> Result<Exit, Fai
     };
     output.finish(folder, results)?;
     Ok(Exit::Done)
+}
+
+/// Plays these runs again, a few at a time, so that no run has to keep its spells.
+fn write_outages(
+    folder: &mut Folder,
+    grid: &Grid,
+    setup: &Setup,
+    runs: &[u64],
+) -> Result<(), Failure> {
+    const RUNS_AT_A_TIME: usize = 256;
+    let target = folder.path().join(OUTAGES);
+    let failure = cannot_write(&target);
+    let mut file = BufWriter::new(File::create(folder.add(OUTAGES)?).map_err(&failure)?);
+    file.write_all(&tables::outages_header()).map_err(&failure)?;
+    let progress = TerminalProgress::start();
+    progress.expect(runs.len() as u64);
+    for runs in runs.chunks(RUNS_AT_A_TIME) {
+        for (run, outages) in runs.iter().zip(grid.outages(0, runs, &progress)?) {
+            let lines = tables::outages_lines(*run, &outages, &setup.events);
+            file.write_all(&lines).map_err(&failure)?;
+        }
+    }
+    file.flush().map_err(failure)
 }

@@ -1,5 +1,6 @@
 //! `mendsim sweep`: every combination of some settings, whole or a shard of it.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::ops::Range;
 
@@ -14,7 +15,7 @@ use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_writ
 use super::redraw::tables_of;
 use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
-use crate::experiment::{Case, Grid, Plan, Shard, Worst};
+use crate::experiment::{Case, CauseTotals, Grid, Plan, Shard, Worst};
 use crate::metrics::Figures;
 use crate::metrics::replay::Recording;
 use crate::report::words::{count, counted};
@@ -193,12 +194,15 @@ impl Sweep {
             }
             folder.make_sure_of([RUNS, SHARD])?;
             let mut worst = Worst::new(&plan);
+            let mut causes = BTreeMap::<_, CauseTotals>::new();
             self.simulate(&mut folder, &plan, rows.clone(), |index, row| {
-                worst.consider(index, row)
+                worst.consider(index, row);
+                causes.entry(index).or_default().add(&row.causes);
             })?;
             let worst_run = worst.place().map(|(index, run)| self.grid.record(index, run));
             let runs_sha256 = checksum(&folder.add(RUNS)?).map_err(cannot_write(&path))?;
-            let file = ShardFile { shard, runs_sha256, plan, worst_run: worst_run.transpose()? };
+            let (worst_run, causes) = (worst_run.transpose()?, Some(causes));
+            let file = ShardFile { shard, runs_sha256, plan, worst_run, causes };
             folder.write(SHARD, &file.to_json(&self.stamp))?;
             say(folder.publish()?);
         }
@@ -273,7 +277,7 @@ fn rows_add_up(folder: &Folder, plan: &Plan, summary: &SweepSummary) -> bool {
     let count = rows.map(|(combination, row, _)| tallies[combination].add(&row)).count();
     count as u64 == plan.rows()
         && tallies.into_iter().zip(&summary.combinations).all(|(tally, saved)| {
-            let (found, saved) = (tally.outcome(), &saved.outcome);
+            let (found, saved) = (tally.outcome(&[]), &saved.outcome);
             (found.metrics, found.missed_slo, found.recovery)
                 == (saved.metrics.clone(), saved.missed_slo, saved.recovery)
         })

@@ -194,6 +194,7 @@ impl Answer {
                 [self.current(), self.best()].map(|other| {
                     Pairing::of(trial.runs(), other.trial.runs()).difference(judge.confidence)
                 });
+            let setup = Setup::new(&trial.config, seed, trial.runs().count(), trace);
             Finalist {
                 setting,
                 current: trial.role.is_current,
@@ -204,8 +205,8 @@ impl Answer {
                 against_current,
                 against_recommended,
                 worst_regret_s: None,
-                setup: Setup::new(&trial.config, seed, trial.runs().count(), trace),
-                outcome: trial.tally.clone().outcome(),
+                outcome: trial.tally.clone().outcome(&setup.events),
+                setup,
             }
         };
         self.confirmed.iter().map(describe).collect()

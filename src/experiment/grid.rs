@@ -5,9 +5,10 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::summary::{self, About, Combination, Setup, Skipped};
-use super::{Halt, Job, Plan};
+use super::{Halt, Job, Plan, Progress};
 use crate::input::count;
 use crate::metrics::replay::{Recording, record};
+use crate::metrics::{Outage, outages};
 use crate::model::Config;
 use crate::scenario::{Assumption, Axis, Held, Scenario, ScenarioError, count_combinations};
 use crate::sim::Simulator;
@@ -134,6 +135,25 @@ impl Grid {
         let Case { config, seed, .. } = &self.cases[case];
         record(&Simulator::new(config), *seed, run)
             .map_err(|cause| Halt::Runaway { job: case, cause })
+    }
+
+    /// Replays runs of a case in parallel, for their spells of downtime.
+    pub fn outages(
+        &self,
+        case: usize,
+        runs: &[u64],
+        progress: &dyn Progress,
+    ) -> Result<Vec<Vec<Outage>>, Halt> {
+        let Case { config, seed, .. } = &self.cases[case];
+        let simulator = Simulator::new(config);
+        let replay = |run: &u64| {
+            if progress.interrupted() {
+                return Err(Halt::Interrupted);
+            }
+            progress.advance(1);
+            outages(&simulator, *seed, *run).map_err(|cause| Halt::Runaway { job: case, cause })
+        };
+        runs.par_iter().map(replay).collect()
     }
 
     pub fn hash(&self) -> String {

@@ -1,7 +1,7 @@
 //! Running a scenario from Rust.
 
 use super::{Grid, simulate};
-use crate::metrics::RunResult;
+use crate::metrics::{Figures, Ledger, RunResult};
 use crate::scenario::{Axis, Scenario};
 
 /// Makes all the runs of a scenario, on the current rayon pool, and returns them in order.
@@ -80,7 +80,8 @@ fn vary(scenario: &Scenario, axes: &[Axis]) -> Result<Vec<SweepResult>, Error> {
     let settings = grid.cases.iter().map(|case| keys.clone().zip(case.values.clone()).collect());
     let mut results: Vec<_> =
         settings.map(|settings| SweepResult { settings, runs: Vec::new() }).collect();
-    simulate(&grid.jobs(), &(), |case, row| results[case].runs.push(RunResult(row)))
+    let columns = |row| RunResult(Figures { causes: Ledger::default(), ..row });
+    simulate(&grid.jobs(), &(), |case, row| results[case].runs.push(columns(row)))
         .map_err(Error::new)?;
     Ok(results)
 }

@@ -1,5 +1,6 @@
 //! Many runs, in parallel, reduced in run order.
 
+mod causes;
 mod elimination;
 mod grid;
 mod library;
@@ -10,6 +11,7 @@ mod store;
 pub(crate) mod summary;
 mod tally;
 
+pub(crate) use causes::{CauseTotals, identify};
 pub(crate) use elimination::{Measure, set_aside};
 pub(crate) use grid::{Case, Grid, fingerprint, hexadecimal};
 pub use library::{Error, Skipped, SweepResult, run, skipped, sweep};

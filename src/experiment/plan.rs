@@ -58,15 +58,20 @@ impl Plan {
 
     /// Of a plan that varies nothing.
     pub fn sum_up_run(mut self, mut tallies: Vec<Tally>) -> RunSummary {
-        let (outcome, downtime_spread) = tallies.remove(0).outcome_and_spread();
         let setup = self.combinations.remove(0).setup;
+        let (outcome, downtime_spread) = tallies.remove(0).outcome_and_spread(&setup.events);
         RunSummary { about: self.about, setup, outcome, downtime_spread }
     }
 
-    /// Gives results that were saved earlier this plan's name and command lines, which decide none
+    /// Gives results that were saved earlier this plan's names and command lines, which decide none
     /// of them.
     pub fn relabel(self, mut summary: SweepSummary) -> SweepSummary {
         for (ranked, combination) in summary.combinations.iter_mut().zip(self.combinations) {
+            for share in &mut ranked.outcome.causes {
+                let event =
+                    combination.setup.events.iter().find(|it| Some(it.number) == share.event);
+                event.inspect(|event| share.cause = event.cause());
+            }
             ranked.combination = combination;
         }
         SweepSummary { about: self.about, ..summary }
@@ -80,10 +85,10 @@ impl Plan {
         let criteria = criteria(&setups, &stores);
         let standings = standings(&stores, criteria);
         let current_behind_on = worst.current.and_then(|current| standings[current].behind_on);
-        let rank = |(standing, combination, tally): (Standing, _, Tally)| Ranked {
+        let rank = |(standing, combination, tally): (Standing, Combination, Tally)| Ranked {
             rank: standing.rank,
+            outcome: tally.outcome(&combination.setup.events),
             combination,
-            outcome: tally.outcome(),
         };
         SweepSummary {
             about: self.about,

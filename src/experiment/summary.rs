@@ -3,10 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::{Metrics, Relief};
+use crate::metrics::{Metrics, Relief, Stage};
 use crate::model::time::seconds;
 use crate::model::{Config, Event, EventKind, MinServing};
-pub(crate) use crate::scenario::Assumption;
+pub(crate) use crate::scenario::{Assumption, CauseKind, ListedEvent};
 use crate::stats::{Estimate, Proportion, Quantile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,6 +76,8 @@ pub(crate) struct Setup {
     /// Whether both kinds of VM have a price.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_both_prices: bool,
+    #[serde(default)]
+    pub events: Vec<ListedEvent>,
     /// The command line that replays a run, but for its `--run`.
     pub trace: String,
 }
@@ -157,6 +159,9 @@ pub(crate) struct Outcome {
     /// Runs in which an overload outlasted its cause, by what ended it. The most frequent first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sustained_overloads: Vec<SustainedOverloads>,
+    /// The most downtime first. Empty if there was no harm, or the runs were saved without them.
+    #[serde(default)]
+    pub causes: Vec<CauseShare>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,6 +169,19 @@ pub(crate) struct SustainedOverloads {
     pub ended_by: Relief,
     #[serde(flatten)]
     pub seen: Occurrence,
+}
+
+/// The mean harm that one event did in a run, at one stage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CauseShare {
+    /// The event's `name`, or else its kind and number; or `expiry`, or `demand`.
+    pub cause: String,
+    /// Its number in `events`.
+    pub event: Option<u32>,
+    pub kind: CauseKind,
+    pub stage: Stage,
+    pub downtime_s: f64,
+    pub lost_requests: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -254,6 +272,7 @@ impl Setup {
             target_range: config.target_moves().then(|| config.target_range()),
             lacks_release: lacks_release(config),
             has_both_prices: group.has_both_prices(),
+            events: ListedEvent::all(config),
             trace,
         }
     }

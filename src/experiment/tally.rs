@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use rayon::slice::ParallelSliceMut;
 
 use super::summary::{
-    FindingCount, Occurrence, Outcome, Quantiles, RecoveryTimes, SpreadPoint, SustainedOverloads,
-    WorstRun,
+    CauseShare, FindingCount, ListedEvent, Occurrence, Outcome, Quantiles, RecoveryTimes,
+    SpreadPoint, SustainedOverloads, WorstRun,
 };
-use super::{Rates, RunStore};
+use super::{CauseTotals, Rates, RunStore};
 use crate::metrics::Figures;
 use crate::metrics::{COLUMNS, Finding, Metrics, Relief, Unit};
 use crate::model::Config;
@@ -18,6 +18,7 @@ use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, 
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
     pub runs: RunStore,
+    pub causes: CauseTotals,
     samples: Samples,
     lost_traffic: Ratio,
     recoveries: Recoveries,
@@ -37,6 +38,7 @@ impl Tally {
     pub fn add(&mut self, row: &Figures) {
         self.runs.push(row);
         self.samples.add(row);
+        self.causes.add(&row.causes);
         self.lost_traffic.add(row.lost_traffic_share * row.offered_requests, row.offered_requests);
         self.recoveries.add(row);
         let count = |seen: &mut Option<Occurrence>| {
@@ -59,11 +61,20 @@ impl Tally {
     }
 
     /// Of at least one run.
-    pub fn outcome(self) -> Outcome {
-        self.outcome_and_spread().0
+    pub fn causes(&self, events: &[ListedEvent]) -> Vec<CauseShare> {
+        self.causes.means(self.runs.count(), events)
     }
 
-    pub(super) fn outcome_and_spread(mut self) -> (Outcome, Vec<SpreadPoint>) {
+    /// Of at least one run.
+    pub fn outcome(self, events: &[ListedEvent]) -> Outcome {
+        self.outcome_and_spread(events).0
+    }
+
+    pub(super) fn outcome_and_spread(
+        mut self,
+        events: &[ListedEvent],
+    ) -> (Outcome, Vec<SpreadPoint>) {
+        let causes = self.causes(events);
         let (runs, missed_slo, metrics) = (self.runs.count(), self.runs.misses(), self.metrics());
         let mut downtimes_s = std::mem::take(&mut self.runs).into_downtimes_s();
         downtimes_s.par_sort_unstable_by(f64::total_cmp);
@@ -84,6 +95,7 @@ impl Tally {
             findings: self.finding_counts(),
             worst_run: self.worst_run(downtimes_s.iter().sum()),
             sustained_overloads: self.sustained_overloads(),
+            causes,
         };
         (outcome, spread(&downtimes_s))
     }

@@ -1,14 +1,15 @@
 //! What one run comes to. Each metric is declared here, once: `runs.csv`, `sweep.csv`,
 //! `summary.json`, the page and the library all follow from this list.
 //!
-//! Summaries are made from these figures alone, so saved rows give the same summary as fresh ones.
+//! Summaries are made from these figures alone, so saved rows and their causes give the same
+//! summary as fresh ones.
 //! A column is never renamed or removed. A new one is an `Option`, since rows that were saved
 //! earlier lack it.
 
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Unit, Value, codes, zero_or_one};
-use super::{Finding, Relief};
+use super::{Finding, Ledger, Relief};
 use crate::model::Millis;
 use crate::stats::Estimate;
 
@@ -33,6 +34,9 @@ macro_rules! columns {
             /// When the overload that lost the most requests began and ended, with queues.
             #[serde(skip)]
             pub worst_overload: Option<(Millis, Millis)>,
+            /// Not a column, as the rows owe nothing to the order or the names of the events.
+            #[serde(skip)]
+            pub causes: Ledger,
         }
 
         pub(crate) const COLUMNS: &[Column] = &[$(Column {

@@ -4,12 +4,15 @@ use std::ops::ControlFlow;
 
 use super::Figures;
 use super::bad_releases::{BadReleases, Harm};
+use super::causes::Causes;
 use super::overloads::Overloads;
 use super::recoveries::Recoveries;
 use super::rollouts::Rollouts;
 use crate::model::time::{HOUR, SECOND, seconds};
 use crate::model::{Config, Millis, Status};
-use crate::sim::{Change, Diagnosis, GroupSnapshot, Observer, Runaway, SimEvent, Simulator};
+use crate::sim::{
+    Change, Diagnosis, GroupSnapshot, Inspect, Observer, Runaway, SimEvent, Simulator,
+};
 
 pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
     let config = simulator.config();
@@ -85,6 +88,7 @@ pub(super) struct Meter {
     /// The counts so far.
     figures: Figures,
     size: u32,
+    causes: Causes,
     recoveries: Recoveries,
     rollouts: Rollouts,
     bad_releases: BadReleases,
@@ -106,6 +110,7 @@ impl Meter {
         Self {
             figures: Figures { min_serving: u32::MAX, peak_vms: size, ..Figures::default() },
             size,
+            causes: Causes::new(config),
             recoveries: Recoveries::new(&config.group),
             rollouts: Rollouts::default(),
             bad_releases: BadReleases::default(),
@@ -136,6 +141,7 @@ impl Meter {
         let bad = config.has_bad_releases().then_some(&self.bad_releases);
         let bad_harm = bad.map(|bad| bad.harm_by(self.harm()));
         Figures {
+            causes: self.causes.take(),
             availability,
             downtime_s: seconds(self.downtime_ms),
             missed_slo,
@@ -183,6 +189,7 @@ impl Meter {
 impl Observer for Meter {
     #[inline(always)]
     fn on_event(&mut self, now: Millis, event: SimEvent) {
+        self.causes.on_event(now, event);
         self.recoveries.on_event(now, event);
         self.rollouts.on_event(now, event);
         self.overloads.on_event(event);
@@ -204,6 +211,11 @@ impl Observer for Meter {
             SimEvent::FaultFoundNoVm => figures.missed_faults += 1,
             _ => {}
         }
+    }
+
+    #[inline(always)]
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+        self.causes.on_harm(from, to, group, sim);
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Observers that fold a run into figures, or record it as a trace.
 
 mod bad_releases;
+mod causes;
 mod column;
 mod figures;
 mod meter;
@@ -10,6 +11,7 @@ pub(crate) mod replay;
 mod rollouts;
 mod trace;
 
+pub(crate) use causes::{Ledger, Outage, Source, outages};
 pub(crate) use column::{Column, Unit};
 pub use figures::RunResult;
 pub(crate) use figures::{COLUMNS, Figures, Metrics};
@@ -17,4 +19,4 @@ pub(crate) use meter::measure;
 pub(crate) use overloads::Relief;
 pub(crate) use trace::{TraceEntry, TraceRow, trace};
 
-pub(crate) use crate::sim::{Cause, Change, Condition, Finding, GroupSnapshot, Route};
+pub(crate) use crate::sim::{Cause, Change, Condition, Finding, GroupSnapshot, Route, Stage};

@@ -33,7 +33,7 @@ impl Rollouts {
     #[inline(always)]
     pub fn on_event(&mut self, now: Millis, event: SimEvent) {
         match event {
-            SimEvent::RolloutBegan | SimEvent::Group { change: Change::Rollback, .. } => {
+            SimEvent::RolloutBegan { .. } | SimEvent::Group { change: Change::Rollback, .. } => {
                 (self.began, self.updated) = (Some(now), 0);
                 self.is_rollback = matches!(event, SimEvent::Group { .. });
                 self.is_updated.clear();

@@ -8,7 +8,7 @@ use crate::model::time::seconds;
 use crate::model::{Demand, Millis};
 use crate::policy::{VmId, Wait};
 use crate::sim::{
-    Cause, Change, GroupSnapshot, Observer, Runaway, SimEvent, Simulator, VmSnapshot,
+    Cause, Change, GroupSnapshot, Inspect, Observer, Runaway, SimEvent, Simulator, VmSnapshot,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,6 +97,10 @@ impl Observer for Tracer<'_> {
         };
         let vm = vm.map(VmId::number);
         self.send(TraceEntry::Row(TraceRow { time, vm, zone, change, cause, state }));
+    }
+
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+        self.meter.on_harm(from, to, group, sim);
     }
 
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {

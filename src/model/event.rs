@@ -14,9 +14,18 @@ pub(crate) struct Event {
     /// Its index in the scenario's `events`. The events of a `replay` or a `zone: each` share one.
     #[serde(skip)]
     pub item: usize,
+    #[serde(skip)]
+    pub label: Label,
 }
 
-/// Where an event was written makes no difference to a run.
+/// What results call an event.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Label {
+    pub name: Option<String>,
+    pub is_replayed: bool,
+}
+
+/// Where an event was written, and what it is called, makes no difference to a run.
 impl PartialEq for Event {
     fn eq(&self, other: &Self) -> bool {
         (&self.kind, &self.trigger) == (&other.kind, &other.trigger)

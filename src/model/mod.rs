@@ -15,8 +15,8 @@ pub(crate) use config::{Config, MinServing, Slo, Start, Timings};
 pub(crate) use demand::{Demand, DemandStep};
 pub(crate) use distribution::Distribution;
 pub(crate) use event::{
-    Affects, BadRelease, Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Trigger,
-    Victims,
+    Affects, BadRelease, Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Label,
+    Trigger, Victims,
 };
 pub(crate) use group::{
     AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees,

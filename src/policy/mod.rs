@@ -24,6 +24,7 @@
 //! ```
 
 mod action;
+mod backlog;
 mod budget;
 mod group;
 mod observation;
@@ -37,6 +38,7 @@ mod wait;
 mod zone;
 
 pub use action::{Action, Operation, Reason};
+pub(crate) use backlog::Backlog;
 pub use group::Group;
 pub use observation::Observation;
 pub use pass::decide;

@@ -129,12 +129,13 @@ impl<P: Prober> Inspector<'_, P> {
         vm.template.bad_release.is_some() && is_proactive && (is_due || is_under_way)
     }
 
-    fn expects_verdict(&self, vm: &Vm, checker: Checker) -> bool {
+    #[inline]
+    pub fn expects_verdict(&self, vm: &Vm, checker: Checker) -> bool {
         self.checks.expects_verdict(vm.index(), checker, self.timers)
     }
 
     /// For a VM that waits for a check: nothing is due that could let it go on.
-    fn is_stuck(&self, vm: &Vm) -> bool {
+    pub fn is_stuck(&self, vm: &Vm) -> bool {
         let group = &self.config.group;
         let is_opening = vm.status == Status::OpeningTraffic;
         let deadline = match group.balancer {

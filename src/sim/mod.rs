@@ -18,11 +18,13 @@ mod random;
 mod run;
 mod timers;
 mod traffic;
+mod trouble;
 
 pub(crate) use diagnosis::Diagnosis;
 pub(crate) use finding::Finding;
 pub(crate) use observer::{
-    Cause, Change, Condition, GroupSnapshot, Observer, Route, SimEvent, VmSnapshot,
+    Activity, Cause, Change, Condition, GroupSnapshot, Inspect, Observer, Role, Route, SimEvent,
+    Stage, Trouble, VmSnapshot,
 };
 pub(crate) use run::Runaway;
 

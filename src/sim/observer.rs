@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::model::{EventType, FaultKind, Millis, Status};
-use crate::policy::{Hold, Operation, Reason, VmId, Wait};
+use crate::policy::{Backlog, Hold, Operation, Reason, VmId, Wait};
 
 pub(crate) trait Observer {
     fn on_event(&mut self, now: Millis, event: SimEvent);
@@ -12,10 +12,67 @@ pub(crate) trait Observer {
     /// nothing else. Breaking ends the run.
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()>;
 
+    /// Comes before each span that has downtime or loses traffic.
+    fn on_harm(&mut self, _from: Millis, _to: Millis, _: &GroupSnapshot, _: &impl Inspect) {}
+
     /// Finding the waits visits every waiting VM, so they are reported only on request.
     fn wants_waits(&self, _now: Millis) -> bool {
         false
     }
+}
+
+/// What an observer may ask during a span. A `vm` is a `VmId::index`.
+pub(crate) trait Inspect {
+    /// None if it is gone, or if it is running and answers all its requests.
+    fn trouble(&self, vm: usize) -> Option<Trouble>;
+
+    fn backlog(&self, zone: usize) -> Backlog;
+
+    /// The share of the group's traffic that each of the zone's VMs in rotation gets.
+    fn traffic_share(&self, zone: usize) -> f64;
+
+    fn is_overloaded(&self) -> bool;
+}
+
+/// How a VM stands that is not simply serving. It changes only with an event of that VM, or a pause.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Trouble {
+    pub zone: usize,
+    pub role: Role,
+    pub activity: Activity,
+    /// The share of the requests sent to it that it fails, apart from those that it has no room for.
+    pub fails: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Member,
+    New,
+    Leaving,
+}
+
+/// What a `Failed` or a `Stopped` VM waits for depends on the others, so its zone's `Backlog` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Serving,
+    Failed,
+    Stopped,
+    In(Stage),
+}
+
+/// Where a missing VM is on its way back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stage {
+    Detecting,
+    Waiting(Hold),
+    Paused,
+    Stopping,
+    Booting,
+    Opening,
+    /// Nothing is wrong with it but its load.
+    Overloaded,
+    /// The group is not going to do anything about it.
+    NeverHealed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -66,7 +123,8 @@ pub(crate) struct VmSnapshot {
     pub is_new: bool,
 }
 
-/// A `Retired` VM is to leave the group. A `Restarting` one has failed, and is to come back.
+/// A `Retired` VM is to leave the group. A `Restarting` one has failed, and is to come back. A
+/// `Suspected` one has failed a check although it serves; `fault` is the event behind a fault of it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum SimEvent {
     Vm { vm: VmSnapshot, change: Change, cause: Cause },
@@ -75,8 +133,9 @@ pub(crate) enum SimEvent {
     WaitEnded(Wait),
     Retired { vm: VmSnapshot, reason: Reason },
     Restarting { vm: VmId, would_recover_at: Millis },
+    Suspected { vm: VmId, fault: Option<usize> },
     FaultFoundNoVm,
-    RolloutBegan,
+    RolloutBegan { event: usize },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

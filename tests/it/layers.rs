@@ -16,7 +16,7 @@ const LEVELS: [&[&str]; 9] = [
 ];
 
 /// A part of `sim` imports only from those before it, so there is no circle.
-const SIM_PARTS: [&str; 14] = [
+const SIM_PARTS: &[&str] = &[
     "app",
     "random",
     "timers",
@@ -29,6 +29,7 @@ const SIM_PARTS: [&str; 14] = [
     "autoscaler",
     "controller",
     "diagnosis",
+    "trouble",
     "run",
     "every_probe",
 ];

@@ -68,6 +68,8 @@ pub(super) fn looks_like_result(path: &Path) -> bool {
             b"run,availability,downtime_s,",
             b",availability,availability_low,",
             b",stage,slo.target,runs,",
+            b"cause,stage,downtime_s,",
+            b"run,start_s,length_s,",
         ],
         Some("yaml") => &[b"# What `mendsim tune` recommends"],
         Some("patch") => &[b"# What `mendsim tune` recommends"],

@@ -1,7 +1,7 @@
 //! `runs.csv`, written as the runs are made. It is also what a sweep resumes and merges from.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::mem::take;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,13 +15,16 @@ use crate::cli::exit::{Failure, warn};
 use crate::experiment::summary::{Setup, assignments};
 use crate::experiment::{Batch, Grid, Halt, Plan, simulate_and_prepare};
 use crate::input::printable;
-use crate::metrics::Figures;
+use crate::metrics::{Figures, Ledger};
 use crate::report::results::tables::{runs_header, runs_lines};
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
 
 /// Beside the rows of a draft that can be resumed: a `line_sum` for each line. Version 0.1.0 had none.
 const SUMS: &str = "runs.sums";
+
+/// Also beside them: the causes of each row.
+const CAUSES: &str = "runs.causes";
 
 /// New rows wait in memory until there are this many bytes of them, or the last write is this old.
 const MOST_UNSAVED: (usize, Duration) = (64 << 10, Duration::from_millis(200));
@@ -30,6 +33,7 @@ pub(in crate::cli) struct RunsFile<'a> {
     plan: &'a Plan,
     file: File,
     sums: Option<File>,
+    causes: Option<File>,
     /// Where it will be published.
     target: PathBuf,
     /// The rows of the plan that it is still to get.
@@ -58,11 +62,12 @@ impl<'a> RunsFile<'a> {
     ) -> Result<Self, Failure> {
         let (draft, target) = (folder.add(RUNS)?, folder.path().join(RUNS));
         let file = appendable(&draft).map_err(cannot_write(&target))?;
-        let mut runs = Self { plan, file, sums: None, target: target.clone(), missing: rows };
+        let mut runs =
+            Self { plan, file, sums: None, causes: None, target: target.clone(), missing: rows };
         let is_begun =
             folder.is_resumable() && runs.resume(&draft, receive).map_err(cannot_write(&target))?;
         if !is_begun {
-            runs.append(&runs_header(&plan.axes), 0)?;
+            runs.append(&runs_header(&plan.axes), &[], 0)?;
         }
         Ok(runs)
     }
@@ -85,7 +90,9 @@ impl<'a> RunsFile<'a> {
         };
         let header = runs_header(&plan.axes);
         let is_header = |line: Vec<u8>| line == header.trim_ascii_end() && matches_sum(&line);
-        let (mut length, mut kept) = (0, 0);
+        let causes = self.causes.insert(appendable(&draft.with_file_name(CAUSES))?);
+        let mut saved_causes = BufReader::new(&*causes);
+        let (mut length, mut causes_length, mut kept) = (0, 0, 0);
         let mut new_sums = line_sum(header.trim_ascii_end()).to_vec();
         if lines.next().is_some_and(is_header) {
             for ((combination, row, end), line) in
@@ -99,15 +106,19 @@ impl<'a> RunsFile<'a> {
                     ));
                     break;
                 }
+                let Some(causes) = Ledger::read(&mut saved_causes) else { break };
+                causes_length = saved_causes.stream_position()?;
                 new_sums.extend((!has_sums).then(|| line_sum(&line)).into_iter().flatten());
-                receive(combination, &row);
+                receive(combination, &Figures { causes, ..row });
                 (length, kept) = (end, kept + 1);
             }
         }
         self.missing.start += kept;
         // Truncating, even by nothing, makes some file systems flush the file when it is closed.
-        if self.file.metadata()?.len() != length {
-            self.file.set_len(length)?;
+        for (file, length) in [(&self.file, length), (causes, causes_length)] {
+            if file.metadata()?.len() != length {
+                file.set_len(length)?;
+            }
         }
         let sums = self.sums.insert(appendable(&path)?);
         if kept == 0 {
@@ -121,14 +132,16 @@ impl<'a> RunsFile<'a> {
         Ok(kept > 0)
     }
 
-    pub fn append(&mut self, lines: &[u8], rows: usize) -> Result<(), Failure> {
+    pub fn append(&mut self, lines: &[u8], causes: &[u8], rows: usize) -> Result<(), Failure> {
         // The sums go first, so that every row that reaches the disk has one.
         if let Some(file) = &mut self.sums {
             let each = lines.split_inclusive(|&byte| byte == b'\n');
             let sums: Vec<u8> = each.flat_map(|line| line_sum(&line[..line.len() - 1])).collect();
             file.write_all(&sums).map_err(cannot_write(&self.target))?;
         }
-        self.file.write_all(lines).map_err(cannot_write(&self.target))?;
+        // Both are tried, so that a full disk leaves as many rows with their causes as it can.
+        let of_causes = self.causes.as_mut().map_or(Ok(()), |file| file.write_all(causes));
+        self.file.write_all(lines).and(of_causes).map_err(cannot_write(&self.target))?;
         self.missing.start += rows as u64;
         Ok(())
     }
@@ -146,18 +159,23 @@ impl<'a> RunsFile<'a> {
         let format =
             |batch: Batch| (runs_lines(&plan.combinations[batch.job].values, &batch.rows), batch);
         let (mut unsaved, mut rows, mut saved_at) = (Vec::new(), 0, Instant::now());
+        let mut causes = Vec::new();
         let write = |(lines, batch): (Vec<u8>, Batch)| {
             batch.rows.iter().for_each(|row| receive(batch.job, row));
             unsaved.extend(lines);
+            if self.causes.is_some() {
+                batch.rows.iter().for_each(|row| row.causes.write(&mut causes));
+            }
             rows += batch.rows.len();
             if unsaved.len() >= MOST_UNSAVED.0 || saved_at.elapsed() >= MOST_UNSAVED.1 {
                 saved_at = Instant::now();
-                self.append(&take(&mut unsaved), take(&mut rows)).map_err(Stop::Failed)?;
+                self.append(&take(&mut unsaved), &take(&mut causes), take(&mut rows))
+                    .map_err(Stop::Failed)?;
             }
             Ok(())
         };
         let ending = simulate_and_prepare(&jobs, &TerminalProgress::start(), format, write);
-        self.append(&unsaved, rows)?;
+        self.append(&unsaved, &causes, rows)?;
         ending.map_err(|stop| match stop {
             Stop::Halted(halt @ Halt::Runaway { job, .. }) if !plan.axes.is_empty() => {
                 let setting = assignments(&plan.axes, &plan.combinations[job].values).join(" ");

@@ -3,6 +3,7 @@
 //! The plan has a checksum inside it, and the rest of the file has another. So a driver can put in
 //! the plan of `sweep --dry-run`, whose command lines name the user's paths and not a worker's.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,7 @@ use super::checksum;
 use super::runs::RUNS;
 use super::saved::{Saved, Stamp, cannot_read, damaged};
 use crate::cli::exit::{Failure, shown};
-use crate::experiment::{Plan, Shard, hexadecimal};
+use crate::experiment::{CauseTotals, Plan, Shard, hexadecimal};
 use crate::metrics::replay::Recording;
 
 pub(in crate::cli) const SHARD: &str = "shard.json";
@@ -29,6 +30,9 @@ pub(in crate::cli) struct ShardFile {
     pub plan: Plan,
     /// The run that is drawn if no other shard has a worse one.
     pub worst_run: Option<Recording>,
+    /// Of its runs, by combination. Version 0.1.0 wrote none.
+    #[serde(default)]
+    pub causes: Option<BTreeMap<usize, CauseTotals>>,
 }
 
 impl ShardFile {
@@ -60,11 +64,12 @@ fn digest(object: &Value, stamp: &Stamp) -> String {
     hexadecimal(Sha256::new_with_prefix(format!("{}{object}", stamp.hash)))
 }
 
-/// Whether two plans are the same apart from their name, notes and command lines.
+/// Whether two plans are the same apart from their names, notes and command lines.
 pub(in crate::cli) fn same_plan(ours: &Plan, mut theirs: Plan) -> bool {
     theirs.about = ours.about.clone();
     for (theirs, ours) in theirs.combinations.iter_mut().zip(&ours.combinations) {
         theirs.setup.trace.clone_from(&ours.setup.trace);
+        theirs.setup.events.clone_from(&ours.setup.events);
     }
     theirs.skipped.clone_from(&ours.skipped);
     theirs == *ours

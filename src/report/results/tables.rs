@@ -1,10 +1,13 @@
-//! `runs.csv` and `sweep.csv`. Each row is one line.
+//! `runs.csv`, `sweep.csv`, `causes.csv` and `outages.csv`. Each row is one line.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::experiment::summary::{Axis, Outcome, SweepSummary};
-use crate::metrics::Figures;
-use crate::metrics::{COLUMNS, Column};
+use crate::experiment::identify;
+use crate::experiment::summary::{Axis, CauseShare, ListedEvent, Outcome, SweepSummary};
+use crate::metrics::{COLUMNS, Column, Figures, Outage};
+use crate::model::time::seconds;
 use crate::report::words::cell;
 use crate::stats::Interval;
 
@@ -40,6 +43,29 @@ pub(crate) fn sweep_table(sweep: &SweepSummary) -> Vec<u8> {
         (cells(&combination.values), means, ranked.rank, u8::from(combination.current), runs)
     })));
     table
+}
+
+/// Events that have one name share their rows.
+pub(crate) fn causes_table(causes: &[CauseShare]) -> Vec<u8> {
+    let mut sums = BTreeMap::new();
+    for CauseShare { cause, stage, downtime_s, lost_requests, .. } in causes {
+        let sum = sums.entry((cell(cause), *stage)).or_insert([0.0; 2]);
+        *sum = [sum[0] + downtime_s, sum[1] + lost_requests];
+    }
+    let mut rows = Vec::from_iter(sums);
+    rows.sort_by(|(_, a), (_, b)| b[0].total_cmp(&a[0]).then(b[1].total_cmp(&a[1])));
+    [lines([["cause", "stage", "downtime_s", "lost_requests"]]), lines(rows)].concat()
+}
+
+pub(crate) fn outages_header() -> Vec<u8> {
+    lines([["run", "start_s", "length_s", "min_serving", "cause"]])
+}
+
+pub(crate) fn outages_lines(run: u64, outages: &[Outage], events: &[ListedEvent]) -> Vec<u8> {
+    lines(outages.iter().map(|&Outage { from, to, min_serving, source }| {
+        let cause = identify(source, events).map(|(cause, ..)| cell(&cause));
+        (run, seconds(from), seconds(to - from), min_serving, cause)
+    }))
 }
 
 fn means(outcome: &Outcome) -> impl Iterator<Item = (&'static str, Option<f64>, Option<Interval>)> {

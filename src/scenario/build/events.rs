@@ -5,7 +5,7 @@ use crate::input::quoted;
 use crate::model::time::{NEVER, exact};
 use crate::model::{
     BadRelease, Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec,
-    HazardStep, Millis, Trigger, Victims,
+    HazardStep, Label, Millis, Trigger, Victims,
 };
 use crate::scenario::format::{self, Kind, ScalarOr, Word};
 use crate::scenario::{GOOGLE_2019, ScenarioError, cron};
@@ -36,6 +36,7 @@ pub(super) fn events(
         let (group, duration) = (&config.group, config.duration);
         let item = Item { index, key: &key, kind, written, group, duration, largest_size, context };
         item.check_keys(&keys_of(kind))?;
+        let label = item.label()?;
         let built = match item.events()? {
             Some(built) => {
                 if let Some(surprise) = warnings::of_item(&built, config, largest_size) {
@@ -46,7 +47,7 @@ pub(super) fn events(
             None => replay::events(index, written, config, context)?,
         };
         built.iter().try_for_each(|event| tally.add(&key, event, context))?;
-        events.extend(built);
+        events.extend(built.into_iter().map(|event| Event { label: label.clone(), ..event }));
     }
     Ok(events)
 }
@@ -55,7 +56,7 @@ fn kinds() -> Vec<&'static str> {
     Kind::WORDS.iter().map(|(word, _)| *word).collect()
 }
 
-/// The keys that an event of this kind takes, apart from `kind`.
+/// The keys that an event of this kind takes, apart from `kind` and `name`.
 fn keys_of(kind: Kind) -> Vec<&'static str> {
     let for_group = &TRIGGERS[..4];
     let fault = [&TRIGGERS[..], &VICTIMS, &["zone"]].concat();
@@ -120,9 +121,9 @@ impl Item<'_> {
     fn check_keys(&self, allowed: &[&str]) -> Result<(), ScenarioError> {
         let entries = self.context.tree.find(self.key).map_or(&[][..], |node| node.entries());
         let mut names = entries.iter().map(|entry| entry.key.to_ascii_lowercase());
-        match names
-            .find(|name| name != "kind" && !allowed.contains(&name.as_str()) && self.has(name))
-        {
+        match names.find(|name| {
+            name != "kind" && name != "name" && !allowed.contains(&name.as_str()) && self.has(name)
+        }) {
             Some(name) => Err(self.refuse(
                 &name,
                 format!(
@@ -132,6 +133,22 @@ impl Item<'_> {
                 ),
             )),
             None => Ok(()),
+        }
+    }
+
+    fn label(&self) -> Result<Label, ScenarioError> {
+        let name = self.written.name.as_deref().map(str::trim);
+        match name.map(str::to_lowercase).as_deref() {
+            Some("") => Err(self.refuse("name", "it is blank; expected some text")),
+            Some(taken @ ("expiry" | "demand")) => Err(self.refuse(
+                "name",
+                format!(
+                    "results use `{taken}` for a cause that is no event; expected another name"
+                ),
+            )),
+            _ => {
+                Ok(Label { name: name.map(str::to_owned), is_replayed: self.kind == Kind::Replay })
+            }
         }
     }
 
@@ -204,7 +221,12 @@ impl Item<'_> {
             },
             Kind::Replay => return Ok(None),
         };
-        Ok(Some(Event { kind, trigger: self.trigger()?, item: self.index }))
+        Ok(Some(Event {
+            kind,
+            trigger: self.trigger()?,
+            item: self.index,
+            label: Label::default(),
+        }))
     }
 
     fn application_fault(&self, symptoms: Symptoms) -> Result<FaultKind, ScenarioError> {

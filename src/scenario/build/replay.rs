@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::Context;
 use crate::input::quoted;
 use crate::model::time::{DAY, exact};
-use crate::model::{Config, Distribution, Event, EventKind, Fault, FaultKind, Trigger, Victims};
+use crate::model::{
+    Config, Distribution, Event, EventKind, Fault, FaultKind, Label, Trigger, Victims,
+};
 use crate::scenario::history::PastFault;
 use crate::scenario::{ScenarioError, format};
 
@@ -58,6 +60,7 @@ pub(super) fn events(
             kind: scripted(fault, size, zone),
             trigger: Trigger::At(start + fault.at),
             item,
+            label: Label::default(),
         })
     };
     faults.iter().map(event).collect()

@@ -15,6 +15,8 @@ use crate::model::{Affects, Cure, UpdateAction};
 pub(crate) struct Event {
     /// What happens.
     pub kind: Optional<Kind>,
+    /// What results call it. Events with one name are one cause. Default: its kind and number.
+    pub name: Optional<Text>,
     /// Once, at this time.
     pub at: Optional<Time>,
     /// Periodically, first after one period.

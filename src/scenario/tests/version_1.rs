@@ -19,6 +19,7 @@ const SHEETS: [(&str, &str); 2] =
 
 /// Keys that are newer than the fixtures, which never change.
 const LATER_KEYS: &[&str] = &[
+    "events.name",
     "group.minimal_action",
     "group.stateful",
     "load.series",

@@ -21,13 +21,16 @@ pub(super) struct ActiveFault {
     /// The zone that a shared fault is confined to.
     pub zone: Option<usize>,
     pub until: Millis,
+    /// The index of the scenario's event that began it.
+    pub event: usize,
 }
 
 impl ActiveFault {
     /// A repeat only prolongs the fault, so that a list never grows with time.
     #[inline]
     fn add_to(self, faults: &mut Vec<Self>) {
-        match faults.iter_mut().find(|other| Self { until: self.until, ..**other } == self) {
+        let Self { until, event, .. } = self;
+        match faults.iter_mut().find(|other| Self { until, event, ..**other } == self) {
             Some(same) => same.until = same.until.max(self.until),
             None => faults.push(self),
         }
@@ -90,6 +93,13 @@ impl Faults {
             }
         });
         latest
+    }
+
+    /// The event behind the first of a VM's faults.
+    pub fn event_behind(&self, vm: &Vm) -> Option<usize> {
+        let mut first = None;
+        self.visit(vm, |fault| first = first.or(Some(fault.event)));
+        first
     }
 
     /// Visits a VM's own faults, and those of what it depends on.

@@ -69,6 +69,10 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
     pub(super) fn on_verdict(&mut self, vm: usize, verdict: Verdict) {
         let (Verdict { checker, healthy, in_a_row }, status) = (verdict, self.fleet[vm].status);
         let cause = Cause::Probes { passed: healthy, in_a_row };
+        if !healthy && self.traffic.is_serving(vm) {
+            let (id, fault) = (self.fleet[vm].id, self.faults.event_behind(&self.fleet[vm]));
+            self.observer.on_event(self.now(), SimEvent::Suspected { vm: id, fault });
+        }
         if checker == Checker::Balancer {
             // The group waits for the first HEALTHY. After that the verdict only steers traffic.
             self.traffic.set_admitted(vm, healthy);

@@ -96,11 +96,18 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 return Err(Runaway { run: self.number, steps, now: self.now() });
             }
         }
-        let Self { config, timers, fleet, faults, checks, traffic, controller, .. } = &self;
-        let group = controller.group();
-        let inspector = Inspector { config, timers, fleet, faults, checks, traffic, group };
-        let diagnosis = inspector.diagnose(self.autoscaler.as_ref());
+        let autoscaler = self.autoscaler.take();
+        let diagnosis = self.inspector().0.diagnose(autoscaler.as_ref());
         Ok((self.observer, diagnosis))
+    }
+
+    /// A view of the parts, and the observer that may look through it.
+    #[inline(always)]
+    fn inspector(&mut self) -> (Inspector<'_, P>, &mut O) {
+        let Self { config, timers, fleet, faults, checks, traffic, controller, observer, .. } =
+            self;
+        let group = controller.group();
+        (Inspector { config, timers, fleet, faults, checks, traffic, group }, observer)
     }
 
     /// Within an instant timers fire, then the scenario's events happen, then the policy runs, and
@@ -121,6 +128,10 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 let next = self.next_time().min(self.config.duration);
                 let totals = self.traffic.totals_between(self.now(), next);
                 let group = GroupSnapshot { powered: self.fleet.powered(), ..totals };
+                if group.lost_share > 0.0 || group.serving < group.required {
+                    let (inspector, observer) = self.inspector();
+                    observer.on_harm(inspector.timers.now(), next, &group, &inspector);
+                }
                 let is_watched = self.observer.on_span(self.now(), next, &group).is_continue();
                 self.timers.advance_to(next);
                 if !is_watched || next == self.config.duration {

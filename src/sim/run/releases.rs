@@ -23,7 +23,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         let delay =
             bad.and_then(|bad| Some(key.draw(Purpose::Rollback, bad.rollback_after.as_ref()?)));
         self.timers.set(Timer::Group(GroupTimer::Rollback), delay.map_or(NEVER, |it| now + it));
-        self.observer.on_event(now, SimEvent::RolloutBegan);
+        self.observer.on_event(now, SimEvent::RolloutBegan { event });
         if let Some(bad) = bad {
             let cause = Cause::BadRelease { event, kind: bad.fault.kind };
             self.report_for_group(None, Change::BadTemplate, cause);

@@ -82,7 +82,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
     fn on_shared_fault(&mut self, fault: &Fault, occurrence: Occurrence) {
         let (event, kind, lasts) = (occurrence.event.item, fault.kind, occurrence.lasts(fault));
         let until = lasts.map_or(NEVER, |lasts| self.now() + lasts);
-        let active = ActiveFault { kind, cure: Cure::Nothing, zone: fault.zone, until };
+        let active = ActiveFault { kind, cure: Cure::Nothing, zone: fault.zone, until, event };
         self.faults.add_shared(active, &mut self.timers);
         self.for_each_vm_in(fault.zone, |run, vm| {
             run.report(vm, Change::Fault(kind.event_type()), Cause::Fault { event, kind, lasts });
@@ -128,7 +128,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             return self.cut_power(vm);
         }
         let until = lasts.map_or(NEVER, |lasts| self.now() + lasts);
-        let active = ActiveFault { kind, cure: fault.cured_by, zone: None, until };
+        let active = ActiveFault { kind, cure: fault.cured_by, zone: None, until, event };
         self.faults.add(vm, active, &mut self.timers);
         self.update_app(vm);
     }

@@ -134,6 +134,28 @@ impl<'a> Traffic<'a> {
         self.flow.is_some() && !self.has_queues() && self.vms[vm].service.is_some()
     }
 
+    /// The share of the group's traffic that each of the zone's VMs in rotation gets.
+    pub fn share(&self, zone: usize) -> f64 {
+        match self.pools[zone.min(self.pools.len() - 1)].in_rotation() {
+            0 => 0.0,
+            vms => (f64::from(vms) * pool::with_share(&self.pools)).recip(),
+        }
+    }
+
+    /// The share of the requests sent to a VM that it fails, apart from those that it has no room for.
+    #[inline]
+    pub fn fails(&self, vm: usize) -> f64 {
+        self.vms[vm].service.map_or(0.0, |service| 1.0 - service.good.value())
+    }
+
+    /// Whether some VM in rotation gets more than it can answer, or has yet to catch up.
+    pub fn is_overloaded(&self) -> bool {
+        let Some(flow) = &self.flow else { return false };
+        let mut cohorts = self.pools.iter().flat_map(|pool| &pool.cohorts);
+        self.totals.queues.has_backlog
+            || cohorts.any(|cohort| cohort.vms > 0 && cohort.utilisation * flow.attempts > 1.0)
+    }
+
     /// The share of its own capacity that a VM uses.
     pub fn utilisation(&self, vm: usize) -> f64 {
         let Some(flow) = &self.flow else { return 0.0 };

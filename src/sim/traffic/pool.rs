@@ -16,7 +16,7 @@ impl Share {
     }
 
     #[inline]
-    fn value(self) -> f64 {
+    pub fn value(self) -> f64 {
         self.0 as f64 / Self::ONE as f64
     }
 }

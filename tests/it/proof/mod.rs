@@ -2,6 +2,7 @@
 
 mod alarms;
 mod cases;
+mod causes;
 mod checker;
 mod closed_forms;
 mod common_random_numbers;

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
+use super::causes::assert_adds_up;
 use super::checker::figures;
 use super::harness::status::*;
 use super::harness::{HOUR, Scenario, Trace, millis};
@@ -50,6 +51,12 @@ proptest! {
     ) {
         let (trace, results) = (checked(&scenario)?, scenario.run(1));
         prop_assert_eq!(figures::disagreements(&scenario, &trace, &results.runs[0]), [""; 0]);
+        assert_adds_up(&results);
+        // With no load, only an event can be a cause, unless the group is too small for its SLO.
+        let causes = results.summary["causes"].as_array().unwrap();
+        let is_explained = causes.iter().all(|share| share["cause"] != "demand");
+        let [needed, size] = ["slo.min_serving", "group.size"].map(|it| scenario.get(it).as_u64());
+        prop_assert!(is_explained || needed > size || !scenario.get("load").is_null(), "{:?}", causes);
 
         let is_quiet = trace.after(HOUR).0.is_empty();
         let is_overloaded = !scenario.get("load").is_null();

@@ -25,7 +25,7 @@ fn json_output_is_the_saved_summary_and_a_pipe_gets_no_progress_bar() {
     let sandbox = with_web();
     let ran = sandbox.run("run web.yaml --no-charts --format json");
     assert_eq!(ran.stdout, sandbox.read("outputs/web/summary.json"));
-    assert_eq!(ran.stderr, "Wrote outputs/web: runs.csv, summary.json\n");
+    assert_eq!(ran.stderr, "Wrote outputs/web: causes.csv, runs.csv, summary.json\n");
 }
 
 #[test]
@@ -33,7 +33,10 @@ fn new_results_replace_all_the_old_ones_and_nothing_else() {
     let sandbox = with_web();
     sandbox.write("outputs/web/mine.svg", "kept").output("sweep web.yaml");
     sandbox.output("run web.yaml --no-charts");
-    assert_eq!(visible(&sandbox, "outputs/web"), ["mine.svg", "runs.csv", "summary.json"]);
+    assert_eq!(
+        visible(&sandbox, "outputs/web"),
+        ["causes.csv", "mine.svg", "runs.csv", "summary.json"]
+    );
 }
 
 #[test]
@@ -137,5 +140,5 @@ fn folders_without_checksums_are_redrawn_and_used_again() {
     sandbox.output("report old");
     sandbox.write("old/.mendsim.files", visible(&sandbox, "old").join("\n"));
     sandbox.write("old/report.html", "mine").output("run web.yaml --no-charts --out old");
-    assert_eq!(visible(&sandbox, "old"), ["report.html", "runs.csv", "summary.json"]);
+    assert_eq!(visible(&sandbox, "old"), ["causes.csv", "report.html", "runs.csv", "summary.json"]);
 }

@@ -1,0 +1,244 @@
+//! Remembers what took each VM out, through its restarts and its replacement.
+
+use std::collections::VecDeque;
+
+use super::Source;
+use crate::model::time::{MINUTE, NEVER};
+use crate::model::{Config, Millis, Status};
+use crate::policy::{Operation, Reason};
+use crate::sim::{Cause, Change, Condition, Route, SimEvent, VmSnapshot};
+
+/// A probe that was sent during a fault may time out this long after the VM has recovered.
+const LONGEST_TIMEOUT: Millis = MINUTE;
+
+/// What is to blame, and when it happened. The earlier sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Blame {
+    pub since: Millis,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy)]
+struct Case {
+    /// Kept after the VM is back, as a check may still act on what it saw.
+    blame: Blame,
+    /// `NEVER` while the group is short of this VM.
+    back_at: Millis,
+    is_leaving: bool,
+}
+
+impl Case {
+    const CLEAN: Self = Self {
+        blame: Blame { since: NEVER, source: Source::Demand },
+        back_at: 0,
+        is_leaving: false,
+    };
+}
+
+pub(super) struct Blames {
+    has_load: bool,
+    /// By `VmId::index`.
+    cases: Vec<Case>,
+    /// By zone, oldest first: VMs that were deleted and are not replaced yet, counted by source.
+    vacancies: Vec<VecDeque<(Blame, u32)>>,
+    /// Of the last template.
+    release: Source,
+    target: u32,
+    /// The last change of the target.
+    resize: Blame,
+    /// The last was a `resize` event that took VMs away.
+    is_shrunk: bool,
+    /// Those that raise the demand, by their factors.
+    spikes: Vec<(f64, Blame)>,
+    /// The root of the last overload, and until when that is known to have lasted.
+    overload: Option<(Blame, Millis)>,
+}
+
+impl Blames {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            has_load: config.load.is_some(),
+            cases: vec![Case::CLEAN; config.group.size as usize],
+            vacancies: vec![VecDeque::new(); config.group.zones.len()],
+            release: Source::Demand,
+            target: config.group.size,
+            resize: Blame { since: 0, source: Source::Demand },
+            is_shrunk: false,
+            spikes: Vec::new(),
+            overload: None,
+        }
+    }
+
+    #[inline]
+    pub fn of(&self, vm: usize) -> Blame {
+        self.cases[vm].blame
+    }
+
+    pub fn of_target(&self) -> Blame {
+        self.resize
+    }
+
+    /// The zone's `total` vacancies. Those that no deletion explains came with the target.
+    pub fn of_vacancies(&mut self, zone: usize, total: u32) -> impl Iterator<Item = (Blame, u32)> {
+        let mut rest = total;
+        self.vacancies[zone].retain_mut(|(_, count)| {
+            *count = rest.min(*count);
+            rest -= *count;
+            *count > 0
+        });
+        self.vacancies[zone].iter().copied().chain((rest > 0).then_some((self.resize, rest)))
+    }
+
+    /// Whatever first took capacity away or raised the demand, for an overload between two times.
+    #[inline(never)]
+    pub fn of_overload(&mut self, now: Millis, until: Millis) -> Blame {
+        let ongoing = self.overload.filter(|(_, until)| *until >= now);
+        let root = ongoing.map_or_else(|| self.first_strain(now), |(root, _)| root);
+        self.overload = Some((root, until));
+        root
+    }
+
+    fn first_strain(&self, now: Millis) -> Blame {
+        let out = self.cases.iter().filter(|case| case.back_at >= now).map(|case| case.blame);
+        let deleted = self.vacancies.iter().flatten().map(|(blame, _)| *blame);
+        let spikes = self.spikes.iter().map(|(_, blame)| *blame);
+        let all = out.chain(deleted).chain(spikes).chain(self.is_shrunk.then_some(self.resize));
+        let first = all.filter(|blame| blame.since <= now).min();
+        first.unwrap_or(Blame { since: now, source: Source::Demand })
+    }
+
+    #[inline(always)]
+    pub fn on_event(&mut self, now: Millis, event: SimEvent) {
+        match event {
+            SimEvent::Vm { vm, change: Change::Serving(true), .. } if self.has_load => {
+                self.cases[vm.id.index()].back_at = now;
+            }
+            SimEvent::Vm { vm, change: Change::Serving(false), cause } if self.has_load => {
+                self.on_loss(vm, cause, now);
+            }
+            SimEvent::Vm { vm, change: Change::Fault(_), cause } if vm.serving => {
+                let source = match cause {
+                    Cause::Fault { event, .. } | Cause::ZoneLostPower { event } => event.into(),
+                    _ => Source::Expiry,
+                };
+                self.cases[vm.id.index()].blame = Blame { since: now, source };
+            }
+            SimEvent::Vm { vm, change: Change::Status(status), cause } => match cause {
+                Cause::Ordered(Operation::Create, reason) => self.on_creation(vm, reason, now),
+                Cause::Ordered(Operation::Stop, reason) if vm.serving => {
+                    self.on_order(vm, reason, now);
+                }
+                _ if status.is_running() && vm.is_new => self.on_arrival(vm, now),
+                _ => {}
+            },
+            SimEvent::Retired { vm, reason } => self.on_retired(vm, reason, now),
+            SimEvent::Suspected { vm, fault } => self.on_suspicion(vm.index(), fault, now),
+            SimEvent::RolloutBegan { event } => self.release = event.into(),
+            SimEvent::Group { change, cause, .. } => self.on_group_change(change, cause, now),
+            _ => {}
+        }
+    }
+
+    /// A VM that stays in rotation, and that nothing has just struck, is overloaded.
+    #[inline(never)]
+    fn on_loss(&mut self, vm: VmSnapshot, cause: Cause, now: Millis) {
+        let (index, case) = (vm.id.index(), self.cases[vm.id.index()]);
+        let has_left = matches!(cause, Cause::Routed(Route::Detached | Route::Ejected));
+        if !has_left && case.blame.since != now {
+            self.cases[index].blame = self.of_overload(now, now);
+        }
+        if !case.is_leaving {
+            self.cases[index].back_at = NEVER;
+        }
+    }
+
+    #[inline(never)]
+    fn on_suspicion(&mut self, vm: usize, fault: Option<usize>, now: Millis) {
+        let Case { blame, back_at, .. } = self.cases[vm];
+        let has_just_recovered =
+            blame.since <= now && back_at.saturating_add(LONGEST_TIMEOUT) >= now;
+        self.cases[vm].blame = match fault {
+            Some(event) => Blame { since: now, source: event.into() },
+            None if self.has_load && !has_just_recovered => self.of_overload(now, now),
+            None => blame,
+        };
+    }
+
+    /// The group takes out a VM that serves. One that it thinks broken has its blame already.
+    #[inline(never)]
+    fn on_order(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
+        let source = match reason {
+            Reason::Expired => Source::Expiry,
+            Reason::Outdated => self.release,
+            Reason::Replaced if vm.status == Status::RunningOutdated => self.release,
+            Reason::Shrunk | Reason::UnevenZones => self.resize.source,
+            _ => return,
+        };
+        self.cases[vm.id.index()].blame = Blame { since: now, source };
+    }
+
+    #[inline(never)]
+    fn on_retired(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
+        if vm.serving {
+            self.on_order(vm, reason, now);
+        }
+        let case = &mut self.cases[vm.id.index()];
+        (case.is_leaving, case.back_at) = (true, 0);
+        if vm.is_new || matches!(reason, Reason::Replaced | Reason::Shrunk | Reason::UnevenZones) {
+            return;
+        }
+        let vacancies = &mut self.vacancies[vm.zone];
+        match vacancies.back_mut() {
+            Some((last, count)) if last.source == case.blame.source => *count += 1,
+            _ => vacancies.push_back((case.blame, 1)),
+        }
+    }
+
+    #[inline(never)]
+    fn on_creation(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
+        let blame = match reason {
+            Reason::ReplacesBroken(old) => self.of(old.index()),
+            Reason::ReplacesOutdated(_) => Blame { since: now, source: self.release },
+            _ => self.vacancies[vm.zone].front().map_or(self.resize, |(blame, _)| *blame),
+        };
+        let index = vm.id.index();
+        self.cases.resize(self.cases.len().max(index + 1), Case::CLEAN);
+        self.cases[index] = Case { blame, ..Case::CLEAN };
+    }
+
+    /// A new VM is running, and fills the oldest vacancy. It may not be serving yet.
+    #[inline(never)]
+    fn on_arrival(&mut self, vm: VmSnapshot, now: Millis) {
+        let (case, vacancies) = (&mut self.cases[vm.id.index()], &mut self.vacancies[vm.zone]);
+        if let Some((blame, count)) = vacancies.front_mut() {
+            (case.blame, *count) = (*blame, *count - 1);
+        }
+        vacancies.pop_front_if(|(_, count)| *count == 0);
+        case.back_at = if vm.serving { now } else { NEVER };
+    }
+
+    #[inline(never)]
+    fn on_group_change(&mut self, change: Change, cause: Cause, now: Millis) {
+        let of = |event: usize| Blame { since: now, source: event.into() };
+        match (change, cause) {
+            (Change::Target(target), _) => {
+                let shrinks = target < std::mem::replace(&mut self.target, target);
+                self.is_shrunk = shrinks && cause != Cause::Autoscaled;
+                self.resize = match cause {
+                    Cause::Resized { event } => of(event),
+                    _ if shrinks => Blame { since: now, source: Source::Demand },
+                    _ => self.of_overload(now, now),
+                };
+            }
+            (_, Cause::ConditionBegan { event, condition: Condition::Spike(factor), .. })
+                if factor > 1.0 && self.spikes.iter().all(|(other, _)| *other != factor) =>
+            {
+                self.spikes.push((factor, of(event)));
+            }
+            (_, Cause::ConditionEnded(Condition::Spike(factor))) => {
+                self.spikes.retain(|(other, _)| *other != factor);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Downtime and lost requests, by source and stage.
+
+use std::io::Read;
+use std::ops::AddAssign;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::policy::Hold;
+use crate::sim::Stage;
+
+/// What harm is charged to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Source {
+    /// An index in the scenario's `events`.
+    Event(u32),
+    Expiry,
+    Demand,
+}
+
+impl From<usize> for Source {
+    #[inline]
+    fn from(event: usize) -> Self {
+        Self::Event(event as u32)
+    }
+}
+
+/// Seconds of downtime and lost requests, in the order of their sources and stages.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ledger<T = f64>(Vec<Entry<T>>);
+
+impl<T> Default for Ledger<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// A source, a stage, the downtime and the lost requests.
+pub(crate) type Entry<T> = (Source, Stage, T, T);
+
+impl<T: AddAssign + Copy> Ledger<T> {
+    #[inline]
+    pub fn add(&mut self, entry @ (source, stage, downtime, lost): Entry<T>) {
+        match self.0.binary_search_by_key(&(source, stage), |it| (it.0, it.1)) {
+            Ok(place) => {
+                self.0[place].2 += downtime;
+                self.0[place].3 += lost;
+            }
+            Err(place) => self.0.insert(place, entry),
+        }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<T>> {
+        self.0.iter().copied()
+    }
+}
+
+/// A sweep saves one of these for every run, so they are far shorter than text.
+impl Ledger {
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        bytes.extend((self.0.len() as u32).to_le_bytes());
+        for (source, stage, downtime, lost) in self.entries() {
+            let source = match source {
+                Source::Expiry => 0,
+                Source::Demand => 1,
+                Source::Event(number) => number + 2,
+            };
+            bytes.extend(source.to_le_bytes());
+            bytes.push(stage.place() as u8);
+            bytes.extend([downtime, lost].into_iter().flat_map(f64::to_le_bytes));
+        }
+    }
+
+    /// None if it is cut short.
+    pub fn read(from: &mut impl Read) -> Option<Self> {
+        fn next<const N: usize>(from: &mut impl Read) -> Option<[u8; N]> {
+            let mut bytes = [0; N];
+            from.read_exact(&mut bytes).ok().map(|()| bytes)
+        }
+        let entries = (0..u32::from_le_bytes(next(from)?)).map(|_| {
+            let source = match u32::from_le_bytes(next(from)?) {
+                0 => Source::Expiry,
+                1 => Source::Demand,
+                code => Source::Event(code - 2),
+            };
+            let stage = Stage::NAMES.get(usize::from(u8::from_le_bytes(next(from)?)))?.0;
+            Some((source, stage, f64::from_le_bytes(next(from)?), f64::from_le_bytes(next(from)?)))
+        });
+        entries.collect::<Option<_>>().map(Self)
+    }
+}
+
+impl Stage {
+    const NAMES: [(Self, &str); 14] = [
+        (Self::Detecting, "being detected"),
+        (Self::Waiting(Hold::MaxUnavailable), "waiting for max_unavailable"),
+        (Self::Waiting(Hold::MaxExpansion), "waiting for max_expansion"),
+        (Self::Waiting(Hold::MaxCreating), "waiting for max_creating"),
+        (Self::Waiting(Hold::MaxDeleting), "waiting for max_deleting"),
+        (Self::Waiting(Hold::Capacity), "waiting for capacity"),
+        (Self::Waiting(Hold::ZoneOutage), "waiting for the zone"),
+        (Self::Waiting(Hold::Quota), "waiting for quota"),
+        (Self::Paused, "waiting for a pause to end"),
+        (Self::Stopping, "stopping"),
+        (Self::Booting, "booting"),
+        (Self::Opening, "opening traffic"),
+        (Self::Overloaded, "overloaded"),
+        (Self::NeverHealed, "never healed"),
+    ];
+
+    /// As in `causes.csv` and the JSON.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self.place()].1
+    }
+
+    fn place(self) -> usize {
+        Self::NAMES.iter().position(|(stage, _)| *stage == self).expect("every stage has a name")
+    }
+}
+
+impl Serialize for Stage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Stage {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(input)?;
+        let found = Self::NAMES.iter().find(|(_, other)| *other == name);
+        found.map(|(stage, _)| *stage).ok_or_else(|| D::Error::custom("an unknown stage"))
+    }
+}

@@ -1,0 +1,243 @@
+//! Charges each moment of downtime, and each lost request, to a source and a stage.
+//!
+//! Events only say which VMs to look at and what took them out. The looking is left to the spans
+//! in which harm is done.
+
+mod blame;
+mod ledger;
+mod roster;
+mod spells;
+
+use blame::Blames;
+pub(crate) use ledger::{Ledger, Source};
+use roster::{Plight, Roster};
+pub(crate) use spells::{Outage, outages};
+
+use crate::model::time::{SECOND, seconds};
+use crate::model::{Config, HealingAction, Millis, Status};
+use crate::policy::{Backlog, Hold};
+use crate::sim::{
+    Activity, Cause, Change, Condition, GroupSnapshot, Inspect, Role, SimEvent, Stage, Trouble,
+};
+
+/// Less than this share of a span's loss is a rounding error.
+const ROUNDING: f64 = 1e-9;
+
+/// Some VMs that are alike, or a part of one.
+#[derive(Clone, Copy)]
+struct Claim {
+    source: Source,
+    stage: Stage,
+    /// How many of them the target lacks.
+    missing: f64,
+    /// The share of the group's traffic that they fail by themselves.
+    failed: f64,
+    /// How many of them are stopping, whether or not the target lacks them.
+    stopping: f64,
+}
+
+impl Claim {
+    fn of_missing(source: Source, stage: Stage, missing: f64) -> Self {
+        Self { source, stage, missing, failed: 0.0, stopping: 0.0 }
+    }
+}
+
+pub(super) struct Causes {
+    zones: usize,
+    has_load: bool,
+    has_lag: bool,
+    heals: bool,
+    blames: Blames,
+    roster: Roster,
+    /// Of the last span.
+    claims: Vec<Claim>,
+    ledger: Ledger,
+    /// Lost requests that are not in the ledger yet. Most spans add to the same entry as the last.
+    pending: (Source, Stage, f64),
+}
+
+impl Causes {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            zones: config.group.zones.len(),
+            has_load: config.load.is_some(),
+            has_lag: config.group.balancer.is_some_and(|balancer| balancer.lag > 0),
+            heals: config.group.settings.auto_healing_action != HealingAction::None,
+            blames: Blames::new(config),
+            roster: Roster::new(config.group.size as usize),
+            claims: Vec::new(),
+            ledger: Ledger::default(),
+            pending: (Source::Demand, Stage::Overloaded, 0.0),
+        }
+    }
+
+    /// What has been charged since the last call.
+    pub fn take(&mut self) -> Ledger {
+        self.post_pending();
+        std::mem::take(&mut self.ledger)
+    }
+
+    #[inline(always)]
+    pub fn on_event(&mut self, now: Millis, event: SimEvent) {
+        self.blames.on_event(now, event);
+        match event {
+            SimEvent::Vm { vm, change, .. } => match change {
+                Change::Status(Status::CreatingInstance) => self.roster.add_vm(vm.id.index()),
+                Change::Serving(false) | Change::Fault(_) => self.roster.watch(vm.id.index()),
+                _ => self.roster.note(vm.id.index()),
+            },
+            SimEvent::Retired { vm, .. } => self.roster.note(vm.id.index()),
+            SimEvent::Group { cause: Cause::ConditionBegan { condition, .. }, .. }
+            | SimEvent::Group { cause: Cause::ConditionEnded(condition), .. }
+                if condition == Condition::Pause =>
+            {
+                (0..self.roster.vms()).for_each(|vm| self.roster.note(vm));
+            }
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    pub fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+        if group.serving >= group.required
+            && !self.has_load
+            && let Some(vm) = self.roster.lone(sim)
+            && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, .. }) = sim.trouble(vm)
+        {
+            let source = self.blames.of(vm).source;
+            if (source, stage) != (self.pending.0, self.pending.1) {
+                self.post_pending();
+                self.pending = (source, stage, 0.0);
+            }
+            self.pending.2 += group.demand * (to - from) as i64 as f64 * group.lost_share;
+        } else {
+            self.share_out(from, to, group, sim);
+        }
+    }
+
+    #[inline(never)]
+    fn post_pending(&mut self) {
+        let (source, stage, lost) = self.pending;
+        if lost > 0.0 {
+            self.ledger.add((source, stage, 0.0, lost / SECOND as f64));
+            self.pending.2 = 0.0;
+        }
+    }
+
+    /// A VM answers for the requests that it fails. The others are lost to overload, or sent to a
+    /// VM that is stopping; or else they have nowhere to go, and are shared like the downtime.
+    #[inline(never)]
+    fn share_out(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+        self.roster.count(&self.blames, sim);
+        self.claims.clear();
+        (0..self.zones).for_each(|zone| self.claim_for(zone, sim));
+        let (length, offered) = (seconds(to - from), group.demand * seconds(to - from));
+        let downtime = if group.serving < group.required { length } else { 0.0 };
+
+        let failed: f64 = self.claims.iter().map(|claim| claim.failed).sum();
+        let is_all = failed >= group.lost_share * (1.0 - ROUNDING);
+        let own = if is_all { group.lost_share } else { failed };
+        self.divide(0.0, own * offered, |claim| claim.failed);
+
+        let mut rest = (group.lost_share - own) * offered;
+        if rest > 0.0 && sim.is_overloaded() {
+            let source = self.blames.of_overload(from, to).source;
+            let is_root = |it: &Claim| it.source == source && it.stage != Stage::Overloaded;
+            if !self.divide(0.0, rest, |claim| if is_root(claim) { claim.missing } else { 0.0 }) {
+                self.ledger.add((source, Stage::Overloaded, 0.0, rest));
+            }
+            rest = 0.0;
+        } else if self.has_lag && self.divide(0.0, rest, |claim| claim.stopping) {
+            rest = 0.0;
+        }
+        if !self.divide(downtime, rest, |claim| claim.missing) {
+            // No VM is missing, so the target itself is too low.
+            let stage = if self.has_load { Stage::Overloaded } else { Stage::NeverHealed };
+            self.ledger.add((self.blames.of_target().source, stage, downtime, rest));
+        }
+    }
+
+    /// Returns false if there is harm, and no claim has any weight.
+    fn divide(&mut self, downtime: f64, lost: f64, weight: impl Fn(&Claim) -> f64) -> bool {
+        if downtime == 0.0 && lost == 0.0 {
+            return true;
+        }
+        let total: f64 = self.claims.iter().map(&weight).sum();
+        for claim in self.claims.iter().filter(|claim| weight(claim) > 0.0) {
+            let share = weight(claim) / total;
+            self.ledger.add((claim.source, claim.stage, downtime * share, lost * share));
+        }
+        total > 0.0
+    }
+
+    /// A VM that is gone, or that only waits, is at the stage of the new VMs that are to replace it.
+    fn claim_for(&mut self, zone: usize, sim: &impl Inspect) {
+        let (backlog, claims) = (sim.backlog(zone), &mut self.claims);
+        let here = || self.roster.counts().iter().filter(|it| it.0.trouble.zone == zone);
+        let in_role = |role| here().filter(move |it| it.0.trouble.role == role);
+        let newcomers: u32 = in_role(Role::New).map(|(_, count)| count).sum();
+        let stage_of = |plight: &Plight| stage(plight.trouble.activity, &backlog, self.heals);
+        let replace = |claims: &mut Vec<Claim>, source, vms: f64| {
+            let coming = in_role(Role::New).filter(|it| it.0.trouble.activity != Activity::Serving);
+            claims.extend(coming.map(|(plight, count)| {
+                let missing = vms * f64::from(*count) / f64::from(newcomers);
+                Claim::of_missing(source, stage_of(plight), missing)
+            }));
+        };
+
+        for (plight @ Plight { source, trouble }, count) in here() {
+            let (source, stage, vms) = (*source, stage_of(plight), f64::from(*count));
+            let is_missing = trouble.role == Role::Member && trouble.activity != Activity::Serving;
+            let share = if trouble.fails > 0.0 { sim.traffic_share(zone) } else { 0.0 };
+            let (missing, failed) = (vms * f64::from(is_missing), vms * trouble.fails * share);
+            let has_failed = is_missing && trouble.activity == Activity::Failed;
+            let replaced = if has_failed { backlog.failed_with_replacement } else { 0.0 };
+            let first = claims.len();
+            if replaced > 0.0 {
+                replace(claims, source, missing * replaced);
+            }
+            let (missing, stopping) =
+                (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
+            claims.push(Claim { source, stage, missing, failed, stopping });
+            if replaced > 0.0 {
+                let all: f64 = claims[first..].iter().map(|claim| claim.missing).sum();
+                let all = all.max(f64::MIN_POSITIVE);
+                claims[first..].iter_mut().for_each(|it| it.failed = failed * it.missing / all);
+            }
+        }
+
+        let stage = match backlog.creating {
+            // The limit counts a VM until it is deleted.
+            Some(Hold::MaxExpansion | Hold::Quota) if in_role(Role::Leaving).next().is_some() => {
+                Stage::Stopping
+            }
+            hold => waiting(hold, &backlog),
+        };
+        let mut coming = newcomers;
+        for (blame, count) in self.blames.of_vacancies(zone, backlog.vacancies) {
+            let filled = count.min(coming);
+            coming -= filled;
+            replace(claims, blame.source, filled.into());
+            let missing = f64::from(count - filled);
+            claims.push(Claim::of_missing(blame.source, stage, missing));
+        }
+    }
+}
+
+fn stage(activity: Activity, backlog: &Backlog, heals: bool) -> Stage {
+    match activity {
+        Activity::In(stage) => stage,
+        Activity::Serving => Stage::NeverHealed,
+        Activity::Failed => waiting(backlog.healing, backlog),
+        Activity::Stopped if backlog.starting.is_none() && !heals => Stage::NeverHealed,
+        Activity::Stopped => waiting(backlog.starting, backlog),
+    }
+}
+
+/// With nothing else in its way, a VM has been replaced already, and waits for its turn to go.
+fn waiting(hold: Option<Hold>, backlog: &Backlog) -> Stage {
+    match hold {
+        _ if backlog.is_paused => Stage::Paused,
+        hold => Stage::Waiting(hold.unwrap_or(Hold::MaxDeleting)),
+    }
+}

@@ -1,0 +1,97 @@
+//! Tells an observer what keeps a VM from serving.
+
+use super::checks::{Checker, Prober};
+use super::diagnosis::Inspector;
+use super::fleet::Vm;
+use super::observer::{Activity, Inspect, Role, Route, Stage, Trouble};
+use crate::model::{HealingAction, Status};
+use crate::policy::Backlog;
+
+impl<P: Prober> Inspect for Inspector<'_, P> {
+    #[inline(always)]
+    fn trouble(&self, index: usize) -> Option<Trouble> {
+        let (vm, fails) = (&self.fleet[index], self.traffic.fails(index));
+        let activity = match self.traffic.is_serving(index) {
+            true if fails == 0.0 && !vm.is_new => return None,
+            true => Activity::Serving,
+            false if vm.status.is_running() => self.of_running(vm),
+            false => self.in_transit(vm)?,
+        };
+        let role = match vm {
+            Vm { leaving: true, .. } => Role::Leaving,
+            Vm { is_new: true, .. } => Role::New,
+            _ => Role::Member,
+        };
+        Some(Trouble { zone: vm.zone, role, activity, fails })
+    }
+
+    fn backlog(&self, zone: usize) -> Backlog {
+        self.group.backlog(zone)
+    }
+
+    fn traffic_share(&self, zone: usize) -> f64 {
+        self.traffic.share(zone)
+    }
+
+    fn is_overloaded(&self) -> bool {
+        self.traffic.is_overloaded()
+    }
+}
+
+impl<P: Prober> Inspector<'_, P> {
+    #[inline(always)]
+    fn of_running(&self, vm: &Vm) -> Activity {
+        let is_failing = self.checks.is_failing(vm.index());
+        if is_failing && self.heals() {
+            return Activity::Failed;
+        }
+        Activity::In(if !vm.powered {
+            self.noticing(true)
+        } else if vm.template.broken || self.faults.recovers_at(vm) > 0 {
+            self.noticing(!is_failing && self.expects_verdict(vm, Checker::Group))
+        } else if !vm.booted {
+            // With no check to wait for, a VM is called running while it still boots.
+            Stage::Booting
+        } else if self.traffic.route(vm.index()) == Route::Ejected {
+            Stage::Opening
+        } else {
+            Stage::Overloaded
+        })
+    }
+
+    #[inline(never)]
+    fn in_transit(&self, vm: &Vm) -> Option<Activity> {
+        Some(Activity::In(match vm.status {
+            Status::Deleted => return None,
+            Status::ClosingTraffic
+            | Status::StoppingInstance
+            | Status::UpdatingInstance
+            | Status::DeletingInstance => Stage::Stopping,
+            Status::Stopped => return Some(Activity::Stopped),
+            _ if !vm.powered && !vm.is_powering_on(self.timers) => self.noticing(true),
+            Status::CheckingHealth if self.faults.is_paused() => Stage::Paused,
+            Status::CheckingHealth | Status::OpeningTraffic if self.is_stuck(vm) => {
+                Stage::NeverHealed
+            }
+            Status::OpeningTraffic | Status::AwaitingWarmupDuration => Stage::Opening,
+            _ => Stage::Booting,
+        }))
+    }
+
+    /// The stage of a broken VM that the group has not acted on.
+    #[inline]
+    fn noticing(&self, will_notice: bool) -> Stage {
+        if self.faults.is_paused() {
+            Stage::Paused
+        } else if will_notice && self.heals() {
+            Stage::Detecting
+        } else {
+            Stage::NeverHealed
+        }
+    }
+
+    #[inline]
+    fn heals(&self) -> bool {
+        self.config.group.settings.auto_healing_action != HealingAction::None
+    }
+}

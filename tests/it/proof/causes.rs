@@ -1,0 +1,196 @@
+//! Who is charged with the downtime and the lost requests, against times worked out from the
+//! harness's constant timings.
+
+use std::collections::BTreeMap;
+
+use super::harness::{Results, Scenario, assert_close};
+
+const DOWNTIME: &str = "downtime_s";
+const LOST: &str = "lost_requests";
+
+/// A column of the causes, by `cause: stage`, without the zeros.
+fn charged(results: &Results, column: &str) -> BTreeMap<String, f64> {
+    let mut sums = BTreeMap::new();
+    for share in results.summary["causes"].as_array().unwrap() {
+        let [cause, stage] = ["cause", "stage"].map(|key| share[key].as_str().unwrap());
+        *sums.entry(format!("{cause}: {stage}")).or_default() += share[column].as_f64().unwrap();
+    }
+    sums.retain(|_, sum| *sum > 0.0);
+    sums
+}
+
+fn of_cause(results: &Results, column: &str, cause: &str) -> f64 {
+    let all = charged(results, column).into_iter();
+    all.filter(|(key, _)| key.starts_with(cause)).map(|(_, sum)| sum).sum()
+}
+
+#[track_caller]
+fn assert_charged(results: &Results, column: &str, expected: &[(&str, f64)]) {
+    let charged = charged(results, column);
+    assert_eq!(charged.len(), expected.len(), "{charged:?}");
+    for (key, value) in expected {
+        assert_close(*charged.get(*key).unwrap_or_else(|| panic!("{key}: {charged:?}")), *value);
+    }
+    assert_adds_up(results);
+}
+
+#[track_caller]
+pub fn assert_adds_up(results: &Results) {
+    let lost = results.estimate(|run| run["lost_traffic_share"] * run["offered_requests"]).mean;
+    for (column, whole) in [(DOWNTIME, results.mean(DOWNTIME)), (LOST, lost)] {
+        let sum = of_cause(results, column, "");
+        assert!((sum - whole).abs() <= 1e-9 * whole.max(1.0), "{column}: {sum} of {whole}");
+    }
+}
+
+/// Every VM is needed, and a power cut is noticed at once.
+fn group(keys: &str, events: &[&str]) -> Scenario {
+    Scenario::new(keys, events).with("slo.min_serving", "100%").with("timings.status_poll", "0s")
+}
+
+#[test]
+fn the_missing_vms_share_each_moment_equally() {
+    let events = ["kind: crash, at: 1m, vms: [0, 1], name: rack", "kind: stop, at: 70s, vms: [2]"];
+    let results = group("size: 4, max_unavailable: 1", &events).run(1);
+    // Each is back after 50 s. For 40 s there are three of them.
+    let rack = 10.0 + 40.0 * 2.0 / 3.0;
+    assert_charged(
+        &results,
+        DOWNTIME,
+        &[("rack: booting", rack), ("stop 1: booting", 60.0 - rack)],
+    );
+    assert_eq!(results.summary["causes"][0]["kind"], "crash");
+}
+
+#[test]
+fn a_wait_is_named_for_its_limit() {
+    let crash =
+        group("size: 2, max_unavailable: 1, max_creating: 1", &["kind: crash, at: 1m, vms: all"]);
+    // With no check, a VM counts as running when it has power, after 20 s.
+    let expected = [("crash 0: waiting for max_creating", 10.0), ("crash 0: booting", 60.0)];
+    assert_charged(&crash.run(1), DOWNTIME, &expected);
+
+    let hang = group("size: 3, health_check: {}", &["kind: hang, at: 1m, vms: all"]);
+    let waits = |limits: Scenario| {
+        let keys = charged(&limits.run(3), DOWNTIME).into_keys();
+        Vec::from_iter(keys.filter_map(|key| Some(key.split_once("waiting for ")?.1.to_owned())))
+    };
+    assert_eq!(waits(hang.limits(1, 0)), ["max_unavailable"]);
+    assert_eq!(waits(hang.limits(0, 1)), ["max_expansion"]);
+    assert_eq!(waits(hang.limits(3, 0).with("group.max_deleting", 1)), ["max_deleting"]);
+    assert_eq!(waits(hang.limits(0, 3).with("group.quota", 4)), ["quota"]);
+    assert_eq!(waits(hang.limits(3, 0)), [""; 0]);
+    assert_eq!(waits(hang.limits(0, 3)), [""; 0]);
+}
+
+#[test]
+fn the_stages_of_one_recovery_are_those_of_its_recovery_time() {
+    let keys = "size: 2, max_unavailable: 1, health_check: {}, balancer: {}";
+    let results = group(keys, &["kind: hang, at: 1m, vms: [0]"]).run(5);
+    let stage = |column| results.mean(column);
+    let expected = [
+        ("hang 0: being detected", stage("detecting_s")),
+        ("hang 0: stopping", 25.0),
+        ("hang 0: booting", stage("booting_s")),
+        ("hang 0: opening traffic", stage("opening_s")),
+    ];
+    assert_charged(&results, DOWNTIME, &expected);
+}
+
+#[test]
+fn a_vm_is_charged_to_what_took_it_out_through_its_replacement() {
+    let events = ["kind: crash, at: 1m, vms: [0]", "kind: zone_outage, at: 70s, lasts: 100s"];
+    let results =
+        group("size: 1, max_unavailable: 1, auto_healing_action: recreate", &events).run(1);
+    let charged = charged(&results, DOWNTIME);
+    assert_close(of_cause(&results, DOWNTIME, "crash 0"), results.mean(DOWNTIME));
+    assert_close(charged["crash 0: stopping"], 3.0);
+    assert_close(charged["crash 0: waiting for the zone"], 100.0);
+
+    let keys = "size: 1, max_unavailable: 1, health_check: {}, max_checking_health_duration: 1m";
+    let results = group(keys, &["kind: exit, at: 1m, vms: [0], cured_by: recreate"]).run(1);
+    assert!(results.mean("restarts") > 5.0);
+    assert_close(of_cause(&results, DOWNTIME, "exit 0"), 29.0 * 60.0);
+}
+
+#[test]
+fn a_vm_that_nothing_will_heal_is_never_healed() {
+    let hang = group("size: 2, max_unavailable: 1", &["kind: hang, at: 10m, vms: [0]"]);
+    assert_charged(&hang.run(1), DOWNTIME, &[("hang 0: never healed", 1200.0)]);
+    assert_charged(&hang.run(1), LOST, &[("hang 0: never healed", 600.0)]);
+    let off = hang.with("events.0.kind", "crash").with("group.auto_healing_action", "none");
+    assert_charged(&off.run(1), DOWNTIME, &[("crash 0: never healed", 1200.0)]);
+
+    let broken = ["kind: update, at: 10m, broken: true"];
+    let results = group("size: 2, max_unavailable: 1, health_check: {}", &broken).run(1);
+    let expected = [
+        ("update 0: stopping", 20.0),
+        ("update 0: booting", 20.0),
+        ("update 0: never healed", 1160.0),
+    ];
+    assert_charged(&results, DOWNTIME, &expected);
+}
+
+#[test]
+fn a_pause_a_resize_and_an_expiry_are_named() {
+    let events = ["kind: pause, at: 1m, lasts: 2m", "kind: crash, at: 2m, vms: [0]"];
+    let expected = [("crash 1: waiting for a pause to end", 60.0), ("crash 1: booting", 50.0)];
+    assert_charged(&group("size: 2, max_unavailable: 1", &events).run(1), DOWNTIME, &expected);
+
+    let growth = group("size: 2, max_unavailable: 1", &["kind: resize, at: 1m, size: 4"]);
+    assert_charged(&growth.run(1), DOWNTIME, &[("resize 0: booting", 70.0)]);
+
+    let expiry =
+        group("size: 1, max_unavailable: 1, preemptible: true", &[]).with("duration", "25h");
+    assert_charged(
+        &expiry.run(1),
+        DOWNTIME,
+        &[("expiry: stopping", 15.0), ("expiry: booting", 50.0)],
+    );
+}
+
+#[test]
+fn a_false_alarm_is_charged_to_the_lost_probes() {
+    let events = [
+        "kind: hang, at: 1m, vms: [0], lasts: 100ms",
+        "kind: flaky, at: 30s, vms: [0], failure_rate: 5%",
+    ];
+    let results = group("size: 2, max_unavailable: 1, health_check: {}", &events).run(5);
+    assert!(of_cause(&results, DOWNTIME, "flaky 1") > 30.0);
+    assert_adds_up(&results);
+}
+
+#[test]
+fn a_vm_that_is_out_of_rotation_loses_no_requests() {
+    let events = ["kind: zone_outage, zone: a, at: 1m, lasts: 20m", "kind: hang, at: 5m, vms: [1]"];
+    let results = group("size: 3, zones: [a, b, c], max_unavailable: 1", &events).run(1);
+    // The hung VM gets half of the traffic until the zone is back, and then a third. The zone's
+    // VM gets its third while it boots.
+    let hang = 980.0 / 2.0 + 520.0 / 3.0;
+    let expected = [("hang 1: never healed", hang), ("zone_outage 0: booting", 10.0)];
+    assert_charged(&results, LOST, &expected);
+}
+
+#[test]
+fn overload_is_charged_to_whatever_came_first() {
+    let keys = "size: 4, max_unavailable: 1";
+    let loaded = |demand: u32, events: &[&str]| {
+        let load = format!("{{demand: {demand}, vm_capacity: 100}}");
+        let results = group(keys, events).with("load", load).run(1);
+        assert_adds_up(&results);
+        results
+    };
+    let expected = [("demand: overloaded", 1800.0)];
+    assert_charged(&loaded(500, &[]), DOWNTIME, &expected);
+    assert_charged(&loaded(500, &[]), LOST, &[("demand: overloaded", 100.0 * 1800.0)]);
+
+    let spike = "kind: spike, at: 2m, factor: 2, lasts: 10s";
+    assert_charged(&loaded(250, &[spike]), LOST, &[("spike 0: overloaded", 1000.0)]);
+    for (crash_at, first) in [("110s", "crash 1"), ("125s", "spike 0")] {
+        let crash = format!("kind: crash, at: {crash_at}, vms: [0]");
+        let results = loaded(250, &[spike, &crash]);
+        let overloaded = charged(&results, DOWNTIME).into_keys();
+        let overloaded = Vec::from_iter(overloaded.filter(|key| key.ends_with("overloaded")));
+        assert_eq!(overloaded, [format!("{first}: overloaded")]);
+    }
+}

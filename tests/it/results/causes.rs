@@ -1,0 +1,76 @@
+//! `causes.csv`, `outages.csv`, and the causes in saved results.
+
+use serde_json::Value;
+
+use super::{assert_same_results, numbers, table, visible, with_web};
+use crate::support::{Sandbox, assert_says};
+
+#[test]
+fn the_tables_add_up_to_the_runs_at_any_number_of_threads() {
+    let sandbox = with_web();
+    for threads in [1, 3] {
+        sandbox.output(&format!(
+            "run web.yaml --outages --no-charts --threads {threads} --out {threads}"
+        ));
+    }
+    assert_same_results(&sandbox, "1", "3");
+    let [runs, causes, outages] =
+        ["runs", "causes", "outages"].map(|name| table(&sandbox, &format!("1/{name}.csv")));
+    let sum = |table, column| numbers(table, column).iter().sum::<f64>();
+    let downtime = sum(&runs, "downtime_s");
+    assert!(downtime > 0.0);
+    assert!((sum(&causes, "downtime_s") * 60.0 / downtime - 1.0).abs() < 1e-9);
+    assert!((sum(&outages, "length_s") / downtime - 1.0).abs() < 1e-9);
+    assert_eq!(outages.len() as f64, sum(&runs, "outages"));
+
+    sandbox.output("run web.yaml --no-charts --out 1");
+    assert_eq!(visible(&sandbox, "1"), ["causes.csv", "runs.csv", "summary.json"]);
+}
+
+const NAMED: &str = "
+duration: 1h
+runs: 2
+group: {size: 2, max_unavailable: 1}
+slo: {min_serving: 2}
+events:
+  - {kind: hang, at: 1m, vms: [0], lasts: 10s, name: '=1+1 <b>диск'}
+  - {kind: exit, at: 9m, vms: [0], lasts: 20s, name: '=1+1 <b>диск'}
+  - {kind: hang, at: 550s, vms: [1], lasts: 1m}
+";
+
+#[test]
+fn events_with_one_name_are_one_cause_and_the_name_stays_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("named.yaml", NAMED).output("run named.yaml --outages --out out");
+    let causes = "cause,stage,downtime_s,lost_requests\n\
+                  hang 2,never healed,55.0,30.0\n\
+                  '=1+1 <b>диск,never healed,25.0,15.0\n";
+    assert_eq!(sandbox.read("out/causes.csv"), causes);
+    let outages = "run,start_s,length_s,min_serving,cause\n\
+                   0,60.0,10.0,1,'=1+1 <b>диск\n\
+                   0,540.0,70.0,0,hang 2\n";
+    assert!(sandbox.read("out/outages.csv").starts_with(outages));
+    assert!(!sandbox.read("out/report.html").contains("<b>диск"));
+
+    for name in ["Demand", "expiry", "' '"] {
+        let refusal = sandbox.refusal(&format!("run named.yaml --set \"events.2.name={name}\""));
+        assert_says(&refusal, &["events.2.name"]);
+    }
+}
+
+#[test]
+fn a_setting_has_the_same_causes_in_every_command() {
+    let sandbox = with_web();
+    let json = |command: &str| -> Value {
+        sandbox.output(&format!("{command} --no-charts --format json")).parse().unwrap()
+    };
+    let causes = &json("run web.yaml")["causes"];
+    assert_eq!((&causes[0]["kind"], &causes[0]["cause"]), (&"hang".into(), &"hang 1".into()));
+    assert_eq!(&json("sweep web.yaml")["combinations"][0]["causes"], causes);
+    assert_eq!(&json("compare web.yaml --with max_unavailable=3")["baseline"]["causes"], causes);
+
+    let renamed = json("sweep web.yaml --out again");
+    let resumed = json("sweep web.yaml --out again --resume --set events.1.name=disk");
+    assert_eq!(renamed["hash"], resumed["hash"]);
+    assert_eq!(resumed["combinations"][0]["causes"][0]["cause"], "disk");
+}
