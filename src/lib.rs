@@ -25,6 +25,8 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "cli")]
+mod backtest;
+#[cfg(feature = "cli")]
 mod calibrate;
 #[cfg(feature = "cli")]
 mod cli;

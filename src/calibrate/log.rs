@@ -1,5 +1,7 @@
 //! Reads a group's log: lines copied from the console, or records in JSON or YAML.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
@@ -11,21 +13,24 @@ use crate::model::{Millis, Status};
 /// The limit on YAML values: enough for a million records.
 const MOST_VALUES: usize = 5_000_000;
 
-pub(super) struct Log {
-    /// In the order of the file.
+pub(crate) struct Log {
+    /// The earliest first.
     pub lines: Vec<Line>,
     pub not_understood: usize,
 }
 
-pub(super) struct Line {
+pub(crate) struct Line {
     /// From the earliest line.
     pub at: Millis,
+    /// Its date and time, as the log has them.
+    pub written: String,
+    pub time_of_day: Millis,
     pub vm: String,
     pub message: Message,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Message {
+pub(crate) enum Message {
     /// `None` is a status that is not simulated, such as PREPARING_RESOURCES.
     Moved {
         from: Option<Status>,
@@ -43,12 +48,54 @@ struct UndatedLine {
     message: Message,
 }
 
-pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
+impl Log {
+    /// Each VM's lines, without repeats, in the order in which they happened.
+    pub fn by_vm(&self) -> BTreeMap<&str, Vec<&Line>> {
+        let mut by_vm: BTreeMap<&str, Vec<&Line>> = BTreeMap::new();
+        // Pieces of a log that are pasted together may overlap.
+        let mut seen = BTreeSet::new();
+        for line in self.lines.iter().filter(|line| seen.insert((line.at, &line.vm, line.message)))
+        {
+            by_vm.entry(&line.vm).or_default().push(line);
+        }
+        by_vm.values_mut().for_each(|lines| chain(lines));
+        by_vm
+    }
+}
+
+/// A VM that the log never shows moving was running all along.
+pub(crate) fn first_status(lines: &[&Line]) -> Option<Status> {
+    let left = |line: &&Line| match line.message {
+        Message::Moved { from, .. } => Some(from),
+        _ => None,
+    };
+    lines.iter().find_map(left).unwrap_or(Some(Status::RunningActual))
+}
+
+/// Among one VM's lines of one second, brings forward the first that can follow its status.
+fn chain(lines: &mut [&Line]) {
+    let mut status = first_status(lines);
+    for instant in lines.chunk_by_mut(|a, b| a.at == b.at) {
+        for done in 0..instant.len() {
+            let fits = |line: &&Line| match line.message {
+                Message::Moved { from, .. } => from == status,
+                _ => true,
+            };
+            let next = done + instant[done..].iter().position(fits).unwrap_or(0);
+            instant[done..=next].rotate_right(1);
+            if let Message::Moved { to, .. } = instant[done].message {
+                status = to;
+            }
+        }
+    }
+}
+
+/// Errors are whole messages, which call the text `name`. `or_else` is what else the command takes.
+pub(crate) fn read(name: &str, text: &str, or_else: Option<&str>) -> Result<Log, String> {
     let text = &plain(text);
+    let or_else = or_else.map(|other| format!(", or {other}")).unwrap_or_default();
     if text.trim().is_empty() {
-        return Err(format!(
-            "{name} is empty; expected the group's log, or a CSV file of lifetimes"
-        ));
+        return Err(format!("{name} is empty; expected the group's log{or_else}"));
     }
     let entries = match documents(name, text)? {
         Some(documents) => documents.iter().flat_map(records).map(of_record).collect(),
@@ -60,8 +107,7 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
         return Err(format!(
             "{name}: none of its {all} lines was understood. Expected the group's log, with lines like\n  \
              04.03.2026 09:00:15  web-2 13s CLOSING_TRAFFIC -> STOPPING_INSTANCE\n\
-             or JSON or YAML records of `timestamp` and `message`, or a CSV file with the columns \
-             lifetime_s and ended_by"
+             or JSON or YAML records of `timestamp` and `message`{or_else}"
         ));
     }
     let dates: Vec<Date> = entries.iter().map(|entry| entry.date).collect();
@@ -76,8 +122,18 @@ pub(super) fn read(name: &str, text: &str) -> Result<Log, String> {
             quoted(&entries[0].written)
         ));
     }
-    let line = |(UndatedLine { vm, message, .. }, at)| Line { at, vm, message };
-    let lines: Vec<Line> = entries.into_iter().zip(times).map(line).collect();
+    let line = |(UndatedLine { written, date, vm, message }, at)| Line {
+        at,
+        written,
+        time_of_day: date.time_of_day(),
+        vm,
+        message,
+    };
+    let mut lines: Vec<Line> = entries.into_iter().zip(times).map(line).collect();
+    if lines.first().map(|line| line.at) > lines.last().map(|line| line.at) {
+        lines.reverse();
+    }
+    lines.sort_by_key(|line| line.at);
     Ok(Log { not_understood: all - lines.len(), lines })
 }
 

@@ -1,7 +1,7 @@
 //! Timings and rates from a team's own records: the group's log, and the lifetimes of its VMs.
 
 mod lifetimes;
-mod log;
+pub(crate) mod log;
 mod rate;
 mod stages;
 
@@ -9,7 +9,7 @@ use serde::Serialize;
 
 pub(crate) use lifetimes::Preemption;
 pub(crate) use rate::Rate;
-pub(crate) use stages::{Observed, Samples};
+pub(crate) use stages::{Observed, Samples, observe};
 
 use crate::model::Millis;
 
@@ -37,10 +37,11 @@ pub(crate) fn calibrate(name: &str, text: &str, options: &Options) -> Result<Cal
     if lifetimes::is_table(text) {
         return lifetimes::estimate(name, text).map(Calibration::Lifetimes);
     }
-    let log = log::read(name, text)?;
+    let table = "a CSV file of lifetimes, with the columns lifetime_s and ended_by";
+    let log = log::read(name, text, Some(table))?;
     Ok(Calibration::Log {
         lines_understood: log.lines.len(),
         lines_not_understood: log.not_understood,
-        observed: stages::observe(log.lines, options),
+        observed: observe(&log, options),
     })
 }

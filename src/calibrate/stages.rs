@@ -1,10 +1,10 @@
 //! Follows each VM through a log, timing its stages and counting its faults.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::log::{Line, Message};
+use super::log::{Line, Log, Message, first_status};
 use super::{Options, Rate};
 use crate::model::time::{SECOND, seconds};
 use crate::model::{Millis, Status};
@@ -43,20 +43,11 @@ impl Samples {
     }
 }
 
-pub(super) fn observe(mut lines: Vec<Line>, options: &Options) -> Observed {
-    if lines.first().map(|line| line.at) > lines.last().map(|line| line.at) {
-        lines.reverse();
-    }
-    lines.sort_by_key(|line| line.at);
-    let span_s = seconds(lines.last().map_or(0, |line| line.at));
-    let mut by_vm: BTreeMap<&str, Vec<(Millis, Message)>> = BTreeMap::new();
-    // Pieces of a log that are pasted together may overlap.
-    let mut seen = BTreeSet::new();
-    for line in lines.iter().filter(|line| seen.insert((line.at, &line.vm, line.message))) {
-        by_vm.entry(&line.vm).or_default().push((line.at, line.message));
-    }
+pub(crate) fn observe(log: &Log, options: &Options) -> Observed {
+    let span_s = seconds(log.lines.last().map_or(0, |line| line.at));
+    let by_vm = log.by_vm();
     let mut measurements = Measurements { passing: options.passing, ..Measurements::default() };
-    by_vm.values().for_each(|messages| measurements.follow(messages));
+    by_vm.values().for_each(|lines| measurements.follow(lines));
     let size = options.size.map_or(by_vm.len(), |size| size as usize);
     let rate = |count| Rate::new(count, span_s * size as f64);
     Observed {
@@ -96,15 +87,9 @@ struct VmHistory {
 }
 
 impl Measurements {
-    fn follow(&mut self, messages: &[(Millis, Message)]) {
-        let mut vm = VmHistory { status: first_status(messages), ..VmHistory::default() };
-        for instant in messages.chunk_by(|a, b| a.0 == b.0) {
-            let mut pending = instant.to_vec();
-            while !pending.is_empty() {
-                let (at, message) = pending.remove(next(&pending, vm.status));
-                self.hear(&mut vm, at, message);
-            }
-        }
+    fn follow(&mut self, lines: &[&Line]) {
+        let mut vm = VmHistory { status: first_status(lines), ..VmHistory::default() };
+        lines.iter().for_each(|line| self.hear(&mut vm, line.at, line.message));
         self.hangs += usize::from(vm.unhealthy_since.is_some());
     }
 
@@ -183,22 +168,4 @@ fn completed_stage(from: Status, to: Status) -> Option<&'static str> {
         (DeletingInstance, Deleted) => Some("delete"),
         _ => None,
     }
-}
-
-/// A VM that the log never shows moving was running all along.
-fn first_status(messages: &[(Millis, Message)]) -> Option<Status> {
-    let left = |&(_, message): &(Millis, Message)| match message {
-        Message::Moved { from, .. } => Some(from),
-        _ => None,
-    };
-    messages.iter().find_map(left).unwrap_or(Some(Status::RunningActual))
-}
-
-/// Among the lines of one second, the first that can follow the current status.
-fn next(pending: &[(Millis, Message)], status: Option<Status>) -> usize {
-    let fits = |&(_, message): &(Millis, Message)| match message {
-        Message::Moved { from, .. } => from == status,
-        _ => true,
-    };
-    pending.iter().position(fits).unwrap_or(0)
 }

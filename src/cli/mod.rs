@@ -1,5 +1,6 @@
 //! The command line: files, the terminal, signals and exit statuses.
 
+mod backtest;
 mod calibrate;
 mod check;
 mod compare;
@@ -54,6 +55,7 @@ enum Command {
     Import(import::Args),
     Lint(lint::Args),
     Calibrate(calibrate::Args),
+    Backtest(backtest::Args),
     Run(run::Args),
     Trace(trace::Args),
     Sweep(sweep::Args),
@@ -77,6 +79,7 @@ pub fn command_line() -> ExitCode {
         Command::Import(args) => import::execute(args),
         Command::Lint(args) => lint::execute(args),
         Command::Calibrate(args) => calibrate::execute(args),
+        Command::Backtest(args) => backtest::execute(args),
         Command::Run(args) => run::execute(args),
         Command::Trace(args) => trace::execute(args),
         Command::Sweep(args) => sweep::execute(args),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::backtest::{self, LANES};
 use super::check::{JUNIT, MARKDOWN};
 use super::decision::{DIFFERENCES, saved_page};
 use super::exit::{Exit, Failure, say, shown};
@@ -22,7 +23,7 @@ use crate::report::html::{self, Page};
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A folder that run, sweep, merge, compare, tune or check wrote
+    /// A folder that run, sweep, merge, compare, tune, check or backtest wrote
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// Draw the charts as PNG in place of SVG
@@ -48,7 +49,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let mut folder = Folder::lock(path)?;
     let summary = Saved::read(&path.join(SUMMARY))?;
     let worst: Option<Recording> = summary.companion(WORST_RUN)?;
-    if worst.is_none() {
+    if worst.is_none() && summary.stamp.command != "backtest" {
         say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
     }
     let page = page(path, &summary, worst.as_ref())?;
@@ -75,6 +76,7 @@ pub(super) fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
     let own: &[&str] = match command {
         "run" => &[RUNS, CAUSES, OUTAGES],
         "sweep" => &[RUNS, SWEEP_TABLE],
+        "backtest" => &[LANES],
         "compare" => &[DIFFERENCES],
         "check" => &[DIFFERENCES, MARKDOWN, JUNIT],
         "tune" => &[SETTINGS, RECOMMENDED, PATCH],
@@ -88,6 +90,7 @@ fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page,
         "run" => html::of_run(&summary.contents()?, worst),
         "sweep" => html::of_sweep(&summary.sound_contents(SweepSummary::is_sound)?, worst),
         "compare" | "check" | "tune" => saved_page(summary, worst)?,
+        "backtest" => backtest::saved_page(summary)?,
         other => {
             let (path, command) = (shown(path), printable(other));
             return Err(Failure::BadInput(format!(

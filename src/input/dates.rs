@@ -11,7 +11,8 @@ use crate::model::time::{DAY, LONGEST};
 pub(crate) struct Date {
     day_first: Option<i64>,
     month_first: Option<i64>,
-    has_zone: bool,
+    /// Seconds east of UTC.
+    zone: Option<i32>,
 }
 
 impl Date {
@@ -27,7 +28,13 @@ impl Date {
             since.as_millis() as i64 - i64::from(zone.unwrap_or(0)) * 1_000
         };
         let [day_first, month_first] = days(day)?.map(|day| day.map(moment));
-        day_first.or(month_first).map(|_| Self { day_first, month_first, has_zone: zone.is_some() })
+        day_first.or(month_first).map(|_| Self { day_first, month_first, zone })
+    }
+
+    /// The time since midnight, on the clock that it was written by.
+    pub fn time_of_day(self) -> Millis {
+        let moment = self.day_first.or(self.month_first).unwrap_or(0);
+        (moment + i64::from(self.zone.unwrap_or(0)) * 1_000).rem_euclid(DAY as i64) as Millis
     }
 
     /// Whether it may stand for a whole day.
@@ -41,7 +48,7 @@ impl Date {
         let moments = unit.map_or([1_000, 1], |unit| [unit; 2]).map(|unit| number * unit as f64);
         let moment = moments.into_iter().find(|it| (1e12..4.1e12).contains(it))?;
         let moment = Some(moment.round() as i64);
-        Some(Self { day_first: moment, month_first: moment, has_zone: true })
+        Some(Self { day_first: moment, month_first: moment, zone: Some(0) })
     }
 }
 
@@ -109,7 +116,9 @@ fn clock(text: &str) -> Option<(Time, Option<i32>)> {
 
 /// Each date's distance from the earliest. An error is an index, and the rest of a sentence.
 pub(crate) fn timeline(dates: &[Date]) -> Result<Vec<Millis>, (usize, &'static str)> {
-    if let Some(index) = dates.windows(2).position(|pair| pair[0].has_zone != pair[1].has_zone) {
+    if let Some(index) =
+        dates.windows(2).position(|pair| pair[0].zone.is_some() != pair[1].zone.is_some())
+    {
         return Err((
             index + 1,
             "cannot be compared with the one before: only one has a time zone",

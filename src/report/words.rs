@@ -26,6 +26,12 @@ pub(crate) fn duration(seconds: f64) -> String {
     UNITS.windows(2).find_map(in_units).unwrap_or_default()
 }
 
+/// Seconds since a midnight, as a clock shows them: `09:05:07`.
+pub(crate) fn time_of_day(seconds: f64) -> String {
+    let seconds = seconds as u64;
+    format!("{:02}:{:02}:{:02}", seconds / 3_600 % 24, seconds / 60 % 60, seconds % 60)
+}
+
 /// A share to two digits from the nearer end, so that only 0 is `0%` and only 1 is `100%`:
 /// `0.0038%`, `5.2%`, `37%`, `99.9959%`.
 pub(crate) fn percent(share: f64) -> String {

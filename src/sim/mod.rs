@@ -28,17 +28,25 @@ pub(crate) use observer::{
 };
 pub(crate) use run::Runaway;
 
-use crate::model::Config;
+use crate::model::{Config, Millis};
 
 /// A config, prepared to be run on any seed.
 pub(crate) struct Simulator {
     config: Config,
     schedule: faults::Schedule,
+    expiries: Vec<(u32, Millis)>,
 }
 
 impl Simulator {
     pub fn new(config: &Config) -> Self {
-        Self { config: config.clone(), schedule: faults::Schedule::new(config) }
+        let schedule = faults::Schedule::new(config);
+        Self { config: config.clone(), schedule, expiries: Vec::new() }
+    }
+
+    /// Has the group stop the first VMs of these slots at these times, as it stops a preemptible VM
+    /// whose time is up.
+    pub fn with_expiries(self, expiries: Vec<(u32, Millis)>) -> Self {
+        Self { expiries, ..self }
     }
 
     pub fn config(&self) -> &Config {
@@ -53,6 +61,7 @@ impl Simulator {
         observer: O,
     ) -> Result<(O, Diagnosis), Runaway> {
         run::Run::<O, checks::Forecast>::new(&self.config, &self.schedule, seed, run, observer)
+            .with_expiries(&self.expiries)
             .finish()
     }
 }

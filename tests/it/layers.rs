@@ -10,7 +10,7 @@ const LEVELS: [&[&str]; 9] = [
     &["sim", "import", "lint", "calibrate"],
     &["metrics"],
     &["experiment"],
-    &["decide"],
+    &["decide", "backtest"],
     &["report"],
     &["cli"],
 ];

@@ -1,5 +1,6 @@
 //! Tests of the program and the library as their users meet them, in one binary.
 
+mod backtest;
 mod decide;
 mod import;
 mod input;

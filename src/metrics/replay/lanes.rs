@@ -8,7 +8,7 @@ use crate::metrics::{Cause, Change, GroupSnapshot, TraceEntry, TraceRow};
 use crate::model::{Millis, Status};
 use crate::policy::{Operation, Wait};
 
-const MOST_LANES: usize = 36;
+pub(crate) const MOST_LANES: usize = 36;
 /// Up to this many lanes, VMs to which nothing happened get one too.
 const FEW_LANES: usize = 20;
 /// The window closes early when it has this many.

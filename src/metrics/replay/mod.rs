@@ -9,9 +9,10 @@ mod recording;
 mod tests;
 mod window;
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 pub(crate) use curve::Curve;
+pub(crate) use lanes::MOST_LANES;
 pub(crate) use recording::{Incident, Lane, Levels, Note, Overload, Recording, VmState};
 pub(crate) use window::Window;
 
@@ -30,10 +31,7 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
     let mut incident = None;
     if let Some(spell) = figures.worst_spell {
         let window = Window::around(spell, simulator, seed, run)?;
-        let explained = window.explained.clone();
-        let mut recorder = lanes::Recorder::new(window);
-        trace(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
-        incident = Some(recorder.finish());
+        incident = Some(record_window(window, simulator, seed, run)?);
     }
     let overload = figures.worst_overload.map(|it| overload::record(it, simulator, seed, run));
     let lost_traffic_share = Some(figures.lost_traffic_share);
@@ -46,6 +44,29 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
         vm_capacity,
         overload: overload.transpose()?,
     })
+}
+
+/// The lanes of a period that the caller has chosen.
+pub(crate) fn record_period(
+    period: Range<Millis>,
+    simulator: &Simulator,
+    seed: u64,
+    run: u64,
+) -> Result<Incident, Runaway> {
+    let window = Window { spell: period.clone(), shown: period.clone(), explained: period };
+    record_window(window, simulator, seed, run)
+}
+
+fn record_window(
+    window: Window,
+    simulator: &Simulator,
+    seed: u64,
+    run: u64,
+) -> Result<Incident, Runaway> {
+    let explained = window.explained.clone();
+    let mut recorder = lanes::Recorder::new(window);
+    trace(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
+    Ok(recorder.finish())
 }
 
 /// Whether a row only says that a VM is there when the run begins.

@@ -5,12 +5,15 @@ use plotters::coord::types::RangedCoordf64;
 
 use crate::model::Millis;
 use crate::model::time::{self, DAY, HOUR, MINUTE, SECOND};
+use crate::report::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unit {
     Seconds,
     /// Seconds either side of zero, written with their sign.
     Offset,
+    /// Seconds since a midnight, written as a clock shows them.
+    TimeOfDay,
     /// A share of the time down, written as the availability that it leaves.
     Unavailability,
     Share,
@@ -89,7 +92,7 @@ impl Axis {
     }
 
     fn steps(&self, most: usize) -> Vec<f64> {
-        if !matches!(self.unit, Unit::Seconds | Unit::Offset) {
+        if !matches!(self.unit, Unit::Seconds | Unit::Offset | Unit::TimeOfDay) {
             let mut values = RangedCoordf64::from(self.low..self.high).key_points(most);
             values.retain(|value| self.unit != Unit::Count || (value - value.round()).abs() < 1e-6);
             return values;
@@ -136,6 +139,10 @@ impl Unit {
             Self::Seconds | Self::Offset if value < 0.0 => format!("−{}", duration()),
             Self::Offset if value > 0.0 => format!("+{}", duration()),
             Self::Seconds | Self::Offset => duration(),
+            Self::TimeOfDay => {
+                let clock = words::time_of_day(value);
+                clock.strip_suffix(":00").unwrap_or(&clock).to_owned()
+            }
             Self::Unavailability => format!("{}%", decimal(100.0 * (1.0 - value))),
             Self::Share => format!("{}%", decimal(100.0 * value)),
             Self::Count | Self::Number => decimal(value),
@@ -151,7 +158,7 @@ fn decimal(value: f64) -> String {
     let scale = if value.abs() < 1e3 { 1e10 } else { 1e3 };
     let digits = ((value * scale).round() / scale + 0.0).to_string();
     let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-    whole.parse().map_or(whole.to_owned(), crate::report::words::count) + fraction
+    whole.parse().map_or(whole.to_owned(), words::count) + fraction
 }
 
 fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {

@@ -6,7 +6,7 @@ use super::Plot;
 use super::canvas::{Align, Area, Canvas};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::levels::Serving;
+use super::levels::{Clock, Serving};
 use super::palette::{self, PAPER, VERMILION};
 use super::ruler::Ruler;
 use crate::metrics::replay::{Lane, Note, VmState};
@@ -17,15 +17,23 @@ use crate::report::words;
 
 const NOT_SERVING: Symbol = Symbol::Hatched(VERMILION);
 
-pub(super) struct Lanes {
+pub(super) struct ServingAndLanes {
     pub serving: Serving,
-    pub lanes: Vec<Lane>,
+    pub lanes: Lanes,
+}
+
+pub(super) struct Lanes {
+    pub clock: Clock,
+    /// Each with its VM's name first.
+    pub lanes: Vec<(String, Lane)>,
     pub notes: Vec<Note>,
-    pub zones: Vec<String>,
+    /// By `Lane::zone`. A single one is not drawn.
+    pub headings: Vec<String>,
 }
 
 /// One state of one VM.
 struct Span<'a> {
+    name: &'a str,
     vm: u32,
     from: Millis,
     to: Millis,
@@ -33,29 +41,41 @@ struct Span<'a> {
     area: Area,
 }
 
-impl Plot for Lanes {
+impl Plot for ServingAndLanes {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let labels: Vec<_> = self.lanes.iter().map(|lane| format!("VM {}", lane.vm)).collect();
-        let room = Ruler::label_room(self.serving.axis(), 110).max(Font::LABEL.widest(&labels) + 8);
+        let room = Ruler::label_room(self.serving.axis(), 110).max(self.lanes.label_room(canvas));
         let mut plot = canvas.panel("VMs serving", 110);
         plot.left += room;
         self.serving.draw_in(canvas, legend, plot);
+        self.lanes.draw(canvas, legend, plot.left);
+    }
+}
 
-        let clock = self.serving.clock;
+impl Lanes {
+    pub fn label_room(&self, canvas: &Canvas) -> i32 {
+        let widest = Font::LABEL.widest(self.lanes.iter().map(|(name, _)| name));
+        widest.min(canvas.inner_width() / 3) + 8
+    }
+
+    /// The lanes begin at `left`.
+    pub fn draw(&self, canvas: &mut Canvas, legend: &mut Legend, left: i32) {
+        let clock = self.clock;
         let pitch = if self.lanes.len() > 20 { 18 } else { 24 };
         let mut spans = Vec::new();
-        for (index, (lane, label)) in self.lanes.iter().zip(&labels).enumerate() {
-            if index == 0 || self.lanes[index - 1].zone != lane.zone {
-                self.draw_zone(canvas, lane.zone, plot.left);
+        for (index, (name, lane)) in self.lanes.iter().enumerate() {
+            if index == 0 || self.lanes[index - 1].1.zone != lane.zone {
+                self.draw_heading(canvas, lane.zone, left);
             }
             let band = canvas.band(pitch);
-            canvas.text(label, (plot.left - 7, band.centre().1), Align::Right, Font::LABEL);
+            let label = Font::LABEL.shorten(name, left - band.left - 8);
+            canvas.text(&label, (left - 7, band.centre().1), Align::Right, Font::LABEL);
             spans.extend(self.spans(
+                name,
                 lane,
-                Area { left: plot.left, top: band.top + 1, bottom: band.bottom - 1, ..band },
+                Area { left, top: band.top + 1, bottom: band.bottom - 1, ..band },
             ));
         }
-        let foot = Area { left: plot.left, ..canvas.band(5) };
+        let foot = Area { left, ..canvas.band(5) };
         Ruler::across(canvas, foot, clock.axis, clock.title);
 
         // The briefest go on top, where they can be seen and pointed at.
@@ -72,11 +92,9 @@ impl Plot for Lanes {
         }
         explain(&spans, legend);
     }
-}
 
-impl Lanes {
-    fn draw_zone(&self, canvas: &mut Canvas, zone: usize, left: i32) {
-        match self.zones.get(zone).filter(|_| self.zones.len() > 1) {
+    fn draw_heading(&self, canvas: &mut Canvas, zone: usize, left: i32) {
+        match self.headings.get(zone).filter(|_| self.headings.len() > 1) {
             Some(name) => {
                 let band = canvas.band(22);
                 let name = Font::STRONG.shorten(name, band.right - left);
@@ -86,8 +104,8 @@ impl Lanes {
         }
     }
 
-    fn spans<'a>(&self, lane: &'a Lane, strip: Area) -> Vec<Span<'a>> {
-        let clock = self.serving.clock;
+    fn spans<'a>(&self, name: &'a str, lane: &'a Lane, strip: Area) -> Vec<Span<'a>> {
+        let clock = self.clock;
         let ruler = Ruler::along(strip, clock.axis);
         let ends = lane.states.iter().skip(1).map(|(time, _)| *time).chain([clock.end]);
         let states = lane.states.iter().zip(ends);
@@ -96,7 +114,7 @@ impl Lanes {
             .map(|((from, state), to)| {
                 let [left, right] = [*from, to].map(|time| ruler.at(clock.reading(time)));
                 let area = Area { left, right: right.max(left + 1), ..strip };
-                Span { vm: lane.vm, from: *from, to: to.max(*from), state, area }
+                Span { name, vm: lane.vm, from: *from, to: to.max(*from), state, area }
             })
             .collect()
     }
@@ -141,7 +159,7 @@ impl Span<'_> {
     fn story(&self, notes: &[Note]) -> String {
         let serving = if self.state.serving { "serving" } else { "not serving" };
         let length = words::duration(seconds(self.to - self.from));
-        let mut story = format!("VM {}: {}, {serving}, for {length}", self.vm, self.state.status);
+        let mut story = format!("{}: {}, {serving}, for {length}", self.name, self.state.status);
         let own =
             |note: &&Note| note.vm == Some(self.vm) && (self.from..self.to).contains(&note.time);
         for note in notes.iter().filter(own).take(8) {

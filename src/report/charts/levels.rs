@@ -30,6 +30,12 @@ impl Clock {
         Self::new(levels, Unit::Offset, origin, title)
     }
 
+    /// For times that count from a midnight.
+    pub fn of_day(from: Millis, to: Millis) -> Self {
+        let axis = Axis::between(Unit::TimeOfDay, seconds(from), seconds(to));
+        Self { axis, origin: 0, end: to, title: "Time of day, as in the log" }
+    }
+
     fn new(levels: &Levels, unit: Unit, origin: Millis, title: &'static str) -> Self {
         let [from, to] = [levels.from, levels.to].map(|time| seconds(time) - seconds(origin));
         Self { axis: Axis::between(unit, from, to), origin, end: levels.to, title }

@@ -1,6 +1,7 @@
 //! Charts. Each lays itself out for the width that it is given, and plotters paints it.
 
 mod axis;
+mod backtest;
 mod canvas;
 mod decision;
 mod font;
@@ -23,6 +24,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use backtest::log_beside_model;
 pub(crate) use canvas::Canvas;
 pub(crate) use decision::{Difference, End, Input, differences, sensitivity};
 pub(crate) use prices::{Price, prices};

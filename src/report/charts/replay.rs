@@ -1,6 +1,6 @@
 //! The charts of one recorded run.
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, ServingAndLanes};
 use super::levels::{Clock, Serving, Traffic};
 use super::{Chart, overload, signed};
 use crate::experiment::summary::Setup;
@@ -81,14 +81,19 @@ fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) ->
         note +=
             &format!(" Not drawn: {} that served throughout.", counted(incident.untouched, "VM"));
     }
+    let clock = Clock::since(levels, *began, title);
     let lanes = Lanes {
-        serving: Serving { levels: levels.clone(), clock: Clock::since(levels, *began, title) },
-        lanes: incident.lanes.clone(),
+        clock,
+        lanes: incident
+            .lanes
+            .iter()
+            .map(|lane| (format!("VM {}", lane.vm), lane.clone()))
+            .collect(),
         notes: incident.notes.clone(),
-        zones: setup.zones.iter().map(|zone| printable(zone)).collect(),
+        headings: setup.zones.iter().map(|zone| printable(zone)).collect(),
     };
     Chart::new("incident", &format!("Each VM around the {kind}"), subtitle)
-        .plot(lanes)
+        .plot(ServingAndLanes { serving: Serving { levels: levels.clone(), clock }, lanes })
         .notes([note])
         .notes(group_events(incident, &setup.zones))
 }

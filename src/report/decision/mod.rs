@@ -1,7 +1,8 @@
-//! What `compare`, `check` and `tune` come to, for people: in a terminal, on a page and in CI.
+//! What `compare`, `check`, `tune` and `backtest` come to: in a terminal, on a page and in CI.
 
 mod account;
 mod advice;
+mod backtest;
 mod change;
 mod chores;
 mod ci;
@@ -15,6 +16,7 @@ mod targets;
 mod tune;
 
 pub(crate) use advice::{PATCH, RECOMMENDED};
+pub(crate) use backtest::{backtest_page, backtest_text};
 pub(crate) use chores::{left_to_do, patch_heading};
 pub(crate) use ci::{junit, markdown};
 pub(crate) use compare::{compare_page, compare_text};

@@ -86,6 +86,15 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         run
     }
 
+    pub fn with_expiries(mut self, expiries: &[(u32, Millis)]) -> Self {
+        for &(slot, time) in expiries {
+            if let Some(vm) = self.fleet.slots().holder(slot) {
+                self.timers.set(Timer::Vm(vm, VmTimer::Expiry), time);
+            }
+        }
+        self
+    }
+
     pub fn finish(mut self) -> Result<(O, Diagnosis), Runaway> {
         let mut steps = 0;
         while self.take_steps() {
