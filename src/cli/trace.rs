@@ -59,7 +59,12 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let scenario = args.input.load()?;
     let (config, seed) = (scenario.config(), scenario.seed());
     let simulator = Simulator::new(config);
-    let selection = Selection { period: args.period(&simulator, seed)?, vms: args.vms };
+    let incident = args.incident(&simulator, seed).map_err(Failure::bad_input)?;
+    let period = match &incident {
+        Some(window) => window.shown.clone(),
+        None => args.period(config.duration)?,
+    };
+    let selection = Selection { period, vms: args.vms };
     let until = selection.period.end;
 
     let out = BufWriter::new(io::stdout().lock());
@@ -70,7 +75,10 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         }
         Format::Text => {
             let title = format!("{}: run {}, seed {seed}", scenario.name(), args.run);
-            Box::new(Text::begin(out, &title, config, selection).map_err(Failure::of_stdout)?)
+            Box::new(
+                Text::begin(out, &title, incident.as_ref(), config, selection)
+                    .map_err(Failure::of_stdout)?,
+            )
         }
     };
     let mut written = Ok(());
@@ -85,11 +93,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 }
 
 impl Args {
-    fn period(&self, simulator: &Simulator, seed: u64) -> Result<Range<Millis>, Failure> {
-        if self.incident {
-            return self.around_incident(simulator, seed).map_err(Failure::bad_input);
-        }
-        let (from, duration) = (self.from.unwrap_or(0), simulator.config().duration);
+    fn period(&self, duration: Millis) -> Result<Range<Millis>, Failure> {
+        let from = self.from.unwrap_or(0);
         let too_late = |limit| Err(Failure::BadInput(format!("--from {} is {limit}", exact(from))));
         match self.to {
             _ if from >= duration => {
@@ -100,12 +105,15 @@ impl Args {
         }
     }
 
-    fn around_incident(&self, simulator: &Simulator, seed: u64) -> Result<Range<Millis>, Runaway> {
+    fn incident(&self, simulator: &Simulator, seed: u64) -> Result<Option<Window>, Runaway> {
+        if !self.incident {
+            return Ok(None);
+        }
         let Some(spell) = metrics::measure(simulator, seed, self.run)?.worst_spell else {
             say("note: the group was never short of VMs in this run, so all of it is shown");
-            return Ok(0..NEVER);
+            return Ok(None);
         };
-        Ok(Window::around(spell, simulator, seed, self.run)?.shown)
+        Window::around(spell, simulator, seed, self.run).map(Some)
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) mod replay;
 mod rollouts;
 mod trace;
 
-pub(crate) use causes::{Ledger, Outage, Source, outages};
+pub(crate) use causes::{Ledger, Onset, Outage, Source, outages};
 pub(crate) use column::{Column, Unit};
 pub use figures::RunResult;
 pub(crate) use figures::{COLUMNS, Figures, Metrics};

@@ -53,6 +53,14 @@ pub(crate) fn counted(how_many: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
 }
 
+/// `a`, `a and b`, `a, b and c`.
+pub(crate) fn listed(items: &[String]) -> String {
+    match items {
+        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 /// Text for a CSV cell, on one line, that a spreadsheet will not take for a formula.
 pub(crate) fn cell(text: &str) -> String {
     let line = printable(text);

@@ -6,6 +6,9 @@ use crate::model::{EventType, FaultKind, Millis, Status};
 use crate::policy::{Backlog, Hold, Operation, Reason, VmId, Wait};
 
 pub(crate) trait Observer {
+    /// Whether `on_harm` is to come before every span.
+    const INSPECTS_ALL: bool = false;
+
     fn on_event(&mut self, now: Millis, event: SimEvent);
 
     /// The group stayed like this for a positive time, but for steps of the demand that changed

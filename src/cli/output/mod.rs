@@ -66,14 +66,15 @@ impl OutputArgs {
         tables: &[&str],
         charts: &[&str],
     ) -> Result<(), Failure> {
-        const OF_WORST_RUN: [&str; 4] = ["serving", "lost-traffic", "incident", "overload"];
+        const OF_ANY_PAGE: [&str; 5] =
+            ["causes", "serving", "lost-traffic", "incident", "overload"];
         folder.make_sure_of(tables.iter().chain([&saved::SUMMARY]))?;
         if self.no_charts {
             return Ok(());
         }
         let extension = if self.png { "png" } else { "svg" };
         folder.make_sure_of(
-            charts.iter().chain(&OF_WORST_RUN).map(|it| format!("{it}.{extension}")),
+            charts.iter().chain(&OF_ANY_PAGE).map(|it| format!("{it}.{extension}")),
         )?;
         folder.make_sure_of(["report.html", saved::WORST_RUN])
     }

@@ -5,11 +5,13 @@
 
 mod blame;
 mod ledger;
+mod onsets;
 mod roster;
 mod spells;
 
 use blame::Blames;
 pub(crate) use ledger::{Ledger, Source};
+pub(crate) use onsets::{Onset, onsets};
 use roster::{Plight, Roster};
 pub(crate) use spells::{Outage, outages};
 
@@ -26,6 +28,7 @@ const ROUNDING: f64 = 1e-9;
 /// Some VMs that are alike, or a part of one.
 #[derive(Clone, Copy)]
 struct Claim {
+    zone: usize,
     source: Source,
     stage: Stage,
     /// How many of them the target lacks.
@@ -37,8 +40,8 @@ struct Claim {
 }
 
 impl Claim {
-    fn of_missing(source: Source, stage: Stage, missing: f64) -> Self {
-        Self { source, stage, missing, failed: 0.0, stopping: 0.0 }
+    fn of_missing(zone: usize, source: Source, stage: Stage, missing: f64) -> Self {
+        Self { zone, source, stage, missing, failed: 0.0, stopping: 0.0 }
     }
 }
 
@@ -46,6 +49,8 @@ pub(super) struct Causes {
     zones: usize,
     has_load: bool,
     has_lag: bool,
+    /// The most that a request gets.
+    attempts: f64,
     heals: bool,
     blames: Blames,
     roster: Roster,
@@ -58,7 +63,9 @@ pub(super) struct Causes {
 
 impl Causes {
     pub fn new(config: &Config) -> Self {
+        let queueing = config.load.as_ref().and_then(|load| load.queueing);
         Self {
+            attempts: queueing.map_or(1.0, |rules| f64::from(rules.retries) + 1.0),
             zones: config.group.zones.len(),
             has_load: config.load.is_some(),
             has_lag: config.group.balancer.is_some_and(|balancer| balancer.lag > 0),
@@ -125,7 +132,7 @@ impl Causes {
     }
 
     /// A VM answers for the requests that it fails. The others are lost to overload, or sent to a
-    /// VM that is stopping; or else they have nowhere to go, and are shared like the downtime.
+    /// VM that is stopping or to a zone that has none in rotation.
     #[inline(never)]
     fn share_out(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
         self.roster.count(&self.blames, sim);
@@ -135,11 +142,14 @@ impl Causes {
         let downtime = if group.serving < group.required { length } else { 0.0 };
 
         let failed: f64 = self.claims.iter().map(|claim| claim.failed).sum();
-        let is_all = failed >= group.lost_share * (1.0 - ROUNDING);
-        let own = if is_all { group.lost_share } else { failed };
+        // A request is lost when all its attempts fail.
+        let failing = group.lost_share.powf(1.0 / self.attempts);
+        let is_all = failed >= failing * (1.0 - ROUNDING);
+        let own = group.lost_share * if is_all { 1.0 } else { failed / failing };
         self.divide(0.0, own * offered, |claim| claim.failed);
 
         let mut rest = (group.lost_share - own) * offered;
+        let in_empty_zone = |it: &Claim| it.missing * f64::from(sim.traffic_share(it.zone) == 0.0);
         if rest > 0.0 && sim.is_overloaded() {
             let source = self.blames.of_overload(from, to).source;
             let is_root = |it: &Claim| it.source == source && it.stage != Stage::Overloaded;
@@ -147,7 +157,9 @@ impl Causes {
                 self.ledger.add((source, Stage::Overloaded, 0.0, rest));
             }
             rest = 0.0;
-        } else if self.has_lag && self.divide(0.0, rest, |claim| claim.stopping) {
+        } else if self.has_lag && self.divide(0.0, rest, |claim| claim.stopping)
+            || self.divide(0.0, rest, in_empty_zone)
+        {
             rest = 0.0;
         }
         if !self.divide(downtime, rest, |claim| claim.missing) {
@@ -181,7 +193,7 @@ impl Causes {
             let coming = in_role(Role::New).filter(|it| it.0.trouble.activity != Activity::Serving);
             claims.extend(coming.map(|(plight, count)| {
                 let missing = vms * f64::from(*count) / f64::from(newcomers);
-                Claim::of_missing(source, stage_of(plight), missing)
+                Claim::of_missing(zone, source, stage_of(plight), missing)
             }));
         };
 
@@ -198,7 +210,7 @@ impl Causes {
             }
             let (missing, stopping) =
                 (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
-            claims.push(Claim { source, stage, missing, failed, stopping });
+            claims.push(Claim { zone, source, stage, missing, failed, stopping });
             if replaced > 0.0 {
                 let all: f64 = claims[first..].iter().map(|claim| claim.missing).sum();
                 let all = all.max(f64::MIN_POSITIVE);
@@ -219,7 +231,7 @@ impl Causes {
             coming -= filled;
             replace(claims, blame.source, filled.into());
             let missing = f64::from(count - filled);
-            claims.push(Claim::of_missing(blame.source, stage, missing));
+            claims.push(Claim::of_missing(zone, blame.source, stage, missing));
         }
     }
 }

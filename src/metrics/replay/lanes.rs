@@ -90,6 +90,7 @@ impl Recorder {
             left_out,
             untouched,
             notes: self.notes,
+            onsets: self.window.onsets,
         }
     }
 

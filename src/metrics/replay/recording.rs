@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Curve;
+use crate::metrics::Onset;
 use crate::model::{Millis, Status};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +67,9 @@ pub(crate) struct Incident {
     pub untouched: u64,
     /// What happened to the group and to the VMs that have lanes, in order.
     pub notes: Vec<Note>,
+    /// What had taken out the VMs that were missing when it began, the earliest first.
+    #[serde(default)]
+    pub onsets: Vec<Onset>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use crate::metrics::{Change, TraceEntry, TraceRow, trace};
+use crate::metrics::causes::onsets;
+use crate::metrics::{Change, Onset, TraceEntry, TraceRow, trace};
 use crate::model::Millis;
 use crate::model::time::{HOUR, MINUTE, NEVER, SECOND};
 use crate::sim::{Runaway, Simulator};
@@ -17,6 +18,8 @@ const MOST_LOOKS: u64 = 30_000_000;
 pub(crate) struct Window {
     pub spell: Range<Millis>,
     pub shown: Range<Millis>,
+    /// What began the spell. It may lie long before what is shown.
+    pub onsets: Vec<Onset>,
     /// When to ask what is waiting. A wait can be much older than what is shown, but asking
     /// throughout would take too long in a large group.
     pub(super) explained: Range<Millis>,
@@ -54,7 +57,8 @@ impl Window {
         let shown = from.saturating_sub(margin)..(to + margin).min(config.duration);
         let first = if survey.passes_before <= most_passes { short_since } else { from };
         let last = if survey.passes_left == 0 { survey.last_step } else { shown.end };
-        Ok(Self { spell: survey.spell, explained: first.min(shown.start)..last, shown })
+        let onsets = onsets(began, simulator, seed, run)?;
+        Ok(Self { spell: survey.spell, onsets, explained: first.min(shown.start)..last, shown })
     }
 }
 

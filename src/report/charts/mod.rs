@@ -3,6 +3,7 @@
 mod axis;
 mod backtest;
 mod canvas;
+mod causes;
 mod decision;
 mod font;
 mod heat;
@@ -26,6 +27,7 @@ mod tests;
 
 pub(crate) use backtest::log_beside_model;
 pub(crate) use canvas::Canvas;
+pub(crate) use causes::causes;
 pub(crate) use decision::{Difference, End, Input, differences, sensitivity};
 pub(crate) use prices::{Price, prices};
 pub(crate) use replay::of_recording;
@@ -56,6 +58,13 @@ pub(crate) struct Chart {
 /// A part of a chart. It takes the bands that it needs, and names the symbols that it uses.
 trait Plot {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend);
+}
+
+/// Text that must be read before the plots.
+impl Plot for String {
+    fn draw(&self, canvas: &mut Canvas, _: &mut Legend) {
+        canvas.paragraph(&printable(self), Font::LABEL);
+    }
 }
 
 impl Chart {

@@ -3,7 +3,9 @@
 
 use plotters::style::RGBColor;
 
+use crate::metrics::Stage;
 use crate::model::Status;
+use crate::policy::Hold;
 
 pub(super) const PAPER: RGBColor = RGBColor(255, 255, 255);
 pub(super) const INK: RGBColor = RGBColor(28, 33, 40);
@@ -34,6 +36,26 @@ pub(super) fn of_status(status: Status) -> RGBColor {
         Status::UpdatingInstance => RGBColor(204, 121, 167),
         Status::DeletingInstance => RGBColor(105, 105, 105),
         Status::Deleted => PAPER,
+    }
+}
+
+/// Where a stage is a status, it has that colour.
+pub(super) fn of_stage(stage: Stage) -> RGBColor {
+    match stage {
+        Stage::Detecting => of_status(Status::UpdatingInstance),
+        Stage::Waiting(Hold::MaxUnavailable) => VERMILION,
+        Stage::Waiting(Hold::MaxExpansion) => of_status(Status::AwaitingWarmupDuration),
+        Stage::Waiting(Hold::MaxCreating) => of_status(Status::AwaitingStartupDuration),
+        Stage::Waiting(Hold::MaxDeleting) => of_status(Status::StoppingInstance),
+        Stage::Waiting(Hold::Capacity) => of_status(Status::UpdatingInstance),
+        Stage::Waiting(Hold::ZoneOutage) => MUTED,
+        Stage::Waiting(Hold::Quota) => of_status(Status::CreatingInstance),
+        Stage::Paused => FAINT,
+        Stage::Stopping => of_status(Status::StoppingInstance),
+        Stage::Booting => BLUE,
+        Stage::Opening => of_status(Status::OpeningTraffic),
+        Stage::Overloaded => of_status(Status::ClosingTraffic),
+        Stage::NeverHealed => INK,
     }
 }
 

@@ -8,6 +8,7 @@ use crate::input::printable;
 use crate::metrics::replay::{Incident, Note, Recording};
 use crate::model::Millis;
 use crate::model::time::seconds;
+use crate::report::results::causes::opening;
 use crate::report::timeline::moment;
 use crate::report::words::{count, counted, duration, percent};
 
@@ -92,7 +93,10 @@ fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) ->
         notes: incident.notes.clone(),
         headings: setup.zones.iter().map(|zone| printable(zone)).collect(),
     };
-    Chart::new("incident", &format!("Each VM around the {kind}"), subtitle)
+    let chart = Chart::new("incident", &format!("Each VM around the {kind}"), subtitle);
+    let chart =
+        opening(&incident.onsets, *began, &setup.events).into_iter().fold(chart, Chart::plot);
+    chart
         .plot(ServingAndLanes { serving: Serving { levels: levels.clone(), clock }, lanes })
         .notes([note])
         .notes(group_events(incident, &setup.zones))

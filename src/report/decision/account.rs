@@ -80,11 +80,3 @@ pub(super) fn findings_of_both(sides: [(&str, &Outcome, &Setup); 2]) -> Vec<Stri
     let of_second = second.iter().filter(|it| !first.contains(it)).map(|it| own(sides[1].0, it));
     of_first.chain(of_second).collect()
 }
-
-/// `a`, `a and b`, `a, b and c`.
-pub(super) fn listed(items: &[String]) -> String {
-    match items {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
-}

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::account::{Account, listed};
+use super::account::Account;
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::{ladder, robustness};
 use crate::decide::NEGLIGIBLE_COST;
@@ -13,9 +13,10 @@ use crate::decide::tuning::{
 use crate::experiment::summary::Setup;
 use crate::lint::Severity;
 use crate::report::lint;
+use crate::report::results::causes::{self, Runs};
 use crate::report::results::phrases::{extent, how_often, objective};
 use crate::report::results::{self, cautions};
-use crate::report::words::{counted, duration, percent};
+use crate::report::words::{counted, duration, listed, percent};
 
 pub(crate) const PATCH: &str = "change.patch";
 pub(crate) const RECOMMENDED: &str = "recommended.yaml";
@@ -39,6 +40,9 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
         }
     }
     facts.push(("Growth", tuning.demand_growth.iter().map(growth).collect()));
+    if tuning.verdict == Advice::Change {
+        details.extend(causes::effects(current.runs(), best.runs()));
+    }
     details.extend([("Tied", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
     details.push(("Not tried", tuning.search.left_out.iter().map(left_out).collect()));
     let warnings = tuning.lint.iter().filter(|finding| finding.severity == Severity::Warning);
@@ -121,7 +125,7 @@ fn findings(tuning: &Tuning) -> Vec<String> {
 /// Of today's downtime. Its commonest stall or loop says the rest.
 fn cause(tuning: &Tuning) -> Vec<String> {
     let current = tuning.current();
-    let mut lines = Vec::new();
+    let mut lines = causes::division(causes::Harm::leading(current.runs()), current.runs());
     if !current.current || tuning.verdict == Advice::Change {
         let mut outcome = current.outcome.clone();
         outcome.findings.truncate(1);
@@ -155,7 +159,16 @@ fn obstacle(tuning: &Tuning) -> Vec<String> {
             format!("The search went up to {}.", counted((*size).into(), "VM"))
         }
     };
-    tuning.search.bounds.iter().map(bound).collect()
+    let remains = causes::main_cause(tuning.best().runs())
+        .filter(|_| tuning.best().standing != Standing::Below)
+        .map(|cause| format!("With the nearest setting, {cause}"));
+    remains.into_iter().chain(tuning.search.bounds.iter().map(bound)).collect()
+}
+
+impl Finalist {
+    pub(super) fn runs(&self) -> Runs<'_> {
+        (&self.setup, &self.outcome)
+    }
 }
 
 fn growth(growth: &Growth) -> String {

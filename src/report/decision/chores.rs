@@ -1,11 +1,11 @@
 //! What a patch leaves to its user.
 
-use super::account::listed;
 use super::advice::{RECOMMENDED, shown};
 use crate::import::patch::{Barred, Chore, Obstacle};
 use crate::input::printable;
 use crate::lint::REPLACES_THE_GROUP;
 use crate::report::results::layout::indented;
+use crate::report::words::listed;
 
 pub(crate) fn left_to_do(chores: &[Chore]) -> Vec<String> {
     let mut rest = Vec::from_iter(chores);

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::compare::{HEADINGS, cells, changes};
-use super::gate::{Test, account, tests};
+use super::gate::{Test, account, cause_facts, tests};
 use crate::decide::summary::{Gate, Ruling};
 use crate::input::printable;
 
@@ -27,6 +27,9 @@ pub(crate) fn markdown(gate: &Gate) -> String {
     blocks.extend(gate.baseline.as_ref().map(|baseline| {
         let lines: String = changes(&baseline.comparison).iter().map(|line| code(line)).collect();
         format!("What differs:\n\n{lines}")
+    }));
+    blocks.extend(cause_facts(gate).iter().map(|(label, lines)| {
+        format!("{label}:\n\n{}", lines.iter().map(|line| code(line)).collect::<String>())
     }));
     let reproduce = ("To reproduce this".to_owned(), gate.about.reproduce.clone());
     let commands = account.to_paste.iter().chain([&reproduce]);

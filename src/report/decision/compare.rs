@@ -8,6 +8,7 @@ use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Chart};
 use crate::report::html::{Cell, Page, Row, Table, Tone, WorstRun, about_intervals};
 use crate::report::lint;
+use crate::report::results::causes::{self, Runs};
 use crate::report::results::cautions;
 use crate::report::results::layout::{self, Column};
 use crate::report::results::phrases::{extent, objective, range, settings};
@@ -31,7 +32,8 @@ pub(crate) fn compare_page(comparison: &Comparison, worst: Option<&Recording>) -
             Verdict::Equivalent => Tone::Neutral,
             Verdict::Undecided => Tone::Unsure,
         },
-        charts: vec![chart(comparison)],
+        charts: charts(comparison),
+        events: changed.setup.events.clone(),
         tables: vec![page_table(comparison)],
         worst_run: worst.map(|recording| WorstRun::new(&subject, &changed.setup, recording)),
         ..account(comparison).page("compare")
@@ -51,6 +53,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
         ("You gain", gains),
         ("It costs", costs),
     ];
+    facts.extend(causes::effects(baseline.runs(), changed.runs()));
     facts.extend(difference.largest.map(|largest| ("Differs most", vec![widest_gap(largest)])));
     let replay = |Largest { run, .. }| {
         let commands = [baseline, changed].map(|side| side.setup.replay(run) + "\n");
@@ -201,7 +204,7 @@ fn widest_gap(Largest { run, downtime_s, share }: Largest) -> String {
     format!("run {run}, by {gap} ({share} of the differences of all runs)")
 }
 
-pub(super) fn chart(comparison: &Comparison) -> Chart {
+pub(super) fn charts(comparison: &Comparison) -> Vec<Chart> {
     let Comparison { baseline, changed, difference, about, .. } = comparison;
     let subtitle = format!(
         "{}, against {}: {}",
@@ -210,7 +213,16 @@ pub(super) fn chart(comparison: &Comparison) -> Chart {
         charts::extent_of(&changed.setup)
     );
     let mean = charts::Difference { label: changed.label.clone(), seconds: difference.downtime_s };
-    charts::differences(&subtitle, &[mean], &comparison.each_run.downtime_s, comparison.tolerance_s)
+    let (each_run, tolerance_s) = (&comparison.each_run.downtime_s, comparison.tolerance_s);
+    let sides = [("baseline", baseline.runs()), ("changed", changed.runs())];
+    let differences = charts::differences(&subtitle, &[mean], each_run, tolerance_s);
+    [differences].into_iter().chain(charts::causes(&about.name, &sides)).collect()
+}
+
+impl Side {
+    pub(super) fn runs(&self) -> Runs<'_> {
+        (&self.setup, &self.outcome)
+    }
 }
 
 /// A mean on both sides, and its paired difference.

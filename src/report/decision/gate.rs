@@ -7,9 +7,10 @@ use crate::decide::summary::{
     BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate,
 };
 use crate::metrics::replay::Recording;
+use crate::report::charts;
 use crate::report::html::{Page, Tone, WorstRun};
-use crate::report::results::findings;
 use crate::report::results::phrases::{extent, objective, settings};
+use crate::report::results::{causes, findings};
 use crate::report::words::{count, counted, percent};
 use crate::stats::{CONFIDENCE, Proportion, Verdict};
 
@@ -34,7 +35,11 @@ pub(crate) fn gate_page(gate: &Gate, worst: Option<&Recording>) -> Page {
             Ruling::Undecided => Tone::Unsure,
             Ruling::Fail => Tone::Bad,
         },
-        charts: comparison.map(compare::chart).into_iter().collect(),
+        charts: comparison.map_or_else(
+            || Vec::from_iter(charts::causes(&gate.about.name, &[("", gate.checked.runs())])),
+            compare::charts,
+        ),
+        events: setup.events.clone(),
         tables: comparison.map(compare::page_table).into_iter().collect(),
         worst_run: worst.map(|recording| WorstRun::new(&gate.about.name, setup, recording)),
         ..with_changes(gate).page("check")
@@ -45,7 +50,16 @@ fn with_changes(gate: &Gate) -> Account<'_> {
     let mut account = account(gate);
     let changes = gate.baseline.as_ref().map(|it| compare::changes(&it.comparison));
     account.facts.extend(changes.map(|lines| ("What differs", lines)));
+    account.facts.extend(cause_facts(gate));
     account
+}
+
+/// The lines hold the user's text.
+pub(super) fn cause_facts(gate: &Gate) -> Vec<(&'static str, Vec<String>)> {
+    let cause = ("Cause", Vec::from_iter(causes::main_cause(gate.checked.runs())));
+    let sides = gate.baseline.iter().map(|it| (&it.comparison.baseline, &it.comparison.changed));
+    let effects = sides.flat_map(|(before, after)| causes::effects(before.runs(), after.runs()));
+    [cause].into_iter().chain(effects).filter(|(_, lines)| !lines.is_empty()).collect()
 }
 
 /// Its facts and findings hold none of the user's text.

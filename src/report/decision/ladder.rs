@@ -2,13 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::account::listed;
 use super::change::{extra_bill, rises, rollouts, signed_number};
 use crate::decide::NEGLIGIBLE_COST;
 use crate::decide::tuning::{Rung, Tuning};
 use crate::metrics::Metrics;
 use crate::report::lint;
-use crate::report::words::{duration, percent};
+use crate::report::words::{duration, listed, percent};
 use crate::scenario::KeyChange;
 use crate::stats::Proportion;
 

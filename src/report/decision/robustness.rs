@@ -1,10 +1,9 @@
 //! Where a recommendation holds, and where it stops being true.
 
-use super::account::listed;
 use super::advice::label;
 use crate::decide::tuning::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
 use crate::report::charts::{self, Chart};
-use crate::report::words::{duration, number};
+use crate::report::words::{duration, listed, number};
 
 pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
     let Some(Sensitivity { inputs, .. }) = &tuning.sensitivity else { return Vec::new() };

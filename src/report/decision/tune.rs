@@ -25,7 +25,12 @@ pub(crate) fn tune_text(tuning: &Tuning) -> String {
 pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
     let best = tuning.best();
     let subject = format!("{}, with {}", tuning.about.name, label(tuning, best));
+    let sides =
+        [("current", tuning.current()), ("recommended", best)].map(|(word, it)| (word, it.runs()));
+    let is_same = tuning.current().setting == best.setting;
+    let causes = charts::causes(&tuning.about.name, &sides[usize::from(is_same)..]);
     Page {
+        events: best.setup.events.clone(),
         tone: match best.standing {
             _ if tuning.lint.iter().any(|it| it.severity == Severity::Serious) => Tone::Bad,
             Standing::Above => Tone::Bad,
@@ -33,10 +38,15 @@ pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
             Standing::Below if best.current => Tone::Good,
             Standing::Below => Tone::Neutral,
         },
-        charts: [targets::chart(tuning), Some(trade_off(tuning)), robustness::chart(tuning)]
-            .into_iter()
-            .flatten()
-            .collect(),
+        charts: [
+            causes,
+            targets::chart(tuning),
+            Some(trade_off(tuning)),
+            robustness::chart(tuning),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
         tables: targets::table(tuning).into_iter().chain([page_table(tuning)]).collect(),
         worst_run: worst.map(|recording| WorstRun::new(&subject, &best.setup, recording)),
         ..account(tuning).page("tune")

@@ -14,7 +14,7 @@ pub(crate) use worst_run::WorstRun;
 
 use super::charts::{Canvas, Chart, FULL_WIDTH};
 use crate::input::printable;
-use crate::scenario::Assumption;
+use crate::scenario::{Assumption, ListedEvent};
 
 /// What a page says, in the order in which it says it. All of it is plain text.
 #[derive(Default)]
@@ -36,6 +36,8 @@ pub(crate) struct Page {
     pub charts: Vec<Chart>,
     pub tables: Vec<Table>,
     pub worst_run: Option<WorstRun>,
+    /// Of the setting that the page is about.
+    pub events: Vec<ListedEvent>,
     pub assumptions: Vec<Assumption>,
     /// The command line.
     pub reproduce: String,

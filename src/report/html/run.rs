@@ -11,8 +11,11 @@ use crate::report::words::{count, duration, number, percent};
 pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
     let RunSummary { about, setup, outcome, .. } = summary;
     let setting = ("Setting".to_owned(), phrases::settings(setup).join(" "));
-    let facts =
-        results::run_facts(summary).into_iter().map(|fact| (fact.label.to_owned(), fact.text));
+    let [causes, facts] = [results::run_causes(summary), results::run_facts(summary)]
+        .map(|facts| facts.into_iter().map(|fact| (fact.label.to_owned(), fact.text)));
+    let (purpose, command) = results::run_advice(summary);
+    let advice = ("What to do".to_owned(), format!("{purpose}: {command}"));
+    let chart = charts::causes(&about.name, &[("", (setup, outcome))]);
     Page {
         name: about.name.clone(),
         command: "run",
@@ -20,11 +23,12 @@ pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
         verdict: results::run_verdict(summary),
         tone: Tone::Neutral,
         findings: results::findings(outcome, setup),
-        facts: [setting].into_iter().chain(facts).collect(),
+        facts: causes.chain([advice, setting]).chain(facts).collect(),
         to_paste: Vec::new(),
-        charts: vec![charts::downtime_spread(summary)],
+        charts: chart.into_iter().chain([charts::downtime_spread(summary)]).collect(),
         tables: vec![figures(outcome)],
         worst_run: worst.map(|recording| WorstRun::new(&about.name, setup, recording)),
+        events: setup.events.clone(),
         assumptions: about.assumptions.clone(),
         reproduce: about.reproduce.clone(),
     }

@@ -12,13 +12,21 @@ const MOST_ROWS: usize = 500;
 
 pub(crate) fn of_sweep(sweep: &SweepSummary, worst: Option<&Recording>) -> Page {
     let (about, slo) = (&sweep.about, ("SLO".to_owned(), results::sweep_slo(sweep)));
+    let causes = results::sweep_causes(sweep).into_iter().map(|(label, it)| (label.to_owned(), it));
+    let sides = results::sweep_sides(sweep).into_iter();
+    let sides =
+        Vec::from_iter(sides.map(|(word, it)| (word, (&it.combination.setup, &it.outcome))));
     let mut page = Page {
         name: about.name.clone(),
         command: "sweep",
         verdict: results::sweep_verdict(sweep),
         findings: [results::cautions::of_sweep(sweep), results::sweep_findings(sweep)].concat(),
-        facts: [slo].into_iter().chain(first_rank(sweep)).collect(),
-        charts: charts::of_sweep(sweep),
+        facts: causes.chain([slo]).chain(first_rank(sweep)).collect(),
+        charts: charts::of_sweep(sweep)
+            .into_iter()
+            .chain(charts::causes(&about.name, &sides))
+            .collect(),
+        events: sides[0].1.0.events.clone(),
         tables: vec![ranking(sweep)],
         assumptions: about.assumptions.clone(),
         reproduce: about.reproduce.clone(),

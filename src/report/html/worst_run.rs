@@ -4,6 +4,7 @@ use super::{Cell, Row, Table};
 use crate::experiment::summary::Setup;
 use crate::metrics::replay::{Incident, Note, Recording};
 use crate::report::charts::{self, Chart};
+use crate::report::results::causes::label_of;
 use crate::report::timeline::moment;
 use crate::report::words::counted;
 
@@ -19,13 +20,23 @@ impl WorstRun {
     pub fn new(subject: &str, setup: &Setup, recording: &Recording) -> Self {
         Self {
             charts: charts::of_recording(subject, setup, recording),
-            timeline: recording.incident.as_ref().map(|incident| timeline(incident, &setup.zones)),
+            timeline: recording.incident.as_ref().map(|incident| timeline(incident, setup)),
             replay: setup.replay(recording.run),
         }
     }
 }
 
-fn timeline(incident: &Incident, zones: &[String]) -> Table {
+/// What began the incident comes first, if that lies before the steps.
+fn timeline(incident: &Incident, Setup { zones, events, .. }: &Setup) -> Table {
+    let earlier = incident.onsets.iter().filter(|onset| onset.time < incident.levels.from);
+    let earlier = Vec::from_iter(earlier.map(|onset| Note {
+        time: onset.time,
+        vm: None,
+        zone: None,
+        what: format!("{} missing until the incident", counted(onset.vms.into(), "VM")),
+        why: format!("because of {}", label_of(onset.source, events)),
+    }));
+    let steps = Vec::from_iter(earlier.iter().chain(&incident.notes));
     let row = |(place, note): (usize, &Note)| {
         // Sorting by place keeps a cause before its effects in the same millisecond.
         let time = Cell::number(place as f64, &moment(note.time));
@@ -35,9 +46,9 @@ fn timeline(incident: &Incident, zones: &[String]) -> Table {
         Row { cells: vec![time, vm, Cell::text(&note.what).over(&note.why)], marked: false }
     };
     Table {
-        title: format!("The incident in {}", counted(incident.notes.len() as u64, "step")),
+        title: format!("The incident in {}", counted(steps.len() as u64, "step")),
         columns: ["Time", "VM", "What happened, and why"].map(str::to_owned).into(),
-        rows: incident.notes.iter().enumerate().map(row).collect(),
+        rows: steps.into_iter().enumerate().map(row).collect(),
         note: String::new(),
     }
 }

@@ -1,5 +1,6 @@
 //! The results of runs and sweeps, in words and for programs.
 
+pub(crate) mod causes;
 pub(crate) mod cautions;
 mod findings;
 pub(crate) mod layout;
@@ -11,6 +12,8 @@ pub(crate) mod tables;
 mod verdict;
 
 pub(crate) use findings::{findings, sweep_findings};
-pub(crate) use run::{run_facts, run_text, run_verdict};
-pub(crate) use sweep::{dry_run_text, skipped_lines, sweep_slo, sweep_text};
+pub(crate) use run::{run_advice, run_causes, run_facts, run_text, run_verdict};
+pub(crate) use sweep::{
+    dry_run_text, skipped_lines, sweep_causes, sweep_sides, sweep_slo, sweep_text,
+};
 pub(crate) use verdict::sweep_verdict;

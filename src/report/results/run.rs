@@ -1,5 +1,6 @@
 //! The summary of `mendsim run`.
 
+use super::causes::{self, Harm};
 use super::findings;
 use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
@@ -14,22 +15,44 @@ pub(crate) struct Fact {
 
 pub(crate) fn run_text(summary: &RunSummary) -> String {
     let RunSummary { about, setup, outcome, .. } = summary;
-    let mut facts: String =
-        run_facts(summary).iter().map(|it| labelled(it.label, &it.text)).collect();
+    let list = |facts: Vec<Fact>| facts.iter().map(|it| labelled(it.label, &it.text)).collect();
+    let mut facts: String = list(run_facts(summary));
+    let (advice, command) = run_advice(summary);
     facts += &labelled("", &unbroken(&setup.replay(outcome.worst_run.run)));
     let findings: String = findings(outcome, setup).iter().map(|finding| bullet(finding)).collect();
-    let blocks = [
+    let mut blocks = vec![
         paragraph(&format!("{}: {}", about.name, extent(setup)))
             + &paragraph(&settings(setup).join(" ")),
-        paragraph(&run_verdict(summary)) + &findings,
+        paragraph(&run_verdict(summary)),
+        list(run_causes(summary)) + &findings,
+        labelled("What to do", &format!("{advice}:")) + &labelled("", &unbroken(&command)),
         facts,
         small_print(&about.assumptions),
     ];
+    blocks.retain(|block| !block.is_empty());
     blocks.join("\n")
 }
 
 pub(crate) fn run_verdict(summary: &RunSummary) -> String {
     format!("The group {}.", slo_record(summary.outcome.missed_slo))
+}
+
+pub(crate) fn run_causes(RunSummary { setup, outcome, .. }: &RunSummary) -> Vec<Fact> {
+    let harms = Harm::both((setup, outcome)).into_iter();
+    let lines = harms.flat_map(|harm| causes::division(harm, (setup, outcome)));
+    let labels = ["Cause"].into_iter().chain(std::iter::repeat(""));
+    labels.zip(lines).map(|(label, text)| Fact { label, text }).collect()
+}
+
+/// What a command is for, and the command.
+pub(crate) fn run_advice(RunSummary { setup, outcome, .. }: &RunSummary) -> (&'static str, String) {
+    let input = setup.trace.trim_start_matches("mendsim trace");
+    let input = input.strip_suffix(&format!(" --seed {}", setup.seed)).unwrap_or(input);
+    let purpose = match outcome.missed_slo.count {
+        0 => "To see whether another setting is safer or cheaper",
+        _ => "To find the cheapest setting that keeps the SLO",
+    };
+    (purpose, format!("mendsim tune{input}"))
 }
 
 /// The last is the worst run.
@@ -198,7 +221,7 @@ fn cost(outcome: &Outcome) -> String {
     let hours = format!("{hours} VM-hour{}", if hours == "1" { "" } else { "s" });
     match outcome.metrics.cost {
         Some(cost) => format!("{} a run, for {hours}", number(cost.mean)),
-        None => format!("{hours} a run"),
+        None => format!("{hours} per run"),
     }
 }
 

@@ -1,5 +1,8 @@
 //! The summary of `mendsim sweep`.
 
+use std::iter::repeat;
+
+use super::causes::{self, Runs};
 use super::findings::{no_faults_in, stalls_in};
 use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, objective, settings, small_print};
@@ -18,20 +21,63 @@ pub(crate) fn sweep_text(sweep: &SweepSummary) -> String {
     let stalls: String = stalls_in(sweep).iter().map(|stall| bullet(stall)).collect();
     let worst =
         format!("with {}, {}", sweep.label(&combination.values), worst_run(&outcome.worst_run));
-    let blocks = [
+    let mut blocks = vec![
         heading(sweep),
         paragraph(&sweep_verdict(sweep)) + &no_faults + &cautions,
+        sweep_causes(sweep).iter().map(|(label, line)| labelled(label, line)).collect(),
         ranking(sweep) + &stalls,
         labelled("SLO", &sweep_slo(sweep))
             + &labelled("Worst run", &worst)
             + &labelled("", &unbroken(&combination.setup.replay(outcome.worst_run.run)))
             + &small_print(&sweep.about.assumptions),
     ];
+    blocks.retain(|block| !block.is_empty());
     blocks.join("\n")
 }
 
 pub(crate) fn sweep_slo(sweep: &SweepSummary) -> String {
     common(sweep, objective).unwrap_or_else(|| "differs between the settings".to_owned())
+}
+
+/// The setting to start from, and a better one if there is any. Each comes with a word for it.
+pub(crate) fn sweep_sides(sweep: &SweepSummary) -> Vec<(&'static str, &Ranked)> {
+    let ranking = sweep.ranking();
+    let own = match ranking.iter().find(|ranked| ranked.combination.current) {
+        Some(current) => ("current", *current),
+        None => ("worst", ranking[ranking.len() - 1]),
+    };
+    [own].into_iter().chain((own.1.rank > 1).then_some(("best", ranking[0]))).collect()
+}
+
+/// The main cause, those that the best setting shrinks, and those that no setting does.
+pub(crate) fn sweep_causes(sweep: &SweepSummary) -> Vec<(&'static str, String)> {
+    let sides = sweep_sides(sweep);
+    let label = |ranked: &Ranked| match ranked.combination.current {
+        true => "the current setting".to_owned(),
+        false => sweep.label(&ranked.combination.values),
+    };
+    let (own, mut facts) = (sides[0].1, Vec::new());
+    let cause = causes::main_cause(runs_of(own));
+    facts.push(("Cause", Vec::from_iter(cause.map(|it| format!("With {}, {it}", label(own))))));
+    if let Some((_, best)) = sides.get(1) {
+        let [(_, shrunk), _, (_, worse)] = causes::effects(runs_of(own), runs_of(best));
+        let of_best = |lines: Vec<String>| {
+            let heading = (!lines.is_empty()).then(|| format!("by {}:", label(best)));
+            heading.into_iter().chain(lines).collect()
+        };
+        facts.extend([("Shrunk", of_best(shrunk)), ("Made worse", of_best(worse))]);
+    }
+    if sweep.combinations.len() > 1 {
+        let lines = causes::untouched(runs_of(own), sweep.combinations.iter().map(runs_of));
+        let heading = (!lines.is_empty()).then(|| "by any setting tried:".to_owned());
+        facts.push(("Not touched", heading.into_iter().chain(lines).collect()));
+    }
+    let lines = |(label, lines): (_, Vec<_>)| [label].into_iter().chain(repeat("")).zip(lines);
+    facts.into_iter().flat_map(lines).collect()
+}
+
+fn runs_of(ranked: &Ranked) -> Runs<'_> {
+    (&ranked.combination.setup, &ranked.outcome)
 }
 
 /// What `--dry-run` prints.

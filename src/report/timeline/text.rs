@@ -4,11 +4,14 @@ use std::io::{self, Write};
 
 use super::{Selection, Timeline, crowd, moment};
 use crate::input::printable;
-use crate::metrics::replay::is_initial_row;
+use crate::metrics::replay::{Window, is_initial_row};
 use crate::metrics::{Figures, Finding, GroupSnapshot, TraceEntry, TraceRow};
 use crate::model::time::{MINUTE, exact, seconds};
 use crate::model::{Config, Millis};
+use crate::report::results::causes::opening;
+use crate::report::results::layout::paragraph;
 use crate::report::words::{count, counted, duration, percent};
+use crate::scenario::ListedEvent;
 
 /// After this long with no row, a blank line sets the next incident apart.
 const LULL: Millis = 5 * MINUTE;
@@ -37,10 +40,15 @@ impl<'a, W: Write> Text<'a, W> {
     pub fn begin(
         mut out: W,
         title: &str,
+        incident: Option<&Window>,
         config: &'a Config,
         selection: Selection,
     ) -> io::Result<Self> {
         writeln!(out, "{}\n{}\n", printable(title), setting(config))?;
+        let events = ListedEvent::all(config);
+        if let Some(text) = incident.and_then(|it| opening(&it.onsets, it.spell.start, &events)) {
+            writeln!(out, "{}", paragraph(&text))?;
+        }
         let zones: Vec<_> = config.group.zones.iter().map(|zone| printable(zone)).collect();
         let longest = zones.iter().map(|zone| zone.chars().count().max("zone".len())).max();
         let mut text = Self {

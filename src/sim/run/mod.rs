@@ -137,7 +137,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 let next = self.next_time().min(self.config.duration);
                 let totals = self.traffic.totals_between(self.now(), next);
                 let group = GroupSnapshot { powered: self.fleet.powered(), ..totals };
-                if group.lost_share > 0.0 || group.serving < group.required {
+                if O::INSPECTS_ALL || group.lost_share > 0.0 || group.serving < group.required {
                     let (inspector, observer) = self.inspector();
                     observer.on_harm(inspector.timers.now(), next, &group, &inspector);
                 }

@@ -106,7 +106,9 @@ fn a_stateful_group_stays_in_its_zone_and_is_told_what_stands_in_the_way() {
         (keys.into(), &json!("above"))
     );
     let text = flowed(&sandbox.output(&format!("tune s.yaml {flags} --no-charts")));
-    assert_says(text.split("In the way").nth(1).unwrap(), &["own data"]);
+    let obstacle = text.split("In the way").nth(1).unwrap().split("own data").next().unwrap();
+    assert_says(obstacle, &["lost zones (zone_outage", "waiting for the zone", "The VMs"]);
+    assert_eq!(tuning["finalists"][0]["causes"][0]["kind"], "zone_outage");
 }
 
 /// If only the first zone could fail, two zones would do.

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, assert_says, flowed};
 
 const BURSTS: &str = "\
 name: \"магазин <b> & \\uffff\"
@@ -34,14 +34,15 @@ fn files(sandbox: &Sandbox, extension: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_run_has_four_charts_in_which_names_stay_text() {
+fn a_run_has_five_charts_in_which_names_stay_text() {
     let sandbox = ran(BURSTS, "run");
     let charts = files(&sandbox, ".svg");
-    assert_eq!(charts, ["downtime", "incident", "lost-traffic", "serving"]);
+    assert_eq!(charts, ["causes", "downtime", "incident", "lost-traffic", "serving"]);
     for chart in charts {
         assert_says(&words(&sandbox, &chart), &["магазин <b> &"]);
     }
     assert_says(&words(&sandbox, "downtime"), &["99.9% allows 10m 5s", "median", "worst (run"]);
+    assert_says(&words(&sandbox, "causes"), &["hang 0", "100%", "waiting for max_unavailable"]);
     let legend = ["<i>", "VM 5", "STOPPING_INSTANCE", "RUNNING, but not serving", "held back"];
     assert_says(&words(&sandbox, "incident"), &legend);
     assert!(!sandbox.read("out/report.html").contains("<b>"));
@@ -61,7 +62,7 @@ fn no_downtime_is_shown_as_a_bound_and_never_as_certainty() {
     let quiet = "runs: 300\ngroup: {size: 3, max_unavailable: 1}";
     let sandbox = ran(quiet, "run");
     assert_says(&words(&sandbox, "downtime"), &["No downtime in any run", "at most 0.99%"]);
-    assert_eq!(files(&sandbox, ".svg"), ["downtime", "lost-traffic", "serving"]);
+    assert_eq!(files(&sandbox, ".svg"), ["causes", "downtime", "lost-traffic", "serving"]);
 
     let sandbox = ran(quiet, "sweep --vary max_unavailable=1,2 --vary max_expansion=0,1");
     for chart in ["availability-max_unavailable", "heat-map-max_unavailable-max_expansion"] {
@@ -86,11 +87,12 @@ fn a_sweep_has_a_chart_for_each_key_and_a_heat_map_for_each_pair() {
     let keys = "--vary max_unavailable=0..2 --vary max_expansion=0,1 --vary events.0.share=30%,60%";
     let sandbox = ran(BURSTS, &format!("sweep {keys}"));
     assert_eq!(
-        files(&sandbox, ".svg")[..6],
+        files(&sandbox, ".svg")[..7],
         [
             "availability-events_0_share",
             "availability-max_expansion",
             "availability-max_unavailable",
+            "causes",
             "heat-map-max_expansion-events_0_share",
             "heat-map-max_unavailable-events_0_share",
             "heat-map-max_unavailable-max_expansion",
@@ -145,4 +147,20 @@ fn a_dip_of_a_second_in_a_month_shows_in_png() {
         events: [{kind: hang, at: 9d, vms: all, lasts: 1s}]";
     let rows = rows_with([0, 114, 178], &ran(scenario, "run --png"), "serving");
     assert!(rows > 400, "the line is in {rows} rows of a plot 480 high");
+}
+
+#[test]
+fn an_incident_opens_with_what_began_it_days_before() {
+    let scenario = "
+        {duration: 7d, runs: 1, group: {size: 3, max_unavailable: 1}, slo: {min_serving: 2},
+         events: [{kind: hang, at: 1d, vms: [0], name: deadlock}, {kind: crash, at: 5d, vms: [1]}]}";
+    let sandbox = ran(scenario, "run");
+    let trace = flowed(&sandbox.output("trace s.yaml --incident"));
+    for text in [words(&sandbox, "incident"), trace] {
+        let opening = text.split("RUNNING_ACTUAL").find(|part| part.contains("deadlock")).unwrap();
+        assert_says(opening, &["deadlock, since 1d 00:00:00.000 (4d earlier)", "crash 1"]);
+    }
+    let page = sandbox.read("out/report.html");
+    let first_step = page.split_once("The incident in").unwrap().1.split("</tr>").nth(1).unwrap();
+    assert_says(first_step, &["1d 00:00:00.000", "deadlock"]);
 }

@@ -194,3 +194,28 @@ fn overload_is_charged_to_whatever_came_first() {
         assert_eq!(overloaded, [format!("{first}: overloaded")]);
     }
 }
+
+#[test]
+fn what_a_slow_balancer_loses_is_charged_to_the_event() {
+    let release = ["kind: update, at: 1m"];
+    let lagging =
+        group("size: 2, max_expansion: 1, max_unavailable: 0, balancer: {lag: 15s}", &release);
+    // Each old VM gets a third of the traffic for 5 s after its drain.
+    assert_charged(&lagging.run(1), LOST, &[("update 0: stopping", 10.0 / 3.0)]);
+
+    let keys = "size: 2, zones: [a, b], max_unavailable: 1, balancer: {convergence: 20s}";
+    let loaded = group(keys, &release).with("load", "{demand: 10, vm_capacity: 100}").run(1);
+    assert!(of_cause(&loaded, LOST, "update 0") >= 2.0 * 20.0 * 5.0);
+    assert_close(of_cause(&loaded, LOST, "update 0"), of_cause(&loaded, LOST, ""));
+    assert_adds_up(&loaded);
+}
+
+#[test]
+fn an_overload_that_outlasts_its_spike_stays_charged_to_it() {
+    let load = "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 3}";
+    let spike = ["kind: spike, at: 10m, factor: 3, lasts: 1m"];
+    let results = group("size: 4, max_unavailable: 1", &spike).with("load", load).run(1);
+    assert!(results.mean(DOWNTIME) > 1100.0);
+    assert_charged(&results, DOWNTIME, &[("spike 0: overloaded", results.mean(DOWNTIME))]);
+    assert_close(of_cause(&results, LOST, "spike 0"), of_cause(&results, LOST, ""));
+}

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{assert_same_results, numbers, table, visible, with_web};
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, assert_says, flowed};
 
 #[test]
 fn the_tables_add_up_to_the_runs_at_any_number_of_threads() {
@@ -73,4 +73,59 @@ fn a_setting_has_the_same_causes_in_every_command() {
     let resumed = json("sweep web.yaml --out again --resume --set events.1.name=disk");
     assert_eq!(renamed["hash"], resumed["hash"]);
     assert_eq!(resumed["combinations"][0]["causes"][0]["cause"], "disk");
+}
+
+/// The limit can shorten the hangs, and nothing can shorten the loss of the zone.
+const TWO_CAUSES: &str = "
+duration: 3h
+runs: 40
+group: {size: 4, max_unavailable: 1, health_check: {}}
+events:
+  - {kind: zone_outage, at: 1h, lasts: 20m, name: power cut}
+  - {kind: hang, at: 2h, vms: all, name: deadlock}
+";
+
+#[track_caller]
+fn between<'a>(text: &'a str, first: &str, next: &str) -> &'a str {
+    let rest = text.split_once(first).unwrap_or_else(|| panic!("no {first} in {text}")).1;
+    rest.split_once(next).unwrap_or_else(|| panic!("no {next} in {rest}")).0
+}
+
+#[test]
+fn a_run_opens_with_the_verdict_the_cause_and_what_to_do() {
+    let sandbox = Sandbox::new();
+    let text = flowed(&sandbox.write("s.yaml", TWO_CAUSES).output("run s.yaml --out out"));
+    let rows = table(&sandbox, "out/causes.csv");
+    let downtimes = numbers(&rows, "downtime_s");
+    let of_zone = rows.iter().zip(&downtimes).filter(|(row, _)| row["cause"] == "power cut");
+    let share = of_zone.map(|it| it.1).sum::<f64>() / downtimes.iter().sum::<f64>();
+    let share = format!("{:.0}% of the downtime", 100.0 * share);
+    let cause = between(&text, "misses the SLO", "mendsim tune s.yaml");
+    assert_says(cause, &[&share, "power cut", "deadlock", "waiting for max_unavailable"]);
+    assert!(!cause.contains("Availability") && !cause.contains("Assumed"));
+
+    let page = sandbox.read("out/report.html");
+    let events = between(&page, "id=\"events\"", "</section>");
+    assert_says(events, &["zone_outage 0", "power cut", "at 1h", "for 20m", "hang 1", "all VMs"]);
+    sandbox.output("report out");
+    assert_eq!(sandbox.read("out/report.html"), page);
+    assert_eq!(table(&sandbox, "out/causes.csv"), rows);
+}
+
+#[test]
+fn a_better_setting_shrinks_one_cause_and_leaves_the_other() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", TWO_CAUSES);
+    sandbox.write("new.yaml", TWO_CAUSES.replace("unavailable: 1", "unavailable: 4"));
+    for command in [
+        "sweep s.yaml --vary max_unavailable=1,4",
+        "compare s.yaml --with max_unavailable=4",
+        "check new.yaml --baseline s.yaml",
+    ] {
+        let text = flowed(&sandbox.run(&format!("{command} --no-charts")).stdout);
+        let (shrunk, left) =
+            (between(&text, "Shrunk", "Not touched"), between(&text, "Not touched", "zone"));
+        assert!(shrunk.contains("deadlock") && !shrunk.contains("power cut"), "{text}");
+        assert!(left.contains("power cut") && !left.contains("deadlock"), "{text}");
+    }
 }

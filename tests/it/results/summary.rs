@@ -19,7 +19,7 @@ fn one_vm(group: &str, event: &str) -> String {
 fn it_names_the_rule_the_seed_and_the_defaults() {
     let text = flowed(&with_web().output("run web.yaml --seed 7 --no-charts"));
     assert_says(&text, &["витрина: 6 VMs in 1 zone, 60 runs of 2d, seed 7", "healing=race"]);
-    assert_says(&text, &["slo.target=99.9%", "timings.boot=", "sampling noise only"]);
+    assert_says(&text, &["slo.target=99.9%", "timings.boot=", "noise of sampling"]);
     assert!(!text.contains("duration="), "it is written, not assumed: {text}");
 }
 
@@ -49,7 +49,7 @@ fn recovery_is_split_into_its_stages() {
 #[test]
 fn a_restart_for_a_fault_that_would_have_passed_is_needless() {
     let text = one_vm("health_check: {}", "{kind: hang, at: 10m, vms: [0], lasts: 10s}");
-    assert_says(&text, &["Restarts 1 a run; 1 needless"]);
+    assert_says(&text, &["Restarts 1 per run; 1 needless"]);
 }
 
 #[test]
@@ -84,8 +84,8 @@ fn the_printed_command_replays_the_worst_run() {
     let downtimes = numbers(&table(&sandbox, "outputs/web/runs.csv"), "downtime_s");
     let worst = downtimes.into_iter().fold(0.0, f64::max);
 
-    let command = text.lines().find_map(|line| line.trim().strip_prefix("mendsim ")).unwrap();
-    sandbox.write("trace.csv", sandbox.output(&format!("{command} --format csv")));
+    let command = text.lines().find_map(|line| line.trim().strip_prefix("mendsim trace ")).unwrap();
+    sandbox.write("trace.csv", sandbox.output(&format!("trace {command} --format csv")));
     let mut changes = table(&sandbox, "trace.csv");
     changes.retain(|row| row["event"] == "serving" && row["time_s"].parse::<f64>().unwrap() > 0.0);
     let times = numbers(&changes, "time_s");

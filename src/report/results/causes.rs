@@ -1,0 +1,299 @@
+//! Where the harm comes from, and what another setting does to each cause, in words.
+
+use std::collections::BTreeMap;
+
+use crate::experiment::identify;
+use crate::experiment::summary::{CauseKind, CauseShare, ListedEvent, Outcome, Setup};
+use crate::metrics::{Onset, Source, Stage};
+use crate::model::Millis;
+use crate::model::time::seconds;
+use crate::report::timeline::moment;
+use crate::report::words::{counted, duration, listed, percent};
+use crate::stats::FEWEST_NONZERO;
+
+/// A cause or a stage with less than this share is left to `causes.csv`.
+const LEAST_SHARE: f64 = 0.01;
+const MOST_NAMED: usize = 3;
+/// A cause that changes by less than this share of itself counts as untouched.
+const LEAST_CHANGE: f64 = 0.1;
+
+/// The runs of one setting.
+pub(crate) type Runs<'a> = (&'a Setup, &'a Outcome);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Harm {
+    /// Seconds per run.
+    Downtime,
+    /// As a share of all requests.
+    LostRequests,
+}
+
+/// The events of one name or sort.
+pub(crate) struct Cause {
+    /// The same for any setting, although the numbers of its events may differ.
+    pub subject: String,
+    /// What `causes.csv` calls those that have no name.
+    numbers: BTreeMap<u32, String>,
+    pub total: f64,
+    pub stages: BTreeMap<Stage, f64>,
+}
+
+impl Harm {
+    /// The one that the SLO is missed for.
+    pub fn leading((setup, outcome): Runs) -> Self {
+        let of_downtime = outcome.metrics.downtime_s.mean / setup.allowed_downtime_s();
+        let of_traffic = setup.slo.max_lost_traffic.map(|most| outcome.lost_traffic.mean / most);
+        match outcome.any_downtime.count == 0 || of_traffic.is_some_and(|it| it > of_downtime) {
+            true => Self::LostRequests,
+            false => Self::Downtime,
+        }
+    }
+
+    /// Both, the leading one first.
+    pub fn both(runs: Runs) -> [Self; 2] {
+        match Self::leading(runs) {
+            Self::Downtime => [Self::Downtime, Self::LostRequests],
+            Self::LostRequests => [Self::LostRequests, Self::Downtime],
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Downtime => "downtime",
+            Self::LostRequests => "lost traffic",
+        }
+    }
+
+    pub fn write(self, amount: f64) -> String {
+        match self {
+            Self::Downtime => duration(amount),
+            Self::LostRequests => percent(amount),
+        }
+    }
+
+    /// The largest first.
+    pub fn causes(self, (setup, outcome): Runs) -> Vec<Cause> {
+        let all_lost: f64 = outcome.causes.iter().map(|share| share.lost_requests).sum();
+        let amount = |share: &CauseShare| match self {
+            Self::Downtime => share.downtime_s,
+            Self::LostRequests => share.lost_requests / all_lost * outcome.lost_traffic.mean,
+        };
+        let mut causes = BTreeMap::new();
+        for share in outcome.causes.iter().filter(|share| amount(share) > 0.0) {
+            let event = setup.events.iter().find(|event| Some(event.number) == share.event);
+            let subject = subject(share.kind, event);
+            let cause = causes.entry(subject.clone()).or_insert_with(|| Cause::new(subject));
+            let unnamed = event.filter(|event| event.name.is_none());
+            cause.numbers.extend(unnamed.map(|event| (event.number, event.cause())));
+            cause.total += amount(share);
+            *cause.stages.entry(share.stage).or_default() += amount(share);
+        }
+        let mut causes = Vec::from_iter(causes.into_values());
+        causes.sort_by(|a, b| b.total.total_cmp(&a.total));
+        causes
+    }
+
+    fn runs_affected(self, outcome: &Outcome) -> u64 {
+        match self {
+            Self::Downtime => outcome.any_downtime.count,
+            Self::LostRequests => outcome.lost_traffic.nonzero_runs,
+        }
+    }
+}
+
+impl Cause {
+    fn new(subject: String) -> Self {
+        Self { subject, numbers: BTreeMap::new(), total: 0.0, stages: BTreeMap::new() }
+    }
+
+    /// `lost zones (zone_outage 3, 4, 5)`.
+    pub fn label(&self) -> String {
+        const MOST_NUMBERS: usize = 4;
+        let Some(first) = self.numbers.values().next() else { return self.subject.clone() };
+        let others = self.numbers.keys().take(MOST_NUMBERS).skip(1);
+        let others: String = others.map(|number| format!(", {number}")).collect();
+        let more = if self.numbers.len() > MOST_NUMBERS { " and others" } else { "" };
+        format!("{} ({first}{others}{more})", self.subject)
+    }
+
+    fn main_stage(&self) -> &'static str {
+        self.stages.iter().max_by(|a, b| a.1.total_cmp(b.1)).map_or("", |(stage, _)| stage.name())
+    }
+}
+
+fn subject(kind: CauseKind, event: Option<&ListedEvent>) -> String {
+    match (event, kind) {
+        (Some(event), _) => event.name.as_ref().unwrap_or(&event.what).clone(),
+        (None, CauseKind::Expiry) => "the expiry of preemptible VMs".to_owned(),
+        (None, CauseKind::Demand) => "the demand itself".to_owned(),
+        (None, kind) => kind.name().to_owned(),
+    }
+}
+
+/// What began an incident that began at `began`.
+pub(crate) fn opening(onsets: &[Onset], began: Millis, events: &[ListedEvent]) -> Option<String> {
+    let part = |onset: &Onset| {
+        let since = match began.saturating_sub(onset.time) {
+            0 => String::new(),
+            gap => format!(", since {} ({} earlier)", moment(onset.time), duration(seconds(gap))),
+        };
+        let (vms, label) = (counted(onset.vms.into(), "VM"), label_of(onset.source, events));
+        format!("{vms} missing because of {label}{since}")
+    };
+    let mut parts = Vec::from_iter(onsets.iter().take(MOST_NAMED).map(part));
+    let others: u32 = onsets.iter().skip(MOST_NAMED).map(|onset| onset.vms).sum();
+    parts
+        .extend((others > 0).then(|| format!("{} for other causes", counted(others.into(), "VM"))));
+    (!parts.is_empty())
+        .then(|| format!("The incident began at {} with {}.", moment(began), parts.join("; ")))
+}
+
+/// As `Cause::label`, for one source.
+pub(crate) fn label_of(source: Source, events: &[ListedEvent]) -> String {
+    let Some((_, number, kind)) = identify(source, events) else { return "an event".to_owned() };
+    let event = events.iter().find(|event| Some(event.number) == number);
+    let mut cause = Cause::new(subject(kind, event));
+    cause.numbers.extend(event.filter(|it| it.name.is_none()).map(|it| (it.number, it.cause())));
+    cause.label()
+}
+
+/// How one harm divides: between the causes, and then between the stages.
+pub(crate) fn division(harm: Harm, runs: Runs) -> Vec<String> {
+    let causes = harm.causes(runs);
+    let whole: f64 = causes.iter().map(|cause| cause.total).sum();
+    let mut parts = Vec::new();
+    for (place, cause) in causes.iter().enumerate().take(MOST_NAMED) {
+        let (share, label) = (rounded(cause.total / whole), cause.label());
+        match place {
+            0 => parts.push(format!("{share} of the {} comes from {label}", harm.noun())),
+            _ if cause.total >= LEAST_SHARE * whole => parts.push(format!("{share} from {label}")),
+            _ => {}
+        }
+    }
+    if parts.is_empty() {
+        return Vec::new();
+    }
+    let mut stages = BTreeMap::<_, f64>::new();
+    for (stage, amount) in causes.iter().flat_map(|cause| &cause.stages) {
+        *stages.entry(*stage).or_default() += amount / whole;
+    }
+    let mut stages = Vec::from_iter(stages.into_iter().filter(|it| it.1 >= LEAST_SHARE));
+    stages.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let stages =
+        stages.iter().map(|(stage, share)| format!("{} {}", stage.name(), rounded(*share)));
+    let doubt = doubt(harm, runs.1).unwrap_or_default();
+    vec![
+        format!("{}.{doubt}", listed(&parts)),
+        format!("By what the VMs were doing: {}.", Vec::from_iter(stages).join(", ")),
+    ]
+}
+
+/// Shares have no intervals, so no more digits than this.
+pub(crate) fn rounded(share: f64) -> String {
+    match share {
+        ..0.005 => "<1%".to_owned(),
+        0.995..0.999_999_999 => ">99%".to_owned(),
+        _ => format!("{:.0}%", 100.0 * share),
+    }
+}
+
+fn doubt(harm: Harm, outcome: &Outcome) -> Option<String> {
+    const DOMINANT: f64 = 0.25;
+    let (affected, worst) = (harm.runs_affected(outcome), outcome.worst_run.share_of_downtime);
+    if affected < FEWEST_NONZERO && affected < outcome.missed_slo.runs {
+        return Some(format!(" That rests on only {}.", counted(affected, "run")));
+    }
+    let is_dominated = harm == Harm::Downtime && affected >= FEWEST_NONZERO && worst > DOMINANT;
+    is_dominated.then(|| format!(" That is rough, as one run has {} of it.", rounded(worst)))
+}
+
+/// The largest cause of the leading harm, and its largest stage.
+pub(crate) fn main_cause(runs: Runs) -> Option<String> {
+    let harm = Harm::leading(runs);
+    let causes = harm.causes(runs);
+    let (first, whole) = (causes.first()?, causes.iter().map(|cause| cause.total).sum::<f64>());
+    Some(format!(
+        "{} of the {} comes from {}, mostly while VMs are {}.{}",
+        rounded(first.total / whole),
+        harm.noun(),
+        first.label(),
+        first.main_stage(),
+        doubt(harm, runs.1).unwrap_or_default()
+    ))
+}
+
+/// Whether the causes account for the harm. Results of format version 1 have none.
+pub(crate) fn are_known((_, outcome): Runs) -> bool {
+    !outcome.causes.is_empty()
+        || outcome.any_downtime.count + outcome.lost_traffic.nonzero_runs == 0
+}
+
+/// The causes that a change shrinks, those that it does not touch and those that it makes worse.
+pub(crate) fn effects(before: Runs, after: Runs) -> [(&'static str, Vec<String>); 3] {
+    let mut facts = ["Shrunk", "Not touched", "Made worse"].map(|label| (label, Vec::new()));
+    let harm = Harm::of_both(before, after);
+    for (cause, [old, new]) in paired(harm, before, after).into_iter().take(2 * MOST_NAMED) {
+        let (noun, subject, [was, is]) =
+            (harm.noun(), &cause.subject, [old, new].map(|it| harm.write(it)));
+        let (place, change) = if new < (1.0 - LEAST_CHANGE) * old {
+            (0, if new > 0.0 { format!("{was} to {is}") } else { format!("{was} to none seen") })
+        } else if new > (1.0 + LEAST_CHANGE) * old {
+            (2, if old > 0.0 { format!("{was} to {is}") } else { format!("none seen to {is}") })
+        } else {
+            (1, format!("about {is}, mostly {}", cause.main_stage()))
+        };
+        facts[place].1.push(format!("the {noun} from {subject}: {change}"));
+    }
+    facts
+}
+
+impl Harm {
+    /// The one to compare two settings by.
+    pub fn of_both(before: Runs, after: Runs) -> Self {
+        let only_after = before.1.any_downtime.count == 0 && after.1.any_downtime.count > 0;
+        Self::leading(if only_after { after } else { before })
+    }
+}
+
+/// Each cause that matters on either side, the largest first, with its amount on both.
+fn paired(harm: Harm, before: Runs, after: Runs) -> Vec<(Cause, [f64; 2])> {
+    if !are_known(before) || !are_known(after) {
+        return Vec::new();
+    }
+    let (mut pairs, mut wholes) = (BTreeMap::new(), [0.0; 2]);
+    for (side, runs) in [(1, after), (0, before)] {
+        for cause in harm.causes(runs) {
+            let total = cause.total;
+            pairs.entry(cause.subject.clone()).or_insert((cause, [0.0; 2])).1[side] = total;
+            wholes[side] += total;
+        }
+    }
+    // What is left of a tiny harm is noise, however large a share of it each cause has.
+    let least = LEAST_SHARE * f64::max(wholes[1], 0.1 * wholes[0]);
+    let matters = |[old, new]: [f64; 2]| {
+        old >= LEAST_SHARE * wholes[0] && old > 0.0 || new >= least && new > 0.0
+    };
+    let mut pairs = Vec::from_iter(pairs.into_values().filter(|(_, amounts)| matters(*amounts)));
+    pairs.sort_by(|(_, a), (_, b)| f64::total_cmp(&b[0].max(b[1]), &a[0].max(a[1])));
+    pairs
+}
+
+/// The causes of one setting that none of the others shrinks.
+pub(crate) fn untouched<'a>(own: Runs, others: impl Iterator<Item = Runs<'a>>) -> Vec<String> {
+    let harm = Harm::leading(own);
+    let mut causes = harm.causes(own);
+    let whole: f64 = causes.iter().map(|cause| cause.total).sum();
+    causes.retain(|cause| cause.total >= LEAST_SHARE * whole);
+    for other in others {
+        let theirs = harm.causes(other);
+        causes.retain(|cause| {
+            let same = theirs.iter().find(|it| it.subject == cause.subject);
+            same.is_some_and(|it| it.total >= (1.0 - LEAST_CHANGE) * cause.total)
+        });
+    }
+    let line = |cause: &Cause| {
+        let (amount, stage) = (harm.write(cause.total), cause.main_stage());
+        format!("the {} from {}: about {amount}, mostly {stage}", harm.noun(), cause.subject)
+    };
+    causes.iter().take(MOST_NAMED).map(line).collect()
+}
