@@ -27,8 +27,8 @@ pub(super) const DEFAULT_MAX_MISS: f64 = 0.05;
 
 #[derive(clap::Args)]
 pub(super) struct ToleranceArgs {
-    /// A difference in mean downtime per run that is too small to matter. For lost traffic, it is
-    /// what a total outage of this length would lose
+    /// A difference in mean downtime per run that is too small to matter. For lost traffic and
+    /// bad requests, it is what a total outage of this length would lose
     #[arg(long, value_name = "DURATION", default_value = "10s", allow_hyphen_values = true)]
     #[arg(value_parser = values::duration)]
     tolerance: u64,

@@ -48,6 +48,9 @@ const SCENARIOS: &[(&str, &str)] = shipped![
     "bad-release",
     "startup-deadline",
     "lost-zone",
+    "weekday-releases",
+    "mass-start",
+    "quorum-catch-up",
 ];
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {

@@ -54,7 +54,7 @@ pub(super) fn execute(Args { input, outages, threads, output }: Args) -> Result<
         runs_down.extend((outages && row.outages > 0).then_some(row.run));
     })?;
     let summary = plan.sum_up_run(tallies);
-    folder.write(CAUSES, &tables::causes_table(&summary.outcome.causes))?;
+    folder.write(CAUSES, &tables::causes_table(&summary.setup, &summary.outcome))?;
     if outages {
         write_outages(&mut folder, &grid, &summary.setup, &runs_down)?;
     }

@@ -33,7 +33,8 @@ pub(super) struct Args {
     /// Try only these values of a key, as in size=10..14 or max_expansion=0 (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
-    /// Also give the cheapest design for each of these values of slo.target, as in 99.9%,99.99%
+    /// Also give the cheapest design for each of these values of slo.target, or of an
+    /// slo.requests that stands alone, as in 99.9%,99.99%
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', value_parser = values::chance)]
     targets: Vec<f64>,
     /// Do not try the recommendation with other rates, timings and rules

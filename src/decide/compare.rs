@@ -1,7 +1,7 @@
 //! A changed scenario against its baseline, on the same faults.
 
 use super::TraceCommand;
-use super::pairing::{Pairing, extra_downtime_s};
+use super::pairing::{Pairing, extra_harm_s};
 use super::summary::{Comparison, EachRun, Side};
 use crate::experiment::summary::Setup;
 use crate::experiment::{Halt, Job, Progress, Rates, Run, Tally, simulate};
@@ -50,6 +50,15 @@ impl Pair {
             ));
         }
         let held = after.held_to(before.config(), varied).map_err(|error| error.to_string())?;
+        let [alone, still_alone] =
+            [before, &held.scenario].map(|it| it.config().slo.requests_alone);
+        if alone && !still_alone && held.scenario.config().load.is_none() {
+            return Err(
+                "the baseline's SLO is on requests alone, so the other side needs a `load` \
+                        too; `--set slo.min_serving=80%` adds an SLO on VMs to both"
+                    .to_owned(),
+            );
+        }
         Ok(Self { changed: own.held(held), baseline, own })
     }
 
@@ -67,7 +76,7 @@ impl Pair {
         let (mut pairing, mut differences) = (Pairing::default(), Vec::new());
         let [baseline, changed] = self.run(progress, |run, baseline| {
             pairing.add(run, baseline);
-            differences.extend(Some(extra_downtime_s(run, baseline)).filter(|it| *it != 0.0));
+            differences.extend(Some(extra_harm_s(run, baseline)).filter(|it| *it != 0.0));
         })?;
         let (baseline, changed) = (self.baseline.side(baseline), self.changed.side(changed));
         let counts_lost =

@@ -57,7 +57,7 @@ fn fresh_runs(pilots: &[&Trial], tester: Tester, asked: u64) -> u64 {
         trial.role.is_harmful || is_above(trial) && !is_above(leader)
     };
     let wanted = pilots.iter().filter(|trial| !is_out(trial)).map(|trial| {
-        let deviation = Pairing::of(trial.runs(), leader.runs()).downtime_s.differences.deviation();
+        let deviation = Pairing::of(trial.runs(), leader.runs()).harm_s.differences.deviation();
         let to_resolve = (z_score(confidence) * deviation / tolerance_s).powi(2);
         let misses = trial.runs().misses();
         // The search picks lucky ones, so a hopeful one is taken to miss more than it did.

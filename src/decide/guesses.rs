@@ -3,8 +3,10 @@
 use super::tuning::Amount;
 use crate::input;
 use crate::model::time::{LONGEST, seconds};
-use crate::model::{BadRelease, Config, Distribution, Event, EventKind, Millis, Trigger};
-use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, PLAUSIBLE_HAZARD, Scenario};
+use crate::model::{
+    Application, BadRelease, Config, Distribution, Event, EventKind, FaultKind, Millis, Trigger,
+};
+use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, PLAUSIBLE_HAZARD, Scenario, read_share};
 
 /// Factors for the user's own figures, of which no plausible range is known.
 const OWN_TIMING: [f64; 2] = [0.5, 2.0];
@@ -26,7 +28,10 @@ enum Subject {
     Length(Event),
     BadChance(Event),
     Rollback(Event),
+    ErrorRate(Event),
     ParallelStarts,
+    /// A share in `application`.
+    Share(fn(&mut Application) -> &mut f64),
 }
 
 impl Guess {
@@ -42,6 +47,7 @@ impl Guess {
             }
         }
         guesses.extend(own_timings(config));
+        guesses.extend(shares(scenarios[0], config));
         guesses.retain(|guess| guess.given != Some(0));
         guesses
     }
@@ -60,7 +66,12 @@ impl Guess {
                 config.timings.parallel_starts = config.timings.parallel_starts.map(scaled);
                 return;
             }
+            Subject::Share(of) => {
+                let shares = config.application.iter_mut().map(of);
+                return shares.for_each(|share| *share = (*share * factor).min(1.0));
+            }
             Subject::Frequency(family)
+            | Subject::ErrorRate(family)
             | Subject::Length(family)
             | Subject::BadChance(family)
             | Subject::Rollback(family) => family,
@@ -72,6 +83,10 @@ impl Guess {
                     if let Some(bad) = bad_release(&mut event.kind) {
                         bad.chance = (bad.chance * factor).min(1.0);
                     }
+                }
+                (Subject::ErrorRate(_), _) => {
+                    let rates = error_rate(&mut event.kind).into_iter();
+                    rates.for_each(|rate| *rate = (*rate * factor).min(1.0));
                 }
                 (Subject::Rollback(_), _) => {
                     let delay =
@@ -125,13 +140,43 @@ fn own_timings(config: &Config) -> Vec<Guess> {
         given,
         subject,
     };
-    let drawn = ["timings.first_boot"]
+    let drawn = ["timings.first_boot", "application.warmup"]
         .into_iter()
         .filter_map(|key| Some(guess(key, Some(typical(&timing(config, key)?)), Subject::Timing)));
     let shared = config.timings.parallel_starts;
     drawn
         .chain(shared.map(|_| guess("timings.parallel_starts", None, Subject::ParallelStarts)))
         .collect()
+}
+
+/// Those of `application` that have an effect. A share of 0 says what kind it is, and is no guess.
+fn shares(scenario: &Scenario, config: &Config) -> Vec<Guess> {
+    let Some(application) = &config.application else { return Vec::new() };
+    let guess = |name: &str, matters: bool, of: fn(&mut Application) -> &mut f64| {
+        let (name, given) = (format!("application.{name}"), *of(&mut application.clone()));
+        let default = scenario.assumptions().iter().find(|it| it.key == name);
+        let plausible = default.and_then(|it| it.plausible.clone());
+        let factor = |end: String| read_share(&end).map_or(1.0, |end| end / given);
+        let range = plausible.map_or(own_share(given), |ends| ends.map(factor));
+        (matters && given > 0.0).then_some(Guess {
+            name,
+            range,
+            given: None,
+            subject: Subject::Share(of),
+        })
+    };
+    let is_measured = config.utilization_target().is_some();
+    let all = [
+        guess("cold_capacity", config.costly_warmup().is_some(), |it| &mut it.cold_capacity),
+        guess("cold_cpu", is_measured, |it| &mut it.cold_cpu),
+        guess("slow_cpu", is_measured && application.slow_cpu < 1.0, |it| &mut it.slow_cpu),
+    ];
+    all.into_iter().flatten().collect()
+}
+
+/// Half, and twice or all.
+fn own_share(given: f64) -> [f64; 2] {
+    [OWN_TIMING[0], OWN_TIMING[1].min(given.recip())]
 }
 
 /// A timing of a config, by its key.
@@ -147,6 +192,7 @@ fn slot<'a>(config: &'a mut Config, key: &str) -> Option<Slot<'a>> {
         "timings.start" => Slot::Drawn(&mut timings.start),
         "timings.boot" => Slot::Drawn(&mut timings.boot),
         "timings.first_boot" => Slot::Drawn(timings.first_boot.as_mut()?),
+        "application.warmup" => Slot::Drawn(config.application.as_mut()?.warmup.as_mut()?),
         "timings.drain" => Slot::Drawn(&mut timings.drain),
         "timings.stop" => Slot::Drawn(&mut timings.stop),
         "timings.update" => Slot::Drawn(&mut timings.update),
@@ -187,6 +233,15 @@ fn without_zone(event: &Event) -> Event {
 
 fn of_event(event: &Event) -> Vec<Guess> {
     let mut guesses = of_trigger(event);
+    let is_release = matches!(event.kind, EventKind::Update { .. });
+    let rate =
+        error_rate(&mut event.kind.clone()).filter(|_| is_release || !guesses.is_empty()).copied();
+    guesses.extend(rate.filter(|rate| *rate > 0.0).map(|rate| Guess {
+        name: format!("{} error_rate", if is_release { "bad release" } else { event.kind.name() }),
+        range: own_share(rate),
+        given: None,
+        subject: Subject::ErrorRate(event.clone()),
+    }));
     if let EventKind::Update { bad: Some(bad), .. } = &event.kind {
         // A release that is sure to be bad is the question, and not a guess.
         guesses.extend((bad.chance < 1.0).then(|| Guess {
@@ -203,6 +258,15 @@ fn of_event(event: &Event) -> Vec<Guess> {
         }));
     }
     guesses
+}
+
+fn error_rate(kind: &mut EventKind) -> Option<&mut f64> {
+    let (EventKind::Fault(fault) | EventKind::Update { bad: Some(BadRelease { fault, .. }), .. }) =
+        kind
+    else {
+        return None;
+    };
+    if let FaultKind::HttpErrors { error_rate } = &mut fault.kind { Some(error_rate) } else { None }
 }
 
 fn bad_release(kind: &mut EventKind) -> Option<&mut BadRelease> {

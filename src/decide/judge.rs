@@ -63,7 +63,7 @@ impl Judge {
     pub fn safest(self, trials: &[&Trial]) -> Vec<Elimination> {
         let mut field = Field::new(self, trials);
         field.keep_nearest(0.0);
-        let downtime = |index: usize| trials[index].runs().mean(Measure::DOWNTIME.of);
+        let downtime = |index: usize| trials[index].runs().mean(Measure::HARM.of);
         let least = field.tied().into_iter().map(downtime).fold(f64::INFINITY, f64::min);
         let most = least + self.goal.tolerance_s / 2.0;
         field.keep_if_any(&|index| downtime(index) <= most, Elimination::MoreDowntime);
@@ -127,9 +127,9 @@ impl<'a> Field<'a> {
         let slack = [self.judge.goal.tolerance_s, share];
         self.keep_least(Measure::MISSES, [0.0, share], Elimination::MoreMisses);
         self.keep_least(Measure::STALLS, [0.0, share], Elimination::MoreStalls);
-        self.keep_least(Measure::DOWNTIME, slack, Elimination::MoreDowntime);
+        self.keep_least(Measure::HARM, slack, Elimination::MoreDowntime);
         let config = &self.trials[0].config;
-        if config.slo.max_lost_traffic.is_some() || config.target_moves() {
+        if config.slo.max_lost_traffic.or(config.slo.requests).is_some() || config.target_moves() {
             self.keep_least(Measure::LOST_SECONDS, slack, Elimination::MoreLostTraffic);
         }
     }

@@ -13,7 +13,10 @@ pub(crate) const RUNS_TO_SHOW_NEVER_WORSE: u64 = 59;
 /// The differences of a setting from a baseline, folded as they come.
 #[derive(Default)]
 pub(super) struct Pairing {
-    pub downtime_s: Paired,
+    /// Downtime or, if both sides are held to requests alone, bad requests.
+    pub harm_s: Paired,
+    /// Only where `harm_s` is not downtime.
+    downtime_s: Sample,
     /// Lost traffic, as the length of a total outage that would lose as much.
     pub lost_s: Paired,
     misses: Paired,
@@ -21,9 +24,9 @@ pub(super) struct Pairing {
     restarts: Sample,
     vm_hours: Sample,
     cost: Sample,
-    /// Its run, and its difference in downtime.
+    /// Its run, and its difference in harm.
     largest: (u64, f64),
-    /// The differences in downtime, without their signs.
+    /// The differences in harm, without their signs.
     distance_s: f64,
 }
 
@@ -35,13 +38,16 @@ impl Pairing {
     }
 
     pub fn add(&mut self, run: &Run, baseline: &Run) {
-        let downtime_s = extra_downtime_s(run, baseline);
-        if downtime_s.abs() > self.largest.1.abs() {
-            self.largest = (self.restarts.count(), downtime_s);
+        let harm_s = extra_harm_s(run, baseline);
+        if harm_s.abs() > self.largest.1.abs() {
+            self.largest = (self.restarts.count(), harm_s);
         }
-        self.distance_s += downtime_s.abs();
-        self.downtime_s.add(downtime_s, 0.0);
-        self.lost_s.add(extra_lost_s(run, baseline), 0.0);
+        self.distance_s += harm_s.abs();
+        self.harm_s.add(harm_s, 0.0);
+        if run.bad_request_s.and(baseline.bad_request_s).is_some() {
+            self.downtime_s.add(extra_s(run.downtime_s, baseline.downtime_s));
+        }
+        self.lost_s.add(extra_s(run.lost_s, baseline.lost_s), 0.0);
         self.misses.add(run.missed.into(), baseline.missed.into());
         self.lost_traffic.add((run.lost_share - baseline.lost_share) * run.offered, run.offered);
         self.restarts.add(run.restarts - baseline.restarts);
@@ -52,14 +58,17 @@ impl Pairing {
     }
 
     pub fn difference(&self, confidence: f64) -> Difference {
-        let Paired { wins, ties, losses, .. } = self.downtime_s;
+        let Paired { wins, ties, losses, .. } = self.harm_s;
+        let (harm_s, is_of_requests) =
+            (self.harm_s.estimate(confidence), self.downtime_s.count() > 0);
         let (run, downtime_s) = self.largest;
         let share = downtime_s.abs() / self.distance_s;
         Difference {
             wins,
             ties,
             losses,
-            downtime_s: self.downtime_s.estimate(confidence),
+            downtime_s: if is_of_requests { self.downtime_s.estimate(confidence) } else { harm_s },
+            bad_request_s: is_of_requests.then_some(harm_s),
             largest: (wins + losses > 0).then_some(Largest { run, downtime_s, share }),
             missed_slo: DiscordantPairs {
                 wins: self.misses.wins,
@@ -73,7 +82,7 @@ impl Pairing {
         }
     }
 
-    /// On downtime and, if it counts, on lost traffic. One tolerance serves both.
+    /// On harm and, if it counts, on lost traffic. One tolerance serves both.
     pub fn verdicts(&self, counts_lost_traffic: bool, tolerance_s: f64) -> (Verdict, Verdicts) {
         let judge = |measure: &Paired| measure.verdict(tolerance_s, CONFIDENCE);
         let measures = self.measures(counts_lost_traffic);
@@ -89,7 +98,7 @@ impl Pairing {
             Verdict::Equivalent
         };
         let lost_traffic = counts_lost_traffic.then(|| judge(&self.lost_s));
-        (verdict, Verdicts { downtime: judge(&self.downtime_s), lost_traffic, is_no_worse })
+        (verdict, Verdicts { downtime: judge(&self.harm_s), lost_traffic, is_no_worse })
     }
 
     /// About how many runs would give a verdict, if the means and the spreads stay as they are.
@@ -100,7 +109,7 @@ impl Pairing {
     }
 
     fn measures(&self, counts_lost_traffic: bool) -> impl Iterator<Item = &Paired> + Clone {
-        [&self.downtime_s].into_iter().chain(counts_lost_traffic.then_some(&self.lost_s))
+        [&self.harm_s].into_iter().chain(counts_lost_traffic.then_some(&self.lost_s))
     }
 }
 
@@ -120,13 +129,15 @@ fn runs_to_settle(measure: &Paired, tolerance_s: f64) -> f64 {
     narrow.max(enough_differ).max(runs + 1.0)
 }
 
-fn extra_lost_s(run: &Run, baseline: &Run) -> f64 {
-    ((run.lost_s - baseline.lost_s) * 1e3).round() / 1e3
+pub(super) fn extra_harm_s(run: &Run, baseline: &Run) -> f64 {
+    let both = run.bad_request_s.zip(baseline.bad_request_s);
+    let (own, other) = both.unwrap_or((run.downtime_s, baseline.downtime_s));
+    extra_s(own, other)
 }
 
 /// In whole milliseconds, so that runs that differ by the same amount have no spread at all.
-pub(super) fn extra_downtime_s(run: &Run, baseline: &Run) -> f64 {
-    ((run.downtime_s - baseline.downtime_s) * 1e3).round() / 1e3
+fn extra_s(own: f64, other: f64) -> f64 {
+    ((own - other) * 1e3).round() / 1e3
 }
 
 #[cfg(test)]

@@ -151,7 +151,7 @@ impl Designer<'_> {
         let order = |it: &Candidate| {
             let runs = it.trial.runs();
             let is_slow = !judge.fits_rollout(&it.trial);
-            (!self.does(it), is_slow, runs.misses().share, runs.mean(Measure::DOWNTIME.of))
+            (!self.does(it), is_slow, runs.misses().share, runs.mean(Measure::HARM.of))
         };
         Ok(done
             .into_iter()
@@ -234,7 +234,7 @@ pub(super) fn is_nearer(trial: &Trial, other: &Trial) -> bool {
     let (mut misses, mut seconds) = (0, 0.0);
     for (run, other) in trial.runs().beside(other.runs()) {
         misses += i64::from(run.missed) - i64::from(other.missed);
-        seconds += run.downtime_s + run.lost_s - other.downtime_s - other.lost_s;
+        seconds += run.harm_s() + run.lost_s - other.harm_s() - other.lost_s;
     }
     (misses, seconds) < (0, 0.0)
 }

@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::guesses::Guess;
 use super::sensitivity::Study;
-use crate::experiment::Halt;
+use crate::experiment::{Halt, Run};
 
 pub(super) const JOINT_SETS: usize = 100;
 
@@ -25,8 +25,7 @@ pub(super) fn worst(study: &Study, guesses: &[Guess]) -> Result<Vec<f64>, Halt> 
                 .zip(&factors)
                 .for_each(|(guess, it)| guess.apply(it[set], &given, config));
         })?;
-        let downtimes: Vec<_> =
-            trials.iter().map(|trial| trial.runs().mean(|run| run.downtime_s)).collect();
+        let downtimes: Vec<_> = trials.iter().map(|trial| trial.runs().mean(Run::harm_s)).collect();
         let least = downtimes.iter().copied().fold(f64::INFINITY, f64::min);
         worst.iter_mut().zip(downtimes).for_each(|(worst, own)| *worst = worst.max(own - least));
     }

@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use super::harm::serious;
 use crate::lint::{self, Rule};
-use crate::model::time::{MINUTE, SECOND, exact};
+use crate::model::time::{HOUR, MINUTE, SECOND, exact};
 use crate::model::{Balancer, Check, Config, GroupSpec, HealingAction, Millis, ScaleScope, Sees};
 use crate::scenario::{Scenario, flow_list};
 
@@ -96,10 +96,22 @@ pub(super) fn free(scenario: &Scenario, size: u32) -> Vec<Remedy> {
     if !group.health_checks.is_empty() && group.max_checking_health_duration != Some(deadline) {
         remedies.push(Remedy::Deadline(deadline));
     }
-    // The check makes a VM wait for its boot, so a longer fixed wait only slows healing.
-    let boot = lint::slow_boot(config).next_multiple_of(10 * SECOND);
-    remedies.extend((group.startup_duration > boot).then_some(Remedy::StartupDuration(boot)));
+    remedies.extend(startup_durations(config).into_iter().map(Remedy::StartupDuration));
     remedies
+}
+
+/// A check waits for the boot, but not for the warm-up. Any longer wait only slows healing.
+fn startup_durations(config: &Config) -> Vec<Millis> {
+    let now = config.group.startup_duration;
+    let covering =
+        |share| lint::time_to_serve(config, share).next_multiple_of(10 * SECOND).min(HOUR);
+    let mut times = match config.costly_warmup() {
+        Some(_) => [0.5, 0.75, 0.9, 0.97, 0.99, 0.999].map(covering).to_vec(),
+        None => vec![covering(0.9).min(now)],
+    };
+    times.dedup();
+    times.retain(|time| *time != now);
+    times
 }
 
 /// The largest size that is tried.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::judge::{Judge, first_tied};
-use super::pairing::extra_downtime_s;
+use super::pairing::extra_harm_s;
 use super::space::{Identity, Setting, Space};
 use super::summary::{Elimination, Standing};
 use super::tester::{self, Candidate, Tester};
@@ -92,7 +92,7 @@ impl Search<'_> {
         let spared = [0, safest, self.best_within_quota()];
         let is_beaten = |(index, trial): (usize, &&Trial)| {
             let differing = trial.runs().beside(trials[leader].runs()).filter(|(run, leader)| {
-                extra_downtime_s(run, leader) != 0.0 || run.charge != leader.charge
+                extra_harm_s(run, leader) != 0.0 || run.charge != leader.charge
             });
             !spared.contains(&index)
                 && trial.runs().count() < self.runs

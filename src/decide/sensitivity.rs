@@ -88,7 +88,7 @@ impl Study<'_> {
 
     /// The current setting or, if that is the recommended one, its rival with the least downtime.
     fn reference(&self) -> usize {
-        let downtime = |index: &usize| self.finalists[*index].runs().mean(|run| run.downtime_s);
+        let downtime = |index: &usize| self.finalists[*index].runs().mean(Measure::HARM.of);
         let rival = (1..self.finalists.len()).min_by(|a, b| downtime(a).total_cmp(&downtime(b)));
         self.other_current().or(rival).unwrap_or(0)
     }
@@ -140,7 +140,7 @@ impl Study<'_> {
             fate,
             best,
             runs: trials[0].runs().count(),
-            downtime_s: pairing.downtime_s.estimate(self.judge.confidence),
+            downtime_s: pairing.harm_s.estimate(self.judge.confidence),
         })
     }
 

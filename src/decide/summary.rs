@@ -68,6 +68,10 @@ pub(crate) struct Difference {
     pub ties: u64,
     pub losses: u64,
     pub downtime_s: Estimate,
+    /// If both are held to requests alone. It then takes the place of downtime in the wins, the
+    /// losses and `largest`, and in every verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bad_request_s: Option<Estimate>,
     /// Absent if no run differed in downtime.
     pub largest: Option<Largest>,
     pub missed_slo: DiscordantPairs,
@@ -76,6 +80,12 @@ pub(crate) struct Difference {
     pub vm_hours: Estimate,
     /// If both have a `price_per_hour`.
     pub cost: Option<Estimate>,
+}
+
+impl Difference {
+    pub fn harm_s(&self) -> Estimate {
+        self.bad_request_s.unwrap_or(self.downtime_s)
+    }
 }
 
 /// The run whose downtime differed most.

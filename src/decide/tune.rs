@@ -140,7 +140,8 @@ fn for_target(
     request: &Request,
     tester: Tester,
 ) -> Result<TargetDesign, Halt> {
-    let scenario = space.scenario.with(&[("slo.target", percentage(target))]);
+    let key = if space.current.config.slo.requests_alone { "slo.requests" } else { "slo.target" };
+    let scenario = space.scenario.with(&[(key, percentage(target))]);
     let space = Space::new(&scenario.expect("any share is a target"), &space.requested);
     let answer = answer(&space.expect("the target makes no setting invalid"), request, tester)?;
     let mut design = answer.finalists(request, tester).swap_remove(0);

@@ -41,8 +41,8 @@ impl From<Picos> for String {
 impl CauseTotals {
     pub fn add(&mut self, run: &Ledger) {
         let picos = |value: f64| Picos((value * PICOS_IN_ONE + 0.5) as u128);
-        for (source, stage, downtime, lost) in run.entries() {
-            self.0.add((source, stage, picos(downtime), picos(lost)));
+        for (source, stage, harm) in run.entries() {
+            self.0.add((source, stage, harm.map(picos)));
         }
     }
 
@@ -53,10 +53,10 @@ impl CauseTotals {
     /// The most downtime first, and then the most lost requests.
     pub(super) fn means(&self, runs: u64, events: &[ListedEvent]) -> Vec<CauseShare> {
         let mean = |total: Picos| total.0 as f64 / PICOS_IN_ONE / runs as f64;
-        let share = |(source, stage, downtime, lost)| {
+        let share = |(source, stage, harm): (_, _, [Picos; 3])| {
             let (cause, event, kind) = identify(source, events)?;
-            let (downtime_s, lost_requests) = (mean(downtime), mean(lost));
-            Some(CauseShare { cause, event, kind, stage, downtime_s, lost_requests })
+            let [downtime_s, lost_requests, late_requests] = harm.map(mean);
+            Some(CauseShare { cause, event, kind, stage, downtime_s, lost_requests, late_requests })
         };
         let mut shares: Vec<_> = self.0.entries().filter_map(share).collect();
         shares.sort_by(|a, b| {

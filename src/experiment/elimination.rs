@@ -16,7 +16,7 @@ pub(crate) struct Measure {
 impl Measure {
     pub const MISSES: Self = Self { of: |run| run.missed.into(), is_chance: true };
     pub const STALLS: Self = Self { of: |run| run.stalled.into(), is_chance: true };
-    pub const DOWNTIME: Self = Self { of: |run| run.downtime_s, is_chance: false };
+    pub const HARM: Self = Self { of: Run::harm_s, is_chance: false };
     pub const LOST_SHARE: Self = Self { of: |run| run.lost_share, is_chance: false };
     pub const LOST_SECONDS: Self = Self { of: |run| run.lost_s, is_chance: false };
     pub const CHARGE: Self = Self { of: |run| run.charge, is_chance: false };

@@ -59,8 +59,9 @@ impl Plan {
     /// Of a plan that varies nothing.
     pub fn sum_up_run(mut self, mut tallies: Vec<Tally>) -> RunSummary {
         let setup = self.combinations.remove(0).setup;
-        let (outcome, downtime_spread) = tallies.remove(0).outcome_and_spread(&setup.events);
-        RunSummary { about: self.about, setup, outcome, downtime_spread }
+        let (outcome, [downtime_spread, bad_request_spread]) =
+            tallies.remove(0).outcome_and_spread(&setup.events);
+        RunSummary { about: self.about, setup, outcome, downtime_spread, bad_request_spread }
     }
 
     /// Gives results that were saved earlier this plan's names and command lines, which decide none

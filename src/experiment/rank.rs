@@ -24,7 +24,10 @@ pub(super) struct Standing {
 pub(super) fn criteria(setups: &[&Setup], stores: &[&RunStore]) -> [Criterion; 3] {
     let [missed, downtime, lost] = CRITERIA;
     let (first, each) = (setups[0], setups.iter().zip(stores));
-    if let Some(most) = first.slo.max_lost_traffic {
+    if setups.iter().all(|setup| setup.slo.requests_alone) {
+        return [missed, Criterion::BadRequests, lost];
+    }
+    if let Some(most) = first.slo.most_lost() {
         // Each is measured in what the SLO allows of it.
         let excess = each.map(|(setup, runs)| {
             runs.mean(|run| run.lost_share) * setup.allowed_downtime_s()
@@ -49,8 +52,7 @@ pub(super) fn standings(stores: &[&RunStore], criteria: [Criterion; 3]) -> Vec<S
     let pairs = stores.len() * (stores.len() - 1) / 2;
     let confidence = joint_confidence(criteria.len() * pairs);
     let means_of = |measure: Measure| Vec::from_iter(stores.iter().map(|it| it.mean(measure.of)));
-    let (means, downtimes) =
-        (criteria.map(|it| means_of(it.measure())), means_of(Measure::DOWNTIME));
+    let (means, downtimes) = (criteria.map(|it| means_of(it.measure())), means_of(Measure::HARM));
     let trifling_s = |index: usize| (TRIFLING_SHARE * downtimes[index]).min(MOST_TRIFLING_S);
 
     let mut standings = vec![Standing::default(); stores.len()];
@@ -62,7 +64,7 @@ pub(super) fn standings(stores: &[&RunStore], criteria: [Criterion; 3]) -> Vec<S
         for (criterion, means) in criteria.into_iter().zip(&means) {
             let behind = set_aside(&mut tier, means, &|other, best| {
                 let tolerance = match criterion {
-                    Criterion::Downtime => trifling_s(best),
+                    Criterion::Downtime | Criterion::BadRequests => trifling_s(best),
                     _ => TRIFLING_SHARE * means[best],
                 };
                 // As the last criterion, lost traffic only breaks ties, and excuses no downtime.
@@ -85,7 +87,7 @@ impl Criterion {
     fn measure(self) -> Measure {
         match self {
             Self::MissedSlo => Measure::MISSES,
-            Self::Downtime => Measure::DOWNTIME,
+            Self::Downtime | Self::BadRequests => Measure::HARM,
             Self::LostTraffic => Measure::LOST_SHARE,
         }
     }

@@ -10,9 +10,12 @@ use crate::stats::Proportion;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Run {
     pub downtime_s: f64,
+    /// Under an SLO on requests alone.
+    pub bad_request_s: Option<f64>,
     pub lost_share: f64,
     pub missed: bool,
-    /// The length of a total outage that would lose the same share of the traffic.
+    /// The length of a total outage that would lose the same share of the traffic. Slow answers
+    /// count too, if it is `slo.requests` that limits the traffic.
     pub lost_s: f64,
     pub offered: f64,
     pub restarts: f64,
@@ -25,17 +28,27 @@ pub(crate) struct Run {
     pub stalled: bool,
 }
 
+impl Run {
+    /// What it spent of the error budget.
+    pub fn harm_s(&self) -> f64 {
+        self.bad_request_s.unwrap_or(self.downtime_s)
+    }
+}
+
 /// What turns a row into a `Run`.
 #[derive(Clone, Copy)]
 pub(crate) struct Rates {
     price_per_hour: f64,
     duration_s: f64,
+    counts_slow_answers: bool,
 }
 
 impl Rates {
     pub fn of(config: &Config) -> Self {
         let price_per_hour = config.group.price().unwrap_or(1.0);
-        Self { price_per_hour, duration_s: seconds(config.duration) }
+        let slo = config.slo;
+        let counts_slow_answers = slo.requests.is_some() && slo.max_lost_traffic.is_none();
+        Self { price_per_hour, duration_s: seconds(config.duration), counts_slow_answers }
     }
 
     pub fn run(self, row: &Figures) -> Run {
@@ -45,11 +58,13 @@ impl Rates {
             }
             other => *other == Finding::Paused,
         };
+        let good = row.good_request_share.filter(|_| self.counts_slow_answers);
         Run {
             downtime_s: row.downtime_s,
+            bad_request_s: row.bad_request_s,
             lost_share: row.lost_traffic_share,
             missed: row.missed_slo,
-            lost_s: row.lost_traffic_share * self.duration_s,
+            lost_s: good.map_or(row.lost_traffic_share, |good| 1.0 - good) * self.duration_s,
             offered: row.offered_requests,
             restarts: row.restarts as f64,
             vm_hours: row.vm_hours,
@@ -63,9 +78,11 @@ impl Rates {
 /// From run 0, without gaps.
 #[derive(Clone)]
 pub(crate) enum RunStore {
-    /// Only the first three fields of each run, in 13 bytes, since a sweep may have millions.
+    /// Only the first four fields of each run, mostly in 13 bytes, since a sweep may have millions.
     Lean {
         downtimes_s: Vec<f64>,
+        /// Empty if the runs have none.
+        bad_requests_s: Vec<f64>,
         lost_shares: Vec<f32>,
         misses: Vec<bool>,
     },
@@ -74,15 +91,21 @@ pub(crate) enum RunStore {
 
 impl Default for RunStore {
     fn default() -> Self {
-        Self::Lean { downtimes_s: Vec::new(), lost_shares: Vec::new(), misses: Vec::new() }
+        Self::Lean {
+            downtimes_s: Vec::new(),
+            bad_requests_s: Vec::new(),
+            lost_shares: Vec::new(),
+            misses: Vec::new(),
+        }
     }
 }
 
 impl RunStore {
     pub fn push(&mut self, row: &Figures) {
         match self {
-            Self::Lean { downtimes_s, lost_shares, misses } => {
+            Self::Lean { downtimes_s, bad_requests_s, lost_shares, misses } => {
                 downtimes_s.push(row.downtime_s);
+                bad_requests_s.extend(row.bad_request_s);
                 lost_shares.push(row.lost_traffic_share as f32);
                 misses.push(row.missed_slo);
             }
@@ -99,8 +122,9 @@ impl RunStore {
 
     pub fn iter(&self) -> impl Iterator<Item = Run> {
         (0..self.count() as usize).map(move |index| match self {
-            Self::Lean { downtimes_s, lost_shares, misses } => Run {
+            Self::Lean { downtimes_s, bad_requests_s, lost_shares, misses } => Run {
                 downtime_s: downtimes_s[index],
+                bad_request_s: bad_requests_s.get(index).copied(),
                 lost_share: lost_shares[index].into(),
                 missed: misses[index],
                 ..Run::default()
@@ -122,10 +146,14 @@ impl RunStore {
         Proportion::new(self.iter().filter(|run| run.missed).count() as u64, self.count())
     }
 
-    pub(super) fn into_downtimes_s(self) -> Vec<f64> {
+    /// Each run's `downtime_s`, and its `bad_request_s` if it has one.
+    pub(super) fn into_times_s(self) -> [Vec<f64>; 2] {
         match self {
-            Self::Lean { downtimes_s, .. } => downtimes_s,
-            Self::Full(_, runs) => runs.iter().map(|run| run.downtime_s).collect(),
+            Self::Lean { downtimes_s, bad_requests_s, .. } => [downtimes_s, bad_requests_s],
+            Self::Full(_, runs) => [
+                runs.iter().map(|run| run.downtime_s).collect(),
+                runs.iter().filter_map(|run| run.bad_request_s).collect(),
+            ],
         }
     }
 }
@@ -133,6 +161,9 @@ impl RunStore {
 #[cfg(test)]
 impl FromIterator<Run> for RunStore {
     fn from_iter<I: IntoIterator<Item = Run>>(runs: I) -> Self {
-        Self::Full(Rates { price_per_hour: 1.0, duration_s: 1.0 }, runs.into_iter().collect())
+        Self::Full(
+            Rates { price_per_hour: 1.0, duration_s: 1.0, counts_slow_answers: false },
+            runs.into_iter().collect(),
+        )
     }
 }

@@ -19,6 +19,9 @@ pub(crate) struct RunSummary {
     pub outcome: Outcome,
     /// Downtime over runs, ascending: every value or, of many, a few hundred with the whole tail.
     pub downtime_spread: Vec<SpreadPoint>,
+    /// The same for `bad_request_s`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bad_request_spread: Vec<SpreadPoint>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +97,20 @@ pub(crate) struct Objective {
     pub majority: bool,
     pub target: f64,
     pub max_lost_traffic: Option<f64>,
+    /// The share of requests that must be good.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requests: Option<f64>,
+    /// Whether the SLO on VMs is not in force. Then `target` is the same as `requests`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub requests_alone: bool,
+}
+
+impl Objective {
+    /// The share of the traffic that may be lost, if that is limited beside the main measure.
+    pub fn most_lost(self) -> Option<f64> {
+        let bad = self.requests.filter(|_| !self.requests_alone).map(|good| 1.0 - good);
+        self.max_lost_traffic.or(bad)
+    }
 }
 
 /// A varied key, named as it was typed, and its values in order.
@@ -129,6 +146,8 @@ pub(crate) struct Ranked {
 pub(crate) enum Criterion {
     MissedSlo,
     Downtime,
+    /// In place of downtime, under an SLO on requests alone.
+    BadRequests,
     LostTraffic,
 }
 
@@ -146,6 +165,9 @@ pub(crate) struct Outcome {
     pub any_downtime: Proportion,
     pub metrics: Metrics,
     pub downtime_quantiles_s: Quantiles,
+    /// Of `bad_request_s`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bad_request_quantiles_s: Option<Quantiles>,
     /// All lost requests over all offered ones.
     pub lost_traffic: Estimate,
     pub recovery: RecoveryTimes,
@@ -182,6 +204,15 @@ pub(crate) struct CauseShare {
     pub stage: Stage,
     pub downtime_s: f64,
     pub lost_requests: f64,
+    /// Answered later than `slo.max_latency`. They are counted only under `slo.requests`.
+    #[serde(default)]
+    pub late_requests: f64,
+}
+
+impl CauseShare {
+    pub fn bad_requests(&self) -> f64 {
+        self.lost_requests + self.late_requests
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -224,7 +255,8 @@ pub(crate) struct FindingCount {
     pub seen: Occurrence,
 }
 
-/// The run with the most downtime or, among equals, the most lost traffic, then the least serving.
+/// The run with the most downtime (or bad requests), then the most lost traffic, then the least
+/// serving.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct WorstRun {
     pub run: u64,
@@ -234,6 +266,9 @@ pub(crate) struct WorstRun {
     pub lost_traffic_share: f64,
     pub serving_share: f64,
     pub min_serving: u32,
+    /// Under an SLO on requests alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bad_request_share: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -267,6 +302,8 @@ impl Setup {
                 majority: config.slo.min_serving == MinServing::Majority,
                 target: config.slo.target,
                 max_lost_traffic: config.slo.max_lost_traffic,
+                requests: config.slo.requests,
+                requests_alone: config.slo.requests_alone,
             },
             has_load: config.load.is_some(),
             target_range: config.target_moves().then(|| config.target_range()),
@@ -290,10 +327,10 @@ impl Setup {
     /// Whether lost traffic counts in a verdict. Where the target moves, a share of it asks less
     /// of a smaller group, and only lost traffic shows what that costs.
     pub fn counts_lost_traffic(&self) -> bool {
-        self.slo.max_lost_traffic.is_some() || self.target_range.is_some()
+        self.slo.most_lost().is_some() || self.target_range.is_some() && !self.slo.requests_alone
     }
 
-    /// The most downtime that still meets the SLO.
+    /// The error budget: the most downtime, or `bad_request_s`, that still meets the SLO.
     pub fn allowed_downtime_s(&self) -> f64 {
         (1.0 - self.slo.target) * self.duration_s
     }

@@ -73,21 +73,19 @@ impl Tally {
     pub(super) fn outcome_and_spread(
         mut self,
         events: &[ListedEvent],
-    ) -> (Outcome, Vec<SpreadPoint>) {
+    ) -> (Outcome, [Vec<SpreadPoint>; 2]) {
         let causes = self.causes(events);
         let (runs, missed_slo, metrics) = (self.runs.count(), self.runs.misses(), self.metrics());
-        let mut downtimes_s = std::mem::take(&mut self.runs).into_downtimes_s();
-        downtimes_s.par_sort_unstable_by(f64::total_cmp);
-        let quantile = |share| Quantile::of(&downtimes_s, share);
+        let mut times_s = std::mem::take(&mut self.runs).into_times_s();
+        times_s.iter_mut().for_each(|times| times.par_sort_unstable_by(f64::total_cmp));
+        let [downtimes_s, bad_requests_s] = &times_s;
         let outcome = Outcome {
             missed_slo,
             any_downtime: Proportion::new(metrics.downtime_s.nonzero_runs, runs),
             metrics,
-            downtime_quantiles_s: Quantiles {
-                p50: quantile(0.5),
-                p90: quantile(0.9),
-                p99: quantile(0.99),
-            },
+            downtime_quantiles_s: quantiles(downtimes_s),
+            bad_request_quantiles_s: (!bad_requests_s.is_empty())
+                .then(|| quantiles(bad_requests_s)),
             lost_traffic: up_to(1.0, self.lost_traffic.estimate(CONFIDENCE)),
             recovery: self.recoveries.times(),
             unhealed: self.unhealed,
@@ -97,7 +95,7 @@ impl Tally {
             sustained_overloads: self.sustained_overloads(),
             causes,
         };
-        (outcome, spread(&downtimes_s))
+        (outcome, [spread(downtimes_s), spread(bad_requests_s)])
     }
 
     pub(super) fn worst(&self) -> &Figures {
@@ -115,6 +113,8 @@ impl Tally {
             lost_traffic_share,
             serving_share,
             min_serving,
+            bad_request_share: (self.worst().bad_request_s.and(self.worst().good_request_share))
+                .map(|good| 1.0 - good),
         }
     }
 
@@ -146,6 +146,11 @@ impl Tally {
 fn up_to(most: f64, estimate: Estimate) -> Estimate {
     let within = |Interval { low, high }| Interval { low: low.max(0.0), high: high.min(most) };
     Estimate { interval: estimate.interval.map(within), ..estimate }
+}
+
+fn quantiles(sorted: &[f64]) -> Quantiles {
+    let [p50, p90, p99] = [0.5, 0.9, 0.99].map(|share| Quantile::of(sorted, share));
+    Quantiles { p50, p90, p99 }
 }
 
 /// Steps through the sorted downtimes by 1/200 of the runs, and by less as the tail thins out.

@@ -58,6 +58,7 @@ pub(super) fn zone_loss(config: &Config) -> Option<Finding> {
     let needed = promised(config).max(vms_for_peak(config).unwrap_or(0));
     let enough = (needed * zones).div_ceil(zones - 1);
     let fix = match config.slo.min_serving {
+        _ if config.slo.requests_alone => format!("Use {enough} VMs."),
         MinServing::Majority if zones == 2 => "Use three zones.".into(),
         MinServing::Majority => format!("Use {} VMs or more.", enough.max(group.size + 1) | 1),
         // A share would grow with the size.
@@ -101,8 +102,10 @@ fn shortage(config: &Config, out: impl Fn(u32) -> u32) -> Option<Shortage> {
     (left < promised && size > 0).then_some(Shortage { what, is_of_capacity: false })
 }
 
+/// An SLO on requests alone asks only for a VM to answer them.
 fn promised(config: &Config) -> u32 {
-    config.slo.min_serving.of(config.group.size)
+    let size = config.group.size;
+    if config.slo.requests_alone { size.min(1) } else { config.slo.min_serving.of(size) }
 }
 
 fn peak(config: &Config) -> Option<f64> {
@@ -183,8 +186,8 @@ pub(super) fn no_headroom(config: &Config) -> Option<Finding> {
     let promised = promised(config);
     // An autoscaler follows the demand by itself.
     let for_demand = vms_for_peak(config).filter(|_| group.auto_scale.is_none()).unwrap_or(0);
-    let (needed, why) = match for_demand > promised {
-        true => (for_demand, "the peak of the demand"),
+    let (needed, why) = match for_demand > promised || config.slo.requests_alone {
+        true => (for_demand.max(promised), "the peak of the demand"),
         false => (promised, "slo.min_serving"),
     };
     (group.preemptible && needed >= group.size && group.size > 0).then(|| Finding {

@@ -2,13 +2,14 @@
 
 use super::{Finding, Rule, Severity};
 use crate::model::time::{SECOND, exact};
-use crate::model::{Check, GroupSpec, HealingAction, Millis, Sees};
+use crate::model::{Balancer, Check, GroupSpec, HealingAction, Millis, Sees};
 
 /// A live migration usually pauses a VM for no longer than this.
 const LONGEST_PAUSE: Millis = 10 * SECOND;
 
 pub(super) fn no_health_check(group: &GroupSpec) -> Option<Finding> {
-    let consequence = match group.balancer.filter(|balancer| balancer.checks) {
+    let ejects = |balancer: &Balancer| balancer.checks && balancer.check.sees == Sees::Application;
+    let consequence = match group.balancer.filter(ejects) {
         Some(_) => {
             "A hung application is never healed. The balancer stops sending it traffic, but its \
              check restarts nothing, so fewer and fewer VMs serve."

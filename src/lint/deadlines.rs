@@ -9,7 +9,7 @@ use crate::model::{Balancer, Check, Config, Distribution, GroupSpec, Millis, See
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
 const FAST_BOOTS: f64 = 0.01;
 /// One that the boots slower than this share would miss is tight.
-const MOST_BOOTS: f64 = 0.9;
+pub(super) const MOST_BOOTS: f64 = 0.9;
 
 /// A status in which a starting VM waits for a check.
 struct Stage<'a> {
@@ -78,7 +78,11 @@ pub(super) fn running_too_early(config: &Config) -> Option<Finding> {
 
 /// Most boots are quicker.
 pub(crate) fn slow_boot(config: &Config) -> Millis {
-    quantile(slowest_boot(config).1, MOST_BOOTS)
+    time_to_boot(config, MOST_BOOTS)
+}
+
+pub(super) fn time_to_boot(config: &Config, share: f64) -> Millis {
+    quantile(slowest_boot(config).1, share)
 }
 
 /// Of the kinds of boot that the group meets, with its key.
@@ -178,12 +182,12 @@ fn too_short(stage: &Stage, deadline: Millis, booting: Option<&Config>) -> Optio
     })
 }
 
-fn rounded(time: Millis) -> String {
+pub(super) fn rounded(time: Millis) -> String {
     exact(time.next_multiple_of(SECOND))
 }
 
 /// The time that this share of the draws is within.
-fn quantile(distribution: &Distribution, share: f64) -> Millis {
+pub(super) fn quantile(distribution: &Distribution, share: f64) -> Millis {
     let hazard = -(1.0 - share).ln();
     let time = match *distribution {
         Distribution::Constant(time) => time as f64,

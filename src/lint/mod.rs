@@ -4,12 +4,14 @@ mod capacity;
 mod checks;
 mod deadlines;
 mod replacements;
+mod warmup;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use capacity::spare_vms;
 pub(crate) use checks::patience;
 pub(crate) use deadlines::slow_boot;
+pub(crate) use warmup::time_to_serve;
 
 use crate::model::Config;
 
@@ -48,6 +50,8 @@ pub(crate) enum Rule {
     RunningTooEarly,
     BlindCheck,
     BlindBalancer,
+    ColdRollout,
+    ColdCpu,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -79,6 +83,8 @@ pub(crate) fn findings(config: &Config, slo_is_stated: bool) -> Vec<Finding> {
         replacements::stateful_expansion(group),
         replacements::hand_made_targets(group),
         deadlines::running_too_early(config),
+        warmup::cold_rollout(config),
+        warmup::cold_cpu(config),
     ];
     let mut findings: Vec<_> =
         found.into_iter().flatten().chain(deadlines::findings(config)).collect();

@@ -102,7 +102,7 @@ columns! {
     missing_vm_hours: f64;
     /// `vm_hours` at the price of the group's kind of VM, if it has one.
     cost: Option<f64> => "Cost", Number;
-    /// Whether it had less availability, or lost more traffic, than the SLO allows.
+    /// Whether it had more downtime, lost traffic or bad requests than the SLO allows.
     #[serde(with = "zero_or_one")]
     missed_slo: bool;
     /// Separate periods of downtime, including one that is still open at the end.
@@ -137,6 +137,15 @@ columns! {
     rollouts: Option<u64>;
     /// Their mean length, from the new template until every VM runs on it.
     rollout_s: Option<f64> => "Rollout time", Seconds;
+    /// The share of the requests that were answered without error within `slo.max_latency`.
+    good_request_share: Option<f64> => "Good requests", NearOne;
+    /// If `slo.requests` stands alone: the length of a total outage with as many bad requests.
+    bad_request_s: Option<f64>;
+    /// Times that the CPU use of booting or cold VMs made the autoscaler add VMs. This and the next
+    /// are absent unless `application` sets a CPU use.
+    false_growths: Option<u64> => "Growths for cold VMs' CPU", Number;
+    /// Times that the low CPU use of slow VMs made it remove VMs.
+    false_shrinks: Option<u64> => "Shrinks for slow VMs' CPU", Number;
     /// Releases that were bad. This and the next four are absent if no `update` has `bad`.
     bad_releases: Option<u64> => "Bad releases", Number;
     /// VMs that were given a bad template.
@@ -154,9 +163,14 @@ columns! {
 }
 
 impl Figures {
+    /// What it spent of the error budget: downtime, or else bad requests as a time.
+    pub fn harm_s(&self) -> f64 {
+        self.bad_request_s.unwrap_or(self.downtime_s)
+    }
+
     /// Greater for a worse run.
     pub fn badness(&self) -> (f64, f64, f64) {
-        (self.downtime_s, self.lost_traffic_share, -self.serving_share)
+        (self.harm_s(), self.lost_traffic_share, -self.serving_share)
     }
 }
 

@@ -11,7 +11,7 @@ use super::rollouts::Rollouts;
 use crate::model::time::{HOUR, SECOND, seconds};
 use crate::model::{Config, Millis, Status};
 use crate::sim::{
-    Change, Diagnosis, GroupSnapshot, Inspect, Observer, Runaway, SimEvent, Simulator,
+    Cause, Change, Diagnosis, GroupSnapshot, Inspect, Observer, Runaway, SimEvent, Simulator,
 };
 
 pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
@@ -61,6 +61,30 @@ impl Spells {
     }
 }
 
+/// Unbroken stretches of time with bad requests: how many those are, from when and until when.
+#[derive(Default)]
+struct BadSpells {
+    present: (f64, Millis, Millis),
+    worst: (f64, Millis, Millis),
+}
+
+impl BadSpells {
+    fn extend(&mut self, from: Millis, to: Millis, requests: f64) {
+        self.present = match self.present {
+            (earlier, began, ended) if ended == from => (earlier + requests, began, to),
+            _ => (requests, from, to),
+        };
+        if self.present.0 > self.worst.0 {
+            self.worst = self.present;
+        }
+    }
+
+    fn worst(&self) -> Option<(Millis, Millis)> {
+        let (requests, from, to) = self.worst;
+        (requests > 0.0).then_some((from, to))
+    }
+}
+
 /// Time, weighted by the share of the target that was not serving. It is summed in integers for as
 /// long as the target stays.
 #[derive(Default)]
@@ -102,13 +126,23 @@ pub(super) struct Meter {
     /// Requests per second, times milliseconds.
     offered: f64,
     lost: f64,
+    late: f64,
+    /// Under an SLO on requests alone.
+    bad_spells: Option<BadSpells>,
 }
 
 impl Meter {
     pub fn new(config: &Config) -> Self {
         let size = config.group.size;
+        let none_yet = config.application.as_ref().filter(|it| it.distorts_cpu()).map(|_| 0);
         Self {
-            figures: Figures { min_serving: u32::MAX, peak_vms: size, ..Figures::default() },
+            figures: Figures {
+                min_serving: u32::MAX,
+                peak_vms: size,
+                false_growths: none_yet,
+                false_shrinks: none_yet,
+                ..Figures::default()
+            },
             size,
             causes: Causes::new(config),
             recoveries: Recoveries::new(&config.group),
@@ -123,6 +157,8 @@ impl Meter {
             missing_ms: 0,
             offered: 0.0,
             lost: 0.0,
+            late: 0.0,
+            bad_spells: config.slo.requests_alone.then(BadSpells::default),
         }
     }
 
@@ -132,10 +168,17 @@ impl Meter {
         let duration = config.duration as f64;
         let availability = (config.duration - self.downtime_ms) as f64 / duration;
         let lost_traffic_share = if self.offered > 0.0 { self.lost / self.offered } else { 0.0 };
+        let bad_share = if self.offered > 0.0 {
+            ((self.lost + self.late) / self.offered).min(1.0)
+        } else {
+            0.0
+        };
+        let (slo, good_share) = (config.slo, 1.0 - bad_share);
         let vm_hours = self.powered_ms as f64 / HOUR as f64;
         // The epsilon keeps a run that is exactly on target from missing it by a rounding error.
-        let missed_slo = availability + 1e-13 < config.slo.target
-            || config.slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
+        let missed_slo = !slo.requests_alone && availability + 1e-13 < slo.target
+            || slo.requests.is_some_and(|least| good_share + 1e-13 < least)
+            || slo.max_lost_traffic.is_some_and(|most| lost_traffic_share > most);
         let recovery = self.recoveries.finish();
         let Rollouts { releases, rollbacks, .. } = self.rollouts;
         let bad = config.has_bad_releases().then_some(&self.bad_releases);
@@ -146,7 +189,11 @@ impl Meter {
             downtime_s: seconds(self.downtime_ms),
             missed_slo,
             outages: self.outages.count,
-            worst_spell: self.outages.worst().or(self.dips.worst()),
+            worst_spell: self
+                .bad_spells
+                .as_ref()
+                .map_or(self.outages.worst(), BadSpells::worst)
+                .or(self.dips.worst()),
             serving_share: 1.0 - self.shortfall.weighted_ms() / duration,
             unhealed_at_end: diagnosis.unhealed,
             needless_restarts: self.recoveries.needless_restarts,
@@ -166,6 +213,8 @@ impl Meter {
             longest_recovery_s: seconds(recovery.longest_ms),
             rollouts: Some(releases.count),
             rollout_s: releases.mean_s(),
+            good_request_share: Some(good_share),
+            bad_request_s: slo.requests_alone.then(|| bad_share * seconds(config.duration)),
             bad_releases: bad.map(|bad| bad.count),
             bad_release_vms: bad.map(|bad| bad.vms),
             bad_release_downtime_s: bad_harm.map(|harm| seconds(harm.downtime_ms)),
@@ -182,7 +231,10 @@ impl Meter {
 
     #[inline]
     fn harm(&self) -> Harm {
-        Harm { downtime_ms: self.downtime_ms, bad_requests: self.lost / SECOND as f64 }
+        Harm {
+            downtime_ms: self.downtime_ms,
+            bad_requests: (self.lost + self.late) / SECOND as f64,
+        }
     }
 }
 
@@ -208,6 +260,11 @@ impl Observer for Meter {
                 figures.deletions += 1;
             }
             SimEvent::Vm { change: Change::Fault(_), .. } => figures.faults += 1,
+            SimEvent::Group { cause: Cause::Misled { grows }, .. } => {
+                let count =
+                    if grows { &mut figures.false_growths } else { &mut figures.false_shrinks };
+                *count.get_or_insert(0) += 1;
+            }
             SimEvent::FaultFoundNoVm => figures.missed_faults += 1,
             _ => {}
         }
@@ -216,6 +273,12 @@ impl Observer for Meter {
     #[inline(always)]
     fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
         self.causes.on_harm(from, to, group, sim);
+        let offered = group.demand * (to - from) as i64 as f64;
+        self.late += offered * group.late_share;
+        if let Some(spells) = self.bad_spells.as_mut().filter(|_| offered * group.bad_share() > 0.0)
+        {
+            spells.extend(from, to, offered * group.bad_share());
+        }
     }
 
     #[inline(always)]

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Distribution, Event, EventKind, GroupSpec, HealingAction, Load, Millis, UpdateAction,
-    is_default,
+    Application, Distribution, Event, EventKind, GroupSpec, HealingAction, Load, Millis,
+    UpdateAction, is_default,
 };
 
 /// A validated scenario. The simulator trusts what the comments on these types promise.
@@ -19,6 +19,8 @@ pub(crate) struct Config {
     pub events: Vec<Event>,
     pub load: Option<Load>,
     pub slo: Slo,
+    #[serde(skip_serializing_if = "is_default")]
+    pub application: Option<Application>,
 }
 
 /// How old preemptible VMs are when a run begins.
@@ -53,11 +55,17 @@ pub(crate) struct Timings {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct Slo {
     pub min_serving: MinServing,
-    /// A run misses the SLO when its availability is below this.
+    /// A run misses the SLO when its availability is below this. It is `requests`, if that is alone.
     pub target: f64,
     pub max_latency: Millis,
     /// A run also misses it when it loses a larger share of its traffic.
     pub max_lost_traffic: Option<f64>,
+    /// Or when a smaller share of its requests is answered without error within `max_latency`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub requests: Option<f64>,
+    /// The SLO on VMs is not in force, and bad requests take the place of downtime. Needs a load.
+    #[serde(skip_serializing_if = "is_default")]
+    pub requests_alone: bool,
 }
 
 /// How many VMs must serve for the group to count as available.
@@ -93,6 +101,18 @@ impl Config {
             || settings.auto_healing_action == HealingAction::Recreate
             || self.target_moves()
             || self.events.iter().any(recreates)
+    }
+
+    /// The warm-up, if a cold VM serves less than a warm one.
+    pub fn costly_warmup(&self) -> Option<&Distribution> {
+        let application = self.application.as_ref()?;
+        let share = application.cold_capacity;
+        application.warmup.as_ref().filter(|_| share == 0.0 || share < 1.0 && self.load.is_some())
+    }
+
+    /// The CPU use at which the autoscaler keeps its VMs, if it goes by that.
+    pub fn utilization_target(&self) -> Option<f64> {
+        self.group.auto_scale.filter(|_| self.load.is_some())?.utilization_target
     }
 
     pub fn has_bad_releases(&self) -> bool {

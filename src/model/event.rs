@@ -163,6 +163,10 @@ pub(crate) enum FaultKind {
         failure_rate: f64,
         streak: Option<f64>,
     },
+    /// It passes its checks, and fails this share of its requests.
+    HttpErrors {
+        error_rate: f64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, PartialOrd, Serialize)]
@@ -202,6 +206,7 @@ pub(crate) enum EventType {
     ZoneOutage,
     Pause,
     Spike,
+    HttpErrors,
 }
 
 impl EventType {
@@ -221,6 +226,7 @@ impl EventType {
             Self::ZoneOutage => "zone_outage",
             Self::Pause => "pause",
             Self::Spike => "spike",
+            Self::HttpErrors => "http_errors",
         }
     }
 }
@@ -273,6 +279,7 @@ impl FaultKind {
             Self::Exit => EventType::Exit,
             Self::Slow { .. } => EventType::Slow,
             Self::Flaky { .. } => EventType::Flaky,
+            Self::HttpErrors { .. } => EventType::HttpErrors,
         }
     }
 

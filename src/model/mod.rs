@@ -1,5 +1,6 @@
 //! Plain data that describes a group and what happens to it.
 
+mod application;
 mod config;
 mod demand;
 mod distribution;
@@ -11,6 +12,7 @@ mod settings;
 mod status;
 pub(crate) mod time;
 
+pub(crate) use application::Application;
 pub(crate) use config::{Config, MinServing, Slo, Start, Timings};
 pub(crate) use demand::{Demand, DemandStep};
 pub(crate) use distribution::Distribution;

@@ -6,6 +6,7 @@ use crate::metrics::{Cause, Change, Condition, Finding, Relief, Route};
 use crate::model::time::exact;
 use crate::model::{FaultKind, Status};
 use crate::policy::{Operation, Reason};
+use crate::scenario::percentage;
 
 /// The `event` and `value` columns of a trace.
 pub(crate) fn event_and_value(change: Change) -> (&'static str, String) {
@@ -14,6 +15,7 @@ pub(crate) fn event_and_value(change: Change) -> (&'static str, String) {
         Change::Health(healthy) => ("health", if healthy { "healthy" } else { "unhealthy" }),
         Change::Balancer(healthy) => ("balancer", if healthy { "HEALTHY" } else { "UNHEALTHY" }),
         Change::Serving(serving) => ("serving", if serving { "yes" } else { "no" }),
+        Change::Warm(warm) => ("warmup", if warm { "warm" } else { "cold" }),
         Change::Fault(kind) => ("fault", kind.name()),
         Change::Cleared => ("fault", "cleared"),
         Change::Waiting(hold) => ("waiting", hold.code()),
@@ -29,7 +31,7 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (event, value) = event_and_value(*self);
         match self {
-            Self::Status(_) => f.write_str(&value),
+            Self::Status(_) | Self::Warm(_) => f.write_str(&value),
             Self::Serving(true) => f.write_str("serving"),
             Self::Serving(false) => f.write_str("not serving"),
             Self::Health(_) => write!(f, "check: {value}"),
@@ -65,6 +67,16 @@ impl fmt::Display for Cause {
             Self::Routed(Route::Lost) => "it is in rotation, but does not answer",
             Self::Routed(Route::Ejected | Route::Detached) => "it is out of rotation",
             Self::TooSlow => "it answers more slowly than slo.max_latency",
+            Self::TooManyErrors => "it fails half of its requests or more",
+            Self::Cold => "it has not warmed up yet",
+            Self::Booted { cold_for } => {
+                return write!(
+                    f,
+                    "the application has booted, and warms up for {}",
+                    exact(cold_for)
+                );
+            }
+            Self::WarmedUp => "the application has warmed up",
             Self::Fault { kind, lasts, .. } => {
                 fault(kind, f)?;
                 return lasts.map_or(Ok(()), |lasts| write!(f, " for {}", exact(lasts)));
@@ -91,6 +103,8 @@ impl fmt::Display for Cause {
             Self::RolledBack { .. } => "the last good template is put back",
             Self::Resized { .. } => "the group is resized",
             Self::Autoscaled => "the autoscaler follows the load",
+            Self::Misled { grows: true } => "the autoscaler takes the CPU use of cold VMs for load",
+            Self::Misled { grows: false } => "the autoscaler takes slow VMs for idle ones",
         })
     }
 }
@@ -119,6 +133,9 @@ fn fault(kind: FaultKind, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         FaultKind::Exit => "the application is gone",
         FaultKind::Slow { latency } => return write!(f, "answers take {}", exact(latency)),
         FaultKind::Flaky { .. } => "some probes get lost",
+        FaultKind::HttpErrors { error_rate } => {
+            return write!(f, "{} of requests fail", percentage(error_rate));
+        }
     })
 }
 
@@ -162,6 +179,9 @@ impl fmt::Display for Finding {
             Self::CheckBlind => f.write_str(
                 "a failed application is never healed: the group's health_check only connects to \
                  a port, and misses it",
+            ),
+            Self::ErrorsUnseen => f.write_str(
+                "a VM that fails its requests is never healed: it still passes every check",
             ),
             Self::HealingOff => {
                 f.write_str("a broken VM is never healed: auto_healing_action is none")

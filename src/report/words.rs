@@ -39,6 +39,12 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", trimmed(100.0 * share, decimals(from_end, 2)))
 }
 
+/// A share of a budget, which may be overspent: `0.4%`, `37%`, `1,250%`.
+pub(crate) fn of_budget(share: f64) -> String {
+    let whole = count((100.0 * share).round() as u64);
+    if share < 0.1 { percent(share) } else { format!("{whole}%") }
+}
+
 /// A quantity to three digits, or whole if it has more: `0.0421`, `12.5`, `8,640`.
 pub(crate) fn number(value: f64) -> String {
     match value {

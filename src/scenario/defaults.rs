@@ -34,6 +34,7 @@ defaults! {
     MIN_SERVING: "slo.min_serving" = "80%", OURS, None;
     TARGET: "slo.target" = "99.9%", OURS, None;
     MAX_LATENCY: "slo.max_latency" = "1s", OURS, None;
+    COLD_CAPACITY: "application.cold_capacity" = "50%", GUESS, Some(["10%", "100%"]);
     LATENCY: "load.latency" = "50ms", GUESS, None;
     OVERLOAD_LATENCY: "load.overload_latency" = "5s", GUESS, None;
     PER: "load.per" = "1s", "the file's values are taken as requests a second", None;

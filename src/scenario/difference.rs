@@ -20,7 +20,7 @@ impl Scenario {
         let [before, after] =
             [self, other].map(|it| it.input.tree(&it.overrides).unwrap_or_default());
         let mut changes = Vec::new();
-        for section in ["group", "timings", "load", "slo", "start"] {
+        for section in ["group", "timings", "application", "load", "slo", "start"] {
             collect(section, [before.find(section), after.find(section)], &mut changes);
         }
         changes.retain(|KeyChange { key, after, .. }| {
@@ -45,7 +45,7 @@ impl Scenario {
 fn collect(key: &str, sides: [Option<&Node>; 2], changes: &mut Vec<KeyChange>) {
     let is_section = |node: &Option<&Node>| node.map_or(!key.contains('.'), Node::is_map);
     // A distribution reads better whole.
-    if sides.iter().all(is_section) && !key.starts_with("timings.") {
+    if sides.iter().all(is_section) && !key.starts_with("timings.") && key != "application.warmup" {
         let entries = sides.iter().flatten().flat_map(|node| node.entries());
         let mut names: Vec<String> = Vec::new();
         for name in entries.map(|entry| entry.key.to_ascii_lowercase()) {

@@ -85,6 +85,7 @@ fn what(event: &Event) -> String {
         EventType::Exit => "application exits",
         EventType::Slow => "slowdowns",
         EventType::Flaky => "lost probes",
+        EventType::HttpErrors => "error responses",
         EventType::Resize => "resizes",
         EventType::Update => "releases",
         EventType::NoCapacity => "capacity shortages",
@@ -164,6 +165,9 @@ fn symptoms(fault: &Fault) -> impl Iterator<Item = String> {
         FaultKind::Slow { latency } => Some(format!("answers take {}", exact(latency))),
         FaultKind::Flaky { failure_rate, .. } => {
             Some(format!("{} of probes fail", percent(failure_rate)))
+        }
+        FaultKind::HttpErrors { error_rate } => {
+            Some(format!("{} of requests fail", percent(error_rate)))
         }
         _ => None,
     };

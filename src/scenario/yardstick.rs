@@ -4,6 +4,8 @@ use super::{Scenario, ScenarioError, canonical_key};
 use crate::model::time::exact;
 use crate::model::{Config, MinServing, Slo};
 
+const ON_VMS: [&str; 2] = ["slo.min_serving", "slo.target"];
+
 /// A scenario under another's SLO.
 pub(crate) struct Held {
     pub scenario: Scenario,
@@ -21,8 +23,9 @@ impl Scenario {
     /// with the group.
     pub(crate) fn fixed_min_serving(&self) -> Option<(String, String)> {
         let config = self.config();
-        let is_fixed =
-            matches!(config.slo.min_serving, MinServing::Share(_)) && !config.target_moves();
+        let is_fixed = matches!(config.slo.min_serving, MinServing::Share(_))
+            && !config.target_moves()
+            && !config.slo.requests_alone;
         let count = config.slo.min_serving.of(config.group.size);
         is_fixed.then(|| ("slo.min_serving".to_owned(), count.to_string()))
     }
@@ -63,7 +66,11 @@ impl Scenario {
         }
         let pairs = keys(wanted).into_iter().zip(keys(has));
         let differing = pairs.filter(|(wanted, has)| wanted != has && is_held(wanted.0));
-        let changes: Vec<_> = differing.map(|(wanted, _)| wanted).collect();
+        let mut changes: Vec<_> = differing.map(|(wanted, _)| wanted).collect();
+        // A key on VMs would end an SLO on requests alone that was chosen on purpose.
+        if has.requests_alone && !is_held("slo.requests") {
+            changes.retain(|(key, _)| !ON_VMS.contains(key));
+        }
         Ok(Held {
             scenario: if changes.is_empty() { self.clone() } else { self.with(&changes)? },
             assignments: changes.iter().map(|(key, value)| format!("{key}={value}")).collect(),
@@ -72,16 +79,18 @@ impl Scenario {
 }
 
 /// Every key of an SLO, as `--set` takes it.
-fn keys(slo: Slo) -> [(&'static str, String); 4] {
-    let Slo { min_serving, target, max_latency, max_lost_traffic } = slo;
+fn keys(slo: Slo) -> [(&'static str, String); 5] {
+    let Slo { min_serving, target, max_latency, max_lost_traffic, requests, requests_alone } = slo;
+    let on_vms = |value| if requests_alone { "null".to_owned() } else { value };
     let min_serving = match min_serving {
         MinServing::Count(count) => count.to_string(),
         MinServing::Share(share) => percentage(share),
         MinServing::Majority => "majority".to_owned(),
     };
     [
-        ("slo.min_serving", min_serving),
-        ("slo.target", percentage(target)),
+        ("slo.min_serving", on_vms(min_serving)),
+        ("slo.target", on_vms(percentage(target))),
+        ("slo.requests", requests.map_or("null".to_owned(), percentage)),
         ("slo.max_latency", exact(max_latency).replace(' ', "")),
         ("slo.max_lost_traffic", max_lost_traffic.map_or("null".to_owned(), percentage)),
     ]

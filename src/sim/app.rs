@@ -84,6 +84,10 @@ impl App {
                 }
                 return;
             }
+            FaultKind::HttpErrors { error_rate } => {
+                self.error_rate = self.error_rate.max(error_rate);
+                return;
+            }
             _ => Answer::SILENCE,
         };
         self.answer = self.answer.max(answer);

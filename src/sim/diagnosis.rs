@@ -113,6 +113,7 @@ impl<P: Prober> Inspector<'_, P> {
             _ if self.checks.is_failing(vm.index()) => (!heals).then_some(Finding::HealingOff),
             _ if !vm.template.broken && self.faults.recovers_at(vm) != NEVER => None,
             _ if self.awaits_rollback(vm) => None,
+            _ if self.only_fails_requests(vm) => Some(Finding::ErrorsUnseen),
             _ if self.config.group.health_checks.is_empty() => Some(Finding::NoHealthCheck),
             _ if self.expects_verdict(vm, Checker::Group) => None,
             _ if self.config.group.is_blind() => Some(Finding::CheckBlind),
@@ -121,8 +122,13 @@ impl<P: Prober> Inspector<'_, P> {
         stall.or(vm.relapses.finding(vm.status.is_running(), self.timers.now()))
     }
 
+    fn only_fails_requests(&self, vm: &Vm) -> bool {
+        let app = self.faults.app(vm.index());
+        app.error_rate > 0.0 && app.answer.comes() && self.faults.slowness(vm).is_none()
+    }
+
     /// Whether its fault is that of a bad release, which is about to be taken back.
-    fn awaits_rollback(&self, vm: &Vm) -> bool {
+    pub fn awaits_rollback(&self, vm: &Vm) -> bool {
         let is_proactive = self.config.group.settings.strategy == Strategy::Proactive;
         let is_due = self.timers.is_set(Timer::Group(GroupTimer::Rollback));
         let is_under_way = self.fleet.template().bad_release.is_none();

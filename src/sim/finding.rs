@@ -14,6 +14,8 @@ pub(crate) enum Finding {
     CheckTooSoft,
     /// An application has failed for good, and the group's check only connects to a port.
     CheckBlind,
+    /// An application fails most requests for good, which no check sees.
+    ErrorsUnseen,
     HealingOff,
     /// Not a stall, since a pause ends. It explains why a VM is down.
     Paused,
@@ -37,6 +39,7 @@ impl Finding {
             Self::NoHealthCheck => "no_health_check".to_owned(),
             Self::CheckTooSoft => "check_too_soft".to_owned(),
             Self::CheckBlind => "check_blind".to_owned(),
+            Self::ErrorsUnseen => "errors_unseen".to_owned(),
             Self::HealingOff => "healing_off".to_owned(),
             Self::Paused => "paused".to_owned(),
             Self::Stuck(status) => format!("stuck_in_{}", status.name().to_lowercase()),
@@ -54,6 +57,7 @@ impl Finding {
             Self::NoHealthCheck,
             Self::CheckTooSoft,
             Self::CheckBlind,
+            Self::ErrorsUnseen,
             Self::HealingOff,
             Self::Paused,
             Self::FailureLoop,

@@ -15,7 +15,7 @@ pub(crate) trait Observer {
     /// nothing else. Breaking ends the run.
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()>;
 
-    /// Comes before each span that has downtime or loses traffic.
+    /// Comes before each span that has downtime or bad requests.
     fn on_harm(&mut self, _from: Millis, _to: Millis, _: &GroupSnapshot, _: &impl Inspect) {}
 
     /// Finding the waits visits every waiting VM, so they are reported only on request.
@@ -45,6 +45,12 @@ pub(crate) struct Trouble {
     pub activity: Activity,
     /// The share of the requests sent to it that it fails, apart from those that it has no room for.
     pub fails: f64,
+    /// The share of them that a fault makes it answer too late.
+    pub delays: f64,
+    /// The share of its capacity that it lacks while it serves cold.
+    pub cold: f64,
+    /// The event behind its errors or its slowness, while it answers.
+    pub event: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +63,16 @@ pub(crate) enum Role {
 /// What a `Failed` or a `Stopped` VM waits for depends on the others, so its zone's `Backlog` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Activity {
-    Serving,
+    Serving(Stage),
     Failed,
     Stopped,
     In(Stage),
+}
+
+impl Activity {
+    pub fn is_serving(self) -> bool {
+        matches!(self, Self::Serving(_))
+    }
 }
 
 /// Where a missing VM is on its way back.
@@ -69,9 +81,12 @@ pub(crate) enum Stage {
     Detecting,
     Waiting(Hold),
     Paused,
+    /// It has a bad release, which is about to be taken back.
+    Rollback,
     Stopping,
     Booting,
     Opening,
+    Warming,
     /// Nothing is wrong with it but its load.
     Overloaded,
     /// The group is not going to do anything about it.
@@ -94,6 +109,13 @@ pub(crate) struct GroupSnapshot {
     pub late_share: f64,
     /// All zero without queues.
     pub queues: QueueSnapshot,
+}
+
+impl GroupSnapshot {
+    #[inline]
+    pub fn bad_share(&self) -> f64 {
+        self.lost_share + self.late_share
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -147,6 +169,8 @@ pub(crate) enum Change {
     Health(bool),
     Balancer(bool),
     Serving(bool),
+    /// The application's own warm-up, which the group knows nothing of.
+    Warm(bool),
     Fault(EventType),
     Cleared,
     Waiting(Hold),
@@ -168,21 +192,53 @@ pub(crate) enum Cause {
     BalancerIgnored,
     FoundOffByPoll,
     FoundOffByCheck,
-    Probes { passed: bool, in_a_row: u32 },
+    Probes {
+        passed: bool,
+        in_a_row: u32,
+    },
     Routed(Route),
     TooSlow,
-    Fault { event: usize, kind: FaultKind, lasts: Option<Millis> },
+    TooManyErrors,
+    Cold,
+    Booted {
+        cold_for: Millis,
+    },
+    WarmedUp,
+    Fault {
+        event: usize,
+        kind: FaultKind,
+        lasts: Option<Millis>,
+    },
     FaultPassed(FaultKind),
     FaultCured(FaultKind),
-    ZoneLostPower { event: usize },
+    ZoneLostPower {
+        event: usize,
+    },
     PreemptibleTimeLimit,
-    ConditionBegan { event: usize, condition: Condition, lasts: Millis },
+    ConditionBegan {
+        event: usize,
+        condition: Condition,
+        lasts: Millis,
+    },
     ConditionEnded(Condition),
-    NewTemplate { event: usize },
-    BadRelease { event: usize, kind: FaultKind },
-    RolledBack { event: usize },
-    Resized { event: usize },
+    NewTemplate {
+        event: usize,
+    },
+    BadRelease {
+        event: usize,
+        kind: FaultKind,
+    },
+    RolledBack {
+        event: usize,
+    },
+    Resized {
+        event: usize,
+    },
     Autoscaled,
+    /// The autoscaler goes further than the load asks, as CPU use does not follow the load.
+    Misled {
+        grows: bool,
+    },
 }
 
 /// What happens to the traffic that a VM could get.

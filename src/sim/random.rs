@@ -36,6 +36,7 @@ pub(super) enum Purpose {
     Offspring,
     BadRelease,
     Rollback,
+    Warmup,
     Convergence,
 }
 

@@ -26,6 +26,7 @@ pub(super) enum VmTimer {
     Expiry,
     PowerCut,
     AfterBoot,
+    Warm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +41,7 @@ pub(super) enum GroupTimer {
 }
 
 impl VmTimer {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Stage,
         Self::Boot,
         Self::FaultEnd,
@@ -48,6 +49,7 @@ impl VmTimer {
         Self::Expiry,
         Self::PowerCut,
         Self::AfterBoot,
+        Self::Warm,
     ];
 }
 

@@ -12,8 +12,9 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
     fn trouble(&self, index: usize) -> Option<Trouble> {
         let (vm, fails) = (&self.fleet[index], self.traffic.fails(index));
         let activity = match self.traffic.is_serving(index) {
-            true if fails == 0.0 && !vm.is_new => return None,
-            true => Activity::Serving,
+            true if fails == 0.0 && !vm.is_new && !vm.cold => return None,
+            true if fails == 0.0 && vm.cold => Activity::Serving(Stage::Warming),
+            true => Activity::Serving(self.unnoticed(vm)),
             false if vm.status.is_running() => self.of_running(vm),
             false => self.in_transit(vm)?,
         };
@@ -22,7 +23,10 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
             Vm { is_new: true, .. } => Role::New,
             _ => Role::Member,
         };
-        Some(Trouble { zone: vm.zone, role, activity, fails })
+        let trouble =
+            Trouble { zone: vm.zone, role, activity, fails, delays: 0.0, cold: 0.0, event: None };
+        let answers = self.traffic.route(index) == Route::Answered;
+        Some(if answers { self.with_symptoms(vm, trouble) } else { trouble })
     }
 
     fn backlog(&self, zone: usize) -> Backlog {
@@ -39,6 +43,25 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
 }
 
 impl<P: Prober> Inspector<'_, P> {
+    /// For a VM that answers in rotation.
+    #[inline(never)]
+    fn with_symptoms(&self, vm: &Vm, trouble: Trouble) -> Trouble {
+        let slow = self.faults.slowness(vm).filter(|it| it.0 > self.config.slo.max_latency);
+        let event = slow.map(|(_, event)| event).or(self.faults.event_behind_errors(vm));
+        let capacity = self.faults.app(vm.index()).capacity;
+        Trouble {
+            delays: if slow.is_some() { 1.0 - trouble.fails } else { 0.0 },
+            cold: if trouble.activity.is_serving() { 1.0 - capacity } else { 0.0 },
+            event: event.map(|event| event as u32),
+            ..trouble
+        }
+    }
+
+    /// The stage of a VM with a fault that no check is going to find.
+    fn unnoticed(&self, vm: &Vm) -> Stage {
+        if self.awaits_rollback(vm) { Stage::Rollback } else { Stage::NeverHealed }
+    }
+
     #[inline(always)]
     fn of_running(&self, vm: &Vm) -> Activity {
         let is_failing = self.checks.is_failing(vm.index());
@@ -48,10 +71,15 @@ impl<P: Prober> Inspector<'_, P> {
         Activity::In(if !vm.powered {
             self.noticing(true)
         } else if vm.template.broken || self.faults.recovers_at(vm) > 0 {
-            self.noticing(!is_failing && self.expects_verdict(vm, Checker::Group))
+            match self.noticing(!is_failing && self.expects_verdict(vm, Checker::Group)) {
+                Stage::NeverHealed => self.unnoticed(vm),
+                stage => stage,
+            }
         } else if !vm.booted {
             // With no check to wait for, a VM is called running while it still boots.
             Stage::Booting
+        } else if vm.cold {
+            Stage::Warming
         } else if self.traffic.route(vm.index()) == Route::Ejected {
             Stage::Opening
         } else {
@@ -73,6 +101,7 @@ impl<P: Prober> Inspector<'_, P> {
             Status::CheckingHealth | Status::OpeningTraffic if self.is_stuck(vm) => {
                 Stage::NeverHealed
             }
+            Status::AwaitingWarmupDuration if vm.cold => Stage::Warming,
             Status::OpeningTraffic | Status::AwaitingWarmupDuration => Stage::Opening,
             _ => Stage::Booting,
         }))

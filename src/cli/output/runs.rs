@@ -201,7 +201,12 @@ pub(in crate::cli) fn fits(row: &Figures, setup: &Setup) -> bool {
     let (slo, was_down) = (&setup.slo, row.downtime_s > 0.0);
     let lost_too_much = slo.max_lost_traffic.is_some_and(|most| row.lost_traffic_share > most);
     let may_move = slo.min_serving_share.is_some() || slo.majority;
-    let missed = |margin: f64| row.availability + margin < slo.target || lost_too_much;
+    let good = row.good_request_share.unwrap_or(1.0);
+    let missed = |margin: f64| {
+        !slo.requests_alone && row.availability + margin < slo.target
+            || slo.requests.is_some_and(|least| good + margin < least)
+            || lost_too_much
+    };
     (1.0 - row.downtime_s / setup.duration_s - row.availability).abs() < ROUNDING
         && [-ROUNDING, ROUNDING].into_iter().any(|margin| row.missed_slo == missed(margin))
         && (!was_down || row.outages > 0)

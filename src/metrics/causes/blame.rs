@@ -25,6 +25,8 @@ struct Case {
     /// `NEVER` while the group is short of this VM.
     back_at: Millis,
     is_leaving: bool,
+    /// The group is short of a part of it, even if it serves.
+    is_cold: bool,
 }
 
 impl Case {
@@ -32,11 +34,13 @@ impl Case {
         blame: Blame { since: NEVER, source: Source::Demand },
         back_at: 0,
         is_leaving: false,
+        is_cold: false,
     };
 }
 
 pub(super) struct Blames {
     has_load: bool,
+    warmup_costs: bool,
     /// By `VmId::index`.
     cases: Vec<Case>,
     /// By zone, oldest first: VMs that were deleted and are not replaced yet, counted by source.
@@ -58,6 +62,7 @@ impl Blames {
     pub fn new(config: &Config) -> Self {
         Self {
             has_load: config.load.is_some(),
+            warmup_costs: config.costly_warmup().is_some(),
             cases: vec![Case::CLEAN; config.group.size as usize],
             vacancies: vec![VecDeque::new(); config.group.zones.len()],
             release: Source::Demand,
@@ -99,7 +104,11 @@ impl Blames {
     }
 
     fn first_strain(&self, now: Millis) -> Blame {
-        let out = self.cases.iter().filter(|case| case.back_at >= now).map(|case| case.blame);
+        let out = self
+            .cases
+            .iter()
+            .filter(|case| case.back_at >= now || case.is_cold && !case.is_leaving)
+            .map(|case| case.blame);
         let deleted = self.vacancies.iter().flatten().map(|(blame, _)| *blame);
         let spikes = self.spikes.iter().map(|(_, blame)| *blame);
         let all = out.chain(deleted).chain(spikes).chain(self.is_shrunk.then_some(self.resize));
@@ -116,6 +125,9 @@ impl Blames {
             SimEvent::Vm { vm, change: Change::Serving(false), cause } if self.has_load => {
                 self.on_loss(vm, cause, now);
             }
+            SimEvent::Vm { vm, change: Change::Warm(is_warm), .. } => {
+                self.cases[vm.id.index()].is_cold = !is_warm && self.warmup_costs;
+            }
             SimEvent::Vm { vm, change: Change::Fault(_), cause } if vm.serving => {
                 let source = match cause {
                     Cause::Fault { event, .. } | Cause::ZoneLostPower { event } => event.into(),
@@ -128,6 +140,7 @@ impl Blames {
                 Cause::Ordered(Operation::Stop, reason) if vm.serving => {
                     self.on_order(vm, reason, now);
                 }
+                _ if status == Status::Stopped => self.cases[vm.id.index()].is_cold = false,
                 _ if status.is_running() && vm.is_new => self.on_arrival(vm, now),
                 _ => {}
             },
@@ -223,7 +236,7 @@ impl Blames {
         match (change, cause) {
             (Change::Target(target), _) => {
                 let shrinks = target < std::mem::replace(&mut self.target, target);
-                self.is_shrunk = shrinks && cause != Cause::Autoscaled;
+                self.is_shrunk = shrinks && matches!(cause, Cause::Resized { .. });
                 self.resize = match cause {
                     Cause::Resized { event } => of(event),
                     _ if shrinks => Blame { since: now, source: Source::Demand },

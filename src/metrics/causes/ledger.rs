@@ -1,4 +1,4 @@
-//! Downtime and lost requests, by source and stage.
+//! Downtime, lost requests and late ones, by source and stage.
 
 use std::io::Read;
 use std::ops::AddAssign;
@@ -26,7 +26,7 @@ impl From<usize> for Source {
     }
 }
 
-/// Seconds of downtime and lost requests, in the order of their sources and stages.
+/// Seconds of downtime, lost requests and late ones, in the order of their sources and stages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ledger<T = f64>(Vec<Entry<T>>);
 
@@ -36,17 +36,14 @@ impl<T> Default for Ledger<T> {
     }
 }
 
-/// A source, a stage, the downtime and the lost requests.
-pub(crate) type Entry<T> = (Source, Stage, T, T);
+/// A source, a stage, and the downtime, the lost requests and the late ones.
+pub(crate) type Entry<T> = (Source, Stage, [T; 3]);
 
 impl<T: AddAssign + Copy> Ledger<T> {
     #[inline]
-    pub fn add(&mut self, entry @ (source, stage, downtime, lost): Entry<T>) {
+    pub fn add(&mut self, entry @ (source, stage, harm): Entry<T>) {
         match self.0.binary_search_by_key(&(source, stage), |it| (it.0, it.1)) {
-            Ok(place) => {
-                self.0[place].2 += downtime;
-                self.0[place].3 += lost;
-            }
+            Ok(place) => self.0[place].2.iter_mut().zip(harm).for_each(|(sum, it)| *sum += it),
             Err(place) => self.0.insert(place, entry),
         }
     }
@@ -60,7 +57,7 @@ impl<T: AddAssign + Copy> Ledger<T> {
 impl Ledger {
     pub fn write(&self, bytes: &mut Vec<u8>) {
         bytes.extend((self.0.len() as u32).to_le_bytes());
-        for (source, stage, downtime, lost) in self.entries() {
+        for (source, stage, harm) in self.entries() {
             let source = match source {
                 Source::Expiry => 0,
                 Source::Demand => 1,
@@ -68,7 +65,7 @@ impl Ledger {
             };
             bytes.extend(source.to_le_bytes());
             bytes.push(stage.place() as u8);
-            bytes.extend([downtime, lost].into_iter().flat_map(f64::to_le_bytes));
+            bytes.extend(harm.into_iter().flat_map(f64::to_le_bytes));
         }
     }
 
@@ -85,14 +82,14 @@ impl Ledger {
                 code => Source::Event(code - 2),
             };
             let stage = Stage::NAMES.get(usize::from(u8::from_le_bytes(next(from)?)))?.0;
-            Some((source, stage, f64::from_le_bytes(next(from)?), f64::from_le_bytes(next(from)?)))
+            Some((source, stage, [next(from)?, next(from)?, next(from)?].map(f64::from_le_bytes)))
         });
         entries.collect::<Option<_>>().map(Self)
     }
 }
 
 impl Stage {
-    const NAMES: [(Self, &str); 14] = [
+    const NAMES: [(Self, &str); 16] = [
         (Self::Detecting, "being detected"),
         (Self::Waiting(Hold::MaxUnavailable), "waiting for max_unavailable"),
         (Self::Waiting(Hold::MaxExpansion), "waiting for max_expansion"),
@@ -102,9 +99,11 @@ impl Stage {
         (Self::Waiting(Hold::ZoneOutage), "waiting for the zone"),
         (Self::Waiting(Hold::Quota), "waiting for quota"),
         (Self::Paused, "waiting for a pause to end"),
+        (Self::Rollback, "waiting for the rollback"),
         (Self::Stopping, "stopping"),
         (Self::Booting, "booting"),
         (Self::Opening, "opening traffic"),
+        (Self::Warming, "warming up"),
         (Self::Overloaded, "overloaded"),
         (Self::NeverHealed, "never healed"),
     ];

@@ -37,11 +37,15 @@ struct Claim {
     failed: f64,
     /// How many of them are stopping, whether or not the target lacks them.
     stopping: f64,
+    /// The share of the group's traffic that their faults make late.
+    delayed: f64,
+    /// The capacity that they lack while they serve cold, in VMs.
+    cold: f64,
 }
 
 impl Claim {
     fn of_missing(zone: usize, source: Source, stage: Stage, missing: f64) -> Self {
-        Self { zone, source, stage, missing, failed: 0.0, stopping: 0.0 }
+        Self { zone, source, stage, missing, failed: 0.0, stopping: 0.0, delayed: 0.0, cold: 0.0 }
     }
 }
 
@@ -52,6 +56,8 @@ pub(super) struct Causes {
     /// The most that a request gets.
     attempts: f64,
     heals: bool,
+    /// Only an SLO on requests asks where the late answers come from.
+    counts_late: bool,
     blames: Blames,
     roster: Roster,
     /// Of the last span.
@@ -70,6 +76,7 @@ impl Causes {
             has_load: config.load.is_some(),
             has_lag: config.group.balancer.is_some_and(|balancer| balancer.lag > 0),
             heals: config.group.settings.auto_healing_action != HealingAction::None,
+            counts_late: config.slo.requests.is_some(),
             blames: Blames::new(config),
             roster: Roster::new(config.group.size as usize),
             claims: Vec::new(),
@@ -90,7 +97,9 @@ impl Causes {
         match event {
             SimEvent::Vm { vm, change, .. } => match change {
                 Change::Status(Status::CreatingInstance) => self.roster.add_vm(vm.id.index()),
-                Change::Serving(false) | Change::Fault(_) => self.roster.watch(vm.id.index()),
+                Change::Serving(false) | Change::Fault(_) | Change::Warm(false) => {
+                    self.roster.watch(vm.id.index())
+                }
                 _ => self.roster.note(vm.id.index()),
             },
             SimEvent::Retired { vm, .. } => self.roster.note(vm.id.index()),
@@ -109,7 +118,8 @@ impl Causes {
         if group.serving >= group.required
             && !self.has_load
             && let Some(vm) = self.roster.lone(sim)
-            && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, .. }) = sim.trouble(vm)
+            && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, event: None, .. }) =
+                sim.trouble(vm)
         {
             let source = self.blames.of(vm).source;
             if (source, stage) != (self.pending.0, self.pending.1) {
@@ -117,7 +127,7 @@ impl Causes {
                 self.pending = (source, stage, 0.0);
             }
             self.pending.2 += group.demand * (to - from) as i64 as f64 * group.lost_share;
-        } else {
+        } else if self.counts_late || group.lost_share > 0.0 || group.serving < group.required {
             self.share_out(from, to, group, sim);
         }
     }
@@ -126,7 +136,7 @@ impl Causes {
     fn post_pending(&mut self) {
         let (source, stage, lost) = self.pending;
         if lost > 0.0 {
-            self.ledger.add((source, stage, 0.0, lost / SECOND as f64));
+            self.ledger.add((source, stage, [0.0, lost / SECOND as f64, 0.0]));
             self.pending.2 = 0.0;
         }
     }
@@ -141,43 +151,59 @@ impl Causes {
         let (length, offered) = (seconds(to - from), group.demand * seconds(to - from));
         let downtime = if group.serving < group.required { length } else { 0.0 };
 
-        let failed: f64 = self.claims.iter().map(|claim| claim.failed).sum();
         // A request is lost when all its attempts fail.
         let failing = group.lost_share.powf(1.0 / self.attempts);
-        let is_all = failed >= failing * (1.0 - ROUNDING);
-        let own = group.lost_share * if is_all { 1.0 } else { failed / failing };
-        self.divide(0.0, own * offered, |claim| claim.failed);
+        let failed = self.own_part(failing, |claim| claim.failed);
+        let own = group.lost_share * if failed == failing { 1.0 } else { failed / failing };
+        self.divide([0.0, own * offered, 0.0], |claim| claim.failed);
+        if self.counts_late {
+            let delayed = self.own_part(group.late_share, |claim| claim.delayed);
+            self.divide([0.0, 0.0, delayed * offered], |claim| claim.delayed);
+            if delayed < group.late_share {
+                self.charge_overload(from, to, [0.0, 0.0, (group.late_share - delayed) * offered]);
+            }
+        }
 
         let mut rest = (group.lost_share - own) * offered;
         let in_empty_zone = |it: &Claim| it.missing * f64::from(sim.traffic_share(it.zone) == 0.0);
         if rest > 0.0 && sim.is_overloaded() {
-            let source = self.blames.of_overload(from, to).source;
-            let is_root = |it: &Claim| it.source == source && it.stage != Stage::Overloaded;
-            if !self.divide(0.0, rest, |claim| if is_root(claim) { claim.missing } else { 0.0 }) {
-                self.ledger.add((source, Stage::Overloaded, 0.0, rest));
-            }
+            self.charge_overload(from, to, [0.0, rest, 0.0]);
             rest = 0.0;
-        } else if self.has_lag && self.divide(0.0, rest, |claim| claim.stopping)
-            || self.divide(0.0, rest, in_empty_zone)
+        } else if self.has_lag && self.divide([0.0, rest, 0.0], |claim| claim.stopping)
+            || self.divide([0.0, rest, 0.0], in_empty_zone)
         {
             rest = 0.0;
         }
-        if !self.divide(downtime, rest, |claim| claim.missing) {
+        if !self.divide([downtime, rest, 0.0], |claim| claim.missing) {
             // No VM is missing, so the target itself is too low.
             let stage = if self.has_load { Stage::Overloaded } else { Stage::NeverHealed };
-            self.ledger.add((self.blames.of_target().source, stage, downtime, rest));
+            self.ledger.add((self.blames.of_target().source, stage, [downtime, rest, 0.0]));
+        }
+    }
+
+    /// How much of a share of the traffic the VMs answer for themselves.
+    fn own_part(&self, share: f64, of: impl Fn(&Claim) -> f64) -> f64 {
+        let own: f64 = self.claims.iter().map(of).sum();
+        if own >= share * (1.0 - ROUNDING) { share } else { own }
+    }
+
+    fn charge_overload(&mut self, from: Millis, to: Millis, harm: [f64; 3]) {
+        let source = self.blames.of_overload(from, to).source;
+        let is_root = |it: &Claim| it.source == source && it.stage != Stage::Overloaded;
+        if !self.divide(harm, |it| if is_root(it) { it.missing + it.cold } else { 0.0 }) {
+            self.ledger.add((source, Stage::Overloaded, harm));
         }
     }
 
     /// Returns false if there is harm, and no claim has any weight.
-    fn divide(&mut self, downtime: f64, lost: f64, weight: impl Fn(&Claim) -> f64) -> bool {
-        if downtime == 0.0 && lost == 0.0 {
+    fn divide(&mut self, harm: [f64; 3], weight: impl Fn(&Claim) -> f64) -> bool {
+        if harm == [0.0; 3] {
             return true;
         }
         let total: f64 = self.claims.iter().map(&weight).sum();
         for claim in self.claims.iter().filter(|claim| weight(claim) > 0.0) {
             let share = weight(claim) / total;
-            self.ledger.add((claim.source, claim.stage, downtime * share, lost * share));
+            self.ledger.add((claim.source, claim.stage, harm.map(|it| it * share)));
         }
         total > 0.0
     }
@@ -190,7 +216,7 @@ impl Causes {
         let newcomers: u32 = in_role(Role::New).map(|(_, count)| count).sum();
         let stage_of = |plight: &Plight| stage(plight.trouble.activity, &backlog, self.heals);
         let replace = |claims: &mut Vec<Claim>, source, vms: f64| {
-            let coming = in_role(Role::New).filter(|it| it.0.trouble.activity != Activity::Serving);
+            let coming = in_role(Role::New).filter(|it| !it.0.trouble.activity.is_serving());
             claims.extend(coming.map(|(plight, count)| {
                 let missing = vms * f64::from(*count) / f64::from(newcomers);
                 Claim::of_missing(zone, source, stage_of(plight), missing)
@@ -199,8 +225,9 @@ impl Causes {
 
         for (plight @ Plight { source, trouble }, count) in here() {
             let (source, stage, vms) = (*source, stage_of(plight), f64::from(*count));
-            let is_missing = trouble.role == Role::Member && trouble.activity != Activity::Serving;
-            let share = if trouble.fails > 0.0 { sim.traffic_share(zone) } else { 0.0 };
+            let is_missing = trouble.role == Role::Member && !trouble.activity.is_serving();
+            let share =
+                if trouble.fails + trouble.delays > 0.0 { sim.traffic_share(zone) } else { 0.0 };
             let (missing, failed) = (vms * f64::from(is_missing), vms * trouble.fails * share);
             let has_failed = is_missing && trouble.activity == Activity::Failed;
             let replaced = if has_failed { backlog.failed_with_replacement } else { 0.0 };
@@ -210,7 +237,8 @@ impl Causes {
             }
             let (missing, stopping) =
                 (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
-            claims.push(Claim { zone, source, stage, missing, failed, stopping });
+            let (delayed, cold) = (vms * trouble.delays * share, vms * trouble.cold);
+            claims.push(Claim { zone, source, stage, missing, failed, stopping, delayed, cold });
             if replaced > 0.0 {
                 let all: f64 = claims[first..].iter().map(|claim| claim.missing).sum();
                 let all = all.max(f64::MIN_POSITIVE);
@@ -238,8 +266,7 @@ impl Causes {
 
 fn stage(activity: Activity, backlog: &Backlog, heals: bool) -> Stage {
     match activity {
-        Activity::In(stage) => stage,
-        Activity::Serving => Stage::NeverHealed,
+        Activity::In(stage) | Activity::Serving(stage) => stage,
         Activity::Failed => waiting(backlog.healing, backlog),
         Activity::Stopped if backlog.starting.is_none() && !heals => Stage::NeverHealed,
         Activity::Stopped => waiting(backlog.starting, backlog),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::blame::Blame;
 use super::{Causes, Source};
 use crate::model::Millis;
-use crate::sim::{Activity, GroupSnapshot, Inspect, Observer, Role, Runaway, SimEvent, Simulator};
+use crate::sim::{GroupSnapshot, Inspect, Observer, Role, Runaway, SimEvent, Simulator};
 
 /// Part of a saved recording.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ impl Observer for Census {
     }
 
     fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
-        if group.lost_share > 0.0 || group.serving < group.required {
+        if group.bad_share() > 0.0 || group.serving < group.required {
             self.causes.on_harm(from, to, group, sim);
         }
         if from < self.moment {
@@ -62,8 +62,7 @@ impl Observer for Census {
         }
         let Causes { blames, roster, zones, .. } = &mut self.causes;
         let is_missing = |vm: &usize| {
-            sim.trouble(*vm)
-                .is_some_and(|it| it.role == Role::Member && it.activity != Activity::Serving)
+            sim.trouble(*vm).is_some_and(|it| it.role == Role::Member && !it.activity.is_serving())
         };
         self.missing.extend((0..roster.vms()).filter(is_missing).map(|vm| (blames.of(vm), 1)));
         for zone in 0..*zones {

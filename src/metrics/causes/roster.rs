@@ -87,8 +87,9 @@ impl Roster {
         self.entries.resize(self.is_changed.len(), None);
         for vm in self.changed.drain(..) {
             self.is_changed[vm] = false;
-            let source = blames.of(vm).source;
-            let new = sim.trouble(vm).map(|trouble| Plight { source, trouble });
+            let source =
+                |trouble: Trouble| trouble.event.map_or(blames.of(vm).source, Source::Event);
+            let new = sim.trouble(vm).map(|trouble| Plight { source: source(trouble), trouble });
             let old = std::mem::replace(&mut self.entries[vm], new);
             self.counted.iter_mut().filter(|it| Some(it.0) == old).for_each(|it| it.1 -= 1);
             match self.counted.iter_mut().find(|it| Some(it.0) == new) {

@@ -32,7 +32,7 @@ struct OutageLog {
 impl OutageLog {
     fn close_last(&mut self) {
         let mut totals = BTreeMap::new();
-        for (source, _, downtime, _) in self.causes.take().entries() {
+        for (source, _, [downtime, ..]) in self.causes.take().entries() {
             *totals.entry(source).or_insert(0.0) += downtime;
         }
         let largest = totals.into_iter().rev().max_by(|a, b| f64::total_cmp(&a.1, &b.1));

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::{Incident, Lane, Levels, Note, VmState, Window, is_initial_row};
 use crate::metrics::{Cause, Change, GroupSnapshot, TraceEntry, TraceRow};
-use crate::model::{Millis, Status};
+use crate::model::{Config, Millis, Status};
 use crate::policy::{Operation, Wait};
 
 pub(crate) const MOST_LANES: usize = 36;
@@ -41,8 +41,8 @@ fn precedence(vm: u32) -> u64 {
 }
 
 impl Recorder {
-    pub fn new(window: Window) -> Self {
-        let levels = Levels { from: window.shown.start, to: window.shown.end, ..Levels::default() };
+    pub fn new(window: Window, config: &Config) -> Self {
+        let levels = Levels::new(window.shown.clone(), config);
         let (vms, lanes, notes) = Default::default();
         Self { window, opened: false, level: None, levels, vms, lanes, affected: 0, notes }
     }

@@ -17,11 +17,11 @@ pub(crate) use recording::{Incident, Lane, Levels, Note, Overload, Recording, Vm
 pub(crate) use window::Window;
 
 use super::{Change, GroupSnapshot, TraceEntry, TraceRow, trace};
-use crate::model::{Millis, Status};
+use crate::model::{Config, Millis, Status};
 use crate::sim::{Runaway, Simulator};
 
 pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recording, Runaway> {
-    let mut whole = Levels { to: simulator.config().duration, ..Levels::default() };
+    let mut whole = Levels::new(0..simulator.config().duration, simulator.config());
     let figures = trace(0..0, simulator, seed, run, &mut |entry| {
         if let TraceEntry::Group(time, level) = entry {
             whole.set(time, level);
@@ -64,7 +64,7 @@ fn record_window(
     run: u64,
 ) -> Result<Incident, Runaway> {
     let explained = window.explained.clone();
-    let mut recorder = lanes::Recorder::new(window);
+    let mut recorder = lanes::Recorder::new(window, simulator.config());
     trace(explained, simulator, seed, run, &mut |entry| recorder.take(entry))?;
     Ok(recorder.finish())
 }
@@ -76,11 +76,21 @@ pub(crate) fn is_initial_row(row: &TraceRow) -> bool {
 }
 
 impl Levels {
+    fn new(Range { start, end }: Range<Millis>, config: &Config) -> Self {
+        let bad_share = config.slo.requests_alone.then(Curve::default);
+        Self { from: start, to: end, bad_share, ..Self::default() }
+    }
+
     fn set(&mut self, time: Millis, level: GroupSnapshot) {
         self.serving.set(time, level.serving.into());
         self.target.set(time, level.target.into());
-        self.required.set(time, level.required.into());
-        self.down.set(time, (level.serving < level.required).into());
+        if let Some(bad_share) = &mut self.bad_share {
+            bad_share.set(time, level.bad_share());
+            self.down.set(time, (level.bad_share() > 0.0).into());
+        } else {
+            self.required.set(time, level.required.into());
+            self.down.set(time, (level.serving < level.required).into());
+        }
         self.demand.set(time, level.demand);
         self.lost_share.set(time, level.lost_share);
     }

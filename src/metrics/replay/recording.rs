@@ -51,6 +51,10 @@ pub(crate) struct Levels {
     /// Requests a second.
     pub demand: Curve,
     pub lost_share: Curve,
+    /// Of requests that are lost or too slow. Only under an SLO on requests alone: `down` is then 1
+    /// while there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bad_share: Option<Curve>,
 }
 
 /// The time around the longest outage or, in a run with none, around the deepest dip.

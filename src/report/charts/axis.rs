@@ -5,6 +5,7 @@ use plotters::coord::types::RangedCoordf64;
 
 use crate::model::Millis;
 use crate::model::time::{self, DAY, HOUR, MINUTE, SECOND};
+use crate::report::sli::Sli;
 use crate::report::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub(super) enum Unit {
     /// A share of the time down, written as the availability that it leaves.
     Unavailability,
     Share,
+    /// A share either side of zero, written with its sign.
+    ShareOffset,
     Count,
     Number,
 }
@@ -122,6 +125,14 @@ const ROUNDEST_DURATIONS: [Millis; 13] = [
 ];
 
 impl Unit {
+    pub fn of(sli: Sli) -> Self {
+        sli.pick(Self::Seconds, Self::Share)
+    }
+
+    pub fn of_change(sli: Sli) -> Self {
+        sli.pick(Self::Offset, Self::ShareOffset)
+    }
+
     /// Round values for a logarithmic scale, ascending.
     fn ladder(self, fine: bool) -> Vec<f64> {
         if self == Self::Seconds {
@@ -144,7 +155,9 @@ impl Unit {
                 clock.strip_suffix(":00").unwrap_or(&clock).to_owned()
             }
             Self::Unavailability => format!("{}%", decimal(100.0 * (1.0 - value))),
-            Self::Share => format!("{}%", decimal(100.0 * value)),
+            Self::ShareOffset if value < 0.0 => format!("−{}%", decimal(-100.0 * value)),
+            Self::ShareOffset if value > 0.0 => format!("+{}%", decimal(100.0 * value)),
+            Self::Share | Self::ShareOffset => format!("{}%", decimal(100.0 * value)),
             Self::Count | Self::Number => decimal(value),
         }
     }

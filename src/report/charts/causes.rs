@@ -34,19 +34,25 @@ pub(crate) fn causes(subject: &str, sides: &[(&str, Runs)]) -> Option<Chart> {
         return None;
     }
     let subtitle = format!("{subject}: {}", extent_of(sides.last()?.1.0));
-    let mut panels = Harm::both(sides[0].1).map(|harm| Bars::new(harm, sides));
+    let harms = Harm::all(sides[0].1);
+    let mut panels = Vec::from_iter(harms.iter().map(|harm| Bars::new(*harm, sides)));
     let stages = panels.iter().flat_map(|bars| &bars.rows).flat_map(|(_, sides)| sides);
     let stages: BTreeSet<_> = stages.flat_map(|stages| stages.keys().copied()).collect();
     panels.iter_mut().for_each(|bars| bars.stages.clone_from(&stages));
     let note = match stages.is_empty() {
+        true if !harms.contains(&Harm::Downtime) => "No run had a bad request.",
         true => "No run had downtime or lost a request.",
         false => {
             "A missing VM is charged to the event that took it out, until it or its replacement \
              serves. The colours show what it was doing. The bars are means, with no intervals."
         }
     };
-    let chart =
-        Chart::new("causes", "Where the downtime and the lost traffic come from", &subtitle);
+    let title = match (harms.len(), harms.contains(&Harm::BadRequests)) {
+        (1, _) => "Where the bad requests come from",
+        (_, true) => "Where the downtime and the bad requests come from",
+        (_, false) => "Where the downtime and the lost traffic come from",
+    };
+    let chart = Chart::new("causes", title, &subtitle);
     let panels = panels.into_iter().filter(|bars| !bars.rows.is_empty());
     Some(panels.fold(chart, Chart::plot).notes([note.to_owned()]))
 }
@@ -102,6 +108,7 @@ impl Plot for Bars {
         let values = Vec::from_iter(bars().map(|(side, stages)| self.value(side, stages)));
         let (unit, heading, title) = match self.harm {
             Harm::Downtime => (Unit::Seconds, "Downtime", "Downtime per run"),
+            Harm::BadRequests => (Unit::Share, "Bad requests", "Share of all requests"),
             Harm::LostRequests => (Unit::Share, "Lost traffic", "Share of all requests"),
         };
         canvas.band(6);
@@ -147,7 +154,9 @@ impl Plot for Bars {
 /// Waits are hatched, so that there are few colours to tell apart.
 fn symbol(stage: Stage) -> Symbol {
     match stage {
-        Stage::Waiting(_) | Stage::Paused => Symbol::Hatched(palette::of_stage(stage)),
+        Stage::Waiting(_) | Stage::Paused | Stage::Rollback => {
+            Symbol::Hatched(palette::of_stage(stage))
+        }
         _ => Symbol::Block(palette::of_stage(stage)),
     }
 }

@@ -8,7 +8,7 @@ use super::intervals::{Intervals, Point, Row};
 use super::palette::{BLUE, VERMILION};
 use super::{Chart, signed};
 use crate::input::printable;
-use crate::report::words::duration;
+use crate::report::sli::Sli;
 use crate::stats::Estimate;
 
 /// The downtime of a run under one setting, less that under the baseline.
@@ -32,32 +32,40 @@ pub(crate) struct End {
 
 /// `each_run` has one comparison's difference in every run, in seconds, or is empty.
 pub(crate) fn differences(
+    sli: Sli,
     subtitle: &str,
     means: &[Difference],
     each_run: &[f64],
     tolerance_s: f64,
 ) -> Chart {
-    let rows = means.iter().map(|difference| row(difference, BLUE, "mean")).collect();
-    let chart = Chart::new("difference", "What the change does to downtime", subtitle)
-        .plot(against_zero(rows, tolerance_s));
-    let differences: Vec<_> =
-        each_run.iter().copied().filter(|&difference| difference != 0.0).collect();
+    let rows = means.iter().map(|difference| row(sli, difference, BLUE, "mean")).collect();
+    let chart =
+        Chart::new("difference", &format!("What the change does to {}", sli.noun()), subtitle)
+            .plot(against_zero(sli, rows, tolerance_s));
+    let differences: Vec<_> = each_run
+        .iter()
+        .copied()
+        .filter(|&difference| difference != 0.0)
+        .map(|it| sli.amount(it))
+        .collect();
     let mut note = "Each run is compared with the baseline's run on the same faults. Intervals cover sampling noise only.".to_owned();
     if means.iter().all(|difference| difference.seconds.nonzero_runs == 0) {
         note += " No run differed.";
     }
-    if differences.is_empty() { chart } else { chart.plot(Histogram { differences }) }.notes([note])
+    if differences.is_empty() { chart } else { chart.plot(Histogram { sli, differences }) }
+        .notes([note])
 }
 
 /// `as_given` is the difference with every input as the scenario has it.
 pub(crate) fn sensitivity(
+    sli: Sli,
     subtitle: &str,
     as_given: &Difference,
     inputs: &[Input],
     tolerance_s: f64,
 ) -> Chart {
     const HOLDS: &str = "mean where the recommendation holds";
-    let mut rows = vec![Row { strong: true, ..row(as_given, BLUE, HOLDS) }];
+    let mut rows = vec![Row { strong: true, ..row(sli, as_given, BLUE, HOLDS) }];
     let swing = |input: &Input| {
         let shift = |end: &End| (end.difference.seconds.mean - as_given.seconds.mean).abs();
         input.ends.iter().map(shift).fold(0.0, f64::max)
@@ -69,23 +77,26 @@ pub(crate) fn sensitivity(
         for End { difference, failure } in &input.ends {
             let row = match failure {
                 Some(failure) => {
-                    let row = row(difference, VERMILION, "mean where it fails");
+                    let row = row(sli, difference, VERMILION, "mean where it fails");
                     Row { value: format!("{}; {failure}", row.value), strong: true, ..row }
                 }
-                None => row(difference, BLUE, HOLDS),
+                None => row(sli, difference, BLUE, HOLDS),
             };
             rows.push(Row { heading: heading.take(), ..row });
         }
     }
-    let method = "One input is changed at a time, on the same seeds. \
-                  Those that matter most to downtime come first.";
+    let method = format!(
+        "One input is changed at a time, on the same seeds. Those that matter most to {} come first.",
+        sli.noun()
+    );
     Chart::new("sensitivity", "Does the recommendation survive other guesses?", subtitle)
-        .plot(against_zero(rows, tolerance_s))
-        .notes([method.to_owned()])
+        .plot(against_zero(sli, rows, tolerance_s))
+        .notes([method])
 }
 
-fn row(difference: &Difference, colour: RGBColor, meaning: &'static str) -> Row {
-    let (label, estimate) = (printable(&difference.label), difference.seconds);
+fn row(sli: Sli, difference: &Difference, colour: RGBColor, meaning: &'static str) -> Row {
+    let (label, estimate) = (printable(&difference.label), sli.estimate(difference.seconds));
+    let signed = |amount| signed(amount, sli.writer());
     let value = if estimate.nonzero_runs == 0 {
         "no run differed".to_owned()
     } else {
@@ -98,14 +109,18 @@ fn row(difference: &Difference, colour: RGBColor, meaning: &'static str) -> Row 
     Row { label, value, tip, point: Some(Point { estimate, colour, meaning }), ..Row::default() }
 }
 
-fn against_zero(rows: Vec<Row>, tolerance_s: f64) -> Intervals {
-    let shown = rows.iter().flat_map(Row::extent).chain([-tolerance_s, tolerance_s, -1.0, 1.0]);
+fn against_zero(sli: Sli, rows: Vec<Row>, tolerance_s: f64) -> Intervals {
+    let [tolerance, least] = [tolerance_s, tolerance_s.max(1.0)].map(|it| sli.amount(it));
+    let shown = rows.iter().flat_map(Row::extent).chain([-least, least]);
     Intervals {
-        axis: Axis::linear(Unit::Offset, shown),
+        axis: Axis::linear(Unit::of_change(sli), shown),
         rows,
-        title: "Change in mean downtime per run (left is better)",
+        title: sli.pick(
+            "Change in mean downtime per run (left is better)",
+            "Change in the share of bad requests (left is better)",
+        ),
         reference: Some((0.0, "no change".to_owned())),
         tolerance: (tolerance_s > 0.0)
-            .then(|| (tolerance_s, format!("within the tolerance of {}", duration(tolerance_s)))),
+            .then(|| (tolerance, format!("within the tolerance of {}", sli.write(tolerance)))),
     }
 }

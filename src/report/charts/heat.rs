@@ -9,12 +9,14 @@ use super::font::Font;
 use super::legend::{Legend, Symbol};
 use super::palette::{self, BLUE, FAINT, INK, PALE_BLUE};
 use super::ruler::Ruler;
+use crate::report::sli::Sli;
 use crate::report::words::percent;
 
 /// The bar is there even in a cell that has no room for words.
 const MISSED: &str = "the share of runs that miss the SLO; a full bar is 100%";
 
 pub(super) struct Heat {
+    pub sli: Sli,
     pub rows: Side,
     pub columns: Side,
     /// Row by row. A combination that is not valid has none.
@@ -62,7 +64,14 @@ impl Plot for Heat {
             let label = Font::LABEL.shorten(label, room);
             canvas.text(&label, (grid.left - 8, strip.centre().1), Align::Right, Font::LABEL);
             for (column, cell) in cells.iter().enumerate() {
-                draw_cell(canvas, legend, self.column(strip, column), cell.as_ref(), scale);
+                draw_cell(
+                    canvas,
+                    legend,
+                    self.column(strip, column),
+                    cell.as_ref(),
+                    scale,
+                    self.sli,
+                );
             }
         }
         self.draw_column_labels(canvas, grid);
@@ -102,7 +111,8 @@ impl Heat {
     fn draw_scale(&self, canvas: &mut Canvas, legend: &mut Legend, grid: Area, scale: Axis) {
         canvas.band(18);
         let bar = Area { left: grid.left, ..canvas.band(16) };
-        let ruler = Ruler::across(canvas, bar, scale, "Mean availability");
+        let ruler =
+            Ruler::across(canvas, bar, scale, self.sli.pick("Mean availability", "Good requests"));
         for left in (bar.left..bar.right).step_by(4) {
             let colour = palette::heat(scale.share(ruler.value_at(left + 2)));
             let right = (left + 5).min(bar.right);
@@ -123,6 +133,7 @@ fn draw_cell(
     area: Area,
     cell: Option<&Cell>,
     scale: Axis,
+    sli: Sli,
 ) {
     let Some(cell) = cell else {
         return legend.add(Symbol::Hatched(FAINT), "not a valid combination").draw(canvas, area);
@@ -130,7 +141,7 @@ fn draw_cell(
     let colour = if cell.down_share > 0.0 {
         palette::heat(scale.share(cell.down_share))
     } else {
-        legend.add(Symbol::Block(PALE_BLUE), "no downtime seen");
+        legend.add(Symbol::Block(PALE_BLUE), &format!("no {} seen", sli.noun()));
         PALE_BLUE
     };
     canvas.fill(area, colour);

@@ -9,10 +9,12 @@ use super::font::Font;
 use super::legend::{Legend, Symbol};
 use super::palette::{BLUE, INK, VERMILION};
 use super::ruler::Ruler;
+use crate::report::sli::Sli;
 use crate::report::words;
 
 pub(super) struct Histogram {
-    /// In seconds, one for each run that differed.
+    pub sli: Sli,
+    /// One for each run that differed.
     pub differences: Vec<f64>,
 }
 
@@ -22,8 +24,14 @@ impl Plot for Histogram {
         let mut plot =
             canvas.panel(&format!("Runs that differed ({} in all)", words::count(runs)), 170);
         plot.left += Font::LABEL.width(&words::count(runs)) + 10;
-        let axis = Axis::linear(Unit::Offset, self.differences.iter().copied().chain([0.0]));
-        let across = Ruler::across(canvas, plot, axis, "Change in the downtime of one run");
+        let axis =
+            Axis::linear(Unit::of_change(self.sli), self.differences.iter().copied().chain([0.0]));
+        let across = Ruler::across(
+            canvas,
+            plot,
+            axis,
+            &format!("Change in the {} of one run", self.sli.noun()),
+        );
         let width = (plot.width() / 50).max(8);
         let counts = self.counts(&across, width);
         let tallest = counts.values().max().map_or(1.0, |&count| count as f64);
@@ -36,11 +44,13 @@ impl Plot for Histogram {
             // A single run among thousands must still show.
             let top = upward.at(count as f64).min(plot.bottom - 3);
             let symbol = match bin {
-                ..0 => legend.add(Symbol::Block(BLUE), "runs with less downtime"),
-                0.. => legend.add(Symbol::Block(VERMILION), "runs with more downtime"),
+                ..0 => legend.add(Symbol::Block(BLUE), &format!("runs with {}", self.sli.less())),
+                0.. => legend
+                    .add(Symbol::Block(VERMILION), &format!("runs with more {}", self.sli.noun())),
             };
             symbol.draw(canvas, Area { left: left + 1, right: right.max(left + 3), top, ..plot });
-            let [from, to] = [left, right].map(|x| super::signed(across.value_at(x)));
+            let [from, to] =
+                [left, right].map(|x| super::signed(across.value_at(x), self.sli.writer()));
             let tip = format!("{}: {from} to {to}", words::counted(count, "run"));
             canvas.tip(Area { left, right, ..plot }, tip);
         }

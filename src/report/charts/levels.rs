@@ -88,10 +88,13 @@ impl Serving {
         let Self { levels, clock } = self;
         legend.add(Symbol::Line(BLUE), "serving");
         legend.add(Symbol::Line(FAINT), &named("target size", &levels.target));
-        legend.add(Symbol::Dashes(INK), &named("needed for the SLO", &levels.required));
+        if levels.bad_share.is_none() {
+            legend.add(Symbol::Dashes(INK), &named("needed for the SLO", &levels.required));
+        }
+        let harm = if levels.bad_share.is_none() { "downtime" } else { "some requests are bad" };
         let outages = self.outages(plot);
         for &outage in &outages {
-            legend.add(Symbol::Block(PALE_VERMILION), "downtime").draw(canvas, outage);
+            legend.add(Symbol::Block(PALE_VERMILION), harm).draw(canvas, outage);
         }
         let across = Ruler::across(canvas, plot, clock.axis, clock.title);
         let upward = Ruler::upward(canvas, plot, self.axis());
@@ -135,12 +138,12 @@ pub(super) struct Traffic {
 
 impl Plot for Traffic {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let Levels { demand, lost_share, target, .. } = &self.levels;
+        let Levels { demand, lost_share, bad_share, target, .. } = &self.levels;
         let capacity = self.vm_capacity.map(|each| target.scaled(each));
         let clock = Clock::of_run(&self.levels);
         let rates = [0.0, demand.highest()].into_iter().chain(capacity.iter().map(Curve::highest));
         let rates = Axis::linear(Unit::Number, rates);
-        let peak = lost_share.highest();
+        let peak = bad_share.as_ref().unwrap_or(lost_share).highest();
         let shares = Axis::between(Unit::Share, 0.0, (peak * 1.06).clamp(0.01, 1.0));
         let room = Ruler::label_room(rates, 120).max(Ruler::label_room(shares, 200));
 
@@ -155,14 +158,27 @@ impl Plot for Traffic {
             canvas.steps(clock.path(demand, &across, &upward), BLUE, 1);
             canvas.band(8);
         }
-        let mut plot = canvas.panel("Share of requests being lost", 200);
+        let state = if bad_share.is_some() { "lost or too slow" } else { "lost" };
+        let mut plot = canvas.panel(&format!("Share of requests being {state}"), 200);
         plot.left += room;
         let across = Ruler::across(canvas, plot, clock.axis, clock.title);
         let upward = Ruler::upward(canvas, plot, shares);
-        legend.add(Symbol::Line(VERMILION), &format!("lost: {} at the peak", words::percent(peak)));
+        let peak_of = |name, curve: &Curve| {
+            format!("{name}: {} at the peak", words::percent(curve.highest()))
+        };
+        if let Some(bad_share) = bad_share {
+            legend.add(Symbol::Line(FAINT), &peak_of(state, bad_share));
+            canvas.steps(clock.path(bad_share, &across, &upward), FAINT, 4);
+        }
+        legend.add(Symbol::Line(VERMILION), &peak_of("lost", lost_share));
         canvas.steps(clock.path(lost_share, &across, &upward), VERMILION, 2);
         if peak == 0.0 {
-            canvas.text("No request was lost", plot.centre(), Align::Centre, Font::STRONG);
+            canvas.text(
+                &format!("No request was {state}"),
+                plot.centre(),
+                Align::Centre,
+                Font::STRONG,
+            );
         }
     }
 }

@@ -38,7 +38,6 @@ pub(crate) use sweep::of_sweep;
 use font::Font;
 use legend::Legend;
 
-use super::words;
 use crate::input::printable;
 
 /// Of a chart in a file, and of one on a laptop or on paper.
@@ -109,14 +108,14 @@ impl Chart {
     }
 }
 
-/// A change in downtime: `+2m 10s`, `−45s`.
-pub(crate) fn signed(seconds: f64) -> String {
-    let sign = if seconds < 0.0 {
+/// A change: `+2m 10s`, `−0.02%`.
+fn signed(amount: f64, write: fn(f64) -> String) -> String {
+    let sign = if amount < 0.0 {
         "−"
-    } else if seconds > 0.0 {
+    } else if amount > 0.0 {
         "+"
     } else {
         ""
     };
-    format!("{sign}{}", words::duration(seconds.abs()))
+    format!("{sign}{}", write(amount.abs()))
 }

@@ -51,6 +51,8 @@ pub(super) fn of_stage(stage: Stage) -> RGBColor {
         Stage::Waiting(Hold::ZoneOutage) => MUTED,
         Stage::Waiting(Hold::Quota) => of_status(Status::CreatingInstance),
         Stage::Paused => FAINT,
+        Stage::Rollback => INK,
+        Stage::Warming => of_status(Status::AwaitingWarmupDuration),
         Stage::Stopping => of_status(Status::StoppingInstance),
         Stage::Booting => BLUE,
         Stage::Opening => of_status(Status::OpeningTraffic),

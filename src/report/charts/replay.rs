@@ -47,7 +47,8 @@ fn traffic(subtitle: &str, setup: &Setup, recording: &Recording) -> Chart {
     });
     let no_load =
         "The scenario has no load, so demand is taken to be constant and capacity unlimited.";
-    Chart::new("lost-traffic", "Lost traffic over the worst run", subtitle)
+    let harm = if setup.slo.requests_alone { "Bad requests" } else { "Lost traffic" };
+    Chart::new("lost-traffic", &format!("{harm} over the worst run"), subtitle)
         .plot(Traffic { levels: recording.whole.clone(), vm_capacity: recording.vm_capacity })
         .notes(total)
         .notes((!setup.has_load).then(|| no_load.to_owned()))
@@ -55,7 +56,9 @@ fn traffic(subtitle: &str, setup: &Setup, recording: &Recording) -> Chart {
 
 fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) -> Chart {
     let Incident { began, ended, levels, .. } = incident;
-    let (kind, title) = if levels.down.highest() > 0.0 {
+    let (kind, title) = if levels.bad_share.as_ref().is_some_and(|bad| bad.highest() > 0.0) {
+        ("worst spell of bad requests", "Time since the spell began")
+    } else if levels.down.highest() > 0.0 {
         ("longest outage", "Time since the outage began")
     } else {
         ("deepest dip", "Time since the dip began")
@@ -106,7 +109,7 @@ fn lanes(subtitle: &str, setup: &Setup, incident: &Incident, run_end: Millis) ->
 fn group_events(incident: &Incident, zones: &[String]) -> Option<String> {
     let sentence = |note: &Note| {
         let zone = note.zone.and_then(|zone| zones.get(zone)).map(|zone| format!(" in {zone}"));
-        let when = signed(seconds(note.time) - seconds(incident.began));
+        let when = signed(seconds(note.time) - seconds(incident.began), duration);
         format!("At {when}{}, {}.", zone.unwrap_or_default(), note.why)
     };
     let events = incident.notes.iter().filter(|note| note.vm.is_none());

@@ -9,14 +9,16 @@ use super::palette::{BLUE, FAINT, INK, MUTED, PAPER, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot};
 use crate::input::printable;
-use crate::report::words::{duration, number, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{number, percent};
 use crate::stats::Estimate;
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
     pub label: String,
     pub cost: f64,
-    pub downtime_s: Estimate,
+    /// In the unit of the SLI.
+    pub harm: Estimate,
     /// Whether its chance of missing the SLO is low enough.
     pub acceptable: bool,
     pub recommended: bool,
@@ -24,21 +26,21 @@ pub(crate) struct Candidate {
 }
 
 struct Scatter {
+    sli: Sli,
     candidates: Vec<Candidate>,
     cost_title: String,
 }
 
 /// `cost_title` gives the unit, as in `VM-hours per run`. `note` says where the figures came from.
 pub(crate) fn trade_off(
+    sli: Sli,
     subtitle: &str,
     cost_title: &str,
     candidates: &[Candidate],
     note: &str,
 ) -> Chart {
     let mut candidates = candidates.to_vec();
-    candidates.sort_by(|a, b| {
-        a.cost.total_cmp(&b.cost).then(a.downtime_s.mean.total_cmp(&b.downtime_s.mean))
-    });
+    candidates.sort_by(|a, b| a.cost.total_cmp(&b.cost).then(a.harm.mean.total_cmp(&b.harm.mean)));
     // The axis does not start at zero, which makes any gap look large.
     let range = match &candidates[..] {
         [cheapest, .., dearest] if cheapest.cost > 0.0 => Some(format!(
@@ -47,17 +49,21 @@ pub(crate) fn trade_off(
         )),
         _ => None,
     };
-    Chart::new("trade-off", "Downtime against cost", subtitle)
-        .plot(Scatter { candidates, cost_title: printable(cost_title) })
-        .notes(range)
-        .notes([note.to_owned()])
+    Chart::new(
+        "trade-off",
+        sli.pick("Downtime against cost", "Bad requests against cost"),
+        subtitle,
+    )
+    .plot(Scatter { sli, candidates, cost_title: printable(cost_title) })
+    .notes(range)
+    .notes([note.to_owned()])
 }
 
 impl Scatter {
     /// Those with less downtime than any that is cheaper, the cheapest first.
     fn efficient(&self) -> Vec<&Candidate> {
         let mut efficient: Vec<_> = self.candidates.iter().collect();
-        efficient.dedup_by(|next, kept| next.downtime_s.mean >= kept.downtime_s.mean);
+        efficient.dedup_by(|next, kept| next.harm.mean >= kept.harm.mean);
         efficient
     }
 }
@@ -65,19 +71,22 @@ impl Scatter {
 impl Plot for Scatter {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
         let shown = self.candidates.iter().flat_map(|candidate| match candidate.is_marked() {
-            true => reach(candidate.downtime_s).map(|downtime| downtime.max(0.0)),
-            false => [candidate.downtime_s.mean; 3],
+            true => reach(candidate.harm).map(|downtime| downtime.max(0.0)),
+            false => [candidate.harm.mean; 3],
         });
-        let downtimes = Axis::logarithmic(Unit::Seconds, &shown.collect::<Vec<_>>());
+        let downtimes = Axis::logarithmic(Unit::of(self.sli), &shown.collect::<Vec<_>>());
         let costs =
             Axis::linear(Unit::Number, self.candidates.iter().map(|candidate| candidate.cost));
-        let mut plot = canvas.panel("Mean downtime per run (logarithmic)", 320);
+        let mut plot = canvas.panel(
+            self.sli
+                .pick("Mean downtime per run (logarithmic)", "Share of bad requests (logarithmic)"),
+            320,
+        );
         plot.left += Ruler::label_room(downtimes, plot.height());
         let across = Ruler::across(canvas, plot, costs, &self.cost_title);
         let upward = Ruler::upward(canvas, plot, downtimes);
-        let place = |candidate: &Candidate| {
-            (across.at(candidate.cost), upward.at(candidate.downtime_s.mean))
-        };
+        let place =
+            |candidate: &Candidate| (across.at(candidate.cost), upward.at(candidate.harm.mean));
 
         let efficient = self.efficient();
         let mut frontier: Vec<Point> = Vec::new();
@@ -86,7 +95,13 @@ impl Plot for Scatter {
             frontier.push((x, y));
         }
         if frontier.len() > 1 {
-            legend.add(Symbol::Line(FAINT), "the least downtime for the cost");
+            legend.add(
+                Symbol::Line(FAINT),
+                self.sli.pick(
+                    "the least downtime for the cost",
+                    "the fewest bad requests for the cost",
+                ),
+            );
             canvas.steps(frontier, FAINT, 2);
         }
         let mut in_order: Vec<_> = self.candidates.iter().collect();
@@ -95,10 +110,11 @@ impl Plot for Scatter {
         });
         for candidate in in_order {
             candidate.draw(canvas, legend, place(candidate), &upward);
-            let (downtime, cost) = (duration(candidate.downtime_s.mean), number(candidate.cost));
+            let (downtime, cost) = (self.sli.write(candidate.harm.mean), number(candidate.cost));
             let tip = format!(
-                "{}\nDowntime per run: {downtime}\n{}: {cost}",
+                "{}\n{}: {downtime}\n{}: {cost}",
                 printable(&candidate.label),
+                self.sli.heading(),
                 self.cost_title
             );
             canvas.tip(Area::around(place(candidate), 8), tip);
@@ -146,7 +162,7 @@ impl Candidate {
             };
             return legend.add(self.symbol(), meaning).draw_at(canvas, at);
         }
-        if let Some(interval) = self.downtime_s.interval {
+        if let Some(interval) = self.harm.interval {
             legend.add(Symbol::Tick(INK), "interval");
             canvas.line([interval.low, interval.high].map(|end| (at.0, upward.at(end))), INK, 2);
         }

@@ -7,47 +7,58 @@ use super::legend::{Legend, Symbol};
 use super::palette::{BLUE, PALE_VERMILION, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot};
-use crate::experiment::summary::{Outcome, RunSummary, Setup, SpreadPoint};
+use crate::experiment::summary::{Outcome, RunSummary, Setup};
 use crate::report::results::phrases::needed;
+use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, percent};
 use crate::stats::{CONFIDENCE, Proportion};
 
 struct Spread {
-    /// Those with some downtime.
-    points: Vec<SpreadPoint>,
+    sli: Sli,
+    /// Those with some harm: how much, and the runs with at least as much.
+    points: Vec<(f64, u64)>,
     runs: u64,
-    allowed_s: f64,
+    allowed: f64,
     slo: String,
     landmarks: Vec<(Symbol, String, f64)>,
 }
 
 pub(crate) fn downtime_spread(summary: &RunSummary) -> Chart {
-    let RunSummary { about, setup, outcome, downtime_spread } = summary;
-    let (quantiles, worst) = (outcome.downtime_quantiles_s, outcome.worst_run);
+    let RunSummary { about, setup, outcome, .. } = summary;
+    let (sli, worst) = (Sli::of(setup), outcome.worst_run);
+    let quantiles = outcome.bad_request_quantiles_s.unwrap_or(outcome.downtime_quantiles_s);
+    let points = sli.pick(&summary.downtime_spread, &summary.bad_request_spread).iter();
+    let points = points.map(|point| (sli.amount(point.downtime_s), point.runs));
+    let points: Vec<_> = points.filter(|&(harm, _)| harm > 0.0).collect();
     let mut landmarks = Vec::new();
     if setup.runs >= 2 {
-        landmarks.push((Symbol::Dot(BLUE), "median".to_owned(), quantiles.p50.value));
+        landmarks.push((Symbol::Dot(BLUE), "median".to_owned(), sli.amount(quantiles.p50.value)));
     }
     if setup.runs >= 200 {
-        landmarks.push((Symbol::Square(BLUE), "99th percentile".to_owned(), quantiles.p99.value));
+        landmarks.push((
+            Symbol::Square(BLUE),
+            "99th percentile".to_owned(),
+            sli.amount(quantiles.p99.value),
+        ));
     }
     landmarks.push((
         Symbol::Diamond(VERMILION),
         format!("worst (run {})", worst.run),
-        worst.downtime_s,
+        worst.bad_request_share.unwrap_or(worst.downtime_s),
     ));
     landmarks.retain(|&(_, _, downtime)| downtime > 0.0);
 
     let spread = Spread {
-        points: downtime_spread.iter().copied().filter(|point| point.downtime_s > 0.0).collect(),
+        sli,
+        points,
         runs: setup.runs,
-        allowed_s: setup.allowed_downtime_s(),
+        allowed: sli.amount(setup.allowed_downtime_s()),
         slo: percent(setup.slo.target),
         landmarks,
     };
     Chart::new(
         "downtime",
-        "The spread of downtime over runs",
+        &format!("The spread of {} over runs", sli.noun()),
         &format!("{}: {}", about.name, extent_of(setup)),
     )
     .plot(spread)
@@ -70,9 +81,14 @@ pub(super) fn none_seen(runs: u64) -> String {
 }
 
 fn affected(outcome: &Outcome, setup: &Setup) -> String {
-    let (any_downtime, missed) = (outcome.any_downtime, count(outcome.missed_slo.count));
-    let meaning = format!("Downtime is time with fewer than {} serving", needed(setup));
-    match any_downtime.count {
+    let (sli, missed) = (Sli::of(setup), count(outcome.missed_slo.count));
+    let meaning = match sli {
+        Sli::Downtime => format!("Downtime is time with fewer than {} serving", needed(setup)),
+        Sli::BadRequests { .. } => {
+            "A request is bad if it is lost or answered too slowly".to_owned()
+        }
+    };
+    match sli.mean(&outcome.metrics).nonzero_runs {
         0 => format!("{meaning}. No run had any, so {}.", none_seen(setup.runs)),
         some => format!(
             "{meaning}. Of {}, {} had some and {missed} missed the SLO.",
@@ -89,49 +105,60 @@ impl Plot for Spread {
         let mut plot = canvas.panel("Share of runs with at least this much (logarithmic)", 260);
         plot.left += Ruler::label_room(shares, plot.height());
 
-        let mut times: Vec<_> = self.points.iter().map(|point| point.downtime_s).collect();
+        let mut times: Vec<_> = self.points.iter().map(|&(harm, _)| harm).collect();
         // Enough room to the left of the SLO's limit to say that no run was there.
-        times
-            .extend([self.allowed_s, self.allowed_s / 10.0].into_iter().filter(|&time| time > 0.0));
-        let times = Axis::logarithmic(Unit::Seconds, &times);
-        let limit = Ruler::along(plot, times).at(self.allowed_s);
-        let meaning = format!("misses the SLO: {} allows {}", self.slo, duration(self.allowed_s));
+        times.extend([self.allowed, self.allowed / 10.0].into_iter().filter(|&time| time > 0.0));
+        let times = Axis::logarithmic(Unit::of(self.sli), &times);
+        let limit = Ruler::along(plot, times).at(self.allowed);
+        let meaning =
+            format!("misses the SLO: {} allows {}", self.slo, self.sli.write(self.allowed));
         legend
             .add(Symbol::Block(PALE_VERMILION), &meaning)
             .draw(canvas, Area { left: limit, ..plot });
-        let across = Ruler::across(canvas, plot, times, "Downtime in a run (logarithmic)");
+        let across = Ruler::across(
+            canvas,
+            plot,
+            times,
+            self.sli.pick("Downtime in a run (logarithmic)", "Bad requests in a run (logarithmic)"),
+        );
         let upward = Ruler::upward(canvas, plot, shares);
 
         if self.points.is_empty() {
             let middle = Area { right: limit.max(plot.left + 200), ..plot }.centre();
-            canvas.text("No downtime in any run", middle, Align::Centre, Font::STRONG);
+            canvas.text(
+                &format!("No {} in any run", self.sli.noun()),
+                middle,
+                Align::Centre,
+                Font::STRONG,
+            );
         } else {
             self.draw_curve(canvas, plot, &across, &upward);
         }
         for (symbol, name, downtime) in &self.landmarks {
-            let point = self.points.iter().find(|point| point.downtime_s >= *downtime);
-            let y = upward.at(point.map_or(0.0, |point| self.share(point)));
-            let symbol = legend.add(*symbol, &format!("{name}: {}", duration(*downtime)));
+            let point =
+                self.points.iter().find(|(harm, _)| harm >= downtime).or(self.points.last());
+            let y = upward.at(point.map_or(0.0, |&(_, runs)| self.share(runs)));
+            let symbol = legend.add(*symbol, &format!("{name}: {}", self.sli.write(*downtime)));
             symbol.draw_at(canvas, (across.at(*downtime), y));
         }
     }
 }
 
 impl Spread {
-    fn share(&self, point: &SpreadPoint) -> f64 {
-        point.runs as f64 / self.runs as f64
+    fn share(&self, runs: u64) -> f64 {
+        runs as f64 / self.runs as f64
     }
 
     fn draw_curve(&self, canvas: &mut Canvas, plot: Area, across: &Ruler, upward: &Ruler) {
         const TIP_WIDTH: i32 = 12;
         let (mut path, mut from, mut tipped) = (Vec::new(), plot.left, plot.left);
-        for point in &self.points {
-            let (x, y) = (across.at(point.downtime_s), upward.at(self.share(point)));
+        for &(harm, runs) in &self.points {
+            let (x, y) = (across.at(harm), upward.at(self.share(runs)));
             path.extend([(from, y), (x, y)]);
             from = x;
             if x - tipped >= TIP_WIDTH {
-                let (runs, share) = (counted(point.runs, "run"), percent(self.share(point)));
-                let tip = format!("{runs} ({share}) had {} or more", duration(point.downtime_s));
+                let (runs, share) = (counted(runs, "run"), percent(self.share(runs)));
+                let tip = format!("{runs} ({share}) had {} or more", self.sli.write(harm));
                 canvas.tip(Area { left: tipped, right: x, ..plot }, tip);
                 tipped = x;
             }

@@ -12,7 +12,8 @@ use super::palette::BLUE;
 use super::spread::{extent_of, none_seen};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::input::printable;
-use crate::report::words::{count, counted, duration, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{count, counted, percent};
 use crate::stats::CONFIDENCE;
 
 /// Of one key. More than these are sampled evenly.
@@ -22,6 +23,7 @@ const MOST_HEAT_MAPS: usize = 6;
 
 struct Slices<'a> {
     sweep: &'a SweepSummary,
+    sli: Sli,
     by_values: BTreeMap<&'a [String], &'a Ranked>,
     /// Of the first rank, the one with the least downtime.
     best: &'a Ranked,
@@ -30,14 +32,14 @@ struct Slices<'a> {
 }
 
 pub(crate) fn of_sweep(sweep: &SweepSummary) -> Vec<Chart> {
-    let all = sweep.combinations.iter();
-    let downtime = |ranked: &Ranked| Measure::Availability.harm(ranked).mean;
+    let (all, sli) = (sweep.combinations.iter(), Sli::of_sweep(sweep));
+    let downtime = |ranked: &Ranked| Measure::of(sli).harm(ranked).mean;
     let best =
         all.clone().min_by(|a, b| a.rank.cmp(&b.rank).then(downtime(a).total_cmp(&downtime(b))));
     let Some(best) = best else { return Vec::new() };
     let through = all.clone().find(|ranked| ranked.combination.current).unwrap_or(best);
     let by_values = all.map(|ranked| (ranked.combination.values.as_slice(), ranked)).collect();
-    let slices = Slices { sweep, by_values, best, through };
+    let slices = Slices { sweep, sli, by_values, best, through };
 
     let keys = 0..sweep.axes.len();
     let varied: Vec<_> = keys.clone().filter(|&key| sweep.axes[key].values.len() > 1).collect();
@@ -46,9 +48,9 @@ pub(crate) fn of_sweep(sweep: &SweepSummary) -> Vec<Chart> {
     });
     let maps = pairs.take(MOST_HEAT_MAPS).map(|(first, second)| slices.heat_map(first, second));
     let mut charts: Vec<_> = maps.collect();
-    charts.extend(keys.clone().map(|key| slices.by_key(Measure::Availability, key)));
+    charts.extend(keys.clone().map(|key| slices.by_key(Measure::of(sli), key)));
     let setup = &through.combination.setup;
-    if setup.has_load || setup.slo.max_lost_traffic.is_some() {
+    if setup.has_load || setup.slo.most_lost().is_some() {
         charts.extend(keys.map(|key| slices.by_key(Measure::LostTraffic, key)));
     }
     charts
@@ -110,17 +112,20 @@ impl<'a> Slices<'a> {
     }
 
     fn heat_map(&self, down: usize, across: usize) -> Chart {
-        const MEASURE: Measure = Measure::Availability;
-        const CELLS: &str = "Availability and downtime are means per run. Settings that cannot be \
-                             told apart share a rank.";
+        let (sli, measure) = (self.sli, Measure::of(self.sli));
+        let note = format!(
+            "{} and {} are means per run. Settings that cannot be told apart share a rank.",
+            measure.name(),
+            sli.noun()
+        );
         let is_ordered = self.sweep.combinations.iter().any(|ranked| ranked.rank > 1);
         let cell = |ranked: &Ranked| Cell {
-            down_share: MEASURE.harm(ranked).mean,
-            lines: MEASURE.in_words(ranked),
+            down_share: measure.harm(ranked).mean,
+            lines: measure.in_words(ranked),
             missed: ranked.outcome.missed_slo.share,
             best: is_ordered && ranked.rank == 1,
             current: ranked.combination.current,
-            uncertain: MEASURE.harm(ranked).interval.is_none(),
+            uncertain: measure.harm(ranked).interval.is_none(),
             tip: self.tip(ranked),
         };
         let columns = self.values(across);
@@ -135,11 +140,11 @@ impl<'a> Slices<'a> {
             key: printable(&self.sweep.axes[key].key),
             values: self.values(key).into_iter().map(|value| printable(value)).collect(),
         });
-        let title = format!("Availability by {} and {}", rows.key, columns.key);
+        let title = format!("{} by {} and {}", measure.name(), rows.key, columns.key);
         Chart::new(&self.file_name("heat-map", &[down, across]), &title, &self.subtitle())
-            .plot(Heat { rows, columns, cells, allowed: self.allowed(MEASURE) })
-            .notes([CELLS.to_owned()])
-            .notes(self.caveats(MEASURE, &[down, across]))
+            .plot(Heat { sli, rows, columns, cells, allowed: self.allowed(measure) })
+            .notes([note])
+            .notes(self.caveats(measure, &[down, across]))
     }
 
     fn values(&self, key: usize) -> Vec<&'a String> {
@@ -173,17 +178,19 @@ impl<'a> Slices<'a> {
 
     fn tip(&self, ranked: &Ranked) -> String {
         let Ranked { rank, combination, outcome } = ranked;
-        let downtime = outcome.metrics.downtime_s;
-        let interval = downtime.interval.map_or(String::new(), |interval| {
-            format!(" ({} to {})", duration(interval.low.max(0.0)), duration(interval.high))
+        let (sli, harm) = (self.sli, self.sli.mean(&outcome.metrics));
+        let interval = harm.interval.map_or(String::new(), |interval| {
+            format!(" ({} to {})", sli.write(interval.low.max(0.0)), sli.write(interval.high))
         });
         format!(
-            "{}\nRank {rank}. Downtime {}{interval} per run.\nOf {}, {} had downtime and {} missed \
+            "{}\nRank {rank}. {}: {}{interval}.\nOf {}, {} had {} and {} missed \
              the SLO.",
             printable(&self.sweep.label(&combination.values)),
-            duration(downtime.mean),
+            sli.heading(),
+            sli.write(harm.mean),
             counted(combination.setup.runs, "run"),
-            count(outcome.any_downtime.count),
+            count(harm.nonzero_runs),
+            sli.noun(),
             count(outcome.missed_slo.count),
         )
     }

@@ -2,6 +2,7 @@
 
 use super::canvas::{Align, Area, Mark};
 use super::*;
+use crate::report::sli::Sli;
 use crate::stats::{Estimate, Interval};
 
 const LONG: &str = "проверка_состояния.порог_неработоспособности=5 max_unavailable=100 \
@@ -28,7 +29,7 @@ fn candidates(count: u32, scale: f64) -> Vec<Candidate> {
     let candidate = |n: u32| Candidate {
         label: if n == 7 { LONG.to_owned() } else { format!("max_unavailable={n}") },
         cost: 8_640.0 + f64::from(n * n % 37) * scale / 100.0,
-        downtime_s: estimate(scale * f64::from(n % 11).powi(2) / 9.0, Some(scale * 0.3)),
+        harm: estimate(scale * f64::from(n % 11).powi(2) / 9.0, Some(scale * 0.3)),
         acceptable: n % 11 < 5,
         recommended: n == 2 % count,
         current: n == 7 % count,
@@ -42,13 +43,35 @@ fn awkward_charts() -> Vec<Chart> {
         input("timings.boot", [("10s", -40.0), ("10m", -420.0)]),
         input(LONG, [("3d", 130.0), ("300d", -2.0)]),
     ];
+    let requests = Sli::BadRequests { duration_s: 2_592_000.0 };
     vec![
-        differences("shop", &[difference("max_unavailable=3", -44.0, Some(9.0))], &runs, 10.0),
-        differences(LONG, &[difference(LONG, 2_592_000.0, None)], &[2_592_000.0], 10.0),
-        differences("", &[difference("", 0.0, None)], &[0.0; 50], 0.0),
-        sensitivity("shop", &difference("as given", -95.0, Some(20.0)), &inputs, 10.0),
-        trade_off("shop", "VM-hours per run", &candidates(50, 100.0), LONG),
-        trade_off("shop", "Cost per run", &candidates(1, 0.0), ""),
+        differences(requests, "", &[difference("size=7", -44.0, Some(9.0))], &runs, 10.0),
+        sensitivity(requests, "", &difference("as given", -95.0, Some(20.0)), &inputs, 10.0),
+        trade_off(requests, "", "Cost per run", &candidates(50, 1e-4), ""),
+        differences(
+            Sli::Downtime,
+            "shop",
+            &[difference("max_unavailable=3", -44.0, Some(9.0))],
+            &runs,
+            10.0,
+        ),
+        differences(
+            Sli::Downtime,
+            LONG,
+            &[difference(LONG, 2_592_000.0, None)],
+            &[2_592_000.0],
+            10.0,
+        ),
+        differences(Sli::Downtime, "", &[difference("", 0.0, None)], &[0.0; 50], 0.0),
+        sensitivity(
+            Sli::Downtime,
+            "shop",
+            &difference("as given", -95.0, Some(20.0)),
+            &inputs,
+            10.0,
+        ),
+        trade_off(Sli::Downtime, "shop", "VM-hours per run", &candidates(50, 100.0), LONG),
+        trade_off(Sli::Downtime, "shop", "Cost per run", &candidates(1, 0.0), ""),
     ]
 }
 
@@ -97,7 +120,7 @@ fn the_input_that_matters_most_comes_first_and_only_a_failing_end_says_so() {
         input("stop", [("5s", -90.0), ("1m", -99.0)]),
         input("boot", [("10s", -40.0), ("10m", 130.0)]),
     ];
-    let svg = sensitivity("", &difference("as given", -95.0, None), &inputs, 10.0)
+    let svg = sensitivity(Sli::Downtime, "", &difference("as given", -95.0, None), &inputs, 10.0)
         .lay_out(FULL_WIDTH)
         .svg();
     assert!(svg.contains("\n+2m 10s; another is better\n") && svg.contains("\n−40s\n"), "{svg}");
@@ -110,7 +133,7 @@ fn the_trade_off_names_its_frontier_and_says_how_little_the_costs_differ() {
     let candidate = |label: &str, cost, downtime| Candidate {
         label: label.to_owned(),
         cost,
-        downtime_s: estimate(downtime, None),
+        harm: estimate(downtime, None),
         acceptable: true,
         recommended: false,
         current: false,
@@ -120,7 +143,7 @@ fn the_trade_off_names_its_frontier_and_says_how_little_the_costs_differ() {
         candidate("cheap", 1_000.0, 90.0),
         candidate("beaten", 1_000.5, 99.0),
     ];
-    let svg = trade_off("", "Cost", &all, "").lay_out(FULL_WIDTH).svg();
+    let svg = trade_off(Sli::Downtime, "", "Cost", &all, "").lay_out(FULL_WIDTH).svg();
     assert!(svg.contains("A: cheap") && svg.contains("B: safe") && !svg.contains("beaten"));
     assert!(svg.contains("costs 0.1% more than the cheapest"));
 }

@@ -16,6 +16,7 @@ use crate::report::lint;
 use crate::report::results::causes::{self, Runs};
 use crate::report::results::phrases::{extent, how_often, objective};
 use crate::report::results::{self, cautions};
+use crate::report::sli::Sli;
 use crate::report::words::{counted, duration, listed, percent};
 
 pub(crate) const PATCH: &str = "change.patch";
@@ -225,8 +226,14 @@ fn harm_of(harm: &Harm) -> String {
 fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
     let (best, current) = (tuning.best(), tuning.current());
     let (before, after, difference) = (&current.outcome, &best.outcome, &best.against_current);
-    let [mut gains, mut costs] =
-        Change { before, after, difference, confidence: tuning.confidence }.gains_and_costs();
+    let [mut gains, mut costs] = Change {
+        before,
+        after,
+        difference,
+        sli: Sli::of(&best.setup),
+        confidence: tuning.confidence,
+    }
+    .gains_and_costs();
     gains
         .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Elimination::MoreStalls {
@@ -254,7 +261,7 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
 
 fn equals(tuning: &Tuning) -> Vec<String> {
     let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Elimination::Tied);
-    let has_twin = |it: &&Finalist| rises(it.against_recommended.downtime_s).is_none();
+    let has_twin = |it: &&Finalist| rises(it.against_recommended.harm_s()).is_none();
     let same_cost = format!("at about the same cost (within {})", percent(NEGLIGIBLE_COST));
     let reason = match tied.clone().count() {
         0 => return Vec::new(),
@@ -270,13 +277,13 @@ fn equals(tuning: &Tuning) -> Vec<String> {
 
 /// The other end of the trade-off: the finalist with the least downtime, if that is clearly less.
 fn safer(tuning: &Tuning) -> Option<String> {
-    let gain = |it: &Finalist| -it.against_recommended.downtime_s.mean;
+    let gain = |it: &Finalist| -it.against_recommended.harm_s().mean;
     let clearly = |it: &&Finalist| {
         let against = &it.against_recommended;
         let is_worse_elsewhere = it.harm.is_some()
             || against.missed_slo.losses > against.missed_slo.wins
             || it.setup.counts_lost_traffic() && against.lost_traffic.mean > 0.0;
-        rises(against.downtime_s) == Some(false)
+        rises(against.harm_s()) == Some(false)
             && gain(it) > tuning.tolerance_s
             && !is_worse_elsewhere
     };
@@ -291,7 +298,7 @@ fn safer(tuning: &Tuning) -> Option<String> {
     Some(format!(
         "{} has {}, {price}",
         label(tuning, safest),
-        change::downtime(difference.downtime_s),
+        change::harm(Sli::of(&safest.setup), difference),
     ))
 }
 

@@ -4,6 +4,7 @@ use crate::decide::summary::{Difference, DiscordantPairs};
 use crate::experiment::summary::Outcome;
 use crate::metrics::Metrics;
 use crate::report::results::phrases::range;
+use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::stats::Estimate;
 
@@ -16,6 +17,7 @@ pub(super) struct Change<'a> {
     pub before: &'a Outcome,
     pub after: &'a Outcome,
     pub difference: &'a Difference,
+    pub sli: Sli,
     /// Of each test.
     pub confidence: f64,
 }
@@ -28,7 +30,7 @@ impl Change<'_> {
         let restarts = more_or_less(difference.restarts, number, ["fewer", "more"], "restarts");
         let effects = [
             self.misses(),
-            rises(difference.downtime_s).map(|rises| (rises, downtime(difference.downtime_s))),
+            rises(difference.harm_s()).map(|rises| (rises, harm(self.sli, difference))),
             self.lost_traffic(),
             self.money(),
             rollouts(&self.before.metrics, &self.after.metrics),
@@ -98,8 +100,13 @@ pub(super) fn rises(difference: Estimate) -> Option<bool> {
 }
 
 /// `12m less downtime per run (11m to 13m)`, of a difference that has a sign.
-pub(super) fn downtime(difference: Estimate) -> String {
-    more_or_less(difference, duration, ["less", "more"], "downtime")
+pub(super) fn harm(sli: Sli, difference: &Difference) -> String {
+    let change = sli.estimate(difference.harm_s());
+    if sli == Sli::Downtime {
+        return more_or_less(change, duration, ["less", "more"], "downtime");
+    }
+    let (size, word) = (change.map(f64::abs), if change.mean < 0.0 { "fewer" } else { "more" });
+    format!("{word} bad requests, by {} of all{}", percent(size.mean), range(size, percent))
 }
 
 fn more_or_less(
@@ -112,19 +119,28 @@ fn more_or_less(
     format!("{} {word} {noun} a run{}", write(size.mean), range(size, write))
 }
 
-/// `+5s a run (-20s to +30s)`.
-pub(super) fn downtime_offset(difference: Estimate) -> String {
-    format!("{} a run{}", signed_duration(difference.mean), range(difference, signed_duration))
+/// `downtime changes by +5s per run (-20s to +30s)`.
+pub(super) fn harm_offset(sli: Sli, difference: &Difference) -> String {
+    let (change, write) = (sli.estimate(difference.harm_s()), signed_harm(sli));
+    let (mean, range) = (write(change.mean), range(change, write));
+    match sli {
+        Sli::Downtime => format!("downtime changes by {mean} per run{range}"),
+        Sli::BadRequests { .. } => format!("the share of bad requests changes by {mean}{range}"),
+    }
 }
 
 /// `less downtime in 900 runs, the same in 90, more in 10`.
-pub(super) fn wins_and_losses(Difference { wins, ties, losses, .. }: &Difference) -> String {
+pub(super) fn wins_and_losses(
+    sli: Sli,
+    Difference { wins, ties, losses, .. }: &Difference,
+) -> String {
     let (wins, ties, losses) = (counted(*wins, "run"), count(*ties), count(*losses));
-    format!("less downtime in {wins}, the same in {ties}, more in {losses}")
+    format!("{} in {wins}, the same in {ties}, more in {losses}", sli.less())
 }
 
-pub(super) fn signed_duration(seconds: f64) -> String {
-    signed(seconds, duration)
+pub(super) fn signed_harm(sli: Sli) -> fn(f64) -> String {
+    let of_downtime: fn(f64) -> String = |seconds| signed(seconds, duration);
+    sli.pick(of_downtime, |share| signed(share, percent))
 }
 
 pub(super) fn signed_number(value: f64) -> String {

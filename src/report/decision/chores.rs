@@ -61,6 +61,9 @@ fn action(chore: &Chore) -> Option<String> {
             format!("add a health check {} with http_options", shown(value))
         }
         "zones" => format!("set zones to {} with a subnet in each", shown(value)),
+        "balancer.sees" if value == "application" => {
+            "give the balancer an HTTP check of the application's port".to_owned()
+        }
         _ if key.ends_with(".sees") && value == "application" => {
             "give the health check http_options in place of tcp_options".to_owned()
         }

@@ -1,7 +1,7 @@
 //! The answer of `mendsim compare`.
 
 use super::account::{Account, findings_of_both};
-use super::change::{self, Change, bill, signed_duration, signed_number, signed_percent};
+use super::change::{self, Change, bill, signed_harm, signed_number, signed_percent};
 use crate::decide::summary::{Comparison, Difference, DiscordantPairs, Largest, Side, Verdicts};
 use crate::experiment::summary::Outcome;
 use crate::metrics::replay::Recording;
@@ -12,7 +12,8 @@ use crate::report::results::causes::{self, Runs};
 use crate::report::results::cautions;
 use crate::report::results::layout::{self, Column};
 use crate::report::results::phrases::{extent, objective, range, settings};
-use crate::report::words::{count, counted, duration, number, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{count, counted, number, percent};
 use crate::scenario::KeyChange;
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Verdict};
 
@@ -42,19 +43,20 @@ pub(crate) fn compare_page(comparison: &Comparison, worst: Option<&Recording>) -
 
 fn account(comparison: &Comparison) -> Account<'_> {
     let Comparison { baseline, changed, difference, about, .. } = comparison;
-    let (before, after) = (&baseline.outcome, &changed.outcome);
+    let (before, after, sli) = (&baseline.outcome, &changed.outcome, sli_of(comparison));
     let [gains, costs] =
-        Change { before, after, difference, confidence: CONFIDENCE }.gains_and_costs();
+        Change { before, after, difference, sli, confidence: CONFIDENCE }.gains_and_costs();
     let mut facts = vec![
         ("Baseline", vec![settings(&baseline.setup).join(" ")]),
         ("What differs", changes(comparison)),
         ("SLO", vec![objective(&changed.setup)]),
-        ("Run by run", vec![change::wins_and_losses(difference)]),
+        ("Run by run", vec![change::wins_and_losses(sli, difference)]),
         ("You gain", gains),
         ("It costs", costs),
     ];
     facts.extend(causes::effects(baseline.runs(), changed.runs()));
-    facts.extend(difference.largest.map(|largest| ("Differs most", vec![widest_gap(largest)])));
+    facts
+        .extend(difference.largest.map(|largest| ("Differs most", vec![widest_gap(sli, largest)])));
     let replay = |Largest { run, .. }| {
         let commands = [baseline, changed].map(|side| side.setup.replay(run) + "\n");
         (format!("To see run {run} on both sides"), commands.concat())
@@ -69,6 +71,10 @@ fn account(comparison: &Comparison) -> Account<'_> {
         details: Vec::new(),
         to_paste: difference.largest.map(replay).into_iter().collect(),
     }
+}
+
+pub(super) fn sli_of(comparison: &Comparison) -> Sli {
+    Sli::of_all([&comparison.baseline.setup, &comparison.changed.setup])
 }
 
 fn verdict(comparison: &Comparison) -> String {
@@ -94,11 +100,15 @@ fn verdict(comparison: &Comparison) -> String {
 /// What the verdict rests on.
 pub(super) fn evidence(comparison: &Comparison) -> String {
     let Some(Verdicts { downtime, lost_traffic: Some(lost), .. }) = comparison.verdicts else {
-        return of_downtime(comparison, comparison.verdict);
+        return of_harm(comparison, comparison.verdict);
     };
     let [before, after] = [&comparison.baseline, &comparison.changed]
         .map(|side| percent(side.outcome.lost_traffic.mean));
+    let slo = comparison.changed.setup.slo;
     let of_traffic = match lost {
+        _ if slo.requests.is_some() && slo.max_lost_traffic.is_none() => {
+            of_requests(comparison, lost)
+        }
         Verdict::Better => format!("it loses {after} of the traffic, down from {before}"),
         Verdict::Worse => format!("it loses {after} of the traffic, up from {before}"),
         Verdict::Equivalent => "lost traffic is about the same".to_owned(),
@@ -106,24 +116,37 @@ pub(super) fn evidence(comparison: &Comparison) -> String {
             format!("lost traffic, {after} against {before}, may be higher or lower")
         }
     };
-    let mut parts = [of_downtime(comparison, downtime), of_traffic];
+    let mut parts = [of_harm(comparison, downtime), of_traffic];
     if lost == comparison.verdict && downtime != lost {
         parts.reverse();
     }
     parts.join("; ")
 }
 
-fn of_downtime(comparison: &Comparison, verdict: Verdict) -> String {
-    let downtime = comparison.difference.downtime_s;
-    let (runs, tolerance) = (comparison.changed.setup.runs, duration(comparison.tolerance_s));
-    let offset = format!("downtime changes by {}", change::downtime_offset(downtime));
-    match (verdict, downtime.nonzero_runs) {
-        (_, 0) => format!("it never made a difference to downtime in {}", counted(runs, "run")),
+/// Where the SLO limits bad requests beside downtime.
+fn of_requests(Comparison { baseline, changed, .. }: &Comparison, verdict: Verdict) -> String {
+    let sli = Sli::BadRequests { duration_s: changed.setup.duration_s };
+    let [before, after] = [baseline, changed].map(|it| percent(sli.mean(&it.outcome.metrics).mean));
+    match verdict {
+        Verdict::Better => format!("{after} of requests are bad, down from {before}"),
+        Verdict::Worse => format!("{after} of requests are bad, up from {before}"),
+        Verdict::Equivalent => "bad requests are much the same".to_owned(),
+        Verdict::Undecided => format!("bad requests, {after} against {before}, may be either way"),
+    }
+}
+
+fn of_harm(comparison: &Comparison, verdict: Verdict) -> String {
+    let (sli, difference) = (sli_of(comparison), &comparison.difference);
+    let (runs, tolerance) =
+        (comparison.changed.setup.runs, sli.write_seconds(comparison.tolerance_s));
+    let (noun, offset) = (sli.noun(), change::harm_offset(sli, difference));
+    match (verdict, difference.harm_s().nonzero_runs) {
+        (_, 0) => format!("it never made a difference to {noun} in {}", counted(runs, "run")),
         (_, few @ ..FEWEST_NONZERO) => format!(
-            "downtime differed in only {}, and a verdict needs {FEWEST_NONZERO}",
+            "{noun} differed in only {}, and a verdict needs {FEWEST_NONZERO}",
             counted(few, "run")
         ),
-        (Verdict::Better | Verdict::Worse, _) => change::downtime(downtime),
+        (Verdict::Better | Verdict::Worse, _) => change::harm(sli, difference),
         (Verdict::Equivalent, _) => format!("{offset}, within the tolerance of {tolerance}"),
         (Verdict::Undecided, _) => format!("{offset}, against a tolerance of {tolerance}"),
     }
@@ -164,13 +187,14 @@ pub(super) fn changes(comparison: &Comparison) -> Vec<String> {
 pub(super) fn cautions(comparison: &Comparison) -> Vec<String> {
     let (before, after) = (&comparison.baseline.setup, &comparison.changed.setup);
     let differs = |section: &str| comparison.changes.iter().any(|it| it.key.starts_with(section));
-    let shrinks_slo = after.size < before.size && after.target_range.is_none();
+    let shrinks_slo =
+        after.size < before.size && after.target_range.is_none() && !after.slo.requests_alone;
     let held = (comparison.same_slo && (differs("slo.") || shrinks_slo)).then(|| {
         "Both sides are held to the baseline's SLO, so that promising less gains nothing."
             .to_owned()
     });
-    let other_config = ["events", "timings.", "load"].into_iter().any(differs).then(|| {
-        "The sides differ in their events, timings or load, so the verdict is not about the \
+    let other_config = ["events", "timings.", "application", "load"].into_iter().any(differs).then(|| {
+        "The sides differ in their events, timings, application or load, so the verdict is not about the \
          group's settings alone."
             .to_owned()
     });
@@ -199,8 +223,8 @@ fn other_slo(comparison: &Comparison) -> Option<String> {
     })
 }
 
-fn widest_gap(Largest { run, downtime_s, share }: Largest) -> String {
-    let (gap, share) = (signed_duration(downtime_s), percent(share));
+fn widest_gap(sli: Sli, Largest { run, downtime_s, share }: Largest) -> String {
+    let (gap, share) = (signed_harm(sli)(sli.amount(downtime_s)), percent(share));
     format!("run {run}, by {gap} ({share} of the differences of all runs)")
 }
 
@@ -212,10 +236,11 @@ pub(super) fn charts(comparison: &Comparison) -> Vec<Chart> {
         baseline.label,
         charts::extent_of(&changed.setup)
     );
-    let mean = charts::Difference { label: changed.label.clone(), seconds: difference.downtime_s };
+    let mean = charts::Difference { label: changed.label.clone(), seconds: difference.harm_s() };
     let (each_run, tolerance_s) = (&comparison.each_run.downtime_s, comparison.tolerance_s);
     let sides = [("baseline", baseline.runs()), ("changed", changed.runs())];
-    let differences = charts::differences(&subtitle, &[mean], each_run, tolerance_s);
+    let differences =
+        charts::differences(sli_of(comparison), &subtitle, &[mean], each_run, tolerance_s);
     [differences].into_iter().chain(charts::causes(&about.name, &sides)).collect()
 }
 
@@ -234,8 +259,9 @@ struct Figure {
     write_signed: fn(f64) -> String,
 }
 
-fn figures(Comparison { baseline, changed, difference, .. }: &Comparison) -> Vec<Figure> {
-    let Difference { downtime_s, lost_traffic, restarts, vm_hours, cost, .. } = *difference;
+fn figures(comparison: &Comparison) -> Vec<Figure> {
+    let (Comparison { baseline, changed, difference, .. }, sli) = (comparison, sli_of(comparison));
+    let Difference { lost_traffic, restarts, vm_hours, cost, .. } = *difference;
     let plain = |name, of: fn(&Outcome) -> Estimate, difference| Figure {
         name,
         sides: [of(&baseline.outcome), of(&changed.outcome)],
@@ -243,10 +269,16 @@ fn figures(Comparison { baseline, changed, difference, .. }: &Comparison) -> Vec
         write: number,
         write_signed: signed_number,
     };
-    let downtime = plain("Downtime per run", |it| it.metrics.downtime_s, downtime_s);
+    let harm = Figure {
+        name: sli.heading(),
+        sides: [baseline, changed].map(|side| sli.mean(&side.outcome.metrics)),
+        difference: sli.estimate(difference.harm_s()),
+        write: sli.writer(),
+        write_signed: signed_harm(sli),
+    };
     let lost = plain("Lost traffic", |it| it.lost_traffic, lost_traffic);
     let mut figures = vec![
-        Figure { write: duration, write_signed: signed_duration, ..downtime },
+        harm,
         Figure { write: percent, write_signed: signed_percent, ..lost },
         plain("Restarts a run", |it| it.metrics.restarts, restarts),
         plain("VM-hours per run", |it| it.metrics.vm_hours, vm_hours),

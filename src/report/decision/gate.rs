@@ -75,7 +75,7 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
     if let Some(baseline) = &gate.baseline {
         let (before, after) =
             (&baseline.comparison.baseline.setup, &baseline.comparison.changed.setup);
-        let asks_less = after.size < before.size
+        let asks_less = after.size < before.size && !after.slo.requests_alone
             || baseline.comparison.changes.iter().any(|change| change.key.starts_with("slo."));
         if gate.accepts_slo {
             facts.push(("Not gated", vec![no_worse(baseline).reason]));
@@ -148,8 +148,9 @@ fn no_worse(BaselineGate { verdict, more_misses, comparison }: &BaselineGate) ->
     let is_never_worse = is_on_downtime && comparison.difference.losses == 0;
     let mut reason = match comparison.difference.wins {
         wins @ 1.. if is_never_worse => format!(
-            "Against the baseline, {} had less downtime and none had more.",
-            counted(wins, "run")
+            "Against the baseline, {} had {} and none had more.",
+            counted(wins, "run"),
+            compare::sli_of(comparison).less()
         ),
         _ => format!("Against the baseline, {}.", evidence(comparison)),
     };

@@ -5,9 +5,11 @@ use serde_json::{Map, Value};
 use super::change::{extra_bill, rises, rollouts, signed_number};
 use crate::decide::NEGLIGIBLE_COST;
 use crate::decide::tuning::{Rung, Tuning};
+use crate::experiment::summary::Setup;
 use crate::metrics::Metrics;
 use crate::report::lint;
-use crate::report::words::{duration, listed, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{listed, percent};
 use crate::scenario::KeyChange;
 use crate::stats::Proportion;
 
@@ -18,9 +20,9 @@ pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
     let current = &tuning.current().outcome;
     let reached = tuning.ladder.iter().map(|rung| (rung.missed_slo, &rung.metrics));
     let before = [(current.missed_slo, &current.metrics)].into_iter().chain(reached);
-    let is_priced = tuning.current().setup.has_both_prices;
+    let setup = &tuning.current().setup;
     let step = |(number, (rung, before))| {
-        [format!("{number}. {}.", action(rung)), format!("   {}", effect(rung, before, is_priced))]
+        [format!("{number}. {}.", action(rung)), format!("   {}", effect(rung, before, setup))]
     };
     (1..).zip(tuning.ladder.iter().zip(before)).flat_map(step).collect()
 }
@@ -43,26 +45,32 @@ pub(super) fn action(rung: &Rung) -> String {
     text
 }
 
-fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), is_priced: bool) -> String {
+fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) -> String {
     let (after, difference) = (&rung.metrics, &rung.against_previous);
     let from_to = |name: &str, [from, to]: [String; 2]| match from == to {
         true => format!("{name} stay at {to}"),
         false => format!("{name} from {from} to {to}"),
     };
     let mut parts = vec![from_to("Misses", [misses, rung.missed_slo].map(|it| percent(it.share)))];
-    let downtimes = [before, after].map(|it| duration(it.downtime_s.mean));
-    if downtimes[0] != downtimes[1] {
-        parts.push(from_to("downtime per run", downtimes));
+    let sli = Sli::of(setup);
+    let harms = [before, after].map(|it| sli.write(sli.mean(it).mean));
+    if harms[0] != harms[1] {
+        parts.push(from_to(sli.pick("downtime per run", "bad requests"), harms));
     }
     let (extra, whole) = (extra_bill(difference), before.cost.unwrap_or(before.vm_hours).mean);
     let unit = if difference.cost.is_some() { "in cost" } else { "VM-hours" };
-    parts.push(if !is_priced && rung.changes.iter().any(|change| change.key == "preemptible") {
-        format!("it costs {UNKNOWN_PRICE}")
-    } else if rises(extra).is_some() && extra.mean.abs() > NEGLIGIBLE_COST * whole && whole > 0.0 {
-        format!("{} {unit} ({})", signed_number(extra.mean), percent(extra.mean.abs() / whole))
-    } else {
-        "no extra cost".to_owned()
-    });
+    parts.push(
+        if !setup.has_both_prices && rung.changes.iter().any(|change| change.key == "preemptible") {
+            format!("it costs {UNKNOWN_PRICE}")
+        } else if rises(extra).is_some()
+            && extra.mean.abs() > NEGLIGIBLE_COST * whole
+            && whole > 0.0
+        {
+            format!("{} {unit} ({})", signed_number(extra.mean), percent(extra.mean.abs() / whole))
+        } else {
+            "no extra cost".to_owned()
+        },
+    );
     parts.extend(rollouts(before, after).map(|(_, text)| text));
     parts.extend(rung.fixes.iter().map(|rule| format!("fixes lint's {}", lint::name(*rule))));
     parts.join("; ") + "."

@@ -3,6 +3,7 @@
 use super::advice::label;
 use crate::decide::tuning::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
 use crate::report::charts::{self, Chart};
+use crate::report::sli::Sli;
 use crate::report::words::{duration, listed, number};
 
 pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
@@ -78,7 +79,7 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     let as_given = charts::Difference {
         label: "as in the scenario".to_owned(),
         seconds: as_given_s
-            .unwrap_or(reference.against_recommended.downtime_s.map(|seconds| 0.0 - seconds)),
+            .unwrap_or(reference.against_recommended.harm_s().map(|seconds| 0.0 - seconds)),
     };
     let end = |end: &End| charts::End {
         difference: charts::Difference { label: written(&end.value), seconds: end.downtime_s },
@@ -94,5 +95,11 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
         ends: input.ends.iter().map(end).collect(),
     };
     let inputs: Vec<_> = inputs.iter().map(input).collect();
-    Some(charts::sensitivity(&subtitle, &as_given, &inputs, tuning.tolerance_s))
+    Some(charts::sensitivity(
+        Sli::of(&reference.setup),
+        &subtitle,
+        &as_given,
+        &inputs,
+        tuning.tolerance_s,
+    ))
 }

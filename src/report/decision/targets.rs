@@ -6,10 +6,12 @@ use super::ladder::changes_price;
 use super::tune::bill_unit;
 use crate::decide::summary::Standing;
 use crate::decide::tuning::{TargetDesign, Tuning};
+use crate::experiment::summary::Setup;
 use crate::report::charts::{self, Chart};
 use crate::report::html::{Cell, Row, Table};
 use crate::report::results::layout::{self, Column, labelled};
-use crate::report::words::{counted, duration, number, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{counted, number, percent};
 
 const TITLE: &str = "The price of each target";
 
@@ -22,7 +24,7 @@ pub(super) fn text(tuning: &Tuning) -> Option<(String, String)> {
     };
     let table = layout::table(&[
         column("Target", &|it| percent(it.target)),
-        column("Allows", &|it| duration(it.design.setup.allowed_downtime_s())),
+        column("Allows", &|it| allowed(&it.design.setup)),
         column("Kept", &|it| kept(it).to_owned()),
         column("Misses", &|it| percent(it.design.outcome.missed_slo.share)),
         column("VMs", &|it| it.design.setup.size.to_string()),
@@ -36,7 +38,7 @@ pub(super) fn text(tuning: &Tuning) -> Option<(String, String)> {
 pub(super) fn table(tuning: &Tuning) -> Option<Table> {
     let row = |it: &TargetDesign| {
         let (setup, outcome) = (&it.design.setup, &it.design.outcome);
-        let allows = format!("allows {}", duration(setup.allowed_downtime_s()));
+        let allows = format!("allows {}", allowed(setup));
         let cells = vec![
             Cell::number(it.target, &percent(it.target)).over(&allows),
             Cell::text(kept(it)),
@@ -68,6 +70,10 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     let (now, subtitle) = (bill(&tuning.current().outcome), &tuning.about.name);
     let is_money = tuning.current().outcome.metrics.cost.is_some();
     (!prices.is_empty()).then(|| charts::prices(TITLE, subtitle, &prices, now.mean, is_money))
+}
+
+fn allowed(setup: &Setup) -> String {
+    Sli::of(setup).write_seconds(setup.allowed_downtime_s())
 }
 
 fn kept(target: &TargetDesign) -> &'static str {

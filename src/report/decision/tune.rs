@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::advice::{account, label, shown};
-use super::change::{bill, extra_bill, signed_duration, signed_number};
+use super::change::{bill, extra_bill, signed_harm, signed_number};
 use super::{robustness, targets};
 use crate::decide::summary::{Elimination, Standing};
 use crate::decide::tuning::{Finalist, Tuning};
@@ -13,6 +13,7 @@ use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Candidate, Chart};
 use crate::report::html::{Cell, Page, Row, Table, Tone, WorstRun, about_intervals};
 use crate::report::results::layout::{self, Column, paragraph};
+use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, percent};
 
 pub(crate) fn tune_text(tuning: &Tuning) -> String {
@@ -68,8 +69,9 @@ fn method(tuning: &Tuning) -> String {
         let fewest = count(ends.map(|end| end.runs).min().unwrap_or(0));
         method += &format!(" Each other guess had at least {fewest} runs.");
         method += &format!(
-            " Worst regret is the most downtime per run by which a finalist was worse than the \
+            " Worst regret is the most {} by which a finalist was worse than the \
              best, over {} sets of guesses.",
+            Sli::of(setup).pick("downtime per run", "bad requests"),
             sensitivity.joint_sets
         );
     }
@@ -108,7 +110,9 @@ fn place(tuning: &Tuning, finalist: &Finalist) -> String {
         Elimination::NotBelowLimit => "over the limit",
         Elimination::MoreMisses => "more misses",
         Elimination::MoreStalls => "more stalls",
-        Elimination::MoreDowntime => "more downtime",
+        Elimination::MoreDowntime => {
+            Sli::of(&finalist.setup).pick("more downtime", "more bad requests")
+        }
         Elimination::MoreLostTraffic => "more traffic lost",
         Elimination::CostsMore => "costs more",
     };
@@ -120,6 +124,7 @@ pub(super) fn bill_unit(tuning: &Tuning) -> &'static str {
 }
 
 fn text_table(tuning: &Tuning) -> String {
+    let sli = Sli::of(&tuning.best().setup);
     let column = |heading: &str, cell: &dyn Fn(&Finalist) -> String| Column {
         heading: heading.to_owned(),
         cells: tuning.finalists.iter().map(cell).collect(),
@@ -131,9 +136,11 @@ fn text_table(tuning: &Tuning) -> String {
     }
     columns.extend([
         column("Misses\nthe SLO", &|it| percent(it.outcome.missed_slo.share)),
-        column("Downtime\nper run", &|it| match it.outcome.any_downtime.count {
-            0 => "none seen".to_owned(),
-            _ => duration(it.outcome.metrics.downtime_s.mean),
+        column(sli.pick("Downtime\nper run", "Bad\nrequests"), &|it| match sli
+            .mean(&it.outcome.metrics)
+        {
+            harm if harm.nonzero_runs == 0 => "none seen".to_owned(),
+            harm => sli.write(harm.mean),
         }),
         column(&format!("{}\nvs now", bill_unit(tuning)), &|it| {
             signed_number(extra_bill(&it.against_current).mean)
@@ -145,17 +152,18 @@ fn text_table(tuning: &Tuning) -> String {
     }
     if tuning.sensitivity.is_some() {
         columns.push(column("Worst\nregret", &|it| {
-            it.worst_regret_s.map_or("-".to_owned(), duration)
+            it.worst_regret_s.map_or("-".to_owned(), |regret| sli.write_seconds(regret))
         }));
     }
     layout::table(&columns)
 }
 
 fn page_table(tuning: &Tuning) -> Table {
+    let sli = Sli::of(&tuning.best().setup);
+    let against_now = sli.pick("Downtime against now", "Bad requests against now");
     let mut columns = vec!["Finalist".to_owned()];
     columns.extend(telling_keys(tuning).cloned());
-    columns
-        .extend(["Misses the SLO", "Downtime per run", "Downtime against now"].map(str::to_owned));
+    columns.extend(["Misses the SLO", sli.heading(), against_now].map(str::to_owned));
     columns.push(format!("{} against now", bill_unit(tuning)));
     columns.extend(tuning.sensitivity.as_ref().map(|_| "Worst regret".to_owned()));
     let row = |(index, finalist): (usize, &Finalist)| {
@@ -164,12 +172,13 @@ fn page_table(tuning: &Tuning) -> Table {
         cells.extend(telling_keys(tuning).map(|key| Cell::setting(&shown(&setting[key]))));
         cells.extend([
             Cell::proportion(outcome.missed_slo),
-            Cell::estimate(outcome.metrics.downtime_s, duration),
-            Cell::estimate(against_current.downtime_s, signed_duration),
+            Cell::estimate(sli.mean(&outcome.metrics), sli.writer()),
+            Cell::estimate(sli.estimate(against_current.harm_s()), signed_harm(sli)),
             Cell::estimate(extra_bill(against_current), signed_number),
         ]);
-        let regret =
-            finalist.worst_regret_s.map_or(Cell::text("-"), |it| Cell::number(it, &duration(it)));
+        let regret = finalist
+            .worst_regret_s
+            .map_or(Cell::text("-"), |it| Cell::number(it, &sli.write_seconds(it)));
         cells.extend(tuning.sensitivity.as_ref().map(|_| regret));
         Row { cells, marked: index == 0 }
     };
@@ -186,13 +195,14 @@ fn page_table(tuning: &Tuning) -> Table {
 }
 
 fn trade_off(tuning: &Tuning) -> Chart {
+    let sli = Sli::of(&tuning.best().setup);
     let candidate = |(index, finalist): (usize, &Finalist)| {
         let keys =
             telling_keys(tuning).map(|key| format!("{key}={}", brief(&finalist.setting[key])));
         Candidate {
             label: keys.collect::<Vec<_>>().join(" "),
             cost: bill(&finalist.outcome).mean,
-            downtime_s: finalist.outcome.metrics.downtime_s,
+            harm: sli.mean(&finalist.outcome.metrics),
             acceptable: finalist.standing == Standing::Below,
             recommended: index == 0,
             current: finalist.current,
@@ -204,5 +214,5 @@ fn trade_off(tuning: &Tuning) -> Chart {
         "The finalists among {}, on fresh runs.",
         counted(tuning.search.settings as u64, "setting")
     );
-    charts::trade_off(&subtitle, &format!("{} per run", bill_unit(tuning)), &candidates, &note)
+    charts::trade_off(sli, &subtitle, &format!("{} per run", bill_unit(tuning)), &candidates, &note)
 }

@@ -4,7 +4,8 @@ use super::{Cell, Page, Row, Table, WorstRun, about_intervals};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::input::printable;
 use crate::metrics::replay::Recording;
-use crate::report::words::{count, counted, duration, number, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{count, counted, number, percent};
 use crate::report::{charts, results};
 
 /// A browser is slow with many more, and nobody reads them.
@@ -58,9 +59,10 @@ fn first_rank(sweep: &SweepSummary) -> Option<(String, String)> {
 
 fn ranking(sweep: &SweepSummary) -> Table {
     let priced = sweep.combinations.iter().all(|ranked| ranked.outcome.metrics.cost.is_some());
+    let sli = Sli::of_sweep(sweep);
     let figures = [
         "Misses the SLO",
-        "Downtime per run",
+        sli.heading(),
         "Lost traffic",
         "Restarts",
         if priced { "Cost" } else { "VM-hours" },
@@ -70,7 +72,7 @@ fn ranking(sweep: &SweepSummary) -> Table {
 
     let ranking = sweep.ranking().into_iter().enumerate();
     let shown = ranking.filter(|(place, ranked)| *place < MOST_ROWS || ranked.combination.current);
-    let rows: Vec<_> = shown.map(|(_, ranked)| row(ranked, priced)).collect();
+    let rows: Vec<_> = shown.map(|(_, ranked)| row(ranked, sli, priced)).collect();
     let mut note =
         format!("Settings that cannot be told apart share a rank. {}", about_intervals());
     if rows.len() < sweep.combinations.len() {
@@ -86,7 +88,7 @@ fn ranking(sweep: &SweepSummary) -> Table {
     Table { title: "Ranking".to_owned(), columns: columns.collect(), rows, note }
 }
 
-fn row(ranked: &Ranked, priced: bool) -> Row {
+fn row(ranked: &Ranked, sli: Sli, priced: bool) -> Row {
     let Ranked { rank, combination, outcome } = ranked;
     let metrics = &outcome.metrics;
     let rank = Cell::number(*rank as f64, &rank.to_string());
@@ -95,9 +97,9 @@ fn row(ranked: &Ranked, priced: bool) -> Row {
     let cost = metrics.cost.filter(|_| priced).unwrap_or(metrics.vm_hours).mean;
     cells.extend([
         Cell::proportion(outcome.missed_slo),
-        match outcome.any_downtime.count {
+        match sli.mean(metrics).nonzero_runs {
             0 => Cell::number(0.0, "none seen"),
-            _ => Cell::estimate(metrics.downtime_s, duration),
+            _ => Cell::estimate(sli.mean(metrics), sli.writer()),
         },
         Cell::number(outcome.lost_traffic.mean, &percent(outcome.lost_traffic.mean)),
         Cell::number(metrics.restarts.mean, &number(metrics.restarts.mean)),

@@ -8,8 +8,8 @@ use crate::metrics::{Onset, Source, Stage};
 use crate::model::Millis;
 use crate::model::time::seconds;
 use crate::report::timeline::moment;
-use crate::report::words::{counted, duration, listed, percent};
-use crate::stats::FEWEST_NONZERO;
+use crate::report::words::{counted, duration, listed, of_budget, percent};
+use crate::stats::{Estimate, FEWEST_NONZERO};
 
 /// A cause or a stage with less than this share is left to `causes.csv`.
 const LEAST_SHARE: f64 = 0.01;
@@ -26,6 +26,8 @@ pub(crate) enum Harm {
     Downtime,
     /// As a share of all requests.
     LostRequests,
+    /// The same with the late ones, under an SLO on requests.
+    BadRequests,
 }
 
 /// The events of one name or sort.
@@ -43,40 +45,50 @@ impl Harm {
     pub fn leading((setup, outcome): Runs) -> Self {
         let of_downtime = outcome.metrics.downtime_s.mean / setup.allowed_downtime_s();
         let of_traffic = setup.slo.max_lost_traffic.map(|most| outcome.lost_traffic.mean / most);
-        match outcome.any_downtime.count == 0 || of_traffic.is_some_and(|it| it > of_downtime) {
-            true => Self::LostRequests,
+        let of_requests = setup.slo.requests.map(|good| bad_requests(outcome).mean / (1.0 - good));
+        let is_worse = of_traffic.into_iter().chain(of_requests).any(|it| it > of_downtime);
+        match setup.slo.requests_alone || outcome.any_downtime.count == 0 || is_worse {
+            true => Self::of_traffic(setup),
             false => Self::Downtime,
         }
     }
 
-    /// Both, the leading one first.
-    pub fn both(runs: Runs) -> [Self; 2] {
+    /// Those that count, the leading one first.
+    pub fn all(runs @ (setup, _): Runs) -> Vec<Self> {
         match Self::leading(runs) {
-            Self::Downtime => [Self::Downtime, Self::LostRequests],
-            Self::LostRequests => [Self::LostRequests, Self::Downtime],
+            Self::Downtime => vec![Self::Downtime, Self::of_traffic(setup)],
+            leading if setup.slo.requests_alone => vec![leading],
+            leading => vec![leading, Self::Downtime],
         }
+    }
+
+    fn of_traffic(setup: &Setup) -> Self {
+        if setup.slo.requests.is_some() { Self::BadRequests } else { Self::LostRequests }
     }
 
     pub fn noun(self) -> &'static str {
         match self {
             Self::Downtime => "downtime",
             Self::LostRequests => "lost traffic",
+            Self::BadRequests => "bad traffic",
         }
     }
 
     pub fn write(self, amount: f64) -> String {
         match self {
             Self::Downtime => duration(amount),
-            Self::LostRequests => percent(amount),
+            Self::LostRequests | Self::BadRequests => percent(amount),
         }
     }
 
     /// The largest first.
     pub fn causes(self, (setup, outcome): Runs) -> Vec<Cause> {
         let all_lost: f64 = outcome.causes.iter().map(|share| share.lost_requests).sum();
+        let all_bad: f64 = outcome.causes.iter().map(CauseShare::bad_requests).sum();
         let amount = |share: &CauseShare| match self {
             Self::Downtime => share.downtime_s,
             Self::LostRequests => share.lost_requests / all_lost * outcome.lost_traffic.mean,
+            Self::BadRequests => share.bad_requests() / all_bad * bad_requests(outcome).mean,
         };
         let mut causes = BTreeMap::new();
         for share in outcome.causes.iter().filter(|share| amount(share) > 0.0) {
@@ -97,8 +109,22 @@ impl Harm {
         match self {
             Self::Downtime => outcome.any_downtime.count,
             Self::LostRequests => outcome.lost_traffic.nonzero_runs,
+            Self::BadRequests => bad_requests(outcome).nonzero_runs,
         }
     }
+}
+
+fn bad_requests(outcome: &Outcome) -> Estimate {
+    outcome.metrics.good_request_share.map_or(outcome.lost_traffic, |it| it.map(|good| 1.0 - good))
+}
+
+/// The share of its error budget that a mean run spends, under an SLO on requests that has one.
+pub(crate) fn budget_spent((setup, outcome): Runs) -> Option<f64> {
+    setup
+        .slo
+        .requests
+        .filter(|good| *good < 1.0)
+        .map(|good| bad_requests(outcome).mean / (1.0 - good))
 }
 
 impl Cause {
@@ -164,9 +190,14 @@ pub(crate) fn division(harm: Harm, runs: Runs) -> Vec<String> {
     let mut parts = Vec::new();
     for (place, cause) in causes.iter().enumerate().take(MOST_NAMED) {
         let (share, label) = (rounded(cause.total / whole), cause.label());
+        let spent = budget_spent(runs).filter(|_| harm == Harm::BadRequests);
+        let spent = spent.map(|spent| of_budget(spent * cause.total / whole));
+        let budget = spent.map_or(String::new(), |spent| format!(" ({spent} of the error budget)"));
         match place {
-            0 => parts.push(format!("{share} of the {} comes from {label}", harm.noun())),
-            _ if cause.total >= LEAST_SHARE * whole => parts.push(format!("{share} from {label}")),
+            0 => parts.push(format!("{share} of the {} comes from {label}{budget}", harm.noun())),
+            _ if cause.total >= LEAST_SHARE * whole => {
+                parts.push(format!("{share} from {label}{budget}"))
+            }
             _ => {}
         }
     }

@@ -41,7 +41,9 @@ pub(crate) fn other_size(a: &Setup, b: &Setup) -> Option<String> {
         [least, most] if least == most => format!("{most} VMs"),
         [least, most] => format!("{least} to {most} VMs"),
     };
-    let moving = [a, b].into_iter().find(|setup| setup.target_range.is_some())?;
+    let moving = [a, b]
+        .into_iter()
+        .find(|setup| setup.target_range.is_some() && !setup.slo.requests_alone)?;
     ((a.size, a.sizes()) != (b.size, b.sizes())).then(|| {
         let [from, to] = [a, b].map(|it| format!("{}, starting with {}", sizes(it), it.size));
         format!(

@@ -3,6 +3,7 @@
 use crate::experiment::summary::{Combination, FindingCount, Outcome, Ranked, Setup, SweepSummary};
 use crate::metrics::Finding;
 use crate::report::words::{count, counted, duration, number};
+use crate::stats::Estimate;
 
 pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
     let stalls =
@@ -12,6 +13,7 @@ pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
         .into_iter()
         .chain(stalls)
         .chain(overload)
+        .chain(false_scaling(outcome))
         .chain(missed_faults(outcome))
         .collect()
 }
@@ -112,6 +114,28 @@ fn no_faults<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>) -> Option<Stri
         ", so these figures say nothing about healing. Add `events`, or lengthen `duration`"
     };
     Some(format!("No fault happened in any run{consequence}."))
+}
+
+fn false_scaling(Outcome { metrics, missed_slo, .. }: &Outcome) -> impl Iterator<Item = String> {
+    let how_often = |times: Option<Estimate>| {
+        let runs = times.filter(|times| times.nonzero_runs > 0)?.nonzero_runs;
+        Some(format!("In {} of {}", count(runs), counted(missed_slo.runs, "run")))
+    };
+    let growths = how_often(metrics.false_growths).map(|runs| {
+        format!(
+            "{runs} the autoscaler took the CPU use of booting or cold VMs for load, and added \
+             VMs: a run had {} at its peak, on average. A warmup_duration that covers the boot \
+             and the warm-up prevents this.",
+            number(metrics.peak_vms.mean)
+        )
+    });
+    let shrinks = how_often(metrics.false_shrinks).map(|runs| {
+        format!(
+            "{runs} the autoscaler took slow VMs for idle ones, as they use less CPU, and removed \
+             VMs that the load needs. A workload rule or a higher min_zone_size prevents this."
+        )
+    });
+    growths.into_iter().chain(shrinks)
 }
 
 fn missed_faults(outcome: &Outcome) -> Option<String> {

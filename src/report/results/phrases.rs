@@ -85,13 +85,21 @@ pub(crate) fn needed(setup: &Setup) -> String {
 pub(crate) fn objective(setup: &Setup) -> String {
     let slo = setup.slo;
     let traffic = slo.max_lost_traffic.map(percent);
-    format!(
-        "at least {} serving {} of the time, which allows {} of downtime{}",
+    let on_vms = format!(
+        "at least {} serving {} of the time, which allows {} of downtime",
         needed(setup),
         percent(slo.target),
         duration(setup.allowed_downtime_s()),
-        traffic.map_or(String::new(), |most| format!("; at most {most} of traffic lost"))
-    )
+    );
+    let parts = [
+        (!slo.requests_alone).then_some(on_vms),
+        slo.requests.map(|good| {
+            let (good, bad) = (percent(good), percent(1.0 - good));
+            format!("{good} of requests answered in time and without error, so {bad} may be bad")
+        }),
+        traffic.map(|most| format!("at most {most} of traffic lost")),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join("; ")
 }
 
 /// The block that ends a summary: the defaults, and what the intervals mean.

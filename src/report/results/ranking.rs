@@ -4,7 +4,8 @@ use super::layout::{self, Column, paragraph};
 use super::phrases::shown_interval;
 use crate::experiment::summary::{Criterion, Outcome, Ranked, SweepSummary};
 use crate::input::printable;
-use crate::report::words::{count, counted, duration, number, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{count, counted, number, percent};
 use crate::stats::{FEWEST_NONZERO, Interval};
 
 /// And the current setting, wherever it ranks.
@@ -32,12 +33,15 @@ fn table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
         columns.push(column(&heading, &|ranked| ranked.combination.values[index].clone()));
     }
     let figure = |heading, cell: fn(&Outcome) -> String| column(heading, &|it| cell(&it.outcome));
+    let sli = Sli::of_sweep(sweep);
     columns.extend([
         figure("Misses the\nSLO, %", misses),
-        figure("Downtime\nper run", downtime),
-        figure("Runs\ndown", |outcome| count(outcome.any_downtime.count)),
-        figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)),
+        column(sli.pick("Downtime\nper run", "Bad\nrequests"), &|it| harm(sli, &it.outcome)),
     ]);
+    if sli == Sli::Downtime {
+        columns.push(figure("Runs\ndown", |outcome| count(outcome.any_downtime.count)));
+    }
+    columns.push(figure("Lost\ntraffic", |outcome| percent(outcome.lost_traffic.mean)));
     if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
         columns.push(figure("Runs\nstuck", |outcome| count(outcome.runs_with_findings)));
     }
@@ -53,6 +57,7 @@ fn table(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
             _ => percent(outcome.metrics.availability.mean),
         }),
     ]);
+    columns.truncate(needed + sli.pick(2, 1));
     loop {
         let table = layout::table(&columns);
         if layout::fits(&table) || columns.len() == needed {
@@ -68,15 +73,15 @@ fn misses(outcome: &Outcome) -> String {
     format!("{share} ({low}-{high})").replace('%', "")
 }
 
-fn downtime(outcome: &Outcome) -> String {
-    let downtime = outcome.metrics.downtime_s;
-    let mean = duration(downtime.mean);
-    match downtime.interval {
-        _ if downtime.nonzero_runs == 0 => "none seen".to_owned(),
+fn harm(sli: Sli, outcome: &Outcome) -> String {
+    let harm = sli.mean(&outcome.metrics);
+    let mean = sli.write(harm.mean);
+    match harm.interval {
+        _ if harm.nonzero_runs == 0 => "none seen".to_owned(),
         None => format!("{mean} ± ?"),
         Some(Interval { high, .. }) => {
-            let rough = if downtime.rough { "~" } else { "" };
-            format!("{mean} ± {rough}{}", duration(coarse(high - downtime.mean)))
+            let rough = if harm.rough { "~" } else { "" };
+            format!("{mean} ± {rough}{}", sli.write(coarse(high - harm.mean)))
         }
     }
 }
@@ -91,6 +96,7 @@ fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
     let name = |criterion| match criterion {
         Criterion::MissedSlo => "missing the SLO",
         Criterion::Downtime => "downtime",
+        Criterion::BadRequests => "bad requests",
         Criterion::LostTraffic => "lost traffic",
     };
     let order = sweep.ranked_by.iter().flatten().copied().map(name).collect::<Vec<_>>();
@@ -99,12 +105,14 @@ fn legend(sweep: &SweepSummary, rows: &[&Ranked]) -> String {
          order.",
         order.join(", then ")
     );
-    let mut downtimes = rows.iter().map(|ranked| ranked.outcome.metrics.downtime_s);
+    let sli = Sli::of_sweep(sweep);
+    let mut downtimes = rows.iter().map(|ranked| sli.mean(&ranked.outcome.metrics));
     if downtimes.clone().any(|downtime| downtime.rough) {
         legend += " ~ marks a rough interval, which a few long outages dominate.";
     }
     if downtimes.any(|downtime| downtime.nonzero_runs > 0 && downtime.interval.is_none()) {
-        legend += &format!(" ? stands for no interval: under {FEWEST_NONZERO} runs were down.");
+        let harmed = sli.pick("were down", "had bad requests");
+        legend += &format!(" ? stands for no interval: under {FEWEST_NONZERO} runs {harmed}.");
     }
     if rows.iter().any(|ranked| ranked.outcome.runs_with_findings > 0) {
         legend +=

@@ -5,7 +5,8 @@ use super::findings;
 use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, Setup, WorstRun};
-use crate::report::words::{count, counted, duration, number, percent};
+use crate::report::sli::Sli;
+use crate::report::words::{count, counted, duration, number, of_budget, percent};
 use crate::stats::{Estimate, FEWEST_NONZERO};
 
 pub(crate) struct Fact {
@@ -38,7 +39,7 @@ pub(crate) fn run_verdict(summary: &RunSummary) -> String {
 }
 
 pub(crate) fn run_causes(RunSummary { setup, outcome, .. }: &RunSummary) -> Vec<Fact> {
-    let harms = Harm::both((setup, outcome)).into_iter();
+    let harms = Harm::all((setup, outcome)).into_iter();
     let lines = harms.flat_map(|harm| causes::division(harm, (setup, outcome)));
     let labels = ["Cause"].into_iter().chain(std::iter::repeat(""));
     labels.zip(lines).map(|(label, text)| Fact { label, text }).collect()
@@ -58,10 +59,12 @@ pub(crate) fn run_advice(RunSummary { setup, outcome, .. }: &RunSummary) -> (&'s
 /// The last is the worst run.
 pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
     let RunSummary { setup, outcome, .. } = summary;
+    let counts_vms = !setup.slo.requests_alone;
     let facts = [
         ("SLO", Some(objective(setup))),
-        ("Availability", Some(availability(outcome))),
-        ("Downtime", Some(downtime(outcome))),
+        ("Availability", counts_vms.then(|| availability(outcome))),
+        ("Downtime", counts_vms.then(|| downtime(outcome))),
+        ("Bad requests", setup.slo.requests.map(|good| bad_requests(outcome, setup, 1.0 - good))),
         ("Lost traffic", Some(lost_traffic(outcome))),
         ("Overload", setup.has_load.then(|| overload(outcome))),
         ("Recovery", Some(recovery(&outcome.recovery))),
@@ -109,6 +112,22 @@ fn downtime(outcome: &Outcome) -> String {
         (Some(_), None) => String::new(),
     };
     format!("{mean} per run{}; some in {some} of {runs}{remark}", range(downtime, duration))
+}
+
+fn bad_requests(outcome: &Outcome, setup: &Setup, budget: f64) -> String {
+    let sli = Sli::BadRequests { duration_s: setup.duration_s };
+    let bad = sli.mean(&outcome.metrics);
+    if bad.nonzero_runs == 0 {
+        return "none seen".to_owned();
+    }
+    let mut text = format!("{} lost or too slow{}", percent(bad.mean), range(bad, percent));
+    if budget > 0.0 {
+        text += &format!(", which is {} of the error budget", of_budget(bad.mean / budget));
+    }
+    match outcome.bad_request_quantiles_s.filter(|it| it.p99.at_most.is_some()) {
+        Some(quantiles) => format!("{text}; p99 {}", sli.write_seconds(quantiles.p99.value)),
+        None => text,
+    }
 }
 
 fn lost_traffic(outcome: &Outcome) -> String {
@@ -173,12 +192,15 @@ fn bad_releases(Outcome { metrics, .. }: &Outcome, setup: &Setup) -> Option<Stri
         // Without a load there is one request a second.
         seconds => format!("the requests of {}", duration(seconds)),
     };
+    let downtime = match setup.slo.requests_alone {
+        true => String::new(),
+        false => format!("{} of downtime and ", duration(each(metrics.bad_release_downtime_s))),
+    };
     Some(format!(
-        "{} per run. On average one reaches {} of {}, and costs {} of downtime and {requests}",
+        "{} per run. On average one reaches {} of {}, and costs {downtime}{requests}",
         number(releases),
         number(each(metrics.bad_release_vms)),
         counted(setup.size.into(), "VM"),
-        duration(each(metrics.bad_release_downtime_s)),
     ))
 }
 
@@ -226,7 +248,9 @@ fn cost(outcome: &Outcome) -> String {
 }
 
 pub(super) fn worst_run(worst: &WorstRun) -> String {
-    let harm = if worst.downtime_s > 0.0 {
+    let harm = if let Some(share) = worst.bad_request_share {
+        format!("{} of requests bad", percent(share))
+    } else if worst.downtime_s > 0.0 {
         let (length, share) = (duration(worst.downtime_s), percent(worst.share_of_downtime));
         format!("{length} down ({share} of all downtime)")
     } else {

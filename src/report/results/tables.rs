@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::causes::budget_spent;
 use crate::experiment::identify;
-use crate::experiment::summary::{Axis, CauseShare, ListedEvent, Outcome, SweepSummary};
+use crate::experiment::summary::{Axis, CauseShare, ListedEvent, Outcome, Setup, SweepSummary};
 use crate::metrics::{COLUMNS, Column, Figures, Outage};
 use crate::model::time::seconds;
 use crate::report::words::cell;
@@ -45,16 +46,29 @@ pub(crate) fn sweep_table(sweep: &SweepSummary) -> Vec<u8> {
     table
 }
 
-/// Events that have one name share their rows.
-pub(crate) fn causes_table(causes: &[CauseShare]) -> Vec<u8> {
+/// Events that have one name share their rows. An SLO on requests adds two columns.
+pub(crate) fn causes_table(setup: &Setup, outcome: &Outcome) -> Vec<u8> {
     let mut sums = BTreeMap::new();
-    for CauseShare { cause, stage, downtime_s, lost_requests, .. } in causes {
-        let sum = sums.entry((cell(cause), *stage)).or_insert([0.0; 2]);
-        *sum = [sum[0] + downtime_s, sum[1] + lost_requests];
+    for share @ CauseShare { cause, stage, downtime_s, lost_requests, .. } in &outcome.causes {
+        let sum = sums.entry((cell(cause), *stage)).or_insert([0.0; 3]);
+        *sum = [sum[0] + downtime_s, sum[1] + lost_requests, sum[2] + share.bad_requests()];
     }
     let mut rows = Vec::from_iter(sums);
     rows.sort_by(|(_, a), (_, b)| b[0].total_cmp(&a[0]).then(b[1].total_cmp(&a[1])));
-    [lines([["cause", "stage", "downtime_s", "lost_requests"]]), lines(rows)].concat()
+    let names = ["cause", "stage", "downtime_s", "lost_requests", "bad_requests", "budget_share"];
+    if setup.slo.requests.is_none() {
+        let rows = rows.into_iter().map(|(key, [downtime, lost, _])| (key, downtime, lost));
+        return [lines([&names[..4]]), lines(rows)].concat();
+    }
+    if setup.slo.requests_alone {
+        rows.sort_by(|(_, a), (_, b)| b[2].total_cmp(&a[2]));
+    }
+    let all: f64 = outcome.causes.iter().map(CauseShare::bad_requests).sum();
+    let spent = budget_spent((setup, outcome));
+    let row = |(key, sum): (_, [f64; 3])| {
+        (key, sum, spent.map(|spent| spent * sum[2] / all.max(f64::MIN_POSITIVE)))
+    };
+    [lines([names]), lines(rows.into_iter().map(row))].concat()
 }
 
 pub(crate) fn outages_header() -> Vec<u8> {

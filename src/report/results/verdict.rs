@@ -2,10 +2,12 @@
 
 use super::phrases::{how_often, slo_record};
 use crate::experiment::summary::{Criterion, Outcome, Ranked, SweepSummary};
+use crate::report::sli::Sli;
 use crate::report::words::{counted, duration, percent};
 
 pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
     let best: Vec<_> = sweep.combinations.iter().filter(|ranked| ranked.rank == 1).collect();
+    let sli = Sli::of_sweep(sweep);
     let label = |ranked: &Ranked| sweep.label(&ranked.combination.values);
     let span = |figure: fn(&Outcome) -> f64, write: fn(f64) -> String| {
         let figures = best.iter().map(|ranked| figure(&ranked.outcome));
@@ -20,12 +22,12 @@ pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
     };
     let first = match best[..] {
         [only] if sweep.combinations.len() == 1 => {
-            return format!("The only setting, {}, {}.", label(only), record(&only.outcome));
+            return format!("The only setting, {}, {}.", label(only), record(sli, &only.outcome));
         }
         _ if best.len() == sweep.combinations.len() => {
             return format!("These runs cannot tell the settings apart: they {shared_record}.");
         }
-        [only] => format!("The best is {}, which {}.", label(only), record(&only.outcome)),
+        [only] => format!("The best is {}, which {}.", label(only), record(sli, &only.outcome)),
         _ => {
             let how_many = counted(best.len() as u64, "setting");
             format!("{how_many} share the first rank, and {shared_record}.")
@@ -48,6 +50,13 @@ pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
                     "it has more downtime per run, {}",
                     against(|it| it.metrics.downtime_s.mean, duration)
                 ),
+                Criterion::BadRequests => format!(
+                    "it has more bad requests, {}",
+                    against(
+                        |it| it.metrics.good_request_share.map_or(0.0, |it| 1.0 - it.mean),
+                        percent
+                    )
+                ),
                 Criterion::LostTraffic => format!(
                     "it loses more traffic, {}",
                     against(|it| it.lost_traffic.mean, percent)
@@ -59,10 +68,13 @@ pub(crate) fn sweep_verdict(sweep: &SweepSummary) -> String {
     format!("{first} {current}")
 }
 
-fn record(outcome: &Outcome) -> String {
-    let downtime = match outcome.any_downtime.count {
-        0 => "no downtime seen".to_owned(),
-        _ => format!("{} of downtime per run", duration(outcome.metrics.downtime_s.mean)),
+fn record(sli: Sli, outcome: &Outcome) -> String {
+    let harm = sli.mean(&outcome.metrics);
+    let harm = match harm.nonzero_runs {
+        0 => format!("no {} seen", sli.noun()),
+        _ => {
+            format!("{} of {}", sli.write(harm.mean), sli.pick("downtime per run", "requests bad"))
+        }
     };
-    format!("{}, with {downtime}", slo_record(outcome.missed_slo))
+    format!("{}, with {harm}", slo_record(outcome.missed_slo))
 }

@@ -104,18 +104,25 @@ impl<'a, W: Write> Text<'a, W> {
     fn level(&mut self, time: Millis, level: GroupSnapshot) -> io::Result<()> {
         self.write_pending()?;
         let GroupSnapshot { serving, required, .. } = level;
-        let (what, lasted) = match (self.down_since, serving < required) {
-            (None, true) => ("** downtime begins", String::new()),
-            (Some(since), false) => {
-                ("** downtime ends", format!(", after {}", duration(seconds(time - since))))
-            }
+        let by_requests = self.config.slo.requests_alone;
+        let (is_down, [begins, ends]) = match by_requests {
+            true => (level.bad_share() > 0.0, ["** bad requests begin", "** bad requests end"]),
+            false => (serving < required, ["** downtime begins", "** downtime ends"]),
+        };
+        let (what, lasted) = match (self.down_since, is_down) {
+            (None, true) => (begins, String::new()),
+            (Some(since), false) => (ends, format!(", after {}", duration(seconds(time - since)))),
             _ => return Ok(()),
         };
-        self.down_since = (serving < required).then_some(time);
+        self.down_since = is_down.then_some(time);
         if !self.selection.period.contains(&time) {
             return Ok(());
         }
-        self.line(time, ["", "", what, &format!("{serving} serving, {required} needed{lasted}")])
+        let state = match by_requests {
+            true => format!("{} of requests bad", percent(level.bad_share())),
+            false => format!("{required} needed"),
+        };
+        self.line(time, ["", "", what, &format!("{serving} serving, {state}{lasted}")])
     }
 }
 
@@ -149,12 +156,15 @@ impl<W: Write> Timeline for Text<'_, W> {
 fn setting(config: &Config) -> String {
     let (group, limits) = (&config.group, config.group.settings);
     let healing = limits.healing.name();
+    let slo = match config.slo.requests_alone {
+        true => "is on requests".to_owned(),
+        false => format!("needs {}", count(config.slo.min_serving.of(group.size).into())),
+    };
     format!(
-        "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO needs {}.\n\
+        "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO {slo}.\n\
          max_unavailable {}, max_expansion {}, max_creating {}, max_deleting {}, healing {healing}",
         counted(group.size.into(), "VM"),
         counted(group.zones.len() as u64, "zone"),
-        count(config.slo.min_serving.of(group.size).into()),
         limits.max_unavailable,
         limits.max_expansion,
         limits.max_creating,
@@ -164,21 +174,23 @@ fn setting(config: &Config) -> String {
 
 fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
     let verdict = if figures.missed_slo { "missed" } else { "met" };
-    let lost_limit = config
-        .slo
-        .max_lost_traffic
-        .map(|most| format!(" and at most {} of traffic lost", percent(most)));
-    let mut lines = vec![
-        (
-            "SLO",
-            format!(
-                "{verdict} (it asks for {} availability{})",
-                percent(config.slo.target),
-                lost_limit.unwrap_or_default()
-            ),
-        ),
-        ("Availability", percent(figures.availability)),
-        ("Downtime", downtime(figures)),
+    let slo = config.slo;
+    let demands = [
+        (!slo.requests_alone).then(|| format!("{} availability", percent(slo.target))),
+        slo.requests.map(|least| format!("{} good requests", percent(least))),
+        slo.max_lost_traffic.map(|most| format!("at most {} of traffic lost", percent(most))),
+    ];
+    let demands = Vec::from_iter(demands.into_iter().flatten()).join(" and ");
+    let mut lines = vec![("SLO", format!("{verdict} (it asks for {demands})"))];
+    if !slo.requests_alone {
+        lines.extend([
+            ("Availability", percent(figures.availability)),
+            ("Downtime", downtime(figures)),
+        ]);
+    }
+    let good = slo.requests.and(figures.good_request_share);
+    lines.extend(good.map(|good| ("Bad requests", percent(1.0 - good))));
+    lines.extend([
         ("Lost traffic", percent(figures.lost_traffic_share)),
         (
             "VMs",
@@ -188,7 +200,7 @@ fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
             ),
         ),
         ("Healing", healing(figures)),
-    ];
+    ]);
     if let Some((relief, time)) = figures.overload_ended_by.zip(figures.sustained_overload_s) {
         lines
             .push(("Overload", format!("outlasted its cause by {}, and {relief}", duration(time))));

@@ -62,11 +62,17 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
         plausible: it.plausible.map(|ends| ends.map(str::to_owned)),
         ..assumption(it.key, it.written, it.basis)
     };
-    let mut all = Vec::from([&DURATION, &MIN_SERVING, &TARGET].map(assumed));
+    let mut all = vec![assumed(&DURATION)];
+    if !config.slo.requests_alone {
+        all.extend([&MIN_SERVING, &TARGET].map(assumed));
+    }
     let slow =
         |kind: &EventKind| kind.fault().is_some_and(|it| matches!(it.kind, FaultKind::Slow { .. }));
     if config.load.is_some() || has_event(config, slow) {
         all.push(assumed(&MAX_LATENCY));
+    }
+    if config.costly_warmup().is_some() {
+        all.push(assumed(&COLD_CAPACITY));
     }
     if config.group.preemptible {
         all.push(assumption("start", "fresh", "after a rollout all the VMs have the same age"));

@@ -14,7 +14,7 @@ use crate::scenario::{GOOGLE_2019, ScenarioError, cron};
 const TRIGGERS: [&str; 7] =
     ["at", "every", "schedule", "mean_interval", "mtbf", "hazard", "after_boot"];
 const VICTIMS: [&str; 3] = ["vms", "count", "share"];
-const OF_APPLICATION: &str = "expected one of hang, exit, slow, flaky";
+const OF_APPLICATION: &str = "expected one of hang, exit, slow, flaky, http_errors";
 
 pub(super) fn events(
     listed: &[Option<format::Event>],
@@ -63,7 +63,7 @@ fn keys_of(kind: Kind) -> Vec<&'static str> {
     let of_application = [&fault[..], &["lasts", "cured_by"]].concat();
     let (common, own): (&[&str], &[&str]) = match kind {
         Kind::Crash | Kind::Error | Kind::Stop | Kind::Preempt => (&fault, &[]),
-        Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky => {
+        Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky | Kind::HttpErrors => {
             (&of_application, Symptoms::keys(kind))
         }
         Kind::Resize => (for_group, &["size"]),
@@ -82,6 +82,7 @@ struct Symptoms {
     latency: Option<Millis>,
     failure_rate: Option<f64>,
     streak: Option<f64>,
+    error_rate: Option<f64>,
 }
 
 impl Symptoms {
@@ -89,6 +90,7 @@ impl Symptoms {
         match kind {
             Kind::Slow => &["latency"],
             Kind::Flaky => &["failure_rate", "streak"],
+            Kind::HttpErrors => &["error_rate"],
             _ => &[],
         }
     }
@@ -183,11 +185,12 @@ impl Item<'_> {
             Kind::Error => fault(FaultKind::Error)?,
             Kind::Stop => fault(FaultKind::Stop)?,
             Kind::Preempt => fault(FaultKind::Preempt)?,
-            Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky => {
+            Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky | Kind::HttpErrors => {
                 fault(self.application_fault(Symptoms {
                     latency: *written.latency,
                     failure_rate: *written.failure_rate,
                     streak: *written.streak,
+                    error_rate: *written.error_rate,
                 })?)?
             }
             Kind::Resize if self.group.auto_scale.is_some() => {
@@ -238,6 +241,9 @@ impl Item<'_> {
                 failure_rate: self.required("failure_rate", symptoms.failure_rate)?,
                 streak: symptoms.streak,
             },
+            Kind::HttpErrors => FaultKind::HttpErrors {
+                error_rate: self.required("error_rate", symptoms.error_rate)?,
+            },
             other => {
                 let problem = format!("`{}` is not a fault of the application", other.word());
                 return Err(self.refuse("kind", format!("{problem}; {OF_APPLICATION}")));
@@ -257,6 +263,7 @@ impl Item<'_> {
                 latency: *written.latency,
                 failure_rate: *written.failure_rate,
                 streak: *written.streak,
+                error_rate: *written.error_rate,
             })?,
             victims: Victims::All,
             zone: None,

@@ -14,7 +14,7 @@ use super::error::{Origin, ScenarioError};
 use super::format::{self, Timing};
 use super::sources::Sources;
 use super::tree::Node;
-use crate::model::{Config, Distribution, Slo, Timings};
+use crate::model::{Application, Config, Distribution, Slo, Timings};
 
 #[derive(Clone)]
 pub(super) struct Built {
@@ -44,9 +44,10 @@ pub(super) fn build(
         start: file.start.unwrap_or_default(),
         group: group::group(&group, load.as_ref(), &context)?,
         timings: timings(&file.timings.unwrap_or_default(), &context)?,
+        application: file.application.map(|it| application(&it, &context)).transpose()?,
         events: Vec::new(),
+        slo: slo(&file.slo.unwrap_or_default(), load.is_some()),
         load,
-        slo: slo(&file.slo.unwrap_or_default()),
     };
     config.events = events::events(&file.events.unwrap_or_default(), &config, &mut context)?;
     warnings::of_settings(&config, &mut context);
@@ -116,11 +117,29 @@ fn timings(written: &format::Timings, context: &Context) -> Result<Timings, Scen
     })
 }
 
-fn slo(written: &format::Slo) -> Slo {
+fn application(
+    written: &format::Application,
+    context: &Context,
+) -> Result<Application, ScenarioError> {
+    let warmup = written.warmup.as_ref().map(|it| context.distribution("application.warmup", it));
+    Ok(Application {
+        warmup: warmup.transpose()?,
+        cold_capacity: written.cold_capacity.or_default(&defaults::COLD_CAPACITY),
+        cold_cpu: written.cold_cpu.unwrap_or(0.0),
+        slow_cpu: written.slow_cpu.unwrap_or(1.0),
+    })
+}
+
+/// Without a load nothing limits capacity, so one VM would keep any SLO on requests.
+fn slo(written: &format::Slo, has_load: bool) -> Slo {
+    let counts_vms = written.min_serving.is_some() || written.target.is_some() || !has_load;
+    let alone = written.requests.filter(|_| !counts_vms);
     Slo {
         min_serving: written.min_serving.or_default(&defaults::MIN_SERVING),
-        target: written.target.or_default(&defaults::TARGET),
+        target: alone.unwrap_or(written.target.or_default(&defaults::TARGET)),
         max_latency: written.max_latency.or_default(&defaults::MAX_LATENCY),
         max_lost_traffic: *written.max_lost_traffic,
+        requests: *written.requests,
+        requests_alone: alone.is_some(),
     }
 }

@@ -50,6 +50,7 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
     of_idle_traffic_keys(config, context);
     of_empty_checks(context);
     of_auto_scale(config, context);
+    of_application(config, context);
 }
 
 fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
@@ -69,6 +70,42 @@ fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
     } else {
         for key in ["load.retries", "load.queue_limit", "load.probes_queue"] {
             idle(key, "there are no queues without `load.client_timeout`");
+        }
+    }
+}
+
+fn of_application(config: &Config, context: &mut Context) {
+    let Some(application) = &config.application else { return };
+    let no_rule = config
+        .utilization_target()
+        .is_none()
+        .then_some("it changes nothing, as no autoscaler goes by CPU use");
+    let is_slow = |event: &Event| {
+        event.kind.fault().is_some_and(|it| matches!(it.kind, FaultKind::Slow { .. }))
+    };
+    let unlimited = config.load.is_none() && application.cold_capacity > 0.0;
+    let reasons = [
+        (
+            "warmup",
+            unlimited.then_some(
+                "it changes nothing, as without `load` only a cold_capacity of 0 counts",
+            ),
+        ),
+        (
+            "cold_capacity",
+            application.warmup.is_none().then_some("it changes nothing, as there is no `warmup`"),
+        ),
+        ("cold_cpu", no_rule),
+        (
+            "slow_cpu",
+            no_rule.or((!config.events.iter().any(is_slow))
+                .then_some("it changes nothing, as no event is `slow`")),
+        ),
+    ];
+    for (name, reason) in reasons {
+        let key = format!("application.{name}");
+        if let Some(reason) = reason.filter(|_| context.tree.find(&key).is_some()) {
+            context.warn(&key, reason);
         }
     }
 }

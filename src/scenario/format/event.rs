@@ -49,6 +49,8 @@ pub(crate) struct Event {
     pub failure_rate: Optional<Share>,
     /// For `flaky`: the chance that a probe fails after a failed one.
     pub streak: Optional<Share>,
+    /// For `http_errors`: the share of a VM's requests that fail.
+    pub error_rate: Optional<Share>,
     /// For `resize`: the new size.
     pub size: Optional<Size>,
     /// For `update`: what it takes to bring a VM to the new template. Default: restart.
@@ -83,6 +85,8 @@ pub(crate) struct BadRelease {
     pub failure_rate: Optional<Share>,
     /// For `flaky`: the chance that a probe fails after a failed one.
     pub streak: Optional<Share>,
+    /// For `http_errors`: the share of a VM's requests that fail.
+    pub error_rate: Optional<Share>,
     /// From the release until the last good template is put back. Default: never.
     pub rollback_after: Option<Timing>,
 }

@@ -61,6 +61,8 @@ pub(super) struct File {
     pub group: Option<Group>,
     /// How long each stage of a VM's life takes.
     pub timings: Option<Timings>,
+    /// How the application behaves when it has just booted, or is slow.
+    pub application: Option<Application>,
     /// What happens to the group. Nothing fails unless it is listed.
     pub events: Option<Vec<Option<Event>>>,
     /// The traffic. Without it, demand is constant and capacity unlimited.
@@ -70,6 +72,19 @@ pub(super) struct File {
     /// For `mendsim sweep`: keys, each with a list of values or a range such as 0..3.
     #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
     sweep: Option<BTreeMap<String, IgnoredAny>>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Application {
+    /// How long a VM is cold, from its first answer after each boot. Default: not at all.
+    pub warmup: Option<Timing>,
+    /// The share of `load.vm_capacity` that a cold VM has. At 0 it passes checks but does not serve.
+    pub cold_capacity: Optional<Share>,
+    /// The least CPU use that the autoscaler reads while a VM boots or is cold. Default: 0%.
+    pub cold_cpu: Optional<Share>,
+    /// The share of its usual CPU use that a VM has during a `slow` fault. Default: 100%.
+    pub slow_cpu: Optional<Share>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -111,8 +126,11 @@ pub(super) struct Slo {
     pub min_serving: Optional<MinServing>,
     /// A run misses the SLO when its availability is below this.
     pub target: Optional<Share>,
-    /// A VM that answers more slowly is not serving.
+    /// A VM that answers more slowly is not serving, and its requests are bad.
     pub max_latency: Optional<Period>,
     /// A run also misses the SLO when it loses a larger share of its traffic.
     pub max_lost_traffic: Optional<Share>,
+    /// The share of requests that must be answered without error within `max_latency`. With `load`,
+    /// it takes the place of `min_serving` and `target` unless one of them is given.
+    pub requests: Optional<Share>,
 }

@@ -79,7 +79,8 @@ words! {
     HazardPreset { "google-2019" => Google2019 }
     Kind {
         "crash" => Crash, "error" => Error, "stop" => Stop, "preempt" => Preempt, "hang" => Hang,
-        "exit" => Exit, "slow" => Slow, "flaky" => Flaky, "resize" => Resize, "update" => Update,
+        "exit" => Exit, "slow" => Slow, "flaky" => Flaky, "http_errors" => HttpErrors,
+        "resize" => Resize, "update" => Update,
         "no_capacity" => NoCapacity, "zone_outage" => ZoneOutage, "pause" => Pause,
         "spike" => Spike, "replay" => Replay
     }
@@ -117,6 +118,7 @@ pub(crate) enum Kind {
     Exit,
     Slow,
     Flaky,
+    HttpErrors,
     Resize,
     Update,
     NoCapacity,

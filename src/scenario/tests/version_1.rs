@@ -49,6 +49,14 @@ const LATER_KEYS: &[&str] = &[
     "events.bad.failure_rate",
     "events.bad.streak",
     "events.bad.rollback_after",
+    "slo.requests",
+    "events.error_rate",
+    "events.bad.error_rate",
+    "application",
+    "application.warmup",
+    "application.cold_capacity",
+    "application.cold_cpu",
+    "application.slow_cpu",
 ];
 
 fn collect_keys(node: &Node, keys: &mut BTreeSet<String>, above: &str) {

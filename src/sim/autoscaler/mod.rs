@@ -3,11 +3,12 @@
 
 mod rules;
 
+use super::faults::Faults;
 use super::fleet::Vm;
-use super::observer::Route;
+use super::observer::{Cause, Route};
 use super::timers::{GroupTimer, Timer, Timers};
 use super::traffic::Traffic;
-use crate::model::{AutoScale, Config, Millis, ScaleScope, Status, Strategy};
+use crate::model::{Application, AutoScale, Config, Millis, ScaleScope, Status, Strategy};
 use crate::policy::Group;
 use rules::{Reading, clamp, is_uneven, spread, step_to, weight_after};
 
@@ -32,6 +33,10 @@ pub(super) struct Autoscaler<'a> {
     misled: Option<(Millis, u32)>,
     /// A regional shrink has taken broken VMs first and left the zones uneven.
     left_uneven: bool,
+    /// If a VM's CPU use can differ from its load.
+    application: Option<&'a Application>,
+    /// Of the last window's shares.
+    cause: Cause,
 }
 
 impl<'a> Autoscaler<'a> {
@@ -40,7 +45,26 @@ impl<'a> Autoscaler<'a> {
         let (rules, vm_capacity) = (config.group.auto_scale?, config.load.as_ref()?.vm_capacity);
         let gauges = if rules.scope == ScaleScope::Zonal { config.group.zones.len() } else { 1 };
         let gauges = vec![Gauge::default(); gauges];
-        Some(Self { config, rules, vm_capacity, gauges, misled: None, left_uneven: false })
+        Some(Self {
+            config,
+            rules,
+            vm_capacity,
+            gauges,
+            misled: None,
+            left_uneven: false,
+            application: config.application.as_ref().filter(|it| it.distorts_cpu()),
+            cause: Cause::Autoscaled,
+        })
+    }
+
+    /// Whether its reading depends on more than the traffic.
+    #[inline]
+    pub fn reads_applications(&self) -> bool {
+        self.application.is_some()
+    }
+
+    pub fn cause(&self) -> Cause {
+        self.cause
     }
 
     /// For how long, after one window, ejected VMs have kept an overloaded group from growing.
@@ -55,7 +79,14 @@ impl<'a> Autoscaler<'a> {
     }
 
     /// Takes a new reading. `zones` are those that are not out.
-    pub fn measure(&mut self, vms: &[Vm], traffic: &Traffic, zones: &[usize], timers: &mut Timers) {
+    pub fn measure(
+        &mut self,
+        vms: &[Vm],
+        faults: &Faults,
+        traffic: &Traffic,
+        zones: &[usize],
+        timers: &mut Timers,
+    ) {
         let (now, window) = (timers.now(), self.rules.measurement_duration);
         let weight = weight_after((now % window) as f64 / window as f64);
         for index in 0..self.gauges.len() {
@@ -63,11 +94,21 @@ impl<'a> Autoscaler<'a> {
             let old = self.gauges[index].present;
             let part = zones.iter().filter(|&&zone| counts(zone)).count() as f64
                 / zones.len().max(1) as f64;
-            let busy_vms = busy_vms(vms.iter().filter(|vm| counts(vm.zone)), traffic);
+            let own = vms.iter().filter(|vm| counts(vm.zone));
+            let load = |vm: &Vm| traffic.utilisation(vm.index());
+            let loaded_vms = busy_vms(own.clone(), load);
+            let busy_vms = self.application.map_or(loaded_vms, |application| {
+                busy_vms(own, |vm| cpu_use(vm, load(vm), faults, application))
+            });
             let workload = traffic.totals().demand * part;
-            let new = Reading { busy_vms: busy_vms.unwrap_or(old.busy_vms), workload };
+            let new = Reading {
+                busy_vms: busy_vms.unwrap_or(old.busy_vms),
+                loaded_vms: loaded_vms.unwrap_or(old.loaded_vms),
+                workload,
+            };
             let gauge = &mut self.gauges[index];
             gauge.mean.busy_vms += (new.busy_vms - old.busy_vms) * weight;
+            gauge.mean.loaded_vms += (new.loaded_vms - old.loaded_vms) * weight;
             gauge.mean.workload += (new.workload - old.workload) * weight;
             gauge.present = new;
         }
@@ -83,6 +124,9 @@ impl<'a> Autoscaler<'a> {
         if !zones.is_empty() {
             let old: Vec<u32> = zones.iter().map(|&zone| group.share(zone)).collect();
             new = self.wanted_shares(zones, &old, group, now);
+            if self.reads_applications() {
+                self.cause = self.cause_of(zones, [&old, &new]);
+            }
             for index in (0..zones.len()).filter(|&index| new[index] > old[index]) {
                 let gauge = self.gauge_of(zones[index]);
                 self.gauges[gauge].no_shrink_before = now + self.rules.stabilization_duration;
@@ -94,6 +138,27 @@ impl<'a> Autoscaler<'a> {
             timers.set(WINDOW_END, now + self.rules.measurement_duration);
         }
         new
+    }
+
+    /// It is misled if it takes some shares past the size that their load asks for.
+    fn cause_of(&self, zones: &[usize], shares: [&[u32]; 2]) -> Cause {
+        let mut misled =
+            self.gauges.iter().enumerate().filter_map(|(index, Gauge { mean, .. })| {
+                let total = |shares: &[u32]| {
+                    zones
+                        .iter()
+                        .zip(shares)
+                        .filter(|it| self.gauge_of(*it.0) == index)
+                        .map(|it| it.1)
+                        .sum()
+                };
+                let [old, new]: [u32; 2] = shares.map(total);
+                let needed = Reading { busy_vms: mean.loaded_vms, ..*mean }.wanted(&self.rules);
+                let grows = new > old.max(needed) && mean.busy_vms > mean.loaded_vms;
+                let shrinks = new < old.min(needed) && mean.busy_vms < mean.loaded_vms;
+                (grows || shrinks).then_some(Cause::Misled { grows })
+            });
+        misled.next().unwrap_or(Cause::Autoscaled)
     }
 
     fn gauge_of(&self, zone: usize) -> usize {
@@ -163,14 +228,19 @@ impl<'a> Autoscaler<'a> {
 }
 
 /// `Reading::busy_vms`, unless no VM is warmed up.
-fn busy_vms<'v>(vms: impl Iterator<Item = &'v Vm>, traffic: &Traffic) -> Option<f64> {
+fn busy_vms<'v>(vms: impl Iterator<Item = &'v Vm>, cpu_use: impl Fn(&Vm) -> f64) -> Option<f64> {
     let (mut work, mut warm, mut warming) = (0.0, 0.0, 0.0);
     for vm in vms.filter(|vm| vm.powered) {
         warming += f64::from(vm.status == Status::AwaitingWarmupDuration);
         warm += f64::from(vm.status.is_running());
         if vm.status.is_running() {
-            work += traffic.utilisation(vm.index());
+            work += cpu_use(vm);
         }
     }
     (warm > 0.0).then(|| work / warm * (warm + warming))
+}
+
+fn cpu_use(vm: &Vm, load: f64, faults: &Faults, application: &Application) -> f64 {
+    let usual = if faults.slowness(vm).is_some() { load * application.slow_cpu } else { load };
+    if vm.cold || !vm.booted { usual.max(application.cold_cpu) } else { usual }
 }

@@ -9,6 +9,8 @@ use crate::model::AutoScale;
 pub(super) struct Reading {
     /// The mean utilisation of the warmed-up VMs, times the VMs that are warmed up or warming.
     pub busy_vms: f64,
+    /// What that would be if CPU use followed the load alone.
+    pub loaded_vms: f64,
     /// Requests a second.
     pub workload: f64,
 }
@@ -80,7 +82,7 @@ mod tests {
     use crate::model::ScaleScope;
 
     fn wanted(busy_vms: f64, utilization: Option<f64>, workload: f64, target: Option<f64>) -> u32 {
-        Reading { busy_vms, workload }.wanted(&AutoScale {
+        Reading { busy_vms, loaded_vms: busy_vms, workload }.wanted(&AutoScale {
             scope: ScaleScope::Zonal,
             max_size: 100,
             min_zone_size: 0,

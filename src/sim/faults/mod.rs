@@ -10,7 +10,7 @@ use super::fleet::Vm;
 use super::observer::Condition;
 use super::timers::{GroupTimer, Timer, Timers, VmTimer};
 use crate::model::time::NEVER;
-use crate::model::{Cure, FaultKind, Millis};
+use crate::model::{Config, Cure, FaultKind, Millis};
 use crate::policy::ZoneState;
 
 /// A fault of an application, while it lasts.
@@ -53,11 +53,17 @@ pub(super) struct Faults {
     shared: Vec<ActiveFault>,
     /// Each with its end. A repeat only prolongs one.
     conditions: Vec<(Condition, Millis)>,
+    cold_capacity: f64,
 }
 
 impl Faults {
-    pub fn new(vms: usize) -> Self {
-        Self { vms: vec![VmFaults::NONE; vms], shared: Vec::new(), conditions: Vec::new() }
+    pub fn new(config: &Config) -> Self {
+        Self {
+            vms: vec![VmFaults::NONE; config.group.size as usize],
+            shared: Vec::new(),
+            conditions: Vec::new(),
+            cold_capacity: config.application.as_ref().map_or(1.0, |it| it.cold_capacity),
+        }
     }
 
     pub fn add_vm(&mut self, vm: usize) {
@@ -77,6 +83,9 @@ impl Faults {
         let mut app = App::OFF;
         if vm.powered {
             app = App::steady(if vm.booted { Answer::after(latency) } else { Answer::REFUSAL });
+            if vm.cold {
+                app.capacity = self.cold_capacity;
+            }
             self.visit(vm, |fault| app.apply_fault(fault.kind));
         }
         std::mem::replace(&mut self.vms[vm.index()].app, app) != app
@@ -100,6 +109,25 @@ impl Faults {
         let mut first = None;
         self.visit(vm, |fault| first = first.or(Some(fault.event)));
         first
+    }
+
+    /// The latency of a VM's slowest fault, and the event behind it.
+    pub fn slowness(&self, vm: &Vm) -> Option<(Millis, usize)> {
+        let mut slowest = None;
+        self.visit(vm, |fault| {
+            if let FaultKind::Slow { latency } = fault.kind {
+                slowest = slowest.max(Some((latency, fault.event)));
+            }
+        });
+        slowest
+    }
+
+    /// The event behind a VM's error rate.
+    pub fn event_behind_errors(&self, vm: &Vm) -> Option<usize> {
+        let (kind, mut event) =
+            (FaultKind::HttpErrors { error_rate: self.app(vm.index()).error_rate }, None);
+        self.visit(vm, |fault| event = event.or((fault.kind == kind).then_some(fault.event)));
+        event
     }
 
     /// Visits a VM's own faults, and those of what it depends on.

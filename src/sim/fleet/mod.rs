@@ -46,6 +46,8 @@ pub(super) struct Vm {
     pub booted: bool,
     /// When its last boot ended. `None` until a new VM has booted once.
     pub booted_at: Option<Millis>,
+    /// It has booted, and is still warming up.
+    pub cold: bool,
     pub relapses: Relapses,
     /// For the times of its present stop, start and boot.
     pub cycle_key: RngKey,
@@ -200,6 +202,7 @@ impl<'a> Fleet<'a> {
             powered_at: 0,
             booted: false,
             booted_at: None,
+            cold: false,
             relapses: Relapses::default(),
             cycle_key,
             repair_key: cycle_key.to(Purpose::Offspring),
@@ -284,7 +287,9 @@ impl<'a> Fleet<'a> {
         let first_boot = timings.first_boot.as_ref().filter(|_| state.booted_at.is_none());
         match state.cycle_key.draw(Purpose::Boot, first_boot.unwrap_or(&timings.boot)) {
             _ if state.template.broken => {}
-            0 if !follows_boot => (state.booted, state.booted_at) = (true, Some(now)),
+            0 if !follows_boot && self.config.application.is_none() => {
+                (state.booted, state.booted_at) = (true, Some(now))
+            }
             boot => timers.set(Timer::Vm(vm, VmTimer::Boot), now + boot),
         }
         if self.config.group.preemptible {
@@ -297,6 +302,22 @@ impl<'a> Fleet<'a> {
         (state.booted, state.booted_at) = (true, Some(now));
     }
 
+    /// Makes a VM that has just booted cold. Returns for how long, if at all.
+    #[inline]
+    pub fn begin_warmup(&mut self, vm: usize, timers: &mut Timers) -> Option<Millis> {
+        let (warmup, state) =
+            (self.config.application.as_ref()?.warmup.as_ref()?, &mut self.vms[vm]);
+        let lasts =
+            Some(state.cycle_key.draw(Purpose::Warmup, warmup)).filter(|&lasts| lasts > 0)?;
+        state.cold = true;
+        timers.set(Timer::Vm(vm, VmTimer::Warm), timers.now() + lasts);
+        Some(lasts)
+    }
+
+    pub fn finish_warmup(&mut self, vm: usize) {
+        self.vms[vm].cold = false;
+    }
+
     /// A creation or a start that is under way never finishes.
     #[inline]
     pub fn power_off(&mut self, vm: usize, timers: &mut Timers) {
@@ -306,8 +327,8 @@ impl<'a> Fleet<'a> {
         }
         let state = &mut self.vms[vm];
         self.powered -= u32::from(state.powered);
-        (state.powered, state.booted) = (false, false);
-        timers.cancel(vm, &[VmTimer::Boot, VmTimer::PowerCut, VmTimer::AfterBoot]);
+        (state.powered, state.booted, state.cold) = (false, false, false);
+        timers.cancel(vm, &[VmTimer::Boot, VmTimer::PowerCut, VmTimer::AfterBoot, VmTimer::Warm]);
     }
 
     /// From now on its repair times are drawn from this key.

@@ -14,7 +14,7 @@ use super::fleet::Fleet;
 use super::observer::{Cause, Change, GroupSnapshot, Observer, Route, SimEvent, VmSnapshot};
 use super::random::{Purpose, RngKey};
 use super::timers::{GroupTimer, Timer, Timers, VmTimer};
-use super::traffic::Traffic;
+use super::traffic::{TOO_MANY_ERRORS, Traffic};
 use crate::model::time::exact;
 use crate::model::{Config, EventType, Millis, Status};
 use crate::policy::{Observation, ZoneState};
@@ -68,7 +68,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             number,
             calendar: Calendar::new(schedule, key.to(Purpose::Events), group.size),
             fleet: Fleet::new(config, key),
-            faults: Faults::new(group.size as usize),
+            faults: Faults::new(config),
             checks: Checks::new(config, key),
             traffic: Traffic::new(config, key),
             autoscaler: Autoscaler::new(config),
@@ -137,7 +137,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 let next = self.next_time().min(self.config.duration);
                 let totals = self.traffic.totals_between(self.now(), next);
                 let group = GroupSnapshot { powered: self.fleet.powered(), ..totals };
-                if O::INSPECTS_ALL || group.lost_share > 0.0 || group.serving < group.required {
+                if O::INSPECTS_ALL || group.bad_share() > 0.0 || group.serving < group.required {
                     let (inspector, observer) = self.inspector();
                     observer.on_harm(inspector.timers.now(), next, &group, &inspector);
                 }
@@ -177,12 +177,21 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             Timer::Vm(vm, VmTimer::Stage) => self.finish_stage(vm),
             Timer::Vm(vm, VmTimer::Boot) => {
                 self.fleet.finish_boot(vm, self.timers.now());
+                if let Some(lasts) = self.fleet.begin_warmup(vm, &mut self.timers) {
+                    self.report(vm, Change::Warm(false), Cause::Booted { cold_for: lasts });
+                }
                 if self.calendar.has_faults_after_boot() {
                     self.strike_after_boot(vm);
                 }
                 self.update_app(vm);
             }
             Timer::Vm(vm, VmTimer::AfterBoot) => self.strike_after_boot(vm),
+            Timer::Vm(vm, VmTimer::Warm) => {
+                self.fleet.finish_warmup(vm);
+                self.report(vm, Change::Warm(true), Cause::WarmedUp);
+                self.update_app(vm);
+                self.traffic.shift();
+            }
             Timer::Vm(vm, VmTimer::FaultEnd) => self.end_faults(vm),
             Timer::Vm(vm, VmTimer::Poll) => self.on_found_off(vm, Cause::FoundOffByPoll),
             Timer::Vm(vm, VmTimer::Expiry) => self.tell_policy(vm, Observation::Expired),
@@ -233,7 +242,13 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             && let Some(autoscaler) = &mut self.autoscaler
         {
             let zones = working_zones(self.config, &self.faults);
-            autoscaler.measure(self.fleet.all(), &self.traffic, &zones, &mut self.timers);
+            autoscaler.measure(
+                self.fleet.all(),
+                &self.faults,
+                &self.traffic,
+                &zones,
+                &mut self.timers,
+            );
         }
     }
 
@@ -243,8 +258,9 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             if self.faults.is_paused() { vec![] } else { working_zones(self.config, &self.faults) };
         let shares = autoscaler.end_window(&zones, self.controller.group(), &mut self.timers);
         if !zones.is_empty() {
+            let cause = autoscaler.cause();
             self.controller.set_shares(&zones, &shares, autoscaler.evens_out());
-            self.update_target(Cause::Autoscaled);
+            self.update_target(cause);
         }
     }
 
@@ -279,9 +295,15 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
 
     #[inline(always)]
     fn update_route(&mut self, vm: usize) {
+        if self.autoscaler.as_ref().is_some_and(Autoscaler::reads_applications) {
+            self.traffic.shift();
+        }
         if let Some(serving) = self.traffic.update(&self.fleet[vm], self.faults.app(vm), self.now())
         {
+            let app = self.faults.app(vm);
             let cause = match self.traffic.route(vm) {
+                Route::Answered if app.error_rate >= TOO_MANY_ERRORS => Cause::TooManyErrors,
+                Route::Lost if app.answer.comes() => Cause::Cold,
                 Route::Answered if !serving => Cause::TooSlow,
                 route => Cause::Routed(route),
             };

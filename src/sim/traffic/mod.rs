@@ -20,7 +20,7 @@ use pool::{Cohort, Pool, Service, Share};
 use queues::Server;
 
 /// A VM that fails this share of its requests is not serving.
-const TOO_MANY_ERRORS: f64 = 0.5;
+pub(super) const TOO_MANY_ERRORS: f64 = 0.5;
 
 #[derive(Clone, Copy)]
 struct Backend {
@@ -416,8 +416,9 @@ impl<'a> Traffic<'a> {
         std::mem::take(&mut self.has_shifted)
     }
 
+    /// Load or CPU use may have moved, so the autoscaler needs a new reading.
     #[inline]
-    fn shift(&mut self) {
+    pub fn shift(&mut self) {
         (self.is_settled, self.has_shifted) = (false, true);
     }
 

@@ -1,11 +1,13 @@
 //! `compare`, `check` and `tune`.
 
+mod application;
 mod check;
 mod compare;
 mod harmless;
 #[cfg(unix)]
 mod patch;
 mod redesign;
+mod requests;
 mod suggestions;
 mod tune;
 #[cfg(unix)]

@@ -203,3 +203,16 @@ fn a_deadline_must_cover_the_first_boot_if_vms_are_created() {
     assert_finds("timings.first_boot=6m", "impossible-deadline!");
     assert_finds("timings.first_boot=6m; max_expansion=0", "");
 }
+
+#[test]
+fn a_rollout_and_the_autoscaler_must_wait_for_the_warm_up() {
+    let catch_up = "application={warmup: 2m, cold_capacity: 0}";
+    assert_finds(&format!("{catch_up}; startup_duration=179s"), "cold-rollout");
+    assert_finds(&format!("{catch_up}; startup_duration=180s"), "");
+    let scaled = "auto_scale={initial_size: 6, cpu_utilization_target: 60}; size=null; \
+                  load={demand: 10, vm_capacity: 100}; \
+                  application={warmup: 2m, cold_capacity: 1, cold_cpu: 61%}";
+    assert_finds(&format!("{scaled}; auto_scale.warmup_duration=119s"), "cold-cpu");
+    assert_finds(&format!("{scaled}; auto_scale.warmup_duration=2m"), "");
+    assert_finds(&format!("{scaled}; application.cold_cpu=60%"), "");
+}

@@ -30,6 +30,9 @@ fn cases() -> Vec<Case> {
     );
     let network = busy.with("group.balancer", "{kind: network}");
     let unchecked = busy.with("group.balancer", "{kind: application, checks: false}");
+    let scaled = (busy.with("group.size", "null"))
+        .with("group.auto_scale", "{initial_size: 4, cpu_utilization_target: 50}")
+        .with("load", "{demand: 150, vm_capacity: 100}");
     let key = |warning, without: &Scenario, key: &str, value| Case {
         warning,
         with: without.with(key, value),
@@ -61,6 +64,15 @@ fn cases() -> Vec<Case> {
             "group.preemptible_price_per_hour",
             "1",
         ),
+        key("it changes nothing, as without `load`", &network, "application.warmup", "5m"),
+        key(
+            "it changes nothing, as there is no `warmup`",
+            &network,
+            "application.cold_capacity",
+            "0",
+        ),
+        key("it changes nothing, as no autoscaler", &network, "application.cold_cpu", "1"),
+        key("it changes nothing, as no event is `slow`", &scaled, "application.slow_cpu", "10%"),
         event("`spike` overloads nothing", &network, "kind: spike, at: 4m, factor: 9, lasts: 5m"),
         event("`flaky` fails no probe", &busy, flaky),
         event("`flaky` fails no probe", &unchecked, flaky),
@@ -89,7 +101,10 @@ fn a_key_that_is_said_to_do_nothing_changes_no_figure() {
             // A flaky fault still strikes, and is counted.
             let is_counted = |column: &str| warning.contains("flaky") && column.ends_with("faults");
             for (column, value) in one.iter().filter(|(column, _)| !is_counted(column)) {
-                assert!((value - other[column]).abs() < 1e-9, "{column} with {warning}");
+                assert!(
+                    (value - other.0.get(column).unwrap_or(&0.0)).abs() < 1e-9,
+                    "{column} with {warning}"
+                );
             }
         }
     }

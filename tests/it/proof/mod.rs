@@ -1,6 +1,7 @@
 //! The simulator against its sources and against closed forms.
 
 mod alarms;
+mod application_incidents;
 mod cases;
 mod causes;
 mod checker;

@@ -56,6 +56,14 @@ const SETTINGS: &[Choice] = &[
     ("timings.first_boot", &["2m"]),
     ("timings.parallel_starts", &["1", "2"]),
     ("timings.drain", &["0s"]),
+    (
+        "application",
+        &[
+            "{warmup: 45s, cold_capacity: 0}",
+            "{warmup: 2m, cold_capacity: 40%, cold_cpu: 100%}",
+            "{warmup: {uniform: {min: 0s, max: 3m}}, cold_capacity: 0, slow_cpu: 20%}",
+        ],
+    ),
     ("timings.delete", &["0s", "30s"]),
 ];
 
@@ -99,19 +107,26 @@ const FAULTS: &[&str] = &[
     "exit, lasts: {uniform: {min: 1s, max: 4m}}",
     "hang, cured_by: recreate, lasts: 5m",
     "slow, latency: 6s",
+    "http_errors, error_rate: 30%",
+    "http_errors, error_rate: 60%, lasts: 2m",
     "slow, latency: 2s, lasts: 2m",
     "flaky, failure_rate: 40%, lasts: 3m",
     "flaky, failure_rate: 10%, streak: 80%, lasts: 3m",
 ];
 
-const RISKY_FAULTS: &[&str] =
-    &["exit, cured_by: recreate", "slow, latency: 2s", "flaky, failure_rate: 5%"];
+const RISKY_FAULTS: &[&str] = &[
+    "exit, cured_by: recreate",
+    "slow, latency: 2s",
+    "flaky, failure_rate: 5%",
+    "http_errors, error_rate: 100%",
+];
 
 const GROUP_EVENTS: &[&str] = &[
     "update",
     "update, action: recreate",
     "update, bad: {chance: 1, kind: slow, latency: 900ms, rollback_after: 100s}",
     "update, action: recreate, bad: {chance: 1, kind: slow, latency: 900ms, rollback_after: 30s}",
+    "update, bad: {chance: 1, kind: http_errors, error_rate: 80%, rollback_after: 2m}",
     "no_capacity, lasts: 3m",
     "no_capacity, affects: all, lasts: 3m",
     "no_capacity, zone: a, lasts: 10m",

@@ -141,3 +141,19 @@ fn lost_zone() {
     assert!(misses(&of_size(14)) < 0.01);
     assert_within(downtime(&of_size(9)) / downtime(&of_size(9).limits(1, 0)), 0.999, 1.001);
 }
+
+/// The values of the one key that a scenario sweeps, among those with the first rank.
+fn best_values(name: &str) -> Vec<String> {
+    let swept = Results::of(&shipped(name).sandbox(), "sweep scenario.yaml --runs 300");
+    let all = swept.summary["combinations"].as_array().unwrap().iter();
+    all.filter(|it| it["rank"] == 1)
+        .map(|it| it["values"][0].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn three_best_values_are_neither_the_lowest_nor_the_highest() {
+    assert_eq!(best_values("weekday-releases"), ["2"]);
+    assert_eq!(best_values("mass-start"), ["5"]);
+    assert_eq!(best_values("quorum-catch-up"), ["7m"]);
+}

@@ -36,3 +36,25 @@ pub fn a_rollback_outdates_the_bad_template(rest: &Rest) -> bool {
     let is_kept = |vm: &Vm| vm.has_bad_template && vm.status == RUNNING;
     rest.group.template_is_bad || rest.group.count(is_kept) == 0
 }
+
+pub fn a_warmup_follows_every_boot(rest: &Rest) -> bool {
+    let Rest { rules, group, until } = rest;
+    let Some((boot, warmup)) = rules.boot.zip(rules.warmup) else { return true };
+    let mut sound = group.existing().filter(|vm| vm.is_powered() && vm.is_up());
+    sound.all(|vm| {
+        let Some(booted) = vm.born_at.filter(|_| vm.has_booted_in_run).map(|born| born + boot)
+        else {
+            return vm.cold_since.is_none();
+        };
+        match (vm.cold_since, vm.has_warmed_up) {
+            (Some(since), _) => since == booted && *until <= booted + warmup,
+            (None, true) => group.now >= booted + warmup,
+            (None, false) => *until <= booted,
+        }
+    })
+}
+
+pub fn a_useless_vm_does_not_serve(rest: &Rest) -> bool {
+    let is_cold = |vm: &Vm| vm.cold_since.is_some() && !rest.rules.serves_cold;
+    rest.group.count(|vm| vm.serving && (is_cold(vm) || vm.fails_until > rest.group.now)) == 0
+}

@@ -109,6 +109,11 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
                 "rolled_back",
             ),
         ),
+        ("a warm-up follows every boot", restarts(&[UPDATE]).claiming("application.warmup", "1m")),
+        (
+            "a useless VM does not serve",
+            restarts(&["kind: http_errors, at: 100s, vms: [0], error_rate: 50%"]).without("no"),
+        ),
         ("only a VM in rotation serves", restarts(&[HANG]).without("no")),
         ("max_unavailable holds", restarts(&[HANG]).claiming("group.max_unavailable", 1)),
         ("max_unavailable holds", restarts(&[UPDATE]).claiming("group.max_unavailable", 1)),

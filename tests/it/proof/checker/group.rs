@@ -32,6 +32,10 @@ pub struct Vm<'a> {
     pub faults: Vec<(Millis, &'a str)>,
     pub has_booted_in_run: bool,
     pub has_bad_template: bool,
+    pub cold_since: Option<Millis>,
+    pub has_warmed_up: bool,
+    /// Until when it fails half of its requests or more.
+    pub fails_until: Millis,
 }
 
 impl<'a> Vm<'a> {
@@ -67,6 +71,7 @@ impl<'a> Vm<'a> {
             (self.healthy, self.healthy_for_balancer) = (verdict, verdict);
             (self.born_at, self.has_booted_in_run) = (Some(now), !self.status.is_empty());
             self.faults.clear();
+            (self.cold_since, self.has_warmed_up, self.fails_until) = (None, false, 0);
         }
         match status {
             RUNNING | OUTDATED => (self.has_run, self.recovering) = (true, false),
@@ -163,6 +168,12 @@ impl<'a> Group<'a> {
             vm.has_bad_template = self.template_is_bad;
         }
         match (row.event.as_str(), row.value.as_str()) {
+            ("warmup", "cold") => vm.cold_since = Some(row.time),
+            ("warmup", _) => (vm.cold_since, vm.has_warmed_up) = (None, true),
+            ("fault", "http_errors") if error_rate(row) >= 0.5 => {
+                let until = row.lasts_ms.map_or(Millis::MAX, |lasts| row.time + lasts);
+                vm.fails_until = vm.fails_until.max(until);
+            }
             ("status", DELETED) => drop(self.vms.remove(&number)),
             ("status", status) => vm.enter(status, row.time),
             ("health", verdict) => vm.healthy = Some(verdict == "healthy"),
@@ -254,4 +265,9 @@ impl<'a> Group<'a> {
     pub fn has_stop_permit(&self) -> bool {
         self.count(|vm| [CLOSING, STOPPING].contains(&vm.status)) < self.rules.max_deleting
     }
+}
+
+fn error_rate(row: &Row) -> f64 {
+    let (_, rest) = row.cause.split_once("error_rate: ").unwrap();
+    rest.split(' ').next().unwrap().parse().unwrap()
 }

@@ -45,7 +45,7 @@ enum Property {
 
 use Property::{OfRest, OfStep};
 
-const PROPERTIES: [(&str, Property); 32] = [
+const PROPERTIES: [(&str, Property); 34] = [
     ("rows are changes, in order of time", OfStep(life_cycle::rows_are_changes_in_order)),
     ("status changes are legal", OfStep(life_cycle::status_changes_are_legal)),
     ("no stage is cut short", OfStep(life_cycle::no_stage_is_cut_short)),
@@ -77,6 +77,8 @@ const PROPERTIES: [(&str, Property); 32] = [
     ("no zones stay uneven", OfRest(promptness::no_zones_stay_uneven)),
     ("a check fails only what it sees", OfStep(application::a_check_fails_only_what_it_sees)),
     ("a fault follows every boot", OfRest(application::a_fault_follows_every_boot)),
+    ("a warm-up follows every boot", OfRest(application::a_warmup_follows_every_boot)),
+    ("a useless VM does not serve", OfRest(application::a_useless_vm_does_not_serve)),
     ("a rollback outdates the bad", OfRest(application::a_rollback_outdates_the_bad_template)),
 ];
 

@@ -39,6 +39,9 @@ pub struct Rules {
     pub balancer_sees: &'static str,
     /// If every boot takes the same time.
     pub boot: Option<Millis>,
+    /// If it is a constant.
+    pub warmup: Option<Millis>,
+    pub serves_cold: bool,
     /// Each fault's delay and kind.
     pub after_boot: Vec<(Millis, String)>,
     /// The same, if all bad releases are alike.
@@ -122,6 +125,8 @@ impl Rules {
             sees: sight(group("health_check")),
             balancer_sees: sight(group("balancer")),
             boot: timing("boot").filter(|_| !boots_vary),
+            warmup: millis(scenario.get("application.warmup")),
+            serves_cold: scenario.get("application.cold_capacity") != 0,
             after_boot: after_boot.filter(|it| it["zone"].is_null()).map(fault).collect(),
             bad_release: bad.first().filter(|_| bad.len() == 1).cloned(),
             stages: stages.into_iter().flatten().collect(),

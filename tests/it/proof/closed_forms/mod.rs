@@ -8,7 +8,9 @@ mod makespan;
 mod preemption;
 mod queueing;
 mod renewal;
+mod requests;
 mod rollouts;
+mod warmup;
 
 use super::harness::{Estimate, Scenario};
 

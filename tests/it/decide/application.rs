@@ -1,0 +1,94 @@
+//! What `tune` makes of blind checks, warm-up, bad releases and two prices.
+
+use serde_json::Value;
+
+use super::{json_of, sandbox_with};
+use crate::support::{assert_says, flowed};
+
+const QUICK: &str = "--runs 100 --no-sensitivity";
+
+fn changes(tuning: &Value) -> Vec<String> {
+    let rungs = tuning["ladder"].as_array().unwrap().iter();
+    let all = rungs.flat_map(|rung| rung["changes"].as_array().unwrap());
+    all.map(|it| format!("{}={}", it["key"], it["after"]).replace('"', "")).collect()
+}
+
+#[test]
+fn a_tcp_check_becomes_an_http_check() {
+    let sandbox = sandbox_with(
+        "group: {size: 4, max_unavailable: 1, health_check: {interval: 10s, sees: port}}
+events: [{kind: hang, mtbf: 30d}]",
+    );
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    assert_eq!(changes(&tuning), ["health_check.sees=application"]);
+    assert_says(tuning["paste"]["terraform"].as_str().unwrap(), &["http_options in place of"]);
+}
+
+#[test]
+fn the_startup_duration_that_keeps_a_quorum_covers_the_boot_and_the_catch_up() {
+    let sandbox = sandbox_with(
+        "group: {size: 3, stateful: true, max_unavailable: 1, health_check: {interval: 10s}}
+timings: {boot: 40s}
+application: {warmup: 5m, cold_capacity: 0}
+events: [{kind: update, every: 2d}]
+slo: {min_serving: majority}",
+    );
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    assert_eq!(changes(&tuning), ["startup_duration=5m40s"]);
+    assert_eq!(tuning["finalists"][0]["any_downtime"]["count"], 0);
+}
+
+/// Keeping two VMs through the daily stops takes three preemptible ones, or two ordinary ones.
+#[test]
+fn with_both_prices_the_cheaper_kind_of_vm_wins() {
+    let sandbox = sandbox_with(
+        "duration: 7d
+group: {size: 2, preemptible: true, max_expansion: 1, health_check: {interval: 10s}, price_per_hour: 3}
+slo: {min_serving: 2, target: 99.95%}",
+    );
+    for (price, is_ordinary, vms) in [(2.5, true, 2), (1.0, false, 3)] {
+        let command = format!("tune s.yaml {QUICK} --set preemptible_price_per_hour={price}");
+        let tuning = json_of(&sandbox, &command);
+        assert_eq!(tuning["recommended"]["preemptible"] == false, is_ordinary);
+        let best = &tuning["finalists"][0];
+        assert_eq!(best["size"], vms);
+        let [cost, hours] =
+            ["cost", "vm_hours"].map(|it| best["metrics"][it]["mean"].as_f64().unwrap());
+        assert!((cost / hours - if is_ordinary { 3.0 } else { price }).abs() < 1e-9);
+        assert!(!flowed(&sandbox.output(&format!("{command} --no-charts"))).contains("not known"));
+    }
+}
+
+#[test]
+fn every_figure_of_the_application_is_tried_at_other_values() {
+    let sandbox = sandbox_with(
+        "duration: 1h
+group:
+  auto_scale: {initial_size: 2, max_size: 2, min_zone_size: 2, cpu_utilization_target: 50}
+  max_unavailable: 1
+  health_check: {}
+timings: {first_boot: 1m, parallel_starts: 2}
+application: {warmup: 1m, cold_cpu: 80%, slow_cpu: 50%}
+load: {demand: 10, vm_capacity: 100}
+events:
+  - {kind: update, at: 1m, bad: {chance: 5%, kind: http_errors, error_rate: 30%, rollback_after: 5m}}
+  - {kind: slow, after_boot: 20s, latency: 200ms, lasts: 5s}
+slo: {requests: 90%}",
+    );
+    let tuning = json_of(&sandbox, "tune s.yaml --runs 30 --limits-only");
+    assert_says(
+        &tuning["sensitivity"]["inputs"].to_string(),
+        &[
+            "timings.first_boot",
+            "timings.parallel_starts",
+            "application.warmup",
+            "application.cold_capacity",
+            "application.cold_cpu",
+            "application.slow_cpu",
+            "slow after_boot",
+            "bad release chance",
+            "bad release error_rate",
+            "bad release rollback_after",
+        ],
+    );
+}
