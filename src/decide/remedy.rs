@@ -165,16 +165,22 @@ pub(super) fn assignments(scenario: &Scenario, design: &[Remedy]) -> Vec<Assignm
 
 fn of_size(config: &Config, [size, max_size]: [u32; 2], zones: u32) -> Vec<(&'static str, u32)> {
     let group = &config.group;
+    // Groups that come from one definition have one size.
+    let step = if group.per_zone { zones } else { 1 };
+    let is_rezoned = zones > group.zones.len() as u32;
+    let even =
+        |new: u32, old| if new > old || is_rezoned { new.next_multiple_of(step) } else { new };
+    let size = even(size, group.size);
     let Some(scale) = group.auto_scale else {
         return Vec::from_iter((size != group.size).then_some(("size", size)));
     };
     let needs_each_zone = scale.scope == ScaleScope::Zonal && scale.workload_target.is_none();
-    let initial =
-        if needs_each_zone && zones > group.zones.len() as u32 { size.max(zones) } else { size };
+    let initial = if needs_each_zone && is_rezoned { size.max(zones) } else { size };
     // Under load the autoscaler would take the added VMs away again.
     let is_kept = size > group.size && config.load.is_some();
     let floor = scale.min_zone_size.max(if is_kept { size / zones } else { 0 });
-    let ceiling = scale.max_size.max(max_size).max(initial).max(floor * zones);
+    let ceiling =
+        even(scale.max_size.max(max_size).max(initial).max(floor * zones), scale.max_size);
     let keys = [
         ("auto_scale.initial_size", initial, group.size),
         ("auto_scale.min_zone_size", floor, scale.min_zone_size),

@@ -68,7 +68,8 @@ impl Setting {
 
     /// The highest limit that can make a difference.
     fn top(&self) -> u32 {
-        self.config.target_range()[1].max(self.config.group.size).clamp(1, HIGHEST_LIMIT)
+        let (group, [_, most]) = (&self.config.group, self.config.target_range());
+        most.max(group.size).div_ceil(group.groups()).clamp(1, HIGHEST_LIMIT)
     }
 
     fn spare(&self) -> u32 {

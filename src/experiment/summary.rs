@@ -61,6 +61,9 @@ pub(crate) struct Setup {
     /// At the start.
     pub size: u32,
     pub zones: Vec<String>,
+    /// Whether each zone is a group of its own, with these limits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub per_zone: bool,
     /// `race` or `restart-first`.
     pub healing: String,
     pub max_unavailable: u32,
@@ -289,6 +292,7 @@ impl Setup {
             size: group.size,
             zones: group.zones.clone(),
             healing: healing.to_owned(),
+            per_zone: config.group.per_zone,
             max_unavailable: settings.max_unavailable,
             max_expansion: settings.max_expansion,
             max_creating: settings.max_creating,

@@ -9,6 +9,7 @@ mod document;
 mod field;
 mod group;
 pub(crate) mod patch;
+mod per_zone;
 mod references;
 mod resource;
 mod scale;
@@ -177,7 +178,18 @@ fn convert(
         let heading = format!("{source} defines no instance group; {expected}");
         return Err(ImportError { heading, details: notes.warnings.take() });
     }
-    let resource = resource::pick_group(resources, request.group, source)?;
+    let matching = resource::matching_groups(resources, request.group);
+    let imported = |definition| Imported {
+        definition,
+        warnings: Vec::new(),
+        is_terraform: matching[0].dialect.is_terraform,
+        sensitive_variables: Vec::new(),
+    };
+    let [resource] = matching[..] else {
+        return per_zone::read(&matching, resources, notes)
+            .map(imported)
+            .map_err(|difference| resource::choice(resources, request.group, source, difference));
+    };
     let refuse =
         |details| ImportError { heading: format!("cannot import {}:", resource.address), details };
     if let Some(unknown) = resource.node.unknown() {
@@ -188,12 +200,7 @@ fn convert(
     }
     let definition = group::read(resource, resources, notes);
     match notes.errors.take() {
-        errors if errors.is_empty() => Ok(Imported {
-            definition,
-            warnings: Vec::new(),
-            is_terraform: resource.dialect.is_terraform,
-            sensitive_variables: Vec::new(),
-        }),
+        errors if errors.is_empty() => Ok(imported(definition)),
         errors => Err(refuse(errors)),
     }
 }

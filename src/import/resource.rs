@@ -47,6 +47,11 @@ impl Resource {
         name.text().filter(|name| !name.trim().is_empty())
     }
 
+    /// Its address without the keys that `count` and `for_each` add.
+    pub fn address_of_all_copies(&self) -> String {
+        self.address.split(['[', ']']).step_by(2).collect()
+    }
+
     /// Whether `wanted` is its name, or whole steps of its address. Shells eat quotes, so they
     /// make no difference.
     fn is_called(&self, wanted: &str) -> bool {
@@ -63,26 +68,41 @@ impl Resource {
     }
 }
 
-pub(super) fn pick_group<'a>(
+/// An exact address means one group alone.
+pub(super) fn matching_groups<'a>(
     resources: &'a [Resource],
     wanted: Option<&str>,
-    source: &str,
-) -> Result<&'a Resource, ImportError> {
+) -> Vec<&'a Resource> {
     let groups = || resources.iter().filter(|resource| resource.is_group());
     let mut matching: Vec<_> =
         groups().filter(|group| Some(group.address.as_str()) == wanted).collect();
     if matching.is_empty() {
         matching.extend(groups().filter(|group| wanted.is_none_or(|name| group.is_called(name))));
     }
-    let (problem, listed) = match (matching.as_slice(), wanted) {
-        ([only], _) => return Ok(only),
-        ([], Some(name)) => (format!("has no group `{name}`"), groups().collect()),
-        (several, Some(name)) => (format!("has {} groups `{name}`", several.len()), matching),
-        (several, None) => (format!("has {} groups", several.len()), matching),
+    matching
+}
+
+pub(super) fn are_copies(groups: &[&Resource]) -> bool {
+    groups.iter().all(|it| it.address_of_all_copies() == groups[0].address_of_all_copies())
+}
+
+/// For when no group is meant, or several that `difference` may keep from being taken together.
+pub(super) fn choice(
+    resources: &[Resource],
+    wanted: Option<&str>,
+    source: &str,
+    difference: Option<String>,
+) -> ImportError {
+    let matching = matching_groups(resources, wanted);
+    let (problem, listed) = match (matching.len(), wanted) {
+        (0, Some(name)) => (format!("has no group `{name}`"), matching_groups(resources, None)),
+        (count, Some(name)) => (format!("has {count} groups `{name}`"), matching),
+        (count, None) => (format!("has {count} groups"), matching),
     };
+    let difference = difference.map(|it| format!(" ({it})")).unwrap_or_default();
     let more = (listed.len() > MOST_LISTED).then(|| "...".to_owned());
-    Err(ImportError {
-        heading: format!("{source} {problem}; pick one of these with --group:"),
+    ImportError {
+        heading: format!("{source} {problem}{difference}; pick one of these with --group:"),
         details: listed.into_iter().take(MOST_LISTED).map(Resource::summary).chain(more).collect(),
-    })
+    }
 }

@@ -1,10 +1,11 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
 use super::{Finding, Rule, Severity};
-use crate::model::{Config, GroupSpec, MinServing, Strategy};
+use crate::model::{Config, GroupSpec, MinServing, Strategy, dealt};
 
 pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
-    let (limit, size) = (group.settings.max_unavailable, group.size);
+    let (limit, size) = (group.settings.max_unavailable, group.size.div_ceil(group.groups()));
+    let whose = if group.per_zone { "each zone's group has" } else { "the group's size is" };
     let fix = match (size, may_expand(group)) {
         (1, true) => "Set max_unavailable to 0 and max_expansion to 1, or add VMs.".into(),
         (1, false) => "Add VMs.".into(),
@@ -16,7 +17,7 @@ pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     (limit >= size && size > 0).then(|| Finding {
         rule: Rule::AllUnavailable,
         severity: Severity::Serious,
-        problem: format!("max_unavailable is {limit}, and the group's size is {size}"),
+        problem: format!("max_unavailable is {limit}, and {whose} {size}"),
         consequence: "An update, or a fault that fails every check, may stop all the VMs at once."
             .into(),
         fix,
@@ -27,10 +28,16 @@ pub(super) fn rollout_breaks_slo(config: &Config, slo_is_stated: bool) -> Option
     let group = &config.group;
     let limit = group.settings.max_unavailable;
     // `all_unavailable` says more, and an opportunistic rollout stops no VM.
-    if limit == 0 || limit >= group.size || group.settings.strategy == Strategy::Opportunistic {
+    if limit == 0
+        || all_unavailable(group).is_some()
+        || group.settings.strategy == Strategy::Opportunistic
+    {
         return None;
     }
-    let Shortage { what, is_of_capacity } = shortage(config, |_| limit)?;
+    // A release reaches all the groups at once.
+    let groups = group.groups() as usize;
+    let out = |size| (0..groups).map(|index| limit.min(dealt(size, groups, index))).sum();
+    let Shortage { what, is_of_capacity } = shortage(config, out)?;
     let fix = match (spare_vms(config), may_expand(group)) {
         (0, true) => "Set max_unavailable to 0 and max_expansion to 1 or more, or add VMs.".into(),
         (0, false) => "Add VMs, so that one can be spared.".into(),
@@ -44,7 +51,10 @@ pub(super) fn rollout_breaks_slo(config: &Config, slo_is_stated: bool) -> Option
     Some(Finding {
         rule: Rule::RolloutBreaksSlo,
         severity,
-        problem: format!("with max_unavailable at {limit}, a rollout leaves {what}"),
+        problem: format!(
+            "with max_unavailable at {limit}{}, a rollout leaves {what}",
+            in_each_zone(group)
+        ),
         consequence: format!("Every release is an outage, even if nothing fails.{guess}"),
         fix,
     })
@@ -56,10 +66,11 @@ pub(super) fn zone_loss(config: &Config) -> Option<Finding> {
     let Shortage { what, .. } =
         shortage(config, |size| size.div_ceil(zones)).filter(|_| zones > 1)?;
     let needed = promised(config).max(vms_for_peak(config).unwrap_or(0));
-    let enough = (needed * zones).div_ceil(zones - 1);
+    let enough = (needed * zones).div_ceil(zones - 1).next_multiple_of(group.groups());
     let fix = match config.slo.min_serving {
         _ if config.slo.requests_alone => format!("Use {enough} VMs."),
         MinServing::Majority if zones == 2 => "Use three zones.".into(),
+        MinServing::Majority if group.per_zone => "Give the groups the same size.".into(),
         MinServing::Majority => format!("Use {} VMs or more.", enough.max(group.size + 1) | 1),
         // A share would grow with the size.
         _ => format!("Use {enough} VMs, with slo.min_serving at {}.", promised(config)),
@@ -74,10 +85,17 @@ pub(super) fn zone_loss(config: &Config) -> Option<Finding> {
     })
 }
 
-/// How many VMs may be out at once, with enough left for the SLO and for the peak of the demand.
+/// How many VMs each group may take out at once, with enough left for the SLO and for the peak of
+/// the demand.
 pub(crate) fn spare_vms(config: &Config) -> u32 {
     let for_peak = vms_for_peak(config).map(|vms| size_at_peak(&config.group).saturating_sub(vms));
-    config.group.size.saturating_sub(promised(config)).min(for_peak.unwrap_or(u32::MAX))
+    let for_slo = config.group.size.saturating_sub(promised(config));
+    for_slo.min(for_peak.unwrap_or(u32::MAX)) / config.group.groups()
+}
+
+/// Follows the value of a limit.
+fn in_each_zone(group: &GroupSpec) -> &'static str {
+    if group.per_zone { " in each zone" } else { "" }
 }
 
 struct Shortage {
@@ -156,7 +174,8 @@ pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
 }
 
 pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {
-    let (quota, expansion) = (group.settings.quota?, group.settings.max_expansion);
+    let (quota, limit) = (group.settings.quota?, group.settings.max_expansion);
+    let (expansion, each) = (limit * group.groups(), in_each_zone(group));
     let size = group.auto_scale.map_or(group.size, |scale| scale.max_size);
     let spare = quota.saturating_sub(size);
     let (severity, consequence) = match (spare, group.settings.max_unavailable) {
@@ -173,7 +192,7 @@ pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {
         rule: Rule::NoSpareQuota,
         severity,
         problem: format!(
-            "max_expansion is {expansion}, but a quota of {quota} leaves {spare} spare at a size \
+            "max_expansion is {limit}{each}, but a quota of {quota} leaves {spare} spare at a size \
              of {size}"
         ),
         consequence: consequence.into(),

@@ -11,6 +11,10 @@ pub(crate) struct GroupSpec {
     pub size: u32,
     /// Names, in listed order; never empty. Elsewhere a zone is its index here.
     pub zones: Vec<String>,
+    /// Each of several zones is a group of its own, with these settings. The sizes and the quota
+    /// are totals, and an autoscaler is zonal.
+    #[serde(skip_serializing_if = "is_false")]
+    pub per_zone: bool,
     pub preemptible: bool,
     /// `auto_scaled` in them is whether `auto_scale` is set.
     pub settings: Settings,
@@ -34,6 +38,11 @@ pub(crate) struct GroupSpec {
     /// The VMs own data or addresses, so the group must not expand or recreate. Not simulated.
     #[serde(skip_serializing_if = "is_false")]
     pub stateful: bool,
+}
+
+/// What falls to one of several takers, when a total is handed out in turn.
+pub(crate) fn dealt(total: u32, takers: usize, taker: usize) -> u32 {
+    (total + (takers - 1 - taker) as u32) / takers as u32
 }
 
 // A field that is left out at its default keeps the fingerprints of saved shards valid.
@@ -66,6 +75,11 @@ impl GroupSpec {
     pub fn is_blind(&self) -> bool {
         let mut checks = self.health_checks.iter();
         checks.len() > 0 && checks.all(|check| check.sees != Sees::Application)
+    }
+
+    /// How many real groups it stands for.
+    pub fn groups(&self) -> u32 {
+        if self.per_zone { self.zones.len() as u32 } else { 1 }
     }
 
     /// Every check that probes a VM: the group's, and then the balancer's.

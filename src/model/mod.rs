@@ -21,7 +21,7 @@ pub(crate) use event::{
     Trigger, Victims,
 };
 pub(crate) use group::{
-    AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees,
+    AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees, dealt,
 };
 pub(crate) use load::{Load, Queueing};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};

@@ -7,6 +7,7 @@ impl Config {
     /// One line for each such value, as `key: problem`.
     pub fn refused_by_service(&self) -> Vec<String> {
         let group = &self.group;
+        let too_large = |key: &str, size: u32| too_large(key, size.div_ceil(group.groups()));
         let mut refused = Vec::from_iter(match group.auto_scale {
             Some(scale) => too_large("group.auto_scale.max_size", scale.max_size),
             None => too_large("group.size", group.size),

@@ -67,6 +67,11 @@ pub(crate) fn listed(items: &[String]) -> String {
     }
 }
 
+/// `3 zones`, or `3 one-zone groups`.
+pub(crate) fn zones(number: usize, per_zone: bool) -> String {
+    counted(number as u64, if per_zone { "one-zone group" } else { "zone" })
+}
+
 /// Text for a CSV cell, on one line, that a spreadsheet will not take for a formula.
 pub(crate) fn cell(text: &str) -> String {
     let line = printable(text);

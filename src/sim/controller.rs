@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::observer::SimEvent;
 use crate::model::{GroupSpec, Millis, UpdateAction};
-use crate::policy::{self, Action, Group, Observation, VmId, Wait, ZoneState};
+use crate::policy::{Action, Groups, Observation, VmId, Wait, ZoneState};
 
 pub(super) struct Controller {
-    group: Group,
+    group: Groups,
     /// Whether the policy has been told anything since its last pass.
     has_news: bool,
     actions: Vec<Action>,
@@ -17,12 +17,12 @@ pub(super) struct Controller {
 
 impl Controller {
     pub fn new(spec: &GroupSpec) -> Self {
-        let group = Group::running(spec.settings, spec.size, spec.zones.len());
+        let group = Groups::running(spec);
         Self { group, has_news: false, actions: Vec::new(), waits: Vec::new() }
     }
 
     /// The policy's view: its target, shares and limits. What it knows of a VM may be out of date.
-    pub fn group(&self) -> &Group {
+    pub fn group(&self) -> &Groups {
         &self.group
     }
 
@@ -36,7 +36,7 @@ impl Controller {
     pub fn decide(&mut self) -> usize {
         self.has_news = false;
         self.actions.clear();
-        policy::decide(&mut self.group, &mut self.actions);
+        self.group.decide(&mut self.actions);
         self.actions.len()
     }
 
@@ -87,7 +87,7 @@ impl Controller {
     /// Reports the waits that have ended or begun since the last call. If they are no longer
     /// wanted, they all end.
     pub fn report_waits(&mut self, are_wanted: bool, mut report: impl FnMut(SimEvent)) {
-        let present = if are_wanted { policy::waits(&self.group) } else { Vec::new() };
+        let present = if are_wanted { self.group.waits() } else { Vec::new() };
         let identity = |wait: &Wait| (wait.zone, wait.vm, wait.operation, wait.hold);
         let old: BTreeSet<_> = self.waits.iter().map(identity).collect();
         let new: BTreeSet<_> = present.iter().map(identity).collect();
@@ -99,7 +99,7 @@ impl Controller {
     }
 
     #[inline]
-    fn change(&mut self) -> &mut Group {
+    fn change(&mut self) -> &mut Groups {
         self.has_news = true;
         &mut self.group
     }

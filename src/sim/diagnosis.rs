@@ -12,7 +12,7 @@ use super::timers::{GroupTimer, Timer, Timers, VmTimer};
 use super::traffic::Traffic;
 use crate::model::time::NEVER;
 use crate::model::{Config, HealingAction, Status, Strategy};
-use crate::policy::{self, Group, Hold, Reason, Wait};
+use crate::policy::{Groups, Hold, Reason, Wait};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Diagnosis {
@@ -29,14 +29,14 @@ pub(super) struct Inspector<'a, P> {
     pub faults: &'a Faults,
     pub checks: &'a Checks<P>,
     pub traffic: &'a Traffic<'a>,
-    pub group: &'a Group,
+    pub group: &'a Groups,
 }
 
 impl<P: Prober> Inspector<'_, P> {
     pub fn diagnose(&self, autoscaler: Option<&Autoscaler>) -> Diagnosis {
         let vms = self.fleet.all();
         let existing = || vms.iter().filter(|vm| vm.exists_in(None));
-        let waits = policy::waits(self.group);
+        let waits = self.group.waits();
         let is_idle = !existing().any(|vm| self.is_moving(vm));
         let awaits_the_cloud =
             waits.iter().any(|wait| matches!(wait.hold, Hold::Capacity | Hold::ZoneOutage));

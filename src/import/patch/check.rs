@@ -152,7 +152,13 @@ impl Search<'_> {
 
     /// Named for the group, as a configuration may have several.
     fn variable(&self, what: &str) -> String {
-        let address = self.before.resource().address.replace("yandex_compute_instance_group", "");
+        let group = self.before.resource();
+        let address = if self.before.copies > 1 {
+            group.address_of_all_copies()
+        } else {
+            group.address.clone()
+        };
+        let address = address.replace("yandex_compute_instance_group", "");
         let words = address.split(|c: char| !c.is_ascii_alphanumeric());
         let words = words.filter(|word| !["", "module", "this"].contains(word));
         Vec::from_iter(words.chain(["health_check", what])).join("_")

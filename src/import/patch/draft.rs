@@ -26,6 +26,8 @@ pub(super) struct Draft {
 pub(super) struct Reading {
     resources: Vec<Resource>,
     index: usize,
+    /// Above 1, the group is the first of a resource's copies, one for each zone.
+    pub copies: usize,
     pub configuration: Option<Configuration>,
     pub survey: Survey,
     notes: Diagnostics,
@@ -91,9 +93,11 @@ impl Draft {
                 (resources, Some(configuration))
             }
         };
-        let group = resource::pick_group(&resources, request.group, request.source).ok()?;
+        let groups = resource::matching_groups(&resources, request.group);
+        let (group, copies) =
+            (*groups.first().filter(|_| resource::are_copies(&groups))?, groups.len());
         let index = resources.iter().position(|it| std::ptr::eq(it, group))?;
-        Some(Reading { resources, index, configuration, survey, notes })
+        Some(Reading { resources, index, copies, configuration, survey, notes })
     }
 }
 
@@ -142,6 +146,7 @@ impl Reading {
     }
 
     /// Whether `self` differs from `before` in one argument alone, whose name has `word` in it.
+    /// The group's copies must all differ in it.
     /// With `may_follow`, so may others that have another name: they refer to that argument.
     pub fn differs_only_in(&self, before: &Self, word: &str, may_follow: bool) -> bool {
         let (new, old) = (&self.survey.values, &before.survey.values);
@@ -161,6 +166,10 @@ impl Reading {
             changed.map(owner).filter(|it| it.is_some() || !may_follow).collect();
         owners.sort();
         owners.dedup();
-        matches!(owners[..], [Some(_)])
+        let is_group = |owner: &String| owner.contains(&bare("yandex_compute_instance_group"));
+        match &owners[..] {
+            [Some(only)] if !is_group(only) => true,
+            _ => owners.len() == self.copies && owners.iter().all(Option::is_some),
+        }
     }
 }

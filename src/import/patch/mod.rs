@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 
-use super::{Files, Request, Variables, zones};
+use super::{Files, Request, Variables, per_zone, zones};
 use crate::model::BalancerKind;
 use draft::{Draft, Reading};
 use keys::Holder;
@@ -115,7 +115,10 @@ pub(crate) fn write(
     let search = Search { request, folder, draft: draft.clone(), before, privacy, variable_file };
 
     // The deadline needs the check. Long keys come first, so that the others can align with them.
-    let mut changes = changes.to_vec();
+    let own = |(key, value): &(String, Json)| {
+        Some((key.clone(), per_zone::for_each(search.before.copies, key, value)?))
+    };
+    let mut changes: Vec<_> = changes.iter().map(own).collect::<Option<_>>()?;
     changes.sort_by_key(|(key, _)| (key == DEADLINE, usize::MAX - key.len()));
     let (mut chores, mut has_check) = (Vec::new(), !search.before.checks().is_empty());
     for (key, value) in changes {

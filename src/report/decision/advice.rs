@@ -244,12 +244,13 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
         costs.push(ladder::UNKNOWN_PRICE.to_owned());
     }
     let (new, old) = (&best.setup, &current.setup);
+    let groups = if new.per_zone { new.zones.len() as u64 } else { 1 };
     if new.max_expansion > old.max_expansion {
-        let spare = counted(new.max_expansion.into(), "VM");
+        let spare = counted(u64::from(new.max_expansion) * groups, "VM");
         costs.push(format!("quota for {spare} beyond the group's size"));
     }
     if new.max_unavailable > old.max_unavailable {
-        let out = counted(new.max_unavailable.into(), "VM");
+        let out = counted(u64::from(new.max_unavailable) * groups, "VM");
         costs.push(format!("up to {out} taken out at once by a rollout or a false alarm"));
     }
     let or_nothing = |lines: Vec<String>| match lines.is_empty() {

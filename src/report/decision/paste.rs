@@ -32,7 +32,12 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
         match key.split('.').next().unwrap_or_default() {
             "max_unavailable" | "max_expansion" | "max_creating" | "max_deleting" => {}
             "startup_duration" | "strategy" | "events" => {}
-            "size" => add_size(&mut paste, group.size),
+            "size" if group.size.is_multiple_of(group.groups()) => {
+                add_size(&mut paste, group.size / group.groups());
+            }
+            "zones" if group.per_zone => {
+                rest += &format!("# Also keep a group in each of {}\n", printable(value));
+            }
             "health_check" | "max_checking_health_duration" if !group.health_checks.is_empty() => {
                 checks_change = true;
             }
@@ -40,7 +45,9 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
                 rest += "# Also give the balancer an HTTP check of your application's port\n";
             }
             _ => {
-                rest += &format!("# Also change {key} to {}\n", printable(value));
+                let is_total = group.per_zone && key.ends_with("size") && !key.contains("zone");
+                let whose = if is_total { ", for all the groups together" } else { "" };
+                rest += &format!("# Also change {key} to {}{whose}\n", printable(value));
                 if replaces_the_group(key) {
                     rest += &format!("# Take care: {REPLACES_THE_GROUP}\n");
                 }

@@ -2,7 +2,7 @@
 
 use super::layout::{labelled, unbroken};
 use crate::experiment::summary::{Assumption, Setup};
-use crate::report::words::{count, counted, duration, percent};
+use crate::report::words::{count, counted, duration, percent, zones};
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion};
 
 /// ` (4m 50s to 6m 30s, rough)`, or nothing if there is no interval or it has no width.
@@ -51,7 +51,7 @@ pub(crate) fn extent(setup: &Setup) -> String {
     format!(
         "{} in {}, {} of {}, seed {}",
         counted(setup.size.into(), "VM"),
-        counted(setup.zones.len() as u64, "zone"),
+        zones(setup.zones.len(), setup.per_zone),
         counted(setup.runs, "run"),
         duration(setup.duration_s),
         setup.seed

@@ -10,7 +10,7 @@ use crate::model::time::{MINUTE, exact, seconds};
 use crate::model::{Config, Millis};
 use crate::report::results::causes::opening;
 use crate::report::results::layout::paragraph;
-use crate::report::words::{count, counted, duration, percent};
+use crate::report::words::{count, counted, duration, percent, zones};
 use crate::scenario::ListedEvent;
 
 /// After this long with no row, a blank line sets the next incident apart.
@@ -164,7 +164,7 @@ fn setting(config: &Config) -> String {
         "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO {slo}.\n\
          max_unavailable {}, max_expansion {}, max_creating {}, max_deleting {}, healing {healing}",
         counted(group.size.into(), "VM"),
-        counted(group.zones.len() as u64, "zone"),
+        zones(group.zones.len(), group.per_zone),
         limits.max_unavailable,
         limits.max_expansion,
         limits.max_creating,

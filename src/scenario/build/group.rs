@@ -16,13 +16,16 @@ pub(super) fn group(
 ) -> Result<GroupSpec, ScenarioError> {
     let size = size(written, context)?;
     let zones = zones(written, context)?;
+    let per_zone = written.per_zone.unwrap_or(false) && zones.len() > 1;
     let auto_scale = written.auto_scale.as_ref();
-    let auto_scale = auto_scale.map(|it| self::auto_scale(it, size, zones.len(), load, context));
+    let auto_scale =
+        auto_scale.map(|it| self::auto_scale(it, size, zones.len(), per_zone, load, context));
     let auto_scale = auto_scale.transpose()?;
     let size = size.max(auto_scale.map_or(0, |scale| scale.min_zone_size * zones.len() as u32));
     Ok(GroupSpec {
         size,
         zones,
+        per_zone,
         preemptible: written.preemptible.unwrap_or(false),
         settings: settings(written, size, context)?,
         minimal_action: *written.minimal_action,
@@ -240,11 +243,12 @@ fn auto_scale(
     written: &format::AutoScale,
     size: u32,
     zones: usize,
+    per_zone: bool,
     load: Option<&Load>,
     context: &Context,
 ) -> Result<AutoScale, ScenarioError> {
-    let max_size =
-        written.max_size.filter(|&size| size > 0).unwrap_or(GroupSpec::LARGEST_IN_SERVICE);
+    let largest = GroupSpec::LARGEST_IN_SERVICE * if per_zone { zones as u32 } else { 1 };
+    let max_size = written.max_size.filter(|&size| size > 0).unwrap_or(largest);
     let min_zone_size = written.min_zone_size.unwrap_or(0);
     for (name, least) in [("initial_size", size), ("min_zone_size", min_zone_size * zones as u32)] {
         if max_size < least {
@@ -262,7 +266,7 @@ fn auto_scale(
         ));
     }
     Ok(AutoScale {
-        scope: written.auto_scale_type.unwrap_or_default(),
+        scope: written.auto_scale_type.filter(|_| !per_zone).unwrap_or_default(),
         max_size,
         min_zone_size,
         measurement_duration: written

@@ -28,6 +28,9 @@ pub(crate) struct Group {
     pub auto_scale: Option<AutoScale>,
     /// VMs are spread over the zones in turn, in this order. Default: one zone.
     pub zones: Option<Vec<Required<Text>>>,
+    /// Whether each zone is a group of its own, with its own four limits, behind the one balancer.
+    /// The sizes and the quota are still totals. Default: false.
+    pub per_zone: Optional<bool>,
     /// Whether the VMs are stopped within 24 hours. Default: false.
     pub preemptible: Optional<bool>,
     /// Whether the VMs own data or addresses, so that the group must not expand or recreate.

@@ -22,6 +22,7 @@ const LATER_KEYS: &[&str] = &[
     "events.name",
     "group.minimal_action",
     "group.stateful",
+    "group.per_zone",
     "load.series",
     "group.balancer.checks",
     "group.balancer.hand_made_targets",
@@ -108,6 +109,7 @@ fn the_group_means_what_it_meant() {
         size: 6,
         convergence: None,
         zones: ["a", "b", "d"].map(|zone| format!("ru-central1-{zone}")).into(),
+        per_zone: false,
         preemptible: true,
         settings: Settings {
             max_unavailable: 2,

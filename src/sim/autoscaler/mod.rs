@@ -8,8 +8,8 @@ use super::fleet::Vm;
 use super::observer::{Cause, Route};
 use super::timers::{GroupTimer, Timer, Timers};
 use super::traffic::Traffic;
-use crate::model::{Application, AutoScale, Config, Millis, ScaleScope, Status, Strategy};
-use crate::policy::Group;
+use crate::model::{Application, AutoScale, Config, Millis, ScaleScope, Status, Strategy, dealt};
+use crate::policy::Groups;
 use rules::{Reading, clamp, is_uneven, spread, step_to, weight_after};
 
 const WINDOW_END: Timer = Timer::Group(GroupTimer::Scaling);
@@ -117,7 +117,7 @@ impl<'a> Autoscaler<'a> {
     }
 
     /// Ends a window, and returns the share of each of `zones`. The others keep theirs.
-    pub fn end_window(&mut self, zones: &[usize], group: &Group, timers: &mut Timers) -> Vec<u32> {
+    pub fn end_window(&mut self, zones: &[usize], group: &Groups, timers: &mut Timers) -> Vec<u32> {
         let now = timers.now();
         let mut may_change = self.gauges.iter().any(|gauge| gauge.mean != gauge.present);
         let mut new = Vec::new();
@@ -161,6 +161,14 @@ impl<'a> Autoscaler<'a> {
         misled.next().unwrap_or(Cause::Autoscaled)
     }
 
+    /// A zone that is a group of its own has its part of `max_size`, and keeps a VM if it had one.
+    fn within_own_bounds(&self, zone: usize, share: u32) -> u32 {
+        let group = &self.config.group;
+        let [initial, most] =
+            [group.size, self.rules.max_size].map(|total| dealt(total, group.zones.len(), zone));
+        if group.per_zone { share.clamp(initial.min(1), most) } else { share }
+    }
+
     fn gauge_of(&self, zone: usize) -> usize {
         zone.min(self.gauges.len() - 1)
     }
@@ -182,7 +190,7 @@ impl<'a> Autoscaler<'a> {
         &mut self,
         zones: &[usize],
         old: &[u32],
-        group: &Group,
+        group: &Groups,
         now: Millis,
     ) -> Vec<u32> {
         let rules = &self.rules;
@@ -214,7 +222,7 @@ impl<'a> Autoscaler<'a> {
             }
             ScaleScope::Zonal => {
                 for (share, &zone) in shares.iter_mut().zip(zones) {
-                    *share = wanted(&self.gauges[zone], *share);
+                    *share = self.within_own_bounds(zone, wanted(&self.gauges[zone], *share));
                 }
             }
         }

@@ -76,7 +76,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             timers,
             observer,
         };
-        for id in run.controller.group().vms().collect::<Vec<_>>() {
+        for id in run.controller.group().vms() {
             let vm = id.index();
             run.fleet.add_running(id, &mut run.timers);
             run.report(vm, Change::Status(Status::RunningActual), Cause::RunBegan);

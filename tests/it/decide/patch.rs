@@ -109,3 +109,26 @@ fn a_definition_outside_the_folder_gets_no_patch() {
     assert_says(&left_to_do(&tuning), &["terraform.tfvars is outside"]);
     assert!(!here.path("tuned/change.patch").exists());
 }
+
+#[test]
+fn a_group_for_each_zone_is_patched_once_with_the_size_of_one() {
+    let (group, _) = GROUP.split_once("resource \"yandex_alb").unwrap();
+    let zones =
+        "for_each = toset([\"a\", \"b\", \"d\"])\n  allocation_policy { zones = [each.key] }";
+    let group = group.replace("allocation_policy { zones = [\"ru-central1-a\"] }", zones);
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "main.tf",
+        group + "variable \"size\" { default = 2 }\nvariable \"out\" { default = 2 }\n",
+    );
+    let tuning =
+        json_of(&sandbox, &format!("tune . --vary size=9 --set slo.min_serving=5 {QUICK}"));
+    apply(&sandbox);
+    assert_says(
+        &sandbox.read("main.tf"),
+        &["\"size\" { default = 3 }", "var.web_health_check_port"],
+    );
+    let group = &json_of(&sandbox, "import .")["group"];
+    assert_eq!((&group["size"], &group["per_zone"]), (&json!(9), &json!(true)));
+    assert_eq!(group["max_unavailable"], tuning["recommended"]["max_unavailable"]);
+}

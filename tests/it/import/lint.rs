@@ -216,3 +216,13 @@ fn a_rollout_and_the_autoscaler_must_wait_for_the_warm_up() {
     assert_finds(&format!("{scaled}; auto_scale.warmup_duration=2m"), "");
     assert_finds(&format!("{scaled}; application.cold_cpu=60%"), "");
 }
+
+#[test]
+fn with_a_group_for_each_zone_every_limit_counts_once_for_each() {
+    assert_finds("per_zone=true", "rollout-breaks-slo");
+    assert_finds("per_zone=true; slo.min_serving=3", "");
+    assert_finds("per_zone=true; slo.min_serving=4", "rollout-breaks-slo!");
+    assert_finds("per_zone=true; max_unavailable=2", "all-unavailable!");
+    assert_finds("per_zone=true; max_unavailable=0; quota=11", "no-spare-quota");
+    assert_finds("per_zone=true; max_unavailable=0; quota=12", "");
+}

@@ -7,6 +7,7 @@ mod limits;
 mod lint;
 mod misread;
 mod modules;
+mod per_zone;
 mod secrets;
 mod sight;
 mod snapshots;

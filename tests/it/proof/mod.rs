@@ -11,6 +11,7 @@ mod guide;
 mod harness;
 mod idle_keys;
 mod incidents;
+mod per_zone;
 mod properties;
 mod random_scenarios;
 mod scaling;

@@ -23,6 +23,7 @@ type Choice = (&'static str, &'static [&'static str]);
 const SETTINGS: &[Choice] = &[
     ("group.max_creating", &["1", "2"]),
     ("group.max_deleting", &["1", "2"]),
+    ("group.per_zone", &["true"]),
     ("group.healing", &["restart-first"]),
     ("group.preemptible", &["true"]),
     ("group.startup_duration", &["5s", "40s"]),
@@ -208,7 +209,9 @@ fn settings(
 }
 
 fn auto_scaled(scenario: &Scenario, size: usize, rules: &str) -> Scenario {
+    // A trace does not show the target of each zone's group, which the checker would need.
     scenario
+        .with("group.per_zone", false)
         .with("group.auto_scale", format!("{{initial_size: {size}, {rules}}}"))
         .with("load", "{demand: 200, vm_capacity: 100}")
 }

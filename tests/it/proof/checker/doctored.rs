@@ -30,6 +30,10 @@ fn replacements() -> Forgery {
     honest("max_expansion: 2", &[HANG])
 }
 
+fn per_zone(is_on: bool) -> Forgery {
+    honest(&format!("zones: [a, b], per_zone: {is_on}, max_unavailable: 1"), &[HANG])
+}
+
 fn scaled() -> Forgery {
     let group = "max_expansion: 1, \
                  auto_scale: {initial_size: 2, cpu_utilization_target: 50, stabilization_duration: 1m}";
@@ -125,6 +129,8 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
             )
             .claiming("group.balancer.kind", "application"),
         ),
+        ("max_unavailable holds", per_zone(true).claiming("group.per_zone", false)),
+        ("no restart waits for nothing", per_zone(false).claiming("group.per_zone", true)),
         ("max_expansion holds", replacements().claiming("group.max_expansion", 1)),
         ("max_creating holds", replacements().claiming("group.max_creating", 1)),
         ("max_creating holds", restarts(&[CRASH]).claiming("group.max_creating", 1)),

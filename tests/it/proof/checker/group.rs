@@ -96,12 +96,16 @@ struct Trouble<'a> {
 
 pub struct Group<'a> {
     rules: &'a Rules,
+    /// With a group for each zone: this one's. The VMs of the others only share its quota.
+    pub zone: Option<usize>,
     /// By number, but for those that have been deleted.
     vms: BTreeMap<usize, Vm<'a>>,
     /// How many VMs there have been.
     pub made: usize,
     pub now: Millis,
     pub target: usize,
+    /// The target of all the groups together.
+    pub total: usize,
     /// The target, but for VMs that the autoscaler has added and that have not served yet.
     pub slo_size: usize,
     pub grown_at: Option<Millis>,
@@ -117,10 +121,12 @@ impl<'a> Group<'a> {
     pub fn new(rules: &'a Rules) -> Self {
         Self {
             rules,
+            zone: None,
             vms: BTreeMap::new(),
             made: 0,
             now: 0,
             target: rules.size,
+            total: rules.size,
             slo_size: rules.size,
             grown_at: None,
             resumed_at: 0,
@@ -131,9 +137,22 @@ impl<'a> Group<'a> {
         }
     }
 
+    /// One, or one for each zone.
+    pub fn all(rules: &'a Rules) -> Vec<Self> {
+        assert!(!rules.per_zone || rules.scale.is_none(), "a trace shows no zone's own target");
+        let of_zone = |zone| {
+            let target = rules.dealt(rules.size, zone);
+            Self { zone: Some(zone), target, ..Self::new(rules) }
+        };
+        match rules.per_zone {
+            true => (0..rules.zone_count()).map(of_zone).collect(),
+            false => vec![Self::new(rules)],
+        }
+    }
+
     pub fn apply(&mut self, row: &'a Row) {
         if row.time > self.now {
-            let done: Vec<_> = self.existing().map(|vm| self.work_by(vm, row.time)).collect();
+            let done: Vec<_> = self.vms.values().map(|vm| self.work_by(vm, row.time)).collect();
             self.vms.values_mut().zip(done).for_each(|(vm, work)| vm.work = work);
         }
         self.now = row.time;
@@ -151,7 +170,8 @@ impl<'a> Group<'a> {
 
     /// How far a VM will have got in its status, in milliseconds at full speed.
     pub fn work_by(&self, vm: &Vm, time: Millis) -> f64 {
-        let sharing = if vm.is_powering_on() { self.count(|it| it.is_powering_on()) } else { 1 };
+        let starting = self.vms.values().filter(|it| it.is_powering_on());
+        let sharing = if vm.is_powering_on() { starting.count() } else { 1 };
         let speed = (self.rules.parallel_starts as f64 / sharing as f64).min(1.0);
         vm.work + (time as f64 - self.now as f64) * speed
     }
@@ -194,12 +214,13 @@ impl<'a> Group<'a> {
         }
     }
 
-    fn resize(&mut self, target: usize) {
+    fn resize(&mut self, total: usize) {
+        let target = self.zone.map_or(total, |zone| self.rules.dealt(total, zone));
         self.uneven |= target < self.target || self.suffers("zone_outage", None);
         if target > self.target {
             self.grown_at = Some(self.now);
         }
-        self.target = target;
+        (self.target, self.total) = (target, total);
         self.raise_slo_size(if self.rules.scale.is_some() { 0 } else { target });
     }
 
@@ -241,13 +262,21 @@ impl<'a> Group<'a> {
 
     /// The least and the most that a zone's share of the target can be.
     pub fn share(&self, zone: usize) -> (usize, usize) {
-        let zones = self.rules.zone_count();
-        let dealt = (self.target + zones - 1 - zone) / zones;
-        if self.uneven && zones > 1 { (0, self.target) } else { (dealt, dealt) }
+        let dealt = self.rules.dealt(self.total, zone);
+        match self.zone {
+            Some(own) if own != zone => (0, 0),
+            None if self.uneven && self.rules.zone_count() > 1 => (0, self.target),
+            _ => (dealt, dealt),
+        }
     }
 
     pub fn existing(&self) -> impl Iterator<Item = &Vm<'a>> {
-        self.vms.values()
+        self.vms.values().filter(|vm| self.zone.is_none_or(|own| own == vm.zone))
+    }
+
+    /// What the other groups leave of it.
+    pub fn quota(&self) -> usize {
+        self.rules.quota.saturating_sub(self.vms.len() - self.existing().count())
     }
 
     pub fn vm(&self, number: usize) -> Option<&Vm<'a>> {

@@ -14,7 +14,7 @@ pub fn rows_are_changes_in_order(step: &Step) -> bool {
         (Some(vm), "serving") => vm.serving == (row.value == "yes"),
         (Some(vm), "health") => vm.healthy.unwrap_or(false) == (row.value == "healthy"),
         (Some(vm), "balancer") => vm.healthy_for_balancer == Some(row.value == "HEALTHY"),
-        (None, "target") => row.value == group.target.to_string(),
+        (None, "target") => row.value == group.total.to_string(),
         (None, "status") => false,
         (None, _) => row.vm.is_some(),
         _ => false,

@@ -39,7 +39,7 @@ pub fn max_deleting(step: &Step) -> bool {
 }
 
 pub fn quota(step: &Step) -> bool {
-    !step.enters(&[CREATING]) || step.group.existing().count() < step.rules.quota
+    !step.enters(&[CREATING]) || step.group.existing().count() < step.group.quota()
 }
 
 /// People raise the limit that a trace blames, so the blame must be true.
@@ -54,7 +54,7 @@ pub fn a_wait_names_what_is_spent(step: &Step) -> bool {
         "max_expansion" => group.existing().count() >= group.target + rules.max_expansion,
         "max_creating" => !group.has_start_permit(),
         "max_deleting" => !group.has_stop_permit(),
-        "quota" => group.existing().count() >= rules.quota,
+        "quota" => group.existing().count() >= group.quota(),
         "capacity" => rules.zone(&row.zone).is_some_and(|zone| !group.is_open(zone)),
         _ => false,
     }

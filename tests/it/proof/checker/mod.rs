@@ -95,12 +95,19 @@ impl fmt::Display for Breach {
 
 pub fn breaches(scenario: &Scenario, trace: &Trace) -> Vec<Breach> {
     let rules = &Rules::of(scenario);
-    let mut group = Group::new(rules);
+    let each = Group::all(rules).into_iter().flat_map(|group| breaches_of(group, rules, trace));
+    let mut breaches: Vec<_> = each.collect();
+    breaches.sort_by_key(|breach| breach.row.time);
+    breaches
+}
+
+fn breaches_of<'a>(mut group: Group<'a>, rules: &'a Rules, trace: &'a Trace) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for (index, row) in trace.0.iter().enumerate() {
         let later = &trace.0[index + 1..];
         let step = Step { rules, group: &group, row, later };
-        let mut broken = failing(|property| matches!(property, OfStep(holds) if !holds(&step)));
+        let is_own = group.zone.zip(rules.zone(&row.zone)).is_none_or(|(own, zone)| own == zone);
+        let mut broken = failing(|it| matches!(it, OfStep(holds) if is_own && !holds(&step)));
         group.apply(row);
         let until = later.first().map_or(rules.duration, |next| next.time);
         if until > row.time {

@@ -67,7 +67,7 @@ pub fn fills_its_place(rules: &Rules, vm: &Vm) -> bool {
 
 pub fn no_creation_waits_for_nothing(rest: &Rest) -> bool {
     let Rest { rules, group, .. } = rest;
-    let room = (group.target + rules.max_expansion).min(rules.quota);
+    let room = (group.target + rules.max_expansion).min(group.quota());
     let is_short = |zone| {
         group.count(|vm| vm.zone == zone && fills_its_place(rules, vm)) < group.share(zone).0
     };
@@ -89,7 +89,7 @@ pub fn no_zones_stay_uneven(rest: &Rest) -> bool {
     let is_fit = |vm: &Vm| vm.status == RUNNING && !vm.has_failed();
     let at_rest = group.existing().all(is_fit) && group.existing().count() == group.target;
     let may_move = rules.max_unavailable > 0 || rules.quota > group.target;
-    let is_due = rules.restart_first && rules.scale.is_none() && at_rest && may_move;
+    let is_due = rules.evens_out && rules.scale.is_none() && at_rest && may_move;
     let open = (0..rules.zone_count()).filter(|&zone| group.is_open(zone));
     let sizes: Vec<usize> = open.map(|zone| group.count(|vm| vm.zone == zone)).collect();
     let is_even = sizes.iter().all(|one| sizes.iter().all(|other| one.abs_diff(*other) <= 1));

@@ -11,6 +11,8 @@ pub struct Rules {
     pub duration: Millis,
     pub size: usize,
     pub zones: Vec<String>,
+    /// Each zone is a group of its own.
+    pub per_zone: bool,
     pub max_unavailable: usize,
     pub max_expansion: usize,
     /// Here and in the other limits, `usize::MAX` is none.
@@ -68,6 +70,7 @@ impl Rules {
         let timing = |key| millis(scenario.get(&format!("timings.{key}")));
         let zones: Vec<String> = serde_json::from_value(group("zones").clone()).unwrap_or_default();
         let zone_count = zones.len().max(1);
+        let per_zone = group("per_zone") == true;
         let (startup, warmup) = (time("startup_duration"), time("auto_scale.warmup_duration"));
         let [checked, has_balancer, scaled] =
             ["health_check", "balancer", "auto_scale"].map(|key| !group(key).is_null());
@@ -97,6 +100,7 @@ impl Rules {
             duration: millis(scenario.get("duration")).unwrap_or(30 * 24 * HOUR),
             size: whole("size").or(whole("auto_scale.initial_size")).unwrap().max(least),
             zones,
+            per_zone,
             max_unavailable: whole("max_unavailable").unwrap_or(0),
             max_expansion: whole("max_expansion").unwrap_or(0),
             max_creating: cap("max_creating"),
@@ -110,6 +114,7 @@ impl Rules {
             heals: action != "none",
             may_recreate: action == "recreate" || events.any(|it| it["action"] == "recreate"),
             evens_out: zone_count > 1
+                && !per_zone
                 && if scaled { one_clock } else { group("healing") == "restart-first" },
             has_balancer,
             quickest_verdicts: super::probes::quickest_verdicts(scenario),
@@ -149,6 +154,11 @@ impl Rules {
 
     pub fn zone_count(&self) -> usize {
         self.zones.len().max(1)
+    }
+
+    /// A zone's part of a total that is handed out in turn.
+    pub fn dealt(&self, total: usize, zone: usize) -> usize {
+        (zone..total).step_by(self.zone_count()).count()
     }
 
     /// None in a row that names no zone.
