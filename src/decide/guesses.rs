@@ -12,6 +12,10 @@ use crate::scenario::{DEFAULT_EVENTS, DEFAULT_TIMINGS, PLAUSIBLE_HAZARD, Scenari
 const OWN_TIMING: [f64; 2] = [0.5, 2.0];
 const OWN_PERIOD: [f64; 2] = [0.25, 4.0];
 
+const CONVERGENCE: &str = "group.balancer.convergence";
+/// The service gives only an upper bound, so the truth may be far below what `import` writes.
+const CONVERGENCE_RANGE: [f64; 2] = [0.1, 2.0];
+
 pub(super) struct Guess {
     pub name: String,
     /// The factors that take it to the ends of its range.
@@ -48,6 +52,12 @@ impl Guess {
         }
         guesses.extend(own_timings(config));
         guesses.extend(shares(scenarios[0], config));
+        guesses.extend(timing(config, CONVERGENCE).map(|time| Guess {
+            name: CONVERGENCE.to_owned(),
+            range: CONVERGENCE_RANGE,
+            given: Some(typical(&time)),
+            subject: Subject::Timing,
+        }));
         guesses.retain(|guess| guess.given != Some(0));
         guesses
     }
@@ -197,6 +207,7 @@ fn slot<'a>(config: &'a mut Config, key: &str) -> Option<Slot<'a>> {
         "timings.stop" => Slot::Drawn(&mut timings.stop),
         "timings.update" => Slot::Drawn(&mut timings.update),
         "timings.delete" => Slot::Drawn(&mut timings.delete),
+        CONVERGENCE => Slot::Drawn(config.group.convergence.as_mut()?),
         "timings.status_poll" => Slot::Fixed(&mut timings.status_poll),
         "group.auto_scale.stabilization_duration" => {
             Slot::Fixed(&mut config.group.auto_scale.as_mut()?.stabilization_duration)

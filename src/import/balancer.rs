@@ -67,6 +67,11 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
         }
         (None, None) => {}
     }
+    settings.extend(match kind {
+        Kind::Network => Some(convergence()),
+        Kind::Application => block.as_ref().map(locality),
+    });
+    settings.push(Setting::absent("lag", "0s; give it if traffic still comes to a VM that stops"));
     settings.extend(waiting(link.as_ref()));
     let note = first.map(|first| first.balancer.address.clone()).unwrap_or_default();
     Setting::of("balancer", Content::Section(settings), note)
@@ -145,10 +150,6 @@ fn check(block: &Field, kind: Kind, ports: &TrafficPorts) -> Vec<Setting> {
     if let Some(second) = checks.get(1) {
         second.warn("is not simulated: only the balancer's first check is");
     }
-    let balancing = block.at("load_balancing_config");
-    for key in ["locality_aware_routing_percent", "strict_locality"] {
-        warn_if_set(&balancing.at(key));
-    }
     let Some(check) = checks.first() else {
         if kind == Kind::Application {
             let note = format!("{} has no healthcheck, so no target is ejected", block.origin());
@@ -167,11 +168,29 @@ fn check(block: &Field, kind: Kind, ports: &TrafficPorts) -> Vec<Setting> {
     if kind == Kind::Network {
         return settings;
     }
-    let panic = balancing.at("panic_threshold");
+    let panic = block.at("load_balancing_config.panic_threshold");
     let percent = |percent| format!("{percent}%");
     settings.push(Setting::or("panic_threshold", &panic, panic.count().map(percent), percent(0)));
     warn_if_set(&check.at("interval_jitter_percent"));
     settings
+}
+
+fn convergence() -> Setting {
+    let range = vec![Setting::new("min", "0s", ""), Setting::new("max", "2m", "")];
+    let note = "a guess: routes follow a zone's last or first VM in up to 2 minutes";
+    let uniform = Setting::of("uniform", Content::Section(range), "");
+    Setting::of("convergence", Content::Section(vec![uniform]), note)
+}
+
+/// Clients come to every zone alike, so any percentage gives the zones equal shares.
+fn locality(block: &Field) -> Setting {
+    let strict = block.at("load_balancing_config.strict_locality");
+    let percent = block.at("load_balancing_config.locality_aware_routing_percent");
+    if strict.flag() == Some(true) {
+        return Setting::read("locality", "strict", &strict);
+    }
+    let by_zone = percent.count().filter(|percent| *percent > 0).map(|_| "zone");
+    Setting::or("locality", &percent, by_zone, "none")
 }
 
 fn warn_if_set(extra: &Field) {

@@ -1,7 +1,7 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
 use super::{Finding, Rule, Severity};
-use crate::model::{Config, GroupSpec, MinServing, Strategy, dealt};
+use crate::model::{BalancerKind, Config, GroupSpec, MinServing, Strategy, dealt};
 
 pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     let (limit, size) = (group.settings.max_unavailable, group.size.div_ceil(group.groups()));
@@ -170,6 +170,33 @@ pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
              created again in an empty one."
         ),
         fix: format!("Raise the size to {zones} or more."),
+    })
+}
+
+pub(super) fn lone_vm(group: &GroupSpec) -> Option<Finding> {
+    group.balancer.filter(|balancer| balancer.kind == BalancerKind::Network)?;
+    let (size, zones) = (group.size, group.zones.len());
+    let lone = (0..zones).filter(|&zone| dealt(size, zones, zone) == 1).count();
+    // With one VM in all there is no other to send the traffic to.
+    (lone > 0 && size > 1).then(|| Finding {
+        rule: Rule::LoneVm,
+        severity: Severity::Warning,
+        problem: format!(
+            "behind a network balancer, {lone} of the {zones} zones {} only one VM",
+            if lone == 1 { "has" } else { "have" }
+        ),
+        consequence: format!(
+            "When such a VM fails or restarts, its zone's traffic (1/{} of all) is still sent \
+             there for up to 2 minutes, and is lost.",
+            zones.min(size as usize)
+        ),
+        fix: format!(
+            "Keep two VMs in each zone ({}), or use an application balancer.",
+            match group.auto_scale {
+                Some(_) => "min_zone_size 2".to_owned(),
+                None => format!("{} in all", 2 * zones),
+            }
+        ),
     })
 }
 

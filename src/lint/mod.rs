@@ -52,6 +52,7 @@ pub(crate) enum Rule {
     BlindBalancer,
     ColdRollout,
     ColdCpu,
+    LoneVm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -77,6 +78,7 @@ pub(crate) fn findings(config: &Config, slo_is_stated: bool) -> Vec<Finding> {
         capacity::rollout_breaks_slo(config, slo_is_stated),
         capacity::one_zone(group),
         capacity::empty_zone(group),
+        capacity::lone_vm(group),
         capacity::zone_loss(config),
         capacity::no_spare_quota(group),
         capacity::no_headroom(config),

@@ -1,5 +1,7 @@
 //! Finding the balancer's check in a resource of its own.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{group, group_block, origin};
@@ -38,6 +40,7 @@ fn the_balancer_that_refers_to_the_group_is_taken_and_no_other() {
     let expected = json!({
         "kind": "network", "interval": "5s", "timeout": "1s", "unhealthy_threshold": 2,
         "healthy_threshold": 2, "ignore_health_checks": false, "max_opening_traffic_duration": "90s",
+        "convergence": {"uniform": {"min": "0s", "max": "2m"}},
     });
     assert_eq!(balancer(link, &both), expected);
     assert_eq!(origin(&with(link, &both).output("import ."), "interval"), "lb.tf:10");
@@ -62,8 +65,34 @@ fn an_application_balancer_has_its_own_defaults_and_a_panic_threshold() {
     let expected = json!({
         "kind": "application", "interval": "1.5s", "timeout": "0.5s", "unhealthy_threshold": 1,
         "healthy_threshold": 1, "panic_threshold": "50%", "ignore_health_checks": false,
+        "locality": "none",
     });
     assert_eq!(balancer("application_load_balancer {}", backends), expected);
+    for (written, locality) in [
+        ("locality_aware_routing_percent = 0", "none"),
+        ("locality_aware_routing_percent = 20", "zone"),
+        ("strict_locality = true", "strict"),
+    ] {
+        let backends = backends.replace("panic_threshold = 50", written);
+        assert_eq!(balancer("application_load_balancer {}", &backends)["locality"], locality);
+    }
+}
+
+#[test]
+fn a_restart_of_a_lone_vm_loses_its_zones_traffic_while_the_routes_converge() {
+    let sandbox = with("load_balancer {}\n  health_check {}", "");
+    let lost = |flags: &str| {
+        let rollout = "--set duration=1h --set 'events=[{kind: update, at: 1m}]' --runs 200";
+        sandbox.output(&format!("run . {rollout} {flags} --no-charts --out out"));
+        let table = sandbox.read("out/runs.csv");
+        let rows = csv::Reader::from_reader(table.as_bytes()).into_deserialize();
+        let share =
+            |row: BTreeMap<String, String>| row["lost_traffic_share"].parse::<f64>().unwrap();
+        rows.map(|row| share(row.unwrap())).sum::<f64>() / 200.0
+    };
+    // Of 3 VMs in two zones one is alone: half of the traffic for a minute, in an hour.
+    assert!((lost("") * 120.0 - 1.0).abs() < 0.25, "{}", lost(""));
+    assert_eq!(lost("--set balancer.convergence=0s"), 0.0);
 }
 
 #[test]

@@ -226,3 +226,12 @@ fn with_a_group_for_each_zone_every_limit_counts_once_for_each() {
     assert_finds("per_zone=true; max_unavailable=0; quota=11", "no-spare-quota");
     assert_finds("per_zone=true; max_unavailable=0; quota=12", "");
 }
+
+#[test]
+fn a_lone_vm_in_a_zone_behind_a_network_balancer() {
+    assert_finds("size=5; slo.min_serving=3", "lone-vm");
+    assert_finds("size=3; slo.min_serving=2", "lone-vm");
+    assert_finds("size=6; slo.min_serving=3", "");
+    assert_finds("size=3; slo.min_serving=2; balancer.kind=application", "");
+    assert_finds("size=3; slo.min_serving=2; balancer=null", "");
+}
