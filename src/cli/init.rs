@@ -43,6 +43,7 @@ const SCENARIOS: &[(&str, &str)] = shipped![
     "rolling-update",
     "preemptible-fleet",
     "strict-or-soft-checks",
+    "retry-storm",
     "race-or-restart-first",
     "shared-dependency",
     "bad-release",

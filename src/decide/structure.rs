@@ -44,7 +44,7 @@ fn restart_first(config: &mut Config) {
 /// Each VM is struck as often as before, but on its own.
 fn spread_bursts(config: &mut Config) {
     let (size, zones) = (f64::from(config.group.size), config.group.zones.len() as f64);
-    for event in &mut config.events {
+    for event in config.events.iter_mut() {
         let (EventKind::Fault(fault), Trigger::MeanInterval(gap)) =
             (&mut event.kind, &event.trigger)
         else {

@@ -84,7 +84,9 @@ pub(super) fn affordable<'t>(budget: u64, trials: impl IntoIterator<Item = &'t T
 
 fn work_of(row: &Figures, config: &Config) -> u64 {
     const SETTING_UP: u64 = 10;
-    let demand = config.load.as_ref().map(|load| &load.demand).filter(|it| !it.is_constant());
+    // Only an autoscaler follows every step of the demand.
+    let demand = config.group.auto_scale.and(config.load.as_ref()).map(|load| &load.demand);
+    let demand = demand.filter(|it| !it.is_constant());
     let steps = demand.map_or(0, |it| it.steps().len() as u64 * config.duration / it.period());
     let incidents = row.faults.max(row.restarts + row.creations);
     SETTING_UP + u64::from(config.group.size) / 4 + steps + incidents

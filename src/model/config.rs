@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{
-    Application, Distribution, Event, EventKind, GroupSpec, HealingAction, Load, Millis,
+    Application, Distribution, Event, EventKind, Events, GroupSpec, HealingAction, Load, Millis,
     UpdateAction, is_default,
 };
 
@@ -16,7 +16,7 @@ pub(crate) struct Config {
     pub group: GroupSpec,
     pub timings: Timings,
     /// Their order makes no difference.
-    pub events: Vec<Event>,
+    pub events: Events,
     pub load: Option<Load>,
     pub slo: Slo,
     #[serde(skip_serializing_if = "is_default")]

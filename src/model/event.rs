@@ -19,7 +19,7 @@ pub(crate) struct Event {
 }
 
 /// What results call an event.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Label {
     pub name: Option<String>,
     pub is_replayed: bool,
@@ -29,6 +29,14 @@ pub(crate) struct Label {
 impl PartialEq for Event {
     fn eq(&self, other: &Self) -> bool {
         (&self.kind, &self.trigger) == (&other.kind, &other.trigger)
+    }
+}
+
+impl Event {
+    /// Whether they agree in all that equality leaves out.
+    pub fn is_written_as(&self, other: &Self) -> bool {
+        let Self { kind: _, trigger: _, item, label } = self;
+        (item, label) == (&other.item, &other.label)
     }
 }
 

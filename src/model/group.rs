@@ -93,9 +93,13 @@ impl GroupSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Check {
     pub interval: Millis,
-    /// The interval runs from the end of a failed probe. It follows from the kind of balancer.
+    /// The interval runs from the end of the last probe. It follows from the kind of balancer.
     #[serde(skip)]
     pub counts_from_end: bool,
+    /// Even so, a probe that passes does not move the ticks. The simulator sets it where latency
+    /// follows the demand, or each step of that would move every VM's next probe.
+    #[serde(skip)]
+    pub passes_keep_ticks: bool,
     pub timeout: Millis,
     pub unhealthy_threshold: u32,
     pub healthy_threshold: u32,
@@ -131,6 +135,7 @@ impl Default for Check {
         Self {
             interval: 2_000,
             counts_from_end: false,
+            passes_keep_ticks: false,
             timeout: 1_000,
             unhealthy_threshold: 2,
             healthy_threshold: 2,
@@ -141,10 +146,9 @@ impl Default for Check {
 
 impl Check {
     /// From a probe that takes `delay` to the next. A fixed tick that falls during it is skipped.
-    /// One that passes never moves the ticks, or each step of the demand would move every VM's.
     #[inline]
     pub fn period(&self, passes: bool, delay: Millis) -> Millis {
-        match self.counts_from_end && !passes {
+        match self.counts_from_end && !(passes && self.passes_keep_ticks) {
             true => delay + self.interval,
             false if delay <= self.interval => self.interval,
             false => delay.next_multiple_of(self.interval),

@@ -5,6 +5,7 @@ mod config;
 mod demand;
 mod distribution;
 mod event;
+mod events;
 mod group;
 mod load;
 mod service;
@@ -20,6 +21,7 @@ pub(crate) use event::{
     Affects, BadRelease, Cure, Event, EventKind, EventType, Fault, FaultKind, HazardStep, Label,
     Trigger, Victims,
 };
+pub(crate) use events::Events;
 pub(crate) use group::{
     AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees, dealt,
 };

@@ -1,13 +1,14 @@
 //! The files that a scenario refers to.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::Definition;
 use super::demand::{self, DemandFile};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, History};
 use super::tree::Node;
+use crate::model::{Event, Events};
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
 pub(crate) trait Files: Send + Sync {
@@ -36,6 +37,8 @@ pub(super) struct Sources {
     groups: Cache<Node>,
     demands: Cache<DemandFile>,
     histories: Cache<History>,
+    /// The long lists of events that are in use.
+    replays: Mutex<Vec<Weak<Vec<Event>>>>,
 }
 
 impl Sources {
@@ -45,6 +48,7 @@ impl Sources {
             groups: Cache::default(),
             demands: Cache::default(),
             histories: Cache::default(),
+            replays: Mutex::default(),
         }
     }
 
@@ -66,6 +70,25 @@ impl Sources {
 
     pub fn history(&self, path: &str, origin: &Origin) -> Result<Arc<History>, ScenarioError> {
         self.histories.get(path, || self.table(path, origin, history::read))
+    }
+
+    /// Gives the combinations of a sweep one copy of a replay.
+    pub fn share(&self, mut events: Vec<Event>) -> Events {
+        const LONG: usize = 100;
+        if events.len() < LONG {
+            return Events(events.into());
+        }
+        let mut lists = self.replays.lock().unwrap_or_else(PoisonError::into_inner);
+        lists.retain(|list| list.strong_count() > 0);
+        let is_same = |list: &Arc<Vec<Event>>| {
+            **list == events && list.iter().zip(&events).all(|(a, b)| a.is_written_as(b))
+        };
+        Events(lists.iter().filter_map(Weak::upgrade).find(is_same).unwrap_or_else(|| {
+            events.shrink_to_fit();
+            let list = Arc::new(events);
+            lists.push(Arc::downgrade(&list));
+            list
+        }))
     }
 
     fn table<T>(

@@ -59,7 +59,7 @@ impl Prober for EveryProbe {
 
     fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passed)) = self.unanswered.take_if(|(time, _)| *time == now) {
-            if check.counts_from_end && !passed {
+            if check.counts_from_end && !(passed && check.passes_keep_ticks) {
                 self.next_tick = now + check.interval;
             }
             (self.passes, self.failures) =
@@ -197,9 +197,10 @@ proptest! {
         (interval, counts_from_end, timeout) in (1..5_u64, any::<bool>(), 1..7_u64),
         (unhealthy_threshold, healthy_threshold) in (1..4_u32, 1..4_u32),
         first: Option<bool>,
+        passes_keep_ticks: bool,
         changes in prop::collection::vec((0..25_u64, any_app()), 1..12),
     ) {
-        let check = Check { interval, counts_from_end, timeout, unhealthy_threshold, healthy_threshold, ..Check::default() };
+        let check = Check { interval, counts_from_end, passes_keep_ticks, timeout, unhealthy_threshold, healthy_threshold, ..Check::default() };
         prop_assert_eq!(verdicts::<Forecast>(&check, first, &changes), verdicts::<EveryProbe>(&check, first, &changes));
     }
 }

@@ -14,7 +14,7 @@ use super::error::{Origin, ScenarioError};
 use super::format::{self, Timing};
 use super::sources::Sources;
 use super::tree::Node;
-use crate::model::{Application, Config, Distribution, Slo, Timings};
+use crate::model::{Application, Config, Distribution, Events, Slo, Timings};
 
 #[derive(Clone)]
 pub(super) struct Built {
@@ -45,11 +45,12 @@ pub(super) fn build(
         group: group::group(&group, load.as_ref(), &context)?,
         timings: timings(&file.timings.unwrap_or_default(), &context)?,
         application: file.application.map(|it| application(&it, &context)).transpose()?,
-        events: Vec::new(),
+        events: Events::default(),
         slo: slo(&file.slo.unwrap_or_default(), load.is_some()),
         load,
     };
-    config.events = events::events(&file.events.unwrap_or_default(), &config, &mut context)?;
+    let events = events::events(&file.events.unwrap_or_default(), &config, &mut context)?;
+    config.events = sources.share(events);
     warnings::of_settings(&config, &mut context);
     Ok(Built {
         name: file.name.clone(),

@@ -1,15 +1,19 @@
 //! The autoscaler: measures in windows that follow one another, and sets the target after each.
 //! It sleeps through windows in which nothing changes.
 
+mod census;
 mod rules;
+
+use std::ops::Range;
 
 use super::faults::Faults;
 use super::fleet::Vm;
-use super::observer::{Cause, Route};
+use super::observer::Cause;
 use super::timers::{GroupTimer, Timer, Timers};
 use super::traffic::Traffic;
-use crate::model::{Application, AutoScale, Config, Millis, ScaleScope, Status, Strategy, dealt};
+use crate::model::{Application, AutoScale, Config, Millis, ScaleScope, Strategy, dealt};
 use crate::policy::Groups;
+use census::{Census, Cpu};
 use rules::{Reading, clamp, is_uneven, spread, step_to, weight_after};
 
 const WINDOW_END: Timer = Timer::Group(GroupTimer::Scaling);
@@ -27,6 +31,7 @@ pub(super) struct Autoscaler<'a> {
     config: &'a Config,
     rules: AutoScale,
     vm_capacity: f64,
+    census: Census,
     gauges: Vec<Gauge>,
     /// Since when the balancer has been ejecting VMs from a group too small for its demand, and the
     /// target that the group has not grown past since.
@@ -49,6 +54,7 @@ impl<'a> Autoscaler<'a> {
             config,
             rules,
             vm_capacity,
+            census: Census::new(config),
             gauges,
             misled: None,
             left_uneven: false,
@@ -78,27 +84,33 @@ impl<'a> Autoscaler<'a> {
         self.left_uneven && self.config.group.settings.strategy == Strategy::Proactive
     }
 
-    /// Takes a new reading. `zones` are those that are not out.
+    /// To be called when a VM's status, power or route may have changed.
+    pub fn notice(&mut self, vm: &Vm, faults: &Faults, traffic: &Traffic) {
+        let cpu = self.application.map_or_else(Cpu::default, |_| Cpu {
+            is_slowed: faults.slowness(vm).is_some(),
+            is_starting: vm.cold || !vm.booted,
+        });
+        self.census.update(vm, cpu, traffic);
+    }
+
+    /// Takes a new reading. `works` says whether a zone is not out.
     pub fn measure(
         &mut self,
-        vms: &[Vm],
-        faults: &Faults,
         traffic: &Traffic,
-        zones: &[usize],
+        works: impl Fn(usize) -> bool,
         timers: &mut Timers,
     ) {
         let (now, window) = (timers.now(), self.rules.measurement_duration);
         let weight = weight_after((now % window) as f64 / window as f64);
+        let (all, is_zonal) = (0..self.config.group.zones.len(), self.gauges.len() > 1);
+        let working = |zones: Range<usize>| zones.filter(|&zone| works(zone)).count();
+        let in_all = working(all.clone()).max(1) as f64;
         for index in 0..self.gauges.len() {
-            let counts = |zone| self.gauge_of(zone) == index;
-            let old = self.gauges[index].present;
-            let part = zones.iter().filter(|&&zone| counts(zone)).count() as f64
-                / zones.len().max(1) as f64;
-            let own = vms.iter().filter(|vm| counts(vm.zone));
-            let load = |vm: &Vm| traffic.utilisation(vm.index());
-            let loaded_vms = busy_vms(own.clone(), load);
+            let zones = if is_zonal { index..index + 1 } else { all.clone() };
+            let (old, part) = (self.gauges[index].present, working(zones.clone()) as f64 / in_all);
+            let loaded_vms = self.census.busy_vms(zones.clone(), traffic, |_, load| load);
             let busy_vms = self.application.map_or(loaded_vms, |application| {
-                busy_vms(own, |vm| cpu_use(vm, load(vm), faults, application))
+                self.census.busy_vms(zones, traffic, |cpu, load| cpu.used(load, application))
             });
             let workload = traffic.totals().demand * part;
             let new = Reading {
@@ -112,7 +124,7 @@ impl<'a> Autoscaler<'a> {
             gauge.mean.workload += (new.workload - old.workload) * weight;
             gauge.present = new;
         }
-        self.misled = self.misled_since(vms, traffic, now);
+        self.misled = self.misled_since(traffic, now);
         timers.set(WINDOW_END, (now / window + 1) * window);
     }
 
@@ -173,17 +185,15 @@ impl<'a> Autoscaler<'a> {
         zone.min(self.gauges.len() - 1)
     }
 
-    fn misled_since(&self, vms: &[Vm], traffic: &Traffic, now: Millis) -> Option<(Millis, u32)> {
+    fn misled_since(&self, traffic: &Traffic, now: Millis) -> Option<(Millis, u32)> {
         let (rules, target) = (&self.rules, traffic.totals().target);
         let has_capacity = traffic.totals().demand <= f64::from(target) * self.vm_capacity;
         let goes_by_cpu = rules.utilization_target.is_some() && rules.workload_target.is_none();
         if !goes_by_cpu || target >= rules.max_size || has_capacity {
             return None;
         }
-        let is_ejected =
-            |vm: &Vm| vm.status.is_running() && traffic.route(vm.index()) == Route::Ejected;
         let goes_on = self.misled.filter(|&(_, then)| target <= then);
-        goes_on.or_else(|| vms.iter().any(is_ejected).then_some((now, target)))
+        goes_on.or_else(|| self.census.has_ejected().then_some((now, target)))
     }
 
     fn wanted_shares(
@@ -233,22 +243,4 @@ impl<'a> Autoscaler<'a> {
         }
         shares
     }
-}
-
-/// `Reading::busy_vms`, unless no VM is warmed up.
-fn busy_vms<'v>(vms: impl Iterator<Item = &'v Vm>, cpu_use: impl Fn(&Vm) -> f64) -> Option<f64> {
-    let (mut work, mut warm, mut warming) = (0.0, 0.0, 0.0);
-    for vm in vms.filter(|vm| vm.powered) {
-        warming += f64::from(vm.status == Status::AwaitingWarmupDuration);
-        warm += f64::from(vm.status.is_running());
-        if vm.status.is_running() {
-            work += cpu_use(vm);
-        }
-    }
-    (warm > 0.0).then(|| work / warm * (warm + warming))
-}
-
-fn cpu_use(vm: &Vm, load: f64, faults: &Faults, application: &Application) -> f64 {
-    let usual = if faults.slowness(vm).is_some() { load * application.slow_cpu } else { load };
-    if vm.cold || !vm.booted { usual.max(application.cold_cpu) } else { usual }
 }

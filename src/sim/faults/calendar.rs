@@ -8,12 +8,13 @@ use rand_distr::Exp1;
 use rand_xoshiro::SplitMix64;
 
 use crate::model::time::{HOUR, LONGEST, NEVER};
-use crate::model::{Config, Event, EventKind, HazardStep, Millis, Trigger};
+use crate::model::{Config, Event, EventKind, Events, HazardStep, Millis, Trigger};
 use crate::sim::fleet::Vm;
 use crate::sim::random::{RngKey, whole_millis};
 
 /// The events in a canonical order, so that the order of a file changes nothing.
 pub(in crate::sim) struct Schedule {
+    events: Events,
     /// In order of time.
     scripted: Vec<Scheduled>,
     recurring: Vec<Scheduled>,
@@ -21,9 +22,10 @@ pub(in crate::sim) struct Schedule {
     after_boot: Vec<(Millis, Scheduled)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Scheduled {
-    event: Event,
+    /// Its index in `events`.
+    event: usize,
     /// Names its random stream by its kind and its sort of trigger. So the draws stay matched when
     /// its numbers are swept, and when events of other kinds come and go.
     name: u64,
@@ -43,33 +45,41 @@ impl Schedule {
             };
             (trigger, event.kind.name())
         };
-        let mut events = config.events.clone();
-        events.sort_by(|a, b| {
+        let events = config.events.clone();
+        let mut order = Vec::from_iter(events.iter().enumerate());
+        order.sort_by(|(_, a), (_, b)| {
             family(a).cmp(&family(b)).then(a.partial_cmp(b).unwrap_or(Ordering::Equal))
         });
 
         let (mut scripted, mut recurring) = (Vec::new(), Vec::new());
-        for alike in events.chunk_by(|a, b| family(a) == family(b)) {
-            let ((trigger, time), kind) = family(&alike[0]);
+        for alike in order.chunk_by(|(_, a), (_, b)| family(a) == family(b)) {
+            let ((trigger, time), kind) = family(alike[0].1);
             let family =
                 kind.bytes().fold(RngKey::of_run(trigger, time), |key, byte| key.with(byte.into()));
-            let named = alike.iter().zip(0..).map(|(event, ordinal)| Scheduled {
-                event: event.clone(),
+            let named = alike.iter().zip(0..).map(|(&(event, _), ordinal)| Scheduled {
+                event,
                 name: family.with(ordinal).below(u64::MAX),
             });
             let list = if trigger == 0 { &mut scripted } else { &mut recurring };
-            let applies =
-                |it: &Scheduled| config.group.preemptible || !it.event.kind.needs_preemptible_vms();
+            let applies = |it: &Scheduled| {
+                config.group.preemptible || !events[it.event].kind.needs_preemptible_vms()
+            };
             list.extend(named.filter(applies));
         }
-        let after_boot = scripted.iter().chain(&recurring).filter_map(|it| match &it.event {
-            Event { trigger: Trigger::AfterBoot(delay), .. } => Some((*delay, it.clone())),
-            Event { kind: EventKind::Update { bad: Some(bad), .. }, .. } => {
-                Some((bad.after_boot, it.clone()))
-            }
-            _ => None,
-        });
-        Self { after_boot: after_boot.collect(), scripted, recurring }
+        let after_boot =
+            scripted.iter().chain(&recurring).filter_map(|it| match &events[it.event] {
+                Event { trigger: Trigger::AfterBoot(delay), .. } => Some((*delay, *it)),
+                Event { kind: EventKind::Update { bad: Some(bad), .. }, .. } => {
+                    Some((bad.after_boot, *it))
+                }
+                _ => None,
+            });
+        Self { after_boot: after_boot.collect(), events, scripted, recurring }
+    }
+
+    #[inline]
+    fn event(&self, scheduled: &Scheduled) -> &Event {
+        &self.events[scheduled.event]
     }
 }
 
@@ -149,7 +159,7 @@ impl<'a> Calendar<'a> {
             next_time: NEVER,
         };
         for scheduled in &schedule.recurring {
-            match scheduled.event.trigger {
+            match schedule.event(scheduled).trigger {
                 Trigger::Every(gap) | Trigger::MeanInterval(gap) => {
                     calendar.open(scheduled, gap as f64, 0, 0);
                 }
@@ -167,7 +177,7 @@ impl<'a> Calendar<'a> {
         while self.slots_covered < slots {
             let block = end_of_block(self.slots_covered) - self.slots_covered;
             for scheduled in &self.schedule.recurring {
-                let gap_for_one_vm = match &scheduled.event.trigger {
+                let gap_for_one_vm = match &self.schedule.event(scheduled).trigger {
                     Trigger::Mtbf(mtbf) => *mtbf as f64,
                     Trigger::Hazard(steps) => HOUR as f64 / peak_hazard(steps),
                     _ => continue,
@@ -187,12 +197,14 @@ impl<'a> Calendar<'a> {
     /// The faults that follow a VM's present boot, each with its delay.
     pub fn after_boot(&self, vm: &Vm) -> impl Iterator<Item = (Millis, Occurrence<'a>)> + use<'a> {
         let (zone, bad_release, key) = (vm.zone, vm.template.bad_release, vm.cycle_key);
-        self.schedule.after_boot.iter().filter_map(move |(delay, Scheduled { event, name })| {
+        let schedule = self.schedule;
+        schedule.after_boot.iter().filter_map(move |(delay, scheduled)| {
+            let (event, name) = (schedule.event(scheduled), scheduled.name);
             let strikes = match &event.kind {
                 EventKind::Fault(fault) => fault.zone.is_none_or(|only| only == zone),
                 _ => bad_release == Some(event.item as u32),
             };
-            strikes.then(|| (*delay, Occurrence { event, key: key.with(*name), slot: None }))
+            strikes.then(|| (*delay, Occurrence { event, key: key.with(name), slot: None }))
         })
     }
 
@@ -206,7 +218,11 @@ impl<'a> Calendar<'a> {
     pub fn pop(&mut self) -> Option<Occurrence<'a>> {
         let occurrence = if self.next_scripted() == self.next_time {
             let scheduled = self.scripted.split_off_first()?;
-            Occurrence { event: &scheduled.event, key: self.key.with(scheduled.name), slot: None }
+            Occurrence {
+                event: self.schedule.event(scheduled),
+                key: self.key.with(scheduled.name),
+                slot: None,
+            }
         } else {
             let mut top = self.upcoming.peek_mut()?;
             let index = top.0 % (1 << SOURCE_BITS);
@@ -223,8 +239,14 @@ impl<'a> Calendar<'a> {
     fn open(&mut self, scheduled: &'a Scheduled, mean_gap: f64, slots: u32, now: Millis) {
         let first_slot = self.slots_covered;
         let stream = self.key.with(scheduled.name).with(first_slot.into()).stream();
-        let mut source =
-            Source { event: &scheduled.event, stream, clock: 0.0, mean_gap, first_slot, slots };
+        let mut source = Source {
+            event: self.schedule.event(scheduled),
+            stream,
+            clock: 0.0,
+            mean_gap,
+            first_slot,
+            slots,
+        };
         let mut time = source.advance();
         while time < now {
             RngKey::next_of(&mut source.stream);
@@ -236,7 +258,7 @@ impl<'a> Calendar<'a> {
 
     #[inline]
     fn next_scripted(&self) -> Millis {
-        match self.scripted.first().map(|scheduled| &scheduled.event.trigger) {
+        match self.scripted.first().map(|it| &self.schedule.event(it).trigger) {
             Some(Trigger::At(time)) => *time,
             _ => NEVER,
         }

@@ -190,7 +190,6 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 self.fleet.finish_warmup(vm);
                 self.report(vm, Change::Warm(true), Cause::WarmedUp);
                 self.update_app(vm);
-                self.traffic.shift();
             }
             Timer::Vm(vm, VmTimer::FaultEnd) => self.end_faults(vm),
             Timer::Vm(vm, VmTimer::Poll) => self.on_found_off(vm, Cause::FoundOffByPoll),
@@ -241,14 +240,8 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         if self.traffic.settle(&mut self.timers)
             && let Some(autoscaler) = &mut self.autoscaler
         {
-            let zones = working_zones(self.config, &self.faults);
-            autoscaler.measure(
-                self.fleet.all(),
-                &self.faults,
-                &self.traffic,
-                &zones,
-                &mut self.timers,
-            );
+            let works = |zone| self.faults.zone_state(zone) != ZoneState::Outage;
+            autoscaler.measure(&self.traffic, works, &mut self.timers);
         }
     }
 
@@ -283,6 +276,8 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             if self.needs_exact_latency(vm) {
                 self.traffic.revisit(vm);
             }
+        } else if self.autoscaler.as_ref().is_some_and(Autoscaler::reads_applications) {
+            self.update_route(vm);
         }
     }
 
@@ -308,6 +303,9 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 route => Cause::Routed(route),
             };
             self.report(vm, Change::Serving(serving), cause);
+        }
+        if let Some(autoscaler) = &mut self.autoscaler {
+            autoscaler.notice(&self.fleet[vm], &self.faults, &self.traffic);
         }
     }
 

@@ -17,7 +17,7 @@ use crate::model::{Config, Millis, Status};
 use balancer::{Balancer, Target};
 use flow::Flow;
 use pool::{Cohort, Pool, Service, Share};
-use queues::Server;
+use queues::{Queues, Server};
 
 /// A VM that fails this share of its requests is not serving.
 pub(super) const TOO_MANY_ERRORS: f64 = 0.5;
@@ -156,14 +156,21 @@ impl<'a> Traffic<'a> {
             || cohorts.any(|cohort| cohort.vms > 0 && cohort.utilisation * flow.attempts > 1.0)
     }
 
-    /// The share of its own capacity that a VM uses.
-    pub fn utilisation(&self, vm: usize) -> f64 {
-        let Some(flow) = &self.flow else { return 0.0 };
-        if flow.queues.as_ref().is_some_and(|queues| queues.of(vm).has_backlog()) {
-            return 1.0;
-        }
-        let cohort = self.vms[vm].cohort(&self.pools).filter(|_| self.route(vm) == Route::Answered);
-        cohort.map_or(0.0, |it| (it.utilisation * flow.attempts).min(1.0))
+    /// Whether a VM is in rotation with less than the full capacity.
+    pub fn is_cold(&self, vm: usize) -> bool {
+        self.vms[vm].service.is_some_and(|service| service.is_cold)
+    }
+
+    /// The share of its own capacity that a VM of the zone uses, if it answers and has no backlog.
+    pub fn utilisation(&self, zone: usize, is_cold: bool) -> f64 {
+        let cohort = &self.pools[zone.min(self.pools.len() - 1)].cohorts[usize::from(is_cold)];
+        (cohort.utilisation * self.flow.as_ref().map_or(1.0, |flow| flow.attempts)).min(1.0)
+    }
+
+    /// The VMs that are working through a queue.
+    pub fn backlogged(&self) -> impl Iterator<Item = usize> {
+        let queues = self.flow.iter().flat_map(|flow| &flow.queues).flat_map(Queues::listed);
+        queues.filter_map(|(vm, queue)| queue.has_backlog().then_some(vm))
     }
 
     /// Of a probe, under the VM's present load and without faults.
@@ -337,7 +344,7 @@ impl<'a> Traffic<'a> {
                 capacity: load.vm_capacity * app.capacity,
                 is_hung: !app.answer.comes(),
                 is_impaired: app.flakiness.is_some()
-                    || !app.answer.comes_within(queues.longest_wait_of_probe()),
+                    || !app.answer.comes_within(queues.wait_of_probe(vm.index(), now)),
             },
             false => Server::default(),
         };

@@ -53,9 +53,8 @@ impl Queue {
 pub(super) struct Queues {
     pub rules: Queueing,
     limit: f64,
-    /// The waits above which a probe fails, in order.
-    probe_levels: Vec<Millis>,
-    /// These, and those above which an answer is too late for the SLO or for the client.
+    /// The waits, in order, above which a probe fails, or an answer is too late for the SLO or for
+    /// the client.
     levels: Vec<Millis>,
     /// By VM.
     queues: Vec<Queue>,
@@ -65,16 +64,15 @@ pub(super) struct Queues {
 
 impl Queues {
     pub fn new(config: &Config, load: &Load, rules: Queueing) -> Self {
-        let checks = config.group.checks().filter(|_| rules.probes_queue);
-        let mut probe_levels = Vec::from_iter(checks.map(|check| check.timeout));
-        probe_levels.sort_unstable();
         let limits = [config.slo.max_latency, rules.client_timeout].into_iter();
         let mut levels = Vec::from_iter(limits.filter_map(|it| it.checked_sub(load.latency)));
-        levels.extend(&probe_levels);
+        if rules.probes_queue {
+            levels.extend(config.group.checks().map(|check| check.timeout).chain([0]));
+        }
         levels.sort_unstable();
         let limit = rules.limit.map_or(f64::INFINITY, f64::from);
         let queues = vec![Queue::default(); config.group.size as usize];
-        Self { rules, limit, probe_levels, levels, queues, listed: Vec::new() }
+        Self { rules, limit, levels, queues, listed: Vec::new() }
     }
 
     /// A deleted VM has no queue, so its index is ready for reuse.
@@ -101,16 +99,17 @@ impl Queues {
         if queue.is_listed { queue.wait_behind(queue.length_at(now, self.limit)) } else { 0 }
     }
 
-    /// The shortest wait that fails the same checks, so that it changes only at a level.
+    /// It is taken halfway between two levels, which is its mean as a queue goes from one to the
+    /// other. So it changes only at a level, and fails the same checks as the exact wait.
     #[inline]
     pub fn wait_of_probe(&self, vm: usize, now: Millis) -> Millis {
-        let wait = self.wait(vm, now);
-        self.probe_levels.iter().rfind(|&&level| level < wait).map_or(0, |level| level + 1)
-    }
-
-    #[inline]
-    pub fn longest_wait_of_probe(&self) -> Millis {
-        self.probe_levels.last().map_or(0, |level| level + 1)
+        let wait = if self.rules.probes_queue { self.wait(vm, now) } else { 0 };
+        if wait == 0 {
+            return 0;
+        }
+        let above = self.levels.partition_point(|&level| level < wait);
+        let least = self.levels[above - 1] + 1;
+        self.levels.get(above).map_or(least, |&most| least.midpoint(most))
     }
 
     /// Returns whether that makes a difference to a queue.

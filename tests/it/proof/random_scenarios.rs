@@ -47,6 +47,7 @@ const SETTINGS: &[Choice] = &[
             "{kind: application, interval: 3s, timeout: 5s, unhealthy_threshold: 2}",
             "{kind: network, panic_threshold: 50}",
             "{kind: application, checks: false}",
+            "{kind: application, locality: strict, lag: 20s}",
         ],
     ),
     ("slo.min_serving", &["1", "3", "majority"]),
@@ -78,7 +79,14 @@ const RISKY_SETTINGS: &[Choice] = &[
         "group.balancer",
         &["{max_opening_traffic_duration: 10s, interval: 6s}", "{sees: port}", "{sees: host}"],
     ),
-    ("load", &["{demand: 150, vm_capacity: 100}", "{demand: 400, vm_capacity: 100}"]),
+    (
+        "load",
+        &[
+            "{demand: 150, vm_capacity: 100}",
+            "{demand: 400, vm_capacity: 100}",
+            "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 1}",
+        ],
+    ),
     ("start", &["steady"]),
     // Trouble that never stops, beside the script.
     (

@@ -84,6 +84,16 @@ fn strict_or_soft_checks() {
 }
 
 #[test]
+fn retry_storm() {
+    let strict = shipped("retry-storm").with("runs", 60);
+    let soft = strict.with("group.health_check", "{interval: 31s, timeout: 30s}");
+    let storm = |scenario: &Scenario| results(scenario).mean("sustained_overload_s");
+    assert_within(storm(&strict), 1_200.0, 2_700.0);
+    assert_within(storm(&soft).max(storm(&strict.limits(1, 0))), 20.0, 100.0);
+    assert_eq!(storm(&strict.with("load.queue_limit", 50)), 0.0);
+}
+
+#[test]
 fn race_or_restart_first() {
     let [[quick, slow], [raced_quick, raced_slow]] = ["restart-first", "race"].map(|healing| {
         let scenario = shipped("race-or-restart-first").with("group.healing", healing);
