@@ -15,8 +15,8 @@ use crate::experiment::{Halt, Progress};
 use crate::metrics::{self, Change, TraceEntry, TraceRow};
 use crate::model::time::{HOUR, LONGEST, SECOND};
 use crate::model::{
-    Affects, Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, Millis, Status,
-    Trigger, Victims,
+    Affects, Config, Cure, Distribution, Event, EventKind, Events, Fault, FaultKind, Millis,
+    Status, Trigger, Victims,
 };
 use crate::sim::Simulator;
 
@@ -101,7 +101,7 @@ impl Replay<'_> {
         let slots = self.slots(run);
         let mut config = Config {
             duration: self.horizon(),
-            events: self.events(&slots),
+            events: Events(self.events(&slots).into()),
             load: None,
             ..self.config.clone()
         };

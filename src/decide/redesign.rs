@@ -14,6 +14,9 @@ use super::trial::{Trial, affordable};
 use super::{harm, search};
 use crate::experiment::{Halt, Measure};
 use crate::lint::{self, Rule};
+use crate::metrics::Source;
+use crate::policy::Hold;
+use crate::sim::Stage;
 use crate::stats::FEWEST_NONZERO;
 
 /// The work that the probes of one design may take.
@@ -217,10 +220,20 @@ impl Designer<'_> {
     }
 }
 
-/// Whether the remedy touches a cause of this trial's downtime.
-fn can_help(remedy: &Remedy, trial: &Trial) -> bool {
-    let _ = (remedy, trial);
-    true
+/// Whether the remedy touches a cause of the harm that this trial has had, or may end a serious
+/// finding.
+fn can_help(remedy: &Remedy, Trial { config, tally, .. }: &Trial) -> bool {
+    let strikes_one_zone = |source| {
+        let mut events = config.events.iter().filter(|it| Source::from(it.item) == source);
+        events.any(|event| event.kind.zone().is_some())
+    };
+    let is_touched = |(source, stage)| match remedy {
+        Remedy::Zones(_) => strikes_one_zone(source),
+        // An overload is charged to whatever began it, so any cause may hide one.
+        Remedy::MaxSize(_) => true,
+        _ => stage != Stage::Waiting(Hold::ZoneOutage),
+    };
+    tally.causes.charged().any(is_touched) || harm::serious(config).next().is_some()
 }
 
 fn brings_a_warning(new: &Candidate, old: &Candidate) -> bool {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::summary::{CauseKind, CauseShare, ListedEvent};
 use crate::metrics::{Ledger, Source};
+use crate::sim::Stage;
 
 /// The sums are integers, so that shards add up to the same as a whole sweep.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +49,11 @@ impl CauseTotals {
 
     pub fn merge(&mut self, other: &Self) {
         other.0.entries().for_each(|entry| self.0.add(entry));
+    }
+
+    /// The sources and stages that had some harm.
+    pub fn charged(&self) -> impl Iterator<Item = (Source, Stage)> {
+        self.0.entries().filter(|it| it.2 != [Picos(0); 3]).map(|it| (it.0, it.1))
     }
 
     /// The most downtime first, and then the most lost requests.

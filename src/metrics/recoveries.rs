@@ -162,7 +162,7 @@ impl Recoveries {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_running(&mut self, vm: VmSnapshot, now: Millis) {
         let case = &mut self.cases[vm.id.index()];
         self.needless_restarts += u64::from(case.restart_was_needless(now));
@@ -177,7 +177,7 @@ impl Recoveries {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_serving(&mut self, vm: VmSnapshot, now: Millis) {
         if !vm.status.is_running() {
             return;
@@ -194,7 +194,7 @@ impl Recoveries {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_verdict(&mut self, vm: VmSnapshot, healthy: bool, now: Millis) {
         let case = &mut self.cases[vm.id.index()];
         match (vm.status.is_running() && !case.taken_out, healthy, vm.serving) {

@@ -256,6 +256,15 @@ impl EventKind {
         self.event_type().name()
     }
 
+    /// The one zone that it strikes.
+    pub fn zone(&self) -> Option<usize> {
+        match self {
+            Self::Fault(Fault { zone, .. }) | Self::NoCapacity { zone, .. } => *zone,
+            Self::ZoneOutage { zone, .. } => Some(*zone),
+            _ => None,
+        }
+    }
+
     /// Its own fault, or that of a bad release.
     pub fn fault(&self) -> Option<&Fault> {
         match self {

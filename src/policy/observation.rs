@@ -96,7 +96,7 @@ impl Group {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_running(&mut self, id: VmId, now: u64) {
         let vm = &mut self.vms[id.index()];
         vm.overdue = false;
@@ -109,7 +109,7 @@ impl Group {
         self.set_stage(id, Stage::Running);
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_stopped(&mut self, id: VmId, now: u64) {
         let vm = &mut self.vms[id.index()];
         (vm.healthy, vm.expired, vm.overdue) = (true, false, false);
@@ -122,7 +122,7 @@ impl Group {
         self.set_stage(id, Stage::Stopped);
     }
 
-    #[inline]
+    #[inline(always)]
     fn classify_if_running(&mut self, id: VmId, now: u64) {
         let vm = &self.vms[id.index()];
         if vm.stage == Stage::Running {

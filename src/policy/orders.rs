@@ -20,7 +20,7 @@ impl Orders<'_> {
         self.give(Operation::Start, vm, self.group.vms[vm.index()].down_reason);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stop(&mut self, id: VmId, becomes: Class, reason: Reason) {
         let vm = &mut self.group.vms[id.index()];
         vm.down_reason = reason;

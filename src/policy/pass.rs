@@ -70,7 +70,7 @@ impl Orders<'_> {
 
     /// Says whether it removed any. No removal needs the `max_unavailable` budget: the VM has been
     /// replaced, or the target has shrunk.
-    #[inline]
+    #[inline(always)]
     fn remove_excess_up_to(&mut self, last: Class) -> bool {
         let mut removed = false;
         while self.group.overfull
@@ -86,7 +86,7 @@ impl Orders<'_> {
         removed
     }
 
-    #[inline]
+    #[inline(always)]
     fn restart_failed(&mut self) {
         while self.group.has(Class::Failed)
             && self.group.restarts_failed()
@@ -126,7 +126,7 @@ impl Orders<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn grow(&mut self) {
         let lacks = |zone: &Zone| zone.staying() < zone.share && zone.is_available();
         while self.group.underfull

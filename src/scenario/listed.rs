@@ -63,7 +63,7 @@ impl ListedEvent {
             let details = format!("{} from a file", count(events.len() as u64));
             (CauseKind::Replay, "replayed faults".to_owned(), details)
         } else {
-            let place = match zone(&first.kind) {
+            let place = match first.kind.zone() {
                 _ if events.len() > 1 => Some("in each zone".to_owned()),
                 zone => zone.map(|zone| format!("in {}", zones[zone])),
             };
@@ -120,14 +120,6 @@ fn when(trigger: &Trigger) -> String {
             format!("on a schedule, {} in a run", count(times.len() as u64))
         }
         Trigger::AfterBoot(delay) => format!("on each VM, {} after every boot", exact(*delay)),
-    }
-}
-
-fn zone(kind: &EventKind) -> Option<usize> {
-    match kind {
-        EventKind::Fault(Fault { zone, .. }) | EventKind::NoCapacity { zone, .. } => *zone,
-        EventKind::ZoneOutage { zone, .. } => Some(*zone),
-        _ => None,
     }
 }
 

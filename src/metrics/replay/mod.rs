@@ -53,7 +53,12 @@ pub(crate) fn record_period(
     seed: u64,
     run: u64,
 ) -> Result<Incident, Runaway> {
-    let window = Window { spell: period.clone(), shown: period.clone(), explained: period };
+    let window = Window {
+        spell: period.clone(),
+        shown: period.clone(),
+        onsets: Vec::new(),
+        explained: period,
+    };
     record_window(window, simulator, seed, run)
 }
 

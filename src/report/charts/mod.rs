@@ -109,7 +109,7 @@ impl Chart {
 }
 
 /// A change: `+2m 10s`, `−0.02%`.
-fn signed(amount: f64, write: fn(f64) -> String) -> String {
+pub(super) fn signed(amount: f64, write: fn(f64) -> String) -> String {
     let sign = if amount < 0.0 {
         "−"
     } else if amount > 0.0 {

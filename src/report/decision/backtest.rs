@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::account::{Account, listed};
+use super::account::Account;
 use crate::backtest::COVERAGE;
 use crate::backtest::summary::{
     Aspect, Backtest, Comparison, Difference, LeftOut, Measure, Obstacle, Outcome, Parting, Phase,
@@ -11,7 +11,7 @@ use crate::backtest::summary::{
 use crate::report::charts::{log_beside_model, signed};
 use crate::report::html::{Cell, Page, Row, Table, Tone};
 use crate::report::results::layout::{self, Column, paragraph};
-use crate::report::words::{count, counted, duration, number, percent, time_of_day};
+use crate::report::words::{count, counted, duration, listed, number, percent, time_of_day};
 use crate::stats::Estimate;
 
 const ASPECTS: [(Aspect, &str); 3] = [
@@ -375,9 +375,9 @@ fn settings(shorter: &Shorter) -> Sheet {
     };
     let change = |change: Estimate| match change.interval.map(|it| (it.high - it.low) / 2.0) {
         Some(margin) if margin >= 0.5 => {
-            format!("{} ± {}", signed(change.mean), duration(margin.round()))
+            format!("{} ± {}", signed(change.mean, duration), duration(margin.round()))
         }
-        _ => signed(change.mean.round()),
+        _ => signed(change.mean.round(), duration),
     };
     let others = shorter.alternatives.iter().map(|it| {
         let changes = [it.until_whole_change_s, it.downtime_change_s].map(change);

@@ -51,7 +51,7 @@ fn items_of_a_list_can_be_changed_added_and_removed() {
         "events.0.mtbf=3s",
     ];
     let triggers = |changes: &[&str]| {
-        config(changes).events.into_iter().map(|it| it.trigger).collect::<Vec<_>>()
+        config(changes).events.iter().map(|it| it.trigger.clone()).collect::<Vec<_>>()
     };
     assert_eq!(triggers(&changes), [Trigger::Mtbf(3_000), Trigger::At(2_000)]);
     changes.extend(["events.0=null", "events.1.at=4s"]);

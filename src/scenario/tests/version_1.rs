@@ -146,7 +146,9 @@ fn the_group_means_what_it_meant() {
             min_serving: MinServing::Count(4),
             target: 0.995,
             max_latency: 2_000,
-            max_lost_traffic: Some(0.01)
+            max_lost_traffic: Some(0.01),
+            requests: None,
+            requests_alone: false
         }
     );
 }

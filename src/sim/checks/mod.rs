@@ -106,7 +106,7 @@ impl<P: Prober> Checks<P> {
     }
 
     /// For a VM that is starting up. The group calls it unhealthy until it has passed.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, vm: &Vm, checker: Checker, app: &App, timers: &mut Timers) {
         for check in self.of(checker) {
             if checker == Checker::Group {
@@ -129,7 +129,7 @@ impl<P: Prober> Checks<P> {
         self.failing[vm] = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn on_app_change(&mut self, vm: usize, app: &App, timers: &mut Timers) {
         let states = &mut self.states[vm * self.checks.len()..];
         for (check, (spec, state)) in self.checks.iter().zip(states).enumerate() {
@@ -141,7 +141,7 @@ impl<P: Prober> Checks<P> {
     }
 
     /// The group calls a VM healthy only while all its checks do.
-    #[inline]
+    #[inline(always)]
     pub fn on_timer(&mut self, vm: usize, check: usize, timers: &mut Timers) -> Option<Verdict> {
         let (spec, state) = (&self.checks[check], &mut self.states[vm * self.checks.len() + check]);
         let verdict = state.prober.on_timer(spec, timers.now());
@@ -195,7 +195,7 @@ impl<P: Prober> Checks<P> {
     }
 
     /// Probes start at a random phase.
-    #[inline]
+    #[inline(always)]
     fn start_probing(
         &mut self,
         vm: usize,

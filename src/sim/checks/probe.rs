@@ -146,7 +146,7 @@ impl Forecast {
 }
 
 impl Prober for Forecast {
-    #[inline]
+    #[inline(always)]
     fn start(
         check: &Check,
         first_probe: Millis,
@@ -163,7 +163,7 @@ impl Prober for Forecast {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_app_change(&mut self, check: &Check, now: Millis, app: &App) {
         if self.is_regular() && self.history.verdict == Some(self.pattern.passes) {
             self.confirm_verdict(now);
@@ -175,7 +175,7 @@ impl Prober for Forecast {
         self.flakes.set(app.flakiness);
     }
 
-    #[inline]
+    #[inline(always)]
     fn due(&self, check: &Check) -> Millis {
         let mut history = self.history;
         if let Some((time, passes)) = self.unanswered
@@ -196,7 +196,7 @@ impl Prober for Forecast {
     }
 
     /// Most often nothing but the awaited verdict can have happened, and there is no need to count.
-    #[inline]
+    #[inline(always)]
     fn on_timer(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if !self.is_regular() {
             return self.catch_up(check, now);

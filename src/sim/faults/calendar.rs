@@ -214,7 +214,7 @@ impl<'a> Calendar<'a> {
     }
 
     /// The event at `next_time`.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<Occurrence<'a>> {
         let occurrence = if self.next_scripted() == self.next_time {
             let scheduled = self.scripted.split_off_first()?;

@@ -27,7 +27,7 @@ pub(super) struct ActiveFault {
 
 impl ActiveFault {
     /// A repeat only prolongs the fault, so that a list never grows with time.
-    #[inline]
+    #[inline(always)]
     fn add_to(self, faults: &mut Vec<Self>) {
         let Self { until, event, .. } = self;
         match faults.iter_mut().find(|other| Self { until, event, ..**other } == self) {
@@ -78,7 +78,7 @@ impl Faults {
 
     /// Works out how a VM's application behaves, given its latency without faults. Returns whether
     /// that has changed.
-    #[inline]
+    #[inline(always)]
     pub fn update_app(&mut self, vm: &Vm, latency: Millis) -> bool {
         let mut app = App::OFF;
         if vm.powered {
@@ -131,13 +131,13 @@ impl Faults {
     }
 
     /// Visits a VM's own faults, and those of what it depends on.
-    #[inline]
+    #[inline(always)]
     fn visit(&self, vm: &Vm, mut visit: impl FnMut(&ActiveFault)) {
         self.vms[vm.index()].own.iter().for_each(&mut visit);
         self.shared.iter().filter(|it| it.zone.is_none_or(|zone| zone == vm.zone)).for_each(visit);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, vm: usize, fault: ActiveFault, timers: &mut Timers) {
         fault.add_to(&mut self.vms[vm].own);
         if fault.until != NEVER {

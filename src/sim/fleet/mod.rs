@@ -278,7 +278,7 @@ impl<'a> Fleet<'a> {
     }
 
     /// Unless something `follows_boot`, a boot of no length needs no timer.
-    #[inline]
+    #[inline(always)]
     pub fn power_on(&mut self, vm: usize, follows_boot: bool, timers: &mut Timers) {
         self.end_start(vm, timers);
         let (state, now, timings) = (&mut self.vms[vm], timers.now(), &self.config.timings);
@@ -319,7 +319,7 @@ impl<'a> Fleet<'a> {
     }
 
     /// A creation or a start that is under way never finishes.
-    #[inline]
+    #[inline(always)]
     pub fn power_off(&mut self, vm: usize, timers: &mut Timers) {
         if self.vms[vm].is_powering_on(timers) {
             timers.cancel(vm, &[VmTimer::Stage]);

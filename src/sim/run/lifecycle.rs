@@ -8,7 +8,7 @@ use crate::sim::observer::{Cause, Change, Observer, Route, SimEvent};
 use crate::sim::timers::{Timer, VmTimer};
 
 impl<O: Observer, P: Prober> Run<'_, O, P> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn carry_out(&mut self, action: Action) {
         let (vm, cause) = (action.vm.index(), Cause::Ordered(action.operation, action.reason));
         match action.operation {
@@ -39,7 +39,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn stop(&mut self, vm: usize, reason: Reason) {
         let state = &self.fleet[vm];
         if reason == Reason::Unhealthy && !state.leaving {
@@ -65,7 +65,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_verdict(&mut self, vm: usize, verdict: Verdict) {
         let (Verdict { checker, healthy, in_a_row }, status) = (verdict, self.fleet[vm].status);
         let cause = Cause::Probes { passed: healthy, in_a_row };
@@ -152,7 +152,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter_stopped(&mut self, vm: usize, cause: Cause) {
         self.enter_and_tell(vm, Status::Stopped, cause, None);
         self.timers.cancel(vm, &[VmTimer::Poll, VmTimer::Expiry]);

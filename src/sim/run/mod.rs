@@ -166,7 +166,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         self.timers.next_time().min(self.calendar.next_time())
     }
 
-    #[inline]
+    #[inline(always)]
     fn fire_timer(&mut self, timer: Timer) {
         match timer {
             Timer::Verdict { vm, check } => {
@@ -205,7 +205,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_policy(&mut self) {
         for index in 0..self.controller.decide() {
             self.carry_out(self.controller.action(index));
@@ -267,7 +267,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     }
 
     /// Passes a change in a VM's application on to its checks and to the traffic.
-    #[inline]
+    #[inline(always)]
     fn update_app(&mut self, vm: usize) {
         let state = &self.fleet[vm];
         if self.faults.update_app(state, self.traffic.latency(vm, self.timers.now())) {

@@ -10,7 +10,7 @@ use crate::sim::random::{Purpose, RngKey};
 use crate::sim::timers::{Timer, VmTimer};
 
 impl<O: Observer, P: Prober> Run<'_, O, P> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn on_scenario_event(&mut self) {
         let Some(occurrence) = self.calendar.pop() else { return };
         let (EventKind::Fault(fault), Some(slot)) = (&occurrence.event.kind, occurrence.slot)
@@ -112,7 +112,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         self.timers.set(Timer::Vm(vm, VmTimer::AfterBoot), next);
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply_fault(
         &mut self,
         vm: usize,
