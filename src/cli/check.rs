@@ -6,11 +6,13 @@ use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
 use super::exit::{Exit, Failure};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
+use super::repository::{self, AllArgs};
 use super::shell::path_word;
 use super::values;
 use crate::decide::Question;
-use crate::decide::summary::Ruling;
+use crate::decide::summary::{Gate, Ruling};
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
+use crate::scenario::percentage;
 
 pub(super) const MARKDOWN: &str = "check.md";
 pub(super) const JUNIT: &str = "junit.xml";
@@ -39,32 +41,62 @@ pub(super) struct Args {
     output: OutputArgs,
     #[command(flatten)]
     input: ScenarioArgs,
+    #[command(flatten)]
+    all: AllArgs,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   mendsim check web.yaml --max-miss 5%
   mendsim check web.yaml --max-miss 5% --baseline ../main/web.yaml --out gate
+  mendsim check --all . --baseline ../main
 
 The results include check.md, Markdown for a pull request, and junit.xml, JUnit XML for a CI server.
 
 Exit status: 0 passed, 1 failed, 3 too few runs to tell. Each verdict has 95% confidence.";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let Args { input, output, tolerance, baseline, .. } = &args;
+    let Args { input, output, baseline, all, .. } = &args;
     args.threads.start()?;
+    if all.all {
+        let flags = [
+            baseline.as_ref().map(|path| format!(" --baseline {}", path_word(path))),
+            args.accept_slo.then(|| " --accept-slo".to_owned()),
+            args.max_miss.map(|it| format!(" --max-miss {}", percentage(it))),
+            Some(args.tolerance.flag()),
+        ];
+        let flags = String::from_iter(flags.into_iter().flatten());
+        let one =
+            |input: &_, baseline: Option<&_>, output: &_| check(&args, input, baseline, output);
+        return repository::check((input, all), baseline.as_deref(), output, &flags, &one);
+    }
+    let baseline = baseline.as_ref().map(|path| input.with_path(path));
+    Ok(match check(&args, input, baseline.as_ref(), output)?.verdict {
+        Ruling::Pass => Exit::Done,
+        Ruling::Undecided => Exit::TooFewRuns,
+        Ruling::Fail => Exit::GateFailed,
+    })
+}
+
+fn check(
+    args: &Args,
+    input: &ScenarioArgs,
+    baseline: Option<&ScenarioArgs>,
+    output: &OutputArgs,
+) -> Result<Gate, Failure> {
+    let tolerance = &args.tolerance;
     let checked = decision::contender(input)?;
     let scenario = checked.scenario.clone();
+    let accepts_slo = args.accept_slo && baseline.is_some();
     let needs_limit = baseline.is_none() || args.accept_slo;
     let max_miss = args.max_miss.or(needs_limit.then_some(DEFAULT_MAX_MISS));
-    let question =
-        Question { max_miss, tolerance_s: tolerance.seconds(), accepts_slo: args.accept_slo };
-    let other = baseline.as_ref().map(|it| decision::partner(&checked, input, it)).transpose()?;
+    let question = Question { max_miss, tolerance_s: tolerance.seconds(), accepts_slo };
+    let other = baseline.map(|it| decision::partner(&checked, it)).transpose()?;
     let reproduce = format!(
         "mendsim check {}{}{} {}",
         input.words(&scenario),
-        baseline.as_ref().map_or(String::new(), |path| format!(" --baseline {}", path_word(path))),
-        if args.accept_slo { " --accept-slo" } else { "" },
+        baseline.map_or(String::new(), |it| format!(" --baseline {}", path_word(&it.path))),
+        if accepts_slo { " --accept-slo" } else { "" },
         tolerance.closing_flags(max_miss, &scenario)
     );
     let sides = Vec::from_iter([&checked].into_iter().chain(&other).map(|it| &it.scenario));
@@ -86,9 +118,5 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     folder.write(JUNIT, junit(summary).as_bytes())?;
     output
         .finish(folder, Results { stamp, summary, recording, text: gate_text, page: gate_page })?;
-    Ok(match summary.verdict {
-        Ruling::Pass => Exit::Done,
-        Ruling::Undecided => Exit::TooFewRuns,
-        Ruling::Fail => Exit::GateFailed,
-    })
+    Ok(summary.clone())
 }

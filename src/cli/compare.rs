@@ -71,7 +71,7 @@ impl Args {
         let changes = changes.collect::<Result<Vec<_>, _>>()?;
         let mut baseline = decision::contender(&self.input)?;
         let other = match &self.changed {
-            Some(path) => decision::partner(&baseline, &self.input, path)?,
+            Some(path) => decision::partner(&baseline, &self.input.with_path(path))?,
             None => baseline.clone(),
         };
         let scenario = other.scenario.with(&changes)?;

@@ -1,9 +1,8 @@
 //! What `compare`, `check` and `tune` have in common: flags, the two sides, and saved results.
 
-use std::path::Path;
 use std::rc::Rc;
 
-use super::exit::{Failure, say, warn};
+use super::exit::{Failure, warn};
 use super::input::ScenarioArgs;
 use super::output::saved::{Saved, Stamp};
 use super::output::{Folder, OutputArgs};
@@ -39,6 +38,11 @@ impl ToleranceArgs {
         seconds(self.tolerance)
     }
 
+    /// After a space.
+    pub fn flag(&self) -> String {
+        format!(" --tolerance {}", duration_word(self.tolerance))
+    }
+
     /// The end of a command line that gives the same results again.
     pub fn closing_flags(&self, max_miss: Option<f64>, scenario: &Scenario) -> String {
         let limit = max_miss.map_or(String::new(), |it| format!("--max-miss {} ", percentage(it)));
@@ -69,16 +73,12 @@ pub(super) fn trace_command(words: String) -> TraceCommand {
     })
 }
 
-/// Reads another file with the same flags, and gives it the first one's runs and seed.
-pub(super) fn partner(
-    first: &Contender,
-    input: &ScenarioArgs,
-    path: &Path,
-) -> Result<Contender, Failure> {
-    let mut other = contender(&input.with_path(path))?;
+/// Reads the other side, and gives it the first one's runs and seed.
+pub(super) fn partner(first: &Contender, input: &ScenarioArgs) -> Result<Contender, Failure> {
+    let mut other = contender(input)?;
     let (runs, seed) = (first.scenario.runs(), first.scenario.seed());
     if (other.scenario.runs(), other.scenario.seed()) != (runs, seed) {
-        say(format_args!("note: both sides take `runs` and `seed` from {}", first.label));
+        input.say(format_args!("note: both sides take `runs` and `seed` from {}", first.label));
         other.scenario =
             other.scenario.with(&[("runs", runs.to_string()), ("seed", seed.to_string())])?;
     }

@@ -11,6 +11,7 @@ use clap::error::ErrorKind;
 use clap::{ArgMatches, Command};
 
 use super::files::{self, InputFiles};
+use super::repository;
 use crate::import::{self, Files, Imported, Request, Variables};
 
 #[derive(clap::Args)]
@@ -84,6 +85,9 @@ impl DefinitionArgs {
 
     /// Imports a directory, a file, or standard input for `-`.
     pub fn read(&self, path: &Path) -> Result<Imported, String> {
+        if let Some(imported) = self.imports().get(path) {
+            return Ok(imported.clone());
+        }
         let imported = self.import(path, &self.variables)?;
         self.imports().insert(path.to_owned(), imported.clone());
         Ok(imported)
@@ -97,7 +101,10 @@ impl DefinitionArgs {
     /// Imports `path` with other variables, and keeps no record of it.
     pub fn import(&self, path: &Path, variables: &[Variables]) -> Result<Imported, String> {
         let import = |request: &Request| import::import(&Request { variables, ..request.clone() });
-        self.request(path, import)?.map_err(|refusal| refusal.to_string())
+        self.request(path, import)?.map_err(|refusal| match refusal.has_no_group && path.is_dir() {
+            true => refusal.to_string() + &repository::elsewhere(path),
+            false => refusal.to_string(),
+        })
     }
 
     pub fn request<T>(&self, path: &Path, serve: impl FnOnce(&Request) -> T) -> Result<T, String> {

@@ -12,6 +12,8 @@ use crate::input::printable;
 pub(super) enum Exit {
     Done = 0,
     GateFailed = 1,
+    /// Of several groups. The others have their results.
+    SomeUnread = 2,
     TooFewRuns = 3,
 }
 

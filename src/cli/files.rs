@@ -42,6 +42,14 @@ impl InputFiles {
         copy
     }
 
+    /// Takes the files that only `other` has read.
+    pub fn absorb(&self, other: &Self) {
+        let mut more = other.contents().clone();
+        let mut contents = self.contents();
+        more.append(&mut contents);
+        *contents = more;
+    }
+
     /// With its byte order mark.
     pub fn utf8(&self, path: &Path) -> Option<String> {
         String::from_utf8(self.bytes(path).ok()?.to_vec()).ok()

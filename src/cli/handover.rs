@@ -5,7 +5,7 @@ use std::path;
 use super::exit::Failure;
 use super::input::ScenarioArgs;
 use super::output::Folder;
-use super::patch::{self, Proven};
+use super::patch::{Patcher, Proven};
 use super::shell::{path_word, repeated};
 use crate::decide::runs_to_pass;
 use crate::decide::tuning::{Handover, Tuning};
@@ -17,6 +17,7 @@ pub(super) fn write(
     input: &ScenarioArgs,
     [current, recommended]: [&Scenario; 2],
     tuning: &mut Tuning,
+    patcher: &Patcher,
 ) -> Result<(), Failure> {
     let (changes, slo) = (tuning.changes(), Vec::from_iter(current.fixed_min_serving()));
     tuning.paste = paste(recommended.config(), &changes);
@@ -29,7 +30,8 @@ pub(super) fn write(
     let scenario = heading.to_owned() + &recommended.with(&slo)?.to_yaml(&locate);
     folder.write(RECOMMENDED, scenario.as_bytes())?;
 
-    let Proven { diff, chores, unwritten } = patch::of(input, [current, recommended], tuning)
+    let Proven { diff, chores, unwritten } = patcher
+        .one(input, [current, recommended], tuning)
         .unwrap_or(Proven { unwritten: changes, ..Proven::default() });
     let (has_patch, left_to_do) = (!diff.is_empty(), left_to_do(&chores));
     if has_patch {

@@ -31,6 +31,9 @@ pub(super) struct ScenarioArgs {
     pub tables: TableArgs,
     #[command(flatten)]
     pub definition: DefinitionArgs,
+    /// Whether `load` keeps its notes and warnings to itself.
+    #[arg(skip)]
+    pub is_quiet: bool,
 }
 
 impl From<ScenarioError> for Failure {
@@ -47,24 +50,16 @@ impl ScenarioArgs {
 
     /// Reads the scenario and prints its warnings.
     pub fn load(&self) -> Result<Scenario, Failure> {
-        self.read(|line| say(line))
-    }
-
-    pub fn load_quietly(&self) -> Result<Scenario, Failure> {
-        self.read(|_| {})
-    }
-
-    fn read(&self, say: fn(Arguments)) -> Result<Scenario, Failure> {
-        let warn = |warning: &String| say(format_args!("warning: {warning}"));
+        let warn = |warning: &String| self.say(format_args!("warning: {warning}"));
         let (label, definition) = (files::label(&self.path), &self.definition);
         let text = (!self.path.is_dir()).then(|| definition.files.read(&self.path));
         let text = text.transpose().map_err(Failure::BadInput)?.unwrap_or_default();
-        let files = ScenarioFiles(self.clone(), say);
+        let files = ScenarioFiles(self.clone());
         let imported = self.path.is_dir() || is_definition(&self.path, &text);
         let scenario = if imported {
             let group = definition.read(&self.path).map_err(Failure::BadInput)?;
             group.warnings.iter().for_each(warn);
-            say(format_args!(
+            self.say(format_args!(
                 "note: {label} is a group's definition{}, so the default events and timings are \
                  used; `mendsim import` prints them",
                 if self.is_terraform(None) { " in Terraform" } else { "" }
@@ -84,6 +79,12 @@ impl ScenarioArgs {
         Ok(scenario)
     }
 
+    pub fn say(&self, line: Arguments) {
+        if !self.is_quiet {
+            say(line);
+        }
+    }
+
     fn overrides(&self) -> Result<Vec<Override>, ScenarioError> {
         let changes = self.changes.iter().map(|change| Override::of_flag("--set", change));
         let flags = [("runs", &self.runs), ("seed", &self.seed)].into_iter();
@@ -98,17 +99,11 @@ impl ScenarioArgs {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    /// A name for the folder of results: one harmless path component.
+    /// A name for the folder of results.
     pub fn stem(&self) -> String {
         let whole = self.path.canonicalize().ok().filter(|path| path.is_dir());
         let name = whole.as_deref().map_or(self.path.file_stem(), Path::file_name);
-        let name = name.unwrap_or_default().to_string_lossy();
-        let harmless = |c: char| if c.is_alphanumeric() || "._".contains(c) { c } else { '-' };
-        let name: String = name.chars().take(60).map(harmless).collect();
-        match name.trim_matches(['.', '-']) {
-            "" => "scenario".to_owned(),
-            name => name.to_owned(),
-        }
+        folder_name(&name.unwrap_or_default().to_string_lossy())
     }
 
     /// Whether the group that `load` read is defined in Terraform. Pass the scenario, if there is
@@ -124,6 +119,11 @@ impl ScenarioArgs {
         from.map_or(self.path.clone(), |from| self.folder().join(from.trim()))
     }
 
+    /// Those that the groups loaded so far need, without their secrets.
+    pub fn printable_variables(&self) -> Vec<Variables> {
+        redact::variables(&self.definition)
+    }
+
     /// The shell words that give another command this input, apart from `--runs` and `--seed`.
     /// They have the variables that every definition loaded so far needs, so load a baseline first.
     pub fn words(&self, _: &Scenario) -> String {
@@ -134,7 +134,7 @@ impl ScenarioArgs {
         [
             path_word(&self.path),
             repeated("--group", self.definition.group.as_slice()),
-            redact::variables(&self.definition).into_iter().map(flag).collect(),
+            self.printable_variables().into_iter().map(flag).collect(),
             self.tables.words(),
             repeated("--set", &self.changes),
         ]
@@ -142,8 +142,18 @@ impl ScenarioArgs {
     }
 }
 
+/// One harmless path component.
+pub(super) fn folder_name(name: &str) -> String {
+    let harmless = |c: char| if c.is_alphanumeric() || "._".contains(c) { c } else { '-' };
+    let name: String = name.chars().take(60).map(harmless).collect();
+    match name.trim_matches(['.', '-']) {
+        "" => "scenario".to_owned(),
+        name => name.to_owned(),
+    }
+}
+
 /// The files that a scenario refers to, which are in its folder.
-struct ScenarioFiles(ScenarioArgs, fn(Arguments));
+struct ScenarioFiles(ScenarioArgs);
 
 impl Files for ScenarioFiles {
     fn text(&self, path: &str) -> Result<String, String> {
@@ -152,7 +162,7 @@ impl Files for ScenarioFiles {
 
     fn definition(&self, path: &str) -> Result<Definition, String> {
         let imported = self.0.definition.read(&self.0.folder().join(path))?;
-        imported.warnings.iter().for_each(|warning| self.1(format_args!("warning: {warning}")));
+        imported.warnings.iter().for_each(|warning| self.0.say(format_args!("warning: {warning}")));
         Ok(imported.definition)
     }
 }

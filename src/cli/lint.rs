@@ -1,10 +1,15 @@
 //! `mendsim lint`
 
+use std::path::PathBuf;
+
 use super::exit::{self, Exit, Failure};
 use super::input::ScenarioArgs;
-use super::output::Format;
+use super::output::{Format, OutputArgs};
+use super::repository::{self, AllArgs, Round};
+use crate::decide::audit::Verdict;
 use crate::lint::{self, Rule, Severity};
-use crate::report::lint::findings_text;
+use crate::report::audit;
+use crate::report::lint::{findings_text, name};
 
 /// Find settings that will cause trouble, without simulating
 #[derive(clap::Args)]
@@ -18,17 +23,26 @@ pub(super) struct Args {
     format: Format,
     #[command(flatten)]
     input: ScenarioArgs,
+    #[command(flatten)]
+    all: AllArgs,
+    /// With --all, also write summary.json and report.html here
+    #[arg(long, value_name = "DIR", requires = "all")]
+    out: Option<PathBuf>,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   mendsim lint infra/
   mendsim lint infra/ --set quota=12 --allow one-zone,no-deadline
+  mendsim lint --all .
   mendsim lint web.yaml --format json
 
 The exit status is 1 if a serious finding is left.";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    if args.all.all {
+        return lint_all(args);
+    }
     let scenario = args.input.load()?;
     let (silenced, findings): (Vec<_>, Vec<_>) =
         lint::findings(scenario.config(), scenario.states_slo())
@@ -48,4 +62,25 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         }
     })?;
     Ok(if serious > 0 { Exit::GateFailed } else { Exit::Done })
+}
+
+fn lint_all(Args { allow, format, input, all, out }: Args) -> Result<Exit, Failure> {
+    let mut round = Round::start("lint", &input, &all)?;
+    round.each(|turn| {
+        turn.entry.findings.retain(|it| !allow.contains(&it.rule));
+        let is_serious = turn.entry.findings.iter().any(|it| it.severity == Severity::Serious);
+        turn.entry.verdict = if is_serious { Verdict::Fail } else { Verdict::Pass };
+        Ok(())
+    })?;
+    let flags: String = allow.iter().map(|rule| format!(" --allow {}", name(*rule))).collect();
+    let summary = round.sum_up(&flags);
+    if out.is_some() {
+        let output = OutputArgs { out, format, ..OutputArgs::default() };
+        return repository::finish(&output, repository::open(&output, &input, &[])?, &summary);
+    }
+    exit::print(match format {
+        Format::Text => audit::text(&summary),
+        Format::Json => format!("{:#}\n", serde_json::json!(summary)),
+    })?;
+    Ok(repository::exit(&summary))
 }

@@ -17,6 +17,7 @@ mod merge;
 mod output;
 mod patch;
 mod redraw;
+mod repository;
 mod run;
 mod schema;
 mod shell;

@@ -16,6 +16,7 @@ use super::tune::SETTINGS;
 use crate::experiment::summary::SweepSummary;
 use crate::input::printable;
 use crate::metrics::replay::Recording;
+use crate::report::audit;
 use crate::report::decision::{PATCH, RECOMMENDED};
 use crate::report::html::{self, Page};
 
@@ -49,7 +50,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let mut folder = Folder::lock(path)?;
     let summary = Saved::read(&path.join(SUMMARY))?;
     let worst: Option<Recording> = summary.companion(WORST_RUN)?;
-    if worst.is_none() && summary.stamp.command != "backtest" {
+    let has_worst_run =
+        summary.stamp.command != "backtest" && !summary.stamp.command.ends_with(" --all");
+    if worst.is_none() && has_worst_run {
         say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
     }
     let page = page(path, &summary, worst.as_ref())?;
@@ -79,6 +82,8 @@ pub(super) fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
         "backtest" => &[LANES],
         "compare" => &[DIFFERENCES],
         "check" => &[DIFFERENCES, MARKDOWN, JUNIT],
+        "check --all" => &[MARKDOWN, JUNIT],
+        "tune --all" => &[PATCH],
         "tune" => &[SETTINGS, RECOMMENDED, PATCH],
         _ => &[],
     };
@@ -91,6 +96,7 @@ fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page,
         "sweep" => html::of_sweep(&summary.sound_contents(SweepSummary::is_sound)?, worst),
         "compare" | "check" | "tune" => saved_page(summary, worst)?,
         "backtest" => backtest::saved_page(summary)?,
+        command if command.ends_with(" --all") => audit::page(&summary.contents()?),
         other => {
             let (path, command) = (shown(path), printable(other));
             return Err(Failure::BadInput(format!(

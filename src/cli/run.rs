@@ -8,10 +8,11 @@ use super::input::ScenarioArgs;
 use super::output::runs::RunsFile;
 use super::output::saved::Stamp;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs, cannot_write};
-use crate::experiment::summary::Setup;
+use super::repository::{self, AllArgs, Round};
+use crate::experiment::summary::{RunSummary, Setup};
 use crate::experiment::{Grid, Progress};
 use crate::report::results::tables;
-use crate::report::{html, results};
+use crate::report::{audit, html, results};
 
 pub(super) const CAUSES: &str = "causes.csv";
 pub(super) const OUTAGES: &str = "outages.csv";
@@ -29,23 +30,43 @@ pub(super) struct Args {
     threads: ThreadArgs,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    all: AllArgs,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   mendsim run web.yaml
   mendsim run web.yaml --set max_unavailable=3 --runs 10000
+  mendsim run --all .
   mendsim run infra/ --no-charts --format json";
 
-pub(super) fn execute(Args { input, outages, threads, output }: Args) -> Result<Exit, Failure> {
+pub(super) fn execute(
+    Args { input, outages, threads, output, all }: Args,
+) -> Result<Exit, Failure> {
     threads.start()?;
+    if !all.all {
+        return run(&input, outages, &output).map(|_| Exit::Done);
+    }
+    let mut round = Round::start("run", &input, &all)?;
+    let folder = repository::open(&output, &input, &[])?;
+    round.each(|mut turn| {
+        let summary = run(turn.input, outages, &turn.output(&output, &folder))?;
+        turn.entry.take_outcome(&summary.outcome);
+        turn.entry.cause = audit::cause(&summary.setup, &summary.outcome);
+        Ok(())
+    })?;
+    repository::finish(&output, folder, &round.sum_up(if outages { " --outages" } else { "" }))
+}
+
+fn run(input: &ScenarioArgs, outages: bool, output: &OutputArgs) -> Result<RunSummary, Failure> {
     let scenario = input.load()?;
     let grid = Grid::new(&scenario, &[]).map_err(Failure::bad_input)?;
     let (words, runs, seed) = (input.words(&scenario), scenario.runs(), scenario.seed());
     let reproduce = format!("mendsim run {words} --runs {runs} --seed {seed}");
     let plan = grid.plan(reproduce, |_| format!("mendsim trace {words} --seed {seed}"));
 
-    let mut folder = Folder::open(&output.path(&input))?;
+    let mut folder = Folder::open(&output.path(input))?;
     let own: &[&str] = if outages { &[CAUSES, OUTAGES] } else { &[CAUSES] };
     output.make_sure_of(&folder, own, &["downtime"])?;
     let (mut tallies, mut runs_down) = (plan.tallies(), Vec::new());
@@ -68,7 +89,7 @@ pub(super) fn execute(Args { input, outages, threads, output }: Args) -> Result<
         page: html::of_run,
     };
     output.finish(folder, results)?;
-    Ok(Exit::Done)
+    Ok(summary)
 }
 
 /// Plays these runs again, a few at a time, so that no run has to keep its spells.

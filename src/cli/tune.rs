@@ -4,12 +4,16 @@ use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs, duration_word};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
-use super::shell::repeated;
+use super::patch::Patcher;
+use super::repository::{self, AllArgs, Round};
+use super::shell::{path_word, repeated};
 use super::{handover, values};
+use crate::decide::tuning::Tuning;
 use crate::decide::{Goal, Request, Space, tune};
 use crate::experiment::summary::lacks_release;
 use crate::model::time::seconds;
 use crate::report::decision::{PATCH, RECOMMENDED, settings_table, tune_page, tune_text};
+use crate::report::{audit, decision as words};
 use crate::scenario::{Scenario, percentage};
 
 pub(super) const SETTINGS: &str = "settings.csv";
@@ -48,11 +52,14 @@ pub(super) struct Args {
     output: OutputArgs,
     #[command(flatten)]
     input: ScenarioArgs,
+    #[command(flatten)]
+    all: AllArgs,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   mendsim tune infra/
+  mendsim tune --all .
   mendsim tune web.yaml --max-miss 1% --max-rollout 45m
   mendsim tune web.yaml --targets 99.9%,99.95%,99.99%
   mendsim tune web.yaml --limits-only --vary max_expansion=0 --format json
@@ -60,10 +67,48 @@ Examples:
 The results include recommended.yaml, settings.csv and, for a real definition, change.patch.";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let Args { input, output, vary, .. } = &args;
+    let Args { input, output, all, .. } = &args;
     args.threads.start()?;
+    if !all.all {
+        return tune_one(&args, input, output, &Patcher::default()).map(|_| Exit::Done);
+    }
+    let mut round = Round::start("tune", input, all)?;
+    let flags = args.search_flags(&args.targets()?);
+    let mut folder = repository::open(output, input, &[PATCH])?;
+    let (mut patcher, mut left_to_do) = (Patcher::sharing(round.shared_files()), Vec::new());
+    round.each(|mut turn| {
+        let (tuning, recommended) =
+            tune_one(&args, turn.input, &turn.output(output, &folder), &patcher)?;
+        let chores = patcher.gather(turn.input, [turn.scenario, &recommended], &tuning);
+        let chores = words::left_to_do(&chores);
+        left_to_do.extend(chores.iter().map(|it| format!("{}: {it}", turn.entry.name)));
+        turn.entry.take_tuning(
+            &tuning,
+            tuning.ladder.iter().map(words::step_text).collect(),
+            chores,
+        );
+        turn.entry.cause = audit::cause(&tuning.current().setup, &tuning.current().outcome);
+        Ok(())
+    })?;
+    let limit =
+        args.max_miss.map(|it| format!(" --max-miss {}", percentage(it))).unwrap_or_default();
+    let mut summary = round.sum_up(&format!("{flags}{limit}{}", args.tolerance.flag()));
+    if let Some(diff) = patcher.gathered() {
+        folder.write(PATCH, (words::patch_heading(&left_to_do) + &diff).as_bytes())?;
+        summary.apply = Some(format!("patch -p1 < {}", path_word(&folder.path().join(PATCH))));
+    }
+    repository::finish(output, folder, &summary)
+}
+
+/// With the recommended scenario.
+fn tune_one(
+    args: &Args,
+    input: &ScenarioArgs,
+    output: &OutputArgs,
+    patcher: &Patcher,
+) -> Result<(Tuning, Scenario), Failure> {
     let scenario = input.load()?;
-    let axes = vary.iter().map(|it| scenario.axis(it)).collect::<Result<Vec<_>, _>>()?;
+    let axes = args.vary.iter().map(|it| scenario.axis(it)).collect::<Result<Vec<_>, _>>()?;
     let space = Space::new(&scenario, &axes).map_err(Failure::BadInput)?;
     space.warnings.iter().for_each(warn);
     let (goal, targets) = (args.goal(&scenario)?, args.targets()?);
@@ -86,13 +131,13 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let (mut tuning, recommended) = tune(&space, request, &progress)?;
     drop(progress);
 
-    handover::write(&mut folder, input, [&scenario, &recommended], &mut tuning)?;
+    handover::write(&mut folder, input, [&scenario, &recommended], &mut tuning, patcher)?;
     folder.write(SETTINGS, &settings_table(&tuning, &|key| scenario.written(key)))?;
     let as_confirmed = recommended.with(&[("seed", tuning.best().setup.seed.to_string())])?;
     let recording = decision::record_worst(output, &as_confirmed, &tuning.best().outcome)?;
     let (text, page) = (tune_text, tune_page);
     output.finish(folder, Results { stamp, summary: &tuning, recording, text, page })?;
-    Ok(Exit::Done)
+    Ok((tuning, recommended))
 }
 
 impl Args {
@@ -122,6 +167,11 @@ impl Args {
 
     /// Those that decide the results, each after a space.
     fn flags(&self, goal: Goal, targets: &[f64], scenario: &Scenario) -> String {
+        let closing = self.tolerance.closing_flags(Some(goal.max_miss), scenario);
+        format!("{} {closing}", self.search_flags(targets))
+    }
+
+    fn search_flags(&self, targets: &[f64]) -> String {
         let targets = Vec::from_iter(targets.iter().copied().map(percentage)).join(",");
         let flags = [
             self.limits_only.then(|| " --limits-only".to_owned()),
@@ -129,8 +179,6 @@ impl Args {
             (!targets.is_empty()).then(|| format!(" --targets {targets}")),
             self.no_sensitivity.then(|| " --no-sensitivity".to_owned()),
         ];
-        let closing = self.tolerance.closing_flags(Some(goal.max_miss), scenario);
-        let flags: String = flags.into_iter().flatten().collect();
-        format!("{}{flags} {closing}", repeated("--vary", &self.vary))
+        repeated("--vary", &self.vary) + &String::from_iter(flags.into_iter().flatten())
     }
 }

@@ -1,5 +1,6 @@
 //! Runs turned into decisions: comparing two settings, gating a change, and finding the best.
 
+pub(crate) mod audit;
 mod compare;
 mod confirm;
 mod gate;

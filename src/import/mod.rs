@@ -8,6 +8,7 @@ mod dialect;
 mod document;
 mod field;
 mod group;
+mod inventory;
 pub(crate) mod patch;
 mod per_zone;
 mod references;
@@ -31,9 +32,17 @@ use std::rc::Rc;
 use crate::input::printable;
 use crate::scenario::Definition;
 use field::Diagnostics;
+pub(crate) use inventory::{Member, inventory};
 use resource::Resource;
-use terraform::Configuration;
+pub(crate) use terraform::{Cause, Outline, is_terraform_file, joined, outline, terragrunt_module};
+use terraform::{Configuration, NODE_GROUP, NOT_SIMULATED};
 pub(crate) use writer::scenario_text;
+
+pub(crate) const TERRAGRUNT: &str = "terragrunt.hcl";
+/// Follows a folder's name.
+pub(crate) const UNDER_TERRAGRUNT: &str = "is under Terragrunt, whose inputs mendsim does not read; \
+    run `terragrunt plan -out=plan` there, and pipe `terragrunt show -json plan` to mendsim, with \
+    `-` for the scenario";
 
 /// The files around a definition. Errors are whole messages.
 pub(crate) trait Files {
@@ -82,11 +91,13 @@ pub(crate) struct Imported {
 pub(crate) struct ImportError {
     heading: String,
     details: Vec<String>,
+    /// Whether it could be read, and holds none.
+    pub has_no_group: bool,
 }
 
 /// Whether a file defines a real group. Anything else is taken for a scenario, however misspelt.
 pub(crate) fn is_definition(path: &Path, text: &str) -> bool {
-    if is_terraform(path, text) || holds_variables(path) {
+    if is_terraform(path, text) || holds_variables(path) || path.ends_with(TERRAGRUNT) {
         return true;
     }
     // Avoids parsing most scenarios twice.
@@ -99,6 +110,12 @@ pub(crate) fn is_definition(path: &Path, text: &str) -> bool {
         }),
         Err(_) => specification::is_broken_one(text),
     }
+}
+
+/// Whether it is a plan or a state, as `terraform show -json` prints them.
+pub(crate) fn is_snapshot(text: &str) -> bool {
+    let documents = || document::parse_template("", text, &[]).unwrap_or_default();
+    text.contains("\"format_version\"") && documents().iter().any(snapshot::is_snapshot)
 }
 
 fn is_terraform(path: &Path, text: &str) -> bool {
@@ -121,25 +138,35 @@ pub(crate) fn import(request: &Request) -> Result<Imported, ImportError> {
         let remedy = "name the Terraform directory, and pass this file with --var-file";
         return Err(format!("{} holds only variables; {remedy}", request.source).into());
     }
-    let base = if request.text.is_some() { request.path.parent() } else { Some(request.path) };
-    let notes = Diagnostics {
-        base: terraform::joined(base.unwrap_or(request.path), "."),
-        ..Diagnostics::default()
-    };
+    if request.path.ends_with(TERRAGRUNT) {
+        let folder = joined(request.path, "..");
+        return Err(format!("{} {UNDER_TERRAGRUNT}", folder.display()).into());
+    }
+    let notes = diagnostics(request);
     let imported = match request.text {
         Some(text) if !is_terraform(request.path, text) => {
-            convert(&from_documents(request, text, &notes)?, request, &notes)?
+            let resources = from_documents(request, text, &notes)?;
+            convert(&resources, request, &notes)?
         }
         _ => {
             let configuration = Configuration::load(request, &notes)?;
             let file = request.text.map(|_| request.source);
-            let imported = convert(&configuration.resources(file, &notes)?, request, &notes);
+            let resources = configuration.resources(file)?;
+            if !resources.iter().any(Resource::is_group) {
+                configuration.absences().into_iter().for_each(|it| notes.warn(it.reason));
+            }
+            let imported = convert(&resources, request, &notes);
             configuration.finish(&notes)?;
             Imported { sensitive_variables: configuration.sensitive_variables(), ..imported? }
         }
     };
     let warnings = notes.warnings.take().iter().map(|warning| printable(warning)).collect();
     Ok(Imported { warnings, ..imported })
+}
+
+fn diagnostics(request: &Request) -> Diagnostics {
+    let base = if request.text.is_some() { request.path.parent() } else { Some(request.path) };
+    Diagnostics { base: joined(base.unwrap_or(request.path), "."), ..Diagnostics::default() }
 }
 
 fn from_documents(
@@ -160,10 +187,17 @@ fn from_documents(
     }
     let resources = |document| match snapshot::is_snapshot(document) {
         true => snapshot::resources(document),
+        false if specification::is_foreign(document) => Vec::new(),
         false => specification::groups(document),
     };
     let documents = document::parse_template(request.source, text, &variables)?;
-    Ok(documents.iter().flat_map(resources).collect())
+    let resources = Vec::from_iter(documents.iter().flat_map(resources));
+    let has_node_group =
+        text.contains(NODE_GROUP) || documents.iter().any(specification::is_node_group);
+    if has_node_group && !resources.iter().any(Resource::is_group) {
+        notes.warn(format!("the group in {} {NOT_SIMULATED}", request.source));
+    }
+    Ok(resources)
 }
 
 fn convert(
@@ -176,7 +210,7 @@ fn convert(
         let expected = "expected a yandex_compute_instance_group resource in Terraform, or the \
                         service's YAML or JSON with a scale_policy and a deploy_policy";
         let heading = format!("{source} defines no instance group; {expected}");
-        return Err(ImportError { heading, details: notes.warnings.take() });
+        return Err(ImportError { heading, details: notes.warnings.take(), has_no_group: true });
     }
     let matching = resource::matching_groups(resources, request.group);
     let imported = |definition| Imported {
@@ -190,8 +224,16 @@ fn convert(
             .map(imported)
             .map_err(|difference| resource::choice(resources, request.group, source, difference));
     };
+    convert_group(resource, resources, notes).map(imported)
+}
+
+fn convert_group(
+    resource: &Resource,
+    resources: &[Resource],
+    notes: &Diagnostics,
+) -> Result<Definition, ImportError> {
     let refuse =
-        |details| ImportError { heading: format!("cannot import {}:", resource.address), details };
+        |details| ImportError { details, ..format!("cannot import {}:", resource.address).into() };
     if let Some(unknown) = resource.node.unknown() {
         let place = &resource.node.place;
         return Err(refuse(vec![format!(
@@ -200,14 +242,14 @@ fn convert(
     }
     let definition = group::read(resource, resources, notes);
     match notes.errors.take() {
-        errors if errors.is_empty() => Ok(imported(definition)),
+        errors if errors.is_empty() => Ok(definition),
         errors => Err(refuse(errors)),
     }
 }
 
 impl From<String> for ImportError {
     fn from(heading: String) -> Self {
-        Self { heading, details: Vec::new() }
+        Self { heading, details: Vec::new(), has_no_group: false }
     }
 }
 

@@ -104,5 +104,6 @@ pub(super) fn choice(
     ImportError {
         heading: format!("{source} {problem}{difference}; pick one of these with --group:"),
         details: listed.into_iter().take(MOST_LISTED).map(Resource::summary).chain(more).collect(),
+        has_no_group: false,
     }
 }

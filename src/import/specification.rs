@@ -14,6 +14,27 @@ const MARKS: [&str; 5] = [
     "managed_instances_state",
 ];
 
+/// Other resources of the cloud have some of those too, but also one of these.
+const NODE_GROUP_MARKS: [&str; 2] = ["node_template", "cluster_id"];
+const FOREIGN_MARKS: [&str; 2] = ["listeners", "resource_preset_id"];
+
+fn has_any(node: &Node, marks: &[&str]) -> bool {
+    node.keys().iter().any(|key| marks.iter().any(|mark| same_key(key, mark)))
+}
+
+pub(super) fn is_node_group(document: &Node) -> bool {
+    document.text_at("kind").is_some_and(|it| it == "NodeGroup")
+        || has_any(document, &NODE_GROUP_MARKS)
+}
+
+/// Whether it only looks like a group, as a balancer or a database does.
+pub(super) fn is_foreign(document: &Node) -> bool {
+    let kind = document.text_at("kind").filter(|_| document.get("spec").is_some());
+    is_node_group(document)
+        || has_any(document, &FOREIGN_MARKS)
+        || kind.is_some_and(|it| it != "InstanceGroup")
+}
+
 /// A group may stand alone, in a list, in the answer to a request, or in a Crossplane resource.
 pub(super) fn groups(document: &Node) -> Vec<Resource> {
     if let Some(items) = document.items() {
@@ -23,8 +44,7 @@ pub(super) fn groups(document: &Node) -> Vec<Resource> {
         let address = node.text_at("id").unwrap_or_else(|| node.place.file.to_string());
         vec![Resource { role: Role::Group, address, node, dialect }]
     };
-    let is_group =
-        |node: &Node| node.keys().iter().any(|key| MARKS.iter().any(|mark| same_key(key, mark)));
+    let is_group = |node: &Node| has_any(node, &MARKS);
     // A scenario is no specification, even with a stray `deploy_policy`.
     if is_group(document) && document.get("group").is_none() {
         return group(document.clone(), &SERVICE);

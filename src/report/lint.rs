@@ -20,7 +20,7 @@ pub(super) fn heading(finding: &Finding) -> String {
     format!("{severity} [{}]: {}", name(finding.rule), finding.problem)
 }
 
-pub(super) fn name(rule: Rule) -> String {
+pub(crate) fn name(rule: Rule) -> String {
     serde_json::json!(rule).as_str().unwrap_or_default().to_owned()
 }
 

@@ -1,5 +1,6 @@
 //! Results as text, tables, charts and pages. Nothing here touches a file.
 
+pub(crate) mod audit;
 pub(crate) mod calibration;
 pub(crate) mod charts;
 pub(crate) mod decision;

@@ -7,6 +7,7 @@ mod input;
 mod layers;
 mod pictures;
 mod proof;
+mod repository;
 mod results;
 mod snapshots;
 mod support;

@@ -54,6 +54,10 @@ impl Manifest {
     }
 }
 
+pub(in crate::cli) fn is_results(folder: &Path) -> bool {
+    folder.join(LIST).exists()
+}
+
 /// Whether a file begins as mendsim's of that type do. Used where there is no checksum.
 pub(super) fn looks_like_result(path: &Path) -> bool {
     let mut head = Vec::new();

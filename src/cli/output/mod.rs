@@ -10,18 +10,20 @@ pub(super) mod shard;
 use std::path::{Path, PathBuf};
 
 pub(super) use folder::{Destination, Folder, cannot_write, is_chart};
-pub(super) use list::checksum;
+pub(super) use list::{checksum, is_results};
 pub(super) use progress::{TerminalProgress, ThreadArgs};
 
 use super::exit::{self, Failure};
 use super::input::ScenarioArgs;
+use super::repository::group_folder;
 use crate::metrics::replay::Recording;
 use crate::report::html::Page;
 use saved::Stamp;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 pub(super) struct OutputArgs {
-    /// Where to write the results [default: outputs/<scenario>/]
+    /// Where to write the results [default: outputs/<scenario>/, or outputs/<scenario>/<group>/
+    /// with --group]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Write only the tables: no charts and no report.html
@@ -33,6 +35,9 @@ pub(super) struct OutputArgs {
     /// What to print: a summary to read, or the contents of summary.json
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
+    /// For one of several groups, of which only a table is printed.
+    #[arg(skip)]
+    pub is_quiet: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -54,7 +59,9 @@ pub(super) struct Results<'a, S> {
 
 impl OutputArgs {
     pub fn path(&self, input: &ScenarioArgs) -> Destination {
-        let path = self.out.clone().unwrap_or_else(|| Path::new("outputs").join(input.stem()));
+        let mut default = Path::new("outputs").join(input.stem());
+        default.extend(input.definition.group.as_deref().map(group_folder));
+        let path = self.out.clone().unwrap_or(default);
         Destination { path, inputs: input.definition.files.clone() }
     }
 
@@ -95,6 +102,9 @@ impl OutputArgs {
         let json = stamp.pretty(summary);
         folder.write(saved::SUMMARY, &json)?;
         let written = folder.publish()?;
+        if self.is_quiet {
+            return Ok(());
+        }
         match self.format {
             Format::Text => exit::print(text(summary))?,
             Format::Json => exit::print(json)?,

@@ -86,8 +86,7 @@ impl Draft {
             }
             None => {
                 let configuration = Configuration::load(&request, &notes).ok()?;
-                let resources =
-                    configuration.resources(text.map(|_| request.source), &notes).ok()?;
+                let resources = configuration.resources(text.map(|_| request.source)).ok()?;
                 survey = configuration.survey();
                 configuration.finish(&notes).ok()?;
                 (resources, Some(configuration))

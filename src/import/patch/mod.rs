@@ -43,6 +43,8 @@ pub(crate) enum Barred {
     Outside,
     /// By `terraform init`.
     Downloaded,
+    /// With other configurations.
+    Shared,
     Link,
     NotUtf8,
 }
@@ -143,6 +145,12 @@ pub(crate) fn write(
 }
 
 impl Patch {
+    /// Adds a patch that was made for the files as this one leaves them.
+    pub fn append(&mut self, later: Self) {
+        self.texts.extend(later.texts);
+        self.privacy.secrets.extend(later.privacy.secrets);
+    }
+
     /// Empty if nothing could be written.
     pub fn diff(&self, originals: &dyn Files, folder: &dyn Folder) -> Option<String> {
         let of_file = |(path, new): (&PathBuf, &String)| {

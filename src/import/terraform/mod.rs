@@ -1,5 +1,6 @@
 //! Finds the groups and balancers of a Terraform configuration, evaluating only what is asked for.
 
+mod absence;
 mod block;
 mod constraint;
 mod expression;
@@ -21,21 +22,23 @@ mod workspace;
 use std::path::Path;
 use std::rc::Rc;
 
+pub(crate) use absence::{Absence, Cause, Outline, outline, terragrunt_module};
+pub(super) use absence::{NODE_GROUP, NOT_SIMULATED};
 use block::Instances;
 use expression::Context;
 use module::Module;
-pub(super) use module::{is_terraform_file, joined};
+pub(crate) use module::{is_terraform_file, joined};
 use scope::Scope;
 pub(super) use survey::Survey;
 pub(super) use trail::Slot;
 use workspace::Workspace;
 
-use super::Request;
 use super::dialect::TERRAFORM;
 use super::field::Diagnostics;
 use super::resource::{Resource, Role};
 use super::tree::{Node, Value};
 use super::unknown::{Kind, Outcome};
+use super::{ImportError, Request, TERRAGRUNT, UNDER_TERRAGRUNT};
 
 const USE_A_PLAN: &str = "import the output of `terraform show -json` for a plan or a state";
 
@@ -47,17 +50,26 @@ pub(super) struct Configuration {
 }
 
 impl Configuration {
-    pub fn load(request: &Request, notes: &Diagnostics) -> Result<Self, String> {
+    pub fn load(request: &Request, notes: &Diagnostics) -> Result<Self, ImportError> {
         let module = match request.text {
             None => Module::load(&module::joined(request.path, "."), &*request.files)?,
             Some(text) => around_file(request, text, notes)?,
         };
+        let names = request.text.is_none().then(|| request.files.list(request.path));
+        if names.into_iter().flatten().flatten().any(|it| it == TERRAGRUNT) {
+            let reason = format!("{} {UNDER_TERRAGRUNT}", request.source);
+            if module.declarations.is_empty() {
+                return Err(ImportError { has_no_group: true, ..reason.into() });
+            }
+            notes.warn(reason);
+        }
         if module.declarations.is_empty() && request.text.is_none() {
-            return Err(format!(
+            let heading = format!(
                 "{} has no Terraform configuration; name the directory where you run `terraform`, \
                  or a file",
                 request.source
-            ));
+            );
+            return Err(ImportError { has_no_group: true, ..heading.into() });
         }
         let inputs = inputs::read(request, &module, notes)?;
         let workspace = Workspace::new(request.files.clone(), module.directory.clone(), inputs);
@@ -66,13 +78,9 @@ impl Configuration {
     }
 
     /// If `file` declares or calls any groups, the rest are left out.
-    pub fn resources(
-        &self,
-        file: Option<&str>,
-        notes: &Diagnostics,
-    ) -> Result<Vec<Resource>, String> {
-        let (mut found, mut skipped) = (Vec::new(), Vec::new());
-        search(&self.root, &mut found, &mut skipped).map_err(|unknown| unknown.to_string())?;
+    pub fn resources(&self, file: Option<&str>) -> Result<Vec<Resource>, String> {
+        let mut found = Vec::new();
+        search(&self.root, &mut found).map_err(|unknown| unknown.to_string())?;
         let declared_in_file = |group: &Resource| {
             let name: Vec<_> = group.address.splitn(3, ['.', '[']).take(2).collect();
             let declaration = self.root.module.declarations.get(&name.join("."));
@@ -81,9 +89,7 @@ impl Configuration {
         if found.iter().any(|each| each.is_group() && declared_in_file(each)) {
             found.retain(|each| !each.is_group() || declared_in_file(each));
         }
-        if !found.iter().any(Resource::is_group) {
-            skipped.into_iter().for_each(|reason| notes.warn(reason));
-        }
+
         Ok(found)
     }
 
@@ -91,6 +97,11 @@ impl Configuration {
     pub fn sensitive_variables(&self) -> Vec<String> {
         let origins = self.root.workspace.sensitive.borrow();
         origins.iter().filter_map(|it| Some(it.strip_prefix("--var ")?.to_owned())).collect()
+    }
+
+    /// Starts the count of steps again, for the next group. Fails if the last one ran out.
+    pub fn renew_limit(&self) -> Result<(), String> {
+        self.root.workspace.renew().map_err(|unknown| unknown.to_string())
     }
 
     /// Past the limit everything is unknown, so that nothing read until then can be trusted.
@@ -142,19 +153,12 @@ fn around_file(request: &Request, text: &str, notes: &Diagnostics) -> Result<Mod
     Ok(module)
 }
 
-/// Adds the resources of a module and of those that it calls. `skipped` says where a group could
-/// have been, but is not.
-fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String>) -> Outcome<()> {
+/// Adds the resources of a module and of those that it calls.
+fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>) -> Outcome<()> {
     for (kind, role) in Role::KINDS {
         for name in scope.module.names(kind) {
             let instances = instances(scope, name, role);
             scope.workspace.spend(1 + INSTANCE_STEPS * instances.len())?;
-            if instances.is_empty() && role == Role::Group {
-                skipped.push(format!(
-                    "{}{name} has a `count` of 0 or an empty `for_each`",
-                    scope.prefix
-                ));
-            }
             found.extend(instances);
         }
     }
@@ -165,8 +169,8 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>, skipped: &mut Vec<String
         for (suffix, context) in calls.unwrap_or(Instances::Single(context)).each() {
             scope.workspace.spend(INSTANCE_STEPS)?;
             match scope.call(name, &suffix, context) {
-                Ok(inner) => search(&inner, found, skipped)?,
-                Err(unknown) if unknown.kind == Kind::Missing => skipped.push(unknown.to_string()),
+                Ok(inner) => search(&inner, found)?,
+                Err(unknown) if unknown.kind == Kind::Missing => {}
                 Err(unknown) => return Err(unknown),
             }
         }

@@ -175,7 +175,7 @@ impl Scope {
     }
 }
 
-fn is_local(source: &str) -> bool {
+pub(super) fn is_local(source: &str) -> bool {
     source.starts_with(['.', '/'])
 }
 

@@ -129,6 +129,12 @@ impl Workspace {
         }
     }
 
+    pub fn renew(&self) -> Outcome<()> {
+        let outcome = self.spend(0);
+        self.steps.set(0);
+        outcome
+    }
+
     pub fn spend_on_text(&self, bytes: usize) -> Outcome<()> {
         self.spend(bytes / TEXT_BYTES_PER_STEP)
     }

@@ -92,6 +92,9 @@ fn reason(obstacle: &Obstacle) -> String {
         Obstacle::File(place, Barred::Downloaded) => {
             format!("{} belongs to a downloaded module", file(place))
         }
+        Obstacle::File(place, Barred::Shared) => {
+            format!("other configurations use {} too", file(place))
+        }
         Obstacle::File(place, Barred::Link) => {
             format!("{} is a link, which other folders may share", file(place))
         }

@@ -114,6 +114,14 @@ fn word(ruling: Ruling) -> &'static str {
     }
 }
 
+/// A sentence or two for each thing that the gate asks.
+pub(crate) fn gate_reasons(gate: &Gate) -> Vec<String> {
+    tests(gate)
+        .iter()
+        .map(|it| format!("{}: {}. {}", it.name, word(it.ruling), it.reason))
+        .collect()
+}
+
 pub(super) fn tests(gate: &Gate) -> Vec<Test> {
     let slo = gate.slo.as_ref().map(|slo| within_slo(slo, gate.checked.outcome.missed_slo));
     let own = gate.own_slo.as_ref().map(|OwnSloGate { gate, checked }| Test {

@@ -28,7 +28,7 @@ pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
 }
 
 /// `Change size from 3 to 4`.
-pub(super) fn action(rung: &Rung) -> String {
+pub(crate) fn action(rung: &Rung) -> String {
     let mut verb = "";
     let clause = |KeyChange { key, before, after }: &KeyChange| {
         let after = after.as_deref().unwrap_or("unset");

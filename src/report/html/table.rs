@@ -26,6 +26,8 @@ pub(crate) struct Cell {
     pub(super) text: String,
     /// In small print, under the text.
     pub(super) detail: String,
+    /// A page of the same results, to which the text leads.
+    pub(super) link: Option<String>,
     pub(super) order: Option<f64>,
     /// Of `order`, where a column may mix several. Each sorts apart from the others.
     pub(super) unit: &'static str,
@@ -85,6 +87,10 @@ impl Cell {
     pub fn proportion(proportion: Proportion) -> Self {
         let (share, Interval { low, high }) = (proportion.share, shown_interval(proportion));
         Self::number(share, &percent(share)).over(&format!("{} to {}", percent(low), percent(high)))
+    }
+
+    pub fn linked(self, link: Option<String>) -> Self {
+        Self { link, ..self }
     }
 
     /// Adds small print.

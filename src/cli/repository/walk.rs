@@ -1,0 +1,157 @@
+//! Finds the definitions and the scenarios under a folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::cli::exit::shown;
+use crate::cli::files::InputFiles;
+use crate::cli::output::is_results;
+use crate::import::{self, Files as _, Outline, TERRAGRUNT, joined};
+use crate::input::yaml;
+use crate::scenario::limits;
+
+/// Files and folders.
+pub(in crate::cli) const MOST_ENTRIES: usize = 200_000;
+/// For a look around that the user did not ask for.
+pub(in crate::cli) const A_GLANCE: usize = 20_000;
+/// In bytes. No specification or scenario comes near it.
+const LARGEST_DOCUMENT: u64 = 1 << 20;
+
+#[derive(Default)]
+pub(in crate::cli) struct Tree {
+    /// The folders of Terraform files, or why they do not parse.
+    pub modules: BTreeMap<PathBuf, Result<Outline, String>>,
+    /// The folders that have a `terragrunt.hcl`, with the module that each deploys if that is plain.
+    pub terragrunt: BTreeMap<PathBuf, Option<PathBuf>>,
+    pub specifications: Vec<PathBuf>,
+    /// Plans and states.
+    pub snapshots: Vec<PathBuf>,
+    pub scenarios: Vec<ScenarioFile>,
+    /// Whether the walk ended at its limit.
+    pub is_partial: bool,
+}
+
+pub(in crate::cli) struct ScenarioFile {
+    pub path: PathBuf,
+    /// Its `group.from`.
+    pub from: Option<String>,
+    pub name: Option<String>,
+}
+
+impl Tree {
+    pub fn walk(top: &Path, most_entries: usize) -> Result<Self, String> {
+        let cannot_read =
+            |error: &dyn std::error::Error| format!("cannot read {}: {error}", shown(top));
+        let inside = top.canonicalize().map_err(|it| cannot_read(&it))?;
+        let is_wanted = |entry: &DirEntry| {
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            entry.depth() == 0
+                || !is_hidden && !(entry.file_type().is_dir() && is_results(entry.path()))
+        };
+        let mut entries = WalkDir::new(top).sort_by_file_name().into_iter().filter_entry(is_wanted);
+        let (mut tree, mut folders) = (Self::default(), BTreeSet::new());
+        for entry in entries.by_ref().take(most_entries) {
+            let entry = entry.map_err(|it| cannot_read(&it))?;
+            let (path, folder) = (joined(entry.path(), "."), joined(entry.path(), ".."));
+            let is_own = !entry.path_is_symlink()
+                || path.canonicalize().is_ok_and(|it| it.starts_with(&inside));
+            if !is_own || !path.is_file() {
+                continue;
+            }
+            if import::is_terraform_file(&path) {
+                folders.insert(folder);
+            } else if entry.file_name() == TERRAGRUNT {
+                tree.terragrunt
+                    .insert(folder, import::terragrunt_module(&path, &InputFiles::default()));
+            } else if !entry.path_is_symlink() && is_document(&path) {
+                tree.add_document(path);
+            }
+        }
+        let outline =
+            |folder: PathBuf| (folder.clone(), import::outline(&folder, &InputFiles::default()));
+        tree.modules = folders.into_iter().map(outline).collect();
+        Ok(Self { is_partial: entries.next().is_some(), ..tree })
+    }
+
+    fn add_document(&mut self, path: PathBuf) {
+        let Ok(text) = InputFiles::default().read(&path) else { return };
+        if import::is_snapshot(&text) {
+            self.snapshots.push(path);
+        } else if import::is_definition(&path, &text) {
+            self.specifications.push(path);
+        } else {
+            self.scenarios.extend(ScenarioFile::read(path, &text));
+        }
+    }
+
+    /// The folders where `terraform` runs: those that no other folder calls or deploys.
+    pub fn roots(&self) -> Vec<&PathBuf> {
+        let deployed = self.terragrunt.values().flatten();
+        let called: BTreeSet<_> =
+            self.modules.keys().flat_map(|it| self.calls(it)).chain(deployed.clone()).collect();
+        let mut roots = Vec::from_iter(self.modules.keys().filter(|it| !called.contains(it)));
+        // Modules that call each other in a circle have no root, and must not go unreported.
+        let reached: BTreeSet<_> =
+            roots.iter().copied().chain(deployed).flat_map(|it| self.reach(it)).collect();
+        roots.extend(self.modules.keys().filter(|it| !reached.contains(it)));
+        roots
+    }
+
+    /// A folder, and all the modules that it calls, however indirectly.
+    pub fn reach<'a>(&'a self, root: &'a PathBuf) -> BTreeSet<&'a PathBuf> {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![root]);
+        while let Some(folder) = pending.pop() {
+            if reached.insert(folder) {
+                pending.extend(self.calls(folder));
+            }
+        }
+        reached
+    }
+
+    pub fn outline(&self, folder: &Path) -> Option<&Outline> {
+        self.modules.get(folder)?.as_ref().ok()
+    }
+
+    fn calls(&self, folder: &Path) -> &[PathBuf] {
+        self.outline(folder).map_or(&[], |it| &it.calls)
+    }
+
+    pub fn has_group(&self, root: &PathBuf) -> bool {
+        self.reach(root).into_iter().any(|it| self.outline(it).is_some_and(|it| it.has_group))
+    }
+
+    /// Where groups are defined, as far as can be told without importing them.
+    pub fn places(&self) -> Vec<&PathBuf> {
+        let deploys = |(_, module): &(_, &Option<PathBuf>)| {
+            module.as_ref().is_some_and(|it| self.has_group(it))
+        };
+        let roots = self.roots().into_iter().filter(|it| self.has_group(it));
+        roots
+            .chain(self.terragrunt.iter().filter(deploys).map(|it| it.0))
+            .chain(&self.specifications)
+            .collect()
+    }
+}
+
+impl ScenarioFile {
+    pub fn read(path: PathBuf, text: &str) -> Option<Self> {
+        let Ok(mut documents) = yaml::documents::<Value>(text, limits::VALUES) else {
+            // A scenario that does not parse must not give way to the defaults unnoticed.
+            let is_one = text.lines().any(|it| it.starts_with("group:")) && text.contains("from:");
+            return is_one.then(|| Self { path, from: Some(String::new()), name: None });
+        };
+        let document = documents.pop().filter(|it| it["group"].is_object())?;
+        let text = |value: &Value| value.as_str().map(|it| it.trim().to_owned());
+        Some(Self { path, from: text(&document["group"]["from"]), name: text(&document["name"]) })
+    }
+}
+
+fn is_document(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    [".yaml", ".yml", ".json"].iter().any(|it| name.ends_with(it))
+        && !name.contains(".tfvars")
+        && path.metadata().is_ok_and(|it| it.len() <= LARGEST_DOCUMENT)
+}
