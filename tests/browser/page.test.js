@@ -82,9 +82,9 @@ function crowdedText() {
  */
 function smallestText() {
   const texts = [...document.querySelectorAll("text")].filter((text) => text.checkVisibility());
-  const size = (/** @type {SVGTextElement} */ text) =>
-    parseFloat(getComputedStyle(text).fontSize) * (text.getScreenCTM()?.a ?? 0);
-  return Math.min(...texts.map(size));
+  return Math.min(
+    ...texts.map((it) => parseFloat(getComputedStyle(it).fontSize) * (it.getScreenCTM()?.a ?? 0)),
+  );
 }
 
 /**
@@ -93,7 +93,8 @@ function smallestText() {
  */
 function brokenFlags() {
   return [...document.querySelectorAll("pre")].flatMap((block) => {
-    const [walker, broken] = [document.createTreeWalker(block, NodeFilter.SHOW_TEXT), []];
+    const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+    const broken = [];
     while (walker.nextNode()) {
       for (const flag of (walker.currentNode.textContent ?? "").matchAll(/--[\w-]+/g)) {
         const range = new Range();
