@@ -147,7 +147,7 @@ for (const name of addresses.keys()) {
     }));
 }
 
-for (const name of ["run", "sweep", "compare", "tune"]) {
+for (const name of ["run", "sweep", "compare", "tune", "fail", "backtest"]) {
   test(`users' text stays text in ${name}`, () =>
     visit(name, LAPTOP, async (page) => {
       assert.equal(await page.locator("h1").innerText(), HOSTILE);

@@ -1,6 +1,7 @@
 // Makes the pages that the tests open, by running the program.
 
-import { execFileSync } from "node:child_process";
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -27,13 +28,16 @@ const shop = {
   ],
 };
 
-/** @type {Record<string, { scenario: object, command: string }>} */
+/** @typedef {{ scenario: object, command: string, status?: number }} Report */
+
+/** @type {Record<string, Report>} */
 export const REPORTS = {
   run: { scenario: shop, command: "run" },
   sweep: { scenario: shop, command: "sweep --vary max_unavailable=0..3 --vary max_expansion=0..3" },
   compare: { scenario: shop, command: "compare --with max_unavailable=3" },
   pass: { scenario: { ...shop, events: [] }, command: "check" },
-  fail: { scenario: shop, command: "check --max-miss 1%" },
+  fail: { scenario: shop, command: "check --max-miss 1%", status: 1 },
+  backtest: { scenario: shop, command: "backtest --log console.log" },
   tune: {
     scenario: { ...shop, duration: "2d" },
     command: "tune --max-miss 20% --vary max_unavailable=1..3 --vary max_expansion=0,2",
@@ -70,7 +74,7 @@ export const REPORTS = {
   },
   "control-characters": {
     scenario: { ...shop, duration: "1d" },
-    command: "sweep --runs 5 --vary max_unavailable=1,2 --vary zones=[a\u202eb],[c\u0007d]",
+    command: "sweep --runs 5 --vary max_unavailable=1,2 --vary zones=[a\u202eb],[\"c\\u0007d\"]",
   },
   "many-values": {
     scenario: shop,
@@ -81,16 +85,18 @@ export const REPORTS = {
 const program = process.env.MENDSIM ?? "mendsim";
 const folder = mkdtempSync(join(tmpdir(), "mendsim-browser-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
+copyFileSync(new URL("../cases/console.log", import.meta.url), join(folder, "console.log"));
 
 /**
  * @param {string} name
- * @param {{ scenario: object, command: string }} report
+ * @param {Report} report
  * @returns {string} the address of its page, which has a folder to itself
  */
-export function make(name, { scenario, command }) {
+export function make(name, { scenario, command, status = 0 }) {
   writeFileSync(join(folder, `${name}.yaml`), JSON.stringify(scenario));
   const words = [...command.split(" "), "--out", name, `${name}.yaml`];
-  execFileSync(program, words, { cwd: folder, stdio: "pipe" });
+  const ended = spawnSync(program, words, { cwd: folder, encoding: "utf8" });
+  assert.equal(ended.status, status, `${name}: ${ended.stderr}`);
   const alone = join(mkdtempSync(join(folder, "page-")), "report.html");
   copyFileSync(join(folder, name, "report.html"), alone);
   return pathToFileURL(alone).href;
