@@ -5,7 +5,6 @@ import importlib.metadata
 import logging
 import os
 import re
-import shutil
 import subprocess
 import warnings
 from collections.abc import Sequence
@@ -36,7 +35,7 @@ def locate() -> str:
         for file in importlib.metadata.files("mendsim") or []:
             if file.name in ("mendsim", "mendsim.exe") and os.path.isfile(str(file.locate())):
                 return str(file.locate())
-    return shutil.which("mendsim") or "mendsim"
+    return "mendsim"
 
 
 def execute(arguments: Sequence[str], standard_input: str) -> str:
