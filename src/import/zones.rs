@@ -31,6 +31,12 @@ pub(super) fn read(policy: &Field) -> (Vec<String>, Setting) {
     )
 }
 
+/// Whether `read` gives a `zone-N` in place of a name.
+pub(super) fn has_stand_in(policy: &Field) -> bool {
+    let is_hidden = |node: &Node| node.secret || node.unknown().is_some();
+    distinct(&policy.at("zones")).iter().any(|zone| zone.node().is_some_and(is_hidden))
+}
+
 /// Terraform holds a set, so a zone that is listed twice counts once. Unknown ones may differ
 /// though they have one cause, as `${region}-a` and `${region}-b` do.
 fn distinct<'a>(listed: &Field<'a>) -> Vec<Field<'a>> {

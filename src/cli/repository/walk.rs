@@ -49,7 +49,7 @@ impl Tree {
         let is_wanted = |entry: &DirEntry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             entry.depth() == 0
-                || !is_hidden && !(entry.file_type().is_dir() && is_results(entry.path()))
+                || !(is_hidden || entry.file_type().is_dir() && is_results(entry.path()))
         };
         let mut entries = WalkDir::new(top).sort_by_file_name().into_iter().filter_entry(is_wanted);
         let (mut tree, mut folders) = (Self::default(), BTreeSet::new());

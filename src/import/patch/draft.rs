@@ -115,6 +115,12 @@ impl Reading {
         &self.resources[self.index]
     }
 
+    /// Whether the group's block makes other groups too.
+    pub fn shares_block(&self) -> bool {
+        let is_alike = |it: &&Resource| it.node.place == self.resource().node.place;
+        self.resources.iter().filter(is_alike).count() > self.copies
+    }
+
     pub fn group(&self) -> Field<'_> {
         Field::root(self.resource().node.clone(), &self.notes)
     }

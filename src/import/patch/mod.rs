@@ -69,6 +69,8 @@ pub(crate) enum Obstacle {
     /// Nothing tells where the application answers.
     NoEndpoint,
     NeedsCheck,
+    /// A zone that is to be added may be the one that the group has.
+    UnnamedZone,
 }
 
 /// What the user must do beside applying the diff.
@@ -222,6 +224,9 @@ impl Search<'_> {
     fn zones(&self, value: &Json) -> Result<Written, Obstacle> {
         let wanted: Vec<String> =
             serde_json::from_value(value.clone()).map_err(|_| Obstacle::NoPlace)?;
+        if zones::has_stand_in(&self.before.group().at("allocation_policy")) {
+            return Err(Obstacle::UnnamedZone);
+        }
         let of =
             |it: &Reading| BTreeSet::from_iter(zones::read(&it.group().at("allocation_policy")).0);
         let (old, new) = (of(&self.before), BTreeSet::from_iter(wanted.iter().cloned()));
@@ -234,7 +239,11 @@ impl Search<'_> {
             true => Update::Append(added.iter().map(item).collect()),
             false => Update::Set(Literal::List(wanted.iter().map(item).collect())),
         };
-        let candidates = self.candidates(Holder::Group, "allocation_policy.zones", &update)?;
+        let ways = |update| self.candidates(Holder::Group, "allocation_policy.zones", update);
+        // The list may be the first so many of a longer one.
+        let count = Update::Set(Literal::Bare(new.len().to_string()));
+        let counts = ways(&count)?.into_iter().filter(|it| !it.is_at_use);
+        let candidates = counts.chain(ways(&update)?).collect();
         let edits = self.first(candidates, "zones", &|after| of(after) == new)?;
         Ok(Written {
             edits,

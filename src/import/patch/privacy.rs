@@ -62,12 +62,13 @@ impl Privacy {
         let is_marked = |secret: &String| secret.len() > 3 && line.contains(secret);
         let sounds_secret = |text: &str| SECRET_WORD.is_match(&text.to_lowercase());
         let lists_text = |list: Captures| !list[1].contains("zone") && has_text(&list[2]);
+        let gives_secret = sounds_secret(&code.replace("each.key", "")) && has_text(code);
         PAIR.captures_iter(code).all(is_harmless)
             && !LIST.captures_iter(code).any(lists_text)
             && !RANDOM_WORD.find_iter(line).any(is_random)
             && !self.secrets.iter().any(is_marked)
             && !sounds_secret(comment)
-            && !(sounds_secret(code) && has_text(code))
+            && !gives_secret
     }
 
     /// A line of context is shown only if it is plainly harmless.
@@ -123,6 +124,8 @@ mod tests {
             ("  }\r\n", true, true),
             ("  auth = { size = 3, zones = [\"ru-central1-a\"] }", true, true),
             ("  size = each.key == \"0\" ? 3 : each.value.size", true, false),
+            ("  size = each.key == \"api\" ? 4 : 3", true, false),
+            ("  size = 3 # key = swordfish", false, false),
             ("  size = 3 # TODO: 4 from May", true, false),
             ("  size = lookup(var.web, \"size\", 3)", true, false),
             ("  \"swordfish\",", true, false),

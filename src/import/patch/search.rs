@@ -157,9 +157,10 @@ impl Search<'_> {
                 slot.conditions.iter().flat_map(|it| self.in_slot(slot, update, Manner::If(it))),
             );
         }
-        let manners =
-            [Manner::Any].into_iter().chain(own.conditions.iter().map(|it| Manner::If(it)));
-        let at_use = manners.flat_map(|manner| self.in_slot(&own, update, manner));
+        // An edit for all the groups of a block may leave the others as they are only by chance.
+        let mut manners = Vec::from_iter(own.conditions.iter().map(|it| Manner::If(it)));
+        manners.insert(if self.before.shares_block() { manners.len() } else { 0 }, Manner::Any);
+        let at_use = manners.into_iter().flat_map(|manner| self.in_slot(&own, update, manner));
         candidates.extend(at_use.map(|it| Candidate { is_at_use: true, ..it }));
         Ok(candidates)
     }

@@ -235,6 +235,35 @@ module "pool" {
 }
 
 #[test]
+fn a_zone_is_added_by_its_count_or_for_one_group_alone() {
+    let changes = json!({"zones": ["ru-central1-a", "ru-central1-b"]});
+    let added = |zones: &str| {
+        let text = GROUP.replace(r#"["ru-central1-a"]"#, zones).replacen(
+            "{\n",
+            "{\n  for_each = local.pools\n",
+            1,
+        ) + "locals {\n  pools = {\n    api = { n = 1 }\n    web = { n = 2 }\n  }\n  \
+               all = [\"ru-central1-a\", \"ru-central1-b\"]\n}\n";
+        let files = case(&[("in/main.tf", &text)]);
+        Case { group: Some("web[api]"), ..files }.patch(changes.clone()).added()[1..].concat()
+    };
+    assert_eq!(added("slice(local.all, 0, each.value.n)"), "    api = { n = 2 }");
+    let edit = added("slice(local.all, 0, each.value.n + 0)");
+    assert!(edit.contains(r#"each.key == "api" ? ["ru-central1-b"] : []"#), "{edit}");
+}
+
+#[test]
+fn no_zone_is_added_beside_one_without_a_name() {
+    for variable in ["", "default = \"ru-central1-a\"\nsensitive = true"] {
+        let text = GROUP.replace("\"ru-central1-a\"", "var.zone")
+            + &format!("variable \"zone\" {{\n{variable}\n}}\n");
+        let patched =
+            case(&[("in/main.tf", &text)]).patch(json!({"zones": ["zone-1", "ru-central1-a"]}));
+        assert_eq!((patched.obstacles(), &*patched.diff), (vec![Obstacle::UnnamedZone], ""));
+    }
+}
+
+#[test]
 fn a_modules_default_is_overridden_by_its_caller() {
     let module =
         sized("var.scale.size", "variable \"scale\" {\n  default = { size = 3, spare = 1 }\n}\n")

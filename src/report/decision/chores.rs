@@ -106,8 +106,11 @@ fn reason(obstacle: &Obstacle) -> String {
             format!("an edit at {place} would show text that may be secret")
         }
         Obstacle::NoEndpoint => {
-            "the definition does not give the application's port and path".into()
+            "the definition does not say where the application answers HTTP with 200".into()
         }
+        Obstacle::UnnamedZone => "zone-N stands for a name that is unknown or sensitive, so pick \
+                                  as many other zones as are added here"
+            .into(),
         Obstacle::NeedsCheck => "it is valid only once the group has a health check".into(),
     }
 }

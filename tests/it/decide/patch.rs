@@ -128,7 +128,8 @@ fn a_group_for_each_zone_is_patched_once_with_the_size_of_one() {
         &sandbox.read("main.tf"),
         &["\"size\" { default = 3 }", "var.web_health_check_port"],
     );
-    let group = &json_of(&sandbox, "import .")["group"];
+    let imported: Value = serde_json::from_str(&sandbox.output("import . --format json")).unwrap();
+    let group = &imported["group"];
     assert_eq!((&group["size"], &group["per_zone"]), (&json!(9), &json!(true)));
     assert_eq!(group["max_unavailable"], tuning["recommended"]["max_unavailable"]);
 }
