@@ -210,14 +210,15 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// A new VM takes a slot when it is running for the first time.
+    /// Returns the old status. A new VM takes a slot when it is running for the first time.
     #[inline]
-    pub fn set_status(&mut self, vm: usize, status: Status, now: Millis) {
+    pub fn set_status(&mut self, vm: usize, status: Status, now: Millis) -> Status {
         let state = &mut self.vms[vm];
-        (state.status, state.since) = (status, now);
         if status.is_running() && std::mem::take(&mut state.is_new) {
             self.slots.take(vm, state.zone);
         }
+        state.since = now;
+        std::mem::replace(&mut state.status, status)
     }
 
     /// The next status of a VM that is starting up, and how long it may last. A status that the

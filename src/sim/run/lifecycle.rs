@@ -186,7 +186,10 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
     #[inline(always)]
     pub(super) fn enter(&mut self, vm: usize, status: Status, cause: Cause) {
         self.report(vm, Change::Status(status), cause);
-        self.fleet.set_status(vm, status, self.now());
-        self.update_route(vm);
+        let old = self.fleet.set_status(vm, status, self.now());
+        let may_get_traffic = |it| (Status::OpeningTraffic..=Status::ClosingTraffic).contains(&it);
+        if may_get_traffic(old) || may_get_traffic(status) || self.config.load.is_some() {
+            self.update_route(vm);
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::controller::Controller;
 use super::diagnosis::{Diagnosis, Inspector};
 use super::faults::{Calendar, Faults, Schedule};
 use super::fleet::Fleet;
-use super::observer::{Cause, Change, GroupSnapshot, Observer, Route, SimEvent, VmSnapshot};
+use super::observer::{Cause, Change, Observer, Route, SimEvent, VmSnapshot};
 use super::random::{Purpose, RngKey};
 use super::timers::{GroupTimer, Timer, Timers, VmTimer};
 use super::traffic::{TOO_MANY_ERRORS, Traffic};
@@ -135,13 +135,15 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                     self.settle_traffic();
                 }
                 let next = self.next_time().min(self.config.duration);
-                let totals = self.traffic.totals_between(self.now(), next);
-                let group = GroupSnapshot { powered: self.fleet.powered(), ..totals };
+                self.traffic.begin_span(self.now(), next, self.fleet.powered());
+                let group = self.traffic.totals();
                 if O::INSPECTS_ALL || group.bad_share() > 0.0 || group.serving < group.required {
                     let (inspector, observer) = self.inspector();
-                    observer.on_harm(inspector.timers.now(), next, &group, &inspector);
+                    let group = inspector.traffic.totals();
+                    observer.on_harm(inspector.timers.now(), next, group, &inspector);
                 }
-                let is_watched = self.observer.on_span(self.now(), next, &group).is_continue();
+                let group = self.traffic.totals();
+                let is_watched = self.observer.on_span(self.now(), next, group).is_continue();
                 self.timers.advance_to(next);
                 if !is_watched || next == self.config.duration {
                     return false;
@@ -290,9 +292,6 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
 
     #[inline(always)]
     fn update_route(&mut self, vm: usize) {
-        if self.autoscaler.as_ref().is_some_and(Autoscaler::reads_applications) {
-            self.traffic.shift();
-        }
         if let Some(serving) = self.traffic.update(&self.fleet[vm], self.faults.app(vm), self.now())
         {
             let app = self.faults.app(vm);
@@ -306,6 +305,9 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         }
         if let Some(autoscaler) = &mut self.autoscaler {
             autoscaler.notice(&self.fleet[vm], &self.faults, &self.traffic);
+            if autoscaler.reads_applications() {
+                self.traffic.shift();
+            }
         }
     }
 

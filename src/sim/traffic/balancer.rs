@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use super::pool::{Pool, Service};
 use crate::model::time::NEVER;
-use crate::model::{BalancerKind, Config, Distribution, Locality, Millis};
+use crate::model::{BalancerKind, Config, Distribution, Locality, Millis, Status};
+use crate::sim::fleet::Vm;
 use crate::sim::random::{Purpose, RngKey};
 use crate::sim::timers::{GroupTimer, Timer, Timers};
 
@@ -84,8 +85,19 @@ impl<'a> Balancer<'a> {
         self.routes.get(pool).is_none_or(|routes| routes.are_open)
     }
 
+    /// Returns whether the change matters to the balancer.
     #[inline]
-    pub fn count(&mut self, pool: usize, target: Target, times: i32) {
+    pub fn recount(&mut self, pool: usize, old: Option<Target>, new: Option<Target>) -> bool {
+        let matters = (self.panic_threshold > 0.0 || self.convergence.is_some()) && old != new;
+        if matters {
+            old.inspect(|&old| self.count(pool, old, -1));
+            new.inspect(|&new| self.count(pool, new, 1));
+        }
+        matters
+    }
+
+    #[inline(never)]
+    fn count(&mut self, pool: usize, target: Target, times: i32) {
         self.targets += times;
         self.healthy += times * i32::from(target.is_healthy);
         if target.is_held {
@@ -93,17 +105,22 @@ impl<'a> Balancer<'a> {
         }
     }
 
-    /// For a VM in rotation whose CLOSING_TRAFFIC begins. Returns whether it stays in rotation.
+    /// For a VM that was in rotation and is no target: whether it stays there for now.
     #[inline]
-    pub fn begin_lag(&mut self, vm: usize, pool: usize, now: Millis) -> bool {
-        if self.lag > 0 {
-            self.lagging.push_back(Lagging { until: now + self.lag, pool, vm: Some(vm) });
+    pub fn lags(&mut self, vm: &Vm, pool: usize, has_begun: bool, pools: &mut [Pool]) -> bool {
+        let is_lagging = self.lag > 0 && vm.status == Status::ClosingTraffic;
+        if is_lagging && !has_begun {
+            let until = vm.since + self.lag;
+            self.lagging.push_back(Lagging { until, pool, vm: Some(vm.index()) });
+        } else if has_begun && !is_lagging {
+            self.abandon(vm.index(), pools);
         }
-        self.lag > 0
+        is_lagging
     }
 
     /// A lagging VM has begun to stop. Its place in rotation stays, with nobody to answer.
-    pub fn abandon(&mut self, vm: usize, pools: &mut [Pool]) {
+    #[inline(never)]
+    fn abandon(&mut self, vm: usize, pools: &mut [Pool]) {
         if let Some(lagging) = self.lagging.iter_mut().find(|it| it.vm == Some(vm)) {
             lagging.vm = None;
             pools[lagging.pool].add(Service::NONE, 1);

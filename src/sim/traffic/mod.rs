@@ -13,6 +13,7 @@ use super::fleet::Vm;
 use super::observer::{GroupSnapshot, Route};
 use super::random::RngKey;
 use super::timers::Timers;
+use crate::model::time::NEVER;
 use crate::model::{Config, Millis, Status};
 use balancer::{Balancer, Target};
 use flow::Flow;
@@ -58,6 +59,8 @@ impl Backend {
 pub(super) struct Traffic<'a> {
     config: &'a Config,
     has_check: bool,
+    /// `NEVER` without queues.
+    client_timeout: Millis,
     vms: Vec<Backend>,
     pools: Vec<Pool>,
     balancer: Balancer<'a>,
@@ -65,7 +68,8 @@ pub(super) struct Traffic<'a> {
     /// The size that the SLO's share is taken of: the target, minus the VMs that the autoscaler
     /// has added and that have not served yet.
     slo_size: u32,
-    /// `powered` is not kept here.
+    /// At the last split.
+    has_demand: bool,
     totals: GroupSnapshot,
     /// Whether the traffic has been split since the last change.
     is_settled: bool,
@@ -77,9 +81,12 @@ impl<'a> Traffic<'a> {
         let (group, (balancer, pools)) = (&config.group, Balancer::new(config, key));
         // An empty group with no load has no traffic to lose.
         let demand = f64::from(config.load.is_none() && group.size > 0);
+        let queueing = config.load.as_ref().and_then(|load| load.queueing);
         let mut traffic = Self {
             config,
             has_check: group.balancer.is_some_and(|balancer| balancer.checks),
+            client_timeout: queueing.map_or(NEVER, |rules| rules.client_timeout),
+            has_demand: false,
             vms: vec![Backend::FIRST; group.size as usize],
             flow: config.load.as_ref().map(|load| Flow::new(config, load, pools.len())),
             pools,
@@ -101,7 +108,7 @@ impl<'a> Traffic<'a> {
         }
     }
 
-    /// As of the last split.
+    /// As of the last split, or of the span that followed it.
     #[inline]
     pub fn totals(&self) -> &GroupSnapshot {
         &self.totals
@@ -109,9 +116,11 @@ impl<'a> Traffic<'a> {
 
     /// For a time in which nothing changes but the demand.
     #[inline(always)]
-    pub fn totals_between(&mut self, from: Millis, to: Millis) -> GroupSnapshot {
-        let demand = self.flow.as_mut().map(|flow| flow.mean_demand(from, to));
-        GroupSnapshot { demand: demand.unwrap_or(self.totals.demand), ..self.totals }
+    pub fn begin_span(&mut self, from: Millis, to: Millis, powered: u32) {
+        self.totals.powered = powered;
+        if let Some(flow) = &mut self.flow {
+            self.totals.demand = flow.mean_demand(from, to);
+        }
     }
 
     #[inline]
@@ -126,7 +135,7 @@ impl<'a> Traffic<'a> {
 
     #[inline]
     pub fn has_queues(&self) -> bool {
-        self.flow.as_ref().is_some_and(|flow| flow.queues.is_some())
+        self.client_timeout != NEVER
     }
 
     #[inline]
@@ -229,12 +238,10 @@ impl<'a> Traffic<'a> {
     /// Works out a VM's part in the traffic. Returns whether it serves, if that has changed.
     #[inline(always)]
     pub fn update(&mut self, vm: &Vm, app: &App, now: Millis) -> Option<bool> {
-        let (index, mut answer) = (vm.index(), app.answer);
-        if self.has_queues() {
-            answer = self.answer_behind_queue(vm, app, now);
-        }
+        let answer =
+            if self.has_queues() { self.answer_behind_queue(vm, app, now) } else { app.answer };
         let is_target = (Status::OpeningTraffic..=Status::RunningOutdated).contains(&vm.status);
-        let old = &self.vms[index];
+        let old = &self.vms[vm.index()];
         if !is_target && old.route == Route::Detached && old.service.is_none() {
             return None;
         }
@@ -248,82 +255,81 @@ impl<'a> Traffic<'a> {
         app: &App,
         answer: Answer,
     ) -> Option<bool> {
-        let (index, pool) = (vm.index(), vm.zone.min(self.pools.len() - 1));
-        let old = self.vms[index];
-        let is_wanted = is_target && (old.admitted || self.balancer.panics());
-        let is_held = is_wanted && !self.balancer.is_open(pool);
-        let is_lagging = !is_target && old.service.is_some() && self.lags(vm, old);
-        let in_rotation = is_wanted && !is_held || is_lagging;
-        let service = in_rotation.then(|| self.service(app, answer));
-        let target = is_target.then_some(Target { is_healthy: old.admitted, is_held });
-        let route = match service {
+        let (pool, offered) = (vm.zone.min(self.pools.len() - 1), self.service(app, answer));
+        let Self { vms, pools, balancer, totals, .. } = self;
+        let backend = &mut vms[vm.index()];
+        let is_wanted = is_target && (backend.admitted || balancer.panics());
+        let is_held = is_wanted && !balancer.is_open(pool);
+        backend.is_lagging = !is_target
+            && backend.service.is_some()
+            && balancer.lags(vm, pool, backend.is_lagging, pools);
+        let in_rotation = is_wanted && !is_held || backend.is_lagging;
+        let route = match in_rotation {
             _ if !is_target => Route::Detached,
-            None => Route::Ejected,
-            Some(service) if service.works => Route::Answered,
-            Some(_) => Route::Lost,
+            false => Route::Ejected,
+            true if offered.works => Route::Answered,
+            true => Route::Lost,
         };
-        let serving = route == Route::Answered
-            && service.is_some_and(|it| !it.is_late && !it.times_out)
-            && app.error_rate < TOO_MANY_ERRORS;
-        let admitted = if is_target { old.admitted } else { !self.has_check };
-        let has_served = old.has_served || serving;
-        self.vms[index] =
-            Backend { route, pool, admitted, is_lagging, target, service, serving, has_served };
+        let was = (std::mem::replace(&mut backend.route, route), backend.service);
 
-        if target != old.target {
-            old.target.inspect(|&old| self.balancer.count(pool, old, -1));
-            target.inspect(|&new| self.balancer.count(pool, new, 1));
-            self.is_settled = false;
+        let target = is_target.then_some(Target { is_healthy: backend.admitted, is_held });
+        self.is_settled &= !balancer.recount(pool, backend.target, target);
+        let service = in_rotation.then_some(offered);
+        if service != backend.service {
+            let pool = &mut pools[pool];
+            backend.service.inspect(|&old| pool.add(old, -1));
+            service.inspect(|&new| pool.add(new, 1));
+            (backend.service, self.is_settled) = (service, false);
         }
-        if service != old.service {
-            old.service.inspect(|&old| self.pools[pool].add(old, -1));
-            service.inspect(|&new| self.pools[pool].add(new, 1));
-            self.is_settled = false;
+        (backend.pool, backend.target) = (pool, target);
+        if !is_target {
+            backend.admitted = !self.has_check;
         }
-        if let Some(flow) = &mut self.flow {
-            let [was_cold, is_cold] = [old.service, service].map(|it| it.map(|it| it.is_cold));
-            if is_cold == Some(true) {
-                self.pools[pool].cohorts[1].capacity = app.capacity;
+
+        let serving = route == Route::Answered
+            && !offered.is_late
+            && !offered.times_out
+            && app.error_rate < TOO_MANY_ERRORS;
+        let has_changed = std::mem::replace(&mut backend.serving, serving) != serving;
+        if has_changed && !serving {
+            totals.serving -= 1;
+        } else if has_changed {
+            totals.serving += 1;
+            let is_first = !std::mem::replace(&mut backend.has_served, true);
+            if self.slo_size < totals.target {
+                self.set_slo_size(self.slo_size + u32::from(is_first));
             }
-            if is_cold != was_cold {
-                flow.to_visit.push(index);
-            }
-            if is_target && old.target.is_none() {
-                flow.casualties[pool] = flow.casualties[pool].saturating_sub(1);
-            }
-            if route != old.route || is_cold != was_cold {
-                self.shift();
-            }
         }
-        if serving == old.serving {
-            return None;
+        if self.flow.is_some() {
+            self.update_flow(vm.index(), was.0, was.1.map(|it| it.is_cold), app);
         }
-        let totals = &mut self.totals;
-        totals.serving = if serving { totals.serving + 1 } else { totals.serving - 1 };
-        if serving && self.slo_size < totals.target {
-            self.set_slo_size(self.slo_size + u32::from(!old.has_served));
-        }
-        Some(serving)
+        has_changed.then_some(serving)
     }
 
-    /// For a VM that was in rotation and is no target: whether it stays there for now.
-    #[inline]
-    fn lags(&mut self, vm: &Vm, old: Backend) -> bool {
-        match (vm.status == Status::ClosingTraffic, old.is_lagging) {
-            (true, false) => self.balancer.begin_lag(vm.index(), old.pool, vm.since),
-            (false, true) => {
-                self.balancer.abandon(vm.index(), &mut self.pools);
-                false
-            }
-            (is_closing, _) => is_closing,
+    /// Takes the route that a VM had, and whether it was cold if it was in rotation.
+    #[inline(never)]
+    fn update_flow(&mut self, vm: usize, old_route: Route, was_cold: Option<bool>, app: &App) {
+        let Some(flow) = &mut self.flow else { return };
+        let Backend { route, pool, service, .. } = self.vms[vm];
+        let is_cold = service.map(|it| it.is_cold);
+        if is_cold == Some(true) {
+            self.pools[pool].cohorts[1].capacity = app.capacity;
+        }
+        if is_cold != was_cold {
+            flow.to_visit.push(vm);
+        }
+        if old_route == Route::Detached && route != Route::Detached {
+            flow.casualties[pool] = flow.casualties[pool].saturating_sub(1);
+        }
+        if route != old_route || is_cold != was_cold {
+            self.shift();
         }
     }
 
     #[inline]
     fn service(&self, app: &App, answer: Answer) -> Service {
-        let queueing = self.flow.as_ref().and_then(|flow| flow.load.queueing);
         let works = answer.comes() && app.capacity > 0.0;
-        let is_awaited = queueing.is_none_or(|it| answer.comes_within(it.client_timeout));
+        let is_awaited = answer.comes_within(self.client_timeout);
         Service {
             good: if works && is_awaited { Share::new(1.0 - app.error_rate) } else { Share::NONE },
             is_late: !answer.comes_within(self.config.slo.max_latency),
@@ -392,6 +398,7 @@ impl<'a> Traffic<'a> {
     pub fn split_load(&mut self, now: Millis) -> Vec<usize> {
         let Some(flow) = &mut self.flow else { return Vec::new() };
         self.totals.demand = flow.split(now, &mut self.pools, &self.vms);
+        self.has_demand = self.totals.demand > 0.0;
         let mut to_visit = std::mem::take(&mut flow.to_visit);
         to_visit.sort_unstable();
         to_visit.dedup();
@@ -416,7 +423,7 @@ impl<'a> Traffic<'a> {
         if let Some(flow) = &mut self.flow {
             flow.settle(&mut self.pools, &self.vms, &mut self.totals, timers);
         } else {
-            let outcome = pool::outcome(&self.pools, 1.0);
+            let outcome = pool::outcome(&self.pools, 0.0);
             (self.totals.lost_share, self.totals.late_share) = (outcome.failed, outcome.late);
         }
         self.is_settled = true;
@@ -433,7 +440,6 @@ impl<'a> Traffic<'a> {
     fn set_slo_size(&mut self, size: u32) {
         let totals = &mut self.totals;
         self.slo_size = size.max(totals.serving).min(totals.target);
-        let has_demand = self.config.load.is_some() && totals.demand > 0.0;
-        totals.required = self.config.slo.min_serving.of(self.slo_size).max(has_demand.into());
+        totals.required = self.config.slo.min_serving.of(self.slo_size).max(self.has_demand.into());
     }
 }

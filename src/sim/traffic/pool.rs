@@ -79,6 +79,9 @@ impl Cohort {
     #[inline]
     fn successes(&self, attempts: f64) -> [f64; 2] {
         let (all, full, load) = (self.successes, self.when_full, self.utilisation * attempts);
+        if attempts == 0.0 {
+            return [all.all.value(), all.late.value()];
+        }
         let shed = if load > 1.0 { 1.0 - load.recip() } else { 0.0 };
         [(all.all, full.all), (all.late, full.late)]
             .map(|(all, full)| Share(all.0 - full.0).value() + full.value() * (1.0 - shed))
@@ -129,7 +132,7 @@ impl Pool {
     }
 
     /// `attempts` is their number for each request.
-    #[inline]
+    #[inline(always)]
     fn outcome(&self, attempts: f64) -> Outcome {
         let ([warm, cold], vms) = (&self.cohorts, f64::from(self.in_rotation().max(1)));
         let [mut good, mut late] = warm.successes(attempts);
@@ -141,8 +144,8 @@ impl Pool {
     }
 }
 
-/// Of all the traffic. With nowhere to go, all of it fails.
-#[inline]
+/// Of all the traffic. With nowhere to go, all of it fails. With no `attempts`, no VM is full.
+#[inline(always)]
 pub(super) fn outcome(pools: &[Pool], attempts: f64) -> Outcome {
     if let [pool] = pools {
         return pool.outcome(attempts);
