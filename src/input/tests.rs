@@ -69,7 +69,7 @@ fn what_is_ambiguous_or_wrong_gets_its_line_and_its_cause() {
         ),
         (
             "time,demand\n2026-03-04 09:00Z,1\n2026-03-04 10:00,1",
-            "a.csv:3: time `2026-03-04 10:00` cannot be set against",
+            "a.csv:3: time `2026-03-04 10:00` cannot be compared with",
         ),
         ("time,demand\n2026-03-04,1\n2026-02-30,1", "a.csv:3: time `2026-02-30` is not a date"),
         ("time,demand\r\n0,1\r\n\r\n\r\n90,1", "a.csv:5: time `90` has no unit"),

@@ -1,4 +1,5 @@
-//! Types the commands of docs/tutorial.md into a shell, and looks for the output that it shows.
+//! Types the commands of the tutorial and the quick start into a shell, and looks for the output
+//! that they show.
 
 use std::path::Path;
 use std::process::Command;
@@ -12,12 +13,21 @@ fn blocks<'a>(page: &'a str, fence: &'a str) -> impl Iterator<Item = &'a str> {
 
 #[test]
 fn the_tutorial_works_as_written() {
-    let page = fs::read_to_string(repository("docs/tutorial.md")).unwrap();
+    follow("docs/tutorial.md");
+}
+
+#[test]
+fn the_russian_quick_start_works_as_written() {
+    follow("docs/quick-start.ru.md");
+}
+
+fn follow(page: &str) {
+    let page = fs::read_to_string(repository(page)).unwrap();
     let sandbox = Sandbox::new();
     for file in ["examples/terraform/main.tf", "examples/terraform/variables.tf"] {
         sandbox.write(file, fs::read(repository(file)).unwrap());
     }
-    sandbox.write("shop.yaml", blocks(&page, "```yaml\n").next().unwrap());
+    sandbox.write("shop.yaml", blocks(&page, "```yaml\n").next().unwrap_or_default());
     let binaries = Path::new(env!("CARGO_BIN_EXE_mendsim")).parent().unwrap();
     let path = format!("{}:{}", binaries.display(), env::var("PATH").unwrap());
 
