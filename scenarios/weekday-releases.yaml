@@ -23,11 +23,11 @@ events:
   - kind: update
     name: release
     schedule: "0 14 * * MON-FRI"
-    bad: {chance: 10%, kind: http_errors, error_rate: 30%, rollback_after: 10m}
-  - {kind: hang, name: burst of hangs, mean_interval: 7d, share: 70%}
+    bad: {chance: 10%, kind: http_errors, error_rate: 45%, rollback_after: 5m}
+  - {kind: hang, name: burst of hangs, mean_interval: 14d, share: 70%}
 
 slo:
-  requests: 99.97%
+  requests: 99.98%
 
 sweep:
   max_unavailable: [1, 2, 3, 4, 6, 8]

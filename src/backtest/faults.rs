@@ -230,7 +230,10 @@ fn blockage(
     let together = stopped.iter().all(|it| it.is_power_cut() && it.at <= stopped[0].at + TOGETHER);
     let lost =
         (0..zones).find(|zone| together && (*zone..size).step_by(zones).len() == stopped.len());
-    let mut others_started = false;
+    // Starts since the first of them stopped show that the other zones had room.
+    let mut since = steps[..=idle].iter().filter(|step| step.at >= stopped[0].at);
+    let mut others_started = stopped.len() <= size.div_ceil(zones)
+        && since.any(|step| step.change_in(State::is_starting) > 0);
     for step in steps[idle + 1..].iter().take_while(|step| step.at + MOMENT < ended) {
         others_started |= step.change_in(State::is_starting) > 0;
         stopped.retain(|it| it.vm != step.vm || !resumes(step));

@@ -271,7 +271,7 @@ impl Observer for Meter {
     }
 
     #[inline(always)]
-    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         self.causes.on_harm(from, to, group, sim);
         let offered = group.demand * (to - from) as i64 as f64;
         self.late += offered * group.late_share;

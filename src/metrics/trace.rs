@@ -52,7 +52,7 @@ pub(crate) fn trace(
     sink: Sink,
 ) -> Result<Figures, Runaway> {
     let config = simulator.config();
-    let tracer = Tracer {
+    let mut tracer = Tracer {
         meter: Meter::new(config),
         sink,
         flow: ControlFlow::Continue(()),
@@ -60,7 +60,7 @@ pub(crate) fn trace(
         demand: config.load.as_ref().map(|load| &load.demand),
         group: None,
     };
-    let (tracer, diagnosis) = simulator.run(seed, run, tracer)?;
+    let diagnosis = simulator.watch(seed, run, &mut tracer)?;
     Ok(tracer.meter.finish(config, diagnosis))
 }
 
@@ -99,7 +99,7 @@ impl Observer for Tracer<'_> {
         self.send(TraceEntry::Row(TraceRow { time, vm, zone, change, cause, state }));
     }
 
-    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         self.meter.on_harm(from, to, group, sim);
     }
 

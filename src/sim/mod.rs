@@ -64,4 +64,14 @@ impl Simulator {
             .with_expiries(&self.expiries)
             .finish()
     }
+
+    /// As `run`, and a little slower. All its observers share one compiled copy of the loop.
+    pub fn watch(
+        &self,
+        seed: u64,
+        run: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<Diagnosis, Runaway> {
+        Ok(self.run(seed, run, observer)?.1)
+    }
 }

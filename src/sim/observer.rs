@@ -7,7 +7,9 @@ use crate::policy::{Backlog, Hold, Operation, Reason, VmId, Wait};
 
 pub(crate) trait Observer {
     /// Whether `on_harm` is to come before every span.
-    const INSPECTS_ALL: bool = false;
+    fn inspects_all(&self) -> bool {
+        false
+    }
 
     fn on_event(&mut self, now: Millis, event: SimEvent);
 
@@ -16,11 +18,33 @@ pub(crate) trait Observer {
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()>;
 
     /// Comes before each span that has downtime or bad requests.
-    fn on_harm(&mut self, _from: Millis, _to: Millis, _: &GroupSnapshot, _: &impl Inspect) {}
+    fn on_harm(&mut self, _from: Millis, _to: Millis, _: &GroupSnapshot, _: &dyn Inspect) {}
 
     /// Finding the waits visits every waiting VM, so they are reported only on request.
     fn wants_waits(&self, _now: Millis) -> bool {
         false
+    }
+}
+
+impl Observer for &mut (dyn Observer + '_) {
+    fn inspects_all(&self) -> bool {
+        (**self).inspects_all()
+    }
+
+    fn on_event(&mut self, now: Millis, event: SimEvent) {
+        (**self).on_event(now, event);
+    }
+
+    fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {
+        (**self).on_span(from, to, group)
+    }
+
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
+        (**self).on_harm(from, to, group, sim);
+    }
+
+    fn wants_waits(&self, now: Millis) -> bool {
+        (**self).wants_waits(now)
     }
 }
 

@@ -114,7 +114,7 @@ impl Causes {
     }
 
     #[inline(always)]
-    pub fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+    pub fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         if group.serving >= group.required
             && !self.has_load
             && let Some(vm) = self.roster.lone(sim)
@@ -144,7 +144,7 @@ impl Causes {
     /// A VM answers for the requests that it fails. The others are lost to overload, or sent to a
     /// VM that is stopping or to a zone that has none in rotation.
     #[inline(never)]
-    fn share_out(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+    fn share_out(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         self.roster.count(&self.blames, sim);
         self.claims.clear();
         (0..self.zones).for_each(|zone| self.claim_for(zone, sim));
@@ -209,7 +209,7 @@ impl Causes {
     }
 
     /// A VM that is gone, or that only waits, is at the stage of the new VMs that are to replace it.
-    fn claim_for(&mut self, zone: usize, sim: &impl Inspect) {
+    fn claim_for(&mut self, zone: usize, sim: &dyn Inspect) {
         let (backlog, claims) = (sim.backlog(zone), &mut self.claims);
         let here = || self.roster.counts().iter().filter(|it| it.0.trouble.zone == zone);
         let in_role = |role| here().filter(move |it| it.0.trouble.role == role);
@@ -239,9 +239,8 @@ impl Causes {
                 (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
             let (delayed, cold) = (vms * trouble.delays * share, vms * trouble.cold);
             claims.push(Claim { zone, source, stage, missing, failed, stopping, delayed, cold });
-            if replaced > 0.0 {
-                let all: f64 = claims[first..].iter().map(|claim| claim.missing).sum();
-                let all = all.max(f64::MIN_POSITIVE);
+            let all: f64 = claims[first..].iter().map(|claim| claim.missing).sum();
+            if replaced > 0.0 && all > 0.0 {
                 claims[first..].iter_mut().for_each(|it| it.failed = failed * it.missing / all);
             }
         }

@@ -27,7 +27,8 @@ pub(crate) fn onsets(
     run: u64,
 ) -> Result<Vec<Onset>, Runaway> {
     let causes = Causes::new(simulator.config());
-    let (census, _) = simulator.run(seed, run, Census { causes, moment, missing: Vec::new() })?;
+    let mut census = Census { causes, moment, missing: Vec::new() };
+    simulator.watch(seed, run, &mut census)?;
     let mut onsets = BTreeMap::new();
     for (Blame { since, source }, vms) in census.missing {
         // A VM that has never served has been missing from the start.
@@ -47,13 +48,15 @@ struct Census {
 }
 
 impl Observer for Census {
-    const INSPECTS_ALL: bool = true;
+    fn inspects_all(&self) -> bool {
+        true
+    }
 
     fn on_event(&mut self, now: Millis, event: SimEvent) {
         self.causes.on_event(now, event);
     }
 
-    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         if group.bad_share() > 0.0 || group.serving < group.required {
             self.causes.on_harm(from, to, group, sim);
         }

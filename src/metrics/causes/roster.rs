@@ -54,7 +54,7 @@ impl Roster {
 
     /// The only VM that may be in trouble. That is the usual case, and not worth counting.
     #[inline(always)]
-    pub fn lone(&mut self, sim: &impl Inspect) -> Option<usize> {
+    pub fn lone(&mut self, sim: &dyn Inspect) -> Option<usize> {
         if !self.counted.is_empty() {
             self.drop_recovered(sim);
         }
@@ -71,7 +71,7 @@ impl Roster {
     }
 
     #[inline(never)]
-    fn drop_recovered(&mut self, sim: &impl Inspect) {
+    fn drop_recovered(&mut self, sim: &dyn Inspect) {
         self.changed.retain(|&vm| {
             self.is_changed[vm] = sim.trouble(vm).is_some();
             if let Some(old) = self.entries.get_mut(vm).and_then(Option::take) {
@@ -83,7 +83,7 @@ impl Roster {
     }
 
     /// Brings the counts up to date.
-    pub fn count(&mut self, blames: &Blames, sim: &impl Inspect) {
+    pub fn count(&mut self, blames: &Blames, sim: &dyn Inspect) {
         self.entries.resize(self.is_changed.len(), None);
         for vm in self.changed.drain(..) {
             self.is_changed[vm] = false;

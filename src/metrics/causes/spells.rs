@@ -19,7 +19,8 @@ pub(crate) struct Outage {
 
 pub(crate) fn outages(simulator: &Simulator, seed: u64, run: u64) -> Result<Vec<Outage>, Runaway> {
     let causes = Causes::new(simulator.config());
-    let (mut log, _) = simulator.run(seed, run, OutageLog { causes, all: Vec::new() })?;
+    let mut log = OutageLog { causes, all: Vec::new() };
+    simulator.watch(seed, run, &mut log)?;
     log.close_last();
     Ok(log.all)
 }
@@ -47,7 +48,7 @@ impl Observer for OutageLog {
         self.causes.on_event(now, event);
     }
 
-    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &impl Inspect) {
+    fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         match self.all.last_mut() {
             _ if group.serving >= group.required => {}
             Some(last) if last.to == from => {

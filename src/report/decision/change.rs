@@ -116,7 +116,7 @@ fn more_or_less(
     noun: &str,
 ) -> String {
     let (size, word) = (difference.map(f64::abs), if difference.mean < 0.0 { less } else { more });
-    format!("{} {word} {noun} a run{}", write(size.mean), range(size, write))
+    format!("{} {word} {noun} per run{}", write(size.mean), range(size, write))
 }
 
 /// `downtime changes by +5s per run (-20s to +30s)`.

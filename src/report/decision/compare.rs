@@ -280,7 +280,7 @@ fn figures(comparison: &Comparison) -> Vec<Figure> {
     let mut figures = vec![
         harm,
         Figure { write: percent, write_signed: signed_percent, ..lost },
-        plain("Restarts a run", |it| it.metrics.restarts, restarts),
+        plain("Restarts per run", |it| it.metrics.restarts, restarts),
         plain("VM-hours per run", |it| it.metrics.vm_hours, vm_hours),
     ];
     figures.extend(cost.map(|cost| plain("Cost per run", bill, cost)));

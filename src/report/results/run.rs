@@ -149,7 +149,11 @@ fn overload(outcome: &Outcome) -> String {
         None => "a VM sheds what it cannot answer; load.client_timeout adds queues".to_owned(),
         Some(time) if time.nonzero_runs == 0 => "never outlasted its cause".to_owned(),
         Some(time) => {
-            format!("outlasted its cause by {} a run{}", duration(time.mean), range(time, duration))
+            format!(
+                "outlasted its cause by {} per run{}",
+                duration(time.mean),
+                range(time, duration)
+            )
         }
     }
 }
@@ -223,7 +227,7 @@ fn creations(outcome: &Outcome) -> Option<String> {
         0 => String::new(),
         _ => format!("; {} deleted before they were running", number(cancelled.mean)),
     };
-    (all.nonzero_runs > 0).then(|| format!("{} a run{given_up}", number(all.mean)))
+    (all.nonzero_runs > 0).then(|| format!("{} per run{given_up}", number(all.mean)))
 }
 
 fn unhealed(outcome: &Outcome) -> String {
@@ -242,7 +246,7 @@ fn cost(outcome: &Outcome) -> String {
     let hours = number(outcome.metrics.vm_hours.mean);
     let hours = format!("{hours} VM-hour{}", if hours == "1" { "" } else { "s" });
     match outcome.metrics.cost {
-        Some(cost) => format!("{} a run, for {hours}", number(cost.mean)),
+        Some(cost) => format!("{} per run, for {hours}", number(cost.mean)),
         None => format!("{hours} per run"),
     }
 }

@@ -54,22 +54,31 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
 }
 
 fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
-    let mut idle = |key: &str, reason: &str| {
+    let mut idle = |key: &str, warning: &str| {
         if context.tree.find(key).is_some() {
-            context.warn(key, format!("it changes nothing, as {reason}"));
+            context.warn(key, warning);
         }
     };
     match config.group.balancer.map(|it| it.kind) {
         Some(BalancerKind::Network) => {
-            idle("group.balancer.locality", "a network balancer always divides traffic by zone");
+            idle(
+                "group.balancer.locality",
+                "it changes nothing, as a network balancer always divides by zone",
+            );
         }
-        _ => idle("group.balancer.convergence", "only `kind: network` converges"),
+        _ => idle(
+            "group.balancer.convergence",
+            "it changes nothing, as only `kind: network` converges",
+        ),
     }
     if config.load.as_ref().is_some_and(|load| load.queueing.is_some()) {
-        idle("load.overload_latency", "with `client_timeout` the queue decides the latency");
+        idle(
+            "load.overload_latency",
+            "it changes nothing, as with `client_timeout` queues set the latency",
+        );
     } else {
         for key in ["load.retries", "load.queue_limit", "load.probes_queue"] {
-            idle(key, "there are no queues without `load.client_timeout`");
+            idle(key, "it changes nothing, as there are no queues without `load.client_timeout`");
         }
     }
 }

@@ -137,7 +137,10 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 let next = self.next_time().min(self.config.duration);
                 self.traffic.begin_span(self.now(), next, self.fleet.powered());
                 let group = self.traffic.totals();
-                if O::INSPECTS_ALL || group.bad_share() > 0.0 || group.serving < group.required {
+                if self.observer.inspects_all()
+                    || group.bad_share() > 0.0
+                    || group.serving < group.required
+                {
                     let (inspector, observer) = self.inspector();
                     let group = inspector.traffic.totals();
                     observer.on_harm(inspector.timers.now(), next, group, &inspector);

@@ -11,5 +11,6 @@ group:
   balancer: {kind: application, panic_threshold: 50}
 timings: {parallel_starts: 5}
 application: {slow_cpu: 40%}
-load: {vm_capacity: 100, demand: 3500}
+# Overloaded VMs pass their checks. Otherwise no new one would ever be admitted.
+load: {vm_capacity: 100, demand: 3500, overload_latency: 900ms}
 events: [{kind: slow, at: 30m, vms: all, latency: 6s, lasts: 1h, cured_by: nothing}, {kind: spike, at: 35m, factor: 2, lasts: 3h}]

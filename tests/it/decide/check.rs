@@ -106,7 +106,7 @@ fn a_change_that_never_shows_passes_after_59_runs() {
     sandbox.write("new.yaml", ROLLOUT.replace("size: 10", "size: 10, max_creating: 5"));
     let few = sandbox.run("check new.yaml --baseline s.yaml --runs 58 --no-charts");
     assert_eq!(few.status, Some(3));
-    assert_says(&flowed(&few.stdout), &["takes 59 runs"]);
+    assert_says(&flowed(&few.stdout), &["needs 59 runs"]);
     sandbox.output("check new.yaml --baseline s.yaml --runs 59 --no-charts");
 }
 

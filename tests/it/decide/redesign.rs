@@ -134,7 +134,7 @@ fn ordinary_vms_come_last_and_their_price_is_not_known() {
     assert_eq!(changed_keys(&spare), ["size"]);
 
     let shortage = "--set events.1.lasts=3d";
-    assert_eq!(changed_keys(&mended(&sandbox, shortage)), ["preemptible", "events"]);
+    assert_eq!(changed_keys(&mended(&sandbox, shortage)), ["preemptible"]);
     let text = sandbox.output(&format!("tune s.yaml {QUICK} {shortage} --no-charts"));
     assert_says(&flowed(&text), &["price of ordinary VMs, which is not known"]);
 }

@@ -67,7 +67,7 @@ fn max_unavailable_at_the_size() {
 #[test]
 fn too_few_zones_or_too_few_vms_for_them() {
     assert_finds("zones=[north]", "one-zone");
-    assert_finds("size=2", "empty-zone");
+    assert_finds("size=2", "empty-zone lone-vm");
     assert_finds("size=3", "");
 }
 
@@ -194,7 +194,10 @@ fn checks_that_do_not_see_the_application() {
     assert_finds("health_check.sees=port", "blind-check");
     assert_finds("health_check.sees=host", "blind-check no-deadline");
     assert_finds("health_check.sees=host; balancer=null", "blind-check running-too-early");
-    assert_finds("health_check=[{sees: port}, {interval: 10s, unhealthy_threshold: 3}]", "");
+    assert_finds(
+        "health_check=[{sees: port, interval: 10s}, {interval: 10s, unhealthy_threshold: 3}]",
+        "",
+    );
     assert_finds("balancer.sees=port", "blind-balancer");
 }
 

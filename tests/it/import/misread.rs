@@ -99,8 +99,8 @@ fn countless_modules_are_refused() {
 fn the_balancer_that_exists_is_taken() {
     let expected = json!({
         "kind": "application", "interval": "7s", "timeout": "4s", "unhealthy_threshold": 5,
-        "healthy_threshold": 2, "panic_threshold": "30%", "hand_made_targets": true,
-        "ignore_health_checks": true,
+        "healthy_threshold": 2, "panic_threshold": "30%", "locality": "none",
+        "hand_made_targets": true, "ignore_health_checks": true,
     });
     assert_eq!(imported("hand-made-alb")["balancer"], expected);
     assert_eq!(imported("hand-made-targets")["balancer"]["hand_made_targets"], true);

@@ -98,7 +98,7 @@ fn a_sweep_has_a_chart_for_each_key_and_a_heat_map_for_each_pair() {
             "heat-map-max_unavailable-max_expansion",
         ]
     );
-    let held = "Held as in the current setting: max_expansion=0, events.0.share=60%.";
+    let held = "as in the current setting: max_expansion=0, events.0.share=60%.";
     let slice = words(&sandbox, "availability-max_unavailable");
     assert_says(&slice, &["0 not valid", "1 (current)", "the SLO, 99.9%", held]);
 }

@@ -33,6 +33,8 @@ fn cases() -> Vec<Case> {
     let scaled = (busy.with("group.size", "null"))
         .with("group.auto_scale", "{initial_size: 4, cpu_utilization_target: 50}")
         .with("load", "{demand: 150, vm_capacity: 100}");
+    let loaded = network.with("load", "{demand: 150, vm_capacity: 100}");
+    let queued = loaded.with("load.client_timeout", "2s");
     let key = |warning, without: &Scenario, key: &str, value| Case {
         warning,
         with: without.with(key, value),
@@ -46,7 +48,12 @@ fn cases() -> Vec<Case> {
     let flaky = "kind: flaky, at: 1m, vms: all, failure_rate: 100%";
     let mut cases = vec![
         key("`steady` changes nothing", &network, "start", "steady"),
-        key("it changes nothing, as only", &network, "group.balancer.panic_threshold", "50"),
+        key(
+            "it changes nothing, as only `kind: application`",
+            &network,
+            "group.balancer.panic_threshold",
+            "50",
+        ),
         key(
             "it changes nothing, as the group has no",
             &network,
@@ -73,6 +80,17 @@ fn cases() -> Vec<Case> {
         ),
         key("it changes nothing, as no autoscaler", &network, "application.cold_cpu", "1"),
         key("it changes nothing, as no event is `slow`", &scaled, "application.slow_cpu", "10%"),
+        key("it changes nothing, as a network", &network, "group.balancer.locality", "strict"),
+        key(
+            "it changes nothing, as only `kind: network`",
+            &unchecked,
+            "group.balancer.convergence",
+            "1m",
+        ),
+        key("it changes nothing, as with `client_timeout`", &queued, "load.overload_latency", "9s"),
+        key("it changes nothing, as there are no queues", &loaded, "load.retries", "2"),
+        key("it changes nothing, as there are no queues", &loaded, "load.queue_limit", "5"),
+        key("it changes nothing, as there are no queues", &loaded, "load.probes_queue", "false"),
         event("`spike` overloads nothing", &network, "kind: spike, at: 4m, factor: 9, lasts: 5m"),
         event("`flaky` fails no probe", &busy, flaky),
         event("`flaky` fails no probe", &unchecked, flaky),

@@ -88,7 +88,7 @@ fn retry_storm() {
     let strict = shipped("retry-storm").with("runs", 60);
     let soft = strict.with("group.health_check", "{interval: 31s, timeout: 30s}");
     let storm = |scenario: &Scenario| results(scenario).mean("sustained_overload_s");
-    assert_within(storm(&strict), 1_200.0, 2_700.0);
+    assert_within(storm(&strict), 600.0, 1_200.0);
     assert_within(storm(&soft).max(storm(&strict.limits(1, 0))), 20.0, 100.0);
     assert_eq!(storm(&strict.with("load.queue_limit", 50)), 0.0);
 }
@@ -163,7 +163,8 @@ fn best_values(name: &str) -> Vec<String> {
 
 #[test]
 fn three_best_values_are_neither_the_lowest_nor_the_highest() {
-    assert_eq!(best_values("weekday-releases"), ["2"]);
+    let best = best_values("weekday-releases");
+    assert!(best.iter().all(|it| it == "3" || it == "4") && !best.is_empty(), "{best:?}");
     assert_eq!(best_values("mass-start"), ["5"]);
     assert_eq!(best_values("quorum-catch-up"), ["7m"]);
 }

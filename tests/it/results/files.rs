@@ -60,7 +60,7 @@ fn a_run_without_end_is_named_and_leaves_nothing_behind() {
          events: [{kind: hang, at: 1m, vms: all}]",
     );
     let refusal = sandbox.refusal("sweep loop.yaml --vary duration=2m,3000d --out out");
-    assert_says(&refusal, &["with duration=3000d, run 0 is on course"]);
+    assert_says(&refusal, &["with duration=3000d, run 0 would have more than"]);
     assert_eq!(names(&sandbox, "out"), [".mendsim.lock"]);
 }
 

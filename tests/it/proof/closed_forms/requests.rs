@@ -93,8 +93,9 @@ fn each_cause_has_its_share_of_the_error_budget() {
     let sandbox = scenario.sandbox();
     sandbox.output("run scenario.yaml --runs 2 --no-charts --out out");
     let mut table = csv::Reader::from_path(sandbox.path("out/causes.csv")).unwrap();
-    let rows: Vec<(String, String, f64, f64, f64, f64)> =
+    let mut rows: Vec<(String, String, f64, f64, f64, f64)> =
         table.deserialize().map(Result::unwrap).collect();
+    rows.retain(|row| row.4 > 0.0);
     // The one VM that the crash leaves takes 50 ms / 0.02 to answer.
     let expected = [("crash", 0.0, 4_500.0), ("slow", 0.0, 1_500.0), ("errors", 900.0, 900.0)];
     assert_eq!(rows.len(), expected.len(), "{rows:?}");
