@@ -3,6 +3,8 @@
 const alphabet = new Intl.Collator("en", { numeric: true });
 /** @type {Record<string, number | undefined>} */
 const ARROWS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
+/** A flag with its value, a duration of two parts, or a word with a hyphen. */
+const UNBROKEN = /(?<!\S)(--\S+(?: [^\s-]\S*)?|\S*\d[dhm] \d+[hms]\b\S*|\S*-\S*)/;
 
 /**
  * Cells with a number sort by it, each unit apart, and come before those with only text.
@@ -40,35 +42,40 @@ function makeSortable(table) {
 }
 
 /**
- * Turns the tables that are too wide for the window into cards.
+ * Makes a table that is too wide for the window tighter or, if that is not enough, into cards.
  * @returns {void}
  */
 function fitTables() {
   for (const table of document.querySelectorAll("table")) {
-    table.classList.remove("cards");
-    if (table.offsetWidth <= (table.parentElement?.clientWidth ?? 0)) continue;
+    const fits = () => table.offsetWidth <= (table.parentElement?.clientWidth ?? 0);
+    table.classList.remove("tight", "cards");
+    if (fits()) continue;
+    table.classList.add("tight");
+    if (fits()) continue;
     const headings = table.querySelectorAll("th");
     for (const cell of table.querySelectorAll("td")) {
       cell.dataset.heading = headings[cell.cellIndex]?.textContent ?? "";
     }
-    table.classList.add("cards");
+    table.classList.replace("tight", "cards");
   }
 }
 
 /**
- * A browser would break a line at any hyphen, such as those of a flag.
+ * A browser would break a line at any space or hyphen, such as those of `--seed 1` or `7m 17s`.
  * @param {Element} block
  * @returns {void}
  */
 function keepWordsWhole(block) {
-  const words = (block.textContent ?? "").split(/(\s+)/);
-  block.replaceChildren(
-    ...words.map((textContent) =>
-      textContent.includes("-")
+  for (const text of block.querySelectorAll(":scope > small")) keepWordsWhole(text);
+  for (const text of Array.from(block.childNodes).filter((node) => node instanceof Text)) {
+    // The parts that match have the odd places.
+    const parts = text.data.split(UNBROKEN).map((textContent, place) =>
+      place % 2
         ? Object.assign(document.createElement("span"), { className: "unbroken", textContent })
         : textContent,
-    ),
-  );
+    );
+    text.replaceWith(...parts);
+  }
 }
 
 /**
@@ -120,10 +127,10 @@ function followKeys(chart) {
 for (const table of document.querySelectorAll("table")) {
   if (table.classList.contains("sortable")) makeSortable(table);
 }
+document.querySelectorAll("pre, #verdict p, dd, td").forEach(keepWordsWhole);
 fitTables();
 addEventListener("resize", fitTables);
 document.addEventListener("toggle", fitTables, { capture: true });
-document.querySelectorAll("pre, #verdict :is(p, dd)").forEach(keepWordsWhole);
 
 // Without this script the browser shows the titles itself, though late and never on touch.
 for (const title of document.querySelectorAll(".tips title")) {

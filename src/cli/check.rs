@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs};
+use super::decision::{self, ToleranceArgs};
 use super::exit::{Exit, Failure};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::repository::{self, AllArgs};
 use super::shell::path_word;
 use super::values;
-use crate::decide::Question;
 use crate::decide::summary::{Gate, Ruling};
+use crate::decide::{DEFAULT_MAX_MISS, Question};
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
 use crate::scenario::percentage;
 

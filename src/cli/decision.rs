@@ -22,8 +22,6 @@ use crate::scenario::{Scenario, percentage};
 /// What the chart of a comparison needs beyond its summary.
 pub(super) const DIFFERENCES: &str = "differences.json";
 
-pub(super) const DEFAULT_MAX_MISS: f64 = 0.05;
-
 #[derive(clap::Args)]
 pub(super) struct ToleranceArgs {
     /// A difference in mean downtime per run that is too small to matter. For lost traffic and

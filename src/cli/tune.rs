@@ -1,6 +1,6 @@
 //! `mendsim tune`: the cheapest setting that keeps the SLO.
 
-use super::decision::{self, DEFAULT_MAX_MISS, ToleranceArgs, duration_word};
+use super::decision::{self, ToleranceArgs, duration_word};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
@@ -9,7 +9,7 @@ use super::repository::{self, AllArgs, Round};
 use super::shell::{path_word, repeated};
 use super::{handover, values};
 use crate::decide::tuning::Tuning;
-use crate::decide::{Goal, Request, Space, tune};
+use crate::decide::{DEFAULT_MAX_MISS, Goal, Request, Space, tune};
 use crate::experiment::summary::lacks_release;
 use crate::model::time::seconds;
 use crate::report::decision::{PATCH, RECOMMENDED, settings_table, tune_page, tune_text};

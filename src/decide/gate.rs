@@ -6,6 +6,8 @@ use crate::experiment::{Halt, Job, Progress, Tally, simulate};
 use crate::scenario::Scenario;
 use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 
+pub(crate) const DEFAULT_MAX_MISS: f64 = 0.05;
+
 /// What a gate asks.
 #[derive(Clone, Copy, serde::Serialize)]
 pub(crate) struct Question {
@@ -125,7 +127,7 @@ pub(crate) fn runs_to_pass(misses: Proportion, max_miss: f64) -> Option<u64> {
     forecast(2.0 * runs_to_place(chance, max_miss, CONFIDENCE)).filter(|_| chance < max_miss)
 }
 
-pub(super) fn standing(misses: Proportion, max_miss: f64, confidence: f64) -> Standing {
+pub(crate) fn standing(misses: Proportion, max_miss: f64, confidence: f64) -> Standing {
     if misses.upper_bound(confidence) <= max_miss {
         Standing::Below
     } else if misses.lower_bound(confidence) > max_miss {

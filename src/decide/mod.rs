@@ -24,7 +24,7 @@ mod tune;
 pub(crate) mod tuning;
 
 pub(crate) use compare::{Contender, Pair};
-pub(crate) use gate::{Question, runs_to_pass};
+pub(crate) use gate::{DEFAULT_MAX_MISS, Question, runs_to_pass, standing};
 pub(crate) use judge::NEGLIGIBLE_COST;
 pub(crate) use pairing::RUNS_TO_SHOW_NEVER_WORSE;
 pub(crate) use space::Space;

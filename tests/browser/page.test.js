@@ -89,18 +89,19 @@ function smallestText() {
 
 /**
  * Runs in the page.
- * @returns {string[]} each flag of a command that lies on two lines
+ * @returns {string[]} each flag, flag with a short value, or duration that lies on two lines
  */
-function brokenFlags() {
-  return [...document.querySelectorAll("pre")].flatMap((block) => {
+function brokenWords() {
+  const words = /--[\w-]+(?: [\w%=.]{1,20}(?!\S))?|\d+[dhm] \d+[hms]\b/g;
+  return [...document.querySelectorAll("pre, #verdict p, dd, td")].flatMap((block) => {
     const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
     const broken = [];
     while (walker.nextNode()) {
-      for (const flag of (walker.currentNode.textContent ?? "").matchAll(/--[\w-]+/g)) {
+      for (const word of (walker.currentNode.textContent ?? "").matchAll(words)) {
         const range = new Range();
-        range.setStart(walker.currentNode, flag.index);
-        range.setEnd(walker.currentNode, flag.index + flag[0].length);
-        if (range.getClientRects().length > 1) broken.push(flag[0]);
+        range.setStart(walker.currentNode, word.index);
+        range.setEnd(walker.currentNode, word.index + word[0].length);
+        if (range.getClientRects().length > 1) broken.push(word[0]);
       }
     }
     return broken;
@@ -133,7 +134,7 @@ for (const name of addresses.keys()) {
         assert.deepEqual(await page.evaluate(crowdedText), []);
         assert.ok((await overhang(page, ".scroll")) <= 0);
         assert.ok((await page.evaluate(smallestText)) >= 9);
-        assert.deepEqual(await page.evaluate(brokenFlags), []);
+        assert.deepEqual(await page.evaluate(brokenWords), []);
         assert.doesNotMatch(await page.content(), /(?!\n)[\p{Cc}\p{Cf}]/u);
       }));
   }
@@ -204,14 +205,38 @@ test("on a phone a wide table becomes cards, whose cells are named", () =>
     const cell = page.getByRole("region", { name: "Finalists" }).locator("td").last();
     const heading = await cell.evaluate((it) => getComputedStyle(it, "::before").content);
     assert.equal(heading, `"Worst regret"`);
+    const rows = page.getByRole("region", { name: "Finalists" }).locator("tbody tr");
+    const edges = await rows.evaluateAll((all) =>
+      all.map((row) => [...row.children].map((it) => it.getBoundingClientRect().x).join()),
+    );
+    assert.ok(edges.length > 1);
+    assert.equal(new Set(edges).size, 1, "a cell has the same place in every card");
+  }));
+
+test("on a laptop the finalists stay a table, and the commands come before the details", () =>
+  visit("tune", LAPTOP, async (page) => {
+    assert.ok((await page.getByRole("region", { name: "Finalists" }).locator("th").count()) >= 10);
+    assert.equal(await page.locator(".cards").count(), 0);
+    assert.match(await page.locator("#verdict").innerText(), /mendsim check .*It holds/s);
+  }));
+
+test("without the script a wide table scrolls, and keeps the names of its rows", () =>
+  visit("tune", { ...PHONE, javaScriptEnabled: false }, async (page) => {
+    const table = page.getByRole("region", { name: "Finalists" });
+    const before = await table.locator("td").first().boundingBox();
+    assert.ok((await table.evaluate((it) => ((it.scrollLeft = 100), it.scrollLeft))) > 0);
+    assert.equal((await table.locator("td").first().boundingBox())?.x, before?.x);
+    assert.equal(await overhang(page), 0);
   }));
 
 for (const [screen, device] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
-  test(`each cell of a heat map says that its runs miss the SLO, on a ${screen}`, () =>
-    visit("all-miss", device, async (page) => {
-      const words = page.locator("figure").first().locator("text:visible");
-      assert.equal(await words.filter({ hasText: /^\s*100% .*miss/ }).count(), 10);
-    }));
+  for (const [name, cells] of Object.entries({ "all-miss": 10, "all-miss-wide": 14, "all-miss-long": 40 })) {
+    test(`each cell of ${name} says that its runs miss the SLO, on a ${screen}`, () =>
+      visit(name, device, async (page) => {
+        const words = await page.locator("figure").first().locator("text:visible").allTextContents();
+        assert.equal(words.join(" ").match(/100%\s+(of runs )?miss/g)?.length, cells);
+      }));
+  }
 }
 
 test("a sweep states its SLO, and one bound for a chance", async () => {
@@ -234,6 +259,15 @@ test("a pass and a failure look different", async () => {
     });
   }
   assert.equal(looks.size, 2);
+});
+
+test("a run that misses the SLO looks bad, and one with no fault does not look good", async () => {
+  const tones = { "always-down": "bad", "no-faults": "neutral", "keeps-slo": "good" };
+  for (const [name, tone] of Object.entries(tones)) {
+    await visit(name, LAPTOP, async (page) => {
+      assert.equal(await page.locator(".verdict").getAttribute("data-tone"), tone, name);
+    });
+  }
 });
 
 test("a print has the incident's steps, or says that it has not", () =>

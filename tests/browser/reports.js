@@ -5,10 +5,11 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
 export const HOSTILE = `<img src=x onerror="alert(1)"></svg><script>alert(2)</script> & 'магазин'`;
 const LONG = "очень_длинное_название_без_единого_пробела_".repeat(4);
+const TEN_GROUPS = fileURLToPath(new URL("../cases/advice/ten-groups", import.meta.url));
 
 const shop = {
   name: HOSTILE,
@@ -28,7 +29,18 @@ const shop = {
   ],
 };
 
-/** @typedef {{ scenario: object, command: string, status?: number }} Report */
+/** @typedef {{ scenario?: object, command: string, status?: number, input?: string }} Report */
+
+/** @type {(rows: string, columns: string) => Report} */
+const allMiss = (rows, columns) => ({
+  scenario: {
+    ...shop,
+    duration: "1d",
+    events: [{ kind: "hang", at: "1h", vms: "all" }],
+    slo: { target: "99.99%" },
+  },
+  command: `sweep --runs 5 --vary max_unavailable=${rows} --vary max_expansion=${columns}`,
+});
 
 /** @type {Record<string, Report>} */
 export const REPORTS = {
@@ -40,10 +52,12 @@ export const REPORTS = {
   backtest: { scenario: shop, command: "backtest --log console.log" },
   tune: {
     scenario: { ...shop, duration: "2d" },
-    command: "tune --max-miss 20% --vary max_unavailable=1..3 --vary max_expansion=0,2",
+    command: "tune --max-miss 20% --limits-only --vary max_unavailable=1..3 --vary max_expansion=0,2 --vary size=9,10 --vary health_check.interval=2s,5s",
   },
+  "all-groups": { command: "run --runs 20 --all", input: TEN_GROUPS },
   "one-run": { scenario: { ...shop, name: LONG }, command: "run --runs 1 --set size=3" },
   "no-faults": { scenario: { ...shop, events: [] }, command: "run" },
+  "keeps-slo": { scenario: shop, command: "run --set slo.target=90%" },
   "always-down": {
     scenario: {
       group: { size: 3, max_unavailable: 1 },
@@ -64,10 +78,9 @@ export const REPORTS = {
     command: "run --runs 20",
   },
   "one-value": { scenario: { ...shop, events: [] }, command: "sweep --vary max_unavailable=1" },
-  "all-miss": {
-    scenario: { ...shop, duration: "1d", events: [{ kind: "hang", at: "1h", vms: "all" }] },
-    command: "sweep --runs 5 --vary max_unavailable=1,2 --vary max_expansion=0..4",
-  },
+  "all-miss": allMiss("1,2", "0..4"),
+  "all-miss-wide": allMiss("1,2", "0..6"),
+  "all-miss-long": allMiss("1..20", "0,1"),
   "never-misses": {
     scenario: { ...shop, duration: "1h", events: [] },
     command: "sweep --runs 400 --vary slo.min_serving=5,2,50%,90%",
@@ -92,9 +105,9 @@ copyFileSync(new URL("../cases/console.log", import.meta.url), join(folder, "con
  * @param {Report} report
  * @returns {string} the address of its page, which has a folder to itself
  */
-export function make(name, { scenario, command, status = 0 }) {
-  writeFileSync(join(folder, `${name}.yaml`), JSON.stringify(scenario));
-  const words = [...command.split(" "), "--out", name, `${name}.yaml`];
+export function make(name, { scenario, command, status = 0, input = `${name}.yaml` }) {
+  if (scenario) writeFileSync(join(folder, input), JSON.stringify(scenario));
+  const words = [...command.split(" "), "--out", name, input];
   const ended = spawnSync(program, words, { cwd: folder, encoding: "utf8" });
   assert.equal(ended.status, status, `${name}: ${ended.stderr}`);
   const alone = join(mkdtempSync(join(folder, "page-")), "report.html");

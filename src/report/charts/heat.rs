@@ -173,19 +173,23 @@ fn draw_cell(
     draw_words(canvas, free, cell, ink);
 }
 
-/// As many lines as fit. The one about misses is shortened until it does.
+/// As many lines as fit. Misses are the last to go, or the worst cells would look clean.
 fn draw_words(canvas: &mut Canvas, area: Area, cell: &Cell, ink: RGBColor) {
     let roomy = area.width() > 150 && area.height() > 36;
     let fonts = if roomy { [Font::STRONG, Font::LABEL, Font::LABEL] } else { [Font::SMALL; 3] };
     let fits = |(line, font): &(String, Font)| font.width(line) + 6 <= area.width();
     let wordings = ["of runs miss the SLO", "miss the SLO", "miss"].into_iter();
     let mut misses = wordings.map(|words| (format!("{} {words}", percent(cell.missed)), fonts[2]));
-    let misses = misses.find(fits).filter(|_| cell.missed > 0.0);
-    let others = cell.lines.iter().cloned().zip(fonts).take_while(fits);
-    let lines: Vec<_> = match area.height() > 36 {
-        true => others.chain(misses).collect(),
-        false => others.take(1).collect(),
+    let stacked = [percent(cell.missed), "miss".to_owned()].map(|line| (line, Font::SMALL));
+    let room = if area.height() > 36 { 3 } else { 1 };
+    let misses = match misses.find(fits) {
+        _ if cell.missed == 0.0 => Vec::new(),
+        Some(line) => vec![line],
+        None if room > 1 && stacked.iter().all(fits) => stacked.into(),
+        None => return,
     };
+    let others = cell.lines.iter().cloned().zip(fonts).take_while(fits);
+    let lines = Vec::from_iter(others.take(room - misses.len()).chain(misses));
     let (x, y) = area.centre();
     for (index, (line, font)) in (0..).zip(&lines) {
         let y = y + 16 * index - 8 * (lines.len() as i32 - 1);

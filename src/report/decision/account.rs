@@ -41,13 +41,12 @@ impl Account<'_> {
 
     /// With no charts or tables yet.
     pub fn page(self, command: &'static str) -> Page {
+        let owned = |facts| lines(facts).map(|(label, line)| (label.to_owned(), line.to_owned()));
         Page {
             name: self.about.name.clone(),
             command,
-            facts: lines(&self.facts)
-                .chain(lines(&self.details))
-                .map(|(label, line)| (label.to_owned(), line.to_owned()))
-                .collect(),
+            facts: owned(&self.facts).collect(),
+            details: owned(&self.details).collect(),
             subtitle: self.extent,
             verdict: self.verdict,
             findings: self.findings,

@@ -13,15 +13,18 @@ pub(crate) use table::{Cell, Row, Table, about_intervals};
 pub(crate) use worst_run::WorstRun;
 
 use super::charts::{Canvas, Chart, FULL_WIDTH};
+use crate::decide::summary::Standing;
+use crate::decide::{DEFAULT_MAX_MISS, standing};
 use crate::input::printable;
 use crate::scenario::{Assumption, ListedEvent};
+use crate::stats::{CONFIDENCE, Proportion};
 
 /// What a page says, in the order in which it says it. All of it is plain text.
 #[derive(Default)]
 pub(crate) struct Page {
     /// Of the scenario.
     pub name: String,
-    /// `run`, `sweep`, `compare`, `tune` or `check`.
+    /// Such as `run`.
     pub command: &'static str,
     /// What was simulated.
     pub subtitle: String,
@@ -33,6 +36,8 @@ pub(crate) struct Page {
     pub facts: Vec<(String, String)>,
     /// Each with its title first.
     pub to_paste: Vec<(String, String)>,
+    /// Further facts, which a busy reader may skip.
+    pub details: Vec<(String, String)>,
     pub charts: Vec<Chart>,
     pub tables: Vec<Table>,
     pub worst_run: Option<WorstRun>,
@@ -54,6 +59,16 @@ pub(crate) enum Tone {
 }
 
 impl Tone {
+    /// What `check` would say of these misses under its default limit. A pass with a warning is
+    /// not shown as one: the warning may be that no fault happened.
+    fn of_misses(misses: Proportion, findings: &[String]) -> Self {
+        match standing(misses, DEFAULT_MAX_MISS, CONFIDENCE) {
+            Standing::Above => Self::Bad,
+            Standing::Below if findings.is_empty() => Self::Good,
+            _ => Self::Neutral,
+        }
+    }
+
     fn class(self) -> &'static str {
         match self {
             Self::Neutral => "neutral",

@@ -14,17 +14,18 @@ pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
     let [causes, facts] = [results::run_causes(summary), results::run_facts(summary)]
         .map(|facts| facts.into_iter().map(|fact| (fact.label.to_owned(), fact.text)));
     let (purpose, command) = results::run_advice(summary);
-    let advice = ("What to do".to_owned(), format!("{purpose}: {command}"));
+    let findings = results::findings(outcome, setup);
     let chart = charts::causes(&about.name, &[("", (setup, outcome))]);
     Page {
         name: about.name.clone(),
         command: "run",
         subtitle: phrases::extent(setup),
         verdict: results::run_verdict(summary),
-        tone: Tone::Neutral,
-        findings: results::findings(outcome, setup),
-        facts: causes.chain([advice, setting]).chain(facts).collect(),
-        to_paste: Vec::new(),
+        tone: Tone::of_misses(outcome.missed_slo, &findings),
+        findings,
+        facts: causes.collect(),
+        to_paste: vec![(purpose.to_owned(), command)],
+        details: [setting].into_iter().chain(facts).collect(),
         charts: chart.into_iter().chain([charts::downtime_spread(summary)]).collect(),
         tables: vec![figures(outcome)],
         worst_run: worst.map(|recording| WorstRun::new(&about.name, setup, recording)),
