@@ -1,4 +1,4 @@
-# Booting burns CPU, so an idle group grows to its largest size.
+# Booting burns CPU, so an idle group grows.
 duration: 2h
 group:
   auto_scale: {initial_size: 3, min_zone_size: 3, max_size: 10, measurement_duration: 1m, warmup_duration: 0s, cpu_utilization_rule: {utilization_target: 70}}

@@ -68,7 +68,8 @@ fn max_unavailable_at_the_size() {
 fn too_few_zones_or_too_few_vms_for_them() {
     assert_finds("zones=[north]", "one-zone");
     assert_finds("size=2", "empty-zone lone-vm");
-    assert_finds("size=3", "");
+    assert_finds("size=3", "lone-vm");
+    assert_finds("size=3; balancer.kind=application", "");
 }
 
 #[test]

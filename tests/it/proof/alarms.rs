@@ -76,7 +76,7 @@ fn the_summary_counts_the_vms_that_a_loop_creates() {
     assert!(created > 3.0);
     assert_says(
         &flowed(&results.printed),
-        &["Restarts none", &format!("VMs created {created} a run")],
+        &["Restarts none", &format!("VMs created {created} per run")],
     );
 }
 

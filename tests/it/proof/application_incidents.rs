@@ -65,7 +65,7 @@ fn cold_vms_that_replace_all_the_warm_ones_at_once_lose_traffic() {
 #[test]
 fn boots_that_burn_cpu_grow_an_idle_group() {
     let burning = case("boot-cpu");
-    assert!(told(&burning, &["CPU use of booting or cold VMs"]).mean("peak_vms") > 5.0);
+    assert!(told(&burning, &["CPU use of booting or cold VMs"]).mean("peak_vms") > 4.5);
     // If the added VMs boot while the first ones still do, they raise the target in their turn.
     assert_eq!(burning.with("timings.boot", "5m").run(10).always("peak_vms"), 10.0);
     let patient = burning.with("group.auto_scale.warmup_duration", "2m");

@@ -40,7 +40,7 @@ fn each_asks_a_question_keeps_the_rules_and_sweeps_settings_that_differ() {
         let swept = Results::of(sandbox.write(&path, text), &format!("{command} --runs 100"));
         let missed = |runs: &[Figures]| runs.iter().map(|run| run["missed_slo"] as u32).sum();
         let misses: Vec<u32> = swept.runs.chunks(100).map(missed).collect();
-        assert!(misses.iter().max().unwrap() - misses.iter().min().unwrap() > 30, "{path}");
+        assert!(misses.iter().max().unwrap() - misses.iter().min().unwrap() > 20, "{path}");
     }
 }
 

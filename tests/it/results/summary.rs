@@ -73,7 +73,7 @@ fn a_deadline_shorter_than_the_boot_is_called_a_loop() {
 fn cost_is_in_vm_hours_and_in_money_if_there_is_a_price() {
     let group = |price| format!("duration: 10h\ngroup: {{size: 4, max_unavailable: 1, {price}}}");
     assert_says(&summary(&group("")), &["Cost 40 VM-hours per run"]);
-    assert_says(&summary(&group("price_per_hour: 2.5")), &["Cost 100 a run", "for 40 VM-hours"]);
+    assert_says(&summary(&group("price_per_hour: 2.5")), &["Cost 100 per run", "for 40 VM-hours"]);
 }
 
 #[test]
