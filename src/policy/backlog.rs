@@ -3,7 +3,7 @@
 use super::vm::Class;
 use super::{Group, Healing, Hold};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Backlog {
     /// Places in the zone's share that only a new VM can fill.
     pub vacancies: u32,

@@ -40,7 +40,7 @@ impl Groups {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self, actions: &mut Vec<Action>) {
         match self {
             Self::One(group) => decide(group, actions),
@@ -174,6 +174,7 @@ impl PerZone {
         all
     }
 
+    #[inline(never)]
     fn decide(&mut self, actions: &mut Vec<Action>) {
         for zone in 0..self.groups.len() {
             let first = actions.len();
@@ -208,6 +209,7 @@ impl PerZone {
         })
     }
 
+    #[inline(never)]
     fn observe(&mut self, vm: VmId, observation: Observation, now: u64) {
         let Some(Member { zone, own_id, .. }) = self.find(vm) else { return };
         self.groups[zone].observe(own_id, observation, now);

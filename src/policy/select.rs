@@ -41,7 +41,7 @@ impl Group {
 
     /// The first VM in excess, of a class up to `last`, that can be removed now.
     pub(super) fn next_in_excess(&self, last: Class) -> Option<&VmRecord> {
-        let firsts = self.zones.iter().filter_map(|zone| {
+        let firsts = self.zones.iter().filter(|zone| zone.excess() > 0).filter_map(|zone| {
             self.excess(zone, self.may_stop().is_ok())
                 .take_while(|vm| vm.class <= last)
                 .find(|vm| self.can_remove(vm))
@@ -84,7 +84,8 @@ impl Group {
     /// The youngest new VM that no zone needs, and that can be removed now.
     pub(super) fn next_needless(&self) -> Option<VmId> {
         let removable = |id: &VmId| self.can_remove(&self.vms[id.index()]);
-        self.zones.iter().filter_map(|zone| zone.needless().find(removable)).max()
+        let zones = self.zones.iter().filter(|zone| zone.surplus() > 0);
+        zones.filter_map(|zone| zone.needless().find(removable)).max()
     }
 
     /// The zone that should get the next extra VM, and for which of its VMs.

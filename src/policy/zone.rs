@@ -79,10 +79,13 @@ impl Zone {
         self.share.saturating_sub(self.sound())
     }
 
+    pub fn surplus(&self) -> u32 {
+        self.sound().saturating_sub(self.share)
+    }
+
     /// New VMs that the zone has no use for, the youngest first.
     pub fn needless(&self) -> impl Iterator<Item = VmId> {
-        let count = self.sound().saturating_sub(self.share) as usize;
-        self.queue(Class::New).iter().rev().take(count).map(|key| key.vm)
+        self.queue(Class::New).iter().rev().take(self.surplus() as usize).map(|key| key.vm)
     }
 
     pub fn reason_for_excess(&self) -> Reason {

@@ -10,6 +10,8 @@ pub(super) struct Controller {
     group: Groups,
     /// Whether the policy has been told anything since its last pass.
     has_news: bool,
+    /// Rises whenever the policy's view may have changed.
+    version: u64,
     actions: Vec<Action>,
     /// Those that have been reported, and have not ended.
     waits: Vec<Wait>,
@@ -18,7 +20,7 @@ pub(super) struct Controller {
 impl Controller {
     pub fn new(spec: &GroupSpec) -> Self {
         let group = Groups::running(spec);
-        Self { group, has_news: false, actions: Vec::new(), waits: Vec::new() }
+        Self { group, has_news: false, version: 0, actions: Vec::new(), waits: Vec::new() }
     }
 
     /// The policy's view: its target, shares and limits. What it knows of a VM may be out of date.
@@ -27,14 +29,19 @@ impl Controller {
     }
 
     #[inline]
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    #[inline]
     pub fn needs_pass(&self) -> bool {
         self.has_news
     }
 
     /// Runs the policy, and returns the number of its actions.
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self) -> usize {
-        self.has_news = false;
+        (self.has_news, self.version) = (false, self.version + 1);
         self.actions.clear();
         self.group.decide(&mut self.actions);
         self.actions.len()
@@ -72,6 +79,7 @@ impl Controller {
 
     /// Takes the autoscaler's shares for some zones.
     pub fn set_shares(&mut self, zones: &[usize], shares: &[u32], evens_out: bool) {
+        self.version += 1;
         self.group.set_evens_out(evens_out);
         for (&zone, &share) in zones.iter().zip(shares) {
             self.has_news |= self.group.share(zone) != share;

@@ -30,6 +30,7 @@ pub(super) struct Inspector<'a, P> {
     pub checks: &'a Checks<P>,
     pub traffic: &'a Traffic<'a>,
     pub group: &'a Groups,
+    pub group_version: u64,
 }
 
 impl<P: Prober> Inspector<'_, P> {

@@ -55,6 +55,9 @@ pub(crate) trait Inspect {
 
     fn backlog(&self, zone: usize) -> Backlog;
 
+    /// While this stays the same, so does every backlog.
+    fn backlog_version(&self) -> u64;
+
     /// The share of the group's traffic that each of the zone's VMs in rotation gets.
     fn traffic_share(&self, zone: usize) -> f64;
 

@@ -33,6 +33,10 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
         self.group.backlog(zone)
     }
 
+    fn backlog_version(&self) -> u64 {
+        self.group_version
+    }
+
     fn traffic_share(&self, zone: usize) -> f64 {
         self.traffic.share(zone)
     }

@@ -45,6 +45,8 @@ pub(super) struct Blames {
     cases: Vec<Case>,
     /// By zone, oldest first: VMs that were deleted and are not replaced yet, counted by source.
     vacancies: Vec<VecDeque<(Blame, u32)>>,
+    /// Whether `of_vacancies` may give another answer for the same total.
+    has_vacancy_news: bool,
     /// Of the last template.
     release: Source,
     target: u32,
@@ -65,6 +67,7 @@ impl Blames {
             warmup_costs: config.costly_warmup().is_some(),
             cases: vec![Case::CLEAN; config.group.size as usize],
             vacancies: vec![VecDeque::new(); config.group.zones.len()],
+            has_vacancy_news: false,
             release: Source::Demand,
             target: config.group.size,
             resize: Blame { since: 0, source: Source::Demand },
@@ -81,6 +84,10 @@ impl Blames {
 
     pub fn of_target(&self) -> Blame {
         self.resize
+    }
+
+    pub fn take_vacancy_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_vacancy_news)
     }
 
     /// The zone's `total` vacancies. Those that no deletion explains came with the target.
@@ -200,6 +207,7 @@ impl Blames {
         if vm.is_new || matches!(reason, Reason::Replaced | Reason::Shrunk | Reason::UnevenZones) {
             return;
         }
+        self.has_vacancy_news = true;
         let vacancies = &mut self.vacancies[vm.zone];
         match vacancies.back_mut() {
             Some((last, count)) if last.source == case.blame.source => *count += 1,
@@ -225,6 +233,7 @@ impl Blames {
         let (case, vacancies) = (&mut self.cases[vm.id.index()], &mut self.vacancies[vm.zone]);
         if let Some((blame, count)) = vacancies.front_mut() {
             (case.blame, *count) = (*blame, *count - 1);
+            self.has_vacancy_news = true;
         }
         vacancies.pop_front_if(|(_, count)| *count == 0);
         case.back_at = if vm.serving { now } else { NEVER };
@@ -237,6 +246,7 @@ impl Blames {
             (Change::Target(target), _) => {
                 let shrinks = target < std::mem::replace(&mut self.target, target);
                 self.is_shrunk = shrinks && matches!(cause, Cause::Resized { .. });
+                self.has_vacancy_news = true;
                 self.resize = match cause {
                     Cause::Resized { event } => of(event),
                     _ if shrinks => Blame { since: now, source: Source::Demand },

@@ -53,6 +53,36 @@ impl<T: AddAssign + Copy> Ledger<T> {
     }
 }
 
+/// A ledger while a run adds to it, with a place ready for every stage of a source.
+#[derive(Default)]
+pub(super) struct Charges(Vec<(Source, [[f64; 3]; Stage::NAMES.len()])>);
+
+impl Charges {
+    #[inline(always)]
+    pub fn of(&mut self, source: Source, stage: Stage) -> &mut [f64; 3] {
+        let row = self.0.iter().position(|it| it.0 == source).unwrap_or_else(|| {
+            self.0.push((source, Default::default()));
+            self.0.len() - 1
+        });
+        &mut self.0[row].1[stage.place()]
+    }
+
+    pub fn add(&mut self, source: Source, stage: Stage, harm: [f64; 3]) {
+        self.of(source, stage).iter_mut().zip(harm).for_each(|(sum, it)| *sum += it);
+    }
+
+    pub fn into_ledger(self) -> Ledger {
+        let mut ledger = Ledger::default();
+        for (source, row) in &self.0 {
+            for (&(stage, _), &harm) in Stage::NAMES.iter().zip(row).filter(|it| *it.1 != [0.0; 3])
+            {
+                ledger.add((*source, stage, harm));
+            }
+        }
+        ledger
+    }
+}
+
 /// A sweep saves one of these for every run, so they are far shorter than text.
 impl Ledger {
     pub fn write(&self, bytes: &mut Vec<u8>) {
@@ -113,8 +143,23 @@ impl Stage {
         Self::NAMES[self.place()].1
     }
 
+    /// In `NAMES`.
+    #[inline]
     fn place(self) -> usize {
-        Self::NAMES.iter().position(|(stage, _)| *stage == self).expect("every stage has a name")
+        let place = match self {
+            Self::Detecting => 0,
+            Self::Waiting(hold) => 1 + hold as usize,
+            Self::Paused => 8,
+            Self::Rollback => 9,
+            Self::Stopping => 10,
+            Self::Booting => 11,
+            Self::Opening => 12,
+            Self::Warming => 13,
+            Self::Overloaded => 14,
+            Self::NeverHealed => 15,
+        };
+        debug_assert_eq!(Self::NAMES[place].0, self);
+        place
     }
 }
 

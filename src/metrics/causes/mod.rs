@@ -4,53 +4,30 @@
 //! in which harm is done.
 
 mod blame;
+mod claims;
 mod ledger;
 mod onsets;
 mod roster;
 mod spells;
 
 use blame::Blames;
+use claims::{Weight, ZoneClaims};
+use ledger::Charges;
 pub(crate) use ledger::{Ledger, Source};
 pub(crate) use onsets::{Onset, onsets};
-use roster::{Plight, Roster};
+use roster::Roster;
 pub(crate) use spells::{Outage, outages};
 
-use crate::model::time::{SECOND, seconds};
+use crate::model::time::seconds;
 use crate::model::{Config, HealingAction, Millis, Status};
-use crate::policy::{Backlog, Hold};
 use crate::sim::{
-    Activity, Cause, Change, Condition, GroupSnapshot, Inspect, Role, SimEvent, Stage, Trouble,
+    Activity, Cause, Change, Condition, GroupSnapshot, Inspect, SimEvent, Stage, Trouble,
 };
 
 /// Less than this share of a span's loss is a rounding error.
 const ROUNDING: f64 = 1e-9;
 
-/// Some VMs that are alike, or a part of one.
-#[derive(Clone, Copy)]
-struct Claim {
-    zone: usize,
-    source: Source,
-    stage: Stage,
-    /// How many of them the target lacks.
-    missing: f64,
-    /// The share of the group's traffic that they fail by themselves.
-    failed: f64,
-    /// How many of them are stopping, whether or not the target lacks them.
-    stopping: f64,
-    /// The share of the group's traffic that their faults make late.
-    delayed: f64,
-    /// The capacity that they lack while they serve cold, in VMs.
-    cold: f64,
-}
-
-impl Claim {
-    fn of_missing(zone: usize, source: Source, stage: Stage, missing: f64) -> Self {
-        Self { zone, source, stage, missing, failed: 0.0, stopping: 0.0, delayed: 0.0, cold: 0.0 }
-    }
-}
-
 pub(super) struct Causes {
-    zones: usize,
     has_load: bool,
     has_lag: bool,
     /// The most that a request gets.
@@ -60,11 +37,10 @@ pub(super) struct Causes {
     counts_late: bool,
     blames: Blames,
     roster: Roster,
-    /// Of the last span.
-    claims: Vec<Claim>,
-    ledger: Ledger,
-    /// Lost requests that are not in the ledger yet. Most spans add to the same entry as the last.
-    pending: (Source, Stage, f64),
+    zones: Vec<ZoneClaims>,
+    /// Of the backlogs that they have.
+    backlog_version: u64,
+    charges: Charges,
 }
 
 impl Causes {
@@ -72,23 +48,22 @@ impl Causes {
         let queueing = config.load.as_ref().and_then(|load| load.queueing);
         Self {
             attempts: queueing.map_or(1.0, |rules| f64::from(rules.retries) + 1.0),
-            zones: config.group.zones.len(),
             has_load: config.load.is_some(),
             has_lag: config.group.balancer.is_some_and(|balancer| balancer.lag > 0),
             heals: config.group.settings.auto_healing_action != HealingAction::None,
             counts_late: config.slo.requests.is_some(),
             blames: Blames::new(config),
-            roster: Roster::new(config.group.size as usize),
-            claims: Vec::new(),
-            ledger: Ledger::default(),
-            pending: (Source::Demand, Stage::Overloaded, 0.0),
+            roster: Roster::new(&config.group),
+            zones: vec![ZoneClaims::NONE; config.group.zones.len()],
+            backlog_version: 0,
+            charges: Charges::default(),
         }
     }
 
     /// What has been charged since the last call.
     pub fn take(&mut self) -> Ledger {
-        self.post_pending();
-        std::mem::take(&mut self.ledger)
+        self.zones.iter_mut().for_each(|zone| zone.charge(&mut self.charges));
+        std::mem::take(&mut self.charges).into_ledger()
     }
 
     #[inline(always)]
@@ -121,23 +96,10 @@ impl Causes {
             && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, event: None, .. }) =
                 sim.trouble(vm)
         {
-            let source = self.blames.of(vm).source;
-            if (source, stage) != (self.pending.0, self.pending.1) {
-                self.post_pending();
-                self.pending = (source, stage, 0.0);
-            }
-            self.pending.2 += group.demand * (to - from) as i64 as f64 * group.lost_share;
+            let [_, lost, _] = self.charges.of(self.blames.of(vm).source, stage);
+            *lost += group.demand * seconds(to - from) * group.lost_share;
         } else if self.counts_late || group.lost_share > 0.0 || group.serving < group.required {
             self.share_out(from, to, group, sim);
-        }
-    }
-
-    #[inline(never)]
-    fn post_pending(&mut self) {
-        let (source, stage, lost) = self.pending;
-        if lost > 0.0 {
-            self.ledger.add((source, stage, [0.0, lost / SECOND as f64, 0.0]));
-            self.pending.2 = 0.0;
         }
     }
 
@@ -145,137 +107,96 @@ impl Causes {
     /// VM that is stopping or to a zone that has none in rotation.
     #[inline(never)]
     fn share_out(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
-        self.roster.count(&self.blames, sim);
-        self.claims.clear();
-        (0..self.zones).for_each(|zone| self.claim_for(zone, sim));
+        self.renew_claims(sim);
         let (length, offered) = (seconds(to - from), group.demand * seconds(to - from));
         let downtime = if group.serving < group.required { length } else { 0.0 };
+        let traffic = |zone| sim.traffic_share(zone);
 
-        // A request is lost when all its attempts fail.
-        let failing = group.lost_share.powf(1.0 / self.attempts);
-        let failed = self.own_part(failing, |claim| claim.failed);
-        let own = group.lost_share * if failed == failing { 1.0 } else { failed / failing };
-        self.divide([0.0, own * offered, 0.0], |claim| claim.failed);
+        let (failed, mut own) = (self.total(Weight::Failed, traffic), 0.0);
+        if failed > 0.0 {
+            // A request is lost when all its attempts fail.
+            let failing = group.lost_share.powf(1.0 / self.attempts);
+            let failed = own_part(failed, failing);
+            own = group.lost_share * if failed == failing { 1.0 } else { failed / failing };
+            self.divide([0.0, own * offered, 0.0], Weight::Failed, traffic);
+        }
         if self.counts_late {
-            let delayed = self.own_part(group.late_share, |claim| claim.delayed);
-            self.divide([0.0, 0.0, delayed * offered], |claim| claim.delayed);
+            let delayed = own_part(self.total(Weight::Delayed, traffic), group.late_share);
+            self.divide([0.0, 0.0, delayed * offered], Weight::Delayed, traffic);
             if delayed < group.late_share {
                 self.charge_overload(from, to, [0.0, 0.0, (group.late_share - delayed) * offered]);
             }
         }
 
         let mut rest = (group.lost_share - own) * offered;
-        let in_empty_zone = |it: &Claim| it.missing * f64::from(sim.traffic_share(it.zone) == 0.0);
+        let if_empty = |zone| f64::from(traffic(zone) == 0.0);
         if rest > 0.0 && sim.is_overloaded() {
             self.charge_overload(from, to, [0.0, rest, 0.0]);
             rest = 0.0;
-        } else if self.has_lag && self.divide([0.0, rest, 0.0], |claim| claim.stopping)
-            || self.divide([0.0, rest, 0.0], in_empty_zone)
+        } else if self.has_lag && self.divide([0.0, rest, 0.0], Weight::Stopping, |_| 1.0)
+            || self.divide([0.0, rest, 0.0], Weight::Missing, if_empty)
         {
             rest = 0.0;
         }
-        if !self.divide([downtime, rest, 0.0], |claim| claim.missing) {
+        if !self.divide([downtime, rest, 0.0], Weight::Missing, |_| 1.0) {
             // No VM is missing, so the target itself is too low.
             let stage = if self.has_load { Stage::Overloaded } else { Stage::NeverHealed };
-            self.ledger.add((self.blames.of_target().source, stage, [downtime, rest, 0.0]));
+            self.charges.add(self.blames.of_target().source, stage, [downtime, rest, 0.0]);
         }
     }
 
-    /// How much of a share of the traffic the VMs answer for themselves.
-    fn own_part(&self, share: f64, of: impl Fn(&Claim) -> f64) -> f64 {
-        let own: f64 = self.claims.iter().map(of).sum();
-        if own >= share * (1.0 - ROUNDING) { share } else { own }
+    /// Most spans differ from the last in one VM, and so in one zone.
+    #[inline]
+    fn renew_claims(&mut self, sim: &dyn Inspect) {
+        self.roster.count(&self.blames, sim);
+        let has_new_vacancies = self.blames.take_vacancy_news();
+        let version = sim.backlog_version();
+        let is_current = std::mem::replace(&mut self.backlog_version, version) == version;
+        for (zone, claims) in self.zones.iter_mut().enumerate() {
+            let (troubled, has_changed) = self.roster.of(zone);
+            let known = claims.backlog.filter(|_| is_current);
+            debug_assert!(known.is_none_or(|it| it == sim.backlog(zone)));
+            let backlog = known.unwrap_or_else(|| sim.backlog(zone));
+            if has_changed || has_new_vacancies || claims.backlog != Some(backlog) {
+                claims.charge(&mut self.charges);
+                claims.renew(zone, troubled, backlog, &mut self.blames, self.heals);
+            }
+        }
     }
 
+    #[inline(always)]
     fn charge_overload(&mut self, from: Millis, to: Millis, harm: [f64; 3]) {
         let source = self.blames.of_overload(from, to).source;
-        let is_root = |it: &Claim| it.source == source && it.stage != Stage::Overloaded;
-        if !self.divide(harm, |it| if is_root(it) { it.missing + it.cold } else { 0.0 }) {
-            self.ledger.add((source, Stage::Overloaded, harm));
+        self.zones.iter_mut().for_each(|zone| zone.set_root(source, &mut self.charges));
+        if !self.divide(harm, Weight::Root, |_| 1.0) {
+            self.charges.add(source, Stage::Overloaded, harm);
         }
+    }
+
+    /// Each zone's weight is multiplied by its `factor`.
+    #[inline(always)]
+    fn total(&self, weight: Weight, factor: impl Fn(usize) -> f64) -> f64 {
+        let totals = self.zones.iter().map(|zone| zone.total(weight)).enumerate();
+        totals.filter(|(_, total)| *total > 0.0).map(|(zone, total)| total * factor(zone)).sum()
     }
 
     /// Returns false if there is harm, and no claim has any weight.
-    fn divide(&mut self, harm: [f64; 3], weight: impl Fn(&Claim) -> f64) -> bool {
+    #[inline(always)]
+    fn divide(&mut self, harm: [f64; 3], weight: Weight, factor: impl Fn(usize) -> f64) -> bool {
         if harm == [0.0; 3] {
             return true;
         }
-        let total: f64 = self.claims.iter().map(&weight).sum();
-        for claim in self.claims.iter().filter(|claim| weight(claim) > 0.0) {
-            let share = weight(claim) / total;
-            self.ledger.add((claim.source, claim.stage, harm.map(|it| it * share)));
+        let total = self.total(weight, &factor);
+        for (zone, claims) in self.zones.iter_mut().enumerate() {
+            if total > 0.0 && claims.total(weight) > 0.0 {
+                claims.owe(weight, harm, factor(zone) / total);
+            }
         }
         total > 0.0
     }
-
-    /// A VM that is gone, or that only waits, is at the stage of the new VMs that are to replace it.
-    fn claim_for(&mut self, zone: usize, sim: &dyn Inspect) {
-        let (backlog, claims) = (sim.backlog(zone), &mut self.claims);
-        let here = || self.roster.counts().iter().filter(|it| it.0.trouble.zone == zone);
-        let in_role = |role| here().filter(move |it| it.0.trouble.role == role);
-        let newcomers: u32 = in_role(Role::New).map(|(_, count)| count).sum();
-        let stage_of = |plight: &Plight| stage(plight.trouble.activity, &backlog, self.heals);
-        let replace = |claims: &mut Vec<Claim>, source, vms: f64| {
-            let coming = in_role(Role::New).filter(|it| !it.0.trouble.activity.is_serving());
-            claims.extend(coming.map(|(plight, count)| {
-                let missing = vms * f64::from(*count) / f64::from(newcomers);
-                Claim::of_missing(zone, source, stage_of(plight), missing)
-            }));
-        };
-
-        for (plight @ Plight { source, trouble }, count) in here() {
-            let (source, stage, vms) = (*source, stage_of(plight), f64::from(*count));
-            let is_missing = trouble.role == Role::Member && !trouble.activity.is_serving();
-            let share =
-                if trouble.fails + trouble.delays > 0.0 { sim.traffic_share(zone) } else { 0.0 };
-            let (missing, failed) = (vms * f64::from(is_missing), vms * trouble.fails * share);
-            let has_failed = is_missing && trouble.activity == Activity::Failed;
-            let replaced = if has_failed { backlog.failed_with_replacement } else { 0.0 };
-            let first = claims.len();
-            if replaced > 0.0 {
-                replace(claims, source, missing * replaced);
-            }
-            let (missing, stopping) =
-                (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
-            let (delayed, cold) = (vms * trouble.delays * share, vms * trouble.cold);
-            claims.push(Claim { zone, source, stage, missing, failed, stopping, delayed, cold });
-            let all: f64 = claims[first..].iter().map(|claim| claim.missing).sum();
-            if replaced > 0.0 && all > 0.0 {
-                claims[first..].iter_mut().for_each(|it| it.failed = failed * it.missing / all);
-            }
-        }
-
-        let stage = match backlog.creating {
-            // The limit counts a VM until it is deleted.
-            Some(Hold::MaxExpansion | Hold::Quota) if in_role(Role::Leaving).next().is_some() => {
-                Stage::Stopping
-            }
-            hold => waiting(hold, &backlog),
-        };
-        let mut coming = newcomers;
-        for (blame, count) in self.blames.of_vacancies(zone, backlog.vacancies) {
-            let filled = count.min(coming);
-            coming -= filled;
-            replace(claims, blame.source, filled.into());
-            let missing = f64::from(count - filled);
-            claims.push(Claim::of_missing(zone, blame.source, stage, missing));
-        }
-    }
 }
 
-fn stage(activity: Activity, backlog: &Backlog, heals: bool) -> Stage {
-    match activity {
-        Activity::In(stage) | Activity::Serving(stage) => stage,
-        Activity::Failed => waiting(backlog.healing, backlog),
-        Activity::Stopped if backlog.starting.is_none() && !heals => Stage::NeverHealed,
-        Activity::Stopped => waiting(backlog.starting, backlog),
-    }
-}
-
-/// With nothing else in its way, a VM has been replaced already, and waits for its turn to go.
-fn waiting(hold: Option<Hold>, backlog: &Backlog) -> Stage {
-    match hold {
-        _ if backlog.is_paused => Stage::Paused,
-        hold => Stage::Waiting(hold.unwrap_or(Hold::MaxDeleting)),
-    }
+/// How much of a share of the traffic the VMs answer for, if they claim `own` of it.
+fn own_part(own: f64, share: f64) -> f64 {
+    if own >= share * (1.0 - ROUNDING) { share } else { own }
 }

@@ -68,7 +68,7 @@ impl Observer for Census {
             sim.trouble(*vm).is_some_and(|it| it.role == Role::Member && !it.activity.is_serving())
         };
         self.missing.extend((0..roster.vms()).filter(is_missing).map(|vm| (blames.of(vm), 1)));
-        for zone in 0..*zones {
+        for zone in 0..zones.len() {
             self.missing.extend(blames.of_vacancies(zone, sim.backlog(zone).vacancies));
         }
     }

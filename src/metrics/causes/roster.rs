@@ -2,6 +2,7 @@
 
 use super::Source;
 use super::blame::Blames;
+use crate::model::GroupSpec;
 use crate::sim::{Inspect, Trouble};
 
 /// All that matters of a VM in trouble.
@@ -18,13 +19,54 @@ pub(super) struct Roster {
     is_changed: Vec<bool>,
     /// By `VmId::index`: as what each is counted.
     entries: Vec<Option<Plight>>,
-    counted: Vec<(Plight, u32)>,
+    counted: Counts,
+}
+
+#[derive(Clone, Default)]
+struct ZoneCounts {
+    kinds: Vec<(Plight, u32)>,
+    has_changed: bool,
+}
+
+struct Counts {
+    zones: Vec<ZoneCounts>,
+    vms: u32,
+}
+
+impl Counts {
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.vms == 0
+    }
+
+    fn add(&mut self, plight: Plight) {
+        let zone = &mut self.zones[plight.trouble.zone];
+        match zone.kinds.iter_mut().find(|it| it.0 == plight) {
+            Some((_, count)) => *count += 1,
+            None => zone.kinds.push((plight, 1)),
+        }
+        (zone.has_changed, self.vms) = (true, self.vms + 1);
+    }
+
+    fn remove(&mut self, plight: Plight) {
+        let zone = &mut self.zones[plight.trouble.zone];
+        let Some(place) = zone.kinds.iter().position(|it| it.0 == plight) else { return };
+        zone.kinds[place].1 -= 1;
+        if zone.kinds[place].1 == 0 {
+            zone.kinds.swap_remove(place);
+        }
+        (zone.has_changed, self.vms) = (true, self.vms - 1);
+    }
 }
 
 impl Roster {
-    pub fn new(vms: usize) -> Self {
-        let (changed, entries, counted) = Default::default();
-        Self { changed, is_changed: vec![false; vms], entries, counted }
+    pub fn new(group: &GroupSpec) -> Self {
+        Self {
+            changed: Vec::new(),
+            is_changed: vec![false; group.size as usize],
+            entries: Vec::new(),
+            counted: Counts { zones: vec![ZoneCounts::default(); group.zones.len()], vms: 0 },
+        }
     }
 
     pub fn add_vm(&mut self, vm: usize) {
@@ -75,11 +117,10 @@ impl Roster {
         self.changed.retain(|&vm| {
             self.is_changed[vm] = sim.trouble(vm).is_some();
             if let Some(old) = self.entries.get_mut(vm).and_then(Option::take) {
-                self.counted.iter_mut().filter(|it| it.0 == old).for_each(|it| it.1 -= 1);
+                self.counted.remove(old);
             }
             self.is_changed[vm]
         });
-        self.counted.retain(|(_, count)| *count > 0);
     }
 
     /// Brings the counts up to date.
@@ -91,16 +132,17 @@ impl Roster {
                 |trouble: Trouble| trouble.event.map_or(blames.of(vm).source, Source::Event);
             let new = sim.trouble(vm).map(|trouble| Plight { source: source(trouble), trouble });
             let old = std::mem::replace(&mut self.entries[vm], new);
-            self.counted.iter_mut().filter(|it| Some(it.0) == old).for_each(|it| it.1 -= 1);
-            match self.counted.iter_mut().find(|it| Some(it.0) == new) {
-                Some((_, count)) => *count += 1,
-                None => self.counted.extend(new.map(|plight| (plight, 1))),
+            if old != new {
+                old.inspect(|&old| self.counted.remove(old));
+                new.inspect(|&new| self.counted.add(new));
             }
         }
-        self.counted.retain(|(_, count)| *count > 0);
     }
 
-    pub fn counts(&self) -> &[(Plight, u32)] {
-        &self.counted
+    /// The zone's counts, and whether they have changed since the last call.
+    #[inline]
+    pub fn of(&mut self, zone: usize) -> (&[(Plight, u32)], bool) {
+        let zone = &mut self.counted.zones[zone];
+        (&zone.kinds, std::mem::take(&mut zone.has_changed))
     }
 }

@@ -115,8 +115,11 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     fn inspector(&mut self) -> (Inspector<'_, P>, &mut O) {
         let Self { config, timers, fleet, faults, checks, traffic, controller, observer, .. } =
             self;
-        let group = controller.group();
-        (Inspector { config, timers, fleet, faults, checks, traffic, group }, observer)
+        let (group, group_version) = (controller.group(), controller.version());
+        (
+            Inspector { config, timers, fleet, faults, checks, traffic, group, group_version },
+            observer,
+        )
     }
 
     /// Within an instant timers fire, then the scenario's events happen, then the policy runs, and

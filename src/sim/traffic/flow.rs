@@ -102,7 +102,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Works out what is lost and late, and when that may next change by itself.
-    #[inline]
+    #[inline(never)]
     pub fn settle(
         &mut self,
         pools: &mut [Pool],

@@ -7,7 +7,8 @@ pub(super) fn at(utilisation: f64, load: &Load) -> Millis {
     if utilisation >= 1.0 {
         return load.overload_latency;
     }
-    ((load.latency as f64 / (1.0 - utilisation)).round() as Millis).min(load.overload_latency)
+    // `round` would be a call to the maths library.
+    ((load.latency as f64 / (1.0 - utilisation) + 0.5) as Millis).min(load.overload_latency)
 }
 
 /// Latencies that a healthy VM's checks and the SLO cannot tell apart.

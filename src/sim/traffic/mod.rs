@@ -378,11 +378,12 @@ impl<'a> Traffic<'a> {
 
     /// Lets the balancer catch up. Returns whether a zone's routes have opened, which may change
     /// every VM's route.
-    #[inline]
+    #[inline(always)]
     pub fn converge(&mut self, timers: &mut Timers) -> bool {
-        if !self.balancer.takes_time() {
-            return false;
-        }
+        self.balancer.takes_time() && self.catch_up(timers)
+    }
+
+    fn catch_up(&mut self, timers: &mut Timers) -> bool {
         while let Some(vm) = self.balancer.pop_lagging(timers.now(), &mut self.pools) {
             let backend = &mut self.vms[vm];
             backend.is_lagging = false;
@@ -418,7 +419,7 @@ impl<'a> Traffic<'a> {
 
     /// Works out the shares of the traffic that are lost and late. Returns whether load may have
     /// shifted between VMs since the last time.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, timers: &mut Timers) -> bool {
         if let Some(flow) = &mut self.flow {
             flow.settle(&mut self.pools, &self.vms, &mut self.totals, timers);
