@@ -121,7 +121,7 @@ impl Pair {
         let mut tallies = [Tally::default(), Tally::default()];
         for first in (0..runs).step_by(STRETCH as usize) {
             let jobs =
-                configs.map(|config| Job { config, seed, runs: first..runs.min(first + STRETCH) });
+                configs.map(|config| Job::new(config, seed, first..runs.min(first + STRETCH)));
             let mut waiting = Vec::new();
             simulate(&jobs, progress, |side, row| {
                 tallies[side].add(&row);

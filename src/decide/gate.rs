@@ -40,8 +40,7 @@ impl Contender {
 
     fn simulate(&self, progress: &dyn Progress) -> Result<Side, Halt> {
         let scenario = &self.scenario;
-        let job =
-            Job { config: scenario.config(), seed: scenario.seed(), runs: 0..scenario.runs() };
+        let job = Job::new(scenario.config(), scenario.seed(), 0..scenario.runs());
         let mut tally = Tally::default();
         simulate(&[job], progress, |_, row| tally.add(&row))?;
         Ok(self.side(tally))

@@ -65,7 +65,8 @@ pub(super) fn search(space: &Space, tester: Tester) -> Result<Found, Halt> {
 impl Search<'_> {
     /// Doubles the runs round by round, and between rounds drops the settings that are clearly out.
     fn race(&mut self, settings: Vec<Setting>) -> Result<(), Halt> {
-        let candidate = |setting| Candidate::new(self.space, setting);
+        let candidate =
+            |setting| Candidate { trial: self.space.trial(&setting).without_causes(), setting };
         let is_opening = self.candidates.is_empty();
         self.candidates.extend(settings.into_iter().map(candidate));
         self.candidates.sort_by_cached_key(|candidate| self.space.disruption(&candidate.setting));

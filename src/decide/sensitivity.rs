@@ -81,7 +81,7 @@ impl Study<'_> {
         let changed = |trial: &&Trial| {
             let mut config = trial.config.clone();
             change(&mut config);
-            Trial::new(config, trial.role)
+            Trial::new(config, trial.role).without_causes()
         };
         self.finalists.iter().map(changed).collect()
     }

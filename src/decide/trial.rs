@@ -24,11 +24,17 @@ pub(super) struct Trial {
     /// A rough count of the incidents simulated. Budgets are set in these and not in time, so
     /// that every machine makes the same runs.
     work: u64,
+    with_causes: bool,
 }
 
 impl Trial {
     pub fn new(config: Config, role: Role) -> Self {
-        Self { tally: Tally::full(&config), config, role, work: 0 }
+        Self { tally: Tally::full(&config), config, role, work: 0, with_causes: true }
+    }
+
+    /// For a new trial whose causes nobody will read.
+    pub fn without_causes(self) -> Self {
+        Self { with_causes: false, ..self }
     }
 
     pub fn runs(&self) -> &RunStore {
@@ -51,9 +57,14 @@ impl Runner<'_> {
     /// Brings each trial up to `runs`.
     pub fn extend(self, trials: Vec<&mut Trial>, runs: u64) -> Result<(), Halt> {
         let (mut jobs, mut records) = (Vec::new(), Vec::new());
-        for Trial { config, tally, work, .. } in trials {
+        for Trial { config, tally, work, with_causes, .. } in trials {
             let first = tally.runs.count();
-            jobs.push(Job { config, seed: self.seed, runs: first..runs.max(first) });
+            jobs.push(Job {
+                config,
+                seed: self.seed,
+                runs: first..runs.max(first),
+                with_causes: *with_causes,
+            });
             records.push((tally, work));
         }
         simulate(&jobs, self.progress, |index, row| {
@@ -84,12 +95,15 @@ pub(super) fn affordable<'t>(budget: u64, trials: impl IntoIterator<Item = &'t T
 
 fn work_of(row: &Figures, config: &Config) -> u64 {
     const SETTING_UP: u64 = 10;
+    const VERDICTS_IN_AN_INCIDENT: u64 = 4;
     // Only an autoscaler follows every step of the demand.
     let demand = config.group.auto_scale.and(config.load.as_ref()).map(|load| &load.demand);
     let demand = demand.filter(|it| !it.is_constant());
     let steps = demand.map_or(0, |it| it.steps().len() as u64 * config.duration / it.period());
     let incidents = row.faults.max(row.restarts + row.creations);
-    SETTING_UP + u64::from(config.group.size) / 4 + steps + incidents
+    // In an overload, verdicts flap hundreds of times for each restart.
+    let flaps = if config.load.is_some() { row.verdicts / VERDICTS_IN_AN_INCIDENT } else { 0 };
+    SETTING_UP + u64::from(config.group.size) / 4 + steps + incidents.max(flaps)
 }
 
 #[cfg(test)]

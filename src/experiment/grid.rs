@@ -106,9 +106,7 @@ impl Grid {
     /// One for each case, with all its runs.
     pub fn jobs(&self) -> Vec<Job<'_>> {
         let cases = self.cases.iter();
-        cases
-            .map(|case| Job { config: &case.config, seed: case.seed, runs: 0..case.runs })
-            .collect()
+        cases.map(|case| Job::new(&case.config, case.seed, 0..case.runs)).collect()
     }
 
     /// `trace` gives the command line that replays a run of a case.

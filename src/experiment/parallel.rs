@@ -24,6 +24,14 @@ pub(crate) struct Job<'a> {
     pub config: &'a Config,
     pub seed: u64,
     pub runs: Range<u64>,
+    /// In an overload, finding them takes half of the time.
+    pub with_causes: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(config: &'a Config, seed: u64, runs: Range<u64>) -> Self {
+        Self { config, seed, runs, with_causes: true }
+    }
 }
 
 /// Consecutive runs of one job.
@@ -87,7 +95,7 @@ pub(crate) fn simulate_and_prepare<T: Send, E: From<Halt> + Send>(
             if progress.interrupted() {
                 return Err(Halt::Interrupted);
             }
-            let figures = measure(&simulators[job], jobs[job].seed, run);
+            let figures = measure(&simulators[job], jobs[job].seed, run, jobs[job].with_causes);
             rows.push(figures.map_err(|cause| Halt::Runaway { job, cause })?);
         }
         progress.advance(rows.len() as u64);

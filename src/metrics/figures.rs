@@ -34,6 +34,9 @@ macro_rules! columns {
             /// When the overload that lost the most requests began and ended, with queues.
             #[serde(skip)]
             pub worst_overload: Option<(Millis, Millis)>,
+            /// How often the group or the balancer changed its mind about a VM's health.
+            #[serde(skip)]
+            pub verdicts: u64,
             /// Not a column, as the rows owe nothing to the order or the names of the events.
             #[serde(skip)]
             pub causes: Ledger,

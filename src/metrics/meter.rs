@@ -14,9 +14,15 @@ use crate::sim::{
     Cause, Change, Diagnosis, GroupSnapshot, Inspect, Observer, Runaway, SimEvent, Simulator,
 };
 
-pub(crate) fn measure(simulator: &Simulator, seed: u64, run: u64) -> Result<Figures, Runaway> {
+pub(crate) fn measure(
+    simulator: &Simulator,
+    seed: u64,
+    run: u64,
+    with_causes: bool,
+) -> Result<Figures, Runaway> {
     let config = simulator.config();
-    let (meter, diagnosis) = simulator.run(seed, run, Meter::new(config))?;
+    let (meter, diagnosis) =
+        simulator.run(seed, run, Meter { with_causes, ..Meter::new(config) })?;
     Ok(Figures { run, ..meter.finish(config, diagnosis) })
 }
 
@@ -113,6 +119,7 @@ pub(super) struct Meter {
     figures: Figures,
     size: u32,
     causes: Causes,
+    with_causes: bool,
     recoveries: Recoveries,
     rollouts: Rollouts,
     bad_releases: BadReleases,
@@ -145,6 +152,7 @@ impl Meter {
             },
             size,
             causes: Causes::new(config),
+            with_causes: true,
             recoveries: Recoveries::new(&config.group),
             rollouts: Rollouts::default(),
             bad_releases: BadReleases::default(),
@@ -260,6 +268,9 @@ impl Observer for Meter {
                 figures.deletions += 1;
             }
             SimEvent::Vm { change: Change::Fault(_), .. } => figures.faults += 1,
+            SimEvent::Vm { change: Change::Health(_) | Change::Balancer(_), .. } => {
+                figures.verdicts += 1;
+            }
             SimEvent::Group { cause: Cause::Misled { grows }, .. } => {
                 let count =
                     if grows { &mut figures.false_growths } else { &mut figures.false_shrinks };
@@ -272,7 +283,9 @@ impl Observer for Meter {
 
     #[inline(always)]
     fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
-        self.causes.on_harm(from, to, group, sim);
+        if self.with_causes {
+            self.causes.on_harm(from, to, group, sim);
+        }
         let offered = group.demand * (to - from) as i64 as f64;
         self.late += offered * group.late_share;
         if let Some(spells) = self.bad_spells.as_mut().filter(|_| offered * group.bad_share() > 0.0)
