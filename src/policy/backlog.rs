@@ -3,7 +3,7 @@
 use super::vm::Class;
 use super::{Group, Healing, Hold};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Backlog {
     /// Places in the zone's share that only a new VM can fill.
     pub vacancies: u32,
@@ -17,6 +17,10 @@ pub(crate) struct Backlog {
 }
 
 impl Group {
+    pub(crate) fn vacancies(&self, zone: usize) -> u32 {
+        self.zones[zone].vacancies()
+    }
+
     pub(crate) fn backlog(&self, zone: usize) -> Backlog {
         let zone = &self.zones[zone];
         let races = self.settings.healing == Healing::Race;

@@ -86,6 +86,11 @@ impl Groups {
         self.each()[group].backlog(zone)
     }
 
+    pub fn vacancies(&self, zone: usize) -> u32 {
+        let (group, zone) = self.place(zone);
+        self.each()[group].vacancies(zone)
+    }
+
     /// Each group's in the order in which a shrink should remove them.
     pub fn zones_of_broken(&self) -> Vec<usize> {
         let of = |(first, group): (usize, &Group)| {

@@ -55,6 +55,9 @@ pub(crate) trait Inspect {
 
     fn backlog(&self, zone: usize) -> Backlog;
 
+    /// Those of `backlog`, which takes longer.
+    fn vacancies(&self, zone: usize) -> u32;
+
     /// While this stays the same, so does every backlog.
     fn backlog_version(&self) -> u64;
 

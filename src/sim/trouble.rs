@@ -23,14 +23,19 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
             Vm { is_new: true, .. } => Role::New,
             _ => Role::Member,
         };
-        let trouble =
-            Trouble { zone: vm.zone, role, activity, fails, delays: 0.0, cold: 0.0, event: None };
         let answers = self.traffic.route(index) == Route::Answered;
-        Some(if answers { self.with_symptoms(vm, trouble) } else { trouble })
+        let (is_slow, event) = if answers { self.symptoms(vm) } else { (false, None) };
+        let delays = if is_slow { 1.0 - fails } else { 0.0 };
+        let cold = if activity.is_serving() { 1.0 - self.faults.app(index).capacity } else { 0.0 };
+        Some(Trouble { zone: vm.zone, role, activity, fails, delays, cold, event })
     }
 
     fn backlog(&self, zone: usize) -> Backlog {
         self.group.backlog(zone)
+    }
+
+    fn vacancies(&self, zone: usize) -> u32 {
+        self.group.vacancies(zone)
     }
 
     fn backlog_version(&self) -> u64 {
@@ -47,18 +52,16 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
 }
 
 impl<P: Prober> Inspector<'_, P> {
-    /// For a VM that answers in rotation.
-    #[inline(never)]
-    fn with_symptoms(&self, vm: &Vm, trouble: Trouble) -> Trouble {
+    /// For a VM that answers in rotation: whether a fault makes it late, and the event behind that
+    /// or behind its errors.
+    #[inline]
+    fn symptoms(&self, vm: &Vm) -> (bool, Option<u32>) {
+        if !self.faults.may_have_any(vm.index()) {
+            return (false, None);
+        }
         let slow = self.faults.slowness(vm).filter(|it| it.0 > self.config.slo.max_latency);
         let event = slow.map(|(_, event)| event).or(self.faults.event_behind_errors(vm));
-        let capacity = self.faults.app(vm.index()).capacity;
-        Trouble {
-            delays: if slow.is_some() { 1.0 - trouble.fails } else { 0.0 },
-            cold: if trouble.activity.is_serving() { 1.0 - capacity } else { 0.0 },
-            event: event.map(|event| event as u32),
-            ..trouble
-        }
+        (slow.is_some(), event.map(|event| event as u32))
     }
 
     /// The stage of a VM with a fault that no check is going to find.

@@ -27,6 +27,8 @@ struct Case {
     is_leaving: bool,
     /// The group is short of a part of it, even if it serves.
     is_cold: bool,
+    /// Nothing but its load has stopped it serving, or failed its checks, in its present status.
+    is_overloaded: bool,
 }
 
 impl Case {
@@ -35,6 +37,7 @@ impl Case {
         back_at: 0,
         is_leaving: false,
         is_cold: false,
+        is_overloaded: false,
     };
 }
 
@@ -82,6 +85,11 @@ impl Blames {
         self.cases[vm].blame
     }
 
+    #[inline]
+    pub fn is_overloaded(&self, vm: usize) -> bool {
+        self.cases[vm].is_overloaded
+    }
+
     pub fn of_target(&self) -> Blame {
         self.resize
     }
@@ -102,7 +110,7 @@ impl Blames {
     }
 
     /// Whatever first took capacity away or raised the demand, for an overload between two times.
-    #[inline(never)]
+    #[inline]
     pub fn of_overload(&mut self, now: Millis, until: Millis) -> Blame {
         let ongoing = self.overload.filter(|(_, until)| *until >= now);
         let root = ongoing.map_or_else(|| self.first_strain(now), |(root, _)| root);
@@ -110,6 +118,7 @@ impl Blames {
         root
     }
 
+    #[inline(never)]
     fn first_strain(&self, now: Millis) -> Blame {
         let out = self
             .cases
@@ -125,6 +134,12 @@ impl Blames {
 
     #[inline(always)]
     pub fn on_event(&mut self, now: Millis, event: SimEvent) {
+        if let SimEvent::Vm { vm, change: Change::Status(_) | Change::Fault(_), .. } = event
+            && self.has_load
+            && let Some(case) = self.cases.get_mut(vm.id.index())
+        {
+            case.is_overloaded = false;
+        }
         match event {
             SimEvent::Vm { vm, change: Change::Serving(true), .. } if self.has_load => {
                 self.cases[vm.id.index()].back_at = now;
@@ -166,6 +181,7 @@ impl Blames {
         let has_left = matches!(cause, Cause::Routed(Route::Detached | Route::Ejected));
         if !has_left && case.blame.since != now {
             self.cases[index].blame = self.of_overload(now, now);
+            self.cases[index].is_overloaded = cause == Cause::TooSlow && !case.is_cold;
         }
         if !case.is_leaving {
             self.cases[index].back_at = NEVER;
@@ -174,13 +190,13 @@ impl Blames {
 
     #[inline(never)]
     fn on_suspicion(&mut self, vm: usize, fault: Option<usize>, now: Millis) {
-        let Case { blame, back_at, .. } = self.cases[vm];
+        let Case { blame, back_at, is_cold, is_overloaded, .. } = self.cases[vm];
         let has_just_recovered =
             blame.since <= now && back_at.saturating_add(LONGEST_TIMEOUT) >= now;
-        self.cases[vm].blame = match fault {
-            Some(event) => Blame { since: now, source: event.into() },
-            None if self.has_load && !has_just_recovered => self.of_overload(now, now),
-            None => blame,
+        (self.cases[vm].blame, self.cases[vm].is_overloaded) = match fault {
+            Some(event) => (Blame { since: now, source: event.into() }, false),
+            None if self.has_load && !has_just_recovered => (self.of_overload(now, now), !is_cold),
+            None => (blame, is_overloaded),
         };
     }
 

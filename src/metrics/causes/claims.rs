@@ -1,9 +1,7 @@
-//! What one zone's VMs answer for. Harm is summed by zone, and divided between the claims only
-//! when they change.
+//! What one zone's VMs answer for.
 
 use super::Source;
 use super::blame::Blames;
-use super::ledger::Charges;
 use super::roster::Plight;
 use crate::policy::{Backlog, Hold};
 use crate::sim::{Activity, Role, Stage};
@@ -23,13 +21,13 @@ pub(super) enum Weight {
     Root,
 }
 
-const WEIGHTS: usize = Weight::Root as usize + 1;
+pub(super) const WEIGHTS: usize = Weight::Root as usize + 1;
 
 /// Some VMs that are alike, or a part of one.
 #[derive(Clone, Copy)]
-struct Claim {
-    source: Source,
-    stage: Stage,
+pub(super) struct Claim {
+    pub source: Source,
+    pub stage: Stage,
     missing: f64,
     failed: f64,
     delayed: f64,
@@ -45,143 +43,78 @@ impl Claim {
 
     /// By `Weight`.
     #[inline]
-    fn weights(&self, root: Source) -> [f64; WEIGHTS] {
+    pub fn weights(&self, root: Source) -> [f64; WEIGHTS] {
         let is_root = self.source == root && self.stage != Stage::Overloaded;
         let of_root = if is_root { self.missing + self.cold } else { 0.0 };
         [self.missing, self.failed, self.delayed, self.stopping, of_root]
     }
 }
 
-#[derive(Clone)]
-pub(super) struct ZoneClaims {
-    claims: Vec<Claim>,
-    /// What they were made from, beside the zone's VMs.
-    pub backlog: Option<Backlog>,
-    root: Source,
-    totals: [f64; WEIGHTS],
-    /// By `Weight`: the harm for each unit of it that is not charged yet.
-    owed: [[f64; 3]; WEIGHTS],
-    owes: bool,
+/// If not, and the zone has no vacancies, any backlog gives the same claims.
+pub(super) fn wait_for_the_group(troubled: &[(Plight, u32)]) -> bool {
+    troubled.iter().any(|it| matches!(it.0.trouble.activity, Activity::Failed | Activity::Stopped))
 }
 
-impl ZoneClaims {
-    pub const NONE: Self = Self {
-        claims: Vec::new(),
-        backlog: None,
-        root: Source::Demand,
-        totals: [0.0; _],
-        owed: [[0.0; 3]; _],
-        owes: false,
+/// Puts the zone's claims in place of the old ones.
+///
+/// A VM that is gone, or that only waits, is at the stage of the new VMs
+/// that are to replace it.
+pub(super) fn renew(
+    claims: &mut Vec<Claim>,
+    zone: usize,
+    troubled: &[(Plight, u32)],
+    backlog: Backlog,
+    blames: &mut Blames,
+    heals: bool,
+) {
+    claims.clear();
+    let in_role = |role| troubled.iter().filter(move |it| it.0.trouble.role == role);
+    let newcomers: u32 = in_role(Role::New).map(|(_, count)| count).sum();
+    let stage_of = |plight: &Plight| stage(plight.trouble.activity, &backlog, heals);
+    let replace = |claims: &mut Vec<Claim>, source, vms: f64| {
+        for (plight, count) in in_role(Role::New) {
+            if !plight.trouble.activity.is_serving() {
+                let missing = vms * f64::from(*count) / f64::from(newcomers);
+                claims.push(Claim::of_missing(source, stage_of(plight), missing));
+            }
+        }
     };
 
-    #[inline]
-    pub fn total(&self, weight: Weight) -> f64 {
-        self.totals[weight as usize]
-    }
-
-    /// Each unit of the weight answers for `harm` times `share`.
-    #[inline]
-    pub fn owe(&mut self, weight: Weight, harm: [f64; 3], share: f64) {
-        self.owed[weight as usize].iter_mut().zip(harm).for_each(|(sum, it)| *sum += it * share);
-        self.owes = true;
-    }
-
-    /// Divides what the zone owes between its claims.
-    pub fn charge(&mut self, charges: &mut Charges) {
-        if !std::mem::take(&mut self.owes) {
-            return;
+    for (plight @ Plight { source, trouble }, count) in troubled {
+        let (source, stage, vms) = (*source, stage_of(plight), f64::from(*count));
+        let is_missing = trouble.role == Role::Member && !trouble.activity.is_serving();
+        let (missing, failed) = (vms * f64::from(is_missing), vms * trouble.fails);
+        let has_failed = is_missing && trouble.activity == Activity::Failed;
+        let replaced = if has_failed { backlog.failed_with_replacement } else { 0.0 };
+        let first = claims.len();
+        if replaced > 0.0 {
+            replace(claims, source, missing * replaced);
         }
-        let owed = std::mem::take(&mut self.owed);
-        for claim in &self.claims {
-            let sums = charges.of(claim.source, claim.stage);
-            for (weight, owed) in claim.weights(self.root).into_iter().zip(owed) {
-                if weight > 0.0 {
-                    sums.iter_mut().zip(owed).for_each(|(sum, it)| *sum += it * weight);
-                }
+        let (missing, stopping) =
+            (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
+        let (delayed, cold) = (vms * trouble.delays, vms * trouble.cold);
+        claims.push(Claim { source, stage, missing, failed, delayed, stopping, cold });
+        if replaced > 0.0
+            && let all = claims[first..].iter().map(|claim| claim.missing).sum::<f64>()
+            && all > 0.0
+        {
+            claims[first..].iter_mut().for_each(|it| it.failed = failed * it.missing / all);
+        }
+    }
+
+    let mut coming = newcomers;
+    for (blame, count) in blames.of_vacancies(zone, backlog.vacancies) {
+        let stage = match backlog.creating {
+            // The limit counts a VM until it is deleted.
+            Some(Hold::MaxExpansion | Hold::Quota) if in_role(Role::Leaving).count() > 0 => {
+                Stage::Stopping
             }
-        }
-    }
-
-    #[inline]
-    pub fn set_root(&mut self, root: Source, charges: &mut Charges) {
-        if root != self.root {
-            self.charge(charges);
-            self.root = root;
-            self.sum_weights();
-        }
-    }
-
-    /// Call `charge` first. A VM that is gone, or that only waits, is at the stage of the new VMs
-    /// that are to replace it.
-    pub fn renew(
-        &mut self,
-        zone: usize,
-        troubled: &[(Plight, u32)],
-        backlog: Backlog,
-        blames: &mut Blames,
-        heals: bool,
-    ) {
-        let claims = &mut self.claims;
-        claims.clear();
-        let in_role = |role| troubled.iter().filter(move |it| it.0.trouble.role == role);
-        let newcomers: u32 = in_role(Role::New).map(|(_, count)| count).sum();
-        let stage_of = |plight: &Plight| stage(plight.trouble.activity, &backlog, heals);
-        let replace = |claims: &mut Vec<Claim>, source, vms: f64| {
-            for (plight, count) in in_role(Role::New) {
-                if !plight.trouble.activity.is_serving() {
-                    let missing = vms * f64::from(*count) / f64::from(newcomers);
-                    claims.push(Claim::of_missing(source, stage_of(plight), missing));
-                }
-            }
+            hold => waiting(hold, &backlog),
         };
-
-        for (plight @ Plight { source, trouble }, count) in troubled {
-            let (source, stage, vms) = (*source, stage_of(plight), f64::from(*count));
-            let is_missing = trouble.role == Role::Member && !trouble.activity.is_serving();
-            let (missing, failed) = (vms * f64::from(is_missing), vms * trouble.fails);
-            let has_failed = is_missing && trouble.activity == Activity::Failed;
-            let replaced = if has_failed { backlog.failed_with_replacement } else { 0.0 };
-            let first = claims.len();
-            if replaced > 0.0 {
-                replace(claims, source, missing * replaced);
-            }
-            let (missing, stopping) =
-                (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
-            let (delayed, cold) = (vms * trouble.delays, vms * trouble.cold);
-            claims.push(Claim { source, stage, missing, failed, delayed, stopping, cold });
-            if replaced > 0.0
-                && let all = claims[first..].iter().map(|claim| claim.missing).sum::<f64>()
-                && all > 0.0
-            {
-                claims[first..].iter_mut().for_each(|it| it.failed = failed * it.missing / all);
-            }
-        }
-
-        let mut coming = newcomers;
-        for (blame, count) in blames.of_vacancies(zone, backlog.vacancies) {
-            let stage = match backlog.creating {
-                // The limit counts a VM until it is deleted.
-                Some(Hold::MaxExpansion | Hold::Quota) if in_role(Role::Leaving).count() > 0 => {
-                    Stage::Stopping
-                }
-                hold => waiting(hold, &backlog),
-            };
-            let filled = count.min(coming);
-            coming -= filled;
-            replace(claims, blame.source, filled.into());
-            claims.push(Claim::of_missing(blame.source, stage, f64::from(count - filled)));
-        }
-        self.backlog = Some(backlog);
-        self.sum_weights();
-    }
-
-    #[inline]
-    fn sum_weights(&mut self) {
-        let mut totals = [0.0; WEIGHTS];
-        for claim in &self.claims {
-            totals.iter_mut().zip(claim.weights(self.root)).for_each(|(sum, it)| *sum += it);
-        }
-        self.totals = totals;
+        let filled = count.min(coming);
+        coming -= filled;
+        replace(claims, blame.source, filled.into());
+        claims.push(Claim::of_missing(blame.source, stage, f64::from(count - filled)));
     }
 }
 

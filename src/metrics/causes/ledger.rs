@@ -39,11 +39,16 @@ impl<T> Default for Ledger<T> {
 /// A source, a stage, and the downtime, the lost requests and the late ones.
 pub(crate) type Entry<T> = (Source, Stage, [T; 3]);
 
+#[inline]
+pub(super) fn add_harm<T: AddAssign>(sums: &mut [T; 3], harm: [T; 3]) {
+    sums.iter_mut().zip(harm).for_each(|(sum, it)| *sum += it);
+}
+
 impl<T: AddAssign + Copy> Ledger<T> {
     #[inline]
     pub fn add(&mut self, entry @ (source, stage, harm): Entry<T>) {
         match self.0.binary_search_by_key(&(source, stage), |it| (it.0, it.1)) {
-            Ok(place) => self.0[place].2.iter_mut().zip(harm).for_each(|(sum, it)| *sum += it),
+            Ok(place) => add_harm(&mut self.0[place].2, harm),
             Err(place) => self.0.insert(place, entry),
         }
     }
@@ -67,8 +72,9 @@ impl Charges {
         &mut self.0[row].1[stage.place()]
     }
 
+    #[inline(always)]
     pub fn add(&mut self, source: Source, stage: Stage, harm: [f64; 3]) {
-        self.of(source, stage).iter_mut().zip(harm).for_each(|(sum, it)| *sum += it);
+        add_harm(self.of(source, stage), harm);
     }
 
     pub fn into_ledger(self) -> Ledger {

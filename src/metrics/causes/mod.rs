@@ -3,6 +3,7 @@
 //! Events only say which VMs to look at and what took them out. The looking is left to the spans
 //! in which harm is done.
 
+mod accounts;
 mod blame;
 mod claims;
 mod ledger;
@@ -10,9 +11,9 @@ mod onsets;
 mod roster;
 mod spells;
 
+use accounts::Accounts;
 use blame::Blames;
-use claims::{Weight, ZoneClaims};
-use ledger::Charges;
+use claims::Weight;
 pub(crate) use ledger::{Ledger, Source};
 pub(crate) use onsets::{Onset, onsets};
 use roster::Roster;
@@ -20,6 +21,7 @@ pub(crate) use spells::{Outage, outages};
 
 use crate::model::time::seconds;
 use crate::model::{Config, HealingAction, Millis, Status};
+use crate::policy::Backlog;
 use crate::sim::{
     Activity, Cause, Change, Condition, GroupSnapshot, Inspect, SimEvent, Stage, Trouble,
 };
@@ -37,10 +39,10 @@ pub(super) struct Causes {
     counts_late: bool,
     blames: Blames,
     roster: Roster,
-    zones: Vec<ZoneClaims>,
-    /// Of the backlogs that they have.
+    /// By zone: what its claims were made from beside its VMs, if that made a difference.
+    backlogs: Vec<Option<Backlog>>,
     backlog_version: u64,
-    charges: Charges,
+    accounts: Accounts,
 }
 
 impl Causes {
@@ -54,16 +56,15 @@ impl Causes {
             counts_late: config.slo.requests.is_some(),
             blames: Blames::new(config),
             roster: Roster::new(&config.group),
-            zones: vec![ZoneClaims::NONE; config.group.zones.len()],
+            backlogs: vec![None; config.group.zones.len()],
             backlog_version: 0,
-            charges: Charges::default(),
+            accounts: Accounts::new(config.group.zones.len()),
         }
     }
 
     /// What has been charged since the last call.
     pub fn take(&mut self) -> Ledger {
-        self.zones.iter_mut().for_each(|zone| zone.charge(&mut self.charges));
-        std::mem::take(&mut self.charges).into_ledger()
+        self.accounts.take()
     }
 
     #[inline(always)]
@@ -75,6 +76,7 @@ impl Causes {
                 Change::Serving(false) | Change::Fault(_) | Change::Warm(false) => {
                     self.roster.watch(vm.id.index())
                 }
+                Change::Health(_) if self.has_load && self.blames.is_overloaded(vm.id.index()) => {}
                 _ => self.roster.note(vm.id.index()),
             },
             SimEvent::Retired { vm, .. } => self.roster.note(vm.id.index()),
@@ -96,8 +98,8 @@ impl Causes {
             && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, event: None, .. }) =
                 sim.trouble(vm)
         {
-            let [_, lost, _] = self.charges.of(self.blames.of(vm).source, stage);
-            *lost += group.demand * seconds(to - from) * group.lost_share;
+            let lost = group.demand * seconds(to - from) * group.lost_share;
+            self.accounts.charge(self.blames.of(vm).source, stage, [0.0, lost, 0.0]);
         } else if self.counts_late || group.lost_share > 0.0 || group.serving < group.required {
             self.share_out(from, to, group, sim);
         }
@@ -112,17 +114,17 @@ impl Causes {
         let downtime = if group.serving < group.required { length } else { 0.0 };
         let traffic = |zone| sim.traffic_share(zone);
 
-        let (failed, mut own) = (self.total(Weight::Failed, traffic), 0.0);
+        let (failed, mut own) = (self.accounts.total(Weight::Failed, traffic), 0.0);
         if failed > 0.0 {
             // A request is lost when all its attempts fail.
             let failing = group.lost_share.powf(1.0 / self.attempts);
             let failed = own_part(failed, failing);
             own = group.lost_share * if failed == failing { 1.0 } else { failed / failing };
-            self.divide([0.0, own * offered, 0.0], Weight::Failed, traffic);
+            self.accounts.divide_by([0.0, own * offered, 0.0], Weight::Failed, traffic);
         }
         if self.counts_late {
-            let delayed = own_part(self.total(Weight::Delayed, traffic), group.late_share);
-            self.divide([0.0, 0.0, delayed * offered], Weight::Delayed, traffic);
+            let delayed = own_part(self.accounts.total(Weight::Delayed, traffic), group.late_share);
+            self.accounts.divide_by([0.0, 0.0, delayed * offered], Weight::Delayed, traffic);
             if delayed < group.late_share {
                 self.charge_overload(from, to, [0.0, 0.0, (group.late_share - delayed) * offered]);
             }
@@ -133,15 +135,15 @@ impl Causes {
         if rest > 0.0 && sim.is_overloaded() {
             self.charge_overload(from, to, [0.0, rest, 0.0]);
             rest = 0.0;
-        } else if self.has_lag && self.divide([0.0, rest, 0.0], Weight::Stopping, |_| 1.0)
-            || self.divide([0.0, rest, 0.0], Weight::Missing, if_empty)
+        } else if self.has_lag && self.accounts.divide([0.0, rest, 0.0], Weight::Stopping)
+            || self.accounts.divide_by([0.0, rest, 0.0], Weight::Missing, if_empty)
         {
             rest = 0.0;
         }
-        if !self.divide([downtime, rest, 0.0], Weight::Missing, |_| 1.0) {
+        if !self.accounts.divide([downtime, rest, 0.0], Weight::Missing) {
             // No VM is missing, so the target itself is too low.
             let stage = if self.has_load { Stage::Overloaded } else { Stage::NeverHealed };
-            self.charges.add(self.blames.of_target().source, stage, [downtime, rest, 0.0]);
+            self.accounts.charge(self.blames.of_target().source, stage, [downtime, rest, 0.0]);
         }
     }
 
@@ -149,17 +151,26 @@ impl Causes {
     #[inline]
     fn renew_claims(&mut self, sim: &dyn Inspect) {
         self.roster.count(&self.blames, sim);
-        let has_new_vacancies = self.blames.take_vacancy_news();
-        let version = sim.backlog_version();
+        let (has_new_vacancies, version) = (self.blames.take_vacancy_news(), sim.backlog_version());
         let is_current = std::mem::replace(&mut self.backlog_version, version) == version;
-        for (zone, claims) in self.zones.iter_mut().enumerate() {
+        if !self.roster.take_news() && !has_new_vacancies && is_current {
+            return;
+        }
+        for (zone, last) in self.backlogs.iter_mut().enumerate() {
             let (troubled, has_changed) = self.roster.of(zone);
-            let known = claims.backlog.filter(|_| is_current);
+            let matters = match has_changed || last.is_some() {
+                true => claims::wait_for_the_group(troubled) || sim.vacancies(zone) > 0,
+                false => !is_current && sim.vacancies(zone) > 0,
+            };
+            let known = last.filter(|_| is_current);
             debug_assert!(known.is_none_or(|it| it == sim.backlog(zone)));
-            let backlog = known.unwrap_or_else(|| sim.backlog(zone));
-            if has_changed || has_new_vacancies || claims.backlog != Some(backlog) {
-                claims.charge(&mut self.charges);
-                claims.renew(zone, troubled, backlog, &mut self.blames, self.heals);
+            let backlog = matters.then(|| known.unwrap_or_else(|| sim.backlog(zone)));
+            if has_changed || has_new_vacancies || backlog != *last {
+                *last = backlog;
+                let (backlog, blames) = (backlog.unwrap_or_default(), &mut self.blames);
+                self.accounts.change_claims(zone, |old| {
+                    claims::renew(old, zone, troubled, backlog, blames, self.heals);
+                });
             }
         }
     }
@@ -167,32 +178,10 @@ impl Causes {
     #[inline(always)]
     fn charge_overload(&mut self, from: Millis, to: Millis, harm: [f64; 3]) {
         let source = self.blames.of_overload(from, to).source;
-        self.zones.iter_mut().for_each(|zone| zone.set_root(source, &mut self.charges));
-        if !self.divide(harm, Weight::Root, |_| 1.0) {
-            self.charges.add(source, Stage::Overloaded, harm);
+        self.accounts.set_root(source);
+        if !self.accounts.divide(harm, Weight::Root) {
+            self.accounts.charge(source, Stage::Overloaded, harm);
         }
-    }
-
-    /// Each zone's weight is multiplied by its `factor`.
-    #[inline(always)]
-    fn total(&self, weight: Weight, factor: impl Fn(usize) -> f64) -> f64 {
-        let totals = self.zones.iter().map(|zone| zone.total(weight)).enumerate();
-        totals.filter(|(_, total)| *total > 0.0).map(|(zone, total)| total * factor(zone)).sum()
-    }
-
-    /// Returns false if there is harm, and no claim has any weight.
-    #[inline(always)]
-    fn divide(&mut self, harm: [f64; 3], weight: Weight, factor: impl Fn(usize) -> f64) -> bool {
-        if harm == [0.0; 3] {
-            return true;
-        }
-        let total = self.total(weight, &factor);
-        for (zone, claims) in self.zones.iter_mut().enumerate() {
-            if total > 0.0 && claims.total(weight) > 0.0 {
-                claims.owe(weight, harm, factor(zone) / total);
-            }
-        }
-        total > 0.0
     }
 }
 

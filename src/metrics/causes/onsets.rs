@@ -63,13 +63,13 @@ impl Observer for Census {
         if from < self.moment {
             return;
         }
-        let Causes { blames, roster, zones, .. } = &mut self.causes;
+        let Causes { blames, roster, backlogs, .. } = &mut self.causes;
         let is_missing = |vm: &usize| {
             sim.trouble(*vm).is_some_and(|it| it.role == Role::Member && !it.activity.is_serving())
         };
         self.missing.extend((0..roster.vms()).filter(is_missing).map(|vm| (blames.of(vm), 1)));
-        for zone in 0..zones.len() {
-            self.missing.extend(blames.of_vacancies(zone, sim.backlog(zone).vacancies));
+        for zone in 0..backlogs.len() {
+            self.missing.extend(blames.of_vacancies(zone, sim.vacancies(zone)));
         }
     }
 

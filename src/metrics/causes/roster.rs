@@ -3,13 +3,25 @@
 use super::Source;
 use super::blame::Blames;
 use crate::model::GroupSpec;
-use crate::sim::{Inspect, Trouble};
+use crate::sim::{Activity, Inspect, Stage, Trouble};
 
 /// All that matters of a VM in trouble.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Plight {
     pub source: Source,
     pub trouble: Trouble,
+}
+
+impl Plight {
+    /// An overloaded VM fails its checks, is ejected and comes back, over and over. No limit and no
+    /// balancer is to blame for any of that.
+    #[inline]
+    fn of(vm: usize, mut trouble: Trouble, blames: &Blames) -> Self {
+        if blames.is_overloaded(vm) && !trouble.activity.is_serving() {
+            trouble.activity = Activity::In(Stage::Overloaded);
+        }
+        Self { source: trouble.event.map_or(blames.of(vm).source, Source::Event), trouble }
+    }
 }
 
 /// A VM in trouble is `changed`, or else rightly `counted`.
@@ -31,6 +43,7 @@ struct ZoneCounts {
 struct Counts {
     zones: Vec<ZoneCounts>,
     vms: u32,
+    has_news: bool,
 }
 
 impl Counts {
@@ -45,7 +58,7 @@ impl Counts {
             Some((_, count)) => *count += 1,
             None => zone.kinds.push((plight, 1)),
         }
-        (zone.has_changed, self.vms) = (true, self.vms + 1);
+        (zone.has_changed, self.has_news, self.vms) = (true, true, self.vms + 1);
     }
 
     fn remove(&mut self, plight: Plight) {
@@ -55,7 +68,7 @@ impl Counts {
         if zone.kinds[place].1 == 0 {
             zone.kinds.swap_remove(place);
         }
-        (zone.has_changed, self.vms) = (true, self.vms - 1);
+        (zone.has_changed, self.has_news, self.vms) = (true, true, self.vms - 1);
     }
 }
 
@@ -65,7 +78,11 @@ impl Roster {
             changed: Vec::new(),
             is_changed: vec![false; group.size as usize],
             entries: Vec::new(),
-            counted: Counts { zones: vec![ZoneCounts::default(); group.zones.len()], vms: 0 },
+            counted: Counts {
+                zones: vec![ZoneCounts::default(); group.zones.len()],
+                vms: 0,
+                has_news: false,
+            },
         }
     }
 
@@ -124,19 +141,26 @@ impl Roster {
     }
 
     /// Brings the counts up to date.
+    #[inline]
     pub fn count(&mut self, blames: &Blames, sim: &dyn Inspect) {
-        self.entries.resize(self.is_changed.len(), None);
-        for vm in self.changed.drain(..) {
+        if self.entries.len() < self.is_changed.len() {
+            self.entries.resize(self.is_changed.len(), None);
+        }
+        while let Some(vm) = self.changed.pop() {
             self.is_changed[vm] = false;
-            let source =
-                |trouble: Trouble| trouble.event.map_or(blames.of(vm).source, Source::Event);
-            let new = sim.trouble(vm).map(|trouble| Plight { source: source(trouble), trouble });
-            let old = std::mem::replace(&mut self.entries[vm], new);
-            if old != new {
+            let new = sim.trouble(vm).map(|trouble| Plight::of(vm, trouble, blames));
+            if self.entries[vm] != new {
+                let old = std::mem::replace(&mut self.entries[vm], new);
                 old.inspect(|&old| self.counted.remove(old));
                 new.inspect(|&new| self.counted.add(new));
             }
         }
+    }
+
+    /// Whether any zone's counts have changed since the last call.
+    #[inline]
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.counted.has_news)
     }
 
     /// The zone's counts, and whether they have changed since the last call.

@@ -104,6 +104,11 @@ impl Faults {
         latest
     }
 
+    #[inline]
+    pub fn may_have_any(&self, vm: usize) -> bool {
+        !self.vms[vm].own.is_empty() || !self.shared.is_empty()
+    }
+
     /// The event behind the first of a VM's faults.
     pub fn event_behind(&self, vm: &Vm) -> Option<usize> {
         let mut first = None;
@@ -215,8 +220,13 @@ impl Faults {
         self.has(Condition::Pause)
     }
 
+    #[inline]
+    pub fn is_out(&self, zone: usize) -> bool {
+        self.has(Condition::Outage(zone))
+    }
+
     pub fn zone_state(&self, zone: usize) -> ZoneState {
-        if self.has(Condition::Outage(zone)) {
+        if self.is_out(zone) {
             ZoneState::Outage
         } else if self.has(Condition::NoCapacity(zone)) {
             ZoneState::NoCapacity

@@ -196,6 +196,22 @@ fn overload_is_charged_to_whatever_came_first() {
 }
 
 #[test]
+fn vms_that_flap_under_their_load_are_overloaded_and_wait_for_no_limit() {
+    let checked = "size: 6, max_unavailable: 1, health_check: {}, balancer: {}";
+    let spike = ["kind: spike, at: 2m, factor: 3, lasts: 5m"];
+    let loaded = group(checked, &spike).with("load", "{demand: 400, vm_capacity: 100}");
+    let stages = |scenario: Scenario| {
+        let results = scenario.run(3);
+        assert_adds_up(&results);
+        Vec::from_iter(charged(&results, DOWNTIME).into_keys())
+    };
+    assert_eq!(stages(loaded.with("group.auto_healing_action", "none")), ["spike 0: overloaded"]);
+    let healed = stages(loaded);
+    assert!(healed.contains(&"spike 0: booting".to_owned()), "{healed:?}");
+    assert!(healed.iter().all(|stage| !stage.contains("waiting")), "{healed:?}");
+}
+
+#[test]
 fn what_a_slow_balancer_loses_is_charged_to_the_event() {
     let release = ["kind: update, at: 1m"];
     let lagging =
