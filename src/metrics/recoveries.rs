@@ -223,7 +223,7 @@ impl Recoveries {
 
 impl RecoveryTotals {
     /// A replacement may have been on its way before the failure was seen; only the rest counts.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, failure: Failure, work: Work, now: Millis) {
         let mut rest = now - failure.detected;
         let mut take = |spent: Millis| {

@@ -102,6 +102,28 @@ impl Group {
             && self.in_class[Class::Fit as usize] == self.target
     }
 
+    /// If not, no step of a pass has anything to do.
+    #[inline]
+    pub(super) fn may_have_work(&self) -> bool {
+        self.has(Class::Failed)
+            || self.with_pending != [0; PendingOperation::COUNT]
+            || self.overfull
+            || self.underfull
+            || self.uneven
+            || self.moving.is_some()
+            || self.has(Class::Outdated)
+            || self.may_expand()
+    }
+
+    /// Whether it has a VM for which an extra one may be created.
+    #[inline]
+    pub(super) fn may_expand(&self) -> bool {
+        self.settings.max_expansion > 0
+            && (self.has(Class::Failed)
+                || self.has(Class::Outdated)
+                || self.has(Class::Recovering) && self.settings.healing == Healing::Race)
+    }
+
     pub(super) fn has_pending(&self, pending: PendingOperation) -> bool {
         self.with_pending[pending as usize] > 0
     }

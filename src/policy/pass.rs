@@ -10,10 +10,14 @@ use super::{Action, Group, HealingAction, Reason, UpdateAction};
 /// Call it after every change that has been observed. It decides from the present state alone, so
 /// healing that is no longer needed simply does not happen, and calling it again adds nothing.
 /// Broken VMs come first in every step.
+#[inline]
 pub fn decide(group: &mut Group, actions: &mut Vec<Action>) {
-    if group.paused {
-        return;
+    if group.may_have_work() && !group.paused {
+        take_steps(group, actions);
     }
+}
+
+fn take_steps(group: &mut Group, actions: &mut Vec<Action>) {
     let mut pass = Orders { group, actions };
     pass.finish_move();
     pass.finish_removals();
@@ -156,7 +160,7 @@ impl Orders<'_> {
 
     #[inline]
     fn expand(&mut self) {
-        while self.group.settings.max_expansion > 0
+        while self.group.may_expand()
             && self.group.may_create().is_ok()
             && let Some((zone, reason)) = self.group.next_uncovered()
         {

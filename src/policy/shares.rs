@@ -99,12 +99,14 @@ impl Group {
 
     fn put_share(&mut self, zone: usize, share: u32) {
         let zone = &mut self.zones[zone];
-        zone.share = share;
+        let has_changed = std::mem::replace(&mut zone.share, share) != share;
         zone.shrunk_by = zone.shrunk_by.min(zone.excess());
         zone.recreating = zone.recreating.min(zone.vacancies());
-        let shares = || self.zones.iter().map(|zone| zone.share);
-        self.uneven = shares().max() > shares().min().map(|least| least + 1);
-        self.update_balance();
+        if has_changed {
+            let shares = || self.zones.iter().map(|zone| zone.share);
+            self.uneven = shares().max() > shares().min().map(|least| least + 1);
+            self.update_balance();
+        }
     }
 
     fn move_share(&mut self, zone: Option<usize>, step: i32) {

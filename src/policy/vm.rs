@@ -151,7 +151,7 @@ impl VmRecord {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_operation(&self, settings: &Settings) -> Option<PendingOperation> {
         match self.stage {
             Stage::Verifying | Stage::Running if self.expired || self.overdue => {

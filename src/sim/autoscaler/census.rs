@@ -65,7 +65,9 @@ impl Census {
             is_ejected: is_running && route == Route::Ejected,
             measured: (is_running && vm.powered).then_some(Measured { answers_cold, cpu }),
         };
-        self.vms.resize(self.vms.len().max(index + 1), Entry::default());
+        if index >= self.vms.len() {
+            self.vms.resize(index + 1, Entry::default());
+        }
         let old = std::mem::replace(&mut self.vms[index], new);
         if old != new {
             self.count(old, -1);
@@ -90,6 +92,7 @@ impl Census {
 
     /// `Reading::busy_vms` of some zones, unless no VM there is warmed up. `cpu_use` turns a VM's
     /// load into what is read of it.
+    #[inline]
     pub fn busy_vms(
         &self,
         zones: Range<usize>,
@@ -108,11 +111,12 @@ impl Census {
             }
         }
         // A VM with a backlog is fully busy, even out of rotation.
-        for entry in traffic.backlogged().map(|vm| self.vms[vm]) {
+        traffic.for_each_backlogged(|vm| {
+            let entry = self.vms[vm];
             if let Some(kind) = entry.measured.filter(|_| zones.contains(&entry.zone)) {
                 work += cpu_use(kind.cpu, 1.0) - usual(entry.zone, kind);
             }
-        }
+        });
         (warm > 0).then(|| work / f64::from(warm) * f64::from(warm + warming))
     }
 }

@@ -4,8 +4,6 @@
 mod census;
 mod rules;
 
-use std::ops::Range;
-
 use super::faults::Faults;
 use super::fleet::Vm;
 use super::observer::Cause;
@@ -27,6 +25,14 @@ struct Gauge {
     no_shrink_before: Millis,
 }
 
+/// Of some zones, before and after a window.
+#[derive(Default)]
+struct Shares {
+    zones: Vec<usize>,
+    old: Vec<u32>,
+    new: Vec<u32>,
+}
+
 pub(super) struct Autoscaler<'a> {
     config: &'a Config,
     rules: AutoScale,
@@ -40,7 +46,8 @@ pub(super) struct Autoscaler<'a> {
     left_uneven: bool,
     /// If a VM's CPU use can differ from its load.
     application: Option<&'a Application>,
-    /// Of the last window's shares.
+    /// The last window's, and why they changed.
+    last: Shares,
     cause: Cause,
 }
 
@@ -59,6 +66,7 @@ impl<'a> Autoscaler<'a> {
             misled: None,
             left_uneven: false,
             application: config.application.as_ref().filter(|it| it.distorts_cpu()),
+            last: Shares::default(),
             cause: Cause::Autoscaled,
         })
     }
@@ -101,13 +109,15 @@ impl<'a> Autoscaler<'a> {
         timers: &mut Timers,
     ) {
         let (now, window) = (timers.now(), self.rules.measurement_duration);
-        let weight = weight_after((now % window) as f64 / window as f64);
+        let elapsed = now % window;
+        let weight = weight_after(elapsed as i64 as f64 / window as i64 as f64);
         let (all, is_zonal) = (0..self.config.group.zones.len(), self.gauges.len() > 1);
-        let working = |zones: Range<usize>| zones.filter(|&zone| works(zone)).count();
-        let in_all = working(all.clone()).max(1) as f64;
+        let working = all.clone().filter(|&zone| works(zone)).count() as u32;
+        let in_all = f64::from(working.max(1));
         for index in 0..self.gauges.len() {
             let zones = if is_zonal { index..index + 1 } else { all.clone() };
-            let (old, part) = (self.gauges[index].present, working(zones.clone()) as f64 / in_all);
+            let old = self.gauges[index].present;
+            let part = if is_zonal { f64::from(works(index)) } else { f64::from(working) } / in_all;
             let loaded_vms = self.census.busy_vms(zones.clone(), traffic, |_, load| load);
             let busy_vms = self.application.map_or(loaded_vms, |application| {
                 self.census.busy_vms(zones, traffic, |cpu, load| cpu.used(load, application))
@@ -125,19 +135,27 @@ impl<'a> Autoscaler<'a> {
             gauge.present = new;
         }
         self.misled = self.misled_since(traffic, now);
-        timers.set(WINDOW_END, (now / window + 1) * window);
+        timers.set(WINDOW_END, now - elapsed + window);
     }
 
-    /// Ends a window, and returns the share of each of `zones`. The others keep theirs.
-    pub fn end_window(&mut self, zones: &[usize], group: &Groups, timers: &mut Timers) -> Vec<u32> {
+    pub fn end_window(
+        &mut self,
+        is_scaled: impl Fn(usize) -> bool,
+        group: &Groups,
+        timers: &mut Timers,
+    ) {
+        let Shares { mut zones, mut old, mut new } = std::mem::take(&mut self.last);
+        zones.clear();
+        zones.extend((0..self.config.group.zones.len()).filter(|&zone| is_scaled(zone)));
+        old.clear();
+        old.extend(zones.iter().map(|&zone| group.share(zone)));
+        new.clone_from(&old);
         let now = timers.now();
         let mut may_change = self.gauges.iter().any(|gauge| gauge.mean != gauge.present);
-        let mut new = Vec::new();
         if !zones.is_empty() {
-            let old: Vec<u32> = zones.iter().map(|&zone| group.share(zone)).collect();
-            new = self.wanted_shares(zones, &old, group, now);
+            self.change_shares(&zones, &old, &mut new, group, now);
             if self.reads_applications() {
-                self.cause = self.cause_of(zones, [&old, &new]);
+                self.cause = self.cause_of(&zones, [&old, &new]);
             }
             for index in (0..zones.len()).filter(|&index| new[index] > old[index]) {
                 let gauge = self.gauge_of(zones[index]);
@@ -149,7 +167,12 @@ impl<'a> Autoscaler<'a> {
         if may_change {
             timers.set(WINDOW_END, now + self.rules.measurement_duration);
         }
-        new
+        self.last = Shares { zones, old, new };
+    }
+
+    /// The zones that the last window scaled, and their shares. The others keep theirs.
+    pub fn shares(&self) -> (&[usize], &[u32]) {
+        (&self.last.zones, &self.last.new)
     }
 
     /// It is misled if it takes some shares past the size that their load asks for.
@@ -196,13 +219,15 @@ impl<'a> Autoscaler<'a> {
         goes_on.or_else(|| self.census.has_ejected().then_some((now, target)))
     }
 
-    fn wanted_shares(
+    /// `shares` begins as a copy of `old`.
+    fn change_shares(
         &mut self,
         zones: &[usize],
         old: &[u32],
+        shares: &mut [u32],
         group: &Groups,
         now: Millis,
-    ) -> Vec<u32> {
+    ) {
         let rules = &self.rules;
         let wanted = |gauge: &Gauge, present: u32| {
             // Even an idle VM uses some CPU, so utilisation alone never asks for none.
@@ -215,7 +240,6 @@ impl<'a> Autoscaler<'a> {
         let most = rules.max_size.saturating_sub(frozen);
         // Only a group that begins empty may become empty again.
         let fewest = u32::from(frozen == 0 && self.config.group.size > 0);
-        let mut shares = old.to_vec();
         match rules.scope {
             ScaleScope::Regional => {
                 let total = wanted(&self.gauges[0], present).min(most).max(fewest);
@@ -223,11 +247,11 @@ impl<'a> Autoscaler<'a> {
                 let broken = if total < present { group.zones_of_broken() } else { vec![] };
                 let broken: Vec<usize> = broken.into_iter().filter_map(working).collect();
                 if broken.is_empty() && !(self.left_uneven && is_uneven(old)) {
-                    spread(wanted(&self.gauges[0], present), &mut shares);
+                    spread(wanted(&self.gauges[0], present), shares);
                     self.left_uneven = false;
                 } else {
-                    step_to(total, &mut shares, &broken, rules.min_zone_size);
-                    self.left_uneven = is_uneven(&shares);
+                    step_to(total, shares, &broken, rules.min_zone_size);
+                    self.left_uneven = is_uneven(shares);
                 }
             }
             ScaleScope::Zonal => {
@@ -236,11 +260,10 @@ impl<'a> Autoscaler<'a> {
                 }
             }
         }
-        clamp(&mut shares, rules.min_zone_size, most);
+        clamp(shares, rules.min_zone_size, most);
         if shares.iter().sum::<u32>() < fewest {
             shares.copy_from_slice(old);
-            spread(1, &mut shares);
+            spread(1, shares);
         }
-        shares
     }
 }

@@ -29,7 +29,9 @@ impl Reading {
 /// The weight that a window's mean gives to the time after `elapsed`, a share of the window.
 /// Weights grow as exp(10 x), so the last tenth carries 63%.
 pub(super) fn weight_after(elapsed: f64) -> f64 {
-    1.0 - (10.0 * elapsed).exp_m1() / 10.0_f64.exp_m1()
+    /// e^10 - 1.
+    const WHOLE: f64 = 22_025.465_794_806_718;
+    if elapsed == 0.0 { 1.0 } else { 1.0 - (10.0 * elapsed).exp_m1() / WHOLE }
 }
 
 /// Divides a total evenly. The odd VMs go to the zones that have most now, so that none moves.
@@ -114,7 +116,7 @@ mod tests {
     #[test]
     fn the_last_tenth_of_a_window_carries_63_percent() {
         assert!((weight_after(0.9) - 0.632).abs() < 0.001);
-        assert_eq!((weight_after(0.0), weight_after(1.0)), (1.0, 0.0));
+        assert!(weight_after(0.0) == 1.0 && weight_after(1.0).abs() < 1e-15);
     }
 
     #[test]

@@ -131,7 +131,7 @@ impl<P: Prober> Checks<P> {
 
     #[inline(always)]
     pub fn on_app_change(&mut self, vm: usize, app: &App, timers: &mut Timers) {
-        let states = &mut self.states[vm * self.checks.len()..];
+        let states = &mut self.states[vm * self.checks.len()..][..self.checks.len()];
         for (check, (spec, state)) in self.checks.iter().zip(states).enumerate() {
             if state.probing {
                 state.prober.on_app_change(spec, timers.now(), &app.seen_by(spec));

@@ -102,6 +102,12 @@ impl Forecast {
         self.unanswered.is_none() && self.flakes.passes_left().is_none()
     }
 
+    /// Whether the verdict stays for as long as the application does.
+    #[inline]
+    fn is_steady(&self) -> bool {
+        self.is_regular() && self.history.verdict == Some(self.pattern.passes)
+    }
+
     /// `catch_up` for regular probes that all agree with the verdict, whose number does not matter.
     #[inline]
     fn confirm_verdict(&mut self, now: Millis) {
@@ -165,7 +171,7 @@ impl Prober for Forecast {
 
     #[inline(always)]
     fn on_app_change(&mut self, check: &Check, now: Millis, app: &App) {
-        if self.is_regular() && self.history.verdict == Some(self.pattern.passes) {
+        if self.is_steady() {
             self.confirm_verdict(now);
         } else {
             let missed = self.catch_up(check, now);
@@ -177,6 +183,9 @@ impl Prober for Forecast {
 
     #[inline(always)]
     fn due(&self, check: &Check) -> Millis {
+        if self.is_steady() {
+            return NEVER;
+        }
         let mut history = self.history;
         if let Some((time, passes)) = self.unanswered
             && history.count(check, passes, 1)

@@ -106,7 +106,7 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> Millis {
         let periods = match self.event.trigger {
             Trigger::Every(_) => 1.0,
@@ -173,20 +173,26 @@ impl<'a> Calendar<'a> {
     }
 
     /// Makes sure that from `now` on the first `slots` slots meet their faults.
+    #[inline]
     pub fn cover(&mut self, slots: u32, now: Millis) {
         while self.slots_covered < slots {
-            let block = end_of_block(self.slots_covered) - self.slots_covered;
-            for scheduled in &self.schedule.recurring {
-                let gap_for_one_vm = match &self.schedule.event(scheduled).trigger {
-                    Trigger::Mtbf(mtbf) => *mtbf as f64,
-                    Trigger::Hazard(steps) => HOUR as f64 / peak_hazard(steps),
-                    _ => continue,
-                };
-                self.open(scheduled, gap_for_one_vm / f64::from(block), block, now);
-            }
-            self.slots_covered += block;
-            self.look_ahead();
+            self.open_block(now);
         }
+    }
+
+    #[cold]
+    fn open_block(&mut self, now: Millis) {
+        let block = end_of_block(self.slots_covered) - self.slots_covered;
+        for scheduled in &self.schedule.recurring {
+            let gap_for_one_vm = match &self.schedule.event(scheduled).trigger {
+                Trigger::Mtbf(mtbf) => *mtbf as f64,
+                Trigger::Hazard(steps) => HOUR as f64 / peak_hazard(steps),
+                _ => continue,
+            };
+            self.open(scheduled, gap_for_one_vm / f64::from(block), block, now);
+        }
+        self.slots_covered += block;
+        self.look_ahead();
     }
 
     #[inline]

@@ -17,7 +17,7 @@ use super::timers::{GroupTimer, Timer, Timers, VmTimer};
 use super::traffic::{TOO_MANY_ERRORS, Traffic};
 use crate::model::time::exact;
 use crate::model::{Config, EventType, Millis, Status};
-use crate::policy::{Observation, ZoneState};
+use crate::policy::Observation;
 
 /// A run may take this many steps at once, and `STEPS_IN_A_RUN` more spread over its duration.
 /// One that is bound to pass the limit is then stopped early.
@@ -226,12 +226,8 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
 
     #[inline]
     fn settle_traffic(&mut self) {
-        let vms = 0..self.fleet.all().len();
-        if self.traffic.update_panic() {
-            vms.clone().for_each(|vm| self.update_route(vm));
-        }
-        if self.traffic.converge(&mut self.timers) {
-            vms.for_each(|vm| self.update_route(vm));
+        if !self.traffic.only_follows_verdicts() {
+            self.update_balancer();
         }
         if self.config.load.is_some() {
             let mut vms = self.traffic.split_load(self.now());
@@ -248,19 +244,30 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         if self.traffic.settle(&mut self.timers)
             && let Some(autoscaler) = &mut self.autoscaler
         {
-            let works = |zone| self.faults.zone_state(zone) != ZoneState::Outage;
-            autoscaler.measure(&self.traffic, works, &mut self.timers);
+            autoscaler.measure(&self.traffic, |zone| !self.faults.is_out(zone), &mut self.timers);
+        }
+    }
+
+    #[inline(never)]
+    fn update_balancer(&mut self) {
+        let vms = 0..self.fleet.all().len();
+        if self.traffic.update_panic() {
+            vms.clone().for_each(|vm| self.update_route(vm));
+        }
+        if self.traffic.converge(&mut self.timers) {
+            vms.for_each(|vm| self.update_route(vm));
         }
     }
 
     fn autoscale(&mut self) {
         let Some(autoscaler) = &mut self.autoscaler else { return };
-        let zones =
-            if self.faults.is_paused() { vec![] } else { working_zones(self.config, &self.faults) };
-        let shares = autoscaler.end_window(&zones, self.controller.group(), &mut self.timers);
+        let is_paused = self.faults.is_paused();
+        let is_scaled = |zone| !is_paused && !self.faults.is_out(zone);
+        autoscaler.end_window(is_scaled, self.controller.group(), &mut self.timers);
+        let (zones, shares) = autoscaler.shares();
         if !zones.is_empty() {
             let cause = autoscaler.cause();
-            self.controller.set_shares(&zones, &shares, autoscaler.evens_out());
+            self.controller.set_shares(zones, shares, autoscaler.evens_out());
             self.update_target(cause);
         }
     }
@@ -337,9 +344,4 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         let (id, zone, status, since, is_new) = (vm.id, vm.zone, vm.status, vm.since, vm.is_new);
         VmSnapshot { id, zone, status, since, serving, is_new }
     }
-}
-
-fn working_zones(config: &Config, faults: &Faults) -> Vec<usize> {
-    let zones = 0..config.group.zones.len();
-    zones.filter(|&zone| faults.zone_state(zone) != ZoneState::Outage).collect()
 }

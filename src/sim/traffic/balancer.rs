@@ -35,6 +35,8 @@ pub(super) struct Balancer<'a> {
     panic_threshold: f64,
     lag: Millis,
     convergence: Option<&'a Distribution>,
+    /// It has none of these three.
+    only_follows_verdicts: bool,
     targets: i32,
     healthy: i32,
     /// It has so few healthy targets that it ignores their health.
@@ -62,10 +64,13 @@ impl<'a> Balancer<'a> {
             drops_until: 0,
             key: key.to(Purpose::Convergence).with(zone as u64),
         });
+        let panic_threshold = application.map_or(0.0, |it| it.panic_threshold);
+        let lag = spec.map_or(0, |it| it.lag);
         let balancer = Self {
-            panic_threshold: application.map_or(0.0, |it| it.panic_threshold),
-            lag: spec.map_or(0, |it| it.lag),
+            panic_threshold,
+            lag,
             convergence,
+            only_follows_verdicts: panic_threshold == 0.0 && lag == 0 && convergence.is_none(),
             targets: 0,
             healthy: 0,
             panics: false,
@@ -73,6 +78,11 @@ impl<'a> Balancer<'a> {
             lagging: VecDeque::new(),
         };
         (balancer, pools)
+    }
+
+    #[inline]
+    pub fn only_follows_verdicts(&self) -> bool {
+        self.only_follows_verdicts
     }
 
     #[inline]

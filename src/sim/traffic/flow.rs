@@ -9,7 +9,7 @@ use super::pool::{self, Cohort, Pool, Successes};
 use super::queues::{self, Queues};
 use crate::model::time::NEVER;
 use crate::model::{Config, DemandStep, GroupSpec, Load, Millis};
-use crate::sim::observer::{GroupSnapshot, QueueSnapshot};
+use crate::sim::observer::{GroupSnapshot, QueueSnapshot, Route};
 use crate::sim::timers::{GroupTimer, Timer, Timers};
 
 /// Levels are drawn in by this share, so that no rounding error can hide a crossing.
@@ -220,7 +220,8 @@ impl<'a> Flow<'a> {
     fn exceeds_sound_vms(&self, demand: f64, vms: &[Backend]) -> bool {
         let mut sound = self.casualties;
         let mut weakest = [self.load.vm_capacity; GroupSpec::MAX_ZONES];
-        let is_reachable = |vm: &Backend| vm.target.is_some_and(|target| !target.is_held);
+        let is_reachable =
+            |vm: &Backend| vm.route != Route::Detached && vm.target.is_none_or(|it| !it.is_held);
         for (index, vm) in vms.iter().enumerate().filter(|(_, vm)| is_reachable(vm)) {
             let server = self.queues.as_ref().map(|it| it.of(index).server).unwrap_or_default();
             if server.capacity > 0.0 && !server.is_impaired {

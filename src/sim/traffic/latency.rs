@@ -2,13 +2,15 @@
 
 use crate::model::time::NEVER;
 use crate::model::{Config, Load, Millis};
+use crate::sim::random::whole_millis;
 
+#[inline]
 pub(super) fn at(utilisation: f64, load: &Load) -> Millis {
     if utilisation >= 1.0 {
         return load.overload_latency;
     }
     // `round` would be a call to the maths library.
-    ((load.latency as f64 / (1.0 - utilisation) + 0.5) as Millis).min(load.overload_latency)
+    whole_millis(load.latency as i64 as f64 / (1.0 - utilisation) + 0.5).min(load.overload_latency)
 }
 
 /// Latencies that a healthy VM's checks and the SLO cannot tell apart.

@@ -18,7 +18,7 @@ use crate::model::{Config, Millis, Status};
 use balancer::{Balancer, Target};
 use flow::Flow;
 use pool::{Cohort, Pool, Service, Share};
-use queues::{Queues, Server};
+use queues::Server;
 
 /// A VM that fails this share of its requests is not serving.
 pub(super) const TOO_MANY_ERRORS: f64 = 0.5;
@@ -31,6 +31,7 @@ struct Backend {
     admitted: bool,
     /// It is no longer a target, and the balancer has yet to notice.
     is_lagging: bool,
+    /// Kept only if the balancer does more than follow its verdicts.
     target: Option<Target>,
     /// While it is in rotation.
     service: Option<Service>,
@@ -130,7 +131,7 @@ impl<'a> Traffic<'a> {
 
     #[inline]
     pub fn is_serving(&self, vm: usize) -> bool {
-        self.vms[vm].serving
+        self.vms.get(vm).is_some_and(|backend| backend.serving)
     }
 
     #[inline]
@@ -166,24 +167,28 @@ impl<'a> Traffic<'a> {
     }
 
     /// Whether a VM is in rotation with less than the full capacity.
+    #[inline]
     pub fn is_cold(&self, vm: usize) -> bool {
         self.vms[vm].service.is_some_and(|service| service.is_cold)
     }
 
     /// The share of its own capacity that a VM of the zone uses, if it answers and has no backlog.
+    #[inline]
     pub fn utilisation(&self, zone: usize, is_cold: bool) -> f64 {
         let cohort = &self.pools[zone.min(self.pools.len() - 1)].cohorts[usize::from(is_cold)];
         (cohort.utilisation * self.flow.as_ref().map_or(1.0, |flow| flow.attempts)).min(1.0)
     }
 
-    /// The VMs that are working through a queue.
-    pub fn backlogged(&self) -> impl Iterator<Item = usize> {
-        let queues = self.flow.iter().flat_map(|flow| &flow.queues).flat_map(Queues::listed);
-        queues.filter_map(|(vm, queue)| queue.has_backlog().then_some(vm))
+    /// Visits the VMs that are working through a queue.
+    #[inline]
+    pub fn for_each_backlogged(&self, mut visit: impl FnMut(usize)) {
+        if let Some(Flow { queues: Some(queues), .. }) = &self.flow {
+            queues.listed().filter(|(_, queue)| queue.has_backlog()).for_each(|(vm, _)| visit(vm));
+        }
     }
 
     /// Of a probe, under the VM's present load and without faults.
-    #[inline]
+    #[inline(always)]
     pub fn latency(&self, vm: usize, now: Millis) -> Millis {
         match &self.flow {
             None => 0,
@@ -255,41 +260,35 @@ impl<'a> Traffic<'a> {
         app: &App,
         answer: Answer,
     ) -> Option<bool> {
-        let (pool, offered) = (vm.zone.min(self.pools.len() - 1), self.service(app, answer));
-        let Self { vms, pools, balancer, totals, .. } = self;
-        let backend = &mut vms[vm.index()];
-        let is_wanted = is_target && (backend.admitted || balancer.panics());
-        let is_held = is_wanted && !balancer.is_open(pool);
-        backend.is_lagging = !is_target
-            && backend.service.is_some()
-            && balancer.lags(vm, pool, backend.is_lagging, pools);
-        let in_rotation = is_wanted && !is_held || backend.is_lagging;
-        let route = match in_rotation {
-            _ if !is_target => Route::Detached,
-            false => Route::Ejected,
-            true if offered.works => Route::Answered,
-            true => Route::Lost,
+        let (index, pool) = (vm.index(), vm.zone.min(self.pools.len() - 1));
+        let in_rotation = match self.balancer.only_follows_verdicts() {
+            true => is_target && self.vms[index].admitted,
+            false => self.ask_balancer(vm, pool, is_target),
         };
-        let was = (std::mem::replace(&mut backend.route, route), backend.service);
+        let service = in_rotation.then(|| self.service(app, answer));
+        let route = match service {
+            _ if !is_target => Route::Detached,
+            None => Route::Ejected,
+            Some(service) if service.works => Route::Answered,
+            Some(_) => Route::Lost,
+        };
+        let serving = route == Route::Answered
+            && service.is_some_and(|it| !it.is_late && !it.times_out)
+            && app.error_rate < TOO_MANY_ERRORS;
 
-        let target = is_target.then_some(Target { is_healthy: backend.admitted, is_held });
-        self.is_settled &= !balancer.recount(pool, backend.target, target);
-        let service = in_rotation.then_some(offered);
+        let Self { vms, pools, totals, .. } = self;
+        let backend = &mut vms[index];
+        let was = (std::mem::replace(&mut backend.route, route), backend.service);
         if service != backend.service {
             let pool = &mut pools[pool];
             backend.service.inspect(|&old| pool.add(old, -1));
             service.inspect(|&new| pool.add(new, 1));
             (backend.service, self.is_settled) = (service, false);
         }
-        (backend.pool, backend.target) = (pool, target);
+        backend.pool = pool;
         if !is_target {
             backend.admitted = !self.has_check;
         }
-
-        let serving = route == Route::Answered
-            && !offered.is_late
-            && !offered.times_out
-            && app.error_rate < TOO_MANY_ERRORS;
         let has_changed = std::mem::replace(&mut backend.serving, serving) != serving;
         if has_changed && !serving {
             totals.serving -= 1;
@@ -301,13 +300,29 @@ impl<'a> Traffic<'a> {
             }
         }
         if self.flow.is_some() {
-            self.update_flow(vm.index(), was.0, was.1.map(|it| it.is_cold), app);
+            self.update_flow(index, was.0, was.1.map(|it| it.is_cold), app);
         }
         has_changed.then_some(serving)
     }
 
-    /// Takes the route that a VM had, and whether it was cold if it was in rotation.
+    /// Whether a VM is in rotation, behind a balancer that may panic, lag or converge.
     #[inline(never)]
+    fn ask_balancer(&mut self, vm: &Vm, pool: usize, is_target: bool) -> bool {
+        let Self { vms, pools, balancer, .. } = self;
+        let backend = &mut vms[vm.index()];
+        let is_wanted = is_target && (backend.admitted || balancer.panics());
+        let is_held = is_wanted && !balancer.is_open(pool);
+        backend.is_lagging = !is_target
+            && backend.service.is_some()
+            && balancer.lags(vm, pool, backend.is_lagging, pools);
+        let target = is_target.then_some(Target { is_healthy: backend.admitted, is_held });
+        self.is_settled &= !balancer.recount(pool, backend.target, target);
+        backend.target = target;
+        is_wanted && !is_held || backend.is_lagging
+    }
+
+    /// Takes the route that a VM had, and whether it was cold if it was in rotation.
+    #[inline]
     fn update_flow(&mut self, vm: usize, old_route: Route, was_cold: Option<bool>, app: &App) {
         let Some(flow) = &mut self.flow else { return };
         let Backend { route, pool, service, .. } = self.vms[vm];
@@ -370,6 +385,12 @@ impl<'a> Traffic<'a> {
         self.is_settled
     }
 
+    /// If so, it needs neither `update_panic` nor `converge`.
+    #[inline]
+    pub fn only_follows_verdicts(&self) -> bool {
+        self.balancer.only_follows_verdicts()
+    }
+
     /// Returns whether a panic has begun or ended, which may change every VM's route.
     #[inline]
     pub fn update_panic(&mut self) -> bool {
@@ -401,8 +422,10 @@ impl<'a> Traffic<'a> {
         self.totals.demand = flow.split(now, &mut self.pools, &self.vms);
         self.has_demand = self.totals.demand > 0.0;
         let mut to_visit = std::mem::take(&mut flow.to_visit);
-        to_visit.sort_unstable();
-        to_visit.dedup();
+        if to_visit.len() > 1 {
+            to_visit.sort_unstable();
+            to_visit.dedup();
+        }
         if self.slo_size == 0 {
             self.set_slo_size(0);
         }

@@ -171,6 +171,7 @@ pub(super) fn timed_out(pools: &[Pool]) -> f64 {
 }
 
 /// How many pools the traffic is split between, and at least 1.
+#[inline]
 pub(super) fn with_share(pools: &[Pool]) -> f64 {
-    pools.iter().filter(|pool| pool.has_share()).count().max(1) as f64
+    pools.iter().filter(|pool| pool.has_share()).map(|_| 1.0).sum::<f64>().max(1.0)
 }
