@@ -109,7 +109,9 @@ impl Args {
         if !self.incident {
             return Ok(None);
         }
-        let Some(spell) = metrics::measure(simulator, seed, self.run, false)?.worst_spell else {
+        let Some(spell) =
+            metrics::measure(simulator, seed, self.run, metrics::Detail::Figures)?.worst_spell
+        else {
             say("note: the group was never short of VMs in this run, so all of it is shown");
             return Ok(None);
         };

@@ -9,6 +9,7 @@ use super::summary::{Elimination, Standing};
 use super::tester::{self, Candidate, Tester};
 use super::trial::{Trial, affordable};
 use crate::experiment::Halt;
+use crate::metrics::Detail;
 use crate::stats::FEWEST_NONZERO;
 
 /// Beside the current setting.
@@ -65,8 +66,10 @@ pub(super) fn search(space: &Space, tester: Tester) -> Result<Found, Halt> {
 impl Search<'_> {
     /// Doubles the runs round by round, and between rounds drops the settings that are clearly out.
     fn race(&mut self, settings: Vec<Setting>) -> Result<(), Halt> {
-        let candidate =
-            |setting| Candidate { trial: self.space.trial(&setting).without_causes(), setting };
+        let candidate = |setting| Candidate {
+            trial: self.space.trial(&setting).only(Detail::Figures),
+            setting,
+        };
         let is_opening = self.candidates.is_empty();
         self.candidates.extend(settings.into_iter().map(candidate));
         self.candidates.sort_by_cached_key(|candidate| self.space.disruption(&candidate.setting));

@@ -9,6 +9,7 @@ use super::summary::{Elimination, Standing};
 use super::trial::{Runner, Trial, affordable};
 use super::tuning::{Amount, End, Finalist, Input, Sensitivity, SensitivityResult};
 use crate::experiment::{Halt, Measure};
+use crate::metrics::Detail;
 use crate::model::Config;
 use crate::scenario::{Scenario, canonical_key};
 use crate::stats::FEWEST_NONZERO;
@@ -81,7 +82,7 @@ impl Study<'_> {
         let changed = |trial: &&Trial| {
             let mut config = trial.config.clone();
             change(&mut config);
-            Trial::new(config, trial.role).without_causes()
+            Trial::new(config, trial.role).only(Detail::Figures)
         };
         self.finalists.iter().map(changed).collect()
     }

@@ -1,7 +1,7 @@
 //! A setting with its runs, and what makes them.
 
 use crate::experiment::{Halt, Job, Progress, RunStore, Tally, simulate};
-use crate::metrics::Figures;
+use crate::metrics::{Detail, Figures};
 use crate::model::Config;
 
 /// Every run of a finalist is held in memory.
@@ -24,17 +24,17 @@ pub(super) struct Trial {
     /// A rough count of the incidents simulated. Budgets are set in these and not in time, so
     /// that every machine makes the same runs.
     work: u64,
-    with_causes: bool,
+    detail: Detail,
 }
 
 impl Trial {
     pub fn new(config: Config, role: Role) -> Self {
-        Self { tally: Tally::full(&config), config, role, work: 0, with_causes: true }
+        Self { tally: Tally::full(&config), config, role, work: 0, detail: Detail::Causes }
     }
 
-    /// For a new trial whose causes nobody will read.
-    pub fn without_causes(self) -> Self {
-        Self { with_causes: false, ..self }
+    /// For a new trial, of which nobody will read more.
+    pub fn only(self, detail: Detail) -> Self {
+        Self { detail, ..self }
     }
 
     pub fn runs(&self) -> &RunStore {
@@ -57,13 +57,13 @@ impl Runner<'_> {
     /// Brings each trial up to `runs`.
     pub fn extend(self, trials: Vec<&mut Trial>, runs: u64) -> Result<(), Halt> {
         let (mut jobs, mut records) = (Vec::new(), Vec::new());
-        for Trial { config, tally, work, with_causes, .. } in trials {
+        for Trial { config, tally, work, detail, .. } in trials {
             let first = tally.runs.count();
             jobs.push(Job {
                 config,
                 seed: self.seed,
                 runs: first..runs.max(first),
-                with_causes: *with_causes,
+                detail: *detail,
             });
             records.push((tally, work));
         }
@@ -101,7 +101,8 @@ fn work_of(row: &Figures, config: &Config) -> u64 {
     let demand = demand.filter(|it| !it.is_constant());
     let steps = demand.map_or(0, |it| it.steps().len() as u64 * config.duration / it.period());
     let incidents = row.faults.max(row.restarts + row.creations);
-    // In an overload, verdicts flap hundreds of times for each restart.
+    // In an overload, verdicts flap hundreds of times for each restart. Without a load they are not
+    // counted, so that such a scenario keeps the runs, and so the figures, of earlier releases.
     let flaps = if config.load.is_some() { row.verdicts / VERDICTS_IN_AN_INCIDENT } else { 0 };
     SETTING_UP + u64::from(config.group.size) / 4 + steps + incidents.max(flaps)
 }
@@ -114,5 +115,21 @@ impl Trial {
         let mut trial = Self::new(scenario.config().clone(), Role::default());
         trial.tally.runs = runs.into_iter().collect();
         trial
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Scenario;
+
+    #[test]
+    fn verdicts_count_as_work_only_under_a_load() {
+        let work = |load: &str| {
+            let text = format!("group: {{size: 4, max_unavailable: 1}}\n{load}");
+            let row = Figures { faults: 5, verdicts: 4_000, ..Figures::default() };
+            work_of(&row, text.parse::<Scenario>().unwrap().config())
+        };
+        assert_eq!([work(""), work("load: {demand: 1, vm_capacity: 1}")], [16, 1_011]);
     }
 }

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::metrics::Figures;
-use crate::metrics::measure;
+use crate::metrics::{Detail, Figures, measure};
 use crate::model::Config;
 use crate::sim::{Runaway, Simulator};
 
@@ -24,13 +23,12 @@ pub(crate) struct Job<'a> {
     pub config: &'a Config,
     pub seed: u64,
     pub runs: Range<u64>,
-    /// In an overload, finding them takes half of the time.
-    pub with_causes: bool,
+    pub detail: Detail,
 }
 
 impl<'a> Job<'a> {
     pub fn new(config: &'a Config, seed: u64, runs: Range<u64>) -> Self {
-        Self { config, seed, runs, with_causes: true }
+        Self { config, seed, runs, detail: Detail::Causes }
     }
 }
 
@@ -95,7 +93,7 @@ pub(crate) fn simulate_and_prepare<T: Send, E: From<Halt> + Send>(
             if progress.interrupted() {
                 return Err(Halt::Interrupted);
             }
-            let figures = measure(&simulators[job], jobs[job].seed, run, jobs[job].with_causes);
+            let figures = measure(&simulators[job], jobs[job].seed, run, jobs[job].detail);
             rows.push(figures.map_err(|cause| Halt::Runaway { job, cause })?);
         }
         progress.advance(rows.len() as u64);

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use super::Figures;
 use super::bad_releases::{BadReleases, Harm};
 use super::causes::Causes;
+use super::detail::{Detail, allowed_harm};
 use super::overloads::Overloads;
 use super::recoveries::Recoveries;
 use super::rollouts::Rollouts;
@@ -18,11 +19,12 @@ pub(crate) fn measure(
     simulator: &Simulator,
     seed: u64,
     run: u64,
-    with_causes: bool,
+    detail: Detail,
 ) -> Result<Figures, Runaway> {
     let config = simulator.config();
-    let (meter, diagnosis) =
-        simulator.run(seed, run, Meter { with_causes, ..Meter::new(config) })?;
+    let stops_above = (detail == Detail::Miss).then(|| allowed_harm(config));
+    let meter = Meter { with_causes: detail == Detail::Causes, stops_above, ..Meter::new(config) };
+    let (meter, diagnosis) = simulator.run(seed, run, meter)?;
     Ok(Figures { run, ..meter.finish(config, diagnosis) })
 }
 
@@ -120,6 +122,7 @@ pub(super) struct Meter {
     size: u32,
     causes: Causes,
     with_causes: bool,
+    stops_above: Option<Harm>,
     recoveries: Recoveries,
     rollouts: Rollouts,
     bad_releases: BadReleases,
@@ -153,6 +156,7 @@ impl Meter {
             size,
             causes: Causes::new(config),
             with_causes: true,
+            stops_above: None,
             recoveries: Recoveries::new(&config.group),
             rollouts: Rollouts::default(),
             bad_releases: BadReleases::default(),
@@ -249,7 +253,9 @@ impl Meter {
 impl Observer for Meter {
     #[inline(always)]
     fn on_event(&mut self, now: Millis, event: SimEvent) {
-        self.causes.on_event(now, event);
+        if self.with_causes {
+            self.causes.on_event(now, event);
+        }
         self.recoveries.on_event(now, event);
         self.rollouts.on_event(now, event);
         self.overloads.on_event(event);
@@ -317,6 +323,9 @@ impl Observer for Meter {
         if group.serving < group.required {
             self.downtime_ms += length;
             self.outages.extend(from, to, 1);
+            if self.stops_above.is_some_and(|most| self.harm().exceeds(most)) {
+                return ControlFlow::Break(());
+            }
         }
         ControlFlow::Continue(())
     }

@@ -3,6 +3,7 @@
 mod bad_releases;
 mod causes;
 mod column;
+mod detail;
 mod figures;
 mod meter;
 mod overloads;
@@ -13,6 +14,7 @@ mod trace;
 
 pub(crate) use causes::{Ledger, Onset, Outage, Source, outages};
 pub(crate) use column::{Column, Unit};
+pub(crate) use detail::Detail;
 pub use figures::RunResult;
 pub(crate) use figures::{COLUMNS, Figures, Metrics};
 pub(crate) use meter::measure;
