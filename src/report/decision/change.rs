@@ -8,8 +8,9 @@ use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::stats::Estimate;
 
-/// A share of the bill below which a difference is not worth a line.
+/// Shares of the bill below which a cost, and a saving, is not worth a line.
 const TRIFLING_COST: f64 = 1e-5;
+const TRIFLING_SAVING: f64 = 1e-3;
 
 /// Two settings on the same faults.
 #[derive(Clone, Copy)]
@@ -59,7 +60,8 @@ impl Change<'_> {
             Some(_) => (bill(self.before).mean, ["less", "more"], "in cost"),
             None => (self.before.metrics.vm_hours.mean, ["fewer", "more"], "VM-hours"),
         };
-        let rises = rises(extra).filter(|_| extra.mean.abs() > whole * TRIFLING_COST)?;
+        let trifle = whole * if extra.mean > 0.0 { TRIFLING_COST } else { TRIFLING_SAVING };
+        let rises = rises(extra).filter(|_| extra.mean.abs() > trifle)?;
         let mut text = more_or_less(extra, number, words, noun);
         if whole > 0.0 {
             text +=

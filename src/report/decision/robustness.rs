@@ -4,7 +4,7 @@ use super::advice::label;
 use crate::decide::tuning::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
 use crate::report::charts::{self, Chart};
 use crate::report::sli::Sli;
-use crate::report::words::{duration, listed, number};
+use crate::report::words::{duration, number};
 
 pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
     let Some(Sensitivity { inputs, .. }) = &tuning.sensitivity else { return Vec::new() };
@@ -27,10 +27,8 @@ pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
         inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == SensitivityResult::Holds));
     let (rules, ranges): (Vec<_>, Vec<_>) =
         sound.partition(|it| matches!(it.given, Amount::Word(_)));
-    let ranges: Vec<_> = ranges.into_iter().map(whole_range).collect();
-    let ranges = (!ranges.is_empty()).then(|| format!("for {}", listed(&ranges)));
     let rules = rules.into_iter().flat_map(|it| it.ends.iter().map(move |end| (it, end)));
-    let holds = ranges.into_iter().chain(rules.map(clause));
+    let holds = ranges.into_iter().map(whole_range).chain(rules.map(clause));
     vec![
         ("It holds", holds.collect()),
         ("It flips", ends().filter_map(failure).collect()),
@@ -49,10 +47,10 @@ fn condition(Input { name, given, .. }: &Input, end: &End) -> String {
     format!("{name} is about {} {onwards} (taken as {})", written(from), written(given))
 }
 
-/// `timings.boot from 10s to 10m`.
+/// `for timings.boot from 10s to 10m`.
 fn whole_range(input: &Input) -> String {
     let ends: Vec<_> = input.ends.iter().map(|end| written(&end.value)).collect();
-    format!("{} from {}", input.name, ends.join(" to "))
+    format!("for {} from {}", input.name, ends.join(" to "))
 }
 
 /// Roughly, since a guess has no third digit.
