@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures runs with load beside the release fbb3760, and prints the tables of docs/performance.md.
+"""Measures runs beside the release fbb3760, and prints the tables of docs/performance.md.
 
 Usage: benches/load/measure.py [BASELINE CURRENT]
 
@@ -28,6 +28,13 @@ class Cost:
     megabytes: float
 
 
+@dataclass(frozen=True)
+class Trial:
+    program: Path
+    case: str
+    runs: int
+
+
 def build() -> tuple[Path, Path]:
     source = ROOT / "target" / BASELINE
     source.mkdir(parents=True, exist_ok=True)
@@ -50,13 +57,26 @@ def cost(program: Path, arguments: str) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
 
-def per_run(program: Path, case: str, runs: int, tries: int = 3) -> float:
-    """In milliseconds, without the time that it takes to start and to read the files."""
+def per_run(trials: list[Trial], tries: int = 5) -> list[float]:
+    """In milliseconds, without the time that it takes to start and to read the files.
 
-    def best(arguments: str) -> float:
-        return min(cost(program, f"run {case} {arguments}").seconds for _ in range(tries))
+    The trials take turns, so that a busy spell of the machine slows them all.
+    """
 
-    return 1000 * (best(f"--runs {runs}") - best("--runs 1 --set duration=1s")) / runs
+    def seconds(trial: Trial, flags: str) -> float:
+        return cost(trial.program, f"run {trial.case} {flags}").seconds
+
+    turns = [[seconds(it, f"--runs {it.runs}") for it in trials] for _ in range(tries)]
+    starts = [min(seconds(it, "--runs 1 --set duration=1s") for _ in range(3)) for it in trials]
+    return [
+        1000 * (min(times) - start) / trial.runs
+        for trial, times, start in zip(trials, zip(*turns, strict=True), starts, strict=True)
+    ]
+
+
+def ratio(first: Trial, second: Trial) -> float:
+    above, below = per_run([first, second])
+    return above / below
 
 
 def row(*cells: str) -> None:
@@ -72,17 +92,19 @@ def heading(first: str, *others: str) -> None:
 def scenarios(baseline: Path, current: Path) -> None:
     heading("Scenario", f"{BASELINE}, ms a run", "Now", "Times as fast")
     for name, runs, tries in [
-        ("const-10", 2000, 3),
-        ("csv-10", 200, 1),
-        ("csv-100", 20, 1),
-        ("csv-hot-10", 2, 1),
-        ("csv-hot-100", 1, 1),
-        ("auto-const-100", 10, 1),
-        ("auto-hourly-10", 200, 3),
+        ("../peers/reference", 2000, 10),
+        ("const-10", 2000, 5),
+        ("csv-10", 200, 2),
+        ("csv-100", 20, 2),
+        ("csv-hot-10", 2, 3),
+        ("csv-hot-100", 1, 2),
+        ("auto-const-100", 10, 3),
+        ("auto-hourly-10", 200, 5),
         ("flaky1-10", 20, 3),
     ]:
-        before, now = (per_run(it, f"{name}.yaml", runs, tries) for it in (baseline, current))
-        row(f"`{name}`", f"{before:.5g}", f"{now:.4g}", f"{before / now:.1f}")
+        trials = [Trial(it, f"{name}.yaml", runs) for it in (baseline, current)]
+        before, now = per_run(trials, tries)
+        row(f"`{Path(name).name}`", f"{before:.5g}", f"{now:.5g}", f"{before / now:.2f}")
 
 
 def sized(vms: int) -> str:
@@ -98,12 +120,12 @@ def shapes(baseline: Path, current: Path) -> None:
         ("Per-minute demand that crosses no level, against constant", series, constant, 50),
         ("`csv-10`, against `const-10`", "csv-10.yaml", "const-10.yaml", 100),
     ]:
-        before = per_run(baseline, larger, runs) / per_run(baseline, smaller, 20 * runs)
-        now = per_run(current, larger, 40 * runs) / per_run(current, smaller, 100 * runs)
+        before = ratio(Trial(baseline, larger, runs), Trial(baseline, smaller, 20 * runs))
+        now = ratio(Trial(current, larger, 40 * runs), Trial(current, smaller, 100 * runs))
         row(name, f"{before:.1f}", f"{now:.1f}")
     for name, case, runs in [("10 VMs", series, 10_000), ("1,000 VMs", sized(1000), 200)]:
-        ratio = per_run(current, f"{case} {QUEUES}", runs) / per_run(current, case, runs)
-        row(f"Queues with no overload, against none: {name}", "", f"{ratio:.2f}")
+        now = ratio(Trial(current, f"{case} {QUEUES}", runs), Trial(current, case, runs))
+        row(f"Queues with no overload, against none: {name}", "", f"{now:.2f}")
 
 
 def memory(baseline: Path, current: Path) -> None:
