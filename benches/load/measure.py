@@ -8,9 +8,11 @@ Without the two programs it builds both. Times are CPU times on one thread.
 
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -152,8 +154,13 @@ def memory(baseline: Path, current: Path) -> None:
 def tuning(baseline: Path, current: Path) -> None:
     heading("`tune` of the limits alone", f"{BASELINE}, s", "Now", "Times as fast")
     for name in ("csv-10", "auto-hourly-10"):
-        before = cost(baseline, f"tune {name}.yaml").seconds
-        now = cost(current, f"tune {name}.yaml --limits-only").seconds
+        # These are too long to take turns, so they run side by side.
+        with ThreadPoolExecutor() as threads:
+            slow = threads.submit(cost, baseline, f"tune {name}.yaml")
+            times: list[float] = []
+            while not times or not slow.done():
+                times.append(cost(current, f"tune {name}.yaml --limits-only").seconds)
+        before, now = slow.result().seconds, statistics.mean(times)
         row(f"`{name}`", f"{before:.0f}", f"{now:.1f}", f"{before / now:.1f}")
 
 
