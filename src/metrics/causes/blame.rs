@@ -29,6 +29,8 @@ struct Case {
     is_cold: bool,
     /// Nothing but its load has stopped it serving, or failed its checks, in its present status.
     is_overloaded: bool,
+    /// The group has stopped it for that, and it is not back.
+    is_casualty: bool,
 }
 
 impl Case {
@@ -38,6 +40,7 @@ impl Case {
         is_leaving: false,
         is_cold: false,
         is_overloaded: false,
+        is_casualty: false,
     };
 }
 
@@ -90,6 +93,11 @@ impl Blames {
         self.cases[vm].is_overloaded
     }
 
+    #[inline]
+    pub fn is_casualty(&self, vm: usize) -> bool {
+        self.cases[vm].is_casualty
+    }
+
     pub fn of_target(&self) -> Blame {
         self.resize
     }
@@ -134,15 +142,17 @@ impl Blames {
 
     #[inline(always)]
     pub fn on_event(&mut self, now: Millis, event: SimEvent) {
-        if let SimEvent::Vm { vm, change: Change::Status(_) | Change::Fault(_), .. } = event
+        if let SimEvent::Vm { vm, change: Change::Status(_) | Change::Fault(_), cause } = event
             && self.has_load
             && let Some(case) = self.cases.get_mut(vm.id.index())
         {
-            case.is_overloaded = false;
+            let is_healed = cause == Cause::Ordered(Operation::Stop, Reason::Unhealthy);
+            case.is_casualty |= std::mem::take(&mut case.is_overloaded) && is_healed;
         }
         match event {
             SimEvent::Vm { vm, change: Change::Serving(true), .. } if self.has_load => {
-                self.cases[vm.id.index()].back_at = now;
+                let case = &mut self.cases[vm.id.index()];
+                (case.back_at, case.is_casualty) = (now, false);
             }
             SimEvent::Vm { vm, change: Change::Serving(false), cause } if self.has_load => {
                 self.on_loss(vm, cause, now);

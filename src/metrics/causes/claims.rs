@@ -34,17 +34,28 @@ pub(super) struct Claim {
     stopping: f64,
     /// The capacity that they lack while they serve cold.
     cold: f64,
+    /// They are missing because of an overload, and so are not its root.
+    follows_overload: bool,
 }
 
 impl Claim {
     fn of_missing(source: Source, stage: Stage, missing: f64) -> Self {
-        Self { source, stage, missing, failed: 0.0, delayed: 0.0, stopping: 0.0, cold: 0.0 }
+        Self {
+            source,
+            stage,
+            missing,
+            failed: 0.0,
+            delayed: 0.0,
+            stopping: 0.0,
+            cold: 0.0,
+            follows_overload: stage == Stage::Overloaded,
+        }
     }
 
     /// By `Weight`.
     #[inline]
     pub fn weights(&self, root: Source) -> [f64; WEIGHTS] {
-        let is_root = self.source == root && self.stage != Stage::Overloaded;
+        let is_root = self.source == root && !self.follows_overload;
         let of_root = if is_root { self.missing + self.cold } else { 0.0 };
         [self.missing, self.failed, self.delayed, self.stopping, of_root]
     }
@@ -80,7 +91,7 @@ pub(super) fn renew(
         }
     };
 
-    for (plight @ Plight { source, trouble }, count) in troubled {
+    for (plight @ Plight { source, trouble, is_casualty }, count) in troubled {
         let (source, stage, vms) = (*source, stage_of(plight), f64::from(*count));
         let is_missing = trouble.role == Role::Member && !trouble.activity.is_serving();
         let (missing, failed) = (vms * f64::from(is_missing), vms * trouble.fails);
@@ -93,7 +104,17 @@ pub(super) fn renew(
         let (missing, stopping) =
             (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
         let (delayed, cold) = (vms * trouble.delays, vms * trouble.cold);
-        claims.push(Claim { source, stage, missing, failed, delayed, stopping, cold });
+        let follows_overload = *is_casualty || stage == Stage::Overloaded;
+        claims.push(Claim {
+            source,
+            stage,
+            missing,
+            failed,
+            delayed,
+            stopping,
+            cold,
+            follows_overload,
+        });
         if replaced > 0.0
             && let all = claims[first..].iter().map(|claim| claim.missing).sum::<f64>()
             && all > 0.0

@@ -158,10 +158,7 @@ impl Causes {
         }
         for (zone, last) in self.backlogs.iter_mut().enumerate() {
             let (troubled, has_changed) = self.roster.of(zone);
-            let matters = match has_changed || last.is_some() {
-                true => claims::wait_for_the_group(troubled) || sim.vacancies(zone) > 0,
-                false => !is_current && sim.vacancies(zone) > 0,
-            };
+            let matters = claims::wait_for_the_group(troubled) || sim.vacancies(zone) > 0;
             let known = last.filter(|_| is_current);
             debug_assert!(known.is_none_or(|it| it == sim.backlog(zone)));
             let backlog = matters.then(|| known.unwrap_or_else(|| sim.backlog(zone)));

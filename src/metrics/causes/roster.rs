@@ -10,6 +10,8 @@ use crate::sim::{Activity, Inspect, Stage, Trouble};
 pub(super) struct Plight {
     pub source: Source,
     pub trouble: Trouble,
+    /// An overload has had it stopped.
+    pub is_casualty: bool,
 }
 
 impl Plight {
@@ -20,7 +22,8 @@ impl Plight {
         if blames.is_overloaded(vm) && !trouble.activity.is_serving() {
             trouble.activity = Activity::In(Stage::Overloaded);
         }
-        Self { source: trouble.event.map_or(blames.of(vm).source, Source::Event), trouble }
+        let source = trouble.event.map_or(blames.of(vm).source, Source::Event);
+        Self { source, trouble, is_casualty: blames.is_casualty(vm) }
     }
 }
 

@@ -206,6 +206,11 @@ fn vms_that_flap_under_their_load_are_overloaded_and_wait_for_no_limit() {
         Vec::from_iter(charged(&results, DOWNTIME).into_keys())
     };
     assert_eq!(stages(loaded.with("group.auto_healing_action", "none")), ["spike 0: overloaded"]);
+    // The VMs that the overload has had restarted are not why there was no room.
+    let direct = loaded.with("group.balancer", "null").run(3);
+    assert!(direct.mean("restarts") > 1.0);
+    assert_eq!(Vec::from_iter(charged(&direct, LOST).into_keys()), ["spike 0: overloaded"]);
+
     let healed = stages(loaded);
     assert!(healed.contains(&"spike 0: booting".to_owned()), "{healed:?}");
     assert!(healed.iter().all(|stage| !stage.contains("waiting")), "{healed:?}");
