@@ -1,4 +1,4 @@
-//! Guesses that are not numbers: the healing rule, and the shape of the faults.
+//! Guesses that are not numbers: the healing rule, and the shape of faults and of overload.
 
 use super::guesses::stretch;
 use crate::model::{Config, Cure, EventKind, FaultKind, Healing, Trigger, Victims};
@@ -23,6 +23,12 @@ impl Switch {
             },
             switch("the pattern of faults", "bursty", "independent", spread_bursts),
             switch("a hang", "self-clearing", "permanent", make_hangs_permanent),
+            switch(
+                "an overloaded VM",
+                "in time for a check",
+                "too slow for every check",
+                outlast_checks,
+            ),
         ];
         let changes_it = |switch: &Self| {
             let mut switched = config.clone();
@@ -72,6 +78,17 @@ fn make_hangs_permanent(config: &mut Config) {
     }
 }
 
+/// A soft check spares overloaded VMs only for as long as `overload_latency` is right.
+fn outlast_checks(config: &mut Config) {
+    let longest = config.group.checks().map(|check| check.timeout).max();
+    if let Some((load, timeout)) = config.load.as_mut().zip(longest)
+        && load.queueing.is_none()
+        && load.overload_latency <= timeout
+    {
+        load.overload_latency = 2 * timeout;
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,5 +107,20 @@ mod tests {
         assert_eq!(switched, config("restart-first", "mtbf: 40d"));
         let left: Vec<_> = Switch::all(&switched).iter().map(|switch| switch.other).collect();
         assert_eq!(left, ["race"]);
+    }
+
+    #[test]
+    fn a_check_that_spares_overloaded_vms_is_tried_with_slower_ones() {
+        let latency = |timeout: &str| {
+            let check = format!("{{interval: 10s, timeout: {timeout}}}");
+            let text = format!(
+                "{{group: {{size: 2, max_unavailable: 1, health_check: {check}}}, \
+                 load: {{demand: 1, vm_capacity: 1, overload_latency: 5s}}}}"
+            );
+            let mut config = text.parse::<Scenario>().unwrap().config().clone();
+            Switch::all(&config).iter().for_each(|switch| (switch.apply)(&mut config));
+            config.load.unwrap().overload_latency
+        };
+        assert_eq!([latency("4s"), latency("5s")], [5_000, 10_000]);
     }
 }
