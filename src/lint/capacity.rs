@@ -1,7 +1,7 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
 use super::{Finding, Rule, Severity};
-use crate::model::{BalancerKind, Config, GroupSpec, MinServing, Strategy, dealt};
+use crate::model::{Config, GroupSpec, MinServing, Strategy, dealt};
 
 pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
     let (limit, size) = (group.settings.max_unavailable, group.size.div_ceil(group.groups()));
@@ -142,62 +142,6 @@ fn size_at_peak(group: &GroupSpec) -> u32 {
 /// Whether a new VM could do the work of an old one.
 fn may_expand(group: &GroupSpec) -> bool {
     !group.stateful && !group.balancer.is_some_and(|balancer| balancer.hand_made_targets)
-}
-
-pub(super) fn one_zone(group: &GroupSpec) -> Option<Finding> {
-    (group.zones.len() == 1).then(|| Finding {
-        rule: Rule::OneZone,
-        severity: Severity::Warning,
-        problem: "the group is in one zone".into(),
-        consequence: "An outage of that zone takes every VM, and none is created in another zone."
-            .into(),
-        fix: match group.stateful {
-            true => "VMs with data cannot move, so keep a copy of the data in another zone.".into(),
-            false => "List two or three zones.".into(),
-        },
-    })
-}
-
-pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
-    let (size, zones) = (group.size, group.zones.len());
-    let is_filled = size == 0 || group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0);
-    ((size as usize) < zones && !is_filled).then(|| Finding {
-        rule: Rule::EmptyZone,
-        severity: Severity::Warning,
-        problem: format!("the group has fewer VMs ({size}) than zones ({zones})"),
-        consequence: format!(
-            "Only {size} of the zones will hold a VM, and one that is lost with its zone is not \
-             created again in an empty one."
-        ),
-        fix: format!("Raise the size to {zones} or more."),
-    })
-}
-
-pub(super) fn lone_vm(group: &GroupSpec) -> Option<Finding> {
-    group.balancer.filter(|balancer| balancer.kind == BalancerKind::Network)?;
-    let (size, zones) = (group.size, group.zones.len());
-    let lone = (0..zones).filter(|&zone| dealt(size, zones, zone) == 1).count();
-    // With one VM in all there is no other to send the traffic to.
-    (lone > 0 && size > 1).then(|| Finding {
-        rule: Rule::LoneVm,
-        severity: Severity::Warning,
-        problem: format!(
-            "behind a network balancer, {lone} of the {zones} zones {} only one VM",
-            if lone == 1 { "has" } else { "have" }
-        ),
-        consequence: format!(
-            "When such a VM fails or restarts, its zone's traffic (1/{} of all) is still sent \
-             there for up to 2 minutes, and is lost.",
-            zones.min(size as usize)
-        ),
-        fix: format!(
-            "Keep two VMs in each zone ({}), or use an application balancer.",
-            match group.auto_scale {
-                Some(_) => "min_zone_size 2".to_owned(),
-                None => format!("{} in all", 2 * zones),
-            }
-        ),
-    })
 }
 
 pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {

@@ -5,6 +5,7 @@ mod checks;
 mod deadlines;
 mod replacements;
 mod warmup;
+mod zones;
 
 use serde::{Deserialize, Serialize};
 
@@ -76,9 +77,9 @@ pub(crate) fn findings(config: &Config, slo_is_stated: bool) -> Vec<Finding> {
         checks::migration_restarts(group),
         capacity::all_unavailable(group),
         capacity::rollout_breaks_slo(config, slo_is_stated),
-        capacity::one_zone(group),
-        capacity::empty_zone(group),
-        capacity::lone_vm(group),
+        zones::one_zone(group),
+        zones::empty_zone(group),
+        zones::lone_vm(group),
         capacity::zone_loss(config),
         capacity::no_spare_quota(group),
         capacity::no_headroom(config),

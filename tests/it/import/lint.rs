@@ -73,6 +73,26 @@ fn too_few_zones_or_too_few_vms_for_them() {
 }
 
 #[test]
+fn a_strict_balancer_needs_vms_in_every_zone() {
+    let strict = "balancer={kind: application, locality: strict}";
+    assert_finds(&format!("{strict}; size=2"), "empty-zone! lone-vm");
+    assert_finds(&format!("{strict}; size=3"), "lone-vm");
+    assert_finds(strict, "");
+    assert_finds("balancer.locality=strict; size=2", "empty-zone lone-vm");
+    let scaled = |rest: &str| {
+        format!(
+            "size=null; auto_scale={{initial_size: 6, max_size: 9, cpu_utilization_target: 60, \
+             {rest}}}"
+        )
+    };
+    let regional = scaled("auto_scale_type: regional");
+    assert_finds(&format!("{strict}; {regional}"), "empty-zone");
+    assert_finds(&format!("{strict}; {regional}; auto_scale.min_zone_size=1"), "");
+    assert_finds(&format!("{strict}; {}", scaled("auto_scale_type: zonal")), "");
+    assert_finds(&regional, "");
+}
+
+#[test]
 fn a_deadline_that_cannot_be_met() {
     assert_finds("max_checking_health_duration=80s", "impossible-deadline!");
     assert_finds("max_checking_health_duration=85s", "tight-deadline");
