@@ -81,6 +81,7 @@ pub(crate) fn identify(
     Some(match source {
         Source::Expiry => of(CauseKind::Expiry),
         Source::Demand => of(CauseKind::Demand),
+        Source::EmptyZone => of(CauseKind::EmptyZone),
         Source::Event(number) => {
             let event = &events[events.binary_search_by_key(&number, |it| it.number).ok()?];
             (event.cause(), Some(number), event.kind)

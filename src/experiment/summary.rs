@@ -199,7 +199,7 @@ pub(crate) struct SustainedOverloads {
 /// The mean harm that one event did in a run, at one stage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CauseShare {
-    /// The event's `name`, or else its kind and number; or `expiry`, or `demand`.
+    /// The event's `name`, or else its kind and number; or `expiry`, `demand` or `empty_zone`.
     pub cause: String,
     /// Its number in `events`.
     pub event: Option<u32>,

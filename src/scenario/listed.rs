@@ -31,6 +31,8 @@ pub(crate) enum CauseKind {
     Expiry,
     /// More than the group can answer, with nothing else wrong.
     Demand,
+    /// The balancer sends traffic to a zone in which the group wants no VM.
+    EmptyZone,
     #[serde(untagged)]
     Event(EventType),
 }
@@ -41,6 +43,7 @@ impl CauseKind {
             Self::Replay => "replay",
             Self::Expiry => "expiry",
             Self::Demand => "demand",
+            Self::EmptyZone => "empty_zone",
             Self::Event(kind) => kind.name(),
         }
     }

@@ -64,6 +64,9 @@ pub(crate) trait Inspect {
     /// The share of the group's traffic that each of the zone's VMs in rotation gets.
     fn traffic_share(&self, zone: usize) -> f64;
 
+    /// The share of the group's traffic that is sent to zones in which it wants no VM.
+    fn empty_zones_share(&self) -> f64;
+
     fn is_overloaded(&self) -> bool;
 }
 

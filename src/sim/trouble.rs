@@ -46,6 +46,11 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
         self.traffic.share(zone)
     }
 
+    #[inline(always)]
+    fn empty_zones_share(&self) -> f64 {
+        self.traffic.stranded_share(|zone| self.group.share(zone) == 0)
+    }
+
     fn is_overloaded(&self) -> bool {
         self.traffic.is_overloaded()
     }

@@ -17,6 +17,7 @@ pub(crate) enum Source {
     Event(u32),
     Expiry,
     Demand,
+    EmptyZone,
 }
 
 impl From<usize> for Source {
@@ -97,6 +98,7 @@ impl Ledger {
             let source = match source {
                 Source::Expiry => 0,
                 Source::Demand => 1,
+                Source::EmptyZone => u32::MAX,
                 Source::Event(number) => number + 2,
             };
             bytes.extend(source.to_le_bytes());
@@ -115,6 +117,7 @@ impl Ledger {
             let source = match u32::from_le_bytes(next(from)?) {
                 0 => Source::Expiry,
                 1 => Source::Demand,
+                u32::MAX => Source::EmptyZone,
                 code => Source::Event(code - 2),
             };
             let stage = Stage::NAMES.get(usize::from(u8::from_le_bytes(next(from)?)))?.0;

@@ -94,6 +94,7 @@ impl Causes {
     pub fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         if group.serving >= group.required
             && !self.has_load
+            && sim.empty_zones_share() == 0.0
             && let Some(vm) = self.roster.lone(sim)
             && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, event: None, .. }) =
                 sim.trouble(vm)
@@ -115,12 +116,17 @@ impl Causes {
         let traffic = |zone| sim.traffic_share(zone);
 
         let (failed, mut own) = (self.accounts.total(Weight::Failed, traffic), 0.0);
-        if failed > 0.0 {
+        let stranded = sim.empty_zones_share();
+        if failed + stranded > 0.0 {
             // A request is lost when all its attempts fail.
             let failing = group.lost_share.powf(1.0 / self.attempts);
-            let failed = own_part(failed, failing);
-            own = group.lost_share * if failed == failing { 1.0 } else { failed / failing };
-            self.accounts.divide_by([0.0, own * offered, 0.0], Weight::Failed, traffic);
+            let both = own_part(failed + stranded, failing);
+            own = group.lost_share * if both == failing { 1.0 } else { both / failing };
+            let lost = |part: f64| [0.0, own * offered * (part / (failed + stranded)), 0.0];
+            self.accounts.divide_by(lost(failed), Weight::Failed, traffic);
+            if stranded > 0.0 {
+                self.accounts.charge(Source::EmptyZone, Stage::NeverHealed, lost(stranded));
+            }
         }
         if self.counts_late {
             let delayed = own_part(self.accounts.total(Weight::Delayed, traffic), group.late_share);

@@ -152,6 +152,7 @@ fn subject(kind: CauseKind, event: Option<&ListedEvent>) -> String {
         (Some(event), _) => event.name.as_ref().unwrap_or(&event.what).clone(),
         (None, CauseKind::Expiry) => "the expiry of preemptible VMs".to_owned(),
         (None, CauseKind::Demand) => "the demand itself".to_owned(),
+        (None, CauseKind::EmptyZone) => "traffic sent to a zone with no VM".to_owned(),
         (None, kind) => kind.name().to_owned(),
     }
 }

@@ -142,7 +142,7 @@ impl Item<'_> {
         let name = self.written.name.as_deref().map(str::trim);
         match name.map(str::to_lowercase).as_deref() {
             Some("") => Err(self.refuse("name", "it is blank; expected some text")),
-            Some(taken @ ("expiry" | "demand")) => Err(self.refuse(
+            Some(taken @ ("expiry" | "demand" | "empty_zone")) => Err(self.refuse(
                 "name",
                 format!(
                     "results use `{taken}` for a cause that is no event; expected another name"

@@ -152,6 +152,17 @@ impl<'a> Traffic<'a> {
         }
     }
 
+    /// The share of the group's traffic that goes to some zones, with no VM in rotation there.
+    #[inline(always)]
+    pub fn stranded_share(&self, is_meant: impl Fn(usize) -> bool) -> f64 {
+        let pools = self.pools.iter().enumerate();
+        let stranded = pools.filter(|(_, it)| it.keeps_share && it.in_rotation() == 0);
+        match stranded.filter(|(zone, _)| is_meant(*zone)).count() {
+            0 => 0.0,
+            zones => zones as f64 / pool::with_share(&self.pools),
+        }
+    }
+
     /// The share of the requests sent to a VM that it fails, apart from those that it has no room for.
     #[inline]
     pub fn fails(&self, vm: usize) -> f64 {

@@ -232,6 +232,30 @@ fn what_a_slow_balancer_loses_is_charged_to_the_event() {
 }
 
 #[test]
+fn traffic_for_a_zone_with_no_vm_is_charged_to_no_fault_and_no_overload() {
+    let keys = "size: 2, zones: [a, b, c], max_unavailable: 1, \
+                balancer: {kind: application, locality: strict}";
+    let crash = ["kind: crash, at: 1m, vms: [0]"];
+    let strict = group(keys, &crash).with("duration", "1h");
+    let loaded = |demand| strict.with("load", format!("{{demand: {demand}, vm_capacity: 100}}"));
+    for (scenario, demand) in [
+        (strict.clone(), 1.0),
+        (strict.with("slo.min_serving", 1), 1.0),
+        (loaded(30), 30.0),
+        (loaded(330), 330.0),
+    ] {
+        let results = scenario.run(1);
+        assert_close(of_cause(&results, LOST, "empty_zone"), demand * 3600.0 / 3.0);
+        assert_adds_up(&results);
+    }
+
+    // The routes follow the zone that a shrink has emptied after 20 s.
+    let keys = "size: 3, zones: [a, b, c], max_unavailable: 1, balancer: {convergence: 20s}";
+    let shrunk = group(keys, &["kind: resize, at: 1m, size: 2"]).run(1);
+    assert_charged(&shrunk, LOST, &[("empty_zone: never healed", 20.0 / 3.0)]);
+}
+
+#[test]
 fn an_overload_that_outlasts_its_spike_stays_charged_to_it() {
     let load = "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 3}";
     let spike = ["kind: spike, at: 10m, factor: 3, lasts: 1m"];

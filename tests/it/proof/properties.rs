@@ -52,14 +52,11 @@ proptest! {
         let (trace, results) = (checked(&scenario)?, scenario.run(1));
         prop_assert_eq!(figures::disagreements(&scenario, &trace, &results.runs[0]), [""; 0]);
         assert_adds_up(&results);
-        // With no load, only an event can be a cause, unless the group is too small for its SLO
-        // or leaves a zone empty that a strict balancer still sends traffic to.
+        // With no load, the demand is no cause, unless the group is too small for its SLO.
         let causes = results.summary["causes"].as_array().unwrap();
         let is_explained = causes.iter().all(|share| share["cause"] != "demand");
         let [needed, size] = ["slo.min_serving", "group.size"].map(|it| scenario.get(it).as_u64());
-        let zones = scenario.get("group.zones").as_array().map(|zones| zones.len() as u64);
-        let is_strict = scenario.get("group.balancer.locality") == "strict";
-        let is_too_small = needed > size || is_strict && zones > size;
+        let is_too_small = needed > size;
         prop_assert!(is_explained || is_too_small || !scenario.get("load").is_null(), "{:?}", causes);
 
         let is_quiet = trace.after(HOUR).0.is_empty();
