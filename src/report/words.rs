@@ -39,8 +39,8 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", trimmed(100.0 * share, decimals(from_end, 2)))
 }
 
-/// A share of a budget, which may be overspent: `0.4%`, `37%`, `1,250%`.
-pub(crate) fn of_budget(share: f64) -> String {
+/// One amount against another, such as a budget or a bill, which it may exceed: `0.4%`, `37%`, `1,250%`.
+pub(crate) fn ratio(share: f64) -> String {
     let whole = count((100.0 * share).round() as u64);
     if share < 0.1 { percent(share) } else { format!("{whole}%") }
 }
@@ -110,6 +110,12 @@ mod tests {
         let shares = [0.0, 0.000_038, 0.052, 0.371, 0.999, 0.999_958_7, 0.999_999_999_6, 1.0];
         let written = ["0%", "0.0038%", "5.2%", "37%", "99.9%", "99.9959%", "99.99999996%", "100%"];
         assert_eq!(shares.map(percent), written);
+    }
+
+    #[test]
+    fn a_ratio_near_one_needs_no_more_digits() {
+        let ratios = [0.004, 0.999_977, 1.000_000_96, 12.5].map(ratio);
+        assert_eq!(ratios, ["0.4%", "100%", "100%", "1,250%"]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use super::ruler::Ruler;
 use super::{Chart, Plot};
 use crate::input::printable;
 use crate::report::sli::Sli;
-use crate::report::words::{number, percent};
+use crate::report::words::{number, ratio};
 use crate::stats::Estimate;
 
 #[derive(Clone)]
@@ -45,7 +45,7 @@ pub(crate) fn trade_off(
     let range = match &candidates[..] {
         [cheapest, .., dearest] if cheapest.cost > 0.0 => Some(format!(
             "The most expensive one costs {} more than the cheapest.",
-            percent(dearest.cost / cheapest.cost - 1.0)
+            ratio(dearest.cost / cheapest.cost - 1.0)
         )),
         _ => None,
     };

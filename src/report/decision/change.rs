@@ -5,7 +5,7 @@ use crate::experiment::summary::Outcome;
 use crate::metrics::Metrics;
 use crate::report::results::phrases::range;
 use crate::report::sli::Sli;
-use crate::report::words::{count, counted, duration, number, percent};
+use crate::report::words::{count, counted, duration, number, percent, ratio};
 use crate::stats::Estimate;
 
 /// Shares of the bill below which a cost, and a saving, is not worth a line.
@@ -64,8 +64,7 @@ impl Change<'_> {
         let rises = rises(extra).filter(|_| extra.mean.abs() > trifle)?;
         let mut text = more_or_less(extra, number, words, noun);
         if whole > 0.0 {
-            text +=
-                &format!(", which is {} of {}", percent(extra.mean.abs() / whole), number(whole));
+            text += &format!(", which is {} of {}", ratio(extra.mean.abs() / whole), number(whole));
         }
         Some((rises, text))
     }

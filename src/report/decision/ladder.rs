@@ -9,7 +9,7 @@ use crate::experiment::summary::Setup;
 use crate::metrics::Metrics;
 use crate::report::lint;
 use crate::report::sli::Sli;
-use crate::report::words::{listed, percent};
+use crate::report::words::{listed, percent, ratio};
 use crate::scenario::KeyChange;
 use crate::stats::Proportion;
 
@@ -66,7 +66,7 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
             && extra.mean.abs() > NEGLIGIBLE_COST * whole
             && whole > 0.0
         {
-            format!("{} {unit} ({})", signed_number(extra.mean), percent(extra.mean.abs() / whole))
+            format!("{} {unit} ({})", signed_number(extra.mean), ratio(extra.mean.abs() / whole))
         } else {
             "no extra cost".to_owned()
         },

@@ -8,7 +8,7 @@ use crate::metrics::{Onset, Source, Stage};
 use crate::model::Millis;
 use crate::model::time::seconds;
 use crate::report::timeline::moment;
-use crate::report::words::{counted, duration, listed, of_budget, percent};
+use crate::report::words::{counted, duration, listed, percent, ratio};
 use crate::stats::{Estimate, FEWEST_NONZERO};
 
 /// A cause or a stage with less than this share is left to `causes.csv`.
@@ -192,7 +192,7 @@ pub(crate) fn division(harm: Harm, runs: Runs) -> Vec<String> {
     for (place, cause) in causes.iter().enumerate().take(MOST_NAMED) {
         let (share, label) = (rounded(cause.total / whole), cause.label());
         let spent = budget_spent(runs).filter(|_| harm == Harm::BadRequests);
-        let spent = spent.map(|spent| of_budget(spent * cause.total / whole));
+        let spent = spent.map(|spent| ratio(spent * cause.total / whole));
         let budget = spent.map_or(String::new(), |spent| format!(" ({spent} of the error budget)"));
         match place {
             0 => parts.push(format!("{share} of the {} comes from {label}{budget}", harm.noun())),

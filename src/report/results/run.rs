@@ -6,7 +6,7 @@ use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, Setup, WorstRun};
 use crate::report::sli::Sli;
-use crate::report::words::{count, counted, duration, number, of_budget, percent};
+use crate::report::words::{count, counted, duration, number, percent, ratio};
 use crate::stats::{Estimate, FEWEST_NONZERO};
 
 pub(crate) struct Fact {
@@ -122,7 +122,7 @@ fn bad_requests(outcome: &Outcome, setup: &Setup, budget: f64) -> String {
     }
     let mut text = format!("{} lost or too slow{}", percent(bad.mean), range(bad, percent));
     if budget > 0.0 {
-        text += &format!(", which is {} of the error budget", of_budget(bad.mean / budget));
+        text += &format!(", which is {} of the error budget", ratio(bad.mean / budget));
     }
     match outcome.bad_request_quantiles_s.filter(|it| it.p99.at_most.is_some()) {
         Some(quantiles) => format!("{text}; p99 {}", sli.write_seconds(quantiles.p99.value)),
