@@ -18,37 +18,33 @@ pub(super) fn one_zone(group: &GroupSpec) -> Option<Finding> {
 }
 
 pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
-    let (size, zones) = (group.size, group.zones.len());
-    if size == 0 || group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0) {
-        return None;
-    }
-    let stranded = format!(
-        "With strict locality, an empty zone still gets its traffic (1/{zones} of all), and loses it."
-    );
-    let (severity, problem, consequence) = if (size as usize) < zones {
-        let problem = format!("the group has fewer VMs ({size}) than zones ({zones})");
-        let uncovered = format!(
-            "Only {size} of the zones will hold a VM, and one that is lost with its zone is not \
-             created again in an empty one."
-        );
-        match is_strict(group) {
-            true => (Severity::Serious, problem, stranded),
-            false => (Severity::Warning, problem, uncovered),
-        }
-    } else {
-        let is_regional = group.auto_scale?.scope == ScaleScope::Regional;
-        let problem = "min_zone_size is 0, so the autoscaler may leave a zone with no VM".into();
-        (is_regional && is_strict(group) && zones > 1).then_some((
-            Severity::Warning,
-            problem,
-            stranded,
-        ))?
-    };
-    let fix = match group.auto_scale {
-        Some(_) => "Set min_zone_size to 1 or more.".into(),
-        None => format!("Raise the size to {zones} or more."),
-    };
-    Some(Finding { rule: Rule::EmptyZone, severity, problem, consequence, fix })
+    let (size, zones, is_strict) = (group.size, group.zones.len(), is_strict(group));
+    let is_filled = size == 0 || group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0);
+    let is_empty = (size as usize) < zones;
+    let may_be_emptied =
+        zones > 1 && group.auto_scale.is_some_and(|scale| scale.scope == ScaleScope::Regional);
+    (!is_filled && (is_empty || is_strict && may_be_emptied)).then(|| Finding {
+        rule: Rule::EmptyZone,
+        severity: if is_empty && is_strict { Severity::Serious } else { Severity::Warning },
+        problem: match is_empty {
+            true => format!("the group has fewer VMs ({size}) than zones ({zones})"),
+            false => "min_zone_size is 0, so the autoscaler may leave a zone with no VM".into(),
+        },
+        consequence: match is_strict {
+            true => format!(
+                "With strict locality, an empty zone still gets its traffic (1/{zones} of all), \
+                 and loses it."
+            ),
+            false => format!(
+                "Only {size} of the zones will hold a VM, and one that is lost with its zone is \
+                 not created again in an empty one."
+            ),
+        },
+        fix: match group.auto_scale {
+            Some(_) => "Set min_zone_size to 1 or more.".into(),
+            None => format!("Raise the size to {zones} or more."),
+        },
+    })
 }
 
 pub(super) fn lone_vm(group: &GroupSpec) -> Option<Finding> {
