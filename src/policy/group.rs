@@ -1,6 +1,6 @@
 //! The group as the policy knows it, indexed so that a pass never looks at a fit VM.
 
-use super::queue::QueueKey;
+use super::entry::Counts;
 use super::shares::Move;
 use super::vm::{Class, PendingOperation, Stage, VmRecord};
 use super::zone::Zone;
@@ -18,9 +18,7 @@ pub struct Group {
     /// Indexes of deleted VMs.
     free: Vec<usize>,
     next_number: u32,
-    in_stage: [u32; Stage::COUNT],
-    in_class: [u32; Class::COUNT],
-    with_pending: [u32; PendingOperation::COUNT],
+    pub(super) counts: Counts,
     /// Whether any zone has more staying VMs than its share, and whether any has fewer.
     pub(super) overfull: bool,
     pub(super) underfull: bool,
@@ -46,9 +44,7 @@ impl Group {
             vms: Vec::with_capacity(size as usize),
             free: Vec::new(),
             next_number: 0,
-            in_stage: Default::default(),
-            in_class: Default::default(),
-            with_pending: Default::default(),
+            counts: Counts::default(),
             overfull: false,
             underfull: false,
             evens_out: settings.healing == Healing::RestartFirst && !settings.auto_scaled,
@@ -87,11 +83,11 @@ impl Group {
     }
 
     pub(super) fn in_stage(&self, stage: Stage) -> u32 {
-        self.in_stage[stage as usize]
+        self.counts.in_stage[stage as usize]
     }
 
     pub(super) fn has(&self, class: Class) -> bool {
-        self.in_class[class as usize] > 0
+        self.counts.in_class[class as usize] > 0
     }
 
     /// Whether it has exactly the VMs that its shares ask for, and all of them are fit.
@@ -99,14 +95,14 @@ impl Group {
         !self.overfull
             && !self.underfull
             && self.existing() == self.target
-            && self.in_class[Class::Fit as usize] == self.target
+            && self.counts.in_class[Class::Fit as usize] == self.target
     }
 
     /// If not, no step of a pass has anything to do.
-    #[inline]
+    #[inline(always)]
     pub(super) fn may_have_work(&self) -> bool {
         self.has(Class::Failed)
-            || self.with_pending != [0; PendingOperation::COUNT]
+            || self.counts.with_any_pending > 0
             || self.overfull
             || self.underfull
             || self.uneven
@@ -125,7 +121,7 @@ impl Group {
     }
 
     pub(super) fn has_pending(&self, pending: PendingOperation) -> bool {
-        self.with_pending[pending as usize] > 0
+        self.counts.with_pending[pending as usize] > 0
     }
 
     pub(super) fn add_vm(&mut self, zone: usize, stage: Stage, class: Class) -> VmId {
@@ -137,8 +133,8 @@ impl Group {
         if let Some(queue) = self.zones[zone].classes.get_mut(class as usize) {
             queue.insert(vm.queue_key());
         }
-        self.in_stage[stage as usize] += 1;
-        self.in_class[class as usize] += 1;
+        self.counts.in_stage[stage as usize] += 1;
+        self.counts.in_class[class as usize] += 1;
         match self.vms.get_mut(index) {
             Some(deleted) => *deleted = vm,
             None => self.vms.push(vm),
@@ -149,8 +145,9 @@ impl Group {
 
     /// Marks a VM as leaving.
     pub(super) fn mark_leaving(&mut self, id: VmId) {
-        self.set_class(id, Class::Leaving, 0);
-        self.zones[self.vms[id.index()].zone].staying.remove(&id);
+        let mut entry = self.entry(id);
+        entry.set_class(Class::Leaving, 0);
+        entry.zone().staying.remove(&id);
         self.update_balance();
     }
 
@@ -162,62 +159,8 @@ impl Group {
 
     pub(super) fn remove_vm(&mut self, id: VmId) {
         self.mark_leaving(id);
-        self.set_stage(id, Stage::Gone);
-        self.in_class[Class::Leaving as usize] -= 1;
+        self.entry(id).set_stage(Stage::Gone);
+        self.counts.in_class[Class::Leaving as usize] -= 1;
         self.free.push(id.index());
-    }
-
-    /// Moves a VM to the queue of another class. If that breaks it, it has been broken since `now`.
-    #[inline(always)]
-    pub(super) fn set_class(&mut self, id: VmId, class: Class, now: u64) {
-        let vm = &mut self.vms[id.index()];
-        let queues = &mut self.zones[vm.zone].classes;
-        if let Some(queue) = queues.get_mut(vm.class as usize) {
-            queue.remove(vm.queue_key());
-        }
-        self.in_class[vm.class as usize] -= 1;
-        if !class.is_broken() {
-            vm.broken_since = 0;
-        } else if !vm.class.is_broken() {
-            vm.broken_since = now;
-        }
-        vm.class = class;
-        self.in_class[class as usize] += 1;
-        if let Some(queue) = queues.get_mut(class as usize) {
-            queue.insert(vm.queue_key());
-        }
-    }
-
-    /// Set the class first: the VM's pending operation depends on both.
-    #[inline(always)]
-    pub(super) fn set_stage(&mut self, id: VmId, stage: Stage) {
-        let vm = &mut self.vms[id.index()];
-        self.in_stage[vm.stage as usize] -= 1;
-        self.in_stage[stage as usize] += 1;
-        vm.stage = stage;
-        self.update_pending(id, None);
-    }
-
-    /// Puts a VM in a queue for the pending operation that it now needs, at `rank` if one is given. Otherwise it
-    /// keeps its place, or joins with the longest broken first.
-    #[inline(always)]
-    pub(super) fn update_pending(&mut self, id: VmId, rank: Option<u64>) {
-        let vm = &mut self.vms[id.index()];
-        let pending = vm.next_operation(&self.settings);
-        if pending == vm.pending.map(|(pending, _)| pending) {
-            return;
-        }
-        let queues = &mut self.zones[vm.zone].operations;
-        if let Some((old, rank)) = vm.pending.take() {
-            queues[old as usize].remove(QueueKey { rank, vm: id });
-            self.with_pending[old as usize] -= 1;
-        }
-        if let Some(pending) = pending {
-            let usual = if vm.class.is_broken() { vm.queue_key() } else { QueueKey::last(id) };
-            let rank = rank.unwrap_or(usual.rank);
-            queues[pending as usize].insert(QueueKey { rank, vm: id });
-            self.with_pending[pending as usize] += 1;
-            vm.pending = Some((pending, rank));
-        }
     }
 }

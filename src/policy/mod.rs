@@ -26,6 +26,7 @@
 mod action;
 mod backlog;
 mod budget;
+mod entry;
 mod group;
 mod groups;
 mod observation;

@@ -1,5 +1,6 @@
 //! What the group is told.
 
+use super::entry::Entry;
 use super::vm::{Class, Stage};
 use super::{Group, Reason, Status, UpdateAction, VmId, ZoneState};
 
@@ -28,18 +29,19 @@ impl Group {
         if self.find(vm).is_none() {
             return;
         }
+        let mut entry = self.entry(vm);
         match observation {
-            Observation::Status(status) => self.observe_status(vm, status, now),
+            Observation::Status(Status::Deleted) => self.remove_vm(vm),
+            Observation::Status(status) => entry.observe_status(status, now),
             Observation::Healthy | Observation::Unhealthy => {
-                self.vms[vm.index()].healthy = observation == Observation::Healthy;
-                self.classify_if_running(vm, now);
+                entry.vm.healthy = observation == Observation::Healthy;
+                entry.classify_if_running(now);
             }
             Observation::Expired | Observation::MissedDeadline => {
-                let record = &mut self.vms[vm.index()];
-                record.expired |= observation == Observation::Expired;
-                record.overdue |=
-                    observation == Observation::MissedDeadline && record.stage == Stage::Verifying;
-                self.update_pending(vm, Some(now));
+                entry.vm.expired |= observation == Observation::Expired;
+                entry.vm.overdue |= observation == Observation::MissedDeadline
+                    && entry.vm.stage == Stage::Verifying;
+                entry.update_pending(Some(now));
             }
         }
     }
@@ -53,10 +55,10 @@ impl Group {
 
     /// Makes one VM outdated or, with no action, up to date again, as after a rollback.
     pub(crate) fn set_outdated(&mut self, id: VmId, action: Option<UpdateAction>) {
-        let outdated = &mut self.vms[id.index()].outdated;
-        *outdated = action.and((*outdated).max(action));
-        self.classify_if_running(id, 0);
-        self.update_pending(id, None);
+        let mut entry = self.entry(id);
+        entry.vm.outdated = action.and(entry.vm.outdated.max(action));
+        entry.classify_if_running(0);
+        entry.update_pending(None);
     }
 
     /// Records whether a zone, counted from 0 in listed order, can power VMs on.
@@ -71,11 +73,13 @@ impl Group {
     pub fn set_paused(&mut self, paused: bool) {
         self.paused = paused;
     }
+}
 
+impl Entry<'_> {
     #[inline(always)]
-    fn observe_status(&mut self, id: VmId, status: Status, now: u64) {
-        let vm = &mut self.vms[id.index()];
-        let coming_up = matches!(vm.stage, Stage::Creating | Stage::Starting | Stage::Verifying);
+    fn observe_status(&mut self, status: Status, now: u64) {
+        let stage = self.vm.stage;
+        let coming_up = matches!(stage, Stage::Creating | Stage::Starting | Stage::Verifying);
         match status {
             Status::AwaitingStartupDuration
             | Status::CheckingHealth
@@ -83,50 +87,43 @@ impl Group {
             | Status::AwaitingWarmupDuration
                 if coming_up =>
             {
-                vm.overdue = false;
-                self.set_stage(id, Stage::Verifying);
+                self.vm.overdue = false;
+                self.set_stage(Stage::Verifying);
             }
-            Status::RunningActual | Status::RunningOutdated if coming_up => {
-                self.on_running(id, now)
-            }
-            Status::Stopped if vm.stage != Stage::Deleting => self.on_stopped(id, now),
-            Status::Deleted => self.remove_vm(id),
+            Status::RunningActual | Status::RunningOutdated if coming_up => self.on_running(now),
+            Status::Stopped if stage != Stage::Deleting => self.on_stopped(now),
             // The group recorded the other statuses when it gave the order.
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn on_running(&mut self, id: VmId, now: u64) {
-        let vm = &mut self.vms[id.index()];
-        vm.overdue = false;
-        if vm.class == Class::New {
-            let zone = &mut self.zones[vm.zone];
+    fn on_running(&mut self, now: u64) {
+        self.vm.overdue = false;
+        if self.vm.class == Class::New {
+            let zone = self.zone();
             zone.recreating = zone.recreating.saturating_sub(1);
         }
-        let class = vm.class_when_running(&self.settings);
-        self.set_class(id, class, now);
-        self.set_stage(id, Stage::Running);
+        self.set_class(self.vm.class_when_running(self.settings), now);
+        self.set_stage(Stage::Running);
     }
 
     #[inline(always)]
-    fn on_stopped(&mut self, id: VmId, now: u64) {
-        let vm = &mut self.vms[id.index()];
-        (vm.healthy, vm.expired, vm.overdue) = (true, false, false);
-        if !matches!(vm.stage, Stage::Stopping | Stage::Stopped | Stage::Updating) {
-            vm.down_reason = Reason::FoundDown;
-            if vm.class != Class::New {
-                self.set_class(id, Class::Recovering, now);
+    fn on_stopped(&mut self, now: u64) {
+        (self.vm.healthy, self.vm.expired, self.vm.overdue) = (true, false, false);
+        if !matches!(self.vm.stage, Stage::Stopping | Stage::Stopped | Stage::Updating) {
+            self.vm.down_reason = Reason::FoundDown;
+            if self.vm.class != Class::New {
+                self.set_class(Class::Recovering, now);
             }
         }
-        self.set_stage(id, Stage::Stopped);
+        self.set_stage(Stage::Stopped);
     }
 
     #[inline(always)]
-    fn classify_if_running(&mut self, id: VmId, now: u64) {
-        let vm = &self.vms[id.index()];
-        if vm.stage == Stage::Running {
-            self.set_class(id, vm.class_when_running(&self.settings), now);
+    fn classify_if_running(&mut self, now: u64) {
+        if self.vm.stage == Stage::Running {
+            self.set_class(self.vm.class_when_running(self.settings), now);
         }
     }
 }

@@ -16,27 +16,24 @@ impl Orders<'_> {
 
     #[inline]
     pub fn start(&mut self, vm: VmId) {
-        self.group.set_stage(vm, Stage::Starting);
-        self.give(Operation::Start, vm, self.group.vms[vm.index()].down_reason);
+        self.go_on(Operation::Start, vm, Stage::Starting);
     }
 
     #[inline(always)]
-    pub fn stop(&mut self, id: VmId, becomes: Class, reason: Reason) {
-        let vm = &mut self.group.vms[id.index()];
-        vm.down_reason = reason;
+    pub fn stop(&mut self, vm: VmId, becomes: Class, reason: Reason) {
+        let mut entry = self.group.entry(vm);
+        entry.vm.down_reason = reason;
         // A VM that was not broken before has been since it expired.
-        let since = vm
-            .pending
-            .filter(|(pending, _)| *pending == PendingOperation::Stop)
-            .map_or(0, |(_, at)| at);
-        self.group.set_class(id, becomes, since);
-        self.group.set_stage(id, Stage::Stopping);
-        self.give(Operation::Stop, id, reason);
+        let expiry = entry.vm.pending.filter(|(pending, _)| *pending == PendingOperation::Stop);
+        entry.set_class(becomes, expiry.map_or(0, |(_, at)| at));
+        entry.set_stage(Stage::Stopping);
+        self.actions.push(Action { operation: Operation::Stop, vm, zone: entry.vm.zone, reason });
     }
 
     pub fn apply_template(&mut self, vm: VmId) {
-        self.group.vms[vm.index()].outdated = None;
-        self.group.set_stage(vm, Stage::Updating);
+        let mut entry = self.group.entry(vm);
+        entry.vm.outdated = None;
+        entry.set_stage(Stage::Updating);
         self.give(Operation::Update, vm, Reason::Outdated);
     }
 
@@ -64,8 +61,16 @@ impl Orders<'_> {
     }
 
     pub fn delete(&mut self, vm: VmId) {
-        self.group.set_stage(vm, Stage::Deleting);
-        self.give(Operation::Delete, vm, self.group.vms[vm.index()].down_reason);
+        self.go_on(Operation::Delete, vm, Stage::Deleting);
+    }
+
+    /// Orders what follows a stop, for the same reason.
+    #[inline(always)]
+    fn go_on(&mut self, operation: Operation, vm: VmId, stage: Stage) {
+        let mut entry = self.group.entry(vm);
+        entry.set_stage(stage);
+        let (zone, reason) = (entry.vm.zone, entry.vm.down_reason);
+        self.actions.push(Action { operation, vm, zone, reason });
     }
 
     #[inline]

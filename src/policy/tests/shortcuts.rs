@@ -20,6 +20,8 @@ pub fn assert_exact(group: &Group) {
         let is_needed = vms().any(|vm| vm.next_operation(&group.settings) == Some(pending));
         assert_eq!(group.has_pending(pending), is_needed, "{pending:?}");
     }
+    let is_pending = vms().any(|vm| vm.next_operation(&group.settings).is_some());
+    assert_eq!(group.counts.with_any_pending > 0, is_pending);
     let staying = |zone| vms().filter(|vm| vm.zone == zone && vm.class != Class::Leaving).count();
     let balances = || {
         (0..group.zones.len()).map(|zone| staying(zone).cmp(&(group.zones[zone].share as usize)))

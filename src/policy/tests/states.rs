@@ -73,9 +73,9 @@ fn check(mut twin: Twin) {
         group.vms[id.index()].outdated = vm.outdated;
         match vm.class {
             Class::Leaving => group.mark_leaving(id),
-            class => group.set_class(id, class, vm.since),
+            class => group.entry(id).set_class(class, vm.since),
         }
-        group.update_pending(id, None);
+        group.entry(id).update_pending(None);
         for (seen, observation) in
             [(vm.expired, Observation::Expired), (vm.overdue, Observation::MissedDeadline)]
         {
