@@ -21,7 +21,7 @@ const REFERENCE: &str = include_str!("peers/reference.yaml");
 /// One timer goes off and is set again, while the others wait.
 fn timers(criterion: &mut Criterion) {
     for waiting in [1, 100, 10_000] {
-        let mut queue = Timers::new(model::time::NEVER, waiting, 0);
+        let mut queue = Timers::new(model::time::NEVER, waiting);
         let set = |queue: &mut Timers, vm: usize, now: u64| {
             let delay = 1 + (now + vm as u64).wrapping_mul(0x9E37_79B9) % 256;
             queue.set(Timer::Vm(vm, VmTimer::Stage), now + delay);

@@ -46,25 +46,30 @@ struct Spell {
 impl Spell {
     /// The deeper is the worse, and then the longer.
     #[inline]
-    fn or_worse(self, other: Self) -> Self {
-        let badness = |spell: Self| (spell.depth, spell.to - spell.from);
-        if badness(other) > badness(self) { other } else { self }
+    fn is_worse_than(self, other: Self) -> bool {
+        (self.depth, self.to - self.from) > (other.depth, other.to - other.from)
     }
 }
 
 impl Spells {
     #[inline]
     fn extend(&mut self, from: Millis, to: Millis, depth: u32) {
-        if self.count == 0 || self.present.to != from {
+        if self.present.to != from || self.count == 0 {
             self.count += 1;
-            self.worst_before = self.worst_before.or_worse(self.present);
+            if self.present.is_worse_than(self.worst_before) {
+                self.worst_before = self.present;
+            }
             self.present = Spell { depth, from, to };
         }
         (self.present.depth, self.present.to) = (self.present.depth.max(depth), to);
     }
 
     fn worst(&self) -> Option<(Millis, Millis)> {
-        let worst = self.worst_before.or_worse(self.present);
+        let worst = if self.present.is_worse_than(self.worst_before) {
+            self.present
+        } else {
+            self.worst_before
+        };
         (self.count > 0).then_some((worst.from, worst.to))
     }
 }
@@ -251,6 +256,11 @@ impl Meter {
 }
 
 impl Observer for Meter {
+    #[inline]
+    fn wants_a_look(&self) -> bool {
+        self.causes.wants_a_look()
+    }
+
     #[inline(always)]
     fn on_event(&mut self, now: Millis, event: SimEvent) {
         if self.with_causes {

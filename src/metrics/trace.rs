@@ -82,6 +82,10 @@ impl Tracer<'_> {
 }
 
 impl Observer for Tracer<'_> {
+    fn wants_a_look(&self) -> bool {
+        self.meter.wants_a_look()
+    }
+
     fn on_event(&mut self, time: Millis, event: SimEvent) {
         self.meter.on_event(time, event);
         let (vm, zone, change, cause, state) = match event {

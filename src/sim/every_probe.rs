@@ -121,7 +121,10 @@ struct Transcript {
 
 impl Observer for Transcript {
     fn on_event(&mut self, now: Millis, event: SimEvent) {
-        self.events.push(format!("{now} {event:?}"));
+        // Each probe that changes no verdict gives one of these.
+        if !matches!(event, SimEvent::Altered { .. }) {
+            self.events.push(format!("{now} {event:?}"));
+        }
     }
 
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()> {

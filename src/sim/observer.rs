@@ -6,8 +6,8 @@ use crate::model::{EventType, FaultKind, Millis, Status};
 use crate::policy::{Backlog, Hold, Operation, Reason, VmId, Wait};
 
 pub(crate) trait Observer {
-    /// Whether `on_harm` is to come before every span.
-    fn inspects_all(&self) -> bool {
+    /// Whether `on_harm` is to come before the next span, even if that has no harm.
+    fn wants_a_look(&self) -> bool {
         false
     }
 
@@ -27,8 +27,8 @@ pub(crate) trait Observer {
 }
 
 impl Observer for &mut (dyn Observer + '_) {
-    fn inspects_all(&self) -> bool {
-        (**self).inspects_all()
+    fn wants_a_look(&self) -> bool {
+        (**self).wants_a_look()
     }
 
     fn on_event(&mut self, now: Millis, event: SimEvent) {
@@ -53,6 +53,9 @@ pub(crate) trait Inspect {
     /// None if it is gone, or if it is running and answers all its requests.
     fn trouble(&self, vm: usize) -> Option<Trouble>;
 
+    /// The VM that is to blame for all the harm to requests, and its stage, if that is plain to see.
+    fn sole_failing_vm(&self) -> Option<(usize, Stage)>;
+
     fn backlog(&self, zone: usize) -> Backlog;
 
     /// Those of `backlog`, which takes longer.
@@ -70,7 +73,8 @@ pub(crate) trait Inspect {
     fn is_overloaded(&self) -> bool;
 }
 
-/// How a VM stands that is not simply serving. It changes only with an event of that VM, or a pause.
+/// How a VM stands that is not simply serving. It changes only with an event of that VM, a new
+/// template or a pause.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Trouble {
     pub zone: usize,
@@ -183,6 +187,7 @@ pub(crate) struct VmSnapshot {
 
 /// A `Retired` VM is to leave the group. A `Restarting` one has failed, and is to come back. A
 /// `Suspected` one has failed a check although it serves; `fault` is the event behind a fault of it.
+/// An `Altered` one may have another `Trouble`, although it has no `Change` to show.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum SimEvent {
     Vm { vm: VmSnapshot, change: Change, cause: Cause },
@@ -192,6 +197,7 @@ pub(crate) enum SimEvent {
     Retired { vm: VmSnapshot, reason: Reason },
     Restarting { vm: VmId, would_recover_at: Millis },
     Suspected { vm: VmId, fault: Option<usize> },
+    Altered { vm: usize },
     FaultFoundNoVm,
     RolloutBegan { event: usize },
 }

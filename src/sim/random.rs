@@ -10,6 +10,8 @@ use rand_xoshiro::SplitMix64;
 use crate::model::time::LONGEST;
 use crate::model::{Distribution, Millis};
 
+const SPREAD: u64 = 0xD1B5_4A32_D192_ED03;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct RngKey(u64);
 
@@ -45,11 +47,15 @@ impl RngKey {
         Self::default().with(seed).with(run)
     }
 
-    /// The `part`th of any number of independent keys under this one.
+    /// The `part`th of any number of independent keys under this one. It is the first draw of a
+    /// `stream`, written out because the library's seeding is never inlined.
     #[inline]
     pub fn with(self, part: u64) -> Self {
-        const SPREAD: u64 = 0xD1B5_4A32_D192_ED03;
-        Self::next_of(&mut Self(self.0 ^ part.wrapping_add(1).wrapping_mul(SPREAD)).stream())
+        let seed = self.0 ^ part.wrapping_add(1).wrapping_mul(SPREAD);
+        let mix = |bits: u64, shift: u32| bits ^ bits >> shift;
+        let bits = mix(seed.wrapping_add(0x9E37_79B9_7F4A_7C15), 30);
+        let bits = mix(bits.wrapping_mul(0xBF58_476D_1CE4_E5B9), 27);
+        Self(mix(bits.wrapping_mul(0x94D0_49BB_1331_11EB), 31))
     }
 
     #[inline]
@@ -133,6 +139,13 @@ mod tests {
                 (0..200_000).map(|run| RngKey::of_run(1, run).draw(Purpose::Boot, &distribution));
             let measured = draws.sum::<u64>() as f64 / 200_000.0;
             assert!((measured / mean - 1.0).abs() < 0.007, "{distribution:?} gave {measured}");
+        }
+    }
+
+    #[test]
+    fn a_key_is_the_first_draw_of_the_library_s_stream() {
+        for key in [0, 1, 0xDEAD_BEEF, u64::MAX] {
+            assert_eq!(RngKey(key).with(0).0, RngKey(key ^ SPREAD).stream().next_u64());
         }
     }
 

@@ -63,9 +63,22 @@ impl GroupTimer {
 struct Packed(u64);
 
 const VM_BITS: u32 = 18;
-const TIMER_BITS: u32 = 6;
+const TIMER_BITS: u32 = 5;
 const FIRST_VM_TIMER: usize = GroupSpec::MAX_HEALTH_CHECKS + 1;
 const FIRST_GROUP_TIMER: usize = FIRST_VM_TIMER + VmTimer::ALL.len();
+const _: () = assert!(FIRST_GROUP_TIMER + GroupTimer::ALL.len() <= 1 << TIMER_BITS);
+
+impl Timer {
+    /// Its VM, which is 0 for the group, and its rank among that VM's timers.
+    #[inline(always)]
+    fn place(self) -> (usize, usize) {
+        match self {
+            Self::Verdict { vm, check } => (vm, check % (1 << TIMER_BITS)),
+            Self::Vm(vm, timer) => (vm, FIRST_VM_TIMER + timer as usize),
+            Self::Group(timer) => (0, FIRST_GROUP_TIMER + timer as usize),
+        }
+    }
+}
 
 impl Packed {
     /// Later than any run ends.
@@ -73,11 +86,7 @@ impl Packed {
 
     #[inline]
     fn new(time: Millis, timer: Timer) -> Self {
-        let (rank, vm) = match timer {
-            Timer::Verdict { vm, check } => (check, vm),
-            Timer::Vm(vm, timer) => (FIRST_VM_TIMER + timer as usize, vm),
-            Timer::Group(timer) => (FIRST_GROUP_TIMER + timer as usize, 0),
-        };
+        let (vm, rank) = timer.place();
         Self((time << TIMER_BITS | rank as u64) << VM_BITS | vm as u64)
     }
 
@@ -87,12 +96,17 @@ impl Packed {
     }
 
     #[inline]
+    fn place(self) -> (usize, usize) {
+        (self.0 as usize % (1 << VM_BITS), (self.0 >> VM_BITS) as usize % (1 << TIMER_BITS))
+    }
+
+    #[inline]
     fn timer(self) -> Timer {
-        let vm = self.0 as usize % (1 << VM_BITS);
-        match (self.0 >> VM_BITS) as usize % (1 << TIMER_BITS) {
+        let (vm, rank) = self.place();
+        match rank {
             check @ ..FIRST_VM_TIMER => Timer::Verdict { vm, check },
-            rank @ ..FIRST_GROUP_TIMER => Timer::Vm(vm, VmTimer::ALL[rank - FIRST_VM_TIMER]),
-            rank => Timer::Group(GroupTimer::ALL[rank - FIRST_GROUP_TIMER]),
+            ..FIRST_GROUP_TIMER => Timer::Vm(vm, VmTimer::ALL[rank - FIRST_VM_TIMER]),
+            _ => Timer::Group(GroupTimer::ALL[rank - FIRST_GROUP_TIMER]),
         }
     }
 }
@@ -106,38 +120,38 @@ pub(super) struct Timers {
     first: Packed,
     rest: BinaryHeap<Reverse<Packed>>,
     compact_at: usize,
-    checks_per_vm: usize,
-    verdicts_due: Vec<Millis>,
-    vms_due: Vec<[Millis; VmTimer::ALL.len()]>,
-    group_due: [Millis; GroupTimer::ALL.len()],
+    /// By `Timer::place`.
+    due: Vec<[Millis; 1 << TIMER_BITS]>,
 }
 
 impl Timers {
     const SMALL_HEAP: usize = 1024;
 
-    pub fn new(horizon: Millis, vms: usize, checks_per_vm: usize) -> Self {
+    pub fn new(horizon: Millis, vms: usize) -> Self {
         Self {
             now: 0,
             horizon,
             first: Packed::LAST,
             rest: BinaryHeap::new(),
             compact_at: Self::SMALL_HEAP,
-            checks_per_vm,
-            verdicts_due: vec![NEVER; vms * checks_per_vm],
-            vms_due: vec![[NEVER; _]; vms],
-            group_due: [NEVER; _],
+            due: vec![[NEVER; _]; vms.max(1)],
         }
     }
 
     /// A deleted VM has no timer set, so its index is ready for reuse.
     pub fn add_vm(&mut self, vm: usize) {
-        self.vms_due.resize(self.vms_due.len().max(vm + 1), [NEVER; _]);
-        self.verdicts_due.resize(self.vms_due.len() * self.checks_per_vm, NEVER);
+        self.due.resize(self.due.len().max(vm + 1), [NEVER; _]);
     }
 
     #[inline]
     pub fn now(&self) -> Millis {
         self.now
+    }
+
+    /// When the run ends.
+    #[inline]
+    pub fn horizon(&self) -> Millis {
+        self.horizon
     }
 
     #[inline]
@@ -152,7 +166,7 @@ impl Timers {
 
     #[inline(always)]
     pub fn set(&mut self, timer: Timer, time: Millis) {
-        if replace(self.due_mut(timer), time) != time && time < self.horizon {
+        if replace(self.due_mut(timer.place()), time) != time && time < self.horizon {
             let entry = Packed::new(time, timer);
             let later = self.first.max(entry);
             self.first = self.first.min(entry);
@@ -164,18 +178,14 @@ impl Timers {
 
     #[inline]
     pub fn cancel(&mut self, vm: usize, timers: &[VmTimer]) {
-        let due = &mut self.vms_due[vm];
-        timers.iter().for_each(|&timer| due[timer as usize] = NEVER);
+        let due = &mut self.due[vm];
+        timers.iter().for_each(|&timer| due[FIRST_VM_TIMER + timer as usize] = NEVER);
     }
 
     #[inline]
     pub fn is_set(&self, timer: Timer) -> bool {
-        NEVER
-            != match timer {
-                Timer::Verdict { vm, check } => self.verdicts_due[vm * self.checks_per_vm + check],
-                Timer::Vm(vm, timer) => self.vms_due[vm][timer as usize],
-                Timer::Group(timer) => self.group_due[timer as usize],
-            }
+        let (vm, rank) = timer.place();
+        self.due[vm][rank] != NEVER
     }
 
     /// Removes the entry at `next_time`, and returns its timer unless the entry is stale.
@@ -183,26 +193,21 @@ impl Timers {
     pub fn pop(&mut self) -> Option<Timer> {
         let next = self.rest.pop().map_or(Packed::LAST, |entry| entry.0);
         let entry = replace(&mut self.first, next);
-        let (timer, time) = (entry.timer(), entry.time());
-        let due = self.due_mut(timer);
-        (*due == time).then(|| *due = NEVER).and(Some(timer))
+        let due = self.due_mut(entry.place());
+        (*due == entry.time()).then(|| *due = NEVER).map(|()| entry.timer())
     }
 
     /// Drops stale entries once there are many, so that memory does not grow with time.
     pub fn compact(&mut self) {
         if self.rest.len() > self.compact_at {
             let mut rest = std::mem::take(&mut self.rest);
-            rest.retain(|entry| *self.due_mut(entry.0.timer()) == entry.0.time());
+            rest.retain(|entry| *self.due_mut(entry.0.place()) == entry.0.time());
             (self.compact_at, self.rest) = (2 * rest.len() + Self::SMALL_HEAP, rest);
         }
     }
 
     #[inline]
-    fn due_mut(&mut self, timer: Timer) -> &mut Millis {
-        match timer {
-            Timer::Verdict { vm, check } => &mut self.verdicts_due[vm * self.checks_per_vm + check],
-            Timer::Vm(vm, timer) => &mut self.vms_due[vm][timer as usize],
-            Timer::Group(timer) => &mut self.group_due[timer as usize],
-        }
+    fn due_mut(&mut self, (vm, rank): (usize, usize)) -> &mut Millis {
+        &mut self.due[vm][rank]
     }
 }

@@ -8,7 +8,6 @@ use crate::model::{HealingAction, Status};
 use crate::policy::Backlog;
 
 impl<P: Prober> Inspect for Inspector<'_, P> {
-    #[inline(always)]
     fn trouble(&self, index: usize) -> Option<Trouble> {
         let (vm, fails) = (&self.fleet[index], self.traffic.fails(index));
         let activity = match self.traffic.is_serving(index) {
@@ -30,6 +29,14 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
         Some(Trouble { zone: vm.zone, role, activity, fails, delays, cold, event })
     }
 
+    #[inline(always)]
+    fn sole_failing_vm(&self) -> Option<(usize, Stage)> {
+        let index = self.traffic.sole_failing_vm()?;
+        let vm = Some(&self.fleet[index]).filter(|vm| vm.status.is_running())?;
+        let Activity::In(stage) = self.of_running(vm) else { return None };
+        Some((index, stage))
+    }
+
     fn backlog(&self, zone: usize) -> Backlog {
         self.group.backlog(zone)
     }
@@ -46,7 +53,6 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
         self.traffic.share(zone)
     }
 
-    #[inline(always)]
     fn empty_zones_share(&self) -> f64 {
         self.traffic.stranded_share(|zone| self.group.share(zone) == 0)
     }

@@ -53,6 +53,8 @@ pub(super) struct Blames {
     vacancies: Vec<VecDeque<(Blame, u32)>>,
     /// Whether `of_vacancies` may give another answer for the same total.
     has_vacancy_news: bool,
+    /// The group may have fewer vacancies than these, as after a shrink.
+    pub may_have_stale_vacancies: bool,
     /// Of the last template.
     release: Source,
     target: u32,
@@ -74,6 +76,7 @@ impl Blames {
             cases: vec![Case::CLEAN; config.group.size as usize],
             vacancies: vec![VecDeque::new(); config.group.zones.len()],
             has_vacancy_news: false,
+            may_have_stale_vacancies: false,
             release: Source::Demand,
             target: config.group.size,
             resize: Blame { since: 0, source: Source::Demand },
@@ -108,13 +111,19 @@ impl Blames {
 
     /// The zone's `total` vacancies. Those that no deletion explains came with the target.
     pub fn of_vacancies(&mut self, zone: usize, total: u32) -> impl Iterator<Item = (Blame, u32)> {
+        let rest = self.trim_vacancies(zone, total);
+        self.vacancies[zone].iter().copied().chain((rest > 0).then_some((self.resize, rest)))
+    }
+
+    /// Forgets those beyond the zone's `total`. Returns how many of that no deletion explains.
+    pub fn trim_vacancies(&mut self, zone: usize, total: u32) -> u32 {
         let mut rest = total;
         self.vacancies[zone].retain_mut(|(_, count)| {
             *count = rest.min(*count);
             rest -= *count;
             *count > 0
         });
-        self.vacancies[zone].iter().copied().chain((rest > 0).then_some((self.resize, rest)))
+        rest
     }
 
     /// Whatever first took capacity away or raised the demand, for an overload between two times.
@@ -140,13 +149,14 @@ impl Blames {
         first.unwrap_or(Blame { since: now, source: Source::Demand })
     }
 
+    /// Its helpers take single values. Passing on a part of the event would keep all of it in memory.
     #[inline(always)]
     pub fn on_event(&mut self, now: Millis, event: SimEvent) {
         if let SimEvent::Vm { vm, change: Change::Status(_) | Change::Fault(_), cause } = event
             && self.has_load
             && let Some(case) = self.cases.get_mut(vm.id.index())
         {
-            let is_healed = cause == Cause::Ordered(Operation::Stop, Reason::Unhealthy);
+            let is_healed = matches!(cause, Cause::Ordered(Operation::Stop, Reason::Unhealthy));
             case.is_casualty |= std::mem::take(&mut case.is_overloaded) && is_healed;
         }
         match event {
@@ -155,7 +165,8 @@ impl Blames {
                 (case.back_at, case.is_casualty) = (now, false);
             }
             SimEvent::Vm { vm, change: Change::Serving(false), cause } if self.has_load => {
-                self.on_loss(vm, cause, now);
+                let has_left = matches!(cause, Cause::Routed(Route::Detached | Route::Ejected));
+                self.on_loss(vm.id.index(), has_left, matches!(cause, Cause::TooSlow), now);
             }
             SimEvent::Vm { vm, change: Change::Warm(is_warm), .. } => {
                 self.cases[vm.id.index()].is_cold = !is_warm && self.warmup_costs;
@@ -168,12 +179,16 @@ impl Blames {
                 self.cases[vm.id.index()].blame = Blame { since: now, source };
             }
             SimEvent::Vm { vm, change: Change::Status(status), cause } => match cause {
-                Cause::Ordered(Operation::Create, reason) => self.on_creation(vm, reason, now),
+                Cause::Ordered(Operation::Create, reason) => {
+                    self.on_creation(vm.id.index(), vm.zone, reason, now)
+                }
                 Cause::Ordered(Operation::Stop, reason) if vm.serving => {
-                    self.on_order(vm, reason, now);
+                    self.on_order(vm.id.index(), vm.status, reason, now);
                 }
                 _ if status == Status::Stopped => self.cases[vm.id.index()].is_cold = false,
-                _ if status.is_running() && vm.is_new => self.on_arrival(vm, now),
+                _ if status.is_running() && vm.is_new => {
+                    self.on_arrival(vm.id.index(), vm.zone, vm.serving, now)
+                }
                 _ => {}
             },
             SimEvent::Retired { vm, reason } => self.on_retired(vm, reason, now),
@@ -186,15 +201,14 @@ impl Blames {
 
     /// A VM that stays in rotation, and that nothing has just struck, is overloaded.
     #[inline(never)]
-    fn on_loss(&mut self, vm: VmSnapshot, cause: Cause, now: Millis) {
-        let (index, case) = (vm.id.index(), self.cases[vm.id.index()]);
-        let has_left = matches!(cause, Cause::Routed(Route::Detached | Route::Ejected));
+    fn on_loss(&mut self, vm: usize, has_left: bool, is_slow: bool, now: Millis) {
+        let case = self.cases[vm];
         if !has_left && case.blame.since != now {
-            self.cases[index].blame = self.of_overload(now, now);
-            self.cases[index].is_overloaded = cause == Cause::TooSlow && !case.is_cold;
+            self.cases[vm].blame = self.of_overload(now, now);
+            self.cases[vm].is_overloaded = is_slow && !case.is_cold;
         }
         if !case.is_leaving {
-            self.cases[index].back_at = NEVER;
+            self.cases[vm].back_at = NEVER;
         }
     }
 
@@ -212,28 +226,28 @@ impl Blames {
 
     /// The group takes out a VM that serves. One that it thinks broken has its blame already.
     #[inline(never)]
-    fn on_order(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
+    fn on_order(&mut self, vm: usize, status: Status, reason: Reason, now: Millis) {
         let source = match reason {
             Reason::Expired => Source::Expiry,
             Reason::Outdated => self.release,
-            Reason::Replaced if vm.status == Status::RunningOutdated => self.release,
+            Reason::Replaced if status == Status::RunningOutdated => self.release,
             Reason::Shrunk | Reason::UnevenZones => self.resize.source,
             _ => return,
         };
-        self.cases[vm.id.index()].blame = Blame { since: now, source };
+        self.cases[vm].blame = Blame { since: now, source };
     }
 
     #[inline(never)]
     fn on_retired(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
         if vm.serving {
-            self.on_order(vm, reason, now);
+            self.on_order(vm.id.index(), vm.status, reason, now);
         }
         let case = &mut self.cases[vm.id.index()];
         (case.is_leaving, case.back_at) = (true, 0);
         if vm.is_new || matches!(reason, Reason::Replaced | Reason::Shrunk | Reason::UnevenZones) {
             return;
         }
-        self.has_vacancy_news = true;
+        (self.has_vacancy_news, self.may_have_stale_vacancies) = (true, true);
         let vacancies = &mut self.vacancies[vm.zone];
         match vacancies.back_mut() {
             Some((last, count)) if last.source == case.blame.source => *count += 1,
@@ -242,27 +256,26 @@ impl Blames {
     }
 
     #[inline(never)]
-    fn on_creation(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
+    fn on_creation(&mut self, vm: usize, zone: usize, reason: Reason, now: Millis) {
         let blame = match reason {
             Reason::ReplacesBroken(old) => self.of(old.index()),
             Reason::ReplacesOutdated(_) => Blame { since: now, source: self.release },
-            _ => self.vacancies[vm.zone].front().map_or(self.resize, |(blame, _)| *blame),
+            _ => self.vacancies[zone].front().map_or(self.resize, |(blame, _)| *blame),
         };
-        let index = vm.id.index();
-        self.cases.resize(self.cases.len().max(index + 1), Case::CLEAN);
-        self.cases[index] = Case { blame, ..Case::CLEAN };
+        self.cases.resize(self.cases.len().max(vm + 1), Case::CLEAN);
+        self.cases[vm] = Case { blame, ..Case::CLEAN };
     }
 
     /// A new VM is running, and fills the oldest vacancy. It may not be serving yet.
     #[inline(never)]
-    fn on_arrival(&mut self, vm: VmSnapshot, now: Millis) {
-        let (case, vacancies) = (&mut self.cases[vm.id.index()], &mut self.vacancies[vm.zone]);
+    fn on_arrival(&mut self, vm: usize, zone: usize, serves: bool, now: Millis) {
+        let (case, vacancies) = (&mut self.cases[vm], &mut self.vacancies[zone]);
         if let Some((blame, count)) = vacancies.front_mut() {
             (case.blame, *count) = (*blame, *count - 1);
-            self.has_vacancy_news = true;
+            (self.has_vacancy_news, self.may_have_stale_vacancies) = (true, true);
         }
         vacancies.pop_front_if(|(_, count)| *count == 0);
-        case.back_at = if vm.serving { now } else { NEVER };
+        case.back_at = if serves { now } else { NEVER };
     }
 
     #[inline(never)]
@@ -272,7 +285,7 @@ impl Blames {
             (Change::Target(target), _) => {
                 let shrinks = target < std::mem::replace(&mut self.target, target);
                 self.is_shrunk = shrinks && matches!(cause, Cause::Resized { .. });
-                self.has_vacancy_news = true;
+                (self.has_vacancy_news, self.may_have_stale_vacancies) = (true, true);
                 self.resize = match cause {
                     Cause::Resized { event } => of(event),
                     _ if shrinks => Blame { since: now, source: Source::Demand },

@@ -20,11 +20,9 @@ use roster::Roster;
 pub(crate) use spells::{Outage, outages};
 
 use crate::model::time::seconds;
-use crate::model::{Config, HealingAction, Millis, Status};
+use crate::model::{Config, EventType, HealingAction, Millis, Status};
 use crate::policy::Backlog;
-use crate::sim::{
-    Activity, Cause, Change, Condition, GroupSnapshot, Inspect, SimEvent, Stage, Trouble,
-};
+use crate::sim::{Cause, Change, Condition, GroupSnapshot, Inspect, SimEvent, Stage};
 
 /// Less than this share of a span's loss is a rounding error.
 const ROUNDING: f64 = 1e-9;
@@ -73,35 +71,51 @@ impl Causes {
         match event {
             SimEvent::Vm { vm, change, .. } => match change {
                 Change::Status(Status::CreatingInstance) => self.roster.add_vm(vm.id.index()),
-                Change::Serving(false) | Change::Fault(_) | Change::Warm(false) => {
-                    self.roster.watch(vm.id.index())
-                }
                 Change::Health(_) if self.has_load && self.blames.is_overloaded(vm.id.index()) => {}
                 _ => self.roster.note(vm.id.index()),
             },
             SimEvent::Retired { vm, .. } => self.roster.note(vm.id.index()),
-            SimEvent::Group { cause: Cause::ConditionBegan { condition, .. }, .. }
-            | SimEvent::Group { cause: Cause::ConditionEnded(condition), .. }
-                if condition == Condition::Pause =>
-            {
+            SimEvent::Altered { vm } => self.roster.note(vm),
+            SimEvent::Group { change: Change::Fault(EventType::Pause), .. }
+            | SimEvent::Group { cause: Cause::ConditionEnded(Condition::Pause), .. }
+            | SimEvent::Group {
+                change: Change::BadTemplate | Change::FixedTemplate | Change::Rollback,
+                ..
+            } => {
                 (0..self.roster.vms()).for_each(|vm| self.roster.note(vm));
             }
             _ => {}
         }
     }
 
+    /// A vacancy that has ended must be forgotten at once, or it would take the blame for a later one.
+    #[inline]
+    pub fn wants_a_look(&self) -> bool {
+        self.blames.may_have_stale_vacancies
+    }
+
+    #[inline(never)]
+    fn trim_vacancies(&mut self, sim: &dyn Inspect) {
+        for zone in 0..self.backlogs.len() {
+            self.blames.trim_vacancies(zone, sim.vacancies(zone));
+        }
+        self.blames.may_have_stale_vacancies = false;
+    }
+
     #[inline(always)]
     pub fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
+        if self.wants_a_look() {
+            self.trim_vacancies(sim);
+        }
         if group.serving >= group.required
-            && !self.has_load
-            && sim.empty_zones_share() == 0.0
-            && let Some(vm) = self.roster.lone(sim)
-            && let Some(Trouble { activity: Activity::In(stage), fails: 1.0, event: None, .. }) =
-                sim.trouble(vm)
+            && let Some((vm, stage)) = sim.sole_failing_vm()
         {
             let lost = group.demand * seconds(to - from) * group.lost_share;
             self.accounts.charge(self.blames.of(vm).source, stage, [0.0, lost, 0.0]);
-        } else if self.counts_late || group.lost_share > 0.0 || group.serving < group.required {
+        } else if self.counts_late && group.late_share > 0.0
+            || group.lost_share > 0.0
+            || group.serving < group.required
+        {
             self.share_out(from, to, group, sim);
         }
     }

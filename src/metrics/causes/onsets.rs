@@ -48,7 +48,7 @@ struct Census {
 }
 
 impl Observer for Census {
-    fn inspects_all(&self) -> bool {
+    fn wants_a_look(&self) -> bool {
         true
     }
 
@@ -57,9 +57,7 @@ impl Observer for Census {
     }
 
     fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
-        if group.bad_share() > 0.0 || group.serving < group.required {
-            self.causes.on_harm(from, to, group, sim);
-        }
+        self.causes.on_harm(from, to, group, sim);
         if from < self.moment {
             return;
         }

@@ -6,7 +6,7 @@ use crate::model::GroupSpec;
 use crate::sim::{Activity, Inspect, Stage, Trouble};
 
 /// All that matters of a VM in trouble.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Plight {
     pub source: Source,
     pub trouble: Trouble,
@@ -29,9 +29,8 @@ impl Plight {
 
 /// A VM in trouble is `changed`, or else rightly `counted`.
 pub(super) struct Roster {
+    /// Perhaps with repeats. Once it is as long as `entries`, it stands for every VM.
     changed: Vec<usize>,
-    /// By `VmId::index`.
-    is_changed: Vec<bool>,
     /// By `VmId::index`: as what each is counted.
     entries: Vec<Option<Plight>>,
     counted: Counts,
@@ -45,23 +44,17 @@ struct ZoneCounts {
 
 struct Counts {
     zones: Vec<ZoneCounts>,
-    vms: u32,
     has_news: bool,
 }
 
 impl Counts {
-    #[inline]
-    fn is_empty(&self) -> bool {
-        self.vms == 0
-    }
-
     fn add(&mut self, plight: Plight) {
         let zone = &mut self.zones[plight.trouble.zone];
         match zone.kinds.iter_mut().find(|it| it.0 == plight) {
             Some((_, count)) => *count += 1,
             None => zone.kinds.push((plight, 1)),
         }
-        (zone.has_changed, self.has_news, self.vms) = (true, true, self.vms + 1);
+        (zone.has_changed, self.has_news) = (true, true);
     }
 
     fn remove(&mut self, plight: Plight) {
@@ -71,7 +64,7 @@ impl Counts {
         if zone.kinds[place].1 == 0 {
             zone.kinds.swap_remove(place);
         }
-        (zone.has_changed, self.has_news, self.vms) = (true, true, self.vms - 1);
+        (zone.has_changed, self.has_news) = (true, true);
     }
 }
 
@@ -79,84 +72,62 @@ impl Roster {
     pub fn new(group: &GroupSpec) -> Self {
         Self {
             changed: Vec::new(),
-            is_changed: vec![false; group.size as usize],
-            entries: Vec::new(),
+            entries: vec![None; group.size as usize],
             counted: Counts {
                 zones: vec![ZoneCounts::default(); group.zones.len()],
-                vms: 0,
                 has_news: false,
             },
         }
     }
 
+    /// A list that stood for every VM still does, as the new one makes it longer too.
     pub fn add_vm(&mut self, vm: usize) {
-        self.is_changed.resize(self.is_changed.len().max(vm + 1), false);
-        self.watch(vm);
+        if vm == self.entries.len() {
+            self.entries.push(None);
+            self.changed.push(vm);
+        } else {
+            self.note(vm);
+        }
     }
 
     pub fn vms(&self) -> usize {
-        self.is_changed.len()
-    }
-
-    /// The VM may have got into trouble.
-    #[inline(always)]
-    pub fn watch(&mut self, vm: usize) {
-        if !std::mem::replace(&mut self.is_changed[vm], true) {
-            self.changed.push(vm);
-        }
+        self.entries.len()
     }
 
     /// Its trouble may have changed.
     #[inline(always)]
     pub fn note(&mut self, vm: usize) {
-        if !self.counted.is_empty() {
-            self.watch(vm);
+        if self.changed.len() < self.entries.len() {
+            self.list(vm);
         }
     }
 
-    /// The only VM that may be in trouble. That is the usual case, and not worth counting.
-    #[inline(always)]
-    pub fn lone(&mut self, sim: &dyn Inspect) -> Option<usize> {
-        if !self.counted.is_empty() {
-            self.drop_recovered(sim);
+    #[cold]
+    fn list(&mut self, vm: usize) {
+        if self.changed.last() != Some(&vm) {
+            self.changed.push(vm);
         }
-        match self.changed[..] {
-            _ if !self.counted.is_empty() => None,
-            [vm] => Some(vm),
-            [earlier, vm] if sim.trouble(earlier).is_none() => {
-                self.is_changed[earlier] = false;
-                self.changed.swap_remove(0);
-                Some(vm)
-            }
-            _ => None,
-        }
-    }
-
-    #[inline(never)]
-    fn drop_recovered(&mut self, sim: &dyn Inspect) {
-        self.changed.retain(|&vm| {
-            self.is_changed[vm] = sim.trouble(vm).is_some();
-            if let Some(old) = self.entries.get_mut(vm).and_then(Option::take) {
-                self.counted.remove(old);
-            }
-            self.is_changed[vm]
-        });
     }
 
     /// Brings the counts up to date.
     #[inline]
     pub fn count(&mut self, blames: &Blames, sim: &dyn Inspect) {
-        if self.entries.len() < self.is_changed.len() {
-            self.entries.resize(self.is_changed.len(), None);
+        if self.changed.len() >= self.entries.len() {
+            self.changed.clear();
+            self.changed.extend(0..self.entries.len());
         }
+        let plight = |vm| sim.trouble(vm).map(|trouble| Plight::of(vm, trouble, blames));
         while let Some(vm) = self.changed.pop() {
-            self.is_changed[vm] = false;
-            let new = sim.trouble(vm).map(|trouble| Plight::of(vm, trouble, blames));
+            let new = plight(vm);
             if self.entries[vm] != new {
                 let old = std::mem::replace(&mut self.entries[vm], new);
                 old.inspect(|&old| self.counted.remove(old));
                 new.inspect(|&new| self.counted.add(new));
             }
+        }
+        // The first few are enough to find a change that no event tells of.
+        for (vm, entry) in self.entries.iter().enumerate().take(8) {
+            debug_assert_eq!(*entry, plight(vm), "VM {vm}");
         }
     }
 

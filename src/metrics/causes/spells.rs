@@ -44,6 +44,10 @@ impl OutageLog {
 }
 
 impl Observer for OutageLog {
+    fn wants_a_look(&self) -> bool {
+        self.causes.wants_a_look()
+    }
+
     fn on_event(&mut self, now: Millis, event: SimEvent) {
         self.causes.on_event(now, event);
     }

@@ -145,7 +145,10 @@ impl<P: Prober> Checks<P> {
     pub fn on_timer(&mut self, vm: usize, check: usize, timers: &mut Timers) -> Option<Verdict> {
         let (spec, state) = (&self.checks[check], &mut self.states[vm * self.checks.len() + check]);
         let verdict = state.prober.on_timer(spec, timers.now());
-        timers.set(Timer::Verdict { vm, check }, state.prober.due(spec));
+        let due = state.prober.due(spec);
+        if due != NEVER {
+            timers.set(Timer::Verdict { vm, check }, due);
+        }
         let healthy = verdict?;
         state.healthy = verdict;
         let in_a_row = if healthy { spec.healthy_threshold } else { spec.unhealthy_threshold };
@@ -195,7 +198,7 @@ impl<P: Prober> Checks<P> {
     }
 
     /// Probes start at a random phase.
-    #[inline(always)]
+    #[inline(never)]
     fn start_probing(
         &mut self,
         vm: usize,

@@ -121,6 +121,26 @@ impl Forecast {
         }
     }
 
+    #[inline]
+    fn due_if_irregular(&self, check: &Check) -> Millis {
+        let mut history = self.history;
+        if let Some((time, passes)) = self.unanswered
+            && history.count(check, passes, 1)
+        {
+            return time;
+        }
+        let (pattern, length) = self.stretch(check);
+        let result_of = |nth: u64| {
+            (nth - 1).saturating_mul(pattern.period).saturating_add(self.next_probe + pattern.delay)
+        };
+        match (history.needs(check, pattern.passes), length) {
+            (None, None) => NEVER,
+            (Some(needed), None) => result_of(needed),
+            (Some(needed), Some(length)) => result_of(needed.min(length)),
+            (None, Some(length)) => result_of(length),
+        }
+    }
+
     /// Counts the results up to `now`, or up to a new verdict, which it gives.
     #[inline]
     fn catch_up(&mut self, check: &Check, now: Millis) -> Option<bool> {
@@ -183,25 +203,12 @@ impl Prober for Forecast {
 
     #[inline(always)]
     fn due(&self, check: &Check) -> Millis {
-        if self.is_steady() {
-            return NEVER;
+        if !self.is_regular() {
+            return self.due_if_irregular(check);
         }
-        let mut history = self.history;
-        if let Some((time, passes)) = self.unanswered
-            && history.count(check, passes, 1)
-        {
-            return time;
-        }
-        let (pattern, length) = self.stretch(check);
-        let result_of = |nth: u64| {
-            (nth - 1).saturating_mul(pattern.period).saturating_add(self.next_probe + pattern.delay)
-        };
-        match (history.needs(check, pattern.passes), length) {
-            (None, None) => NEVER,
-            (Some(needed), None) => result_of(needed),
-            (Some(needed), Some(length)) => result_of(needed.min(length)),
-            (None, Some(length)) => result_of(length),
-        }
+        let ProbePattern { passes, delay, period } = self.pattern;
+        let needed = self.history.needs(check, passes);
+        needed.map_or(NEVER, |needed| self.next_probe + (needed - 1) * period + delay)
     }
 
     /// Most often nothing but the awaited verdict can have happened, and there is no need to count.

@@ -138,7 +138,11 @@ impl Faults {
     /// Visits a VM's own faults, and those of what it depends on.
     #[inline(always)]
     fn visit(&self, vm: &Vm, mut visit: impl FnMut(&ActiveFault)) {
-        self.vms[vm.index()].own.iter().for_each(&mut visit);
+        match &self.vms[vm.index()].own[..] {
+            // The usual case needs no loop.
+            [only] => visit(only),
+            own => own.iter().for_each(&mut visit),
+        }
         self.shared.iter().filter(|it| it.zone.is_none_or(|zone| zone == vm.zone)).for_each(visit);
     }
 

@@ -12,6 +12,7 @@ use std::ops::Index;
 pub(super) use relapses::{Relapses, SOON};
 pub(super) use slots::Slots;
 
+use super::observer::VmSnapshot;
 use super::random::{Purpose, RngKey};
 use super::timers::{Timer, Timers, VmTimer};
 use crate::model::{Config, Millis, Status};
@@ -62,6 +63,12 @@ impl Vm {
         self.id.index()
     }
 
+    #[inline]
+    pub fn snapshot(&self, serving: bool) -> VmSnapshot {
+        let Self { id, zone, status, since, is_new, .. } = *self;
+        VmSnapshot { id, zone, status, since, serving, is_new }
+    }
+
     pub fn exists_in(&self, zone: Option<usize>) -> bool {
         self.status != Status::Deleted && zone.is_none_or(|zone| zone == self.zone)
     }
@@ -108,7 +115,7 @@ pub(super) struct Fleet<'a> {
     last_good: Template,
     last_version: u32,
     powered: u32,
-    shared_starts: Option<SharedStarts>,
+    shared_starts: Option<Box<SharedStarts>>,
 }
 
 impl Index<usize> for Fleet<'_> {
@@ -133,7 +140,7 @@ impl<'a> Fleet<'a> {
             last_good: Template::default(),
             last_version: 0,
             powered: 0,
-            shared_starts: config.timings.parallel_starts.map(SharedStarts::new),
+            shared_starts: config.timings.parallel_starts.map(SharedStarts::new).map(Box::new),
         }
     }
 
@@ -210,15 +217,23 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// Returns the old status. A new VM takes a slot when it is running for the first time.
-    #[inline]
-    pub fn set_status(&mut self, vm: usize, status: Status, now: Millis) -> Status {
+    /// Returns the VM as it was. A new VM takes a slot when it is running for the first time.
+    #[inline(always)]
+    pub fn set_status(
+        &mut self,
+        vm: usize,
+        status: Status,
+        serving: bool,
+        now: Millis,
+    ) -> VmSnapshot {
         let state = &mut self.vms[vm];
-        if status.is_running() && std::mem::take(&mut state.is_new) {
+        let old = state.snapshot(serving);
+        (state.status, state.since) = (status, now);
+        if status.is_running() && old.is_new {
+            state.is_new = false;
             self.slots.take(vm, state.zone);
         }
-        state.since = now;
-        std::mem::replace(&mut state.status, status)
+        old
     }
 
     /// The next status of a VM that is starting up, and how long it may last. A status that the

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::model::{Millis, Status};
-use crate::policy::{Action, Observation, Operation, Reason};
+use crate::policy::{Action, Observation, Operation, Reason, VmId};
 use crate::sim::checks::{Checker, Prober, Verdict};
 use crate::sim::observer::{Cause, Change, Observer, Route, SimEvent};
 use crate::sim::timers::{Timer, VmTimer};
@@ -17,7 +17,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
                 self.timers.add_vm(vm);
                 self.faults.add_vm(vm);
                 self.checks.add_vm(vm);
-                self.traffic.add_vm(vm);
+                self.traffic.add_vm(vm, action.zone);
                 self.begin_stage(vm, Status::CreatingInstance, cause);
             }
             Operation::Start => self.begin_stage(vm, Status::StartingInstance, cause),
@@ -175,8 +175,8 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
     /// Enters a status that the policy did not order, for `limit` at most.
     #[inline(always)]
     fn enter_and_tell(&mut self, vm: usize, status: Status, cause: Cause, limit: Option<Millis>) {
-        self.enter(vm, status, cause);
-        self.tell_policy(vm, Observation::Status(status));
+        let id = self.enter(vm, status, cause);
+        self.controller.observe(id, Observation::Status(status), self.now());
         match limit {
             Some(limit) => self.timers.set(Timer::Vm(vm, VmTimer::Stage), self.now() + limit),
             None => self.timers.cancel(vm, &[VmTimer::Stage]),
@@ -184,12 +184,15 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
     }
 
     #[inline(always)]
-    pub(super) fn enter(&mut self, vm: usize, status: Status, cause: Cause) {
-        self.report(vm, Change::Status(status), cause);
-        let old = self.fleet.set_status(vm, status, self.now());
+    pub(super) fn enter(&mut self, vm: usize, status: Status, cause: Cause) -> VmId {
+        let now = self.now();
+        let old = self.fleet.set_status(vm, status, self.traffic.is_serving(vm), now);
+        self.observer
+            .on_event(now, SimEvent::Vm { vm: old, change: Change::Status(status), cause });
         let may_get_traffic = |it| (Status::OpeningTraffic..=Status::ClosingTraffic).contains(&it);
-        if may_get_traffic(old) || may_get_traffic(status) || self.config.load.is_some() {
+        if may_get_traffic(status) || may_get_traffic(old.status) || self.traffic.has_load() {
             self.update_route(vm);
         }
+        old.id
     }
 }

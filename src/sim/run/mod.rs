@@ -5,6 +5,8 @@ mod lifecycle;
 mod releases;
 mod scenario_events;
 
+use std::ops::ControlFlow;
+
 use super::autoscaler::Autoscaler;
 use super::checks::{Checks, Prober};
 use super::controller::Controller;
@@ -14,7 +16,7 @@ use super::fleet::Fleet;
 use super::observer::{Cause, Change, Observer, Route, SimEvent, VmSnapshot};
 use super::random::{Purpose, RngKey};
 use super::timers::{GroupTimer, Timer, Timers, VmTimer};
-use super::traffic::{TOO_MANY_ERRORS, Traffic};
+use super::traffic::{Rerouted, TOO_MANY_ERRORS, Traffic};
 use crate::model::time::exact;
 use crate::model::{Config, EventType, Millis, Status};
 use crate::policy::Observation;
@@ -62,7 +64,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         observer: O,
     ) -> Self {
         let (key, group) = (RngKey::of_run(seed, number), &config.group);
-        let timers = Timers::new(config.duration, group.size as usize, group.checks().count());
+        let timers = Timers::new(config.duration, group.size as usize);
         let mut run = Self {
             config,
             number,
@@ -127,31 +129,18 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     #[inline(never)]
     fn take_steps(&mut self) -> bool {
         for _ in 0..STEPS_BETWEEN_CHECKS {
-            if self.next_time() > self.now() {
-                if self.controller.needs_pass() {
-                    self.run_policy();
-                    if self.controller.needs_pass() || self.next_time() == self.now() {
-                        continue;
-                    }
+            let now = self.now();
+            if self.next_time() > now {
+                if self.controller.needs_pass()
+                    && self.run_policy()
+                    && (self.controller.needs_pass() || self.next_time() == now)
+                {
+                    continue;
                 }
                 if !self.traffic.is_settled() {
                     self.settle_traffic();
                 }
-                let next = self.next_time().min(self.config.duration);
-                self.traffic.begin_span(self.now(), next, self.fleet.powered());
-                let group = self.traffic.totals();
-                if self.observer.inspects_all()
-                    || group.bad_share() > 0.0
-                    || group.serving < group.required
-                {
-                    let (inspector, observer) = self.inspector();
-                    let group = inspector.traffic.totals();
-                    observer.on_harm(inspector.timers.now(), next, group, &inspector);
-                }
-                let group = self.traffic.totals();
-                let is_watched = self.observer.on_span(self.now(), next, group).is_continue();
-                self.timers.advance_to(next);
-                if !is_watched || next == self.config.duration {
+                if self.pass_time(now).is_break() {
                     return false;
                 }
             }
@@ -162,6 +151,26 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             }
         }
         true
+    }
+
+    /// Shows the observer the span until the next instant. Breaks if the run ends there.
+    #[inline(always)]
+    fn pass_time(&mut self, now: Millis) -> ControlFlow<()> {
+        let next = self.next_time().min(self.timers.horizon());
+        self.traffic.begin_span(now, next, self.fleet.powered());
+        let group = self.traffic.totals();
+        if self.observer.wants_a_look() || group.bad_share() > 0.0 || group.serving < group.required
+        {
+            let (inspector, observer) = self.inspector();
+            observer.on_harm(now, next, inspector.traffic.totals(), &inspector);
+        }
+        self.timers.advance_to(next);
+        self.observer.on_span(now, next, self.traffic.totals())?;
+        if next == self.timers.horizon() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     #[inline]
@@ -177,14 +186,16 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     #[inline(always)]
     fn fire_timer(&mut self, timer: Timer) {
         match timer {
-            Timer::Verdict { vm, check } => {
-                if let Some(verdict) = self.checks.on_timer(vm, check, &mut self.timers) {
-                    self.on_verdict(vm, verdict);
-                }
-            }
+            Timer::Verdict { vm, check } => match self.checks.on_timer(vm, check, &mut self.timers)
+            {
+                Some(verdict) => self.on_verdict(vm, verdict),
+                // It may have been the last verdict that the VM could expect.
+                None => self.observer.on_event(self.now(), SimEvent::Altered { vm }),
+            },
             Timer::Vm(vm, VmTimer::Stage) => self.finish_stage(vm),
             Timer::Vm(vm, VmTimer::Boot) => {
                 self.fleet.finish_boot(vm, self.timers.now());
+                self.observer.on_event(self.now(), SimEvent::Altered { vm });
                 if let Some(lasts) = self.fleet.begin_warmup(vm, &mut self.timers) {
                     self.report(vm, Change::Warm(false), Cause::Booted { cold_for: lasts });
                 }
@@ -213,35 +224,44 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         }
     }
 
+    /// Returns whether it has ordered anything.
     #[inline(always)]
-    fn run_policy(&mut self) {
-        for index in 0..self.controller.decide() {
+    fn run_policy(&mut self) -> bool {
+        let actions = self.controller.decide();
+        for index in 0..actions {
             self.carry_out(self.controller.action(index));
         }
         let (now, wants_waits) = (self.now(), self.observer.wants_waits(self.now()));
         if (wants_waits || self.controller.has_reported_waits()) && !self.controller.needs_pass() {
             self.controller.report_waits(wants_waits, |event| self.observer.on_event(now, event));
         }
+        actions > 0
     }
 
-    #[inline]
+    #[inline(always)]
     fn settle_traffic(&mut self) {
         if !self.traffic.only_follows_verdicts() {
             self.update_balancer();
         }
-        if self.config.load.is_some() {
-            let mut vms = self.traffic.split_load(self.now());
-            vms.retain(|&vm| {
-                self.update_app(vm);
-                if self.traffic.has_queues() {
-                    // A wait can make requests late and leave probes as they were.
-                    self.update_route(vm);
-                }
-                self.needs_exact_latency(vm)
-            });
-            self.traffic.watch(vms);
-        }
-        if self.traffic.settle(&mut self.timers)
+        if self.traffic.has_load() { self.settle_load() } else { self.traffic.settle() }
+    }
+
+    #[inline(never)]
+    fn settle_load(&mut self) {
+        let mut vms = self.traffic.split_load(self.now());
+        vms.retain(|&vm| {
+            self.update_app(vm);
+            if self.traffic.has_queues() {
+                // A wait can make requests late and leave probes as they were.
+                self.update_route(vm);
+            }
+            if self.faults.may_have_any(vm) {
+                // Its latency may bring the verdict that its fault alone did not.
+                self.observer.on_event(self.now(), SimEvent::Altered { vm });
+            }
+            self.needs_exact_latency(vm)
+        });
+        if self.traffic.settle_load(vms, &mut self.timers)
             && let Some(autoscaler) = &mut self.autoscaler
         {
             autoscaler.measure(&self.traffic, |zone| !self.faults.is_out(zone), &mut self.timers);
@@ -254,7 +274,9 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         if self.traffic.update_panic() {
             vms.clone().for_each(|vm| self.update_route(vm));
         }
-        if self.traffic.converge(&mut self.timers) {
+        let now = self.now();
+        let on_left = |vm| self.observer.on_event(now, SimEvent::Altered { vm });
+        if self.traffic.converge(&mut self.timers, on_left) {
             vms.for_each(|vm| self.update_route(vm));
         }
     }
@@ -305,19 +327,32 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
 
     #[inline(always)]
     fn update_route(&mut self, vm: usize) {
-        if let Some(serving) = self.traffic.update(&self.fleet[vm], self.faults.app(vm), self.now())
-        {
-            let app = self.faults.app(vm);
-            let cause = match self.traffic.route(vm) {
-                Route::Answered if app.error_rate >= TOO_MANY_ERRORS => Cause::TooManyErrors,
-                Route::Lost if app.answer.comes() => Cause::Cold,
-                Route::Answered if !serving => Cause::TooSlow,
-                route => Cause::Routed(route),
-            };
-            self.report(vm, Change::Serving(serving), cause);
+        if self.traffic.is_plain() { self.reroute::<true>(vm) } else { self.reroute::<false>(vm) }
+    }
+
+    /// It is compiled twice, so that plain traffic does not pay for the rest.
+    #[inline(never)]
+    fn reroute<const IS_PLAIN: bool>(&mut self, vm: usize) {
+        let (vm, app, now) = (&self.fleet[vm], self.faults.app(vm), self.timers.now());
+        match self.traffic.update::<IS_PLAIN>(vm, app, now) {
+            Some(Rerouted { route, serving: Some(serving) }) => {
+                let cause = match route {
+                    Route::Answered if app.error_rate >= TOO_MANY_ERRORS => Cause::TooManyErrors,
+                    Route::Lost if app.answer.comes() => Cause::Cold,
+                    Route::Answered if !serving => Cause::TooSlow,
+                    route => Cause::Routed(route),
+                };
+                let (vm, change) = (vm.snapshot(serving), Change::Serving(serving));
+                self.observer.on_event(now, SimEvent::Vm { vm, change, cause });
+            }
+            // Plain traffic changes only with another event of the VM.
+            Some(_) if !IS_PLAIN => {
+                self.observer.on_event(now, SimEvent::Altered { vm: vm.index() })
+            }
+            _ => {}
         }
-        if let Some(autoscaler) = &mut self.autoscaler {
-            autoscaler.notice(&self.fleet[vm], &self.faults, &self.traffic);
+        if !IS_PLAIN && let Some(autoscaler) = &mut self.autoscaler {
+            autoscaler.notice(vm, &self.faults, &self.traffic);
             if autoscaler.reads_applications() {
                 self.traffic.shift();
             }
@@ -340,8 +375,6 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
 
     #[inline]
     fn snapshot(&self, vm: usize) -> VmSnapshot {
-        let (serving, vm) = (self.traffic.is_serving(vm), &self.fleet[vm]);
-        let (id, zone, status, since, is_new) = (vm.id, vm.zone, vm.status, vm.since, vm.is_new);
-        VmSnapshot { id, zone, status, since, serving, is_new }
+        self.fleet[vm].snapshot(self.traffic.is_serving(vm))
     }
 }

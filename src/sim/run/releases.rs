@@ -54,10 +54,9 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             let state = &run.fleet[vm];
             let is_current = state.template == run.fleet.template();
             run.controller.set_outdated(state.id, action.filter(|_| !is_current));
-            match (state.status, is_current) {
-                (Status::RunningActual, false) => run.enter(vm, Status::RunningOutdated, cause),
-                (Status::RunningOutdated, true) => run.enter(vm, Status::RunningActual, cause),
-                _ => {}
+            let status = if is_current { Status::RunningActual } else { Status::RunningOutdated };
+            if state.status.is_running() && state.status != status {
+                run.enter(vm, status, cause);
             }
         });
     }

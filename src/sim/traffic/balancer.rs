@@ -90,6 +90,12 @@ impl<'a> Balancer<'a> {
         self.panics
     }
 
+    /// Whether it still sends traffic to a VM that has left.
+    #[inline]
+    pub fn is_lagging(&self) -> bool {
+        !self.lagging.is_empty()
+    }
+
     #[inline]
     pub fn is_open(&self, pool: usize) -> bool {
         self.routes.get(pool).is_none_or(|routes| routes.are_open)

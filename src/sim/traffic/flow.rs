@@ -3,7 +3,7 @@
 //! A step of the demand is an event only if it crosses a level: a VM's capacity, or a latency that
 //! a check or the SLO can tell from the present one. Between levels only its mean matters.
 
-use super::Backend;
+use super::backend::Backend;
 use super::latency::{self, Band};
 use super::pool::{self, Cohort, Pool, Successes};
 use super::queues::{self, Queues};
@@ -172,7 +172,7 @@ impl<'a> Flow<'a> {
         }
         for (vm, _) in queues.listed().filter(|(_, it)| it.length > 0.0 && queues.is_full(it)) {
             if let Backend { service: Some(service), pool, .. } = vms[vm] {
-                pools[pool].cohorts[usize::from(service.is_cold)].when_full.add(service, 1);
+                pools[pool].cohorts[usize::from(service.is_cold())].when_full.add(service, 1);
             }
         }
         let (attempts, outcome) =
@@ -241,7 +241,7 @@ fn cohorts(pools: &mut [Pool]) -> impl Iterator<Item = &mut Cohort> {
 
 fn members(vms: &[Backend], pool: usize, is_cold: bool) -> impl Iterator<Item = usize> {
     let belongs = move |vm: &Backend| {
-        vm.pool == pool && vm.service.is_some_and(|service| service.is_cold == is_cold)
+        vm.pool == pool && vm.service.is_some_and(|service| service.is_cold() == is_cold)
     };
     vms.iter().enumerate().filter_map(move |(index, vm)| belongs(vm).then_some(index))
 }

@@ -1,5 +1,7 @@
 //! Sums over the VMs that share traffic equally. A change in demand needs only these.
 
+use std::num::NonZeroU64;
+
 use crate::model::Millis;
 
 /// A share of one VM's requests. It is an integer, so that sums of shares never drift.
@@ -21,25 +23,43 @@ impl Share {
     }
 }
 
-/// What a VM in rotation does with the requests that it has room for.
+/// What a VM in rotation does with the requests that it has room for: the `Share` that succeeds, and
+/// flags above it. As one word it is cheap to compare and to keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Service {
-    /// Those that succeed.
-    pub good: Share,
-    /// They take longer than the SLO allows.
-    pub is_late: bool,
-    /// Its clients wait until they give up.
-    pub times_out: bool,
-    /// Its application is working, if perhaps in vain.
-    pub works: bool,
-    /// It has less than the full capacity.
-    pub is_cold: bool,
-}
+pub(super) struct Service(NonZeroU64);
 
 impl Service {
+    /// Its answers take longer than the SLO allows.
+    pub const LATE: u64 = 1 << 59;
+    /// Its clients wait until they give up.
+    pub const TIMES_OUT: u64 = 1 << 60;
+    /// Its application is working, if perhaps in vain.
+    pub const WORKS: u64 = 1 << 61;
+    /// It has less than the full capacity.
+    pub const COLD: u64 = 1 << 62;
+    pub const FLAWLESS: Self = Self::new(Share(Share::ONE), Self::WORKS);
     /// Of a VM that is not there.
-    pub const NONE: Self =
-        Self { good: Share::NONE, is_late: false, times_out: true, works: false, is_cold: false };
+    pub const NONE: Self = Self::new(Share::NONE, Self::TIMES_OUT);
+
+    #[inline]
+    pub const fn new(good: Share, flags: u64) -> Self {
+        Self(NonZeroU64::new(1 << 63 | flags | good.0 as u64).unwrap())
+    }
+
+    #[inline]
+    pub fn good(self) -> Share {
+        Share((self.0.get() % Self::LATE) as i64)
+    }
+
+    #[inline]
+    pub fn has(self, flags: u64) -> bool {
+        self.0.get() & flags != 0
+    }
+
+    #[inline]
+    pub fn is_cold(self) -> bool {
+        self.has(Self::COLD)
+    }
 }
 
 /// The successes of some VMs, in units of one VM's requests.
@@ -52,9 +72,11 @@ pub(super) struct Successes {
 impl Successes {
     #[inline]
     pub fn add(&mut self, service: Service, times: i32) {
-        let good = service.good.0 * i64::from(times);
+        let good = service.good().0 * i64::from(times);
         self.all.0 += good;
-        self.late.0 += good * i64::from(service.is_late);
+        if service.has(Service::LATE) {
+            self.late.0 += good;
+        }
     }
 }
 
@@ -112,12 +134,12 @@ impl Pool {
         Self { cohorts: [cohort(1.0), cohort(0.0)], keeps_share }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, service: Service, times: i32) {
-        let cohort = &mut self.cohorts[usize::from(service.is_cold)];
+        let cohort = &mut self.cohorts[usize::from(service.is_cold())];
         cohort.vms += times;
-        cohort.working += times * i32::from(service.works);
-        cohort.timing_out += times * i32::from(service.times_out);
+        cohort.working += times * i32::from(service.has(Service::WORKS));
+        cohort.timing_out += times * i32::from(service.has(Service::TIMES_OUT));
         cohort.successes.add(service, times);
     }
 
@@ -129,6 +151,12 @@ impl Pool {
     #[inline]
     pub fn has_share(&self) -> bool {
         self.in_rotation() > 0 || self.keeps_share
+    }
+
+    /// It gets traffic, and has no VM to send it to.
+    #[inline]
+    pub fn is_stranded(&self) -> bool {
+        self.keeps_share && self.in_rotation() == 0
     }
 
     /// `attempts` is their number for each request.

@@ -63,6 +63,35 @@ fn the_missing_vms_share_each_moment_equally() {
 }
 
 #[test]
+fn a_vacancy_that_a_shrink_has_ended_is_not_blamed_for_a_later_growth() {
+    let events = [
+        "kind: crash, at: 1m, vms: [0]",
+        "kind: resize, at: 3m, size: 3",
+        "kind: resize, at: 1h, size: 4",
+    ];
+    let results = group("size: 4, max_unavailable: 1, auto_healing_action: recreate", &events)
+        .with("duration", "2h")
+        .with("timings.create", "10m")
+        .run(1);
+    assert_close(of_cause(&results, DOWNTIME, "crash 0"), 120.0);
+    // The creation, and a boot of 30 s.
+    assert_close(of_cause(&results, DOWNTIME, "resize 2"), 630.0);
+}
+
+/// The first VM has long been ejected, and gets its traffic back with no event of its own.
+#[test]
+fn in_a_panic_each_broken_vm_answers_for_its_own_requests() {
+    let events = ["kind: hang, at: 1m, vms: [0]", "kind: hang, at: 10m, vms: [1]"];
+    let keys = "size: 3, max_unavailable: 1, balancer: {kind: application, panic_threshold: 50}";
+    let results = group(keys, &events).with("duration", "1h").run(1);
+    for cause in ["hang 0", "hang 1"] {
+        // A third of one request a second for 50 minutes, and a few seconds before an ejection.
+        let lost = of_cause(&results, LOST, cause);
+        assert!((998.0..1_003.0).contains(&lost), "{cause}: {lost}");
+    }
+}
+
+#[test]
 fn a_wait_is_named_for_its_limit() {
     let crash =
         group("size: 2, max_unavailable: 1, max_creating: 1", &["kind: crash, at: 1m, vms: all"]);
