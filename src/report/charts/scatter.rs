@@ -98,8 +98,8 @@ impl Plot for Scatter {
             legend.add(
                 Symbol::Line(FAINT),
                 self.sli.pick(
-                    "the least downtime for the cost",
-                    "the fewest bad requests for the cost",
+                    "of these, the least downtime for the cost",
+                    "of these, the fewest bad requests for the cost",
                 ),
             );
             canvas.steps(frontier, FAINT, 2);

@@ -6,7 +6,7 @@ use super::advice::{account, label, shown};
 use super::change::{bill, extra_bill, signed_harm, signed_number};
 use super::{robustness, targets};
 use crate::decide::summary::{Elimination, Standing};
-use crate::decide::tuning::{Finalist, Tuning};
+use crate::decide::tuning::{Finalist, Rung, Tuning};
 use crate::input::printable;
 use crate::lint::Severity;
 use crate::metrics::replay::Recording;
@@ -196,11 +196,14 @@ fn page_table(tuning: &Tuning) -> Table {
 
 fn trade_off(tuning: &Tuning) -> Chart {
     let sli = Sli::of(&tuning.best().setup);
+    let steps = tuning.ladder.len();
     let candidate = |(index, finalist): (usize, &Finalist)| {
         let keys =
             telling_keys(tuning).map(|key| format!("{key}={}", brief(&finalist.setting[key])));
+        // Those keys leave out what all the changed settings share.
+        let shared = (steps > 1 && !finalist.current).then(|| "all the steps, with".to_owned());
         Candidate {
-            label: keys.collect::<Vec<_>>().join(" "),
+            label: Vec::from_iter(shared.into_iter().chain(keys)).join(" "),
             cost: bill(&finalist.outcome).mean,
             harm: sli.mean(&finalist.outcome.metrics),
             acceptable: finalist.standing == Standing::Below,
@@ -208,11 +211,22 @@ fn trade_off(tuning: &Tuning) -> Chart {
             current: finalist.current,
         }
     };
-    let candidates: Vec<_> = tuning.finalists.iter().enumerate().map(candidate).collect();
+    let step = |(number, rung): (usize, &Rung)| Candidate {
+        label: format!("after step {number}"),
+        cost: rung.metrics.cost.unwrap_or(rung.metrics.vm_hours).mean,
+        harm: sli.mean(&rung.metrics),
+        acceptable: rung.missed_slo.upper_bound(tuning.confidence) < tuning.max_miss,
+        recommended: false,
+        current: false,
+    };
+    let on_the_way = (1..steps).zip(&tuning.ladder).map(step);
+    let finalists = tuning.finalists.iter().enumerate().map(candidate);
+    let candidates: Vec<_> = finalists.chain(on_the_way).collect();
     let subtitle = format!("{}: {}", tuning.about.name, charts::extent_of(&tuning.best().setup));
     let note = format!(
-        "The finalists among {}, on fresh runs.",
-        counted(tuning.search.settings as u64, "setting")
+        "The finalists among {}{}, on fresh runs.",
+        counted(tuning.search.settings as u64, "setting"),
+        if steps > 1 { ", and the steps towards them" } else { "" }
     );
     charts::trade_off(sli, &subtitle, &format!("{} per run", bill_unit(tuning)), &candidates, &note)
 }
