@@ -65,6 +65,7 @@ pub(super) fn designs(space: &Space, tester: Tester) -> Result<Vec<Vec<Remedy>>,
     if failed.is_empty() {
         return Ok(vec![Vec::new()]);
     }
+    let mut failed = designer.worth_their_vms(failed)?;
     let nearest = designer.nearest(&mut failed)?;
     Ok(vec![designer.pruned(failed.swap_remove(nearest))?])
 }
@@ -192,12 +193,39 @@ impl Designer<'_> {
         Ok(design)
     }
 
+    /// Of designs that all fall short. Once one keeps the SLO in most runs, a larger one must divide
+    /// the misses by more than it multiplies the VMs.
+    fn worth_their_vms(&self, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>, Halt> {
+        self.run_alike(&mut candidates)?;
+        let standing = |it: &Candidate| {
+            let serious = harm::serious(&it.setting.config).count();
+            (f64::from(it.setting.config.group.size), it.trial.runs().misses().share, serious)
+        };
+        let all = Vec::from_iter(candidates.iter().map(standing));
+        candidates.retain(|candidate| {
+            let (size, misses, serious) = standing(candidate);
+            !all.iter().any(|&(smaller, its_misses, its_serious)| {
+                smaller < size
+                    && its_serious <= serious
+                    && its_misses < 0.5
+                    && its_misses * smaller <= misses * size
+            })
+        });
+        Ok(candidates)
+    }
+
+    /// Brings them to the same number of runs.
+    fn run_alike(&self, candidates: &mut [Candidate]) -> Result<(), Halt> {
+        let most = search::runs(self.space, self.tester.judge);
+        let runs = affordable(BUDGET, trials(candidates)).min(most);
+        let all = candidates.iter_mut().map(|candidate| &mut candidate.trial);
+        self.tester.runner.extend(all.collect(), runs)
+    }
+
     /// The first that no other beats by enough to matter, of those with the fewest serious findings.
     fn nearest(&self, candidates: &mut [Candidate]) -> Result<usize, Halt> {
         let judge = self.tester.judge;
-        let runs = affordable(BUDGET, trials(candidates)).min(search::runs(self.space, judge));
-        let all = candidates.iter_mut().map(|candidate| &mut candidate.trial);
-        self.tester.runner.extend(all.collect(), runs)?;
+        self.run_alike(candidates)?;
         let share = |it: &Candidate| it.trial.runs().misses().share;
         let serious = |it: &Candidate| harm::serious(&it.setting.config).count();
         let fewest = candidates.iter().map(serious).min().unwrap_or(0);
@@ -231,6 +259,8 @@ fn can_help(remedy: &Remedy, Trial { config, tally, .. }: &Trial) -> bool {
         Remedy::Zones(_) => strikes_one_zone(source),
         // An overload is charged to whatever began it, so any cause may hide one.
         Remedy::MaxSize(_) => true,
+        // Whatever empties a zone loses its traffic.
+        Remedy::AnyZone => true,
         _ => stage != Stage::Waiting(Hold::ZoneOutage),
     };
     tally.causes.charged().any(is_touched) || harm::serious(config).next().is_some()

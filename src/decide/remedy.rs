@@ -5,7 +5,9 @@ use std::mem::discriminant;
 use super::harm::serious;
 use crate::lint::{self, Rule};
 use crate::model::time::{HOUR, MINUTE, SECOND, exact};
-use crate::model::{Balancer, Check, Config, GroupSpec, HealingAction, Millis, ScaleScope, Sees};
+use crate::model::{
+    Balancer, Check, Config, GroupSpec, HealingAction, Locality, Millis, ScaleScope, Sees,
+};
 use crate::scenario::{Scenario, flow_list};
 
 /// The zones that may be added, until the group has as many.
@@ -22,6 +24,8 @@ pub(super) enum Remedy {
     Check(Check),
     /// The balancer's check sees the application.
     SightedBalancer,
+    /// The balancer may send a zone's traffic to the VMs of other zones.
+    AnyZone,
     Deadline(Millis),
     OpeningDeadline(Millis),
     StartupDuration(Millis),
@@ -79,8 +83,10 @@ pub(super) fn free(scenario: &Scenario, size: u32) -> Vec<Remedy> {
     let (config, group) = (scenario.config(), &scenario.config().group);
     let most_zones =
         (group.zones.len() + new_zones(group).len()).min(ZONES.len().min(size as usize));
-    let mut remedies: Vec<_> =
-        (group.zones.len() + 1..=most_zones).rev().map(Remedy::Zones).collect();
+    // Under strict locality a new zone only adds to the outages that lose traffic.
+    let is_strict = group.balancer.is_some_and(|balancer| balancer.locality == Locality::Strict);
+    let mut remedies = Vec::from_iter(is_strict.then_some(Remedy::AnyZone));
+    remedies.extend((group.zones.len() + 1..=most_zones).rev().map(Remedy::Zones));
     if let Some(scale) = group.auto_scale.filter(|_| config.load.is_some() && !group.stateful) {
         let higher = [scale.max_size + scale.max_size.div_ceil(2), 3 * scale.max_size];
         let higher = higher.map(|size| size.min(GroupSpec::LARGEST_IN_SERVICE));
@@ -137,6 +143,7 @@ pub(super) fn assignments(scenario: &Scenario, design: &[Remedy]) -> Vec<Assignm
                 of_check(scenario, *check).into_iter().for_each(|(key, value)| set(&key, value));
             }
             Remedy::SightedBalancer => set("balancer.sees", Sees::Application.name().to_owned()),
+            Remedy::AnyZone => set("balancer.locality", "none".to_owned()),
             Remedy::Deadline(time) => set("max_checking_health_duration", written(*time)),
             Remedy::OpeningDeadline(time) => {
                 set("balancer.max_opening_traffic_duration", written(*time));

@@ -45,6 +45,10 @@ const fn both(holder: Holder, path: &'static str, form: Form) -> Key {
     Key { holder, paths: [path, path], form }
 }
 
+/// A definition has these two for a scenario's `balancer.locality`.
+pub(super) const STRICT: &str = "load_balancing_config.strict_locality";
+pub(super) const LOCAL_PERCENT: &str = "load_balancing_config.locality_aware_routing_percent";
+
 #[rustfmt::skip]
 const KEYS: &[(&str, Key)] = &[
     ("size", both(Group, "scale_policy.fixed_scale.size", Count)),
@@ -85,6 +89,8 @@ const KEYS: &[(&str, Key)] = &[
     ("balancer.unhealthy_threshold", both(Backend, "healthcheck.unhealthy_threshold", Count)),
     ("balancer.healthy_threshold", both(Backend, "healthcheck.healthy_threshold", Count)),
     ("balancer.panic_threshold", both(Backend, "load_balancing_config.panic_threshold", Percent)),
+    (STRICT, both(Backend, STRICT, Flag)),
+    (LOCAL_PERCENT, both(Backend, LOCAL_PERCENT, Count)),
 ];
 
 /// The sections that may be added for one key. Any other needs more than that key to be valid.

@@ -169,6 +169,8 @@ impl Search<'_> {
         let steps: Vec<_> = name.split('.').collect();
         let (checks, field) = match steps[..] {
             ["zones"] => return self.zones(value),
+            ["balancer", "locality"] if value == "none" => return self.any_zone(),
+            ["balancer", "locality"] => return Err(Obstacle::NoPlace),
             ["health_check"] => return self.new_check(value),
             ["health_check", field] => (0..self.before.checks().len().max(1), field),
             ["health_check", index, field] => {
@@ -219,6 +221,19 @@ impl Search<'_> {
         let literal = wanted.literal(!is_terraform || is_application).ok_or(Obstacle::NoPlace)?;
         let candidates = self.candidates(holder, path, &Update::Set(literal))?;
         self.first(candidates, path.rsplit('.').next().unwrap_or(path), &is_done)
+    }
+
+    /// Strict locality hides the percentage, which would hold once it is off.
+    fn any_zone(&self) -> Result<Written, Obstacle> {
+        let (_, backend) = self.before.holder(Holder::Backend).ok_or(Obstacle::NoPlace)?;
+        let mut edits = Vec::new();
+        if backend.at(keys::STRICT).flag() == Some(true) {
+            edits = self.setting(keys::STRICT, &false.into(), None)?;
+        }
+        if backend.at(keys::LOCAL_PERCENT).exists() {
+            edits.extend(self.setting(keys::LOCAL_PERCENT, &0.into(), None)?);
+        }
+        Ok(Written { edits, chores: Vec::new() })
     }
 
     fn zones(&self, value: &Json) -> Result<Written, Obstacle> {

@@ -7,6 +7,9 @@ use crate::lint::REPLACES_THE_GROUP;
 use crate::report::results::layout::indented;
 use crate::report::words::listed;
 
+pub(super) const ANY_ZONE: &str =
+    "turn the backend's strict_locality off, with a locality_aware_routing_percent of 0";
+
 pub(crate) fn left_to_do(chores: &[Chore]) -> Vec<String> {
     let mut rest = Vec::from_iter(chores);
     let mut lines = Vec::new();
@@ -64,6 +67,7 @@ fn action(chore: &Chore) -> Option<String> {
         "balancer.sees" if value == "application" => {
             "give the balancer an HTTP check of the application's port".to_owned()
         }
+        "balancer.locality" if value == "none" => ANY_ZONE.to_owned(),
         _ if key.ends_with(".sees") && value == "application" => {
             "give the health check http_options in place of tcp_options".to_owned()
         }

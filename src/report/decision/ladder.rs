@@ -71,6 +71,9 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
             "no extra cost".to_owned()
         },
     );
+    if rung.changes.iter().any(|change| change.key == "balancer.locality") {
+        parts.push("requests cross zones, which adds latency that is not simulated".to_owned());
+    }
     parts.extend(rollouts(before, after).map(|(_, text)| text));
     parts.extend(rung.fixes.iter().map(|rule| format!("fixes lint's {}", lint::name(*rule))));
     parts.join("; ") + "."

@@ -1,5 +1,6 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
+use super::chores::ANY_ZONE;
 use crate::decide::tuning::Paste;
 use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
@@ -43,6 +44,9 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
             }
             "balancer" if key == "balancer.sees" && value == Sees::Application.name() => {
                 rest += "# Also give the balancer an HTTP check of your application's port\n";
+            }
+            "balancer" if key == "balancer.locality" && value == "none" => {
+                rest += &format!("# Also {ANY_ZONE}\n");
             }
             _ => {
                 let is_total = group.per_zone && key.ends_with("size") && !key.contains("zone");

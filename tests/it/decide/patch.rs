@@ -87,6 +87,25 @@ fn the_patched_files_run_as_the_recommendation_does() {
 }
 
 #[test]
+fn strict_locality_is_turned_off_with_the_percentage_that_it_hid() {
+    let strict = "load_balancing_config {\n strict_locality = true\n";
+    for (percent, after) in [("", 0), ("locality_aware_routing_percent = 90\n", 1)] {
+        let text = GROUP
+            .replace("    healthcheck {", &format!("{strict}{percent}}}\n    healthcheck {{"))
+            .replace("\"ru-central1-a\"", "\"ru-central1-a\", \"ru-central1-b\"");
+        let sandbox = infra();
+        sandbox.write("my infra/main.tf", &text);
+        let slo = "--set slo.requests=99.99% --set slo.min_serving=1";
+        let tuning = json_of(&sandbox, &format!("tune 'my infra' {slo} {QUICK}"));
+        assert_eq!(tuning["recommended"]["balancer.locality"], "none");
+        apply(&sandbox);
+        let patched = sandbox.read("my infra/main.tf");
+        assert_says(&patched, &["strict_locality = false"]);
+        assert_eq!(patched.matches("locality_aware_routing_percent = 0").count(), after);
+    }
+}
+
+#[test]
 fn what_a_flag_or_a_scenario_gives_is_left_to_do_and_stays_in_the_gate() {
     let sandbox = infra();
     sandbox.write(

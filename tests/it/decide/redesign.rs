@@ -60,6 +60,9 @@ fn a_bare_group_gets_a_check_and_zones_and_its_limits_last() {
     assert!(["zones", "runs", "missed_slo"].iter().all(|name| heads.iter().any(|it| it == *name)));
     assert!(table.records().count() as u64 >= tuning["search"]["settings"].as_u64().unwrap());
 
+    sandbox.output("report tuned");
+    assert_says(&sandbox.read("tuned/report.html"), &["after step 1", "after step 2"]);
+
     let limited = json_of(&sandbox, &format!("tune s.yaml {QUICK} --limits-only"));
     assert_eq!(limited["recommended"].as_object().unwrap().len(), 4);
     assert_eq!(limited["lint"][0]["rule"], "no-health-check");
@@ -109,6 +112,23 @@ fn a_stateful_group_stays_in_its_zone_and_is_told_what_stands_in_the_way() {
     let obstacle = text.split("In the way").nth(1).unwrap().split("own data").next().unwrap();
     assert_says(obstacle, &["lost zones (zone_outage", "waiting for the zone", "The VMs"]);
     assert_eq!(tuning["finalists"][0]["causes"][0]["kind"], "zone_outage");
+}
+
+/// No number of VMs helps while a lost zone still gets its traffic.
+#[test]
+fn strict_locality_is_lifted_and_vms_that_hardly_help_are_not_bought() {
+    let sandbox = sandbox_with(
+        "{group: {size: 2, zones: [a, b], max_unavailable: 1, health_check: {interval: 15s, timeout: 10s},
+                  max_checking_health_duration: 20m, balancer: {kind: application, locality: strict}},
+          events: [{kind: zone_outage, zone: each, mean_interval: 400d, lasts: 3h},
+                   {kind: hang, mean_interval: 15d, share: 50%}],
+          slo: {min_serving: 1, requests: 99.9%}}",
+    );
+    assert_eq!(changed_keys(&mended(&sandbox, "")), ["balancer.locality"]);
+
+    let kept = json_of(&sandbox, &format!("tune s.yaml {QUICK} --vary balancer.locality=strict"));
+    assert_eq!(kept["finalists"][0]["standing"], "above");
+    assert!(!changed_keys(&kept).contains(&"size"), "{}", kept["recommended"]);
 }
 
 /// If only the first zone could fail, two zones would do.
