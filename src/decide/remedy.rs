@@ -5,9 +5,7 @@ use std::mem::discriminant;
 use super::harm::serious;
 use crate::lint::{self, Rule};
 use crate::model::time::{HOUR, MINUTE, SECOND, exact};
-use crate::model::{
-    Balancer, Check, Config, GroupSpec, HealingAction, Locality, Millis, ScaleScope, Sees,
-};
+use crate::model::{Balancer, Check, Config, GroupSpec, HealingAction, Millis, ScaleScope, Sees};
 use crate::scenario::{Scenario, flow_list};
 
 /// The zones that may be added, until the group has as many.
@@ -83,9 +81,8 @@ pub(super) fn free(scenario: &Scenario, size: u32) -> Vec<Remedy> {
     let (config, group) = (scenario.config(), &scenario.config().group);
     let most_zones =
         (group.zones.len() + new_zones(group).len()).min(ZONES.len().min(size as usize));
-    // Under strict locality a new zone only adds to the outages that lose traffic.
-    let is_strict = group.balancer.is_some_and(|balancer| balancer.locality == Locality::Strict);
-    let mut remedies = Vec::from_iter(is_strict.then_some(Remedy::AnyZone));
+    // It comes first: under strict locality a new zone only adds to the outages that lose traffic.
+    let mut remedies = Vec::from_iter(group.has_strict_locality().then_some(Remedy::AnyZone));
     remedies.extend((group.zones.len() + 1..=most_zones).rev().map(Remedy::Zones));
     if let Some(scale) = group.auto_scale.filter(|_| config.load.is_some() && !group.stateful) {
         let higher = [scale.max_size + scale.max_size.div_ceil(2), 3 * scale.max_size];

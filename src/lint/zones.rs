@@ -1,7 +1,7 @@
 //! How the VMs lie in the zones, and what the balancer makes of that.
 
 use super::{Finding, Rule, Severity};
-use crate::model::{BalancerKind, GroupSpec, Locality, ScaleScope, dealt};
+use crate::model::{BalancerKind, GroupSpec, ScaleScope, dealt};
 
 pub(super) fn one_zone(group: &GroupSpec) -> Option<Finding> {
     (group.zones.len() == 1).then(|| Finding {
@@ -18,7 +18,7 @@ pub(super) fn one_zone(group: &GroupSpec) -> Option<Finding> {
 }
 
 pub(super) fn empty_zone(group: &GroupSpec) -> Option<Finding> {
-    let (size, zones, is_strict) = (group.size, group.zones.len(), is_strict(group));
+    let (size, zones, is_strict) = (group.size, group.zones.len(), group.has_strict_locality());
     let is_filled = size == 0 || group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0);
     let is_empty = (size as usize) < zones;
     let may_be_emptied =
@@ -52,7 +52,7 @@ pub(super) fn lone_vm(group: &GroupSpec) -> Option<Finding> {
         BalancerKind::Network => {
             ("behind a network balancer", "for up to 2 minutes", "use an application balancer")
         }
-        _ if is_strict(group) => {
+        _ if group.has_strict_locality() => {
             ("with strict locality", "until the VM is back", "turn strict_locality off")
         }
         _ => return None,
@@ -70,7 +70,7 @@ pub(super) fn lone_vm(group: &GroupSpec) -> Option<Finding> {
         consequence: format!(
             "When such a VM fails or restarts, its zone's traffic (1/{} of all) is still sent \
              there {lasts}, and is lost.",
-            if is_strict(group) { zones } else { zones.min(size as usize) }
+            if group.has_strict_locality() { zones } else { zones.min(size as usize) }
         ),
         fix: format!(
             "Keep two VMs in each zone ({}), or {other_fix}.",
@@ -80,8 +80,4 @@ pub(super) fn lone_vm(group: &GroupSpec) -> Option<Finding> {
             }
         ),
     })
-}
-
-fn is_strict(group: &GroupSpec) -> bool {
-    group.balancer.is_some_and(|balancer| balancer.locality == Locality::Strict)
 }

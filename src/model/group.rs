@@ -77,6 +77,11 @@ impl GroupSpec {
         checks.len() > 0 && checks.all(|check| check.sees != Sees::Application)
     }
 
+    /// Whether its balancer keeps each zone's traffic in that zone, even if no VM is there.
+    pub fn has_strict_locality(&self) -> bool {
+        self.balancer.is_some_and(|balancer| balancer.locality == Locality::Strict)
+    }
+
     /// How many real groups it stands for.
     pub fn groups(&self) -> u32 {
         if self.per_zone { self.zones.len() as u32 } else { 1 }

@@ -57,7 +57,7 @@ impl Change<'_> {
     fn money(self) -> Option<(bool, String)> {
         let extra = extra_bill(self.difference);
         let (whole, words, noun) = match self.difference.cost {
-            Some(_) => (bill(self.before).mean, ["less", "more"], "in cost"),
+            Some(_) => (bill(&self.before.metrics).mean, ["less", "more"], "in cost"),
             None => (self.before.metrics.vm_hours.mean, ["fewer", "more"], "VM-hours"),
         };
         let trifle = whole * if extra.mean > 0.0 { TRIFLING_COST } else { TRIFLING_SAVING };
@@ -87,8 +87,8 @@ fn way(rises: bool) -> &'static str {
 }
 
 /// Money or, with no price, VM-hours.
-pub(super) fn bill(outcome: &Outcome) -> Estimate {
-    outcome.metrics.cost.unwrap_or(outcome.metrics.vm_hours)
+pub(super) fn bill(metrics: &Metrics) -> Estimate {
+    metrics.cost.unwrap_or(metrics.vm_hours)
 }
 
 pub(super) fn extra_bill(difference: &Difference) -> Estimate {

@@ -283,7 +283,7 @@ fn figures(comparison: &Comparison) -> Vec<Figure> {
         plain("Restarts per run", |it| it.metrics.restarts, restarts),
         plain("VM-hours per run", |it| it.metrics.vm_hours, vm_hours),
     ];
-    figures.extend(cost.map(|cost| plain("Cost per run", bill, cost)));
+    figures.extend(cost.map(|cost| plain("Cost per run", |it| bill(&it.metrics), cost)));
     figures
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::change::{extra_bill, rises, rollouts, signed_number};
+use super::change::{bill, extra_bill, rises, rollouts, signed_number};
 use crate::decide::NEGLIGIBLE_COST;
 use crate::decide::tuning::{Rung, Tuning};
 use crate::experiment::summary::Setup;
@@ -57,7 +57,7 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
     if harms[0] != harms[1] {
         parts.push(from_to(sli.pick("downtime per run", "bad requests"), harms));
     }
-    let (extra, whole) = (extra_bill(difference), before.cost.unwrap_or(before.vm_hours).mean);
+    let (extra, whole) = (extra_bill(difference), bill(before).mean);
     let unit = if difference.cost.is_some() { "in cost" } else { "VM-hours" };
     parts.push(
         if !setup.has_both_prices && rung.changes.iter().any(|change| change.key == "preemptible") {

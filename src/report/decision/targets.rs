@@ -28,7 +28,7 @@ pub(super) fn text(tuning: &Tuning) -> Option<(String, String)> {
         column("Kept", &|it| kept(it).to_owned()),
         column("Misses", &|it| percent(it.design.outcome.missed_slo.share)),
         column("VMs", &|it| it.design.setup.size.to_string()),
-        column(bill_unit(tuning), &|it| number(bill(&it.design.outcome).mean)),
+        column(bill_unit(tuning), &|it| number(bill(&it.design.outcome.metrics).mean)),
         column("vs now", &extra),
     ]);
     let changes = tuning.targets.iter().map(|it| labelled(&percent(it.target), &changes(it)));
@@ -44,7 +44,8 @@ pub(super) fn table(tuning: &Tuning) -> Option<Table> {
             Cell::text(kept(it)),
             Cell::proportion(outcome.missed_slo),
             Cell::number(setup.size.into(), &setup.size.to_string()),
-            Cell::number(bill(outcome).mean, &number(bill(outcome).mean)).over(&extra(it)),
+            Cell::number(bill(&outcome.metrics).mean, &number(bill(&outcome.metrics).mean))
+                .over(&extra(it)),
             Cell::text(&changes(it)),
         ];
         Row { cells, marked: it.target == tuning.best().setup.slo.target }
@@ -61,13 +62,13 @@ pub(super) fn table(tuning: &Tuning) -> Option<Table> {
 pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     let price = |it: &TargetDesign| charts::Price {
         label: percent(it.target),
-        cost: bill(&it.design.outcome),
+        cost: bill(&it.design.outcome.metrics),
         design: counted(it.design.setup.size.into(), "VM")
             + if is_ordinary(it) { ", ordinary" } else { "" },
         is_kept: it.design.standing == Standing::Below,
     };
     let prices: Vec<_> = tuning.targets.iter().map(price).collect();
-    let (now, subtitle) = (bill(&tuning.current().outcome), &tuning.about.name);
+    let (now, subtitle) = (bill(&tuning.current().outcome.metrics), &tuning.about.name);
     let is_money = tuning.current().outcome.metrics.cost.is_some();
     (!prices.is_empty()).then(|| charts::prices(TITLE, subtitle, &prices, now.mean, is_money))
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::advice::{account, label, shown};
 use super::change::{bill, extra_bill, signed_harm, signed_number};
 use super::{robustness, targets};
+use crate::decide::standing;
 use crate::decide::summary::{Elimination, Standing};
 use crate::decide::tuning::{Finalist, Rung, Tuning};
 use crate::input::printable;
@@ -204,7 +205,7 @@ fn trade_off(tuning: &Tuning) -> Chart {
         let shared = (steps > 1 && !finalist.current).then(|| "all the steps, with".to_owned());
         Candidate {
             label: Vec::from_iter(shared.into_iter().chain(keys)).join(" "),
-            cost: bill(&finalist.outcome).mean,
+            cost: bill(&finalist.outcome.metrics).mean,
             harm: sli.mean(&finalist.outcome.metrics),
             acceptable: finalist.standing == Standing::Below,
             recommended: index == 0,
@@ -213,9 +214,10 @@ fn trade_off(tuning: &Tuning) -> Chart {
     };
     let step = |(number, rung): (usize, &Rung)| Candidate {
         label: format!("after step {number}"),
-        cost: rung.metrics.cost.unwrap_or(rung.metrics.vm_hours).mean,
+        cost: bill(&rung.metrics).mean,
         harm: sli.mean(&rung.metrics),
-        acceptable: rung.missed_slo.upper_bound(tuning.confidence) < tuning.max_miss,
+        acceptable: standing(rung.missed_slo, tuning.max_miss, tuning.confidence)
+            == Standing::Below,
         recommended: false,
         current: false,
     };

@@ -146,6 +146,7 @@ impl<P: Prober> Checks<P> {
         let (spec, state) = (&self.checks[check], &mut self.states[vm * self.checks.len() + check]);
         let verdict = state.prober.on_timer(spec, timers.now());
         let due = state.prober.due(spec);
+        // A timer that has just fired is unset already.
         if due != NEVER {
             timers.set(Timer::Verdict { vm, check }, due);
         }

@@ -75,14 +75,17 @@ impl<'a> Traffic<'a> {
 
     pub fn add_vm(&mut self, vm: usize, zone: usize) {
         self.vms.resize(self.vms.len().max(vm + 1), Backend::FIRST);
-        self.vms[vm] = Backend {
-            pool: zone.min(self.pools.len() - 1),
-            admitted: !self.has_check,
-            ..Backend::FIRST
-        };
+        self.vms[vm] =
+            Backend { pool: self.pool_of(zone), admitted: !self.has_check, ..Backend::FIRST };
         if let Some(Flow { queues: Some(queues), .. }) = self.flow.as_deref_mut() {
             queues.add_vm(vm);
         }
+    }
+
+    /// Each zone has a pool of its own, or else they all have one.
+    #[inline]
+    fn pool_of(&self, zone: usize) -> usize {
+        zone.min(self.pools.len() - 1)
     }
 
     /// As of the last split, or of the span that followed it.
@@ -149,7 +152,7 @@ impl<'a> Traffic<'a> {
 
     /// The share of the group's traffic that each of the zone's VMs in rotation gets.
     pub fn share(&self, zone: usize) -> f64 {
-        match self.pools[zone.min(self.pools.len() - 1)].in_rotation() {
+        match self.pools[self.pool_of(zone)].in_rotation() {
             0 => 0.0,
             vms => (f64::from(vms) * pool::with_share(&self.pools)).recip(),
         }
@@ -189,7 +192,7 @@ impl<'a> Traffic<'a> {
     /// The share of its own capacity that a VM of the zone uses, if it answers and has no backlog.
     #[inline]
     pub fn utilisation(&self, zone: usize, is_cold: bool) -> f64 {
-        let cohort = &self.pools[zone.min(self.pools.len() - 1)].cohorts[usize::from(is_cold)];
+        let cohort = &self.pools[self.pool_of(zone)].cohorts[usize::from(is_cold)];
         (cohort.utilisation * self.flow.as_ref().map_or(1.0, |flow| flow.attempts)).min(1.0)
     }
 
