@@ -243,6 +243,9 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
         costs.retain(|cost| !cost.contains("in cost"));
         costs.push(ladder::UNKNOWN_PRICE.to_owned());
     }
+    if tuning.ladder.iter().flat_map(|rung| &rung.changes).any(ladder::crosses_zones) {
+        costs.push(ladder::CROSS_ZONE_LATENCY.to_owned());
+    }
     let (new, old) = (&best.setup, &current.setup);
     let groups = if new.per_zone { new.zones.len() as u64 } else { 1 };
     if new.max_expansion > old.max_expansion {

@@ -14,6 +14,8 @@ use crate::scenario::KeyChange;
 use crate::stats::Proportion;
 
 pub(super) const UNKNOWN_PRICE: &str = "the higher price of ordinary VMs, which is not known here";
+pub(super) const CROSS_ZONE_LATENCY: &str =
+    "the latency of requests that cross zones, which is not simulated";
 
 /// Two lines for each step.
 pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
@@ -71,12 +73,16 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
             "no extra cost".to_owned()
         },
     );
-    if rung.changes.iter().any(|change| change.key == "balancer.locality") {
-        parts.push("requests cross zones, which adds latency that is not simulated".to_owned());
+    if rung.changes.iter().any(crosses_zones) {
+        parts.push(format!("it costs {CROSS_ZONE_LATENCY}"));
     }
     parts.extend(rollouts(before, after).map(|(_, text)| text));
     parts.extend(rung.fixes.iter().map(|rule| format!("fixes lint's {}", lint::name(*rule))));
     parts.join("; ") + "."
+}
+
+pub(super) fn crosses_zones(change: &KeyChange) -> bool {
+    change.key == "balancer.locality" && change.after.as_deref() == Some("none")
 }
 
 /// Whether the two settings have different kinds of VM.

@@ -125,6 +125,8 @@ fn strict_locality_is_lifted_and_vms_that_hardly_help_are_not_bought() {
           slo: {min_serving: 1, requests: 99.9%}}",
     );
     assert_eq!(changed_keys(&mended(&sandbox, "")), ["balancer.locality"]);
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts")));
+    assert_says(&text, &["the latency of requests that cross zones"]);
 
     let kept = json_of(&sandbox, &format!("tune s.yaml {QUICK} --vary balancer.locality=strict"));
     assert_eq!(kept["finalists"][0]["standing"], "above");
