@@ -131,9 +131,14 @@ impl Patcher {
         chores.extend(replacing.into_iter().map(|it| chore(it, Obstacle::ReplacesGroup)));
 
         let definition = input.definition.with_files(files.with_texts(patch.texts.clone()));
-        let patched = ScenarioArgs { definition, is_quiet: true, ..input.clone() }.load().ok()?;
-        let unwritten: Vec<_> =
-            changes.into_iter().filter(|(key, it)| !has(&patched, key, it)).collect();
+        let mut patched = ScenarioArgs { definition, is_quiet: true, ..input.clone() };
+        // The old events may not be valid in the new zones.
+        let events = changes.iter().find(|(key, _)| key == "events");
+        patched.changes.extend(events.map(|(key, value)| format!("{key}={value}")));
+        let patched = patched.load().ok()?;
+        let is_unwritten =
+            |(key, it): &(String, String)| key == "events" || !has(&patched, key, it);
+        let unwritten: Vec<_> = changes.into_iter().filter(is_unwritten).collect();
         for (key, _) in &unwritten {
             if !chores
                 .iter()

@@ -55,6 +55,22 @@ fn left_to_do(tuning: &Value) -> String {
     tuning["handover"]["left_to_do"].to_string()
 }
 
+/// A group in one zone need not say which zone is lost, but the patched group must.
+#[test]
+fn zones_are_patched_in_although_the_scenario_s_events_suit_only_one() {
+    let sandbox = infra();
+    sandbox.write(
+        "s.yaml",
+        "{group: {from: my infra}, events: [{kind: zone_outage, mean_interval: 30d, lasts: 2h}]}",
+    );
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    assert_says(&left_to_do(&tuning), &["subnet in ru-central1-b", "events from recommended.yaml"]);
+    apply(&sandbox);
+    let gate = tuning["handover"]["check"].as_str().unwrap().strip_prefix("mendsim ").unwrap();
+    assert!(!gate.contains("zones="), "{gate}");
+    assert_eq!(json_of(&sandbox, gate)["verdict"], "pass");
+}
+
 #[test]
 fn the_patched_files_run_as_the_recommendation_does() {
     let sandbox = infra();
