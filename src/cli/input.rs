@@ -60,9 +60,10 @@ impl ScenarioArgs {
             let group = definition.read(&self.path).map_err(Failure::BadInput)?;
             group.warnings.iter().for_each(warn);
             self.say(format_args!(
-                "note: {label} is a group's definition{}, so the default events and timings are \
-                 used; `mendsim import` prints them",
-                if self.is_terraform(None) { " in Terraform" } else { "" }
+                "note: {label} is a group's definition{}, so the default {}timings are used; \
+                 `mendsim import` prints them",
+                if self.is_terraform(None) { " in Terraform" } else { "" },
+                if self.sets_events() { "" } else { "events and " }
             ));
             Scenario::of_definition(&group.definition, files, self.overrides()?)?
         } else {
@@ -77,6 +78,11 @@ impl ScenarioArgs {
             ));
         }
         Ok(scenario)
+    }
+
+    /// Whether `--set` replaces the whole list of events.
+    pub fn sets_events(&self) -> bool {
+        self.changes.iter().any(|change| change.starts_with("events="))
     }
 
     pub fn say(&self, line: Arguments) {

@@ -86,6 +86,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
             &tuning,
             tuning.ladder.iter().map(words::step_text).collect(),
             chores,
+            words::cautions(&tuning),
         );
         turn.entry.cause = audit::cause(&tuning.current().setup, &tuning.current().outcome);
         Ok(())

@@ -93,6 +93,9 @@ pub(crate) struct Advised {
     pub steps: Vec<String>,
     /// Beside the patch for all the groups.
     pub left_to_do: Vec<String>,
+    /// What to know before making the change.
+    #[serde(default)]
+    pub cautions: Vec<String>,
 }
 
 impl Audit {
@@ -128,7 +131,13 @@ impl Entry {
         };
     }
 
-    pub fn take_tuning(&mut self, tuning: &Tuning, steps: Vec<String>, left_to_do: Vec<String>) {
+    pub fn take_tuning(
+        &mut self,
+        tuning: &Tuning,
+        steps: Vec<String>,
+        left_to_do: Vec<String>,
+        cautions: Vec<String>,
+    ) {
         self.take_outcome(&tuning.current().outcome);
         self.changes = tuning.ladder.iter().flat_map(|it| it.changes.clone()).collect();
         let is_sound = tuning.lint.iter().all(|it| it.severity != Severity::Serious);
@@ -139,6 +148,7 @@ impl Entry {
             keeps_slo: is_sound && tuning.best().standing == Standing::Below,
             steps,
             left_to_do,
+            cautions,
         });
     }
 }

@@ -138,7 +138,7 @@ impl<'a> Round<'a> {
                         assumption.key.starts_with("timings") || assumption.key.starts_with("slo");
                     self.assumptions.extend((is_new && is_common).then(|| assumption.clone()));
                 }
-                entry.has_default_events = group.scenario.is_none();
+                entry.has_default_events = group.scenario.is_none() && !input.sets_events();
                 entry.findings = lint::findings(scenario.config(), scenario.states_slo());
                 work(Turn { input, scenario, entry: &mut entry, folder, index })
             });

@@ -254,6 +254,7 @@ fn heading(group: &Entry) -> String {
 fn details(audit: &Audit, group: &Entry) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(advice) = &group.advice {
+        lines.extend(advice.cautions.iter().cloned());
         lines.extend(advice.left_to_do.iter().map(|it| format!("Left to do: {it}")));
         lines.extend((1..).zip(&advice.steps).map(|(number, step)| format!("{number}. {step}.")));
         return lines;

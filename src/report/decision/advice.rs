@@ -11,13 +11,14 @@ use crate::decide::tuning::{
     Advice, Bound, Finalist, Growth, Handover, Harm, LeftOut, Tuning, text_of,
 };
 use crate::experiment::summary::Setup;
-use crate::lint::Severity;
+use crate::lint::{Rule, Severity};
 use crate::report::lint;
 use crate::report::results::causes::{self, Runs};
 use crate::report::results::phrases::{extent, how_often, objective};
 use crate::report::results::{self, cautions};
 use crate::report::sli::Sli;
 use crate::report::words::{counted, duration, listed, percent};
+use crate::scenario::percentage;
 
 pub(crate) const PATCH: &str = "change.patch";
 pub(crate) const RECOMMENDED: &str = "recommended.yaml";
@@ -102,7 +103,7 @@ fn verdict(tuning: &Tuning) -> String {
 }
 
 fn findings(tuning: &Tuning) -> Vec<String> {
-    let (best, current) = (tuning.best(), tuning.current());
+    let best = tuning.best();
     let serious = tuning.lint.iter().filter(|finding| finding.severity == Severity::Serious);
     let mut findings: Vec<_> =
         serious.map(|it| format!("Fix this first, {}", lint::sentence(it))).collect();
@@ -115,12 +116,37 @@ fn findings(tuning: &Tuning) -> Vec<String> {
         ));
     }
     findings.extend(results::findings(&best.outcome, &best.setup));
-    findings.extend(cautions::other_size(&current.setup, &best.setup));
-    findings.extend(cautions::no_release(&best.setup, current.setup.max_unavailable));
-    findings.extend(
-        edits(&best.setting, &current.setting).filter_map(|(key, _)| cautions::replaced_by(key)),
-    );
+    findings.extend(cautions(tuning));
     findings
+}
+
+/// What to know before making the change.
+pub(crate) fn cautions(tuning: &Tuning) -> Vec<String> {
+    let (best, current) = (tuning.best(), tuning.current());
+    let of_runs = [
+        uncounted_loss(tuning),
+        cautions::other_size(&current.setup, &best.setup),
+        cautions::no_release(&best.setup, current.setup.max_unavailable),
+    ];
+    let keys = edits(&best.setting, &current.setting).map(|(key, _)| key);
+    of_runs.into_iter().flatten().chain(keys.filter_map(|key| cautions::replaced_by(key))).collect()
+}
+
+/// A change can keep more VMs serving and still lose more requests.
+fn uncounted_loss(tuning: &Tuning) -> Option<String> {
+    let (best, slo) = (tuning.best(), tuning.best().setup.slo);
+    let metrics = [tuning.current(), best].map(|it| &it.outcome.metrics);
+    let [before, after] = change::loses_more_traffic(metrics, &best.against_current, &best.setup)
+        .filter(|_| slo.requests.or(slo.max_lost_traffic).is_none())?;
+    let lone_vms = tuning.lint.iter().find(|finding| finding.rule == Rule::LoneVm);
+    let why =
+        lone_vms.map(|it| format!("Afterwards, {}. {} {} ", it.problem, it.consequence, it.fix));
+    Some(format!(
+        "The change loses more traffic: {after} of it, up from {before}. {}The SLO counts only \
+         serving VMs. To count requests too, add --set slo.requests={}.",
+        why.unwrap_or_default(),
+        percentage(slo.target)
+    ))
 }
 
 /// Of today's downtime. Its commonest stall or loop says the rest.

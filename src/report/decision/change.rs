@@ -1,7 +1,7 @@
 //! What a change gains and what it costs.
 
 use crate::decide::summary::{Difference, DiscordantPairs};
-use crate::experiment::summary::Outcome;
+use crate::experiment::summary::{Outcome, Setup};
 use crate::metrics::Metrics;
 use crate::report::results::phrases::range;
 use crate::report::sli::Sli;
@@ -80,6 +80,18 @@ pub(super) fn rollouts(before: &Metrics, after: &Metrics) -> Option<(bool, Strin
         duration(before)
     );
     ((after - before).abs() > 0.1 * before).then_some((after > before, text))
+}
+
+/// The shares of the traffic that are lost before and after, if the change surely loses more, and
+/// that matters: by over a tenth, and with over a tenth of what the SLO's target leaves.
+pub(super) fn loses_more_traffic(
+    metrics: [&Metrics; 2],
+    difference: &Difference,
+    setup: &Setup,
+) -> Option<[String; 2]> {
+    let lost @ [before, after] = metrics.map(|it| it.lost_traffic_share.mean);
+    let matters = after > 1.1 * before && after > 0.1 * (1.0 - setup.slo.target);
+    (matters && rises(difference.lost_traffic) == Some(true)).then(|| lost.map(percent))
 }
 
 fn way(rises: bool) -> &'static str {

@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::change::{bill, extra_bill, rises, rollouts, signed_number};
+use super::change::{bill, extra_bill, loses_more_traffic, rises, rollouts, signed_number};
 use crate::decide::NEGLIGIBLE_COST;
 use crate::decide::tuning::{Rung, Tuning};
 use crate::experiment::summary::Setup;
 use crate::metrics::Metrics;
+use crate::model::Sees;
 use crate::report::lint;
 use crate::report::sli::Sli;
 use crate::report::words::{listed, percent, ratio};
@@ -35,6 +36,10 @@ pub(crate) fn action(rung: &Rung) -> String {
     let clause = |KeyChange { key, before, after }: &KeyChange| {
         let after = after.as_deref().unwrap_or("unset");
         let (own, rest) = match (key.as_str(), before) {
+            _ if key.ends_with(".sees") && after == Sees::Application.name() => {
+                let check = if key == "balancer.sees" { "balancer's" } else { "health" };
+                ("make", format!("the {check} check ask the application over HTTP"))
+            }
             ("events", _) => ("change", "the scenario's events to match".to_owned()),
             ("health_check", None) => ("add", format!("a health_check {after}")),
             (_, None) => ("set", format!("{key} to {after}")),
@@ -59,6 +64,12 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
     if harms[0] != harms[1] {
         parts.push(from_to(sli.pick("downtime per run", "bad requests"), harms));
     }
+    let lost = match setup.counts_lost_traffic() {
+        true => Some([before, after].map(|it| percent(it.lost_traffic_share.mean))),
+        false => loses_more_traffic([before, after], difference, setup),
+    };
+    let lost = lost.filter(|[from, to]| from != to && sli == Sli::Downtime);
+    parts.extend(lost.map(|shares| from_to("lost traffic", shares)));
     let (extra, whole) = (extra_bill(difference), bill(before).mean);
     let unit = if difference.cost.is_some() { "in cost" } else { "VM-hours" };
     parts.push(
@@ -74,10 +85,13 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
         },
     );
     if rung.changes.iter().any(crosses_zones) {
-        parts.push(format!("it costs {CROSS_ZONE_LATENCY}"));
+        parts.push(format!("it adds {CROSS_ZONE_LATENCY}"));
     }
     parts.extend(rollouts(before, after).map(|(_, text)| text));
-    parts.extend(rung.fixes.iter().map(|rule| format!("fixes lint's {}", lint::name(*rule))));
+    if !rung.fixes.is_empty() {
+        let rules = Vec::from_iter(rung.fixes.iter().copied().map(lint::name));
+        parts.push(format!("fixes lint's {}", listed(&rules)));
+    }
     parts.join("; ") + "."
 }
 

@@ -15,7 +15,7 @@ mod settings;
 mod targets;
 mod tune;
 
-pub(crate) use advice::{PATCH, RECOMMENDED};
+pub(crate) use advice::{PATCH, RECOMMENDED, cautions};
 pub(crate) use backtest::{backtest_page, backtest_text};
 pub(crate) use chores::{left_to_do, patch_heading};
 pub(crate) use ci::{junit, markdown};

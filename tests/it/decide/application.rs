@@ -22,6 +22,8 @@ events: [{kind: hang, mtbf: 30d}]",
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
     assert_eq!(changes(&tuning), ["health_check.sees=application"]);
     assert_says(tuning["paste"]["terraform"].as_str().unwrap(), &["http_options in place of"]);
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts")));
+    assert_says(&text, &["Make the health check ask the application over HTTP."]);
 }
 
 #[test]
@@ -36,6 +38,21 @@ slo: {min_serving: majority}",
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
     assert_eq!(changes(&tuning), ["startup_duration=5m40s"]);
     assert_eq!(tuning["finalists"][0]["any_downtime"]["count"], 0);
+}
+
+/// While a release takes out all three at once, a longer wait only keeps them out for longer.
+#[test]
+fn a_change_that_does_harm_without_the_next_is_one_step_with_it() {
+    let sandbox = sandbox_with(
+        "group: {size: 3, stateful: true, max_unavailable: 3, health_check: {interval: 10s}}
+timings: {boot: 40s}
+application: {warmup: 5m, cold_capacity: 0}
+events: [{kind: update, every: 2d}]
+slo: {min_serving: majority}",
+    );
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    assert_eq!(changes(&tuning), ["max_unavailable=1", "startup_duration=5m40s"]);
+    assert_eq!(tuning["ladder"].as_array().unwrap().len(), 1);
 }
 
 /// Keeping two VMs through the daily stops takes three preemptible ones, or two ordinary ones.

@@ -133,6 +133,36 @@ fn strict_locality_is_lifted_and_vms_that_hardly_help_are_not_bought() {
     assert!(!changed_keys(&kept).contains(&"size"), "{}", kept["recommended"]);
 }
 
+#[test]
+fn a_vm_that_is_bought_to_fill_a_new_zone_is_one_step_with_that_zone() {
+    let tuning = mended(&sandbox_with(&BARE.replace("size: 3", "size: 1")), "");
+    let step = &tuning["ladder"][1];
+    assert_eq!([0, 1].map(|it| &step["changes"][it]["key"]), ["zones", "size"]);
+    assert!(step["missed_slo"]["share"].as_f64() < Some(0.01), "{step}");
+}
+
+/// A network balancer goes on sending traffic to a zone whose only VM has stopped.
+#[test]
+fn a_change_that_keeps_the_vms_and_loses_more_traffic_says_so_first() {
+    let sandbox = sandbox_with(
+        "{group: {size: 3, max_unavailable: 1, health_check: {interval: 10s, timeout: 5s},
+                  max_checking_health_duration: 10m, balancer: {kind: network, convergence: 2m}},
+          events: [{kind: zone_outage, mean_interval: 200d, lasts: 1h}, {kind: crash, mtbf: 3d}],
+          slo: {min_serving: 2}}",
+    );
+    let tuned =
+        |flags: &str| flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts {flags}")));
+    let text = tuned("");
+    assert_says(
+        text.split("Cause").next().unwrap(),
+        &["Set zones", "loses more traffic", "only one VM", "--set slo.requests=99.9%"],
+    );
+    assert_says(&tuned("--set max_unavailable=2"), &["; lost traffic from"]);
+    for flags in ["--set slo.requests=99%", "--set balancer.convergence=0s"] {
+        assert!(!tuned(flags).contains("loses more traffic"), "{flags}");
+    }
+}
+
 /// If only the first zone could fail, two zones would do.
 #[test]
 fn an_added_zone_fails_as_the_others_do() {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::Command;
 
 use super::{RELEASES, audit, group, rows, write_pool};
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, assert_says, flowed};
 
 #[test]
 fn the_worst_comes_first_and_each_group_has_the_results_that_it_has_alone() {
@@ -63,6 +63,19 @@ fn one_patch_mends_groups_that_share_a_line() {
     assert!(output.unwrap().status.success());
     assert_says(&sandbox.read("main.tf"), &["{ api = 1, cron = 1, web = 1 }"]);
     audit(&sandbox, &format!("check --all . {RELEASES}"), 0);
+}
+
+#[test]
+fn a_caution_about_a_change_is_in_the_summary_of_all_the_groups() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("main.tf", group("null", "1").replace(r#", "ru-central1-b", "ru-central1-d""#, ""));
+    let command = "tune --all . --no-sensitivity --no-charts --runs 100 \
+                   --set 'balancer={kind: network, convergence: 2m}' --set 'events=[\
+                   {kind: zone_outage, mean_interval: 200d, lasts: 1h}, {kind: crash, mtbf: 3d}]'";
+    let text = flowed(&sandbox.output(command));
+    assert_says(&text, &["The change loses more traffic"]);
+    assert!(!text.contains("default events"), "{text}");
 }
 
 #[test]
