@@ -4,6 +4,7 @@
 //! drops each remedy that the design can do without.
 
 use std::mem::discriminant;
+use std::slice;
 
 use super::judge::first_tied;
 use super::remedy::{self, Remedy};
@@ -14,7 +15,7 @@ use super::trial::{Trial, affordable};
 use super::{harm, search};
 use crate::experiment::{Halt, Measure};
 use crate::lint::{self, Rule};
-use crate::metrics::Source;
+use crate::metrics::{Finding, Source};
 use crate::policy::Hold;
 use crate::sim::Stage;
 use crate::stats::FEWEST_NONZERO;
@@ -32,11 +33,39 @@ struct Designer<'a> {
     best_of_sizes: Vec<Candidate>,
 }
 
+/// If the group's check restarts VMs over and over in most runs: the first check that does not.
+/// A `max_unavailable` of 0 would only hide such a loop.
+pub(super) fn softer_check(space: &Space, tester: Tester) -> Result<Option<Remedy>, Halt> {
+    let loops = |setting| {
+        let mut candidate = [Candidate::new(space, setting)];
+        tester.extend(&mut candidate, FEWEST_NONZERO)?;
+        Ok(2 * candidate[0].trial.tally.runs_with(Finding::FailureLoop) >= FEWEST_NONZERO)
+    };
+    if !loops(space.current.clone())? {
+        return Ok(None);
+    }
+    for remedy in remedy::free(&space.scenario, space.current.config.group.size) {
+        if matches!(remedy, Remedy::Check(_))
+            && is_ours(space, &remedy)
+            && let Some(setting) = space.setting(slice::from_ref(&remedy), space.current.limits())
+            && !loops(setting)?
+        {
+            return Ok(Some(remedy));
+        }
+    }
+    Ok(None)
+}
+
 /// One that surely keeps the SLO and, before it, a smaller one that may. If none does, the nearest.
-pub(super) fn designs(space: &Space, tester: Tester) -> Result<Vec<Vec<Remedy>>, Halt> {
+pub(super) fn designs(
+    space: &Space,
+    softer_check: Option<Remedy>,
+    tester: Tester,
+) -> Result<Vec<Vec<Remedy>>, Halt> {
     let mut designer = Designer { space, tester, required: Vec::new(), best_of_sizes: Vec::new() };
     designer.required = remedy::required(&space.scenario);
     designer.required.retain(|remedy| is_ours(space, remedy));
+    designer.required.extend(softer_check);
     let group = &space.current.config.group;
     let may_be_ordinary =
         group.preemptible && !group.stateful && is_ours(space, &Remedy::OrdinaryVms);
@@ -73,7 +102,7 @@ pub(super) fn designs(space: &Space, tester: Tester) -> Result<Vec<Vec<Remedy>>,
 /// A key that the user varies takes only the values that were given.
 fn is_ours(space: &Space, remedy: &Remedy) -> bool {
     let section = |key: &str| key.split('.').next().map(str::to_owned);
-    let keys = remedy::assignments(&space.scenario, std::slice::from_ref(remedy));
+    let keys = remedy::assignments(&space.scenario, slice::from_ref(remedy));
     let is_requested =
         |key: &str| space.requested.iter().any(|it| section(&it.key) == section(key));
     !keys.iter().any(|(key, _)| key != "events" && is_requested(key))

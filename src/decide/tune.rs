@@ -108,7 +108,9 @@ pub(crate) fn tune(
 /// It starts with the four limits, and goes on only if they are not enough.
 fn answer(space: &Space, request: &Request, tester: Tester) -> Result<Answer, Halt> {
     let (judge, announce) = (tester.judge, request.announce);
-    if request.limits_only || space.guard.unavoidable.is_empty() {
+    let softer_check =
+        if request.limits_only { None } else { redesign::softer_check(space, tester)? };
+    if request.limits_only || space.guard.unavoidable.is_empty() && softer_check.is_none() {
         announce("searching the limits");
         let found = search(space, tester)?;
         let is_hopeful = |it: &Candidate| {
@@ -126,7 +128,7 @@ fn answer(space: &Space, request: &Request, tester: Tester) -> Result<Answer, Ha
         }
     }
     announce("trying other designs");
-    let space = space.redesigned(&redesign::designs(space, tester)?);
+    let space = space.redesigned(&redesign::designs(space, softer_check, tester)?);
     announce("searching the limits");
     let found = search(&space, tester)?;
     announce("confirming");

@@ -127,6 +127,10 @@ impl Tally {
         all
     }
 
+    pub fn runs_with(&self, finding: Finding) -> u64 {
+        self.findings.get(&finding).copied().flatten().map_or(0, |seen| seen.runs)
+    }
+
     /// Root causes first, and then the most frequent.
     fn finding_counts(&self) -> Vec<FindingCount> {
         let seen = self.findings.iter().filter_map(|(finding, seen)| Some((*finding, (*seen)?)));

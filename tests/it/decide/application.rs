@@ -40,6 +40,23 @@ slo: {min_serving: majority}",
     assert_eq!(tuning["finalists"][0]["any_downtime"]["count"], 0);
 }
 
+/// With `max_unavailable` at 0 the group keeps its SLO too, but only because it restarts nothing.
+#[test]
+fn a_check_that_loops_is_softened_although_a_limit_could_hide_the_loop() {
+    let sandbox = sandbox_with(
+        "duration: 1d
+group: {size: 3, max_unavailable: 1, max_expansion: 1, health_check: {}, max_checking_health_duration: 20m}
+events: [{kind: crash, at: 1h, count: 1}, {kind: slow, after_boot: 30s, latency: 2s, lasts: 20s}]
+slo: {min_serving: 3, target: 99%, max_latency: 3s}",
+    );
+    let hidden = json_of(&sandbox, &format!("tune s.yaml {QUICK} --limits-only"));
+    assert_eq!(changes(&hidden), ["max_unavailable=0"]);
+    assert_eq!(hidden["finalists"][0]["standing"], "below");
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    assert_eq!(changes(&tuning)[..2], ["health_check.interval=10s", "health_check.timeout=5s"]);
+    assert_eq!(tuning["ladder"][0]["missed_slo"]["count"], 0);
+}
+
 /// While a release takes out all three at once, a longer wait only keeps them out for longer.
 #[test]
 fn a_change_that_does_harm_without_the_next_is_one_step_with_it() {
