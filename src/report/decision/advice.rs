@@ -282,6 +282,16 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
         let out = counted(u64::from(new.max_unavailable) * groups, "VM");
         costs.push(format!("up to {out} taken out at once by a rollout or a false alarm"));
     }
+    for (new, old, verb) in [
+        (new.max_creating, old.max_creating, "created or started"),
+        (new.max_deleting, old.max_deleting, "stopped"),
+    ] {
+        // A limit of 0 is none.
+        if new > 0 && (new < old || old == 0) {
+            let most = counted(u64::from(new) * groups, "VM");
+            costs.push(format!("at most {most} {verb} at once, however many are waiting"));
+        }
+    }
     let or_nothing = |lines: Vec<String>| match lines.is_empty() {
         true => vec!["nothing that these runs can measure".to_owned()],
         false => lines,

@@ -72,6 +72,14 @@ slo: {min_serving: majority}",
     assert_eq!(tuning["ladder"].as_array().unwrap().len(), 1);
 }
 
+#[test]
+fn a_tighter_cap_on_starts_is_among_the_costs() {
+    let sandbox = sandbox_with(include_str!("../../../scenarios/mass-start.yaml"));
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --limits-only --no-charts")));
+    assert_says(&text, &["Change max_creating from 40", "VMs created or started at once"]);
+    assert!(!text.contains("stopped at once"), "{text}");
+}
+
 /// Keeping two VMs through the daily stops takes three preemptible ones, or two ordinary ones.
 #[test]
 fn with_both_prices_the_cheaper_kind_of_vm_wins() {
