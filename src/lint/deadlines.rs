@@ -199,7 +199,8 @@ pub(super) fn quantile(distribution: &Distribution, share: f64) -> Millis {
         }
         Distribution::Samples(ref samples) => {
             let mut samples = samples.clone();
-            let rank = (share * samples.len() as f64) as usize;
+            // The margin keeps a product such as 0.9 * 70 from rounding up to the next sample.
+            let rank = (share * samples.len() as f64 - 1e-9) as usize;
             *samples.select_nth_unstable(rank).1 as f64
         }
     };
