@@ -154,11 +154,7 @@ fn cause(tuning: &Tuning) -> Vec<String> {
     let current = tuning.current();
     let mut lines = causes::division(causes::Harm::leading(current.runs()), current.runs());
     if !current.current || tuning.verdict == Advice::Change {
-        let mut outcome = current.outcome.clone();
-        outcome.findings.truncate(1);
-        lines.extend(
-            results::findings(&outcome, &current.setup).into_iter().take(outcome.findings.len()),
-        );
+        lines.extend(results::stalls(&current.outcome, &current.setup).next());
     }
     lines
 }

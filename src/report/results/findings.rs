@@ -6,16 +6,19 @@ use crate::report::words::{count, counted, duration, number};
 use crate::stats::Estimate;
 
 pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
-    let stalls =
-        outcome.findings.iter().map(|finding| format!("Healing {}", stall(finding, setup)));
     let overload = sustained_overload(outcome, setup).map(|it| format!("An {it}"));
     no_faults([outcome])
         .into_iter()
-        .chain(stalls)
+        .chain(stalls(outcome, setup))
         .chain(overload)
         .chain(false_scaling(outcome))
         .chain(missed_faults(outcome))
         .collect()
+}
+
+/// Root causes first, and then the most frequent.
+pub(crate) fn stalls(outcome: &Outcome, setup: &Setup) -> impl Iterator<Item = String> {
+    outcome.findings.iter().map(|finding| format!("Healing {}", stall(finding, setup)))
 }
 
 pub(crate) fn sweep_findings(sweep: &SweepSummary) -> Vec<String> {

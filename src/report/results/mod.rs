@@ -11,7 +11,7 @@ mod sweep;
 pub(crate) mod tables;
 mod verdict;
 
-pub(crate) use findings::{findings, sweep_findings};
+pub(crate) use findings::{findings, stalls, sweep_findings};
 pub(crate) use run::{run_advice, run_causes, run_facts, run_text, run_verdict};
 pub(crate) use sweep::{
     dry_run_text, skipped_lines, sweep_causes, sweep_sides, sweep_slo, sweep_text,

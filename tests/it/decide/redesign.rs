@@ -78,6 +78,22 @@ fn a_deadline_that_loops_is_raised_and_needs_few_runs() {
     assert_eq!(current.unwrap()["runs"], 30);
 }
 
+/// Nine boots in ten take 4 minutes at most, and the tenth is stuck for 6 hours.
+#[test]
+fn a_deadline_covers_the_sound_boots_and_cuts_a_stuck_one_short() {
+    let sandbox = sandbox_with(include_str!("../../../scenarios/startup-deadline.yaml"));
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    assert_eq!(tuning["recommended"]["max_checking_health_duration"], "10m");
+}
+
+#[test]
+fn the_cause_names_a_stall_even_where_no_fault_happened() {
+    let sandbox = sandbox_with(include_str!("../../../scenarios/bad-release.yaml"));
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts")));
+    let cause = text.split("Cause").nth(1).unwrap().split("You gain").next().unwrap();
+    assert!(cause.contains("stuck in CHECKING_HEALTH") && !cause.contains("No fault"), "{cause}");
+}
+
 #[test]
 fn a_new_check_is_softer_than_the_balancers() {
     let balancer =
