@@ -85,12 +85,12 @@ fn rung(space: &Space, [before, after]: [&Candidate; 2], tester: Tester) -> Rung
     };
     let remaining: Vec<_> = serious(&after.setting.config).map(|finding| finding.rule).collect();
     let pairing = Pairing::of(after.trial.runs(), before.trial.runs());
+    let found = serious(&before.setting.config).map(|finding| finding.rule);
+    let mut fixes = Vec::from_iter(found.filter(|rule| !remaining.contains(rule)));
+    fixes.dedup();
     Rung {
         changes: new.map(change).collect(),
-        fixes: serious(&before.setting.config)
-            .map(|it| it.rule)
-            .filter(|it| !remaining.contains(it))
-            .collect(),
+        fixes,
         missed_slo: after.trial.runs().misses(),
         metrics: after.trial.tally.metrics(),
         against_previous: pairing.difference(tester.judge.confidence),

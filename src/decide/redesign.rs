@@ -33,9 +33,9 @@ struct Designer<'a> {
     best_of_sizes: Vec<Candidate>,
 }
 
-/// If the group's check restarts VMs over and over in most runs: the first check that does not.
+/// If the group's check restarts VMs over and over in most runs: the first remedy that ends it.
 /// A `max_unavailable` of 0 would only hide such a loop.
-pub(super) fn softer_check(space: &Space, tester: Tester) -> Result<Option<Remedy>, Halt> {
+pub(super) fn loop_remedy(space: &Space, tester: Tester) -> Result<Option<Remedy>, Halt> {
     let loops = |setting| {
         let mut candidate = [Candidate::new(space, setting)];
         tester.extend(&mut candidate, FEWEST_NONZERO)?;
@@ -44,9 +44,8 @@ pub(super) fn softer_check(space: &Space, tester: Tester) -> Result<Option<Remed
     if !loops(space.current.clone())? {
         return Ok(None);
     }
-    for remedy in remedy::free(&space.scenario, space.current.config.group.size) {
-        if matches!(remedy, Remedy::Check(_))
-            && is_ours(space, &remedy)
+    for remedy in remedy::against_a_loop(&space.current.config) {
+        if is_ours(space, &remedy)
             && let Some(setting) = space.setting(slice::from_ref(&remedy), space.current.limits())
             && !loops(setting)?
         {
@@ -59,13 +58,15 @@ pub(super) fn softer_check(space: &Space, tester: Tester) -> Result<Option<Remed
 /// One that surely keeps the SLO and, before it, a smaller one that may. If none does, the nearest.
 pub(super) fn designs(
     space: &Space,
-    softer_check: Option<Remedy>,
+    loop_remedy: Option<Remedy>,
     tester: Tester,
 ) -> Result<Vec<Vec<Remedy>>, Halt> {
     let mut designer = Designer { space, tester, required: Vec::new(), best_of_sizes: Vec::new() };
     designer.required = remedy::required(&space.scenario);
     designer.required.retain(|remedy| is_ours(space, remedy));
-    designer.required.extend(softer_check);
+    if let Some(remedy) = loop_remedy {
+        designer.required = remedy::with(&designer.required, &remedy);
+    }
     let group = &space.current.config.group;
     let may_be_ordinary =
         group.preemptible && !group.stateful && is_ours(space, &Remedy::OrdinaryVms);

@@ -61,19 +61,39 @@ pub(super) fn required(scenario: &Scenario) -> Vec<Remedy> {
     // The balancer's deadline comes last, as Terraform replaces the group to change it.
     let deadline = ample_deadline(scenario);
     let opening = group.balancer.and_then(|balancer| balancer.max_opening_traffic_duration);
+    let first_for_deadlines = design.len();
     for (now, remedy) in [
-        (group.max_checking_health_duration, Remedy::Deadline(deadline)),
-        (opening, Remedy::OpeningDeadline(deadline)),
+        (group.max_checking_health_duration, Some(Remedy::Deadline(deadline))),
+        (opening, sighted_check(group)),
+        (opening, Some(Remedy::OpeningDeadline(deadline))),
     ] {
         if now.is_some_and(|now| now < deadline) && has(&design, Rule::ImpossibleDeadline) {
-            design.push(remedy);
+            design.extend(remedy);
         }
     }
-    let is_needed = |remedy: &Remedy| {
-        let rest = Vec::from_iter(design.iter().filter(|it| *it != remedy).cloned());
-        !matches!(remedy, Remedy::Deadline(_)) || has(&rest, Rule::ImpossibleDeadline)
-    };
-    design.iter().filter(|remedy| is_needed(remedy)).cloned().collect()
+    for index in (first_for_deadlines..design.len()).rev() {
+        let rest = [&design[..index], &design[index + 1..]].concat();
+        if !has(&rest, Rule::ImpossibleDeadline) {
+            design = rest;
+        }
+    }
+    design
+}
+
+/// The group's own check, of the application. It waits for the boot, so the balancer need not.
+fn sighted_check(group: &GroupSpec) -> Option<Remedy> {
+    let blind = group.health_checks.first().filter(|_| group.is_blind())?;
+    Some(Remedy::Check(Check { sees: Sees::Application, ..*blind }))
+}
+
+/// Those that may keep the check from restarting VMs over and over.
+pub(super) fn against_a_loop(config: &Config) -> impl Iterator<Item = Remedy> {
+    wait_out_stalls(config).into_iter().chain(checks(config).map(Remedy::Check))
+}
+
+fn wait_out_stalls(config: &Config) -> Option<Remedy> {
+    let time = lint::time_past_stalls(config, 0.99)?.next_multiple_of(10 * SECOND);
+    (config.group.startup_duration < time && time <= HOUR).then_some(Remedy::StartupDuration(time))
 }
 
 /// Those that add no VM, for a group of this size.
@@ -89,10 +109,8 @@ pub(super) fn free(scenario: &Scenario, size: u32) -> Vec<Remedy> {
         let higher = higher.map(|size| size.min(GroupSpec::LARGEST_IN_SERVICE));
         remedies.extend(higher.into_iter().filter(|it| *it > scale.max_size).map(Remedy::MaxSize));
     }
-    // The least change comes first: the same check, of the application.
-    let sighted = group.health_checks.first().filter(|_| group.is_blind());
-    let sighted = sighted.map(|check| Check { sees: Sees::Application, ..*check });
-    remedies.extend(sighted.into_iter().chain(checks(config)).map(Remedy::Check));
+    // The least change comes first.
+    remedies.extend(sighted_check(group).into_iter().chain(checks(config).map(Remedy::Check)));
     let is_blind = |balancer: Balancer| balancer.checks && balancer.check.sees != Sees::Application;
     remedies.extend(group.balancer.is_some_and(is_blind).then_some(Remedy::SightedBalancer));
     let deadline = ample_deadline(scenario);
@@ -100,6 +118,7 @@ pub(super) fn free(scenario: &Scenario, size: u32) -> Vec<Remedy> {
         remedies.push(Remedy::Deadline(deadline));
     }
     remedies.extend(startup_durations(config).into_iter().map(Remedy::StartupDuration));
+    remedies.extend(wait_out_stalls(config));
     remedies
 }
 

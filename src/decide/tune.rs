@@ -108,9 +108,9 @@ pub(crate) fn tune(
 /// It starts with the four limits, and goes on only if they are not enough.
 fn answer(space: &Space, request: &Request, tester: Tester) -> Result<Answer, Halt> {
     let (judge, announce) = (tester.judge, request.announce);
-    let softer_check =
-        if request.limits_only { None } else { redesign::softer_check(space, tester)? };
-    if request.limits_only || space.guard.unavoidable.is_empty() && softer_check.is_none() {
+    let loop_remedy =
+        if request.limits_only { None } else { redesign::loop_remedy(space, tester)? };
+    if request.limits_only || space.guard.unavoidable.is_empty() && loop_remedy.is_none() {
         announce("searching the limits");
         let found = search(space, tester)?;
         let is_hopeful = |it: &Candidate| {
@@ -128,7 +128,7 @@ fn answer(space: &Space, request: &Request, tester: Tester) -> Result<Answer, Ha
         }
     }
     announce("trying other designs");
-    let space = space.redesigned(&redesign::designs(space, softer_check, tester)?);
+    let space = space.redesigned(&redesign::designs(space, loop_remedy, tester)?);
     announce("searching the limits");
     let found = search(&space, tester)?;
     announce("confirming");

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use capacity::spare_vms;
 pub(crate) use checks::patience;
 pub(crate) use deadlines::slow_boot;
-pub(crate) use warmup::time_to_serve;
+pub(crate) use warmup::{time_past_stalls, time_to_serve};
 
 use crate::model::Config;
 

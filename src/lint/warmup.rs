@@ -3,12 +3,21 @@
 use super::deadlines::{MOST_BOOTS, quantile, rounded, time_to_boot};
 use super::{Finding, Rule, Severity};
 use crate::model::time::{HOUR, MINUTE, exact};
-use crate::model::{Config, Millis, Sees, Strategy};
+use crate::model::{Config, Millis, Sees, Strategy, Trigger};
 use crate::scenario::percentage;
 
 /// From power-on until a VM has its whole capacity. About this share of VMs takes no longer.
 pub(crate) fn time_to_serve(config: &Config, share: f64) -> Millis {
     time_to_boot(config, share) + config.costly_warmup().map_or(0, |it| quantile(it, share))
+}
+
+/// From power-on until the stalls that follow every boot have passed, if there are any.
+pub(crate) fn time_past_stalls(config: &Config, share: f64) -> Option<Millis> {
+    let ends = config.events.iter().filter_map(|event| {
+        let Trigger::AfterBoot(delay) = event.trigger else { return None };
+        Some(delay + quantile(event.kind.fault()?.lasts.as_ref()?, share))
+    });
+    Some(time_to_boot(config, share) + ends.max()?)
 }
 
 pub(super) fn cold_rollout(config: &Config) -> Option<Finding> {

@@ -42,19 +42,26 @@ slo: {min_serving: majority}",
 
 /// With `max_unavailable` at 0 the group keeps its SLO too, but only because it restarts nothing.
 #[test]
-fn a_check_that_loops_is_softened_although_a_limit_could_hide_the_loop() {
+fn a_loop_of_restarts_is_ended_although_a_limit_could_hide_it() {
     let sandbox = sandbox_with(
         "duration: 1d
 group: {size: 3, max_unavailable: 1, max_expansion: 1, health_check: {}, max_checking_health_duration: 20m}
+timings: {boot: 40s}
 events: [{kind: crash, at: 1h, count: 1}, {kind: slow, after_boot: 30s, latency: 2s, lasts: 20s}]
 slo: {min_serving: 3, target: 99%, max_latency: 3s}",
     );
     let hidden = json_of(&sandbox, &format!("tune s.yaml {QUICK} --limits-only"));
     assert_eq!(changes(&hidden), ["max_unavailable=0"]);
     assert_eq!(hidden["finalists"][0]["standing"], "below");
-    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
-    assert_eq!(changes(&tuning)[..2], ["health_check.interval=10s", "health_check.timeout=5s"]);
-    assert_eq!(tuning["ladder"][0]["missed_slo"]["count"], 0);
+    for (flags, first) in [
+        // The boot, the wait for the stall, and the stall.
+        ("", "startup_duration=1m30s"),
+        ("--vary startup_duration=0s", "health_check.interval=10s"),
+    ] {
+        let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK} {flags}"));
+        assert_eq!(changes(&tuning)[0], first);
+        assert_eq!(tuning["ladder"][0]["missed_slo"]["count"], 0);
+    }
 }
 
 /// While a release takes out all three at once, a longer wait only keeps them out for longer.
@@ -70,6 +77,26 @@ slo: {min_serving: majority}",
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
     assert_eq!(changes(&tuning), ["max_unavailable=1", "startup_duration=5m40s"]);
     assert_eq!(tuning["ladder"].as_array().unwrap().len(), 1);
+}
+
+/// A check of the SSH port leaves the whole boot to the balancer's deadline, which is too short.
+#[test]
+fn a_check_that_waits_for_the_boot_is_preferred_to_a_key_that_replaces_the_group() {
+    let sandbox = sandbox_with(
+        "group:
+  size: 3
+  max_unavailable: 1
+  health_check: {interval: 15s, timeout: 10s, sees: host}
+  max_checking_health_duration: 10s
+  balancer: {kind: application, max_opening_traffic_duration: 2m}
+timings: {boot: 4m}
+events: [{kind: update, every: 7d}]
+slo: {min_serving: 2}",
+    );
+    let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
+    let expected = ["health_check.sees=application", "max_checking_health_duration=10m"];
+    assert_eq!(changes(&tuning), expected);
+    assert_eq!(tuning["ladder"][0]["fixes"], serde_json::json!(["impossible-deadline"]));
 }
 
 #[test]
