@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::account::Account;
+use super::cautions::cautions;
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::{ladder, robustness};
 use crate::decide::NEGLIGIBLE_COST;
@@ -11,14 +12,13 @@ use crate::decide::tuning::{
     Advice, Bound, Finalist, Growth, Handover, Harm, LeftOut, Tuning, text_of,
 };
 use crate::experiment::summary::Setup;
-use crate::lint::{Rule, Severity};
+use crate::lint::Severity;
 use crate::report::lint;
+use crate::report::results;
 use crate::report::results::causes::{self, Runs};
 use crate::report::results::phrases::{extent, how_often, objective};
-use crate::report::results::{self, cautions};
 use crate::report::sli::Sli;
 use crate::report::words::{counted, duration, listed, percent};
-use crate::scenario::percentage;
 
 pub(crate) const PATCH: &str = "change.patch";
 pub(crate) const RECOMMENDED: &str = "recommended.yaml";
@@ -120,35 +120,6 @@ fn findings(tuning: &Tuning) -> Vec<String> {
     findings
 }
 
-/// What to know before making the change.
-pub(crate) fn cautions(tuning: &Tuning) -> Vec<String> {
-    let (best, current) = (tuning.best(), tuning.current());
-    let of_runs = [
-        uncounted_loss(tuning),
-        cautions::other_size(&current.setup, &best.setup),
-        cautions::no_release(&best.setup, current.setup.max_unavailable),
-    ];
-    let keys = edits(&best.setting, &current.setting).map(|(key, _)| key);
-    of_runs.into_iter().flatten().chain(keys.filter_map(|key| cautions::replaced_by(key))).collect()
-}
-
-/// A change can keep more VMs serving and still lose more requests.
-fn uncounted_loss(tuning: &Tuning) -> Option<String> {
-    let (best, slo) = (tuning.best(), tuning.best().setup.slo);
-    let metrics = [tuning.current(), best].map(|it| &it.outcome.metrics);
-    let [before, after] = change::loses_more_traffic(metrics, &best.against_current, &best.setup)
-        .filter(|_| slo.requests.or(slo.max_lost_traffic).is_none())?;
-    let lone_vms = tuning.lint.iter().find(|finding| finding.rule == Rule::LoneVm);
-    let why =
-        lone_vms.map(|it| format!("Afterwards, {}. {} {} ", it.problem, it.consequence, it.fix));
-    Some(format!(
-        "The change loses more traffic: {after} of it, up from {before}. {}The SLO counts only \
-         serving VMs. To count requests too, add --set slo.requests={}.",
-        why.unwrap_or_default(),
-        percentage(slo.target)
-    ))
-}
-
 /// Of today's downtime. Its commonest stall or loop says the rest.
 fn cause(tuning: &Tuning) -> Vec<String> {
     let current = tuning.current();
@@ -235,7 +206,7 @@ fn left_out(LeftOut { assignments, harm }: &LeftOut) -> String {
     format!("{}: {}", assignments.join(", "), harm_of(harm))
 }
 
-fn harm_of(harm: &Harm) -> String {
+pub(super) fn harm_of(harm: &Harm) -> String {
     match harm {
         Harm::Serious(finding) => finding.problem.clone(),
         Harm::Refused(reason) => reason.clone(),
@@ -245,17 +216,20 @@ fn harm_of(harm: &Harm) -> String {
     }
 }
 
-fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
-    let (best, current) = (tuning.best(), tuning.current());
-    let (before, after, difference) = (&current.outcome, &best.outcome, &best.against_current);
-    let [mut gains, mut costs] = Change {
-        before,
-        after,
-        difference,
+pub(super) fn change_of(tuning: &Tuning) -> Change<'_> {
+    let best = tuning.best();
+    Change {
+        before: &tuning.current().outcome,
+        after: &best.outcome,
+        difference: &best.against_current,
         sli: Sli::of(&best.setup),
         confidence: tuning.confidence,
     }
-    .gains_and_costs();
+}
+
+fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
+    let (best, current) = (tuning.best(), tuning.current());
+    let [mut gains, mut costs] = change_of(tuning).gains_and_costs();
     gains
         .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Elimination::MoreStalls {
@@ -349,7 +323,7 @@ pub(super) fn label(tuning: &Tuning, finalist: &Finalist) -> String {
     }
 }
 
-fn edits<'a>(
+pub(super) fn edits<'a>(
     setting: &'a Map<String, Value>,
     other: &'a Map<String, Value>,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> {

@@ -41,7 +41,8 @@ impl Change<'_> {
         [gains, costs].map(|effects| effects.into_iter().map(|(_, text)| text).collect())
     }
 
-    fn misses(self) -> Option<(bool, String)> {
+    /// Whether they rise, and that in words.
+    pub fn misses(self) -> Option<(bool, String)> {
         let DiscordantPairs { wins, losses, p_value } = self.difference.missed_slo;
         let [before, after] = [self.before, self.after].map(|it| percent(it.missed_slo.share));
         let text = format!("SLO misses in {after} of runs, {} from {before}", way(losses > wins));

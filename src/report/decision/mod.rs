@@ -3,6 +3,7 @@
 mod account;
 mod advice;
 mod backtest;
+mod cautions;
 mod change;
 mod chores;
 mod ci;
@@ -15,8 +16,9 @@ mod settings;
 mod targets;
 mod tune;
 
-pub(crate) use advice::{PATCH, RECOMMENDED, cautions};
+pub(crate) use advice::{PATCH, RECOMMENDED};
 pub(crate) use backtest::{backtest_page, backtest_text};
+pub(crate) use cautions::cautions;
 pub(crate) use chores::{left_to_do, patch_heading};
 pub(crate) use ci::{junit, markdown};
 pub(crate) use compare::{compare_page, compare_text};

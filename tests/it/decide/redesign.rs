@@ -179,6 +179,21 @@ fn a_change_that_keeps_the_vms_and_loses_more_traffic_says_so_first() {
     }
 }
 
+/// The scenario has no hang for a check to find, and each start now waits for two probes.
+#[test]
+fn a_safe_change_that_misses_more_than_today_says_so_first() {
+    let sandbox = sandbox_with(
+        "{duration: 1d, group: {size: 3, stateful: true, max_unavailable: 1, balancer: {interval: 2s}},
+          timings: {start: 20s, boot: 40s, status_poll: 1s},
+          events: [{kind: crash, at: 1h, vms: all}], slo: {min_serving: 2, target: 99.922%}}",
+    );
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts")));
+    assert_says(
+        text.split("Cause").next().unwrap(),
+        &["Today's setting does better", "up from 0%", "no health check of its own"],
+    );
+}
+
 /// If only the first zone could fail, two zones would do.
 #[test]
 fn an_added_zone_fails_as_the_others_do() {

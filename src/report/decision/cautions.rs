@@ -1,0 +1,47 @@
+//! What a reader must know before making the change that `tune` advises.
+
+use super::advice::{change_of, edits, harm_of};
+use super::change::loses_more_traffic;
+use crate::decide::tuning::Tuning;
+use crate::lint::Rule;
+use crate::report::results::cautions::{no_release, other_size, replaced_by};
+use crate::scenario::percentage;
+
+pub(crate) fn cautions(tuning: &Tuning) -> Vec<String> {
+    let (best, current) = (tuning.best(), tuning.current());
+    let of_runs = [
+        price_of_safety(tuning),
+        uncounted_loss(tuning),
+        other_size(&current.setup, &best.setup),
+        no_release(&best.setup, current.setup.max_unavailable),
+    ];
+    let keys = edits(&best.setting, &current.setting).map(|(key, _)| key);
+    of_runs.into_iter().flatten().chain(keys.filter_map(|key| replaced_by(key))).collect()
+}
+
+/// An unsafe setting is never kept, even if it does better in these runs.
+fn price_of_safety(tuning: &Tuning) -> Option<String> {
+    let (true, misses) = change_of(tuning).misses()? else { return None };
+    Some(format!(
+        "Today's setting does better in these runs: the change has {misses}. It is advised \
+         because it ends a risk that the runs may not show: {}.",
+        harm_of(tuning.current().harm.as_ref()?)
+    ))
+}
+
+/// A change can keep more VMs serving and still lose more requests.
+fn uncounted_loss(tuning: &Tuning) -> Option<String> {
+    let (best, slo) = (tuning.best(), tuning.best().setup.slo);
+    let metrics = [tuning.current(), best].map(|it| &it.outcome.metrics);
+    let [before, after] = loses_more_traffic(metrics, &best.against_current, &best.setup)
+        .filter(|_| slo.requests.or(slo.max_lost_traffic).is_none())?;
+    let lone_vms = tuning.lint.iter().find(|finding| finding.rule == Rule::LoneVm);
+    let why =
+        lone_vms.map(|it| format!("Afterwards, {}. {} {} ", it.problem, it.consequence, it.fix));
+    Some(format!(
+        "The change loses more traffic: {after} of it, up from {before}. {}The SLO counts only \
+         serving VMs. To count requests too, add --set slo.requests={}.",
+        why.unwrap_or_default(),
+        percentage(slo.target)
+    ))
+}
