@@ -16,7 +16,8 @@ use crate::scenario::KeyChange;
 const ORDERING_RUNS: u64 = 300;
 
 /// Each rung adds the change that gains most on top of those before it, and the limits come last.
-/// A change that does harm without the next one shares its rung. The order comes from the search's seed, and the figures from the fresh one.
+/// A change that does harm without the next one shares its rung.
+/// The order comes from the search's seed, and the figures from the fresh one.
 pub(super) fn ladder(
     space: &Space,
     [current, best]: [&Candidate; 2],

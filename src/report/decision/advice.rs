@@ -3,14 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::account::Account;
-use super::cautions::cautions;
+use super::cautions::{cautions, harm_of};
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::{ladder, robustness};
 use crate::decide::NEGLIGIBLE_COST;
 use crate::decide::summary::{Elimination, Standing};
-use crate::decide::tuning::{
-    Advice, Bound, Finalist, Growth, Handover, Harm, LeftOut, Tuning, text_of,
-};
+use crate::decide::tuning::{Advice, Bound, Finalist, Growth, Handover, LeftOut, Tuning, text_of};
 use crate::experiment::summary::Setup;
 use crate::lint::Severity;
 use crate::report::lint;
@@ -206,30 +204,9 @@ fn left_out(LeftOut { assignments, harm }: &LeftOut) -> String {
     format!("{}: {}", assignments.join(", "), harm_of(harm))
 }
 
-pub(super) fn harm_of(harm: &Harm) -> String {
-    match harm {
-        Harm::Serious(finding) => finding.problem.clone(),
-        Harm::Refused(reason) => reason.clone(),
-        Harm::TakesTooManyOut => "more VMs could be out at once than the SLO can spare".into(),
-        Harm::HandMadeTargets => "hand-made targets send no traffic to a new VM".into(),
-        Harm::MovesState => "the VMs own data or addresses, so they must not be replaced".into(),
-    }
-}
-
-pub(super) fn change_of(tuning: &Tuning) -> Change<'_> {
-    let best = tuning.best();
-    Change {
-        before: &tuning.current().outcome,
-        after: &best.outcome,
-        difference: &best.against_current,
-        sli: Sli::of(&best.setup),
-        confidence: tuning.confidence,
-    }
-}
-
 fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
     let (best, current) = (tuning.best(), tuning.current());
-    let [mut gains, mut costs] = change_of(tuning).gains_and_costs();
+    let [mut gains, mut costs] = Change::advised_in(tuning).gains_and_costs();
     gains
         .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Elimination::MoreStalls {
@@ -323,7 +300,7 @@ pub(super) fn label(tuning: &Tuning, finalist: &Finalist) -> String {
     }
 }
 
-pub(super) fn edits<'a>(
+fn edits<'a>(
     setting: &'a Map<String, Value>,
     other: &'a Map<String, Value>,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> {

@@ -1,8 +1,7 @@
 //! What a reader must know before making the change that `tune` advises.
 
-use super::advice::{change_of, edits, harm_of};
-use super::change::loses_more_traffic;
-use crate::decide::tuning::Tuning;
+use super::change::{Change, loses_more_traffic};
+use crate::decide::tuning::{Harm, Tuning};
 use crate::lint::Rule;
 use crate::report::results::cautions::{no_release, other_size, replaced_by};
 use crate::scenario::percentage;
@@ -15,13 +14,13 @@ pub(crate) fn cautions(tuning: &Tuning) -> Vec<String> {
         other_size(&current.setup, &best.setup),
         no_release(&best.setup, current.setup.max_unavailable),
     ];
-    let keys = edits(&best.setting, &current.setting).map(|(key, _)| key);
-    of_runs.into_iter().flatten().chain(keys.filter_map(|key| replaced_by(key))).collect()
+    let of_keys = tuning.changes().into_iter().map(|(key, _)| replaced_by(&key));
+    of_runs.into_iter().chain(of_keys).flatten().collect()
 }
 
 /// An unsafe setting is never kept, even if it does better in these runs.
 fn price_of_safety(tuning: &Tuning) -> Option<String> {
-    let (true, misses) = change_of(tuning).misses()? else { return None };
+    let (true, misses) = Change::advised_in(tuning).misses()? else { return None };
     Some(format!(
         "Today's setting does better in these runs: the change has {misses}. It is advised \
          because it ends a risk that the runs may not show: {}.",
@@ -44,4 +43,14 @@ fn uncounted_loss(tuning: &Tuning) -> Option<String> {
         why.unwrap_or_default(),
         percentage(slo.target)
     ))
+}
+
+pub(super) fn harm_of(harm: &Harm) -> String {
+    match harm {
+        Harm::Serious(finding) => finding.problem.clone(),
+        Harm::Refused(reason) => reason.clone(),
+        Harm::TakesTooManyOut => "more VMs could be out at once than the SLO can spare".into(),
+        Harm::HandMadeTargets => "hand-made targets send no traffic to a new VM".into(),
+        Harm::MovesState => "the VMs own data or addresses, so they must not be replaced".into(),
+    }
 }

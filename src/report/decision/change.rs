@@ -1,6 +1,7 @@
 //! What a change gains and what it costs.
 
 use crate::decide::summary::{Difference, DiscordantPairs};
+use crate::decide::tuning::Tuning;
 use crate::experiment::summary::{Outcome, Setup};
 use crate::metrics::Metrics;
 use crate::report::results::phrases::range;
@@ -23,7 +24,18 @@ pub(super) struct Change<'a> {
     pub confidence: f64,
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    pub fn advised_in(tuning: &'a Tuning) -> Self {
+        let best = tuning.best();
+        Self {
+            before: &tuning.current().outcome,
+            after: &best.outcome,
+            difference: &best.against_current,
+            sli: Sli::of(&best.setup),
+            confidence: tuning.confidence,
+        }
+    }
+
     /// Only what the runs show beyond chance counts as a gain or a cost.
     pub fn gains_and_costs(self) -> [Vec<String>; 2] {
         let difference = self.difference;
