@@ -5,6 +5,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::{Finding, REPLACES_THE_GROUP, Rule, Severity};
 use crate::model::time::{LONGEST, MINUTE, SECOND, exact};
 use crate::model::{Balancer, Check, Config, Distribution, GroupSpec, Millis, Sees, Strategy};
+use crate::stats::Quantile;
 
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
 const FAST_BOOTS: f64 = 0.01;
@@ -199,9 +200,8 @@ pub(super) fn quantile(distribution: &Distribution, share: f64) -> Millis {
         }
         Distribution::Samples(ref samples) => {
             let mut samples = samples.clone();
-            // The margin keeps a product such as 0.9 * 70 from rounding up to the next sample.
-            let rank = (share * samples.len() as f64 - 1e-9) as usize;
-            *samples.select_nth_unstable(rank).1 as f64
+            let index = Quantile::index(samples.len(), share);
+            *samples.select_nth_unstable(index).1 as f64
         }
     };
     (time as Millis).min(LONGEST)

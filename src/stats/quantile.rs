@@ -17,16 +17,20 @@ impl Quantile {
     /// The least value that `share` of a sorted, non-empty sample do not exceed.
     pub fn of(sorted: &[f64], share: f64) -> Self {
         let count = sorted.len();
-        let rank = ((share * count as f64).ceil() as usize).clamp(1, count);
         // How many observations fall below the true quantile.
         let below = Binomial::new(share, count as u64).expect("a share is a probability");
         let at_most = below.inverse_cdf(CONFIDENCE) as usize;
         let at_least = (below.inverse_cdf(1.0 - CONFIDENCE) as usize).checked_sub(1);
         Self {
-            value: sorted[rank - 1],
+            value: sorted[Self::index(count, share)],
             at_least: at_least.map(|index| sorted[index]),
             at_most: sorted.get(at_most).copied(),
         }
+    }
+
+    /// Where that value is among `count` sorted ones.
+    pub fn index(count: usize, share: f64) -> usize {
+        ((share * count as f64).ceil() as usize).clamp(1, count) - 1
     }
 }
 
