@@ -41,7 +41,7 @@ pub(super) fn loop_remedy(space: &Space, tester: Tester) -> Result<Option<Remedy
         tester.extend(&mut candidate, FEWEST_NONZERO)?;
         Ok(2 * candidate[0].trial.tally.runs_with(Finding::FailureLoop) >= FEWEST_NONZERO)
     };
-    if !loops(space.current.clone())? {
+    if space.current.config.group.health_checks.is_empty() || !loops(space.current.clone())? {
         return Ok(None);
     }
     for remedy in remedy::against_a_loop(&space.current.config) {
