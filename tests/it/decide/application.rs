@@ -6,6 +6,12 @@ use super::{json_of, sandbox_with};
 use crate::support::{assert_says, flowed};
 
 const QUICK: &str = "--runs 100 --no-sensitivity";
+const QUORUM: &str = "\
+group: {size: 3, stateful: true, max_unavailable: 1, health_check: {interval: 10s}}
+timings: {boot: 40s}
+application: {warmup: 5m, cold_capacity: 0}
+events: [{kind: update, every: 2d}]
+slo: {min_serving: majority}";
 
 fn changes(tuning: &Value) -> Vec<String> {
     let rungs = tuning["ladder"].as_array().unwrap().iter();
@@ -28,13 +34,7 @@ events: [{kind: hang, mtbf: 30d}]",
 
 #[test]
 fn the_startup_duration_that_keeps_a_quorum_covers_the_boot_and_the_catch_up() {
-    let sandbox = sandbox_with(
-        "group: {size: 3, stateful: true, max_unavailable: 1, health_check: {interval: 10s}}
-timings: {boot: 40s}
-application: {warmup: 5m, cold_capacity: 0}
-events: [{kind: update, every: 2d}]
-slo: {min_serving: majority}",
-    );
+    let sandbox = sandbox_with(QUORUM);
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
     assert_eq!(changes(&tuning), ["startup_duration=5m40s"]);
     assert_eq!(tuning["finalists"][0]["any_downtime"]["count"], 0);
@@ -67,13 +67,7 @@ slo: {min_serving: 3, target: 99%, max_latency: 3s}",
 /// While a release takes out all three at once, a longer wait only keeps them out for longer.
 #[test]
 fn a_change_that_does_harm_without_the_next_is_one_step_with_it() {
-    let sandbox = sandbox_with(
-        "group: {size: 3, stateful: true, max_unavailable: 3, health_check: {interval: 10s}}
-timings: {boot: 40s}
-application: {warmup: 5m, cold_capacity: 0}
-events: [{kind: update, every: 2d}]
-slo: {min_serving: majority}",
-    );
+    let sandbox = sandbox_with(&QUORUM.replace("max_unavailable: 1", "max_unavailable: 3"));
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
     assert_eq!(changes(&tuning), ["max_unavailable=1", "startup_duration=5m40s"]);
     assert_eq!(tuning["ladder"].as_array().unwrap().len(), 1);
