@@ -37,7 +37,6 @@ Examples:
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    #[value(alias = "yaml")]
     Text,
     Json,
 }

@@ -11,7 +11,7 @@ use clap::error::ErrorKind;
 use clap::{ArgMatches, Command};
 
 use super::files::{self, InputFiles};
-use super::repository;
+use super::walk;
 use crate::import::{self, Files, Imported, Request, Variables};
 
 #[derive(clap::Args)]
@@ -102,7 +102,7 @@ impl DefinitionArgs {
     pub fn import(&self, path: &Path, variables: &[Variables]) -> Result<Imported, String> {
         let import = |request: &Request| import::import(&Request { variables, ..request.clone() });
         self.request(path, import)?.map_err(|refusal| match refusal.has_no_group && path.is_dir() {
-            true => refusal.to_string() + &repository::elsewhere(path),
+            true => refusal.to_string() + &walk::elsewhere(path),
             false => refusal.to_string(),
         })
     }

@@ -11,6 +11,9 @@ use encoding_rs::{Encoding, UTF_8};
 use super::exit::shown;
 use crate::import;
 
+/// The hidden list of the results in a folder.
+pub(super) const LIST: &str = ".mendsim.files";
+
 /// The most that is read of any one file, in MiB.
 const LARGEST_FILE: u64 = 64;
 
@@ -148,6 +151,10 @@ fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take((LARGEST_FILE << 20) + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+pub(super) fn is_results(folder: &Path) -> bool {
+    folder.join(LIST).exists()
 }
 
 pub(super) fn is_stdin(path: &Path) -> bool {

@@ -6,6 +6,7 @@ mod check;
 mod compare;
 mod decision;
 mod definition;
+mod environments;
 mod exit;
 mod files;
 mod handover;
@@ -25,6 +26,7 @@ mod sweep;
 mod trace;
 mod tune;
 mod values;
+mod walk;
 
 use std::process::ExitCode;
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::files::InputFiles;
 use super::input::ScenarioArgs;
-use super::repository::{A_GLANCE, Tree};
+use super::walk::{A_GLANCE, Tree};
 use crate::decide::tuning::{Advice, Tuning, text_of};
 use crate::import::joined;
 use crate::import::patch::{self, Barred, Chore, Folder, Obstacle, Patch};

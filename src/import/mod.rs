@@ -32,9 +32,11 @@ use std::rc::Rc;
 use crate::input::printable;
 use crate::scenario::Definition;
 use field::Diagnostics;
-pub(crate) use inventory::{Member, inventory};
+pub(crate) use inventory::{Inventory, Member, inventory};
 use resource::Resource;
-pub(crate) use terraform::{Cause, Outline, is_terraform_file, joined, outline, terragrunt_module};
+pub(crate) use terraform::{
+    Cause, Outline, is_terraform_file, joined, outline, terragrunt_module, variables_set,
+};
 use terraform::{Configuration, NODE_GROUP, NOT_SIMULATED};
 pub(crate) use writer::scenario_text;
 

@@ -9,10 +9,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::list::{LIST, Manifest, checksum, looks_like_result};
+use super::list::{Manifest, checksum, looks_like_result};
 use super::saved::SUMMARY;
 use crate::cli::exit::{Failure, shown, warn};
-use crate::cli::files::InputFiles;
+use crate::cli::files::{InputFiles, LIST};
 use crate::report::words::counted;
 
 const LOCK: &str = ".mendsim.lock";

@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use crate::cli::files::LIST;
 use crate::experiment::hexadecimal;
 
 /// A line for each result: its name, a tab and its SHA-256. Version 0.1.0 wrote only the names.
-pub(super) const LIST: &str = ".mendsim.files";
-
 #[derive(Default)]
 pub(super) struct Manifest(pub BTreeMap<String, Option<String>>);
 
@@ -52,10 +51,6 @@ impl Manifest {
             "{name} {cause}, so it will not be replaced; move it away, or use another folder"
         )))
     }
-}
-
-pub(in crate::cli) fn is_results(folder: &Path) -> bool {
-    folder.join(LIST).exists()
 }
 
 /// Whether a file begins as mendsim's of that type do. Used where there is no checksum.

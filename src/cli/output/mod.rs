@@ -10,7 +10,7 @@ pub(super) mod shard;
 use std::path::{Path, PathBuf};
 
 pub(super) use folder::{Destination, Folder, cannot_write, is_chart};
-pub(super) use list::{checksum, is_results};
+pub(super) use list::checksum;
 pub(super) use progress::{TerminalProgress, ThreadArgs};
 
 use super::exit::{self, Failure};

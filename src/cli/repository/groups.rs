@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::walk::{MOST_ENTRIES, ScenarioFile, Tree};
 use crate::cli::definition::DefinitionArgs;
 use crate::cli::exit::{Failure, shown};
 use crate::cli::files::{self, InputFiles};
 use crate::cli::input::ScenarioArgs;
+use crate::cli::walk::{MOST_ENTRIES, ScenarioFile, Tree};
 use crate::import::{self, Cause, Files as _, Member, UNDER_TERRAGRUNT, Variables, joined};
 use crate::input::printable;
 use crate::report::words::counted;

@@ -2,7 +2,6 @@
 
 mod gate;
 mod groups;
-mod walk;
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
@@ -11,7 +10,6 @@ use std::path::{Path, PathBuf};
 pub(super) use gate::check;
 
 use groups::{Group, Groups, short};
-pub(super) use walk::{A_GLANCE, Tree};
 
 use super::exit::{Exit, Failure, say, shown, warn};
 use super::input::{ScenarioArgs, folder_name};
@@ -21,7 +19,7 @@ use super::shell::{path_word, repeated};
 use crate::decide::audit::{Audit, Entry, Verdict};
 use crate::experiment::fingerprint;
 use crate::experiment::summary::About;
-use crate::import::{Variables, joined};
+use crate::import::Variables;
 use crate::lint::{self, Severity};
 use crate::report::audit;
 use crate::scenario::{Assumption, Scenario};
@@ -242,22 +240,4 @@ pub(super) fn exit(audit: &Audit) -> Exit {
         Verdict::Undecided => Exit::TooFewRuns,
         _ => Exit::Done,
     }
-}
-
-/// Lines for the message that a folder has no group of its own.
-pub(super) fn elsewhere(folder: &Path) -> String {
-    const MOST_LISTED: usize = 10;
-    let tree = Tree::walk(folder, A_GLANCE).unwrap_or_default();
-    let mut places = tree.places();
-    places.retain(|it| **it != joined(folder, "."));
-    if places.is_empty() {
-        return String::new();
-    }
-    let listed = places.iter().take(MOST_LISTED).map(|it| format!("\n  {}", path_word(it)));
-    let more = (places.len() > MOST_LISTED).then(|| "\n  ...".to_owned());
-    format!(
-        "\nGroups are defined in the places below. Name one of them, or add --all to lint, run, \
-         check or tune:{}",
-        String::from_iter(listed.chain(more))
-    )
 }

@@ -182,6 +182,12 @@ pub(crate) fn outline(folder: &Path, files: &dyn Files) -> Result<Outline, Strin
     })
 }
 
+/// The names that a `.tfvars` file sets.
+pub(crate) fn variables_set(file: &Path, files: &dyn Files) -> Result<Vec<String>, String> {
+    let (_, body) = source::parse(&file.to_string_lossy(), &files.read(file)?)?;
+    Ok(body.attributes().map(|it| it.key.as_str().to_owned()).collect())
+}
+
 /// The folder of the module that a `terragrunt.hcl` deploys, if it is written as a plain path.
 pub(crate) fn terragrunt_module(file: &Path, files: &dyn Files) -> Option<PathBuf> {
     let (source, body) = source::parse("", &files.read(file).ok()?).ok()?;

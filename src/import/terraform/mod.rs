@@ -22,7 +22,7 @@ mod workspace;
 use std::path::Path;
 use std::rc::Rc;
 
-pub(crate) use absence::{Absence, Cause, Outline, outline, terragrunt_module};
+pub(crate) use absence::{Absence, Cause, Outline, outline, terragrunt_module, variables_set};
 pub(super) use absence::{NODE_GROUP, NOT_SIMULATED};
 use block::Instances;
 use expression::Context;

@@ -6,22 +6,22 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::cli::exit::shown;
-use crate::cli::files::InputFiles;
-use crate::cli::output::is_results;
+use super::exit::shown;
+use super::files::{InputFiles, is_results};
+use super::shell::path_word;
 use crate::import::{self, Files as _, Outline, TERRAGRUNT, joined};
 use crate::input::yaml;
 use crate::scenario::limits;
 
 /// Files and folders.
-pub(in crate::cli) const MOST_ENTRIES: usize = 200_000;
+pub(super) const MOST_ENTRIES: usize = 200_000;
 /// For a look around that the user did not ask for.
-pub(in crate::cli) const A_GLANCE: usize = 20_000;
+pub(super) const A_GLANCE: usize = 20_000;
 /// In bytes. No specification or scenario comes near it.
 const LARGEST_DOCUMENT: u64 = 1 << 20;
 
 #[derive(Default)]
-pub(in crate::cli) struct Tree {
+pub(super) struct Tree {
     /// The folders of Terraform files, or why they do not parse.
     pub modules: BTreeMap<PathBuf, Result<Outline, String>>,
     /// The folders that have a `terragrunt.hcl`, with the module that each deploys if that is plain.
@@ -30,11 +30,12 @@ pub(in crate::cli) struct Tree {
     /// Plans and states.
     pub snapshots: Vec<PathBuf>,
     pub scenarios: Vec<ScenarioFile>,
+    variable_files: Vec<PathBuf>,
     /// Whether the walk ended at its limit.
     pub is_partial: bool,
 }
 
-pub(in crate::cli) struct ScenarioFile {
+pub(super) struct ScenarioFile {
     pub path: PathBuf,
     /// Its `group.from`.
     pub from: Option<String>,
@@ -66,6 +67,8 @@ impl Tree {
             } else if entry.file_name() == TERRAGRUNT {
                 tree.terragrunt
                     .insert(folder, import::terragrunt_module(&path, &InputFiles::default()));
+            } else if is_variable_file(&path) {
+                tree.variable_files.push(path);
             } else if !entry.path_is_symlink() && is_document(&path) {
                 tree.add_document(path);
             }
@@ -111,6 +114,23 @@ impl Tree {
         reached
     }
 
+    /// The variable files of each way to deploy a root: none, and then each of its own. Its own are
+    /// those in its folder, at any depth, that lie in no other Terraform folder, and those outside
+    /// all such folders that set only its variables.
+    pub fn environments(&self, root: &Path) -> Vec<Vec<PathBuf>> {
+        let declared = self.outline(root).map_or(&[][..], |it| &it.variables);
+        let is_own = |file: &&PathBuf| {
+            let mut folders = file.ancestors().skip(1).map(|it| joined(it, "."));
+            match folders.find(|it| self.modules.contains_key(it)) {
+                Some(folder) => folder == root && !is_automatic(file, root),
+                None => import::variables_set(file, &InputFiles::default())
+                    .is_ok_and(|set| !set.is_empty() && set.iter().all(|it| declared.contains(it))),
+            }
+        };
+        let own = self.variable_files.iter().filter(is_own).map(|it| vec![it.clone()]);
+        [Vec::new()].into_iter().chain(own).collect()
+    }
+
     pub fn outline(&self, folder: &Path) -> Option<&Outline> {
         self.modules.get(folder)?.as_ref().ok()
     }
@@ -149,9 +169,39 @@ impl ScenarioFile {
     }
 }
 
+fn is_variable_file(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    name.ends_with(".tfvars") || name.ends_with(".tfvars.json")
+}
+
+/// Whether Terraform reads it unasked, as a part of every environment.
+fn is_automatic(file: &Path, root: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.trim_end_matches(".json");
+    joined(file, "..") == root && (name == "terraform.tfvars" || name.ends_with(".auto.tfvars"))
+}
+
 fn is_document(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     [".yaml", ".yml", ".json"].iter().any(|it| name.ends_with(it))
         && !name.contains(".tfvars")
         && path.metadata().is_ok_and(|it| it.len() <= LARGEST_DOCUMENT)
+}
+
+/// Lines for the message that a folder has no group of its own.
+pub(super) fn elsewhere(folder: &Path) -> String {
+    const MOST_LISTED: usize = 10;
+    let tree = Tree::walk(folder, A_GLANCE).unwrap_or_default();
+    let mut places = tree.places();
+    places.retain(|it| **it != joined(folder, "."));
+    if places.is_empty() {
+        return String::new();
+    }
+    let listed = places.iter().take(MOST_LISTED).map(|it| format!("\n  {}", path_word(it)));
+    let more = (places.len() > MOST_LISTED).then(|| "\n  ...".to_owned());
+    format!(
+        "\nGroups are defined in the places below. Name one of them, or add --all to lint, run, \
+         check or tune:{}",
+        String::from_iter(listed.chain(more))
+    )
 }
