@@ -77,6 +77,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     };
 
     let mut folder = Folder::open(&output.path(input))?;
+    folder.subject += &input.with_path(&args.log).subject();
     output.make_sure_of(&folder, &[LANES], &["backtest"])?;
     let summary = &backtest(request, &TerminalProgress::start())?;
     let stamp = decision::stamp("backtest", &[&scenario], (&text, with));

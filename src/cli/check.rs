@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::decision::{self, ToleranceArgs};
 use super::exit::{Exit, Failure};
 use super::input::ScenarioArgs;
+use super::output::saved::{JUNIT, MARKDOWN};
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::repository::{self, AllArgs};
 use super::shell::path_word;
@@ -13,9 +14,6 @@ use crate::decide::summary::{Gate, Ruling};
 use crate::decide::{DEFAULT_MAX_MISS, Question};
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
 use crate::scenario::percentage;
-
-pub(super) const MARKDOWN: &str = "check.md";
-pub(super) const JUNIT: &str = "junit.xml";
 
 /// Check a change in CI: fail if the SLO is missed too often, or if things get worse
 #[derive(clap::Args)]

@@ -55,6 +55,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let pair = decision::pair(input, baseline, changed, &varied)?;
 
     let mut folder = Folder::open(&output.path(input))?;
+    folder.subject.extend(args.changed.iter().map(|path| input.with_path(path).subject()));
     output.make_sure_of(&folder, &[], &["difference"])?;
     let summary = &pair.compare(tolerance.seconds(), reproduce, &TerminalProgress::start())?;
     let recording = decision::record_worst(output, pair.changed(), &summary.changed.outcome)?;

@@ -78,6 +78,14 @@ impl DefinitionArgs {
         self.group.is_some() || !self.variables.is_empty()
     }
 
+    pub fn variable_files(&self) -> Vec<PathBuf> {
+        let file = |given: &Variables| match given {
+            Variables::File(file) => Some(file.clone()),
+            Variables::One { .. } => None,
+        };
+        self.variables.iter().filter_map(file).collect()
+    }
+
     /// The definitions that have been imported so far.
     pub fn imports(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Imported>> {
         self.imports.lock().expect("nothing panics while holding it")

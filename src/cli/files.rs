@@ -165,3 +165,13 @@ pub(super) fn is_stdin(path: &Path) -> bool {
 pub(super) fn label(path: &Path) -> String {
     if is_stdin(path) { "standard input".to_owned() } else { shown(path) }
 }
+
+/// One harmless path component.
+pub(super) fn folder_name(name: &str) -> String {
+    let harmless = |c: char| if c.is_alphanumeric() || "._".contains(c) { c } else { '-' };
+    let name: String = name.chars().take(60).map(harmless).collect();
+    match name.trim_matches(['.', '-']) {
+        "" => "scenario".to_owned(),
+        name => name.to_owned(),
+    }
+}

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::definition::DefinitionArgs;
 use super::exit::{Failure, say};
-use super::files::{self, TableArgs};
+use super::files::{self, TableArgs, folder_name};
 use super::shell::{path_word, repeated};
+use crate::experiment::fingerprint;
 use crate::import::{Files as _, Variables, is_definition};
 use crate::scenario::{Definition, Files, Override, Scenario, ScenarioError, Source};
 
@@ -112,6 +113,20 @@ impl ScenarioArgs {
         folder_name(&name.unwrap_or_default().to_string_lossy())
     }
 
+    /// Tells this input from another: its path, its group and its variable files.
+    pub fn subject(&self) -> String {
+        let files = self.definition.variable_files();
+        let identity = |path: &PathBuf| match path.canonicalize() {
+            Ok(whole) if !files::is_stdin(path) && (whole.is_file() || whole.is_dir()) => {
+                whole.display().to_string()
+            }
+            // A pipe is known only by what came through it.
+            _ => self.definition.files.utf8(path).unwrap_or_default(),
+        };
+        let paths = Vec::from_iter([&self.path].into_iter().chain(&files).map(identity));
+        fingerprint(&(paths, &self.definition.group))
+    }
+
     /// Whether the group that `load` read is defined in Terraform. Pass the scenario, if there is
     /// one yet, for its `group.from`.
     pub fn is_terraform(&self, scenario: Option<&Scenario>) -> bool {
@@ -145,16 +160,6 @@ impl ScenarioArgs {
             repeated("--set", &self.changes),
         ]
         .concat()
-    }
-}
-
-/// One harmless path component.
-pub(super) fn folder_name(name: &str) -> String {
-    let harmless = |c: char| if c.is_alphanumeric() || "._".contains(c) { c } else { '-' };
-    let name: String = name.chars().take(60).map(harmless).collect();
-    match name.trim_matches(['.', '-']) {
-        "" => "scenario".to_owned(),
-        name => name.to_owned(),
     }
 }
 

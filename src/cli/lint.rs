@@ -73,11 +73,11 @@ fn lint_all(Args { allow, format, input, all, out }: Args) -> Result<Exit, Failu
         Ok(())
     })?;
     let flags: String = allow.iter().map(|rule| format!(" --allow {}", name(*rule))).collect();
-    let summary = round.sum_up(&flags);
     if out.is_some() {
         let output = OutputArgs { out, format, ..OutputArgs::default() };
-        return repository::finish(&output, repository::open(&output, &input, &[])?, &summary);
+        return repository::finish(&output, round.open(&output, &[])?, &round.sum_up(&flags));
     }
+    let summary = round.sum_up(&flags);
     exit::print(match format {
         Format::Text => audit::text(&summary),
         Format::Json => format!("{:#}\n", serde_json::json!(summary)),

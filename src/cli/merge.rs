@@ -42,6 +42,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let plan = shards[0].file()?.plan;
     refuse_other_plans(&shards, &plan)?;
     let mut folder = Folder::lock(out)?;
+    folder.subject.clone_from(&shards[0].stamp.hash);
     args.output.make_sure_of(&folder, &[SWEEP_TABLE], &[])?;
     let mut tallies = concatenate(&shards, &plan, &mut folder)?;
     add_causes(&shards, &mut tallies)?;

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::backtest::{self, LANES};
-use super::check::{JUNIT, MARKDOWN};
 use super::decision::{DIFFERENCES, saved_page};
 use super::exit::{Exit, Failure, say, shown};
 use super::output::runs::RUNS;
-use super::output::saved::{SUMMARY, Saved, WORST_RUN};
+use super::output::saved::{JUNIT, MARKDOWN, SUMMARY, Saved, WORST_RUN};
 use super::output::shard::SHARD;
 use super::output::{Folder, is_chart};
 use super::run::{CAUSES, OUTAGES};
@@ -69,7 +68,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         }
     }
     folder.write_all(files)?;
-    say(folder.publish()?);
+    say(folder.publish(&summary.stamp.command)?);
     Ok(Exit::Done)
 }
 

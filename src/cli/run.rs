@@ -49,7 +49,7 @@ pub(super) fn execute(
         return run(&input, outages, &output).map(|_| Exit::Done);
     }
     let mut round = Round::start("run", &input, &all)?;
-    let folder = repository::open(&output, &input, &[])?;
+    let folder = round.open(&output, &[])?;
     round.each(|mut turn| {
         let summary = run(turn.input, outages, &turn.output(&output, &folder))?;
         turn.entry.take_outcome(&summary.outcome);

@@ -204,7 +204,7 @@ impl Sweep {
             let (worst_run, causes) = (worst_run.transpose()?, Some(causes));
             let file = ShardFile { shard, runs_sha256, plan, worst_run, causes };
             folder.write(SHARD, &file.to_json(&self.stamp))?;
-            say(folder.publish()?);
+            say(folder.publish(&format!("sweep --shard {shard}"))?);
         }
         let runs = rows.end - rows.start;
         exit::print(match self.args.output.format {

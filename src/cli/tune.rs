@@ -74,7 +74,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     }
     let mut round = Round::start("tune", input, all)?;
     let flags = args.search_flags(&args.targets()?);
-    let mut folder = repository::open(output, input, &[PATCH])?;
+    let mut folder = round.open(output, &[PATCH])?;
     let (mut patcher, mut left_to_do) = (Patcher::sharing(round.shared_files()), Vec::new());
     round.each(|mut turn| {
         let (tuning, recommended) =

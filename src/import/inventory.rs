@@ -110,3 +110,12 @@ fn sets<'a>(
     }
     sets
 }
+
+/// `module.pool["api"].yandex_compute_instance_group.this` as `pool[api]`.
+pub(crate) fn short_address(address: &str) -> String {
+    let name = address
+        .replace("yandex_compute_instance_group.", "")
+        .replace("module.", "")
+        .replace('"', "");
+    name.strip_suffix(".this").unwrap_or(&name).to_owned()
+}

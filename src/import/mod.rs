@@ -32,8 +32,9 @@ use std::rc::Rc;
 use crate::input::printable;
 use crate::scenario::Definition;
 use field::Diagnostics;
-pub(crate) use inventory::{Inventory, Member, inventory};
+pub(crate) use inventory::{Inventory, Member, inventory, short_address};
 use resource::Resource;
+pub(crate) use resource::is_called;
 pub(crate) use terraform::{
     Cause, Outline, is_terraform_file, joined, outline, terragrunt_module, variables_set,
 };

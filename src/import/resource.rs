@@ -52,20 +52,20 @@ impl Resource {
         self.address.split(['[', ']']).step_by(2).collect()
     }
 
-    /// Whether `wanted` is its name, or whole steps of its address. Shells eat quotes, so they
-    /// make no difference.
-    fn is_called(&self, wanted: &str) -> bool {
-        let address = format!(".{}.", self.address.replace('"', ""));
-        let steps = wanted.replace('"', "");
-        self.name().as_deref() == Some(wanted)
-            || address.contains(&format!(".{steps}."))
-            || address.contains(&format!(".{steps}["))
-    }
-
     fn summary(&self) -> String {
         let name = self.name().map(|name| format!(", named {name}")).unwrap_or_default();
         format!("{} ({}){name}", self.address, self.node.place)
     }
+}
+
+/// Whether `wanted` is a group's name, or whole steps of its address. Shells eat quotes, so they
+/// make no difference.
+pub(crate) fn is_called(address: &str, name: Option<&str>, wanted: &str) -> bool {
+    let address = format!(".{}.", address.replace('"', ""));
+    let steps = wanted.replace('"', "");
+    name == Some(wanted)
+        || address.contains(&format!(".{steps}."))
+        || address.contains(&format!(".{steps}["))
 }
 
 /// An exact address means one group alone.
@@ -77,7 +77,9 @@ pub(super) fn matching_groups<'a>(
     let mut matching: Vec<_> =
         groups().filter(|group| Some(group.address.as_str()) == wanted).collect();
     if matching.is_empty() {
-        matching.extend(groups().filter(|group| wanted.is_none_or(|name| group.is_called(name))));
+        matching.extend(groups().filter(|group| {
+            wanted.is_none_or(|it| is_called(&group.address, group.name().as_deref(), it))
+        }));
     }
     matching
 }

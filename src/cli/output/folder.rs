@@ -2,17 +2,20 @@
 //!
 //! New files are written to a hidden draft. Renaming that to `READY` commits them; then the old
 //! files go and the new ones move in. If that is cut short, the next command here completes it.
-//! Only files on the folder's `Manifest`, and unchanged since, are ever replaced or deleted.
+//! Only files on the folder's `Manifest`, and unchanged since, are ever replaced or deleted,
+//! and only by the same command on the same input. Other results are set aside.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::earlier::make_way;
 use super::list::{Manifest, checksum, looks_like_result};
 use super::saved::SUMMARY;
 use crate::cli::exit::{Failure, shown, warn};
 use crate::cli::files::{InputFiles, LIST};
+use crate::experiment::fingerprint;
 use crate::report::words::counted;
 
 const LOCK: &str = ".mendsim.lock";
@@ -25,14 +28,18 @@ const UNFINISHED: &str = ".mendsim.unfinished-";
 const WORTH_SYNCING: Duration = Duration::from_secs(60);
 
 /// Where results go, and the inputs that they must not replace.
+#[derive(Default)]
 pub(in crate::cli) struct Destination {
     pub path: PathBuf,
     pub inputs: InputFiles,
+    /// Tells the command's input from any other.
+    pub subject: String,
 }
 
 pub(in crate::cli) struct Folder {
     path: PathBuf,
     inputs: InputFiles,
+    pub subject: String,
     draft: PathBuf,
     /// The file names of the new results.
     names: Vec<String>,
@@ -50,11 +57,11 @@ impl Folder {
 
     /// For a command that reads only saved results.
     pub fn lock(path: &Path) -> Result<Self, Failure> {
-        Self::lock_for(&Destination { path: path.to_owned(), inputs: InputFiles::default() })
+        Self::lock_for(&Destination { path: path.to_owned(), ..Destination::default() })
     }
 
     /// Makes and locks the folder, and fails if it cannot be written to.
-    pub fn lock_for(Destination { path, inputs }: &Destination) -> Result<Self, Failure> {
+    pub fn lock_for(Destination { path, inputs, subject }: &Destination) -> Result<Self, Failure> {
         // Caught, so that a limit on the size of files is a failed write like any other.
         #[cfg(unix)]
         let _ =
@@ -74,8 +81,9 @@ impl Folder {
         if_present(fs::remove_dir_all(&draft))
             .and_then(|()| fs::create_dir(&draft))
             .map_err(&failure)?;
-        let (path, inputs) = (path.clone(), inputs.clone());
-        Ok(Self { path, inputs, draft, names: Vec::new(), opened: Instant::now(), _lock: lock })
+        let (path, inputs, subject) = (path.clone(), inputs.clone(), subject.clone());
+        let (names, opened) = (Vec::new(), Instant::now());
+        Ok(Self { path, inputs, subject, draft, names, opened, _lock: lock })
     }
 
     /// Whether `open` would find committed results that have yet to move in.
@@ -110,13 +118,13 @@ impl Folder {
         }
         let names = names.into_iter().map(|name| name.as_ref().to_owned());
         let results = names.filter(|name| looks_like_result(&self.path.join(name)));
-        let list = Manifest(results.map(|name| (name, None)).collect());
+        let list = Manifest { files: results.map(|name| (name, None)).collect(), origin: None };
         list.write(&self.path).map_err(cannot_write(&self.path))
     }
 
     /// Whether the list can tell if this result has changed.
     pub fn has_checksum(&self, name: &str) -> bool {
-        Manifest::read(&self.path).0.get(name).is_some_and(Option::is_some)
+        Manifest::read(&self.path).files.get(name).is_some_and(Option::is_some)
     }
 
     /// Moves a result that has been edited out of the way, so that it can be made again.
@@ -144,7 +152,7 @@ impl Folder {
 
     /// The names of the results that are there now.
     pub fn published(&self) -> Vec<String> {
-        Manifest::read(&self.path).0.into_keys().collect()
+        Manifest::read(&self.path).files.into_keys().collect()
     }
 
     /// Makes a file that is there now one of the new results too.
@@ -180,11 +188,22 @@ impl Folder {
         let _ = fs::remove_dir_all(&self.draft);
     }
 
-    /// Replaces the earlier results, and returns a line that says what was written.
-    pub fn publish(mut self) -> Result<String, Failure> {
+    /// Sets aside now what `publish` would, for a command that fills folders within this one first.
+    pub fn make_way_for(&self, command: &str) -> Result<(), Failure> {
+        make_way(&self.path, Some(&self.origin(command)), &self.inputs.paths())
+            .map_err(cannot_write(&self.path))
+    }
+
+    /// The table of `--all` has the same origin as its groups.
+    fn origin(&self, command: &str) -> String {
+        fingerprint(&(command.trim_end_matches(" --all"), &self.subject))
+    }
+
+    /// Puts the new results in place, and returns a line that says what was written.
+    pub fn publish(mut self, command: &str) -> Result<String, Failure> {
         self.names.sort();
         self.names.dedup();
-        let moved = self.commit().and_then(|()| move_in(&self.path, &self.inputs.paths()));
+        let moved = self.commit(command).and_then(|()| move_in(&self.path, &self.inputs.paths()));
         moved.map_err(cannot_write(&self.path))?;
         if self.is_resumable() {
             for superseded in self.unfinished("") {
@@ -197,14 +216,20 @@ impl Folder {
         Ok(format!("Wrote {}: {}", shown(&self.path), files.join(", ")))
     }
 
-    fn commit(&self) -> io::Result<()> {
+    fn commit(&self, command: &str) -> io::Result<()> {
         let (mut earlier, mut list) = (Manifest::read(&self.path), Manifest::default());
+        // New files beside ones that are kept are more of the same results.
+        let is_new = self.names.iter().all(|name| self.draft.join(name).exists());
+        list.origin = if is_new { Some(self.origin(command)) } else { earlier.origin.take() };
         for name in &self.names {
             // A file that is only kept keeps its old checksum, so that an edit still shows.
             let new = self.draft.join(name);
-            let sum =
-                if new.exists() { Some(checksum(&new)?) } else { earlier.0.remove(name).flatten() };
-            list.0.insert(name.clone(), sum);
+            let sum = if new.exists() {
+                Some(checksum(&new)?)
+            } else {
+                earlier.files.remove(name).flatten()
+            };
+            list.files.insert(name.clone(), sum);
         }
         list.write(&self.draft)?;
         for entry in fs::read_dir(&self.draft)? {
@@ -234,20 +259,22 @@ fn move_in(folder: &Path, inputs: &[PathBuf]) -> io::Result<()> {
         return Ok(());
     }
     if ready.join(LIST).exists() {
+        let Manifest { files: new, origin } = Manifest::read(&ready);
+        make_way(folder, origin.as_deref(), inputs)?;
         // All the old files go before any new one comes, so the two are never seen together.
-        let (old, new) = (Manifest::read(folder), Manifest::read(&ready).0);
+        let old = Manifest::read(folder);
         let replaced: Vec<_> = new.keys().filter(|name| ready.join(name).exists()).collect();
         replaced.iter().try_for_each(|name| old.may_replace(folder, name, inputs))?;
         let is_stale = |name: &&String| {
             !new.contains_key(*name) && old.may_replace(folder, name, inputs).is_ok()
         };
-        for name in old.0.keys().filter(is_stale).chain(replaced) {
+        for name in old.files.keys().filter(is_stale).chain(replaced) {
             if_present(fs::remove_file(folder.join(name)))?;
         }
         fs::rename(ready.join(LIST), folder.join(LIST))?;
     }
     let list = Manifest::read(folder);
-    for name in list.0.keys().filter(|name| ready.join(name).exists()) {
+    for name in list.files.keys().filter(|name| ready.join(name).exists()) {
         list.may_replace(folder, name, inputs)?;
         fs::rename(ready.join(name), folder.join(name))?;
     }

@@ -10,9 +10,16 @@ use sha2::{Digest, Sha256};
 use crate::cli::files::LIST;
 use crate::experiment::hexadecimal;
 
+/// Starts the line of the origin. No file can have this name.
+const ORIGIN: &str = "/origin";
+
 /// A line for each result: its name, a tab and its SHA-256. Version 0.1.0 wrote only the names.
 #[derive(Default)]
-pub(super) struct Manifest(pub BTreeMap<String, Option<String>>);
+pub(super) struct Manifest {
+    pub files: BTreeMap<String, Option<String>>,
+    /// A hash of the command and the input that made them, if that is known.
+    pub origin: Option<String>,
+}
 
 impl Manifest {
     pub fn read(folder: &Path) -> Self {
@@ -21,16 +28,19 @@ impl Manifest {
             Some((name, sum)) => (name.to_owned(), Some(sum.to_owned())),
             None => (line.to_owned(), None),
         });
-        let is_plain = |name: &str| Path::new(name).file_name().is_some_and(|it| it == name);
-        Self(entries.filter(|(name, _)| is_plain(name)).collect())
+        let mut files = BTreeMap::from_iter(entries);
+        let origin = files.remove(ORIGIN).flatten();
+        files.retain(|name, _| Path::new(name).file_name().is_some_and(|it| it == name.as_str()));
+        Self { files, origin }
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
-        let line = |(name, sum): (&String, &Option<String>)| match sum {
+        let files = self.files.iter().map(|(name, sum)| match sum {
             Some(sum) => format!("{name}\t{sum}\n"),
             None => format!("{name}\n"),
-        };
-        fs::write(folder.join(LIST), self.0.iter().map(line).collect::<String>())
+        });
+        let origin = self.origin.iter().map(|origin| format!("{ORIGIN}\t{origin}\n"));
+        fs::write(folder.join(LIST), String::from_iter(files.chain(origin)))
     }
 
     /// Fails unless the file is absent, or is a result that may be replaced or deleted.
@@ -39,7 +49,7 @@ impl Manifest {
         let is_this =
             |it: &PathBuf| it.canonicalize().is_ok_and(|it| path.canonicalize().ok() == Some(it));
         let Ok(metadata) = path.symlink_metadata() else { return Ok(()) };
-        let cause = match self.0.get(name) {
+        let cause = match self.files.get(name) {
             _ if metadata.is_dir() => return Err(ErrorKind::IsADirectory.into()),
             _ if inputs.iter().any(is_this) => "is an input of this command",
             None => "is not on the list of results that mendsim wrote there",

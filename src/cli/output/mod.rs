@@ -1,5 +1,6 @@
 //! What the commands that simulate have in common: their flags, progress and saved results.
 
+mod earlier;
 mod folder;
 mod list;
 mod progress;
@@ -14,8 +15,9 @@ pub(super) use list::checksum;
 pub(super) use progress::{TerminalProgress, ThreadArgs};
 
 use super::exit::{self, Failure};
+use super::files::folder_name;
 use super::input::ScenarioArgs;
-use super::repository::group_folder;
+use crate::import::short_address;
 use crate::metrics::replay::Recording;
 use crate::report::html::Page;
 use saved::Stamp;
@@ -35,9 +37,9 @@ pub(super) struct OutputArgs {
     /// What to print: a summary to read, or the contents of summary.json
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
-    /// For one of several groups, of which only a table is printed.
+    /// For one of several groups, of which only a table is printed: the subject of that table.
     #[arg(skip)]
-    pub is_quiet: bool,
+    pub within: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -62,7 +64,8 @@ impl OutputArgs {
         let mut default = Path::new("outputs").join(input.stem());
         default.extend(input.definition.group.as_deref().map(group_folder));
         let path = self.out.clone().unwrap_or(default);
-        Destination { path, inputs: input.definition.files.clone() }
+        let subject = self.within.clone().unwrap_or_else(|| input.subject());
+        Destination { path, inputs: input.definition.files.clone(), subject }
     }
 
     /// Fails before any work is done if a file of the user's has the name of one of these tables,
@@ -101,8 +104,8 @@ impl OutputArgs {
         }
         let json = stamp.pretty(summary);
         folder.write(saved::SUMMARY, &json)?;
-        let written = folder.publish()?;
-        if self.is_quiet {
+        let written = folder.publish(&stamp.command)?;
+        if self.within.is_some() {
             return Ok(());
         }
         match self.format {
@@ -112,4 +115,11 @@ impl OutputArgs {
         exit::say(written);
         Ok(())
     }
+}
+
+/// The folder for one group's results, by its name or its address.
+pub(super) fn group_folder(name: &str) -> String {
+    let name = folder_name(&short_address(name).replace('.', "-"));
+    let name = Vec::from_iter(name.split('-').filter(|it| !it.is_empty())).join("-");
+    if name.eq_ignore_ascii_case(earlier::EARLIER) { name + "-group" } else { name }
 }

@@ -11,6 +11,8 @@ use crate::input::printable;
 
 pub(in crate::cli) const SUMMARY: &str = "summary.json";
 pub(in crate::cli) const WORST_RUN: &str = "worst-run.json";
+pub(in crate::cli) const MARKDOWN: &str = "check.md";
+pub(in crate::cli) const JUNIT: &str = "junit.xml";
 
 /// Raised when a release writes something that earlier ones would misread.
 const FORMAT_VERSION: u32 = 1;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::groups::{Group, Groups};
 use super::{AllArgs, Round, entry};
-use crate::cli::check::{JUNIT, MARKDOWN};
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::ScenarioArgs;
 use crate::cli::output::OutputArgs;
+use crate::cli::output::saved::{JUNIT, MARKDOWN};
 use crate::decide::audit::{Change, Entry, Verdict};
 use crate::decide::summary::Gate;
 use crate::import::{Variables, joined};
@@ -35,7 +35,7 @@ pub(in crate::cli) fn check(
     let partners = partners(&round.groups, &before);
     let is_broken =
         |groups: &[Group], path: &str| groups.iter().any(|it| it.path == path && it.input.is_err());
-    let mut folder = super::open(output, top, &[MARKDOWN, JUNIT])?;
+    let mut folder = round.open(output, &[MARKDOWN, JUNIT])?;
     round.each(|mut turn| {
         let old = partners[turn.index].and_then(|index| before[index].input.as_ref().ok());
         let old = old.and_then(|input| Some((input, input.load().ok()?)));

@@ -8,7 +8,9 @@ use crate::cli::exit::{Failure, shown};
 use crate::cli::files::{self, InputFiles};
 use crate::cli::input::ScenarioArgs;
 use crate::cli::walk::{MOST_ENTRIES, ScenarioFile, Tree};
-use crate::import::{self, Cause, Files as _, Member, UNDER_TERRAGRUNT, Variables, joined};
+use crate::import::{
+    self, Cause, Files as _, Member, UNDER_TERRAGRUNT, Variables, joined, short_address,
+};
 use crate::input::printable;
 use crate::report::words::counted;
 
@@ -175,7 +177,7 @@ impl Finder<'_> {
             match absence.cause {
                 Cause::Unread(address) => groups.push(self.unreadable(path, &address, reason)),
                 Cause::LeftOut => self.found.notes.push(reason),
-                Cause::Remote => self.remote.push(reason),
+                Cause::Remote(_) => self.remote.push(reason),
             }
         }
         self.definitions.insert(path.to_owned(), groups);
@@ -235,7 +237,8 @@ impl Finder<'_> {
             }
             let stem = input.stem();
             let is_named = |group: &Group| {
-                let names = [group.name.clone(), group.address.clone(), short(&group.address)];
+                let names =
+                    [group.name.clone(), group.address.clone(), short_address(&group.address)];
                 names.contains(&stem) || scenario.name.as_ref().is_some_and(|it| names.contains(it))
             };
             let is_specific = candidates.len() == 1 || candidates.iter().any(is_named);
@@ -275,7 +278,7 @@ impl Finder<'_> {
 
     fn unreadable(&self, path: &Path, address: &str, error: String) -> Group {
         let path = self.relative(path);
-        let name = Some(short(address)).filter(|it| !it.is_empty()).unwrap_or(path.clone());
+        let name = Some(short_address(address)).filter(|it| !it.is_empty()).unwrap_or(path.clone());
         Group {
             name,
             path,
@@ -310,20 +313,11 @@ fn may_hold_group(folder: &Path) -> bool {
         .any(|it| files.read(&it).map_or(true, mentions))
 }
 
-/// `module.pool["api"].yandex_compute_instance_group.this` as `pool[api]`.
-pub(in crate::cli) fn short(address: &str) -> String {
-    let name = address
-        .replace("yandex_compute_instance_group.", "")
-        .replace("module.", "")
-        .replace('"', "");
-    name.strip_suffix(".this").unwrap_or(&name).to_owned()
-}
-
 /// Adds to a name that is repeated the least that makes it unique.
 fn tell_apart(groups: &mut [Group]) {
     let marks: [fn(&Group, usize) -> String; 4] = [
         |it, _| it.path.clone(),
-        |it, _| short(&it.address),
+        |it, _| short_address(&it.address),
         |it, _| it.scenario.clone().unwrap_or_default(),
         |_, index| (index + 1).to_string(),
     ];

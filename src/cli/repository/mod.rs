@@ -5,16 +5,16 @@ mod groups;
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(super) use gate::check;
 
-use groups::{Group, Groups, short};
+use groups::{Group, Groups};
 
 use super::exit::{Exit, Failure, say, shown, warn};
-use super::input::{ScenarioArgs, folder_name};
+use super::input::ScenarioArgs;
 use super::output::saved::Stamp;
-use super::output::{Folder, OutputArgs, Results};
+use super::output::{Folder, OutputArgs, Results, group_folder};
 use super::shell::{path_word, repeated};
 use crate::decide::audit::{Audit, Entry, Verdict};
 use crate::experiment::fingerprint;
@@ -95,14 +95,19 @@ impl<'a> Round<'a> {
         })
     }
 
+    /// Locks the top folder of the results.
+    pub fn open(&self, output: &OutputArgs, tables: &[&str]) -> Result<Folder, Failure> {
+        let mut folder = Folder::open(&output.path(self.top))?;
+        folder.subject += " --all";
+        output.make_sure_of(&folder, tables, &[audit::CHART])?;
+        folder.make_way_for(self.command)?;
+        Ok(folder)
+    }
+
     /// The files of variables, if several definitions take them.
     pub fn shared_files(&self) -> Vec<PathBuf> {
         let is_shared = self.groups.iter().any(|it| it.path != self.groups[0].path);
-        let file = |given: &Variables| match given {
-            Variables::File(file) if is_shared => Some(file.clone()),
-            _ => None,
-        };
-        self.top.definition.variables.iter().filter_map(file).collect()
+        if is_shared { self.top.definition.variable_files() } else { Vec::new() }
     }
 
     /// A group whose input is bad is reported, and the rest go on.
@@ -145,6 +150,7 @@ impl<'a> Round<'a> {
                     (entry.verdict, entry.folder) = (Verdict::Error, None);
                     entry.reasons = error.lines().map(|it| it.trim_end().to_owned()).collect();
                 }
+                Err(Failure::Interrupted(_)) => return Err(self.interrupted()),
                 other => other?,
             }
             entry.serious =
@@ -152,6 +158,18 @@ impl<'a> Round<'a> {
             self.entries.push(entry);
         }
         Ok(())
+    }
+
+    fn interrupted(&self) -> Failure {
+        let written = Vec::from_iter(self.entries.iter().filter_map(|it| it.folder.as_deref()));
+        Failure::Interrupted(match written[..] {
+            [] => "interrupted; nothing was written".to_owned(),
+            _ => format!(
+                "interrupted; the table was not written, but these groups have new results in \
+                 their folders: {}",
+                written.join(", ")
+            ),
+        })
     }
 
     /// `flags` are the command's own, each after a space.
@@ -196,30 +214,14 @@ impl Turn<'_> {
     /// Into the group's own folder, with nothing printed.
     pub fn output(&mut self, output: &OutputArgs, top: &Folder) -> OutputArgs {
         self.entry.folder = Some(self.folder.clone());
-        OutputArgs { out: Some(top.path().join(&self.folder)), is_quiet: true, ..output.clone() }
+        let (out, within) = (Some(top.path().join(&self.folder)), Some(top.subject.clone()));
+        OutputArgs { out, within, ..output.clone() }
     }
 }
 
 fn entry(group: &Group) -> Entry {
     let Group { name, path, address, scenario, .. } = group.clone();
     Entry { name, path, address, scenario, ..Entry::default() }
-}
-
-/// The folder for one group's results, by its name or its address.
-pub(super) fn group_folder(name: &str) -> String {
-    let name = folder_name(&short(name).replace('.', "-"));
-    Vec::from_iter(name.split('-').filter(|it| !it.is_empty())).join("-")
-}
-
-/// Locks the top folder of the results.
-pub(super) fn open(
-    output: &OutputArgs,
-    top: &ScenarioArgs,
-    tables: &[&str],
-) -> Result<Folder, Failure> {
-    let folder = Folder::open(&output.path(top))?;
-    output.make_sure_of(&folder, tables, &[audit::CHART])?;
-    Ok(folder)
 }
 
 pub(super) fn finish(

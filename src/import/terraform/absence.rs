@@ -34,8 +34,9 @@ pub(crate) enum Cause {
     LeftOut,
     /// The module at this address seems to deploy a group, but cannot be read.
     Unread(String),
-    /// A module has not been downloaded, and nothing suggests that it has a group.
-    Remote,
+    /// The module with this address and source has not been downloaded, and nothing suggests that
+    /// it has a group.
+    Remote(String),
 }
 
 impl Configuration {
@@ -73,7 +74,11 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Absence>) {
                     let is_likely =
                         is_local(&source) || source.replace('_', "-").contains("instance-group");
                     let address = format!("{}{name}", scope.prefix);
-                    let cause = if is_likely { Cause::Unread(address) } else { Cause::Remote };
+                    let cause = if is_likely {
+                        Cause::Unread(address)
+                    } else {
+                        Cause::Remote(format!("{address} {source}"))
+                    };
                     found.push(Absence { reason: unknown.to_string(), cause });
                     break;
                 }

@@ -90,3 +90,56 @@ fn a_module_that_another_configuration_calls_is_not_patched() {
     assert_eq!(handover["has_patch"], false);
     assert_says(&handover["left_to_do"].to_string(), &["other configurations use module/main.tf"]);
 }
+
+#[test]
+fn a_patch_outlives_the_next_command_which_says_where_it_is() {
+    let flags = "--limits-only --vary max_expansion=0 --no-sensitivity";
+    for (input, place) in [("infra", "1-tune"), ("--all infra", "1-tune-all")] {
+        let sandbox = Sandbox::new();
+        sandbox.write("infra/main.tf", group("\"web\"", "3"));
+        sandbox.output(&format!("tune {input} {flags} {RELEASES}"));
+        let patch = sandbox.read("outputs/infra/change.patch");
+        let moved = format!("outputs/infra/earlier/{place}/change.patch");
+        let ran = sandbox.run(&format!("run {input} {RELEASES}"));
+        assert_says(&ran.stderr, &[&format!("patch -p1 < {moved}\n")]);
+        assert_eq!(sandbox.read(&moved), patch);
+    }
+}
+
+#[test]
+fn a_table_is_set_aside_with_its_groups_and_another_environment_replaces_nothing() {
+    let sandbox = Sandbox::new();
+    write_pool(&sandbox, "infra", "{ earlier = 1, web = 1 }");
+    sandbox.write("a.tfvars", "").write("b.tfvars", "");
+    for file in ["a", "a", "b"] {
+        sandbox.output(&format!("run --all infra --var-file {file}.tfvars {RELEASES} --out out"));
+    }
+    for file in ["summary.json", "web/summary.json", "earlier-group/summary.json"] {
+        assert_says(&sandbox.read(&format!("out/earlier/1-run-all/{file}")), &["a.tfvars"]);
+        assert_says(&sandbox.read(&format!("out/{file}")), &["b.tfvars"]);
+    }
+    assert_eq!(sandbox.path("out/earlier").read_dir().unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interruption_says_which_groups_were_written() {
+    let sandbox = Sandbox::new();
+    write_pool(&sandbox, ".", "{ api = 1, web = 1 }");
+    sandbox.write("api.yaml", "group: {from: .}\nruns: 1");
+    // It would take hours.
+    sandbox.write("web.yaml", "group: {from: .}\nruns: 10000000\nduration: 1000d");
+    let mut command = sandbox.command("run --all . --no-charts --threads 1 --out out");
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    while !sandbox.path("out/web").exists() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap();
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!(ended.status.code(), Some(130));
+    assert_says(
+        &String::from_utf8(ended.stderr).unwrap(),
+        &["new results in their folders: api\n"],
+    );
+    assert!(sandbox.path("out/api/runs.csv").exists());
+}

@@ -29,13 +29,13 @@ fn json_output_is_the_saved_summary_and_a_pipe_gets_no_progress_bar() {
 }
 
 #[test]
-fn new_results_replace_all_the_old_ones_and_nothing_else() {
+fn new_results_take_the_place_of_all_the_old_ones_and_of_nothing_else() {
     let sandbox = with_web();
     sandbox.write("outputs/web/mine.svg", "kept").output("sweep web.yaml");
     sandbox.output("run web.yaml --no-charts");
     assert_eq!(
         visible(&sandbox, "outputs/web"),
-        ["causes.csv", "mine.svg", "runs.csv", "summary.json"]
+        ["causes.csv", "earlier", "mine.svg", "runs.csv", "summary.json"]
     );
 }
 
@@ -67,7 +67,7 @@ fn a_run_without_end_is_named_and_leaves_nothing_behind() {
 #[test]
 fn results_that_were_cut_off_while_moving_in_are_moved_in_by_the_next_command() {
     let sandbox = with_web();
-    sandbox.output("run web.yaml --out cut");
+    sandbox.output("sweep web.yaml --seed 2 --out cut");
     sandbox.output("sweep web.yaml --out whole");
     sandbox.output("sweep web.yaml --out cut/.mendsim.ready");
     fs::remove_file(sandbox.path("cut/summary.json")).unwrap();
@@ -140,5 +140,56 @@ fn folders_without_checksums_are_redrawn_and_used_again() {
     sandbox.output("report old");
     sandbox.write("old/.mendsim.files", visible(&sandbox, "old").join("\n"));
     sandbox.write("old/report.html", "mine").output("run web.yaml --no-charts --out old");
-    assert_eq!(visible(&sandbox, "old"), ["causes.csv", "report.html", "runs.csv", "summary.json"]);
+    assert_eq!(
+        visible(&sandbox, "old"),
+        ["causes.csv", "earlier", "report.html", "runs.csv", "summary.json"]
+    );
+}
+
+#[test]
+fn only_the_same_command_on_the_same_input_replaces_results() {
+    let sandbox = with_web();
+    sandbox.output("sweep web.yaml --out kept");
+    sandbox.output("sweep web.yaml --seed 2 --out out");
+    sandbox.output("sweep ./web.yaml --out out");
+    sandbox.output("report out");
+    sandbox.output("sweep web.yaml --out out");
+    assert!(!sandbox.path("out/earlier").exists());
+
+    assert_says(&sandbox.run("run web.yaml --out out").stderr, &["now in out/earlier/1-sweep\n"]);
+    sandbox.write("other/web.yaml", WEB).output("run other/web.yaml --out out");
+    assert_eq!(names(&sandbox, "out/earlier"), ["1-sweep", "2-run"]);
+    sandbox.output("report out/earlier/1-sweep");
+    assert_same_results(&sandbox, "out/earlier/1-sweep", "kept");
+}
+
+#[test]
+fn another_changed_side_is_another_input() {
+    let sandbox = with_web();
+    for changed in ["a.yaml", "a.yaml", "b.yaml"] {
+        sandbox.write(changed, WEB).output(&format!("compare web.yaml {changed} --no-charts"));
+    }
+    assert_eq!(names(&sandbox, "outputs/web/earlier"), ["1-compare"]);
+}
+
+#[test]
+fn results_that_do_not_name_their_origin_are_set_aside() {
+    let sandbox = with_web();
+    sandbox.output("run web.yaml --out old");
+    let (list, runs) = (sandbox.read("old/.mendsim.files"), sandbox.read("old/runs.csv"));
+    sandbox.write("old/.mendsim.files", list.split("/origin").next().unwrap());
+    sandbox.output("run web.yaml --seed 2 --out old");
+    assert!(sandbox.read("old/earlier/1-run/runs.csv") == runs);
+}
+
+#[test]
+fn results_that_were_cut_off_while_moving_out_arrive_whole() {
+    let sandbox = with_web();
+    sandbox.output("run web.yaml --out whole");
+    sandbox.output("run web.yaml --out cut");
+    sandbox.output("sweep web.yaml --out cut/.mendsim.ready");
+    sandbox.write("cut/.mendsim.leaving/runs.csv", sandbox.read("cut/runs.csv"));
+    fs::remove_file(sandbox.path("cut/runs.csv")).unwrap();
+    sandbox.output("report cut");
+    assert_same_results(&sandbox, "cut/earlier/1-run", "whole");
 }
