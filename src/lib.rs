@@ -29,6 +29,8 @@ mod backtest;
 #[cfg(feature = "cli")]
 mod calibrate;
 #[cfg(feature = "cli")]
+mod change;
+#[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
 mod decide;

@@ -11,7 +11,7 @@ use super::files::{self, TableArgs, folder_name};
 use super::shell::{path_word, repeated};
 use crate::experiment::fingerprint;
 use crate::import::{Files as _, Variables, is_definition};
-use crate::scenario::{Definition, Files, Override, Scenario, ScenarioError, Source};
+use crate::scenario::{Definition, Files, Override, Reference, Scenario, ScenarioError, Source};
 
 #[derive(clap::Args, Clone)]
 pub(super) struct ScenarioArgs {
@@ -137,7 +137,7 @@ impl ScenarioArgs {
     /// What the scenario's `group.from` names, or else the input itself.
     pub fn definition_path(&self, scenario: Option<&Scenario>) -> PathBuf {
         let from = scenario.and_then(Scenario::definition);
-        from.map_or(self.path.clone(), |from| self.folder().join(from.trim()))
+        from.map_or(self.path.clone(), |from| self.folder().join(&from.path))
     }
 
     /// Those that the groups loaded so far need, without their secrets.
@@ -171,8 +171,8 @@ impl Files for ScenarioFiles {
         self.0.tables.read(&self.0.definition.files, &self.0.folder().join(path))
     }
 
-    fn definition(&self, path: &str) -> Result<Definition, String> {
-        let imported = self.0.definition.read(&self.0.folder().join(path))?;
+    fn definition(&self, from: &Reference) -> Result<Definition, String> {
+        let imported = self.0.definition.read(&self.0.folder().join(&from.path))?;
         imported.warnings.iter().for_each(|warning| self.0.say(format_args!("warning: {warning}")));
         Ok(imported.definition)
     }

@@ -9,6 +9,7 @@ use super::space::Space;
 use super::tester::{Candidate, Tester};
 use super::trial::Trial;
 use super::tuning::Rung;
+use crate::change::Design;
 use crate::experiment::{Halt, Measure};
 use crate::scenario::KeyChange;
 
@@ -22,7 +23,7 @@ pub(super) fn ladder(
     space: &Space,
     [current, best]: [&Candidate; 2],
     tester: Tester,
-) -> Result<Vec<Rung>, Halt> {
+) -> Result<(Vec<Rung>, Vec<Design>), Halt> {
     let runs = best.trial.runs().count();
     let mut steps = vec![current.clone()];
     let mut left = best.setting.design.clone();
@@ -66,7 +67,9 @@ pub(super) fn ladder(
     }
     steps.push(best.clone());
     let rungs = steps.array_windows().map(|[before, after]| rung(space, [before, after], tester));
-    Ok(rungs.filter(|rung| !rung.changes.is_empty()).collect())
+    let designs =
+        steps.array_windows().map(|[a, b]| Design::between(&a.setting.config, &b.setting.config));
+    Ok(rungs.zip(designs).filter(|(rung, _)| !rung.changes.is_empty()).unzip())
 }
 
 /// It misses the SLO more often or, if no less often, does more harm.

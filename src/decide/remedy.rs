@@ -179,7 +179,7 @@ pub(super) fn assignments(scenario: &Scenario, design: &[Remedy]) -> Vec<Assignm
     for (key, count) in of_size(scenario.config(), [size, max_size], zones.len() as u32) {
         set(key, count.to_string());
     }
-    if let Some(events) = scenario.events_after(&added) {
+    if let Some(events) = scenario.events_in(&zones) {
         set("events", events);
     }
     keys.extend(varied);

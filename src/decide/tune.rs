@@ -58,7 +58,7 @@ pub(crate) fn tune(
 
     let answer = answer(space, &request, tester)?;
     let (current, best) = (answer.current(), answer.best());
-    let ladder = ladder::ladder(&answer.space, [current, best], tester)?;
+    let (ladder, steps) = ladder::ladder(&answer.space, [current, best], tester)?;
     let settings = BTreeSet::from_iter(log.borrow().iter().map(|it| it.changes.clone())).len();
     let keeps_slo = judge.standing(&best.trial) == Standing::Below;
     let demand_growth = if keeps_slo { growth::growth(best, tester)? } else { None };
@@ -101,6 +101,7 @@ pub(crate) fn tune(
         handover: None,
         about: super::about(&scenarios, request.reproduce),
         tried: log.take(),
+        steps,
     };
     Ok((tuning, variants[0].clone()))
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::summary::{Difference, Elimination, Standing};
+use crate::change::Design;
 use crate::experiment::summary::{About, Outcome, Setup};
 use crate::input::yaml;
 use crate::lint::{Finding, Rule};
@@ -49,6 +50,9 @@ pub(crate) struct Tuning {
     /// Saved in a file of its own.
     #[serde(skip)]
     pub tried: Vec<Tried>,
+    /// The changes of each rung.
+    #[serde(skip)]
+    pub steps: Vec<Design>,
 }
 
 /// One step towards the recommendation. Its figures hold once the steps before it are taken too.

@@ -40,6 +40,7 @@ pub(super) fn read(
         zones,
         preemptible: preemptible.flag().unwrap_or(false),
         settings,
+        facts: Default::default(),
     }
 }
 

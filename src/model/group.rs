@@ -7,7 +7,8 @@ use super::{Distribution, Millis, Settings, UpdateAction, is_default};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
     /// The target at the start: `size`, or the autoscaler's `initial_size` raised to its
-    /// `min_zone_size` in every zone. Only a workload rule lets it be 0.
+    /// `min_zone_size` in every zone. Only a workload rule lets it be 0. With no load to go by, an
+    /// autoscaled group is at its floor.
     pub size: u32,
     /// Names, in listed order; never empty. Elsewhere a zone is its index here.
     pub zones: Vec<String>,
@@ -241,6 +242,8 @@ impl BalancerKind {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) struct AutoScale {
     pub scope: ScaleScope,
+    /// As it is written.
+    pub initial_size: u32,
     /// At least the initial size, and at least `min_zone_size` for every zone.
     pub max_size: u32,
     pub min_zone_size: u32,

@@ -6,6 +6,7 @@ mod demand;
 mod distribution;
 mod event;
 mod events;
+pub(crate) mod facts;
 mod group;
 mod load;
 mod service;

@@ -19,12 +19,13 @@ impl Config {
         if let Some(scale) = group.auto_scale
             && scale.scope == ScaleScope::Zonal
             && scale.workload_target.is_none()
-            && (group.size as usize) < group.zones.len()
+            && (scale.initial_size.max(scale.min_zone_size * group.zones.len() as u32) as usize)
+                < group.zones.len()
         {
             refused.push(format!(
                 "group.auto_scale.initial_size: the service refuses {}; without a workload rule \
                  it needs a VM in each of the {} zones",
-                group.size,
+                scale.initial_size,
                 group.zones.len()
             ));
         }

@@ -6,6 +6,8 @@ use crate::model::Millis;
 use crate::model::time::{DAY, HOUR, exact};
 
 pub(crate) struct DefaultEvent {
+    /// What results call it.
+    name: &'static str,
     what: &'static str,
     pub kind: &'static str,
     /// The key that `period` is the value of.
@@ -20,6 +22,7 @@ pub(crate) struct DefaultEvent {
 /// Users name events by their numbers in `--set`, so a new one goes at the end.
 pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     DefaultEvent {
+        name: "crashes",
         what: "One VM crashes",
         kind: "crash",
         trigger: "mtbf",
@@ -29,6 +32,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "234 days among 400 physical servers (InfiniteHBD)",
     },
     DefaultEvent {
+        name: "hangs",
         what: "One VM's application hangs until it is restarted",
         kind: "hang",
         trigger: "mtbf",
@@ -38,6 +42,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "a guess",
     },
     DefaultEvent {
+        name: "bursts of hangs",
         what: "Half the group hangs, and recovers by itself",
         kind: "hang",
         trigger: "mean_interval",
@@ -47,6 +52,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "a guess",
     },
     DefaultEvent {
+        name: "lost zones",
         what: "A zone is lost, for as long as in 118 compute incidents of the Cloud Uptime Archive",
         kind: "zone_outage",
         trigger: "mean_interval",
@@ -57,6 +63,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     },
     // Gaps of this shape last 23 minutes on average, which is 2% of 19 hours.
     DefaultEvent {
+        name: "capacity shortages",
         what: "A zone has no room for preemptible VMs, 2% of the time",
         kind: "no_capacity",
         trigger: "mean_interval",
@@ -66,6 +73,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "a guess, between published traces of spot markets",
     },
     DefaultEvent {
+        name: "releases",
         what: "A release. Without one, a high max_unavailable looks harmless",
         kind: "update",
         trigger: "every",
@@ -75,6 +83,7 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
         basis: "a guess",
     },
     DefaultEvent {
+        name: "live migrations",
         what: "A live migration pauses one VM. Without it, a strict check looks harmless",
         kind: "hang",
         trigger: "mtbf",
@@ -101,10 +110,12 @@ pub(crate) fn default_events(zones: &[String], preemptible: bool) -> String {
 impl DefaultEvent {
     /// Its comments, and a line for each place where it happens.
     fn written(&self, places: &[String]) -> String {
-        let Self { what, kind, trigger, rest, basis, .. } = self;
+        let Self { name, what, kind, trigger, rest, basis, .. } = self;
         let (period, [least, most]) = (exact(self.period), self.plausible.map(exact));
         let comments = format!("  # {what}.\n  # Basis: {basis}. Plausible: {least} to {most}.\n");
-        let line = |place| format!("  - {{kind: {kind}{place}, {trigger}: {period}{rest}}}\n");
+        let line = |place| {
+            format!("  - {{name: {name}, kind: {kind}{place}, {trigger}: {period}{rest}}}\n")
+        };
         comments + &places.iter().map(line).collect::<String>()
     }
 }
@@ -115,7 +126,7 @@ fn preemption() -> String {
         "  # A VM is preempted before its 24 hours are up.
   # Basis: 1,442 preemptible VMs at Google in 2019, as Yandex Cloud has no such data.
   # Plausible: {least} to {most} times this.
-  - {{kind: preempt, hazard: google-2019}}
+  - {{name: preemptions, kind: preempt, hazard: google-2019}}
 "
     )
 }

@@ -2,8 +2,9 @@
 
 use super::error::{Origin, ScenarioError};
 use super::tree::{MapEntry, Node, Value};
-use super::{DEFAULT_TIMINGS, default_events, parse};
+use super::{DEFAULT_TIMINGS, parse};
 use crate::input::printable;
+use crate::model::facts::Facts;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Definition {
@@ -11,6 +12,7 @@ pub(crate) struct Definition {
     pub zones: Vec<String>,
     pub preemptible: bool,
     pub settings: Vec<Setting>,
+    pub facts: Facts,
 }
 
 #[derive(Clone, PartialEq)]
@@ -55,8 +57,7 @@ impl Definition {
             *tree.slot("timings", origin).slot(it.name, origin) =
                 parse::value(&it.written(), origin)?;
         }
-        *tree.slot("events", origin) =
-            parse::value(&default_events(&self.zones, self.preemptible), origin)?;
+        *tree.slot("events", origin) = parse::value("[{kind: typical}]", origin)?;
         Ok(tree)
     }
 }

@@ -24,6 +24,7 @@ mod parse;
 mod series;
 mod sources;
 mod tree;
+mod typical;
 mod yardstick;
 mod zones;
 
@@ -37,20 +38,21 @@ pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HA
 pub(crate) use definition::{Content, Definition, Setting};
 pub(crate) use difference::KeyChange;
 pub use error::ScenarioError;
-pub(crate) use format::{read_share, schema};
+pub(crate) use format::{Word, read_share, schema};
 pub(crate) use keys::{canonical_key, short_key};
 pub(crate) use listed::{CauseKind, ListedEvent};
 pub(crate) use overrides::{Override, split_assignment};
-pub(crate) use sources::{Files, NoFiles};
+pub(crate) use sources::{Files, NoFiles, Reference};
 pub(crate) use tree::flow_scalar;
 pub(crate) use yardstick::{Held, percentage};
 pub(crate) use zones::flow_list;
 
 use crate::model::Config;
+use crate::model::facts::{Facts, Placement};
 use build::Built;
 use error::Origin;
 use sources::Sources;
-use tree::{Node, Value};
+use tree::Node;
 
 /// An instance group, what happens to it, and how often to run it. It is always valid.
 ///
@@ -83,49 +85,41 @@ struct Input {
     name: String,
     written: Node,
     sources: Sources,
-    /// Whether it was made from a real definition, so that its timings and events are defaults.
-    imported: bool,
+    /// The real definition that it was made from, so that its timings and events are defaults.
+    imported: Option<Arc<Definition>>,
 }
 
 impl Input {
     /// The file laid over the definition that it names, with the overrides on top.
     fn tree(&self, overrides: &[Override]) -> Result<Node, ScenarioError> {
         let mut tree = self.written.clone();
-        let names_definition = |it: &Override| it.key == "group" || it.key == "group.from";
+        let names_definition =
+            |it: &Override| it.key == "group" || it.key.starts_with("group.from");
         let split = overrides.iter().rposition(|it| it.key == "group").map_or(0, |last| last + 1);
         let (early, late) = overrides.split_at(split);
         let mut first = early.iter().chain(late.iter().filter(|it| names_definition(it)));
         first.try_for_each(|it| it.apply(&mut tree))?;
-        if let Some(Node { value: Value::Text(path), origin }) = tree.find("group.from").cloned() {
-            let mut group = Node::clone(&*self.sources.group(path.trim(), &origin)?);
+        if let Some(origin) = tree.find("group.from").map(|from| from.origin.clone()) {
+            let mut group = self.sources.definition(&reference(&tree)?, &origin)?.group();
             let own = tree.slot("group", &origin);
             overrides::lay_over(&mut group, own);
             own.value = group.value;
         }
-        if self.imported {
-            renew_default_events(&mut tree, overrides)?;
-        }
+        // An override may name a typical event by its number, or may itself be `typical`.
+        typical::write_out(&mut tree, late)?;
         late.iter().try_for_each(|it| it.apply(&mut tree))?;
+        typical::write_out(&mut tree, &[])?;
         Ok(tree)
     }
 }
 
-/// Makes the default events those of the zones and the kind of VM that the overrides will leave.
-fn renew_default_events(tree: &mut Node, overrides: &[Override]) -> Result<(), ScenarioError> {
-    let decides_them =
-        |it: &&Override| it.key.starts_with("group.zones") || it.key == "group.preemptible";
-    if overrides.iter().all(|it| !decides_them(&it)) {
-        return Ok(());
-    }
-    let mut changed = tree.clone();
-    overrides.iter().filter(decides_them).try_for_each(|it| it.apply(&mut changed))?;
-    let group = decode::decode::<format::File>(&changed)?.group.unwrap_or_default();
-    let zones = group.zones.map_or(vec![defaults::ZONE.to_owned()], |zones| {
-        zones.into_iter().map(|zone| zone.0).collect()
-    });
-    let events = default_events(&zones, group.preemptible.unwrap_or(false));
-    *tree.slot("events", &Origin::Unknown) = parse::value(&events, &Origin::Unknown)?;
-    Ok(())
+/// Of a tree that has a `group.from`.
+fn reference(tree: &Node) -> Result<Reference, ScenarioError> {
+    let mut tree = tree.clone();
+    tree.retain(|key| key == "group");
+    tree.slot("group", &Origin::Unknown).retain(|key| key == "from");
+    let group = decode::decode::<format::File>(&tree)?.group;
+    Ok(group.and_then(|group| group.reference()).unwrap_or_default())
 }
 
 impl Scenario {
@@ -145,7 +139,7 @@ impl Scenario {
             name: source.name.to_owned(),
             written,
             sources: Sources::new(source.files),
-            imported: false,
+            imported: None,
         };
         let scenario = Self::build(Arc::new(input), overrides)?;
         // Overrides may remove what the sweep refers to, so it is tried on the file alone.
@@ -163,12 +157,14 @@ impl Scenario {
         overrides: Vec<Override>,
     ) -> Result<Self, ScenarioError> {
         let (name, written) = (definition.name.clone(), definition.tree()?);
-        let input = Input { name, written, sources: Sources::new(files), imported: true };
+        let imported = Some(Arc::new(definition.clone()));
+        let input = Input { name, written, sources: Sources::new(files), imported };
         Self::build(Arc::new(input), overrides)
     }
 
     fn build(input: Arc<Input>, overrides: Vec<Override>) -> Result<Self, ScenarioError> {
-        let built = build::build(&input.tree(&overrides)?, &input.sources, input.imported)?;
+        let built =
+            build::build(&input.tree(&overrides)?, &input.sources, input.imported.is_some())?;
         Ok(Self { input, overrides, built })
     }
 
@@ -222,9 +218,20 @@ impl Scenario {
         &self.built.assumptions
     }
 
-    /// The path in `group.from`.
-    pub(crate) fn definition(&self) -> Option<&str> {
-        self.built.definition.as_deref()
+    /// Its `group.from`.
+    pub(crate) fn definition(&self) -> Option<&Reference> {
+        self.built.definition.as_ref()
+    }
+
+    pub(crate) fn placement(&self) -> &Placement {
+        &self.built.placement
+    }
+
+    /// Empty if the group has no real definition.
+    pub(crate) fn facts(&self) -> Facts {
+        let named = |from| self.input.sources.definition(from, &Origin::Unknown).ok();
+        let definition = self.definition().and_then(named).or(self.input.imported.clone());
+        definition.map(|it| it.facts.clone()).unwrap_or_default()
     }
 
     /// The axes of its `sweep` section.

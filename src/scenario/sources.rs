@@ -7,13 +7,21 @@ use super::Definition;
 use super::demand::{self, DemandFile};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, History};
-use super::tree::Node;
+
 use crate::model::{Event, Events};
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
 pub(crate) trait Files: Send + Sync {
     fn text(&self, path: &str) -> Result<String, String>;
-    fn definition(&self, path: &str) -> Result<Definition, String>;
+    fn definition(&self, from: &Reference) -> Result<Definition, String>;
+}
+
+/// A scenario's `group.from`. The paths are relative to the scenario.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Reference {
+    pub path: String,
+    pub group: Option<String>,
+    pub var_files: Vec<String>,
 }
 
 /// For a scenario that has no folder to look in.
@@ -26,7 +34,7 @@ impl Files for NoFiles {
         Err(NO_FILES.to_owned())
     }
 
-    fn definition(&self, _: &str) -> Result<Definition, String> {
+    fn definition(&self, _: &Reference) -> Result<Definition, String> {
         Err(NO_FILES.to_owned())
     }
 }
@@ -34,7 +42,7 @@ impl Files for NoFiles {
 /// Reads each file once, however many combinations of a sweep use it.
 pub(super) struct Sources {
     files: Box<dyn Files>,
-    groups: Cache<Node>,
+    groups: Cache<Definition>,
     demands: Cache<DemandFile>,
     histories: Cache<History>,
     /// The long lists of events that are in use.
@@ -52,10 +60,14 @@ impl Sources {
         }
     }
 
-    /// The `group` of a real definition.
-    pub fn group(&self, path: &str, origin: &Origin) -> Result<Arc<Node>, ScenarioError> {
-        let group = || self.files.definition(path).map(|definition| definition.group());
-        self.groups.get(path, || group().map_err(|cause| ScenarioError::in_file(cause, origin)))
+    pub fn definition(
+        &self,
+        from: &Reference,
+        origin: &Origin,
+    ) -> Result<Arc<Definition>, ScenarioError> {
+        let read =
+            || self.files.definition(from).map_err(|cause| ScenarioError::in_file(cause, origin));
+        self.groups.get(&format!("{from:?}"), read)
     }
 
     pub fn demand(

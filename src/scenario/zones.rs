@@ -2,21 +2,22 @@
 
 use super::error::Origin;
 use super::tree::{Node, Value};
+use super::typical::word;
 use super::{Scenario, flow_scalar};
 
 impl Scenario {
     /// The value of `events` under which the added zones fail as the first zone with events of its
     /// own does. None if the events follow by themselves.
-    pub(crate) fn events_after(&self, added: &[String]) -> Option<String> {
-        let are_default =
-            self.input.imported && !self.overrides.iter().any(|it| it.key.starts_with("events"));
-        if are_default || added.is_empty() {
+    pub(crate) fn events_in(&self, zones: &[String]) -> Option<String> {
+        let added =
+            Vec::from_iter(zones.iter().filter(|it| !self.config().group.zones.contains(it)));
+        // Typical events follow the zones, unless an override counts on their numbers.
+        let tree = match self.overrides.iter().any(|it| it.key.starts_with("events")) {
+            true => self.input.tree(&self.overrides).ok()?,
+            false => self.input.written.clone(),
+        };
+        let Value::List(written) = &tree.find("events").filter(|_| !added.is_empty())?.value else {
             return None;
-        }
-        let tree = self.input.tree(&self.overrides).ok()?;
-        let Value::List(written) = &tree.find("events")?.value else { return None };
-        let word = |event: &Node, key: &str| {
-            Some(event.find(key)?.to_string().to_lowercase().replace(['-', ' '], "_"))
         };
         let is = |event: &Node, kind: &str| word(event, "kind").is_some_and(|it| it == kind);
 

@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const LEVELS: [&[&str]; 9] = [
+const LEVELS: [&[&str]; 10] = [
     &["model", "stats"],
     &["input", "policy"],
     &["scenario"],
-    &["sim", "import", "lint", "calibrate"],
-    &["metrics"],
+    &["sim", "calibrate"],
+    &["change", "metrics"],
+    &["import", "lint"],
     &["experiment"],
     &["decide", "backtest"],
     &["report"],

@@ -35,7 +35,9 @@ pub(super) fn events(
         })?;
         let (group, duration) = (&config.group, config.duration);
         let item = Item { index, key: &key, kind, written, group, duration, largest_size, context };
-        item.check_keys(&keys_of(kind))?;
+        if kind != Kind::Typical {
+            item.check_keys(&keys_of(kind))?;
+        }
         let label = item.label()?;
         let built = match item.events()? {
             Some(built) => {
@@ -73,6 +75,7 @@ fn keys_of(kind: Kind) -> Vec<&'static str> {
         Kind::Pause => (for_group, &["lasts"]),
         Kind::Spike => (for_group, &["factor", "lasts"]),
         Kind::Replay => (&[], &["file", "at"]),
+        Kind::Typical => (&[], &[]),
     };
     [common, own].concat()
 }
@@ -223,6 +226,7 @@ impl Item<'_> {
                 lasts: lasts()?,
             },
             Kind::Replay => return Ok(None),
+            Kind::Typical => return Err(self.refuse("kind", "`typical` stands alone, and once")),
         };
         Ok(Some(Event {
             kind,

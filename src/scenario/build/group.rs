@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::input::quoted;
+use crate::model::facts::Placement;
 use crate::model::time::{SECOND, exact};
 use crate::model::{
     AutoScale, Balancer, BalancerKind, Check, Distribution, GroupSpec, Load, Millis, Settings,
@@ -21,7 +22,8 @@ pub(super) fn group(
     let auto_scale =
         auto_scale.map(|it| self::auto_scale(it, size, zones.len(), per_zone, load, context));
     let auto_scale = auto_scale.transpose()?;
-    let size = size.max(auto_scale.map_or(0, |scale| scale.min_zone_size * zones.len() as u32));
+    let floor = auto_scale.map_or(0, |scale| scale.min_zone_size * zones.len() as u32);
+    let size = if auto_scale.is_some() && load.is_none() { floor.max(1) } else { size.max(floor) };
     Ok(GroupSpec {
         size,
         zones,
@@ -43,6 +45,14 @@ pub(super) fn group(
         preemptible_price_per_hour: *written.preemptible_price_per_hour,
         stateful: written.stateful.unwrap_or(false),
     })
+}
+
+pub(super) fn placement(written: &format::Group) -> Placement {
+    Placement {
+        spare_zones: written.spare_zones.iter().flatten().map(|zone| zone.0.clone()).collect(),
+        platform: written.platform.clone(),
+        ties: written.ties.iter().flatten().map(|tie| tie.0).collect(),
+    }
 }
 
 fn size(written: &format::Group, context: &Context) -> Result<u32, ScenarioError> {
@@ -267,6 +277,7 @@ fn auto_scale(
     }
     Ok(AutoScale {
         scope: written.auto_scale_type.filter(|_| !per_zone).unwrap_or_default(),
+        initial_size: size,
         max_size,
         min_zone_size,
         measurement_duration: written

@@ -12,8 +12,9 @@ use super::decode::decode;
 use super::defaults::{self, Assumption, DEFAULT_TIMINGS};
 use super::error::{Origin, ScenarioError};
 use super::format::{self, Timing};
-use super::sources::Sources;
+use super::sources::{Reference, Sources};
 use super::tree::Node;
+use crate::model::facts::Placement;
 use crate::model::{Application, Config, Distribution, Events, Slo, Timings};
 
 #[derive(Clone)]
@@ -24,7 +25,8 @@ pub(super) struct Built {
     pub config: Config,
     pub warnings: Vec<String>,
     pub assumptions: Vec<Assumption>,
-    pub definition: Option<String>,
+    pub definition: Option<Reference>,
+    pub placement: Placement,
     pub states_slo: bool,
 }
 
@@ -58,7 +60,8 @@ pub(super) fn build(
         seed: file.seed.or_default(&defaults::SEED),
         assumptions: assumptions::of(&config, tree, imported),
         warnings: context.warnings,
-        definition: group.from.clone(),
+        definition: group.reference(),
+        placement: group::placement(&group),
         states_slo: tree.find("slo").is_some_and(|slo| !slo.entries().is_empty()),
         config,
     })

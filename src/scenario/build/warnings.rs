@@ -134,7 +134,7 @@ fn of_auto_scale(config: &Config, context: &mut Context) {
     let Some(scale) = &config.group.auto_scale else { return };
     if config.load.is_none() {
         let problem =
-            format!("with no `load` the group stays at its initial_size of {}", config.group.size);
+            format!("with no `load` the group is simulated at its floor of {}", config.group.size);
         context.warn("group.auto_scale", problem);
     } else if scale.utilization_target.or(scale.workload_target).is_none() {
         context.warn(

@@ -3,16 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::field::{OneOrMany, Optional, Required};
+use super::field::{Nested, OneOrMany, Optional, Required, ScalarOr};
 use super::forms::{
     BoundedU32, MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time,
 };
 use super::timing::Timing;
 use super::words::{MetricType, RuleType};
+use crate::model::facts::Tie;
 use crate::model::time::{HOUR, MINUTE, SECOND};
 use crate::model::{
     BalancerKind, Healing, HealingAction, Locality, ScaleScope, Sees, Strategy, UpdateAction,
 };
+use crate::scenario::Reference;
 
 type Limit = Optional<BoundedU32<0, 100>>;
 
@@ -21,13 +23,19 @@ type Limit = Optional<BoundedU32<0, 100>>;
 pub(crate) struct Group {
     /// A real definition (Terraform, or the service's YAML or JSON), relative to the scenario.
     /// The other keys override it.
-    pub from: Optional<Text>,
+    from: Option<ScalarOr<Text, Source>>,
     /// How many VMs the group keeps.
     pub size: Optional<Size>,
     /// Automatic scaling, in place of `size`.
     pub auto_scale: Option<AutoScale>,
     /// VMs are spread over the zones in turn, in this order. Default: one zone.
     pub zones: Option<Vec<Required<Text>>>,
+    /// The zones that `tune` may add: those that have a subnet and the platform. Default: none.
+    pub spare_zones: Option<Vec<Required<Text>>>,
+    /// The VMs' `platform_id`. `lint` finds a zone that lacks it.
+    pub platform: Optional<Text>,
+    /// What keeps the group to its zones or to its size. `tune` does not go past these.
+    pub ties: Option<Vec<Required<Tie>>>,
     /// Whether each zone is a group of its own, with its own four limits, behind the one balancer.
     /// The sizes and the quota are still totals. Default: false.
     pub per_zone: Optional<bool>,
@@ -67,6 +75,38 @@ pub(crate) struct Group {
     pub price_per_hour: Optional<NotNegative>,
     /// The price while the group is preemptible. Default: `price_per_hour`.
     pub preemptible_price_per_hour: Optional<NotNegative>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Source {
+    /// Of the definition, relative to the scenario.
+    path: Required<Text>,
+    /// Which group, as `--group` takes it.
+    group: Option<Required<Text>>,
+    /// Files of Terraform variables, relative to the scenario. A later one wins.
+    var_files: Option<Vec<Required<Text>>>,
+}
+
+impl Nested for Source {
+    const IS_LIST: bool = false;
+    const ALLOWED: &str = "a map of path, group and var_files";
+}
+
+impl Group {
+    pub fn reference(&self) -> Option<Reference> {
+        let text = |text: &Required<Text>| text.0.trim().to_owned();
+        Some(match self.from.as_ref()? {
+            ScalarOr::Scalar(path) => {
+                Reference { path: path.trim().to_owned(), ..Reference::default() }
+            }
+            ScalarOr::Nested(source) => Reference {
+                path: text(&source.path),
+                group: source.group.as_ref().map(text),
+                var_files: source.var_files.iter().flatten().map(text).collect(),
+            },
+        })
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -20,7 +20,8 @@ pub(super) use field::{Form, ScalarOr};
 pub(crate) use forms::read_share;
 pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};
 pub(super) use timing::{FAMILIES, Timing, Timings};
-pub(super) use words::{Kind, RuleType, Word};
+pub(crate) use words::Word;
+pub(super) use words::{Kind, RuleType};
 
 use super::{defaults, limits};
 use crate::model::{MinServing, Start};

@@ -3,6 +3,7 @@
 use schemars::{Schema, json_schema};
 
 use super::field::{Form, ValueError};
+use crate::model::facts::Tie;
 use crate::model::{
     Affects, BalancerKind, Cure, Healing, HealingAction, Locality, ScaleScope, Sees, Start,
     Strategy, UpdateAction,
@@ -75,6 +76,11 @@ words! {
     Cure { "restart" => Restart, "recreate" => Recreate, "nothing" => Nothing }
     Sees { "application" => Application, "port" => Port, "host" => Host }
     Affects { "preemptible" => Preemptible, "all" => All }
+    Tie {
+        "file_store" => FileStore, "reserved_pool" => ReservedPool, "boot_disk" => BootDisk,
+        "zone_variables" => ZoneVariables, "index_variables" => IndexVariables,
+        "spread_placement" => SpreadPlacement
+    }
     AllVms { "all" => All }
     HazardPreset { "google-2019" => Google2019 }
     Kind {
@@ -82,7 +88,7 @@ words! {
         "exit" => Exit, "slow" => Slow, "flaky" => Flaky, "http_errors" => HttpErrors,
         "resize" => Resize, "update" => Update,
         "no_capacity" => NoCapacity, "zone_outage" => ZoneOutage, "pause" => Pause,
-        "spike" => Spike, "replay" => Replay
+        "spike" => Spike, "replay" => Replay, "typical" => Typical
     }
 }
 
@@ -126,4 +132,6 @@ pub(crate) enum Kind {
     Pause,
     Spike,
     Replay,
+    /// It is written out before the events are built.
+    Typical,
 }

@@ -22,7 +22,7 @@ fn the_scenario_overrides_its_definition_key_by_key() {
   health_check: [{interval: 9s, timeout: 3s}, {interval: 7s, timeout: 3s}]
   balancer: {interval: 5s, timeout: 4s}";
     assert_eq!(scenario.config(), valid(expected).config());
-    assert_eq!(scenario.definition(), Some("infra"));
+    assert_eq!(scenario.definition().unwrap().path, "infra");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod overrides;
 mod refusals;
 mod version_1;
 
+use super::tree::Value;
 use super::*;
 
 /// Files by name. A definition is given as a scenario with its `group`.
@@ -16,10 +17,17 @@ impl Files for Given {
         file.map(|(_, text)| text.clone()).ok_or(format!("cannot read {path}"))
     }
 
-    fn definition(&self, path: &str) -> Result<Definition, String> {
+    fn definition(&self, from: &Reference) -> Result<Definition, String> {
+        let path = &*from.path;
         let tree = parse::file(path, &self.text(path)?).unwrap();
         let settings = settings(tree.find("group").unwrap());
-        Ok(Definition { name: path.into(), zones: Vec::new(), preemptible: false, settings })
+        Ok(Definition {
+            name: path.into(),
+            zones: Vec::new(),
+            preemptible: false,
+            settings,
+            facts: Facts::default(),
+        })
     }
 }
 

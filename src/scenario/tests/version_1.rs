@@ -20,6 +20,12 @@ const SHEETS: [(&str, &str); 2] =
 /// Keys that are newer than the fixtures, which never change.
 const LATER_KEYS: &[&str] = &[
     "events.name",
+    "group.from.path",
+    "group.from.group",
+    "group.from.var_files",
+    "group.spare_zones",
+    "group.platform",
+    "group.ties",
     "group.minimal_action",
     "group.stateful",
     "group.per_zone",
@@ -227,6 +233,7 @@ fn automatic_scaling_means_what_it_meant() {
     let Config { group, load, .. } = read(SCENARIOS[1].1, &SHEETS).unwrap().config().clone();
     let expected = AutoScale {
         scope: ScaleScope::Regional,
+        initial_size: 4,
         max_size: 12,
         min_zone_size: 1,
         measurement_duration: 2 * MINUTE,

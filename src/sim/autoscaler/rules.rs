@@ -85,6 +85,7 @@ mod tests {
 
     fn wanted(busy_vms: f64, utilization: Option<f64>, workload: f64, target: Option<f64>) -> u32 {
         Reading { busy_vms, loaded_vms: busy_vms, workload }.wanted(&AutoScale {
+            initial_size: 1,
             scope: ScaleScope::Zonal,
             max_size: 100,
             min_zone_size: 0,
