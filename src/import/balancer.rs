@@ -48,6 +48,13 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
             unused.warn("makes a target group that no balancer here uses, and is not simulated");
         }
     }
+    if let Some(Attachment { balancer, .. }) = first
+        && let Some(kind) =
+            balancer.node.get("type").filter(|it| it.text().as_deref() == Some("internal"))
+    {
+        group.beside(kind, &balancer.address).warn(
+"is internal, and is assumed to act as an external one, which sends to every zone alike");
+    }
     for other in others {
         other.field(group).warn("also sends traffic to the group; only one balancer is simulated");
     }
@@ -77,8 +84,12 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     Setting::of("balancer", Content::Section(settings), note)
 }
 
-pub(super) fn traffic_ports(group: &Resource, neighbours: &[Resource]) -> TrafficPorts {
-    attachments(group, neighbours).0.iter().flat_map(Attachment::ports).collect()
+/// Each is None if it is unknown.
+pub(super) fn traffic_ports(
+    group: &Resource,
+    neighbours: &[Resource],
+) -> impl Iterator<Item = Option<u32>> {
+    attachments(group, neighbours).0.into_iter().flat_map(|it| it.ports())
 }
 
 /// The balancer that is simulated, and its block that sends traffic to the group.
@@ -201,13 +212,13 @@ fn warn_if_set(extra: &Field) {
 
 impl Attachment<'_> {
     /// Those of the VMs that it sends traffic to. A listener's own port is the default.
-    fn ports(&self) -> Vec<Option<Node>> {
+    fn ports(&self) -> Vec<Option<u32>> {
         if self.kind == Kind::Application {
-            return vec![self.block.get("port")];
+            return vec![self.block.get("port").and_then(|it| it.port())];
         }
         let target = |listener: &Node| {
             let is_set = |port: &Node| !port.is_null() && port.number() != Some(0.0);
-            listener.get("target_port").filter(is_set).or_else(|| listener.get("port"))
+            listener.get("target_port").filter(is_set).or_else(|| listener.get("port"))?.port()
         };
         self.balancer.node.all("listener").iter().map(target).collect()
     }

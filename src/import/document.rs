@@ -45,14 +45,14 @@ pub(super) fn parse(file: &str, text: &str) -> Result<Vec<Node>, String> {
     Ok(documents.into_iter().map(|raw| node(raw.value, &file, raw.place)).collect())
 }
 
-/// `yc` prints `done (25s)` before the group that it has changed.
+/// `yc` prints `done (25s)` before the group that it has changed. Every offset stays.
 fn without_progress_line(text: &str) -> String {
     let is_progress = |line: &str| {
         let line = line.trim();
         (line.starts_with("done (") || line.starts_with("...")) && line.ends_with(')')
     };
     match text.trim_start().split(['\r', '\n']).next() {
-        Some(line) if is_progress(line) => text.replacen(line, "", 1),
+        Some(line) if is_progress(line) => text.replacen(line, &" ".repeat(line.len()), 1),
         _ => text.to_owned(),
     }
 }
@@ -78,8 +78,9 @@ fn fill(mut text: &str, variables: &[(String, String)]) -> String {
 }
 
 /// With `$` in place of each byte of a placeholder, so that it parses and every offset stays.
-pub(super) fn masked(mut text: &str) -> String {
-    let mut masked = String::new();
+pub(super) fn masked(text: &str) -> String {
+    let text = without_progress_line(text);
+    let (mut text, mut masked) = (text.as_str(), String::new());
     while let Some(first) = text.chars().next() {
         let gap = PLACEHOLDERS.iter().find_map(|marks| placeholder(text, *marks));
         let rest = gap.map_or(&text[first.len_utf8()..], |(_, rest)| rest);

@@ -5,7 +5,7 @@ use super::field::{Diagnostics, Field};
 use super::resource::Resource;
 use super::sight::{self, TrafficPorts};
 use super::tree::Node;
-use super::{balancer, scale, state, zones};
+use super::{balancer, facts, scale, state, zones};
 use crate::model::Check;
 use crate::scenario::{Content, Definition, Setting};
 
@@ -31,7 +31,7 @@ pub(super) fn read(
     settings.extend(state::read(&group, dialect));
     settings.extend(deploy_policy(&group.at("deploy_policy")));
     settings.extend(healing(&group.at("auto_healing_policy"), dialect));
-    let ports = balancer::traffic_ports(resource, neighbours);
+    let ports = balancer::traffic_ports(resource, neighbours).collect();
     settings.extend(health_checks(&group, dialect, &ports));
     settings.push(balancer::read(&group, resource, neighbours));
     warn_of_state(&group);
@@ -40,7 +40,7 @@ pub(super) fn read(
         zones,
         preemptible: preemptible.flag().unwrap_or(false),
         settings,
-        facts: Default::default(),
+        facts: facts::read(&group, resource, neighbours),
     }
 }
 

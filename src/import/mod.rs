@@ -6,11 +6,14 @@
 mod balancer;
 mod dialect;
 mod document;
+mod facts;
 mod field;
 mod group;
+mod ingress;
 mod inventory;
 pub(crate) mod patch;
 mod per_zone;
+mod placement;
 mod references;
 mod resource;
 mod scale;
@@ -100,7 +103,11 @@ pub(crate) struct ImportError {
 
 /// Whether a file defines a real group. Anything else is taken for a scenario, however misspelt.
 pub(crate) fn is_definition(path: &Path, text: &str) -> bool {
-    if is_terraform(path, text) || holds_variables(path) || path.ends_with(TERRAGRUNT) {
+    if is_terraform(path, text)
+        || holds_variables(path)
+        || path.ends_with(TERRAGRUNT)
+        || is_printed_plan(path, text)
+    {
         return true;
     }
     // Avoids parsing most scenarios twice.
@@ -131,6 +138,17 @@ fn is_terraform(path: &Path, text: &str) -> bool {
     terraform::is_terraform_file(path) || !is_yaml && text.lines().any(opens_block)
 }
 
+/// What `terraform plan` prints for people. It may have the codes of colours between its words.
+fn is_printed_plan(path: &Path, text: &str) -> bool {
+    let announces = |line: &str| {
+        ["will be created", "will be updated", "be replaced"].iter().any(|it| line.contains(it))
+            && line.contains("# ")
+    };
+    let mut lines = text.lines().zip(text.lines().skip(1));
+    !is_terraform_file(path)
+        && lines.any(|(first, next)| announces(first) && next.contains(" resource \""))
+}
+
 /// An error about a scenario would quote its lines, and these files are where passwords are kept.
 fn holds_variables(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().contains(".tfvars"))
@@ -140,6 +158,13 @@ pub(crate) fn import(request: &Request) -> Result<Imported, ImportError> {
     if request.text.is_some() && holds_variables(request.path) {
         let remedy = "name the Terraform directory, and pass this file with --var-file";
         return Err(format!("{} holds only variables; {remedy}", request.source).into());
+    }
+    if request.text.is_some_and(|text| is_printed_plan(request.path, text)) {
+        let remedy =
+            "run `terraform plan -out=plan`, and give the output of `terraform show -json plan`";
+        return Err(
+            format!("{} is a plan as it is printed for people; {remedy}", request.source).into()
+        );
     }
     if request.path.ends_with(TERRAGRUNT) {
         let folder = joined(request.path, "..");
@@ -243,7 +268,8 @@ fn convert_group(
             "{place}: its instances cannot be worked out: {unknown}"
         )]));
     }
-    let definition = group::read(resource, resources, notes);
+    let mut definition = group::read(resource, resources, notes);
+    placement::add(&mut definition, &[resource], resources);
     match notes.errors.take() {
         errors if errors.is_empty() => Ok(definition),
         errors => Err(refuse(errors)),

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::field::Diagnostics;
-use super::group;
 use super::resource::{Resource, are_copies};
+use super::{group, placement};
 use crate::model::GroupSpec;
 use crate::scenario::{Content, Definition, Setting};
 
@@ -66,7 +66,9 @@ pub(super) fn read(
         let note = format!("{} groups, each with its own limits", groups.len());
         settings.insert(at + 1, Setting::new("per_zone", true, note));
     }
-    Ok(Definition { name, zones, preemptible, settings, facts })
+    let mut definition = Definition { name, zones, preemptible, settings, facts };
+    placement::add(&mut definition, groups, neighbours);
+    Ok(definition)
 }
 
 /// Its address, if it is in the definition.

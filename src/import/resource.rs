@@ -1,4 +1,4 @@
-//! The groups and balancers of a definition, and which group the user means.
+//! The groups of a definition, the resources around them, and which group the user means.
 
 use super::ImportError;
 use super::dialect::Dialect;
@@ -23,16 +23,26 @@ pub(super) enum Role {
     BackendGroup,
     /// A list of addresses that is made by hand, not by a group.
     TargetGroup,
+    Subnet,
+    SecurityGroup,
+    /// One that is a resource of its own.
+    SecurityRule,
+    PlacementGroup,
 }
 
 impl Role {
     /// By Terraform's type of resource.
-    pub const KINDS: [(&str, Self); 5] = [
+    pub const KINDS: [(&str, Self); 10] = [
         ("yandex_compute_instance_group", Self::Group),
         ("yandex_lb_network_load_balancer", Self::NetworkBalancer),
         ("yandex_alb_backend_group", Self::BackendGroup),
         ("yandex_lb_target_group", Self::TargetGroup),
         ("yandex_alb_target_group", Self::TargetGroup),
+        ("yandex_vpc_subnet", Self::Subnet),
+        ("yandex_vpc_security_group", Self::SecurityGroup),
+        ("yandex_vpc_default_security_group", Self::SecurityGroup),
+        ("yandex_vpc_security_group_rule", Self::SecurityRule),
+        ("yandex_compute_placement_group", Self::PlacementGroup),
     ];
 }
 
@@ -66,6 +76,15 @@ pub(crate) fn is_called(address: &str, name: Option<&str>, wanted: &str) -> bool
     name == Some(wanted)
         || address.contains(&format!(".{steps}."))
         || address.contains(&format!(".{steps}["))
+}
+
+/// The resource whose id this is: by a reference to it alone, or by the id itself in a state.
+pub(super) fn referred_to<'a>(id: &Node, role: Role, all: &'a [Resource]) -> Option<&'a Resource> {
+    let (addresses, text) = (id.resources(), id.text());
+    let is_it = |it: &&Resource| {
+        addresses == [it.address.as_str()] || text.is_some() && it.node.text_at("id") == text
+    };
+    all.iter().filter(|it| it.role == role).find(is_it)
 }
 
 /// An exact address means one group alone.

@@ -7,16 +7,15 @@ use super::tree::Node;
 use crate::model::Sees;
 use crate::scenario::Setting;
 
-const SSH: f64 = 22.0;
+const SSH: u32 = 22;
 
 /// The ports that balancers send traffic to. It is empty unless all of them are known.
 #[derive(Default)]
-pub(super) struct TrafficPorts(Vec<f64>);
+pub(super) struct TrafficPorts(Vec<u32>);
 
-impl FromIterator<Option<Node>> for TrafficPorts {
-    fn from_iter<I: IntoIterator<Item = Option<Node>>>(ports: I) -> Self {
-        let numbers: Option<_> = ports.into_iter().map(|port| port?.number()).collect();
-        Self(numbers.unwrap_or_default())
+impl FromIterator<Option<u32>> for TrafficPorts {
+    fn from_iter<I: IntoIterator<Item = Option<u32>>>(ports: I) -> Self {
+        Self(Option::from_iter(ports).unwrap_or_default())
     }
 }
 
@@ -32,7 +31,7 @@ pub(super) fn read(check: &Field, traffic: &TrafficPorts, effect: &str) -> Optio
     } else {
         return None;
     };
-    let number = port.node().and_then(Node::number).filter(|port| *port > 0.0);
+    let number = port.node().and_then(Node::port);
     let is_elsewhere = |port| !traffic.0.is_empty() && !traffic.0.contains(&port);
     let (sees, what) = match number {
         Some(SSH) => (Sees::Host, "a TCP check of the SSH port"),

@@ -1,8 +1,7 @@
 //! Finds out whether a group's VMs own data or addresses.
 
 use super::dialect::Dialect;
-use super::field::{Field, same_key};
-use super::tree::Node;
+use super::field::{Field, found};
 use crate::scenario::Setting;
 
 pub(super) fn read(group: &Field, dialect: &Dialect) -> Option<Setting> {
@@ -23,16 +22,4 @@ pub(super) fn read(group: &Field, dialect: &Dialect) -> Option<Setting> {
         doubt.warn("cannot be worked out; if there are any, add --set stateful=true");
     }
     None
-}
-
-/// All that is set at a path. Unlike a `Field`, it takes nothing on the way for an error.
-fn found(root: &Node, path: &str) -> Vec<Node> {
-    let step = |nodes: Vec<Node>, key| {
-        let written = |node: &Node| node.get(node.keys().iter().find(|it| same_key(it, key))?);
-        let children = nodes.iter().filter_map(written);
-        children.flat_map(|child| child.items().unwrap_or_else(|| vec![child])).collect()
-    };
-    let mut nodes = path.split('.').fold(vec![root.clone()], step);
-    nodes.retain(|node| !node.is_null() && node.text().is_none_or(|text| !text.is_empty()));
-    nodes
 }

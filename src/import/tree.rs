@@ -239,6 +239,10 @@ impl Node {
         }
     }
 
+    pub fn port(&self) -> Option<u32> {
+        self.number().filter(|number| *number >= 1.0).map(|number| number as u32)
+    }
+
     /// True or false, whether or not it is in quotes.
     pub fn truth(&self) -> Option<bool> {
         match (self.text()?.as_str(), self.is_text()) {

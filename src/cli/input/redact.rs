@@ -7,7 +7,7 @@ use hcl_edit::expr::{Expression, Object, ObjectKey};
 
 use crate::cli::definition::DefinitionArgs;
 use crate::import::Variables;
-use crate::scenario::{Content, Setting};
+use crate::scenario::{Content, Definition, Setting};
 
 /// Takes the place of a secret whose value makes no difference.
 const STAND_IN: &str = "hidden";
@@ -21,7 +21,10 @@ pub(super) fn variables(args: &DefinitionArgs) -> Vec<Variables> {
     let imports = args.imports();
     let gives_same = |variables: &[Variables]| {
         imports.iter().all(|(path, first)| {
-            args.import(path, variables).is_ok_and(|again| again.definition == first.definition)
+            // The facts do not count: a check's path may be a secret.
+            let Definition { name, settings, .. } = &first.definition;
+            args.import(path, variables)
+                .is_ok_and(|it| it.definition.name == *name && it.definition.settings == *settings)
         })
     };
     let (mut working, mut shown) = (args.variables.clone(), Vec::new());

@@ -49,7 +49,7 @@ impl Syntax {
         match ending.as_str() {
             "json" => Self::Json,
             _ if is_terraform && ending != "yaml" && ending != "yml" => Self::Hcl,
-            _ if text.trim_start().starts_with(['{', '[']) => Self::Json,
+            _ if document::masked(text).trim_start().starts_with(['{', '[']) => Self::Json,
             _ => Self::Yaml,
         }
     }

@@ -170,7 +170,13 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Resource>) -> Outcome<()> {
             scope.workspace.spend(INSTANCE_STEPS)?;
             match scope.call(name, &suffix, context) {
                 Ok(inner) => search(&inner, found)?,
-                Err(unknown) if unknown.kind == Kind::Missing => {}
+                // A module that cannot be read may add a rule to any security group.
+                Err(unknown) if unknown.kind == Kind::Missing => found.push(Resource {
+                    role: Role::SecurityRule,
+                    address: format!("{}{name}{suffix}", scope.prefix),
+                    node: Node::or_unknown(Err(unknown), &scope.module.declarations[name].place),
+                    dialect: &TERRAFORM,
+                }),
                 Err(unknown) => return Err(unknown),
             }
         }

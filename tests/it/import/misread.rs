@@ -149,3 +149,32 @@ fn disks_addresses_and_tags_make_a_group_stateful() {
     sandbox.write("g.yaml", text("alb-get.yaml").replace("id: a", "id: a, instanceTagsPool: [x]"));
     assert_eq!(group(&sandbox, "g.yaml")["stateful"], true);
 }
+
+/// The sizes are Terraform's.
+#[test]
+fn of_a_key_and_a_merge_that_brings_it_the_later_wins() {
+    let size = r#"yamldecode(file("sizes.yaml")).web.size"#;
+    for (web, expected) in
+        [("size: 2, <<: *all", 5), ("<<: *all, size: 2", 2), ("a: 1, <<: *all", 5)]
+    {
+        let sandbox = sized(size, "");
+        sandbox.write("sizes.yaml", format!("all: &all {{size: 5}}\nweb: {{{web}}}"));
+        assert_eq!(group(&sandbox, ".")["size"], expected, "{web}");
+    }
+}
+
+#[test]
+fn a_plan_that_is_printed_for_people_is_told_of_the_json() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.txt", include_str!("../../cases/patch/text-plan.txt"));
+    for command in ["import", "lint"] {
+        assert_says(&sandbox.refusal(&format!("{command} plan.txt")), &["terraform show -json"]);
+    }
+}
+
+#[test]
+fn an_internal_balancer_is_said_to_be_taken_for_an_external_one() {
+    let path = repository("tests/cases/cloud/nlbint");
+    let warnings = Sandbox::new().run(&format!("import '{path}'")).stderr;
+    assert_says(&warnings, &["is internal, and is assumed to act as an external one"]);
+}

@@ -8,6 +8,7 @@ mod lint;
 mod misread;
 mod modules;
 mod per_zone;
+mod placement;
 mod secrets;
 mod sight;
 mod snapshots;

@@ -6,9 +6,12 @@ use std::rc::Rc;
 use super::{Call, Function};
 use crate::import::document::MOST_VALUES;
 use crate::import::terraform::number::LARGEST;
-use crate::import::tree::{Node, Place, Type, Value};
+use crate::import::tree::{Entries, Node, Place, Type, Value};
 use crate::import::unknown::Outcome;
 use crate::input::yaml::{self, Located, Raw};
+
+/// Stands for the key `<<`, and has as many bytes.
+const MERGE: &str = "«";
 
 pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -37,6 +40,7 @@ fn decode(call: &Call) -> Outcome {
     let origin = source.written_at();
     let name =
         if origin.line.is_some() { format!("the text at {origin}") } else { origin.to_string() };
+    let text = with_plain_merge_keys(text);
     let documents = yaml::documents::<Located<Raw>>(&text, MOST_VALUES).ok();
     let decoder = Decoder { call, text: &text, file: name.into() };
     let node = match documents.filter(|all| all.len() <= 1).map(|mut all| all.pop()) {
@@ -45,6 +49,17 @@ fn decode(call: &Call) -> Outcome {
         _ => return Err(call.unsupported(" for this text, which must be one valid document")),
     };
     Ok(node.secret_if(source.secret))
+}
+
+/// The parser lets a map's own keys win over those that `<<` brings. In Terraform the later wins.
+fn with_plain_merge_keys(mut text: String) -> String {
+    let tokens = text.contains("<<").then(|| yaml::tokens(&text)).flatten();
+    for (_, bytes) in tokens.unwrap_or_default() {
+        if &text[bytes.clone()] == "<<" && text[bytes.end..].trim_start().starts_with(':') {
+            text.replace_range(bytes, MERGE);
+        }
+    }
+    text
 }
 
 struct Decoder<'a> {
@@ -63,13 +78,22 @@ impl Decoder<'_> {
                 Value::List(items.collect::<Outcome<_>>()?)
             }
             Raw::Map(entries) => {
-                let entry = |(key, raw): (Located<String>, Located<Raw>)| {
+                let mut members = Entries::new();
+                for (key, raw) in entries {
+                    let member = self.node(raw.value, raw.place, key.place)?;
+                    if [MERGE, "<<"].contains(&&*key.value) {
+                        if !member.is_map() {
+                            return Err(self.call.invalid("can merge only a map"));
+                        }
+                        members.extend(member.entries());
+                        continue;
+                    }
                     let name = Node::new(self.scalar(Raw::Text(key.value), key.place)?, &place);
                     let name =
                         name.text().ok_or_else(|| self.call.unsupported(" for a null key"))?;
-                    Ok((name, self.node(raw.value, raw.place, key.place)?))
-                };
-                Value::map(entries.into_iter().map(entry).collect::<Outcome<Vec<_>>>()?)
+                    members.insert(name, member);
+                }
+                Value::map(members)
             }
             scalar => self.scalar(scalar, written).unwrap_or_else(Value::Unknown),
         };
