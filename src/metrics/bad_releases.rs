@@ -10,12 +10,6 @@ pub(super) struct Harm {
     pub bad_requests: f64,
 }
 
-impl Harm {
-    pub fn exceeds(self, other: Self) -> bool {
-        self.downtime_ms > other.downtime_ms || self.bad_requests > other.bad_requests
-    }
-}
-
 #[derive(Default)]
 pub(super) struct BadReleases {
     pub count: u64,

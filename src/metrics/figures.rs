@@ -37,6 +37,12 @@ macro_rules! columns {
             /// How often the group or the balancer changed its mind about a VM's health.
             #[serde(skip)]
             pub verdicts: u64,
+            /// The events that the engine handled: a measure of work that needs no clock.
+            #[serde(skip)]
+            pub events: u64,
+            /// It was ended early, as its `Detail` allowed.
+            #[serde(skip)]
+            pub is_cut_short: bool,
             /// Not a column, as the rows owe nothing to the order or the names of the events.
             #[serde(skip)]
             pub causes: Ledger,

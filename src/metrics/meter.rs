@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::Figures;
 use super::bad_releases::{BadReleases, Harm};
 use super::causes::Causes;
-use super::detail::{Detail, allowed_harm};
+use super::detail::{Allowance, Detail};
 use super::overloads::Overloads;
 use super::recoveries::Recoveries;
 use super::rollouts::Rollouts;
@@ -22,8 +22,8 @@ pub(crate) fn measure(
     detail: Detail,
 ) -> Result<Figures, Runaway> {
     let config = simulator.config();
-    let stops_above = (detail == Detail::Miss).then(|| allowed_harm(config));
-    let meter = Meter { with_causes: detail == Detail::Causes, stops_above, ..Meter::new(config) };
+    let stops_above = detail.allowance(config);
+    let meter = Meter { with_causes: detail.has_causes(), stops_above, ..Meter::new(config) };
     let (meter, diagnosis) = simulator.run(seed, run, meter)?;
     Ok(Figures { run, ..meter.finish(config, diagnosis) })
 }
@@ -127,7 +127,7 @@ pub(super) struct Meter {
     size: u32,
     causes: Causes,
     with_causes: bool,
-    stops_above: Option<Harm>,
+    stops_above: Option<Allowance>,
     recoveries: Recoveries,
     rollouts: Rollouts,
     bad_releases: BadReleases,
@@ -213,6 +213,8 @@ impl Meter {
                 .or(self.dips.worst()),
             serving_share: 1.0 - self.shortfall.weighted_ms() / duration,
             unhealed_at_end: diagnosis.unhealed,
+            events: diagnosis.events,
+            is_cut_short: diagnosis.is_cut_short,
             needless_restarts: self.recoveries.needless_restarts,
             cancellations: self.recoveries.cancellations,
             lost_traffic_share,
@@ -333,9 +335,9 @@ impl Observer for Meter {
         if group.serving < group.required {
             self.downtime_ms += length;
             self.outages.extend(from, to, 1);
-            if self.stops_above.is_some_and(|most| self.harm().exceeds(most)) {
-                return ControlFlow::Break(());
-            }
+        }
+        if self.stops_above.is_some_and(|it| it.is_spent(self.downtime_ms, self.lost, self.late)) {
+            return ControlFlow::Break(());
         }
         ControlFlow::Continue(())
     }

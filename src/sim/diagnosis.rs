@@ -19,6 +19,9 @@ pub(crate) struct Diagnosis {
     pub findings: Vec<Finding>,
     /// VMs that hold a slot and do not serve, with nothing under way that would change that.
     pub unhealed: u32,
+    pub events: u64,
+    /// Its observer ended the run early.
+    pub is_cut_short: bool,
 }
 
 /// A read-only view of the parts.
@@ -34,7 +37,7 @@ pub(super) struct Inspector<'a, P> {
 }
 
 impl<P: Prober> Inspector<'_, P> {
-    pub fn diagnose(&self, autoscaler: Option<&Autoscaler>) -> Diagnosis {
+    pub fn diagnose(&self, autoscaler: Option<&Autoscaler>, events: u64) -> Diagnosis {
         let vms = self.fleet.all();
         let existing = || vms.iter().filter(|vm| vm.exists_in(None));
         let waits = self.group.waits();
@@ -78,7 +81,12 @@ impl<P: Prober> Inspector<'_, P> {
         let misled = (is_misled && !self.faults.is_paused()).then_some(Finding::ScalerMisled);
         let findings = problems.iter().map(|(_, finding)| *finding);
         let findings: BTreeSet<_> = findings.chain(misled).collect();
-        Diagnosis { findings: findings.into_iter().collect(), unhealed: unhealed.len() as u32 }
+        Diagnosis {
+            findings: findings.into_iter().collect(),
+            unhealed: unhealed.len() as u32,
+            events,
+            is_cut_short: self.timers.now() < self.timers.horizon(),
+        }
     }
 
     /// Whether a VM is on its way to running or to being gone, or is about to be found down.

@@ -124,6 +124,12 @@ pub(crate) enum Stage {
     Booting,
     Opening,
     Warming,
+    /// A deadline has stopped a start that nothing else was wrong with, so it starts again.
+    MissingDeadline,
+    /// The group is too small: the autoscaler has shrunk it, or has not asked for more.
+    Autoscaler,
+    /// It has stopped, and the balancer still sends to it.
+    BalancerLag,
     /// Nothing is wrong with it but its load.
     Overloaded,
     /// The group is not going to do anything about it.

@@ -128,7 +128,7 @@ impl Ledger {
 }
 
 impl Stage {
-    const NAMES: [(Self, &str); 16] = [
+    const NAMES: [(Self, &str); 19] = [
         (Self::Detecting, "being detected"),
         (Self::Waiting(Hold::MaxUnavailable), "waiting for max_unavailable"),
         (Self::Waiting(Hold::MaxExpansion), "waiting for max_expansion"),
@@ -145,6 +145,9 @@ impl Stage {
         (Self::Warming, "warming up"),
         (Self::Overloaded, "overloaded"),
         (Self::NeverHealed, "never healed"),
+        (Self::MissingDeadline, "missing its deadline"),
+        (Self::Autoscaler, "waiting for the autoscaler"),
+        (Self::BalancerLag, "balancer lag"),
     ];
 
     /// As in `causes.csv` and the JSON.
@@ -166,6 +169,9 @@ impl Stage {
             Self::Warming => 13,
             Self::Overloaded => 14,
             Self::NeverHealed => 15,
+            Self::MissingDeadline => 16,
+            Self::Autoscaler => 17,
+            Self::BalancerLag => 18,
         };
         debug_assert_eq!(Self::NAMES[place].0, self);
         place

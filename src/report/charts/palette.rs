@@ -58,6 +58,9 @@ pub(super) fn of_stage(stage: Stage) -> RGBColor {
         Stage::Opening => of_status(Status::OpeningTraffic),
         Stage::Overloaded => of_status(Status::ClosingTraffic),
         Stage::NeverHealed => INK,
+        Stage::MissingDeadline => VERMILION,
+        Stage::Autoscaler => of_status(Status::CreatingInstance),
+        Stage::BalancerLag => of_status(Status::DeletingInstance),
     }
 }
 

@@ -99,8 +99,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
 
     pub fn finish(mut self) -> Result<(O, Diagnosis), Runaway> {
         let mut steps = 0;
-        while self.take_steps() {
-            steps += STEPS_BETWEEN_CHECKS;
+        while self.take_steps(&mut steps) {
             self.timers.compact();
             let progress = self.now() as f64 / self.config.duration as f64;
             if steps > STEPS_AT_ONCE + (STEPS_IN_A_RUN as f64 * progress) as u64 {
@@ -108,7 +107,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
             }
         }
         let autoscaler = self.autoscaler.take();
-        let diagnosis = self.inspector().0.diagnose(autoscaler.as_ref());
+        let diagnosis = self.inspector().0.diagnose(autoscaler.as_ref(), steps);
         Ok((self.observer, diagnosis))
     }
 
@@ -127,8 +126,8 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
     /// Within an instant timers fire, then the scenario's events happen, then the policy runs, and
     /// last the traffic is split again. Returns whether the run goes on.
     #[inline(never)]
-    fn take_steps(&mut self) -> bool {
-        for _ in 0..STEPS_BETWEEN_CHECKS {
+    fn take_steps(&mut self, steps: &mut u64) -> bool {
+        for taken in 0..STEPS_BETWEEN_CHECKS {
             let now = self.now();
             if self.next_time() > now {
                 if self.controller.needs_pass()
@@ -141,6 +140,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                     self.settle_traffic();
                 }
                 if self.pass_time(now).is_break() {
+                    *steps += taken;
                     return false;
                 }
             }
@@ -150,6 +150,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                 self.fire_timer(timer);
             }
         }
+        *steps += STEPS_BETWEEN_CHECKS;
         true
     }
 
