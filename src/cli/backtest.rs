@@ -42,7 +42,8 @@ const EXAMPLES: &str = "\
 Examples:
   mendsim backtest web.yaml --log tuesday.log
   mendsim backtest infra/ --log tuesday.log --with max_unavailable=3
-  yc compute instance-group list-logs web --format json | mendsim backtest web.yaml --log -
+  yc compute instance-group list-logs web --limit 100000 --format json |
+    mendsim backtest web.yaml --log -
 
 The exit status is 0 whether or not the model agrees; the JSON has `agrees`.";
 

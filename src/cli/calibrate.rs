@@ -32,7 +32,8 @@ pub(super) struct Args {
 const EXAMPLES: &str = "\
 Examples:
   mendsim calibrate console.log --size 12
-  yc compute instance-group list-logs web --format json | mendsim calibrate - --size 12
+  yc compute instance-group list-logs web --limit 100000 --format json |
+    mendsim calibrate - --size 12
   mendsim calibrate lifetimes.csv";
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -22,6 +22,12 @@ impl<'a> Column<'a> {
         self.table.layout.columns[self.index]?.unit
     }
 
+    /// What its header multiplies its rates by, unless its cells say that.
+    pub fn multiplier(self) -> f64 {
+        let has_own = |cell| rates::suffix(rates::split(cell).1).is_some_and(|it| it.factor > 1.0);
+        if self.cells().any(has_own) { 1.0 } else { rates::multiplier(self.header()) }
+    }
+
     /// Empty if it has none.
     pub fn header(self) -> &'a str {
         let layout = &self.table.layout;
@@ -63,12 +69,9 @@ impl<'a> Column<'a> {
                 return Err("has another unit than the cells above it".to_owned());
             }
             let number = numbers::read(number, mark)?;
+            let factor = suffix.factor;
             // 1.1 times 1,000 is not quite 1,100.
-            Ok(if suffix.factor > 1.0 {
-                (number * suffix.factor * 1e3).round() / 1e3
-            } else {
-                number
-            })
+            Ok(if factor > 1.0 { (number * factor * 1e3).round() / 1e3 } else { number })
         };
         Ok((self.map(|cell| unless_blank(cell, read))?, per))
     }
@@ -90,20 +93,27 @@ impl<'a> Column<'a> {
     pub fn times(self) -> Result<Vec<Millis>, String> {
         let mark = self.mark();
         let number = |cell| numbers::read(cell, mark).ok();
-        let unix = |cell| Date::of_unix_time(number(cell)?, self.unit());
-        let date = |cell| Date::parse(cell).or_else(|| unix(cell));
         let first = self.cells().next();
         if self.unit().is_none() && first.and_then(number).is_some_and(is_day_of_a_spreadsheet) {
             let problem = "has no unit: if it is a spreadsheet's date, format the column as \
                            2026-03-04 09:00:00; if it is seconds, name the column time_s";
             return Err(self.error(0, problem));
         }
-        if first.and_then(date).is_none() {
+        if !self.is_dated() {
             return self.map(|cell| self.duration(cell, mark));
         }
         let unlike = "is not a date like the first row's; write it as 2026-03-04 09:00:00";
-        let dates = self.map(|cell| date(cell).ok_or_else(|| unlike.to_owned()))?;
+        let dates = self.map(|cell| self.date(cell, mark).ok_or_else(|| unlike.to_owned()))?;
         timeline(&dates).map_err(|(row, problem)| self.error(row, problem))
+    }
+
+    pub fn is_dated(self) -> bool {
+        self.cells().next().is_some_and(|cell| self.date(cell, self.mark()).is_some())
+    }
+
+    fn date(self, cell: &str, mark: DecimalMark) -> Option<Date> {
+        let unix = || Date::of_unix_time(numbers::read(cell, mark).ok()?, self.unit());
+        Date::parse(cell).or_else(unix)
     }
 
     fn duration(self, cell: &str, mark: DecimalMark) -> Result<Millis, String> {

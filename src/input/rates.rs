@@ -43,3 +43,21 @@ fn per(rate: &str) -> Option<Millis> {
         _ => None,
     }
 }
+
+/// What a header such as `krps` or `Нагрузка, тыс.` multiplies its values by.
+pub(super) fn multiplier(header: &str) -> f64 {
+    let header = header.to_lowercase();
+    let words = Vec::from_iter(header.split(|c: char| !c.is_alphanumeric()));
+    let has = |stems: &[&str]| words.iter().any(|word| stems.iter().any(|it| word.starts_with(it)));
+    // A `k` with no rate after it may be part of a name, as in `zone-k`.
+    let is_rate = |word: &str| per(word).is_some() || ["req", "reqs", "requests"].contains(&word);
+    let has_k = words.iter().any(|word| word.strip_prefix('k').is_some_and(is_rate))
+        || words.windows(2).any(|pair| pair[0] == "k" && is_rate(pair[1]));
+    if has(&["млн", "миллион", "million"]) {
+        1e6
+    } else if has_k || has(&["тыс", "thousand"]) {
+        1e3
+    } else {
+        1.0
+    }
+}

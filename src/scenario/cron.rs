@@ -84,8 +84,8 @@ fn field(text: &str, [least, most]: [u64; 2], names: &str) -> Option<Vec<u64>> {
         let (first, last) = match range.split_once('-') {
             _ if range == "*" => (least, most),
             // A week may end on Sunday as well as begin on it.
-            Some((first, last)) if last.eq_ignore_ascii_case("sun") && most == 7 => {
-                (value(first)?, 7)
+            Some((first, last)) if most == 7 && last.eq_ignore_ascii_case("sun") => {
+                value(first).map(|first| (first, if first == 0 { 0 } else { 7 }))?
             }
             Some((first, last)) => (value(first)?, value(last)?),
             None => (value(range)?, if item == range { value(range)? } else { most }),
@@ -108,7 +108,7 @@ mod tests {
         for line in ["0 14 * * MON-FRI", "0 14 * * 1-5", " 0  14 * * mon-fri "] {
             assert_eq!(times(line, 8 * DAY).unwrap(), weekdays, "{line}");
         }
-        for line in ["0 0 * * 0", "0 0 * * 7", "@weekly"] {
+        for line in ["0 0 * * 0", "0 0 * * 7", "0 0 * * SUN-SUN", "@weekly"] {
             assert_eq!(times(line, 7 * DAY).unwrap(), [6 * DAY], "{line}");
         }
         assert_eq!(times("0 0 1 * *", 59 * DAY).unwrap(), [0, 31 * DAY]);

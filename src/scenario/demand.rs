@@ -1,8 +1,8 @@
 //! The demand in a file: its only series, the one that is asked for, or their sum.
 
-use super::series::{self, Series, Unit};
+use super::series::{self, Series, SeriesFile, Unit};
 use crate::input::{MOST_SERIES, printable, quoted};
-use crate::model::time::DAY;
+use crate::model::time::{DAY, exact};
 use crate::model::{Demand, Millis};
 
 /// A shorter series may well rise all the way.
@@ -12,6 +12,7 @@ pub(super) struct DemandFile {
     /// In the file's own unit.
     pub demand: Demand,
     pub unit: Unit,
+    pub multiplier: f64,
     /// That of the series.
     pub name: String,
     /// Whether a series only rises, as a running total does.
@@ -21,14 +22,22 @@ pub(super) struct DemandFile {
 
 /// Each value holds until the next, and the last for the usual gap between rows.
 pub(super) fn read(name: &str, text: &str, wanted: Option<&str>) -> Result<DemandFile, String> {
-    let (mut all, mut warnings) = series::read(name, text, wanted.is_some())?;
+    let SeriesFile { mut all, is_dated, mut warnings } =
+        series::read(name, text, wanted.is_some())?;
     all.retain(|series| !series.points.is_empty());
     if all.len() > MOST_SERIES {
         return Err(format!("{name}: it is over the limit of {MOST_SERIES} series"));
     }
-    let chosen = choose(&all, wanted).map_err(|problem| format!("{name}: {problem}"))?;
+    let mut chosen = choose(&all, wanted).map_err(|problem| format!("{name}: {problem}"))?;
+    if let Some(index) = total_among(&chosen) {
+        let total = quoted(&chosen.remove(index).name);
+        warnings
+            .push(format!("{total} is the sum of the other series, so it is not added to them"));
+    }
     let first = chosen[0];
-    if let Some(other) = chosen.iter().find(|it| it.unit != first.unit) {
+    if let Some(other) =
+        chosen.iter().find(|it| (it.unit, it.multiplier) != (first.unit, first.multiplier))
+    {
         let [first, other] = [first, other].map(|it| quoted(&it.name));
         return Err(format!("{name}: {first} and {other} cannot be added, as their units differ"));
     }
@@ -37,6 +46,9 @@ pub(super) fn read(name: &str, text: &str, wanted: Option<&str>) -> Result<Deman
         _ => sum(&chosen),
     };
     warnings.extend(gaps);
+    if is_dated {
+        warnings.extend(fill_gaps(&mut steps));
+    }
     if let count @ 1.. = chosen.iter().map(|it| it.repeated_rows).sum::<usize>() {
         warnings.push(format!(
             "{count} of its rows repeat the time and the demand of another, and are not added to it"
@@ -53,6 +65,7 @@ pub(super) fn read(name: &str, text: &str, wanted: Option<&str>) -> Result<Deman
     Ok(DemandFile {
         demand: Demand::new(steps, period),
         unit: first.unit,
+        multiplier: first.multiplier,
         name: if chosen.len() == 1 { first.name.clone() } else { SUM.to_owned() },
         is_counter: resets == Some(0),
         warnings,
@@ -130,6 +143,50 @@ fn sum(all: &[&Series]) -> (Vec<(Millis, f64)>, Option<String>) {
     }
     let warning = format!("at some times {with_gaps} of its series have no value, and count as 0");
     (steps, (with_gaps > 0).then_some(warning))
+}
+
+/// The series that is the sum of the others. A zone with half of the VMs is nearly that too, so
+/// only one that is named as a total may be off by more than a rounding.
+fn total_among(all: &[&Series]) -> Option<usize> {
+    const NAMES: [&str; 7] =
+        [" total ", " sum ", " all ", " итого ", " всего ", " сумма ", " итог "];
+    let size = |it: &Series| it.points.iter().map(|point| point.1).sum::<f64>();
+    let is_named = |it: &Series| NAMES.iter().any(|name| words(&it.name).contains(name));
+    let rank = |it: &Series| (size(it), is_named(it));
+    let index = (0..all.len()).reduce(|a, b| if rank(all[b]) > rank(all[a]) { b } else { a })?;
+    let total = all[index];
+    let (fewest, tolerance) = if is_named(total) { (2, 0.02) } else { (3, 1e-4) };
+    if all.iter().filter(|it| size(it) > 0.0).count() < fewest {
+        return None;
+    }
+    let (whole, _) = sum(all);
+    let error = |&(at, level): &(Millis, f64)| {
+        (whole[whole.partition_point(|step| step.0 < at)].1 - 2.0 * level).abs()
+    };
+    (total.points.iter().map(error).sum::<f64>() <= tolerance * size(total)).then_some(index)
+}
+
+/// Gives the median to each long gap in evenly spaced steps, and warns of it. The value before a
+/// gap may be a spike, and often is what broke the monitoring.
+fn fill_gaps(steps: &mut Vec<(Millis, f64)>) -> Option<String> {
+    const LONGEST_HELD: u64 = 10;
+    let step = usual_gap(steps)?;
+    let spans = steps.windows(2).map(|pair| (pair[0].0, pair[1].0 - pair[0].0));
+    let (gaps, others): (Vec<_>, Vec<_>) = spans.partition(|it| it.1 > LONGEST_HELD * step);
+    let even = others.iter().filter(|it| it.1.abs_diff(step) <= step / 10).count();
+    let longest = gaps.iter().map(|it| it.1).max()?;
+    if even < 2 || 4 * even < 3 * others.len() {
+        return None;
+    }
+    let mut levels = Vec::from_iter(steps.iter().map(|it| it.1));
+    let (_, &mut median, _) = levels.select_nth_unstable_by(steps.len() / 2, f64::total_cmp);
+    steps.extend(gaps.iter().map(|(at, _)| (at + step, median)));
+    steps.sort_by_key(|it| it.0);
+    Some(format!(
+        "its median is used where it has no value for over {LONGEST_HELD} steps; the longest such \
+         gap is {}",
+        exact(longest)
+    ))
 }
 
 fn usual_gap(points: &[(Millis, f64)]) -> Option<Millis> {

@@ -85,6 +85,7 @@ fn recorded(
         (None, Some(per), _) => seconds(per),
         (None, None, Unit::InCells(per) | Unit::InHeader(per @ SECOND)) => seconds(per),
         (None, None, Unit::Usual) => seconds(defaults::PER.millis()),
+        (None, None, Unit::Unknown) if recorded.multiplier > 1.0 => 1.0,
         (None, None, Unit::Unknown) => {
             let problem = format!(
                 "{} is taken as requests a second; if it is not, give `per` or `demand`",
@@ -102,6 +103,13 @@ fn recorded(
             )));
         }
     };
+    // A `per` of under a second is another way to state the multiplier.
+    if recorded.multiplier > 1.0 && written.demand.is_none() && divisor >= 1.0 {
+        let (name, times) = (quoted(&recorded.name), recorded.multiplier);
+        let problem = format!("{name} is taken as requests in {divisor}s, multiplied by {times}");
+        context.warn("load.file", problem);
+        return Ok(file.divided_by(divisor / times));
+    }
     if !(1e-200..).contains(&divisor) {
         return Err(context.refuse("load.demand", "the file has no demand to scale to it"));
     }

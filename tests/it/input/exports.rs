@@ -142,3 +142,67 @@ fn what_cannot_be_read_names_its_remedy() {
         assert!(message.contains(remedy) && !message.contains("hunter2"), "{message}");
     }
 }
+
+#[test]
+fn a_mistyped_date_is_refused_by_its_row() {
+    let sandbox = with_tables("exports");
+    assert_says(
+        &refusal(&sandbox, "typo.csv"),
+        &["typo.csv:4: time `2025-03-14 11:00`", "90 days"],
+    );
+    sandbox.write("late.csv", sandbox.read("typo.csv").replace("2025", "2027"));
+    assert_says(&refusal(&sandbox, "late.csv"), &["late.csv:4: time `2027-03-14 11:00`"]);
+    sandbox.write("late.json", sandbox.read("gap.json").replace("1773479100", "1873479100"));
+    assert_says(&refusal(&sandbox, "late.json"), &["point 2", "90 days"]);
+    world(
+        sandbox.write("plan.csv", "time,demand\n0d,5\n100d,9"),
+        "s.yaml --set load.file=plan.csv",
+    );
+}
+
+#[test]
+fn a_long_gap_in_a_recording_gets_the_median() {
+    let sandbox = with_tables("exports");
+    let read = |file: &str| world(&sandbox, &format!("s.yaml --set load.file={file}"));
+    let rows = "time,demand\n0m,100\n5m,9000\n180m,100\n185m,100\n190m,100\n";
+    sandbox.write("held.csv", rows).write("filled.csv", format!("{rows}10m,100"));
+    let (hash, ran) = read("gap.json");
+    assert_says(&ran.stderr, &["median", "2h 55m"]);
+    assert!(hash == read("filled.csv").0 && hash != read("held.csv").0);
+
+    let rows = ["09:00,1", "09:05,9", "09:07,2", "09:20,3", "23:00,4"];
+    sandbox.write("uneven.csv", rows.map(|row| format!("2026-03-14 {row}\n")).concat());
+    assert!(!read("uneven.csv").1.stderr.contains("median"));
+}
+
+#[test]
+fn a_multiplier_in_a_header_is_applied() {
+    let sandbox = with_tables("exports");
+    assert_says(&assert_demand(&sandbox, "thousands-ru.csv", &[1500, 2500]), &["by 1000"]);
+    for (header, level) in [
+        ("krps", 1_000),
+        ("Load (k req/s)", 1_000),
+        ("demand (thousands)", 1_000),
+        ("Нагрузка (млн)", 1_000_000),
+        ("zone-k", 1),
+    ] {
+        sandbox.write("t.csv", format!("time,{header}\n0h,1\n1h,2"));
+        assert_demand(&sandbox, "t.csv", &[level, 2 * level]);
+    }
+    assert_demand(&sandbox, "thousands-ru.csv --set load.per=1ms", &[1500, 2500]);
+}
+
+#[test]
+fn a_total_is_not_added_to_its_parts() {
+    let sandbox = with_tables("exports");
+    let warnings = assert_demand(&sandbox, "total.csv --set load.series=sum", &[200, 200]);
+    assert_says(&warnings, &["`Total` is the sum"]);
+    for (table, sums) in [
+        ("time,web,a,b\n0h,30,10,20\n1h,70,30,40", [30, 70]),
+        ("time,a,Итого\n0h,10,10\n1h,30,30", [10, 30]),
+        ("time,a,b,idle\n0h,10,10,0\n1h,30,30,0", [20, 60]),
+        ("time,a,b,d\n0h,201,100,100\n1h,399,200,200", [401, 799]),
+    ] {
+        assert_demand(sandbox.write("t.csv", table), "t.csv --set load.series=sum", &sums);
+    }
+}
