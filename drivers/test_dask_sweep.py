@@ -56,7 +56,7 @@ ENVIRONMENT = os.environ | {"TF_VAR_size": "12"}
 
 
 def contents(folder: Path) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 class ClusterTest(unittest.TestCase):

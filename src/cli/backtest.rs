@@ -6,6 +6,7 @@ use super::exit::{Exit, Failure, say, warn};
 use super::input::ScenarioArgs;
 use super::output::saved::Saved;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
+use super::repository;
 use super::shell::{path_word, repeated};
 use super::{decision, files};
 use crate::backtest::summary::Backtest;
@@ -53,6 +54,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         return Err(Failure::bad_input("only one of the scenario and --log can be standard input"));
     }
     args.threads.start()?;
+    let input = &repository::resolve(input)?;
     let scenario = input.load()?;
     let changed = args.changed(&scenario)?;
     let text = input.tables.read(&input.definition.files, &args.log).map_err(Failure::BadInput)?;

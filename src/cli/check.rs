@@ -68,7 +68,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
             |input: &_, baseline: Option<&_>, output: &_| check(&args, input, baseline, output);
         return repository::check((input, all), baseline.as_deref(), output, &flags, &one);
     }
-    let baseline = baseline.as_ref().map(|path| input.with_path(path));
+    let input = &repository::resolve(input)?;
+    let baseline = baseline.as_ref().map(|path| repository::baseline(input, path)).transpose()?;
     Ok(match check(&args, input, baseline.as_ref(), output)?.verdict {
         Ruling::Pass => Exit::Done,
         Ruling::Undecided => Exit::TooFewRuns,
@@ -93,7 +94,8 @@ fn check(
     let reproduce = format!(
         "mendsim check {}{}{} {}",
         input.words(&scenario),
-        baseline.map_or(String::new(), |it| format!(" --baseline {}", path_word(&it.path))),
+        baseline
+            .map_or(String::new(), |it| format!(" --baseline {}", path_word(&it.as_typed().path))),
         if accepts_slo { " --accept-slo" } else { "" },
         tolerance.closing_flags(max_miss, &scenario)
     );

@@ -6,6 +6,7 @@ use super::decision::{self, ToleranceArgs};
 use super::exit::{Exit, Failure, warn};
 use super::input::ScenarioArgs;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
+use super::repository;
 use super::shell::{path_word, repeated};
 use crate::decide::Contender;
 use crate::report::decision::{compare_page, compare_text};
@@ -38,6 +39,7 @@ Examples:
   mendsim compare before.yaml after.yaml --format json";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let args = Args { input: repository::resolve(&args.input)?, ..args };
     let Args { input, output, tolerance, .. } = &args;
     args.threads.start()?;
     let [baseline, changed] = args.sides()?;
@@ -72,7 +74,9 @@ impl Args {
         let changes = changes.collect::<Result<Vec<_>, _>>()?;
         let mut baseline = decision::contender(&self.input)?;
         let other = match &self.changed {
-            Some(path) => decision::partner(&baseline, &self.input.with_path(path))?,
+            Some(path) => {
+                decision::partner(&baseline, &repository::other_side(&self.input, path)?)?
+            }
             None => baseline.clone(),
         };
         let scenario = other.scenario.with(&changes)?;

@@ -10,9 +10,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Command};
 
-use super::files::{self, InputFiles};
+use super::files::{self, InputFiles, same_files};
 use super::walk;
 use crate::import::{self, Files, Imported, Request, Variables};
+use crate::scenario::Reference;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading a real definition")]
@@ -36,6 +37,15 @@ pub(super) struct DefinitionArgs {
     pub variables: Vec<Variables>,
     pub files: InputFiles,
     imports: Arc<Mutex<BTreeMap<PathBuf, Imported>>>,
+    /// How each of them was read, since the two sides of a comparison may differ in that.
+    choices: Arc<Mutex<BTreeMap<PathBuf, Choice>>>,
+}
+
+/// One group of a definition, in one environment.
+#[derive(Clone, PartialEq)]
+pub(super) struct Choice {
+    pub group: Option<String>,
+    pub files: Vec<PathBuf>,
 }
 
 impl clap::Args for DefinitionArgs {
@@ -86,6 +96,37 @@ impl DefinitionArgs {
         self.variables.iter().filter_map(file).collect()
     }
 
+    pub fn choice(&self) -> Choice {
+        Choice { group: self.group.clone(), files: self.variable_files() }
+    }
+
+    /// The same `--var`s and records. The files take the places of its own, or else go first.
+    pub fn choosing(&self, Choice { group, files }: Choice) -> Self {
+        let mut files = files.into_iter().map(Variables::File);
+        let own = Vec::from_iter(self.variables.iter().filter_map(|given| match given {
+            Variables::File(_) => files.next(),
+            one => Some(one.clone()),
+        }));
+        Self { group, variables: files.chain(own).collect(), ..self.clone() }
+    }
+
+    /// With the group and the variable files of a scenario's `group.from`, where it has none.
+    pub fn following(&self, folder: &Path, from: &Reference) -> Result<Self, String> {
+        let (given, own) = (self.variable_files(), walk::variable_files(folder, from));
+        if !given.is_empty() && !own.is_empty() && !same_files(&given, &own) {
+            return Err(format!(
+                "the scenario is only for {}; leave out --var-file, or change its `var_files`",
+                Vec::from_iter(own.iter().map(|it| files::label(it))).join(" with ")
+            ));
+        }
+        let group = self.group.clone().or(from.group.clone());
+        Ok(self.choosing(Choice { group, files: if given.is_empty() { own } else { given } }))
+    }
+
+    fn choices(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Choice>> {
+        self.choices.lock().expect("nothing panics while holding it")
+    }
+
     /// The definitions that have been imported so far.
     pub fn imports(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Imported>> {
         self.imports.lock().expect("nothing panics while holding it")
@@ -93,8 +134,10 @@ impl DefinitionArgs {
 
     /// Imports a directory, a file, or standard input for `-`.
     pub fn read(&self, path: &Path) -> Result<Imported, String> {
-        if let Some(imported) = self.imports().get(path) {
-            return Ok(imported.clone());
+        let last = self.choices().insert(path.to_owned(), self.choice());
+        let known = self.imports().get(path).cloned();
+        if let Some(imported) = known.filter(|_| last.is_none_or(|it| it == self.choice())) {
+            return Ok(imported);
         }
         let imported = self.import(path, &self.variables)?;
         self.imports().insert(path.to_owned(), imported.clone());
@@ -103,7 +146,14 @@ impl DefinitionArgs {
 
     /// The same flags for other files, with no record of imports.
     pub fn with_files(&self, files: InputFiles) -> Self {
-        Self { files, imports: Arc::default(), ..self.clone() }
+        Self { files, imports: Arc::default(), choices: Arc::default(), ..self.clone() }
+    }
+
+    /// Imports the group that was read from `path` again, with other `--var`s.
+    pub fn import_again(&self, path: &Path, variables: &[Variables]) -> Result<Imported, String> {
+        let choice = self.choices().get(path).cloned().unwrap_or_else(|| self.choice());
+        let flags = Self { variables: variables.to_vec(), ..self.clone() }.choosing(choice);
+        flags.import(path, &flags.variables)
     }
 
     /// Imports `path` with other variables, and keeps no record of it.

@@ -1,6 +1,6 @@
 //! Reads users' files as text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -155,6 +155,12 @@ fn bytes_of(path: &Path) -> io::Result<Vec<u8>> {
 
 pub(super) fn is_results(folder: &Path) -> bool {
     folder.join(LIST).exists()
+}
+
+/// However they are spelt, and in any order.
+pub(super) fn same_files(a: &[PathBuf], b: &[PathBuf]) -> bool {
+    let whole = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    BTreeSet::from_iter(a.iter().map(whole)) == BTreeSet::from_iter(b.iter().map(whole))
 }
 
 pub(super) fn is_stdin(path: &Path) -> bool {

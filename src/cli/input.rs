@@ -35,6 +35,9 @@ pub(super) struct ScenarioArgs {
     /// Whether `load` keeps its notes and warnings to itself.
     #[arg(skip)]
     pub is_quiet: bool,
+    /// The arguments as they were typed, if a scenario has supplied any of these.
+    #[arg(skip)]
+    pub typed: Option<Box<ScenarioArgs>>,
 }
 
 impl From<ScenarioError> for Failure {
@@ -46,7 +49,12 @@ impl From<ScenarioError> for Failure {
 impl ScenarioArgs {
     /// The same flags, for another file.
     pub fn with_path(&self, path: &Path) -> Self {
-        Self { path: path.to_owned(), ..self.clone() }
+        Self { path: path.to_owned(), typed: None, ..self.clone() }
+    }
+
+    /// What names the results, and is repeated in printed commands.
+    pub fn as_typed(&self) -> &Self {
+        self.typed.as_deref().unwrap_or(self)
     }
 
     /// Reads the scenario and prints its warnings.
@@ -108,8 +116,9 @@ impl ScenarioArgs {
 
     /// A name for the folder of results.
     pub fn stem(&self) -> String {
-        let whole = self.path.canonicalize().ok().filter(|path| path.is_dir());
-        let name = whole.as_deref().map_or(self.path.file_stem(), Path::file_name);
+        let path = &self.as_typed().path;
+        let whole = path.canonicalize().ok().filter(|path| path.is_dir());
+        let name = whole.as_deref().map_or(path.file_stem(), Path::file_name);
         folder_name(&name.unwrap_or_default().to_string_lossy())
     }
 
@@ -123,7 +132,7 @@ impl ScenarioArgs {
             // A pipe is known only by what came through it.
             _ => self.definition.files.utf8(path).unwrap_or_default(),
         };
-        let paths = Vec::from_iter([&self.path].into_iter().chain(&files).map(identity));
+        let paths = Vec::from_iter([&self.as_typed().path].into_iter().chain(&files).map(identity));
         fingerprint(&(paths, &self.definition.group))
     }
 
@@ -148,13 +157,15 @@ impl ScenarioArgs {
     /// The shell words that give another command this input, apart from `--runs` and `--seed`.
     /// They have the variables that every definition loaded so far needs, so load a baseline first.
     pub fn words(&self, _: &Scenario) -> String {
+        let typed = self.as_typed();
         let flag = |given| match given {
             Variables::One { name, value } => repeated("--var", &[format!("{name}={value}")]),
+            Variables::File(_) if typed.definition.variable_files().is_empty() => String::new(),
             Variables::File(file) => format!(" --var-file {}", path_word(&file)),
         };
         [
-            path_word(&self.path),
-            repeated("--group", self.definition.group.as_slice()),
+            path_word(&typed.path),
+            repeated("--group", typed.definition.group.as_slice()),
             self.printable_variables().into_iter().map(flag).collect(),
             self.tables.words(),
             repeated("--set", &self.changes),
@@ -172,7 +183,8 @@ impl Files for ScenarioFiles {
     }
 
     fn definition(&self, from: &Reference) -> Result<Definition, String> {
-        let imported = self.0.definition.read(&self.0.folder().join(&from.path))?;
+        let folder = self.0.folder();
+        let imported = self.0.definition.following(folder, from)?.read(&folder.join(&from.path))?;
         imported.warnings.iter().for_each(|warning| self.0.say(format_args!("warning: {warning}")));
         Ok(imported.definition)
     }

@@ -43,7 +43,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     if args.all.all {
         return lint_all(args);
     }
-    let scenario = args.input.load()?;
+    let scenario = repository::resolve(&args.input)?.load()?;
     let (silenced, findings): (Vec<_>, Vec<_>) =
         lint::findings(scenario.config(), scenario.states_slo())
             .into_iter()

@@ -46,7 +46,7 @@ pub(super) fn execute(
 ) -> Result<Exit, Failure> {
     threads.start()?;
     if !all.all {
-        return run(&input, outages, &output).map(|_| Exit::Done);
+        return run(&repository::resolve(&input)?, outages, &output).map(|_| Exit::Done);
     }
     let mut round = Round::start("run", &input, &all)?;
     let folder = round.open(&output, &[])?;

@@ -13,6 +13,7 @@ use super::output::saved::{SUMMARY, Saved, Stamp};
 use super::output::shard::{SHARD, SavedShard, ShardFile, plan_with_checksum, same_plan};
 use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write, checksum};
 use super::redraw::tables_of;
+use super::repository;
 use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
 use crate::experiment::{Case, CauseTotals, Grid, Plan, Shard, Worst};
@@ -56,6 +57,7 @@ Examples:
   mendsim sweep web.yaml --vary max_unavailable=1..3 --shard 0/4 --out parts/0";
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
+    let args = Args { input: repository::resolve(&args.input)?, ..args };
     args.threads.start()?;
     let scenario = args.input.load()?;
     let grid = Grid::new(&scenario, &args.axes(&scenario)?).map_err(Failure::bad_input)?;

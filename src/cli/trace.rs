@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::exit::{Exit, Failure, say};
 use super::input::ScenarioArgs;
-use super::values;
+use super::{repository, values};
 use crate::metrics;
 use crate::metrics::replay::Window;
 use crate::model::Millis;
@@ -56,7 +56,7 @@ enum Format {
 }
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
-    let scenario = args.input.load()?;
+    let scenario = repository::resolve(&args.input)?.load()?;
     let (config, seed) = (scenario.config(), scenario.seed());
     let simulator = Simulator::new(config);
     let incident = args.incident(&simulator, seed).map_err(Failure::bad_input)?;

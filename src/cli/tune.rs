@@ -70,6 +70,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let Args { input, output, all, .. } = &args;
     args.threads.start()?;
     if !all.all {
+        let input = &repository::resolve(input)?;
         return tune_one(&args, input, output, &Patcher::default()).map(|_| Exit::Done);
     }
     let mut round = Round::start("tune", input, all)?;

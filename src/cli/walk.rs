@@ -7,16 +7,18 @@ use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
 use super::exit::shown;
-use super::files::{InputFiles, is_results};
+use super::files::{InputFiles, is_results, same_files};
 use super::shell::path_word;
 use crate::import::{self, Files as _, Outline, TERRAGRUNT, joined};
 use crate::input::yaml;
-use crate::scenario::limits;
+use crate::scenario::{Reference, limits};
 
 /// Files and folders.
 pub(super) const MOST_ENTRIES: usize = 200_000;
 /// For a look around that the user did not ask for.
 pub(super) const A_GLANCE: usize = 20_000;
+/// Ends the name of a scenario that stands in for a group of its folder.
+pub(super) const TEAM_SCENARIO: &str = ".mendsim.yaml";
 /// In bytes. No specification or scenario comes near it.
 const LARGEST_DOCUMENT: u64 = 1 << 20;
 
@@ -35,10 +37,11 @@ pub(super) struct Tree {
     pub is_partial: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct ScenarioFile {
     pub path: PathBuf,
     /// Its `group.from`.
-    pub from: Option<String>,
+    pub from: Option<Reference>,
     pub name: Option<String>,
 }
 
@@ -114,21 +117,42 @@ impl Tree {
         reached
     }
 
-    /// The variable files of each way to deploy a root: none, and then each of its own. Its own are
-    /// those in its folder, at any depth, that lie in no other Terraform folder, and those outside
-    /// all such folders that set only its variables.
+    /// The variable files of each way to deploy a root: none, each of its own, and those that a
+    /// scenario gives it together. Its own lie in its folder at any depth, but in no other Terraform
+    /// folder, or else lie outside all such folders and set only its variables.
     pub fn environments(&self, root: &Path) -> Vec<Vec<PathBuf>> {
         let declared = self.outline(root).map_or(&[][..], |it| &it.variables);
         let is_own = |file: &&PathBuf| {
+            let set = || import::variables_set(file, &InputFiles::default());
+            let is_declared = |name: &String| declared.contains(name);
             let mut folders = file.ancestors().skip(1).map(|it| joined(it, "."));
             match folders.find(|it| self.modules.contains_key(it)) {
-                Some(folder) => folder == root && !is_automatic(file, root),
-                None => import::variables_set(file, &InputFiles::default())
-                    .is_ok_and(|set| !set.is_empty() && set.iter().all(|it| declared.contains(it))),
+                Some(folder) if folder != root || is_automatic(file, root) => false,
+                // A backend's settings are often kept under such a name.
+                Some(_) => set().map_or(true, |set| set.is_empty() || set.iter().any(is_declared)),
+                None => set().is_ok_and(|set| !set.is_empty() && set.iter().all(is_declared)),
             }
         };
         let own = self.variable_files.iter().filter(is_own).map(|it| vec![it.clone()]);
-        [Vec::new()].into_iter().chain(own).collect()
+        let mut all = Vec::from_iter([Vec::new()].into_iter().chain(own));
+        let named = self.named_environments(root);
+        let is_part = |files: &Vec<PathBuf>, set: &Vec<PathBuf>| match files.is_empty() {
+            true => set.iter().all(|it| is_automatic(it, root)),
+            false => set.chunks(1).any(|it| same_files(it, files)),
+        };
+        all.retain(|files| !named.iter().any(|set| is_part(files, set)));
+        for set in named {
+            if !all.iter().any(|it| same_files(it, &set)) {
+                all.push(set);
+            }
+        }
+        all
+    }
+
+    /// Those that scenarios name.
+    pub fn named_environments(&self, root: &Path) -> Vec<Vec<PathBuf>> {
+        let own = self.scenarios.iter().filter(|it| root_of(&it.definition()) == root);
+        own.map(ScenarioFile::variable_files).filter(|it| !it.is_empty()).collect()
     }
 
     pub fn outline(&self, folder: &Path) -> Option<&Outline> {
@@ -161,12 +185,61 @@ impl ScenarioFile {
         let Ok(mut documents) = yaml::documents::<Value>(text, limits::VALUES) else {
             // A scenario that does not parse must not give way to the defaults unnoticed.
             let is_one = text.lines().any(|it| it.starts_with("group:")) && text.contains("from:");
-            return is_one.then(|| Self { path, from: Some(String::new()), name: None });
+            let from = Some(Reference::default());
+            return (is_one || is_team_scenario(&path)).then_some(Self { path, from, name: None });
         };
-        let document = documents.pop().filter(|it| it["group"].is_object())?;
-        let text = |value: &Value| value.as_str().map(|it| it.trim().to_owned());
-        Some(Self { path, from: text(&document["group"]["from"]), name: text(&document["name"]) })
+        let document =
+            documents.pop().filter(|it| it["group"].is_object() || is_team_scenario(&path))?;
+        let text = |value: &Value| match value {
+            Value::Number(number) => Some(number.to_string()),
+            _ => Some(value.as_str()?.trim().to_owned()),
+        };
+        let from =
+            Some(&document["group"]["from"]).filter(|it| !it.is_null()).map(|from| Reference {
+                path: text(from).or(text(&from["path"])).unwrap_or_default(),
+                group: text(&from["group"]),
+                var_files: from["var_files"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .flat_map(text)
+                    .collect(),
+            });
+        Some(Self { path, from, name: text(&document["name"]) })
     }
+
+    /// Those of a folder that stand in for its groups.
+    pub fn of_team(folder: &Path) -> Result<Vec<Self>, String> {
+        let files = InputFiles::default();
+        let names = BTreeSet::from_iter(files.list(folder).unwrap_or_default());
+        let paths = names.iter().map(|it| joined(folder, it)).filter(|it| is_team_scenario(it));
+        let read = |path: PathBuf| files.read(&path).map(|text| Self::read(path, &text));
+        paths.map(read).filter_map(Result::transpose).collect()
+    }
+
+    /// What its `group.from` names.
+    pub fn definition(&self) -> PathBuf {
+        joined(&joined(&self.path, ".."), self.from.as_ref().map_or("", |it| &it.path))
+    }
+
+    pub fn variable_files(&self) -> Vec<PathBuf> {
+        self.from.iter().flat_map(|it| variable_files(&joined(&self.path, ".."), it)).collect()
+    }
+}
+
+/// Those of a scenario in this folder.
+pub(super) fn variable_files(folder: &Path, from: &Reference) -> Vec<PathBuf> {
+    from.var_files.iter().map(|file| joined(folder, file)).collect()
+}
+
+/// A file of Terraform stands for its part of the folder.
+pub(super) fn root_of(definition: &Path) -> PathBuf {
+    joined(definition, if import::is_terraform_file(definition) { ".." } else { "." })
+}
+
+pub(super) fn is_team_scenario(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(TEAM_SCENARIO) && !name.starts_with('.')
 }
 
 fn is_variable_file(path: &Path) -> bool {

@@ -35,6 +35,9 @@ pub(crate) struct Entry {
     /// Of its definition, from the top folder.
     pub path: String,
     pub address: String,
+    /// Those that make its environment, unless the command was given any.
+    #[serde(default)]
+    pub var_files: Vec<String>,
     /// The scenario that stood in for it.
     pub scenario: Option<String>,
     pub has_default_events: bool,

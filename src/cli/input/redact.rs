@@ -23,7 +23,7 @@ pub(super) fn variables(args: &DefinitionArgs) -> Vec<Variables> {
         imports.iter().all(|(path, first)| {
             // The facts do not count: a check's path may be a secret.
             let Definition { name, settings, .. } = &first.definition;
-            args.import(path, variables)
+            args.import_again(path, variables)
                 .is_ok_and(|it| it.definition.name == *name && it.definition.settings == *settings)
         })
     };

@@ -62,7 +62,7 @@ pub(super) struct Results<'a, S> {
 impl OutputArgs {
     pub fn path(&self, input: &ScenarioArgs) -> Destination {
         let mut default = Path::new("outputs").join(input.stem());
-        default.extend(input.definition.group.as_deref().map(group_folder));
+        default.extend(input.as_typed().definition.group.as_deref().map(group_folder));
         let path = self.out.clone().unwrap_or(default);
         let subject = self.within.clone().unwrap_or_else(|| input.subject());
         Destination { path, inputs: input.definition.files.clone(), subject }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::groups::{Group, Groups};
+use super::team::with_own_files;
 use super::{AllArgs, Round, entry};
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::input::ScenarioArgs;
@@ -10,7 +11,6 @@ use crate::cli::output::OutputArgs;
 use crate::cli::output::saved::{JUNIT, MARKDOWN};
 use crate::decide::audit::{Change, Entry, Verdict};
 use crate::decide::summary::Gate;
-use crate::import::{Variables, joined};
 use crate::report::audit;
 use crate::report::decision::gate_reasons;
 
@@ -26,15 +26,21 @@ pub(in crate::cli) fn check(
     check_one: Checker,
 ) -> Result<Exit, Failure> {
     let ours = all.and_without(baseline.and_then(|it| within(it, &top.path)));
-    let mut round = Round::start("check", top, &ours)?;
+    let mut now = Groups::under(top, &ours.exclude)?;
     let read = |path| {
-        Groups::under(&at_baseline(top, path), &all.and_without(within(&top.path, path)).exclude)
+        Groups::under(&with_own_files(top, path), &all.and_without(within(&top.path, path)).exclude)
     };
-    let before = baseline.map(read).transpose()?;
-    let before = before.map_or(Vec::new(), |it| it.groups);
-    let partners = partners(&round.groups, &before);
-    let is_broken =
-        |groups: &[Group], path: &str| groups.iter().any(|it| it.path == path && it.input.is_err());
+    let Groups { groups: before, refused, unread, .. } =
+        baseline.map(read).transpose()?.unwrap_or_default();
+    let partners = partners(&now.groups, &before);
+    now.unread.retain(|module, _| !unread.contains_key(module));
+    let lost = before.iter().enumerate().filter(|(index, _)| !partners.contains(&Some(*index)));
+    let lost = Vec::from_iter(lost.filter_map(|(_, old)| fate(old, &now)));
+    let was_broken = |new: &Entry| {
+        let is_here = |it: &&Group| it.path == new.path && it.environment == new.var_files;
+        before.iter().chain(&refused).filter(is_here).any(|it| it.input.is_err())
+    };
+    let mut round = Round::of(now, "check", top, &ours)?;
     let mut folder = round.open(output, &[MARKDOWN, JUNIT])?;
     round.each(|mut turn| {
         let old = partners[turn.index].and_then(|index| before[index].input.as_ref().ok());
@@ -45,7 +51,7 @@ pub(in crate::cli) fn check(
         }
         let own = turn.output(output, &folder);
         let gate = check_one(turn.input, old.as_ref().map(|it| it.0), &own)?;
-        let is_known = partners[turn.index].is_some() || is_broken(&before, &turn.entry.path);
+        let is_known = partners[turn.index].is_some() || was_broken(turn.entry);
         turn.entry.change = baseline.map(|_| match (&old, is_known) {
             (Some(_), _) => Change::Changed,
             (None, true) => Change::Unknown,
@@ -55,23 +61,7 @@ pub(in crate::cli) fn check(
         turn.entry.reasons = gate_reasons(&gate);
         Ok(())
     })?;
-    let is_gone = |(index, old): &(usize, &Group)| {
-        // A folder that no longer parses has not lost its groups.
-        let is_unread = round
-            .groups
-            .iter()
-            .any(|it| it.path == old.path && it.address.is_empty() && it.input.is_err());
-        !partners.contains(&Some(*index))
-            && !is_unread
-            && (old.input.is_ok() || !old.address.is_empty())
-    };
-    let removed = before.iter().enumerate().filter(is_gone).map(|(_, old)| Entry {
-        verdict: Verdict::Removed,
-        change: Some(Change::Removed),
-        ..entry(old)
-    });
-    let removed = Vec::from_iter(removed);
-    round.entries.extend(removed);
+    round.entries.extend(lost);
 
     let summary = round.sum_up(flags);
     folder.write(MARKDOWN, audit::markdown(&summary).as_bytes())?;
@@ -85,28 +75,39 @@ fn within(inner: &Path, outer: &Path) -> Option<String> {
     Some(inner.strip_prefix(outer).ok()?.to_str()?.to_owned()).filter(|it| !it.is_empty())
 }
 
-/// A file of variables that lies in the tree may be what has changed, so the baseline takes its own.
-fn at_baseline(top: &ScenarioArgs, path: &Path) -> ScenarioArgs {
-    let mut baseline = top.with_path(path);
-    let whole = |path: &Path| joined(&std::path::absolute(path).unwrap_or_default(), ".");
-    for given in &mut baseline.definition.variables {
-        if let Variables::File(file) = given
-            && let Ok(inside) = whole(file).strip_prefix(whole(&top.path))
-            && path.join(inside).is_file()
-        {
-            *file = path.join(inside);
-        }
+/// The row for a group of the baseline that is no longer found. It is removed only if it cannot be
+/// in anything that is new and unread.
+fn fate(old: &Group, now: &Groups) -> Option<Entry> {
+    let is_here = |it: &&Group| it.path == old.path && it.environment == old.environment;
+    // A folder that no longer parses has a row of its own.
+    if old.is_whole() || now.groups.iter().filter(is_here).any(Group::is_whole) {
+        return None;
     }
-    baseline
+    let refusal = now.refused.iter().filter(is_here).find_map(|it| it.input.as_ref().err());
+    let module = now.unread.values().next().map(|reason| {
+        format!("It may have moved into a new module: {reason}. If it is removed, --exclude it.")
+    });
+    Some(match refusal.cloned().or(module) {
+        Some(reason) => {
+            let reasons = reason.lines().map(str::to_owned).collect();
+            Entry { verdict: Verdict::Error, reasons, ..entry(old) }
+        }
+        None => Entry { verdict: Verdict::Removed, change: Some(Change::Removed), ..entry(old) },
+    })
 }
 
 /// For each group, its index in the baseline. One that has moved is known by its name in the cloud.
 fn partners(groups: &[Group], before: &[Group]) -> Vec<Option<usize>> {
-    let rules: [fn(&Group, &Group) -> bool; 4] = [
-        |a, b| (&a.path, &a.address, &a.scenario) == (&b.path, &b.address, &b.scenario),
-        |a, b| (&a.path, &a.address) == (&b.path, &b.address),
-        |a, b| a.cloud_name.is_some() && (&a.path, &a.cloud_name) == (&b.path, &b.cloud_name),
-        |a, b| a.cloud_name.is_some() && a.cloud_name == b.cloud_name,
+    fn is_namesake(a: &Group, b: &Group) -> bool {
+        a.cloud_name.is_some() && a.cloud_name == b.cloud_name
+    }
+    let rules: [fn(&Group, &Group) -> bool; 6] = [
+        |a, b| (a.place(), &a.scenario) == (b.place(), &b.scenario),
+        |a, b| a.place() == b.place(),
+        |a, b| is_namesake(a, b) && (&a.path, &a.environment) == (&b.path, &b.environment),
+        |a, b| is_namesake(a, b) && a.environment_name() == b.environment_name(),
+        |a, b| is_namesake(a, b) && a.path == b.path,
+        is_namesake,
     ];
     let (mut partners, mut is_taken) = (vec![None; groups.len()], vec![false; before.len()]);
     for is_same in rules {

@@ -1,13 +1,16 @@
-//! The groups under a folder, each as the input of a command.
+//! The groups under a folder, each in each of its environments, as the input of a command.
+
+mod stand_in;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::cli::definition::DefinitionArgs;
+use crate::cli::environments::{Environment, environments};
 use crate::cli::exit::{Failure, shown};
 use crate::cli::files::{self, InputFiles};
 use crate::cli::input::ScenarioArgs;
-use crate::cli::walk::{MOST_ENTRIES, ScenarioFile, Tree};
+use crate::cli::walk::{MOST_ENTRIES, ScenarioFile, Tree, root_of};
 use crate::import::{
     self, Cause, Files as _, Member, UNDER_TERRAGRUNT, Variables, joined, short_address,
 };
@@ -24,6 +27,10 @@ pub(in crate::cli) struct Group {
     pub path: String,
     pub address: String,
     pub cloud_name: Option<String>,
+    /// The variable files that it has beside the command's, from the top folder.
+    pub environment: Vec<String>,
+    /// All its variable files.
+    files: Vec<PathBuf>,
     /// The scenario that stands in for it, from the top folder.
     pub scenario: Option<String>,
     /// Or why it cannot be imported.
@@ -33,6 +40,10 @@ pub(in crate::cli) struct Group {
 #[derive(Default)]
 pub(in crate::cli) struct Groups {
     pub groups: Vec<Group>,
+    /// One for each way to read a root that is no environment, with the reason.
+    pub refused: Vec<Group>,
+    /// Why each module that may hide a group was not read, by its root and its address.
+    pub unread: BTreeMap<(String, String), String>,
     /// What was seen and left out.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
@@ -41,8 +52,7 @@ pub(in crate::cli) struct Groups {
 struct Finder<'a> {
     top: &'a ScenarioArgs,
     excluded: &'a [String],
-    /// Each definition that has been read, with its groups.
-    definitions: BTreeMap<PathBuf, Vec<Group>>,
+    tree: Tree,
     /// The names given to `--var` that some definition takes.
     used: BTreeSet<String>,
     /// Why each remote module was not read. There may be many, so they get one note.
@@ -50,19 +60,15 @@ struct Finder<'a> {
     found: Groups,
 }
 
+/// Each definition that has been read, with its groups.
+type Definitions = BTreeMap<PathBuf, Vec<Group>>;
+
 impl Groups {
     /// `excluded` has paths from the top folder, and names of groups.
     pub fn under(top: &ScenarioArgs, excluded: &[String]) -> Result<Self, Failure> {
-        let mut finder = Finder {
-            top,
-            excluded,
-            definitions: BTreeMap::new(),
-            used: BTreeSet::new(),
-            remote: Vec::new(),
-            found: Self::default(),
-        };
-        let scenarios = if top.path.is_dir() { finder.folder()? } else { finder.file()? };
-        let mut groups = finder.stand_in(&scenarios);
+        let mut finder = Finder::new(top, excluded, Tree::default());
+        let definitions = if top.path.is_dir() { finder.folder()? } else { finder.file()? };
+        let mut groups = finder.stand_in(definitions);
         let Finder { used, remote, mut found, .. } = finder;
         found.notes.extend(remote.first().map(|first| {
             let count = counted(remote.len() as u64, "remote module");
@@ -81,9 +87,48 @@ impl Groups {
                 )));
             }
         }
-        tell_apart(&mut groups);
         groups.retain(|it| !excluded.contains(&it.name) && !excluded.contains(&it.address));
+        tell_apart(&mut groups);
+        groups.retain(|it| !excluded.contains(&it.name));
+        let mut noted = BTreeSet::new();
+        found.notes.retain(|note| noted.insert(note.clone()));
         Ok(Self { groups, ..found })
+    }
+
+    /// The groups that the scenarios of this tree stand in for.
+    pub fn of_scenarios(top: &ScenarioArgs, tree: Tree) -> Vec<Group> {
+        let mut finder = Finder::new(top, &[], tree);
+        let mut groups = finder.stand_in(Definitions::new());
+        if import::is_terraform_file(&top.path) {
+            let own = finder.read(&top.path);
+            groups.retain(|it| it.is_whole() || own.iter().any(|own| own.address == it.address));
+        }
+        groups
+    }
+}
+
+impl Group {
+    /// Whether it stands for a whole file or folder that cannot be read.
+    pub fn is_whole(&self) -> bool {
+        self.address.is_empty() && self.input.is_err()
+    }
+
+    /// Whether `--group` would take this for it.
+    pub fn is_called(&self, wanted: &str) -> bool {
+        import::is_called(&self.address, self.cloud_name.as_deref(), wanted)
+    }
+
+    pub fn place(&self) -> (&str, &str, &[String]) {
+        (&self.path, &self.address, &self.environment)
+    }
+
+    /// `prod`, for `env/prod.tfvars` or `prod/terraform.tfvars`.
+    pub fn environment_name(&self) -> String {
+        let names = self.environment.iter().map(|file| {
+            let stem = file.trim_end_matches(".json").trim_end_matches(".tfvars");
+            stem.trim_end_matches("/terraform").rsplit('/').next().unwrap_or_default()
+        });
+        Vec::from_iter(names).join(", ")
     }
 }
 
@@ -94,45 +139,50 @@ fn too_large(top: &Path, limit: &str) -> Failure {
     ))
 }
 
-impl Finder<'_> {
-    fn file(&mut self) -> Result<Vec<ScenarioFile>, Failure> {
-        let path = &self.top.path;
-        let text = self.top.definition.files.read(path).map_err(Failure::BadInput)?;
-        let scenario = ScenarioFile::read(path.clone(), &text).filter(|it| it.from.is_some());
-        if scenario.is_none() {
-            self.read(path, None);
-        }
-        Ok(scenario.into_iter().collect())
+impl<'a> Finder<'a> {
+    fn new(top: &'a ScenarioArgs, excluded: &'a [String], tree: Tree) -> Self {
+        let (used, remote, found) = Default::default();
+        Self { top, excluded, tree, used, remote, found }
     }
 
-    fn folder(&mut self) -> Result<Vec<ScenarioFile>, Failure> {
+    fn file(&mut self) -> Result<Definitions, Failure> {
+        let path = &self.top.path;
+        let text = self.top.definition.files.read(path).map_err(Failure::BadInput)?;
+        self.tree
+            .scenarios
+            .extend(ScenarioFile::read(path.clone(), &text).filter(|it| it.from.is_some()));
+        let own = self.tree.scenarios.is_empty().then(|| (path.clone(), self.read(path)));
+        Ok(own.into_iter().collect())
+    }
+
+    fn folder(&mut self) -> Result<Definitions, Failure> {
         let mut tree = Tree::walk(&self.top.path, MOST_ENTRIES).map_err(Failure::BadInput)?;
         if tree.is_partial {
             return Err(too_large(&self.top.path, &format!("{MOST_ENTRIES} files and folders")));
         }
+        let (mut paths, mut definitions) = (Vec::new(), Definitions::new());
         for root in tree.roots().into_iter().filter(|it| !tree.terragrunt.contains_key(*it)) {
             match &tree.modules[root] {
                 Err(error) if !may_hold_group(root) => self.found.notes.push(printable(error)),
-                outline => self.read(root, outline.as_ref().ok().map(|it| &it.variables[..])),
+                _ => paths.push(root.clone()),
             }
         }
-        tree.specifications.iter().for_each(|file| self.read(file, None));
+        paths.extend(tree.specifications.iter().cloned());
         for (folder, module) in &tree.terragrunt {
             let plans =
                 Vec::from_iter(tree.snapshots.iter().filter(|it| joined(it, "..") == *folder));
             let reason = format!("{} {UNDER_TERRAGRUNT}", shown(folder));
-            plans.iter().for_each(|plan| self.read(plan, None));
+            paths.extend(plans.iter().copied().cloned());
             if !plans.is_empty() || self.is_excluded(folder) {
             } else if tree.has_group(module.as_ref().unwrap_or(folder)) {
                 let remedy = format!("{reason}. For --all, save that output there as plan.json");
-                self.definitions.insert(folder.clone(), vec![self.unreadable(folder, "", remedy)]);
+                definitions.insert(folder.clone(), vec![self.unreadable(folder, "", remedy)]);
             } else if module.is_none() {
                 self.found.notes.push(reason);
             }
         }
         tree.scenarios.retain(|it| !self.is_excluded(&it.path));
-        let (scenarios, others): (Vec<_>, Vec<_>) =
-            tree.scenarios.into_iter().partition(|it| it.from.is_some());
+        let others = Vec::from_iter(tree.scenarios.extract_if(.., |it| it.from.is_none()));
         self.found.notes.extend(others.first().map(|first| {
             format!(
                 "left out {} with no `group.from`, such as {}",
@@ -140,26 +190,55 @@ impl Finder<'_> {
                 shown(&first.path)
             )
         }));
-        Ok(scenarios)
+        self.tree = tree;
+        definitions.extend(paths.into_iter().map(|path| (path.clone(), self.read(&path))));
+        Ok(definitions)
     }
 
-    /// `declared` has the variables of a root module.
-    fn read(&mut self, path: &Path, declared: Option<&[String]>) {
+    /// In the environment that the command is given, or else in each.
+    fn read(&mut self, path: &Path) -> Vec<Group> {
         if self.is_excluded(path) {
-            return;
+            return Vec::new();
         }
-        let flags = self.flags(path, declared);
-        let inventory =
-            flags.request(path, import::inventory).and_then(|it| it.map_err(|it| it.to_string()));
-        let inventory = match inventory {
-            Ok(inventory) => inventory,
-            Err(error) => {
-                return drop(
-                    self.definitions
-                        .insert(path.to_owned(), vec![self.unreadable(path, "", error)]),
-                );
+        let flags = self.flags(path);
+        let is_open = is_terraform(path) && flags.variable_files().is_empty();
+        let mut sets =
+            if is_open { self.tree.environments(&root_of(path)) } else { vec![Vec::new()] };
+        sets.retain(|set| !set.iter().any(|file| self.is_excluded(file)));
+        let named = self.tree.named_environments(&root_of(path));
+        let (mut groups, mut refused) = (Vec::new(), Vec::new());
+        for Environment { files, flags, inventory, refusal } in environments(path, sets, &flags) {
+            let environment = Vec::from_iter(files.iter().map(|file| self.relative(file)));
+            let place = |it| Group {
+                environment: environment.clone(),
+                files: flags.variable_files(),
+                ..it
+            };
+            match (refusal.filter(|_| !named.contains(&files)), inventory) {
+                (Some(reason), _) => refused.push(place(self.unreadable(path, "", reason))),
+                (_, Err(error)) => groups.push(place(self.unreadable(path, "", error))),
+                (_, Ok(it)) => groups.extend(self.members(path, &flags, it).into_iter().map(place)),
             }
-        };
+        }
+        for group in refused.iter().filter(|it| !it.files.is_empty() && !groups.is_empty()) {
+            let reason = group.input.as_ref().err().into_iter().flat_map(|it| it.lines().take(2));
+            self.found.notes.push(format!(
+                "left out {}, since {} does not import with it: {}",
+                shown(&group.files[0]),
+                shown(path),
+                Vec::from_iter(reason.map(str::trim)).join(" ")
+            ));
+        }
+        self.found.refused.extend(refused);
+        groups
+    }
+
+    fn members(
+        &mut self,
+        path: &Path,
+        flags: &DefinitionArgs,
+        inventory: import::Inventory,
+    ) -> Vec<Group> {
         self.found.warnings.extend(inventory.warnings);
         let group = |Member { address, name, selector, imported }| {
             let input = imported.map(|imported| {
@@ -173,23 +252,32 @@ impl Finder<'_> {
         };
         let mut groups = Vec::from_iter(inventory.members.into_iter().map(group));
         for absence in inventory.absences {
-            let reason = printable(&absence.reason);
+            let (root, reason) = (self.relative(path), printable(&absence.reason));
             match absence.cause {
-                Cause::Unread(address) => groups.push(self.unreadable(path, &address, reason)),
                 Cause::LeftOut => self.found.notes.push(reason),
-                Cause::Remote(_) => self.remote.push(reason),
+                Cause::Unread(address) => {
+                    groups.push(self.unreadable(path, &address, reason.clone()));
+                    self.found.unread.insert((root, address), reason);
+                }
+                Cause::Remote(module) => {
+                    if self.found.unread.insert((root, module), reason.clone()).is_none() {
+                        self.remote.push(reason);
+                    }
+                }
             }
         }
-        self.definitions.insert(path.to_owned(), groups);
+        groups
     }
 
-    /// With only the variables that this definition takes.
-    fn flags(&mut self, path: &Path, declared: Option<&[String]>) -> DefinitionArgs {
-        let mut flags = self.top.definition.clone();
-        if self.top.path.is_dir() {
-            flags.files = InputFiles::default();
-        }
-        let is_terraform = path.is_dir() || import::is_terraform_file(path);
+    /// With only the variables that this definition takes, and its own record of files.
+    fn flags(&mut self, path: &Path) -> DefinitionArgs {
+        let given = &self.top.definition;
+        // One may be a pipe, which gives its text once.
+        given.variable_files().iter().for_each(|file| drop(given.files.read(file)));
+        let mut flags = given.with_files(InputFiles::default());
+        flags.files.absorb(&given.files);
+        let declared = self.tree.outline(path).map(|it| &it.variables);
+        let is_terraform = is_terraform(path);
         let text =
             if is_terraform { String::new() } else { flags.files.read(path).unwrap_or_default() };
         flags.variables.retain(|given| match given {
@@ -207,75 +295,6 @@ impl Finder<'_> {
         flags
     }
 
-    /// Puts each scenario in the place of the groups that it names. Of several in one definition,
-    /// it means the one that has its name, or else each that has no scenario of its own.
-    fn stand_in(&mut self, scenarios: &[ScenarioFile]) -> Vec<Group> {
-        let (mut named, mut general, mut groups) = (Vec::new(), Vec::new(), Vec::new());
-        for scenario in scenarios {
-            let from = scenario.from.as_deref().unwrap_or_default();
-            let input = ScenarioArgs { is_quiet: true, ..self.top.with_path(&scenario.path) };
-            let key = input.folder().join(from);
-            let (path, mut candidates) = (joined(&key, "."), Vec::new());
-            let is_known = self.definitions.contains_key(&path);
-            if !from.is_empty() && key.exists() {
-                if !is_known {
-                    self.read(&path, None);
-                }
-                candidates = if is_known {
-                    self.definitions.get(&path).cloned()
-                } else {
-                    self.definitions.remove(&path)
-                }
-                .unwrap_or_default();
-            }
-            if candidates.is_empty() && !self.is_excluded(&path) {
-                let error = match input.load() {
-                    Err(Failure::BadInput(error)) => error,
-                    _ => "its `group.from` names no group".to_owned(),
-                };
-                groups.push(self.unreadable(&scenario.path, "", error));
-            }
-            let stem = input.stem();
-            let is_named = |group: &Group| {
-                let names =
-                    [group.name.clone(), group.address.clone(), short_address(&group.address)];
-                names.contains(&stem) || scenario.name.as_ref().is_some_and(|it| names.contains(it))
-            };
-            let is_specific = candidates.len() == 1 || candidates.iter().any(is_named);
-            if candidates.len() > 1 && is_specific {
-                candidates.retain(is_named);
-            }
-            for group in candidates {
-                let input = group.input.map(|own| {
-                    let imported = own.definition.imports()[&own.path].clone();
-                    let definition = own.definition.with_files(own.definition.files.clone());
-                    definition.imports().insert(key.clone(), imported);
-                    ScenarioArgs { definition, ..input.clone() }
-                });
-                // A file of Terraform stands for its part of the folder.
-                let path = if import::is_terraform_file(&path) {
-                    self.relative(&joined(&path, ".."))
-                } else {
-                    group.path
-                };
-                let group =
-                    Group { input, path, scenario: Some(self.relative(&scenario.path)), ..group };
-                if is_specific { &mut named } else { &mut general }.push(group);
-            }
-        }
-        let plain = std::mem::take(&mut self.definitions).into_values().flatten().collect();
-        for rank in [named, general, plain] {
-            let taken =
-                BTreeSet::from_iter(groups.iter().map(|it| (it.path.clone(), it.address.clone())));
-            groups.extend(
-                rank.into_iter()
-                    .filter(|it| !taken.contains(&(it.path.clone(), it.address.clone()))),
-            );
-        }
-        groups.sort_by(|a, b| (&a.path, &a.address).cmp(&(&b.path, &b.address)));
-        groups
-    }
-
     fn unreadable(&self, path: &Path, address: &str, error: String) -> Group {
         let path = self.relative(path);
         let name = Some(short_address(address)).filter(|it| !it.is_empty()).unwrap_or(path.clone());
@@ -284,6 +303,8 @@ impl Finder<'_> {
             path,
             address: address.to_owned(),
             cloud_name: None,
+            environment: Vec::new(),
+            files: Vec::new(),
             scenario: None,
             input: Err(error),
         }
@@ -302,6 +323,10 @@ impl Finder<'_> {
     }
 }
 
+fn is_terraform(path: &Path) -> bool {
+    path.is_dir() || import::is_terraform_file(path)
+}
+
 /// For a folder that does not parse.
 fn may_hold_group(folder: &Path) -> bool {
     let files = InputFiles::default();
@@ -313,11 +338,15 @@ fn may_hold_group(folder: &Path) -> bool {
         .any(|it| files.read(&it).map_or(true, mentions))
 }
 
-/// Adds to a name that is repeated the least that makes it unique.
+/// Adds its environment to a name, and to one that is still repeated the least that makes it unique.
 fn tell_apart(groups: &mut [Group]) {
-    let marks: [fn(&Group, usize) -> String; 4] = [
+    for group in groups.iter_mut().filter(|it| !it.environment.is_empty()) {
+        group.name = format!("{} ({})", group.name, group.environment_name());
+    }
+    let marks: [fn(&Group, usize) -> String; 5] = [
         |it, _| it.path.clone(),
         |it, _| short_address(&it.address),
+        |it, _| it.environment.join(", "),
         |it, _| it.scenario.clone().unwrap_or_default(),
         |_, index| (index + 1).to_string(),
     ];

@@ -2,12 +2,14 @@
 
 mod gate;
 mod groups;
+mod team;
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 pub(super) use gate::check;
+pub(super) use team::{baseline, other_side, resolve};
 
 use groups::{Group, Groups};
 
@@ -72,7 +74,15 @@ impl<'a> Round<'a> {
         top: &'a ScenarioArgs,
         flags: &'a AllArgs,
     ) -> Result<Self, Failure> {
-        let Groups { groups, notes, warnings } = Groups::under(top, &flags.exclude)?;
+        Self::of(Groups::under(top, &flags.exclude)?, command, top, flags)
+    }
+
+    fn of(
+        Groups { groups, notes, warnings, .. }: Groups,
+        command: &'static str,
+        top: &'a ScenarioArgs,
+        flags: &'a AllArgs,
+    ) -> Result<Self, Failure> {
         let mut warned = BTreeSet::new();
         warnings.into_iter().filter(|it| warned.insert(it.clone())).for_each(warn);
         if groups.is_empty() {
@@ -220,8 +230,8 @@ impl Turn<'_> {
 }
 
 fn entry(group: &Group) -> Entry {
-    let Group { name, path, address, scenario, .. } = group.clone();
-    Entry { name, path, address, scenario, ..Entry::default() }
+    let Group { name, path, address, environment, scenario, .. } = group.clone();
+    Entry { name, path, address, var_files: environment, scenario, ..Entry::default() }
 }
 
 pub(super) fn finish(

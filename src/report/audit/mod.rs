@@ -2,6 +2,8 @@
 
 mod ci;
 
+use std::collections::BTreeSet;
+
 pub(crate) use ci::{junit, markdown};
 
 use super::charts::{self, Ranked};
@@ -108,7 +110,7 @@ pub(crate) fn page(audit: &Audit) -> Page {
             Verdict::Pass => Tone::Good,
             _ => Tone::Neutral,
         },
-        findings: defaults(audit).into_iter().collect(),
+        findings: basis(audit),
         to_paste: to_paste(audit).into_iter().collect(),
         charts: Vec::from_iter(
             (!ranked.is_empty()).then(|| charts::groups(CHART, &audit.about.name, &ranked)),
@@ -285,7 +287,14 @@ fn details(audit: &Audit, group: &Entry) -> Vec<String> {
 }
 
 fn notes(audit: &Audit) -> Vec<String> {
-    defaults(audit).into_iter().chain(audit.notes.iter().cloned()).collect()
+    basis(audit).into_iter().chain(audit.notes.iter().cloned()).collect()
+}
+
+/// Where the groups' events came from.
+fn basis(audit: &Audit) -> Vec<String> {
+    let used = BTreeSet::from_iter(audit.groups.iter().filter_map(|it| it.scenario.as_deref()));
+    let used = Some(Vec::from_iter(used).join(", ")).filter(|it| !it.is_empty());
+    used.map(|it| format!("Scenarios used: {it}.")).into_iter().chain(defaults(audit)).collect()
 }
 
 fn defaults(audit: &Audit) -> Option<String> {

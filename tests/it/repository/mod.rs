@@ -1,9 +1,11 @@
 //! `--all`, and what is said when no group is found.
 
 mod absent;
+mod environments;
 mod finding;
 mod gate;
 mod results;
+mod team;
 
 use serde_json::Value;
 
