@@ -74,7 +74,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
 
 /// What a command writes beside its charts. Any other file is the user's, even under one of these
 /// names.
-pub(super) fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
+fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
     let own: &[&str] = match command {
         "run" => &[RUNS, CAUSES, OUTAGES],
         "sweep" => &[RUNS, SWEEP_TABLE],

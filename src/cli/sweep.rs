@@ -9,10 +9,9 @@ use serde_json::json;
 use super::exit::{self, Exit, Failure, say, shown, warn};
 use super::input::ScenarioArgs;
 use super::output::runs::{self, RUNS, RunsFile, saved_length};
-use super::output::saved::{SUMMARY, Saved, Stamp};
+use super::output::saved::{SUMMARY, Saved, Stamp, WORST_RUN};
 use super::output::shard::{SHARD, SavedShard, ShardFile, plan_with_checksum, same_plan};
 use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write, checksum};
-use super::redraw::tables_of;
 use super::repository;
 use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
@@ -164,7 +163,7 @@ impl Sweep {
         let Some(saved) = saved.flatten().filter(|saved| saved.stamp == self.stamp) else {
             return Ok(None);
         };
-        folder.adopt(tables_of("sweep"))?;
+        folder.adopt([SUMMARY, WORST_RUN, RUNS, SWEEP_TABLE])?;
         set_aside_edited(folder, &[RUNS, SUMMARY, SWEEP_TABLE])?;
         let summary = saved.sound_contents(SweepSummary::is_sound).ok().filter(|summary| {
             summary.combinations.len() == self.grid.cases.len()

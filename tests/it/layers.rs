@@ -82,3 +82,28 @@ fn a_part_of_the_simulator_imports_from_earlier_parts_alone() {
         }
     }
 }
+
+#[test]
+fn the_parts_of_the_command_line_import_in_no_circle() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cli");
+    let mut imports = Vec::new();
+    for path in sources_in(&root).into_iter().filter(|path| *path != root.join("mod.rs")) {
+        let name = path.strip_prefix(&root).unwrap().with_extension("");
+        let part = name.iter().next().unwrap().to_str().unwrap().to_owned();
+        let mut source = fs::read_to_string(&path).unwrap();
+        if name == Path::new(&part) || name == Path::new(&part).join("mod") {
+            source = source.replace("super::", "crate::cli::");
+        }
+        for rest in source.split("crate::cli::").skip(1) {
+            let is_end = |c| if rest.starts_with('{') { c == '}' } else { c == ':' || c == ';' };
+            let used = rest.split(is_end).next().unwrap().split(['{', ',']).map(str::trim);
+            imports.extend(used.filter(|it| *it != part).map(|it| (part.clone(), it.to_owned())));
+        }
+    }
+    while let Some(leaf) =
+        imports.iter().position(|(_, used)| imports.iter().all(|it| it.0 != *used))
+    {
+        imports.swap_remove(leaf);
+    }
+    assert_eq!(imports, []);
+}

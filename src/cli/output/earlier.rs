@@ -17,7 +17,9 @@ const LEAVING: &str = ".mendsim.leaving";
 /// Does nothing to results of this origin. The user's files stay, and so do edited results.
 pub(super) fn make_way(folder: &Path, origin: Option<&str>, inputs: &[PathBuf]) -> io::Result<()> {
     let (old, leaving) = (Manifest::read(folder), folder.join(LEAVING));
-    if old.origin.as_deref() != origin && old.files.keys().any(|it| folder.join(it).exists()) {
+    let has_files = old.files.keys().any(|it| folder.join(it).exists());
+    let is_other = has_files && old.origin.as_deref() != origin;
+    if is_other || leaving.exists() && is_results(folder) {
         // The page of `--all` links to the results of its groups.
         for entry in fs::read_dir(folder)? {
             let (name, path) = entry.map(|it| (it.file_name(), it.path()))?;

@@ -108,7 +108,8 @@ fn team_groups(typed: &ScenarioArgs) -> Result<Vec<Group>, Failure> {
             return false;
         }
         let named = it.definition();
-        root_of(&named) == root_of(&path) || is_bare && joined(&named, "..") == path
+        let is_own = root_of(&named) == root_of(&path) || is_bare && joined(&named, "..") == path;
+        is_own || !named.exists()
     });
     if scenarios.is_empty() {
         return Ok(Vec::new());

@@ -13,7 +13,7 @@ events: [{kind: update, at: 1h}]";
 
 /// Two groups, whose `max_unavailable` is 1 in prod and 2 in stage.
 fn write_infra(sandbox: &Sandbox, folder: &str) {
-    let write = |name: &str, text: &str| drop(sandbox.write(&format!("{folder}/{name}"), text));
+    let write = |name: &str, text: &str| sandbox.write(&format!("{folder}/{name}"), text);
     for name in ["api", "web"] {
         let resource = group(&format!("{name:?}"), "var.out");
         write(&format!("{name}.tf"), &resource.replace("this", name));

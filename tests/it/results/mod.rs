@@ -59,9 +59,11 @@ fn visible(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 
 #[track_caller]
 fn assert_same_results(sandbox: &Sandbox, a: &str, b: &str) {
-    assert_eq!(visible(sandbox, a), visible(sandbox, b));
-    assert!(visible(sandbox, a).contains(&"summary.json".to_owned()));
-    for name in visible(sandbox, a) {
+    let newest =
+        |folder| Vec::from_iter(visible(sandbox, folder).into_iter().filter(|it| it != "earlier"));
+    assert_eq!(newest(a), newest(b));
+    assert!(newest(a).contains(&"summary.json".to_owned()));
+    for name in newest(a) {
         let read = |folder| fs::read(sandbox.path(folder).join(&name)).unwrap();
         assert!(read(a) == read(b), "{name} differs between {a} and {b}");
     }
