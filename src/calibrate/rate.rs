@@ -14,7 +14,7 @@ pub(crate) struct Rate {
 }
 
 impl Rate {
-    pub(super) fn new(samples: usize, vm_seconds: f64) -> Self {
+    pub fn new(samples: usize, vm_seconds: f64) -> Self {
         let mtbf = |count: usize, chance| {
             Some(vm_seconds / Gamma::new(count as f64, 1.0).ok()?.inverse_cdf(chance))
         };

@@ -8,6 +8,7 @@ use super::log::{Line, Log, Message, first_status};
 use super::{Options, Rate};
 use crate::model::time::{SECOND, seconds};
 use crate::model::{Millis, Status};
+use crate::stats::{CONFIDENCE, z_score};
 
 #[derive(Serialize)]
 pub(crate) struct Observed {
@@ -16,6 +17,8 @@ pub(crate) struct Observed {
     pub vms_named: usize,
     /// The number of VMs that the rates are shared among.
     pub size: usize,
+    /// If not, the group may have more VMs, and the rates may be far too high.
+    pub size_is_known: bool,
     /// The time that was subtracted from each `boot`.
     pub passing_s: f64,
     /// By the keys of `timings`, and `startup_duration`, `checking_health` and `opening_traffic`.
@@ -41,6 +44,19 @@ impl Samples {
         times.sort_unstable();
         Self { samples: times.len(), values_s: times.into_iter().map(seconds).collect() }
     }
+
+    /// The lognormal that fits them: the 95% interval of its median around that, and its sigma. A few
+    /// samples may agree by chance, so the interval takes at least the sigma that is given.
+    pub fn lognormal(&self, least_sigma: f64) -> ([f64; 3], f64) {
+        // A log has whole seconds.
+        let logs = Vec::from_iter(self.values_s.iter().map(|time| time.max(0.5).ln()));
+        let count = logs.len() as f64;
+        let mean = logs.iter().sum::<f64>() / count;
+        let squares: f64 = logs.iter().map(|log| (log - mean).powi(2)).sum();
+        let sigma = (squares / (count - 1.0).max(1.0)).sqrt();
+        let margin = z_score(CONFIDENCE) * sigma.max(least_sigma) / count.sqrt();
+        ([mean - margin, mean, mean + margin].map(f64::exp), sigma)
+    }
 }
 
 pub(crate) fn observe(log: &Log, options: &Options) -> Observed {
@@ -54,6 +70,7 @@ pub(crate) fn observe(log: &Log, options: &Options) -> Observed {
         span_s,
         vms_named: by_vm.len(),
         size,
+        size_is_known: options.size.is_some(),
         passing_s: seconds(options.passing),
         timings: measurements
             .timings

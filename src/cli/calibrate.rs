@@ -15,7 +15,7 @@ pub(super) struct Args {
     /// The group's log (copied from the console, or as JSON or YAML), or a CSV file of lifetimes;
     /// `-` for standard input
     file: PathBuf,
-    /// How many VMs the group has [default: those that the log names]
+    /// How many VMs the group has. Without it no rates are given
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     size: Option<u32>,
     /// How long a working application takes to pass the check, which is taken off `boot`:

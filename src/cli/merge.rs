@@ -9,7 +9,7 @@ use super::output::{Folder, OutputArgs, TerminalProgress, ThreadArgs};
 use super::sweep::{self, SWEEP_TABLE};
 use crate::experiment::{CauseTotals, Halt, Plan, Progress, Shard, Tally};
 use crate::metrics::Figures;
-use crate::report::results::tables::runs_lines;
+use crate::report::results::tables::RunsTable;
 
 /// Put the shards of a sweep together, into the same results as one plain sweep
 #[derive(clap::Args)]
@@ -144,6 +144,7 @@ fn concatenate(
     const ROWS_AT_A_TIME: usize = 1024;
     let mut merged = RunsFile::open(folder, plan, 0..plan.rows(), |_, _| {})?;
     let (mut tallies, progress) = (plan.tallies(), TerminalProgress::start());
+    let table = RunsTable::new(plan);
     progress.expect(plan.rows());
     for saved in shards {
         let stretch = saved.shard.rows(plan);
@@ -155,8 +156,7 @@ fn concatenate(
             let alike = std::iter::from_fn(|| rows.next_if(|next| next.0 == combination));
             let batch: Vec<Figures> = alike.take(ROWS_AT_A_TIME).map(|(_, row, _)| row).collect();
             batch.iter().for_each(|row| tallies[combination].add(row));
-            let lines = runs_lines(&plan.combinations[combination].values, &batch);
-            merged.append(&lines, &[], batch.len())?;
+            merged.append(&table.lines(combination, &batch), &[], batch.len())?;
             progress.advance(batch.len() as u64);
         }
         if merged.missing.start != stretch.end {

@@ -68,7 +68,7 @@ fn run(input: &ScenarioArgs, outages: bool, output: &OutputArgs) -> Result<RunSu
 
     let mut folder = Folder::open(&output.path(input))?;
     let own: &[&str] = if outages { &[CAUSES, OUTAGES] } else { &[CAUSES] };
-    output.make_sure_of(&folder, own, &["downtime"])?;
+    output.make_sure_of(&folder, own, &["downtime", "guesses"])?;
     let (mut tallies, mut runs_down) = (plan.tallies(), Vec::new());
     RunsFile::open(&mut folder, &plan, 0..runs, |_, _| {})?.complete(&grid, |_, row| {
         tallies[0].add(row);

@@ -278,7 +278,7 @@ fn rows_add_up(folder: &Folder, plan: &Plan, summary: &SweepSummary) -> bool {
     let count = rows.map(|(combination, row, _)| tallies[combination].add(&row)).count();
     count as u64 == plan.rows()
         && tallies.into_iter().zip(&summary.combinations).all(|(tally, saved)| {
-            let (found, saved) = (tally.outcome(&[]), &saved.outcome);
+            let (found, saved) = (tally.outcome(&saved.combination.setup), &saved.outcome);
             (found.metrics, found.missed_slo, found.recovery)
                 == (saved.metrics.clone(), saved.missed_slo, saved.recovery)
         })

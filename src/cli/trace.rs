@@ -10,6 +10,7 @@ use crate::metrics;
 use crate::metrics::replay::Window;
 use crate::model::Millis;
 use crate::model::time::{NEVER, exact};
+use crate::report::results::guesses;
 use crate::report::timeline::{Csv, Selection, Text, Timeline};
 use crate::sim::{Runaway, Simulator};
 
@@ -75,8 +76,9 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         }
         Format::Text => {
             let title = format!("{}: run {}, seed {seed}", scenario.name(), args.run);
+            let guesses = guesses::of_run(&config.guesses, seed, args.run);
             Box::new(
-                Text::begin(out, &title, incident.as_ref(), config, selection)
+                Text::begin(out, &title, &guesses, incident.as_ref(), config, selection)
                     .map_err(Failure::of_stdout)?,
             )
         }

@@ -153,6 +153,6 @@ impl Contender {
         let Self { label, scenario, assignments, trace } = self;
         let (seed, runs) = (scenario.seed(), scenario.runs());
         let setup = Setup::new(scenario.config(), seed, runs, trace(assignments, seed));
-        Side { label: label.clone(), outcome: tally.outcome(&setup.events), setup }
+        Side { label: label.clone(), outcome: tally.outcome(&setup), setup }
     }
 }

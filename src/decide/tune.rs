@@ -209,7 +209,7 @@ impl Answer {
                 against_current,
                 against_recommended,
                 worst_regret_s: None,
-                outcome: trial.tally.clone().outcome(&setup.events),
+                outcome: trial.tally.clone().outcome(&setup),
                 setup,
             }
         };

@@ -97,7 +97,11 @@ impl Grid {
                 self.warnings.push(warning.clone());
             }
         }
-        let (config, seed, runs) = (changed.config().clone(), changed.seed(), changed.runs());
+        let (mut config, seed, runs) = (changed.config().clone(), changed.seed(), changed.runs());
+        if config.guesses == original.config().guesses {
+            // One copy serves thousands of combinations.
+            config.guesses = original.config().guesses.clone();
+        }
         let current =
             (&config, seed, runs) == (original.config(), original.seed(), original.runs());
         self.cases.push(Case { values, current, seed, runs, config, held: held.assignments });

@@ -1,6 +1,6 @@
 //! Running a scenario from Rust.
 
-use super::{Grid, simulate};
+use super::{Case, Grid, simulate};
 use crate::metrics::{Figures, Ledger, RunResult};
 use crate::scenario::{Axis, Scenario};
 
@@ -80,9 +80,16 @@ fn vary(scenario: &Scenario, axes: &[Axis]) -> Result<Vec<SweepResult>, Error> {
     let settings = grid.cases.iter().map(|case| keys.clone().zip(case.values.clone()).collect());
     let mut results: Vec<_> =
         settings.map(|settings| SweepResult { settings, runs: Vec::new() }).collect();
-    let columns = |row| RunResult(Figures { causes: Ledger::default(), ..row });
-    simulate(&grid.jobs(), &(), |case, row| results[case].runs.push(columns(row)))
-        .map_err(Error::new)?;
+    let keep = |index: usize, row| {
+        let Case { config, seed, .. } = &grid.cases[index];
+        let figures = Figures { causes: Ledger::default(), ..row };
+        results[index].runs.push(RunResult {
+            figures,
+            seed: *seed,
+            guesses: config.guesses.clone(),
+        });
+    };
+    simulate(&grid.jobs(), &(), keep).map_err(Error::new)?;
     Ok(results)
 }
 

@@ -10,6 +10,7 @@ mod rank;
 mod store;
 pub(crate) mod summary;
 mod tally;
+mod thirds;
 
 pub(crate) use causes::{CauseTotals, identify};
 pub(crate) use elimination::{Measure, set_aside};

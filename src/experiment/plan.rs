@@ -3,6 +3,7 @@
 //! The rows of a sweep are in one fixed order, combination by combination and run by run. A shard
 //! is a stretch of that order, and an interrupted sweep has saved the start of its stretch.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
@@ -51,6 +52,13 @@ impl Plan {
         self.runs_in(rows).enumerate().flat_map(|(index, runs)| runs.map(move |run| (index, run)))
     }
 
+    /// The keys of the guesses that any combination draws.
+    pub fn guess_keys(&self) -> Vec<&str> {
+        let guesses = self.combinations.iter().flat_map(|it| it.setup.drawn.iter());
+        let mut seen = BTreeSet::new();
+        guesses.map(|guess| guess.key.as_str()).filter(|key| seen.insert(*key)).collect()
+    }
+
     /// An empty one for each combination.
     pub fn tallies(&self) -> Vec<Tally> {
         vec![Tally::default(); self.combinations.len()]
@@ -60,7 +68,7 @@ impl Plan {
     pub fn sum_up_run(mut self, mut tallies: Vec<Tally>) -> RunSummary {
         let setup = self.combinations.remove(0).setup;
         let (outcome, [downtime_spread, bad_request_spread]) =
-            tallies.remove(0).outcome_and_spread(&setup.events);
+            tallies.remove(0).outcome_and_spread(&setup);
         RunSummary { about: self.about, setup, outcome, downtime_spread, bad_request_spread }
     }
 
@@ -86,10 +94,11 @@ impl Plan {
         let criteria = criteria(&setups, &stores);
         let standings = standings(&stores, criteria);
         let current_behind_on = worst.current.and_then(|current| standings[current].behind_on);
-        let rank = |(standing, combination, tally): (Standing, Combination, Tally)| Ranked {
-            rank: standing.rank,
-            outcome: tally.outcome(&combination.setup.events),
-            combination,
+        let rank = |(standing, combination, tally): (Standing, Combination, Tally)| {
+            let mut outcome = tally.outcome(&combination.setup);
+            // A sweep may have thousands of combinations.
+            outcome.guesses.retain(|guess| guess.matters || combination.current);
+            Ranked { rank: standing.rank, outcome, combination }
         };
         SweepSummary {
             about: self.about,

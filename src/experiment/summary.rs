@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Metrics, Relief, Stage};
 use crate::model::time::seconds;
-use crate::model::{Config, Event, EventKind, MinServing};
+use crate::model::{Config, Event, EventKind, GuessUnit, Guesses, MinServing};
 pub(crate) use crate::scenario::{Assumption, CauseKind, ListedEvent};
 use crate::stats::{Estimate, Proportion, Quantile};
 
@@ -84,6 +84,9 @@ pub(crate) struct Setup {
     pub has_both_prices: bool,
     #[serde(default)]
     pub events: Vec<ListedEvent>,
+    /// The guesses that each run draws.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub drawn: Guesses,
     /// The command line that replays a run, but for its `--run`.
     pub trace: String,
 }
@@ -187,6 +190,29 @@ pub(crate) struct Outcome {
     /// The most downtime first. Empty if there was no harm, or the runs were saved without them.
     #[serde(default)]
     pub causes: Vec<CauseShare>,
+    /// The largest difference first.
+    #[serde(default)]
+    pub guesses: Vec<GuessEffect>,
+}
+
+/// How the misses depend on one guess.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct GuessEffect {
+    pub key: String,
+    pub what: String,
+    pub unit: GuessUnit,
+    /// Whether chance cannot explain the difference, allowing for the number of guesses.
+    pub matters: bool,
+    pub low: ThirdOfRuns,
+    pub high: ThirdOfRuns,
+}
+
+/// The runs in which a guess had its lowest values, or its highest.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ThirdOfRuns {
+    pub least: f64,
+    pub most: f64,
+    pub missed_slo: Proportion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -314,6 +340,7 @@ impl Setup {
             lacks_release: lacks_release(config),
             has_both_prices: group.has_both_prices(),
             events: ListedEvent::all(config),
+            drawn: config.guesses.clone(),
             trace,
         }
     }

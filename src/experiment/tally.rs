@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use rayon::slice::ParallelSliceMut;
 
 use super::summary::{
-    CauseShare, FindingCount, ListedEvent, Occurrence, Outcome, Quantiles, RecoveryTimes,
+    CauseShare, FindingCount, ListedEvent, Occurrence, Outcome, Quantiles, RecoveryTimes, Setup,
     SpreadPoint, SustainedOverloads, WorstRun,
 };
-use super::{CauseTotals, Rates, RunStore};
+use super::{CauseTotals, Rates, RunStore, thirds};
 use crate::metrics::Figures;
 use crate::metrics::{COLUMNS, Finding, Metrics, Relief, Unit};
 use crate::model::Config;
@@ -19,6 +19,7 @@ use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, 
 pub(crate) struct Tally {
     pub runs: RunStore,
     pub causes: CauseTotals,
+    first_run: Option<u64>,
     samples: Samples,
     lost_traffic: Ratio,
     recoveries: Recoveries,
@@ -36,6 +37,7 @@ impl Tally {
     }
 
     pub fn add(&mut self, row: &Figures) {
+        self.first_run.get_or_insert(row.run);
         self.runs.push(row);
         self.samples.add(row);
         self.causes.add(&row.causes);
@@ -65,16 +67,15 @@ impl Tally {
         self.causes.means(self.runs.count(), events)
     }
 
-    /// Of at least one run.
-    pub fn outcome(self, events: &[ListedEvent]) -> Outcome {
-        self.outcome_and_spread(events).0
+    /// Of at least one run. They must follow each other, and be of the setup's seed.
+    pub fn outcome(self, setup: &Setup) -> Outcome {
+        self.outcome_and_spread(setup).0
     }
 
-    pub(super) fn outcome_and_spread(
-        mut self,
-        events: &[ListedEvent],
-    ) -> (Outcome, [Vec<SpreadPoint>; 2]) {
-        let causes = self.causes(events);
+    pub(super) fn outcome_and_spread(mut self, setup: &Setup) -> (Outcome, [Vec<SpreadPoint>; 2]) {
+        let causes = self.causes(&setup.events);
+        let misses = Vec::from_iter(self.runs.iter().map(|run| run.missed));
+        let guesses = thirds::effects(setup, self.first_run.unwrap_or(0), &misses);
         let (runs, missed_slo, metrics) = (self.runs.count(), self.runs.misses(), self.metrics());
         let mut times_s = std::mem::take(&mut self.runs).into_times_s();
         times_s.iter_mut().for_each(|times| times.par_sort_unstable_by(f64::total_cmp));
@@ -94,6 +95,7 @@ impl Tally {
             worst_run: self.worst_run(downtimes_s.iter().sum()),
             sustained_overloads: self.sustained_overloads(),
             causes,
+            guesses,
         };
         (outcome, [spread(downtimes_s), spread(bad_requests_s)])
     }

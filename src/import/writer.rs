@@ -1,7 +1,7 @@
 //! Writes an imported group as a commented scenario.
 
 use crate::input::{printable, yaml};
-use crate::model::time::exact;
+
 use crate::scenario::defaults::{MIN_SERVING, TARGET};
 use crate::scenario::{Content, DEFAULT_TIMINGS, Definition, Setting, default_events};
 
@@ -15,7 +15,7 @@ pub(crate) fn scenario_text(group: &Definition, source: &str) -> String {
     format!(
         "# Imported from {source}. Each value says where it came from.\n\
          version: 1\nname: {name}\n\ngroup:\n{settings}\n{timings}\n\
-         # Typical events. Replace each rate that you know.\nevents:\n{events}\n\
+         # Typical events. Each run draws its own value from a range; replace each that you know.\nevents:\n{events}\n\
          # What counts as up, unless you say otherwise:\n\
          # slo: {{min_serving: {}, target: {}}}\n",
         MIN_SERVING.written, TARGET.written
@@ -27,8 +27,7 @@ fn timings() -> String {
         "# Typical timings. `mendsim calibrate` finds yours in the group's log.\ntimings:\n";
     DEFAULT_TIMINGS.iter().fold(heading.into(), |text, timing| {
         let (name, value, basis) = (timing.name, timing.written(), timing.basis);
-        let [least, most] = timing.plausible.map(exact);
-        format!("{text}  # Basis: {basis}. Plausible: {least} to {most}.\n  {name}: {value}\n")
+        format!("{text}  # Basis: {basis}.\n  {name}: {value}\n")
     })
 }
 

@@ -10,8 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Unit, Value, codes, zero_or_one};
 use super::{Finding, Ledger, Relief};
-use crate::model::Millis;
+use crate::model::{Guesses, Millis};
 use crate::stats::Estimate;
+
+/// With its key after it, the column of a guess.
+pub(crate) const GUESS_COLUMN: &str = "guess.";
 
 /// `name: type` is a column. With `=> "Label", Unit`, its mean is in the summaries too.
 macro_rules! columns {
@@ -69,7 +72,7 @@ macro_rules! columns {
 
         impl RunResult {
             $($(#[doc = $doc])+ pub fn $name(&self) -> $type {
-                self.0.$name
+                self.figures.$name
             })+
         }
     };
@@ -185,17 +188,41 @@ impl Figures {
 
 /// What one run came to. It has a method for each column of `runs.csv`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct RunResult(pub(crate) Figures);
+pub struct RunResult {
+    pub(crate) figures: Figures,
+    pub(crate) seed: u64,
+    pub(crate) guesses: Guesses,
+}
 
 impl RunResult {
     /// What was wrong with healing at the end, as codes such as `healing_held_by_quota`.
     pub fn findings(&self) -> Vec<String> {
-        self.0.findings.iter().map(|finding| finding.code()).collect()
+        self.figures.findings.iter().map(|finding| finding.code()).collect()
+    }
+
+    /// The key of each guess, and the value that this run drew. Durations are in seconds.
+    ///
+    /// ```
+    /// let scenario = "
+    ///     runs: 1
+    ///     group: {size: 3, max_unavailable: 1}
+    ///     events: [{kind: crash, mtbf: {between: [1h, 10h]}}]";
+    /// let runs = mendsim::run(&scenario.parse()?)?;
+    /// let (key, mtbf_s) = runs[0].guesses().next().unwrap();
+    /// assert!(key == "events.0.mtbf" && (3_600.0..=36_000.0).contains(&mtbf_s));
+    /// assert_eq!(runs[0].get("guess.events.0.mtbf"), Some(mtbf_s));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn guesses(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.guesses.iter().map(|it| (it.key.as_str(), it.value(self.seed, self.figures.run)))
     }
 
     /// A column of `runs.csv` by its name. It is `None` if there is no such column, or if the
     /// cell holds no number.
     pub fn get(&self, column: &str) -> Option<f64> {
-        COLUMNS.iter().find(|it| it.name == column).and_then(|it| (it.read)(&self.0))
+        match column.strip_prefix(GUESS_COLUMN) {
+            Some(key) => self.guesses().find(|it| it.0 == key).map(|it| it.1),
+            None => (COLUMNS.iter().find(|it| it.name == column)?.read)(&self.figures),
+        }
     }
 }

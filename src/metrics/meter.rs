@@ -21,6 +21,7 @@ pub(crate) fn measure(
     run: u64,
     detail: Detail,
 ) -> Result<Figures, Runaway> {
+    let simulator = simulator.of_run(seed, run);
     let config = simulator.config();
     let stops_above = detail.allowance(config);
     let meter = Meter { with_causes: detail.has_causes(), stops_above, ..Meter::new(config) };

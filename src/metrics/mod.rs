@@ -16,7 +16,7 @@ pub(crate) use causes::{Ledger, Onset, Outage, Source, outages};
 pub(crate) use column::{Column, Unit};
 pub(crate) use detail::Detail;
 pub use figures::RunResult;
-pub(crate) use figures::{COLUMNS, Figures, Metrics};
+pub(crate) use figures::{COLUMNS, Figures, GUESS_COLUMN, Metrics};
 pub(crate) use meter::measure;
 pub(crate) use overloads::Relief;
 pub(crate) use trace::{TraceEntry, TraceRow, trace};

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Millis;
 use crate::model::time::{SECOND, seconds};
+use crate::model::{Millis, Status};
 use crate::sim::{Change, GroupSnapshot, SimEvent};
 
 /// Any backlog takes a moment to clear. One that does harm for less than this is not counted.
@@ -43,6 +43,8 @@ struct Overload {
     target: u32,
     /// What the queues hold at `to`, unless one is thrown away.
     waiting: f64,
+    /// Whether a VM has been stopped since `to`.
+    has_stopped: bool,
 }
 
 impl Overload {
@@ -63,7 +65,8 @@ impl Overload {
     fn notice_stops(&mut self, group: &GroupSnapshot) {
         // A queue reaches its limit within the span's last millisecond, and is then cut short.
         let rounding = self.demand * group.queues.attempts * seconds(1);
-        if group.queues.waiting + rounding.max(1.0) < self.waiting {
+        let has_shrunk = group.queues.waiting + rounding.max(1.0) < self.waiting;
+        if std::mem::take(&mut self.has_stopped) && has_shrunk {
             self.relief = Relief::Restarts;
         }
     }
@@ -90,10 +93,14 @@ pub(super) struct Overloads {
 impl Overloads {
     #[inline(always)]
     pub fn on_event(&mut self, event: SimEvent) {
-        if let SimEvent::Vm { change: Change::Balancer(false), .. } = event
-            && let Some(overload) = &mut self.present
+        if let Some(overload) = &mut self.present
+            && let SimEvent::Vm { change, .. } = event
         {
-            overload.relief = Relief::Ejections;
+            match change {
+                Change::Balancer(false) => overload.relief = Relief::Ejections,
+                Change::Status(Status::StoppingInstance) => overload.has_stopped = true,
+                _ => {}
+            }
         }
     }
 
@@ -116,6 +123,7 @@ impl Overloads {
             demand: group.demand,
             target: group.target,
             waiting: 0.0,
+            has_stopped: false,
         });
         if group.queues.has_backlog || group.demand > group.queues.capacity {
             return overload.extend(from, to, &group);

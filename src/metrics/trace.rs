@@ -51,6 +51,7 @@ pub(crate) fn trace(
     run: u64,
     sink: Sink,
 ) -> Result<Figures, Runaway> {
+    let simulator = simulator.of_run(seed, run);
     let config = simulator.config();
     let mut tracer = Tracer {
         meter: Meter::new(config),

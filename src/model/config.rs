@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Application, Distribution, Event, EventKind, Events, GroupSpec, HealingAction, Load, Millis,
-    UpdateAction, is_default,
+    Application, Distribution, Event, EventKind, Events, GroupSpec, Guesses, HealingAction, Load,
+    Millis, UpdateAction,
 };
 
 /// A validated scenario. The simulator trusts what the comments on these types promise.
@@ -19,8 +19,9 @@ pub(crate) struct Config {
     pub events: Events,
     pub load: Option<Load>,
     pub slo: Slo,
-    #[serde(skip_serializing_if = "is_default")]
     pub application: Option<Application>,
+    /// Each has its usual value in the fields above. A run draws its own, over any that is set here.
+    pub guesses: Guesses,
 }
 
 /// How old preemptible VMs are when a run begins.
@@ -45,10 +46,8 @@ pub(crate) struct Timings {
     /// At 0 a power cut is noticed at once.
     pub status_poll: Millis,
     /// Takes the place of `boot` until a new VM has booted once.
-    #[serde(skip_serializing_if = "is_default")]
     pub first_boot: Option<Distribution>,
     /// So many creations and starts go at full speed, and more share it. Positive if set.
-    #[serde(skip_serializing_if = "is_default")]
     pub parallel_starts: Option<u32>,
 }
 
@@ -61,10 +60,8 @@ pub(crate) struct Slo {
     /// A run also misses it when it loses a larger share of its traffic.
     pub max_lost_traffic: Option<f64>,
     /// Or when a smaller share of its requests is answered without error within `max_latency`.
-    #[serde(skip_serializing_if = "is_default")]
     pub requests: Option<f64>,
     /// The SLO on VMs is not in force, and bad requests take the place of downtime. Needs a load.
-    #[serde(skip_serializing_if = "is_default")]
     pub requests_alone: bool,
 }
 

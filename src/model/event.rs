@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Distribution, Millis, UpdateAction, is_default};
+use super::{Distribution, Millis, UpdateAction};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Event {
@@ -102,14 +102,12 @@ pub(crate) enum EventKind {
     Update {
         action: UpdateAction,
         broken: bool,
-        #[serde(skip_serializing_if = "is_default")]
         bad: Option<BadRelease>,
     },
     /// With no zone, in all of them.
     NoCapacity {
         zone: Option<usize>,
         lasts: Distribution,
-        #[serde(skip_serializing_if = "is_default")]
         affects: Affects,
     },
     ZoneOutage {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Distribution, Millis, Settings, UpdateAction, is_default};
+use super::{Distribution, Millis, Settings, UpdateAction};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
@@ -14,7 +14,6 @@ pub(crate) struct GroupSpec {
     pub zones: Vec<String>,
     /// Each of several zones is a group of its own, with these settings. The sizes and the quota
     /// are totals, and an autoscaler is zonal.
-    #[serde(skip_serializing_if = "is_false")]
     pub per_zone: bool,
     pub preemptible: bool,
     /// `auto_scaled` in them is whether `auto_scale` is set.
@@ -29,15 +28,12 @@ pub(crate) struct GroupSpec {
     pub max_checking_health_duration: Option<Millis>,
     pub balancer: Option<Balancer>,
     /// How long a network balancer's routes take to follow a zone's last target, or its first.
-    #[serde(skip_serializing_if = "is_default")]
     pub convergence: Option<Distribution>,
     pub auto_scale: Option<AutoScale>,
     /// Of one powered-on VM.
     pub price_per_hour: Option<f64>,
-    #[serde(skip_serializing_if = "is_default")]
     pub preemptible_price_per_hour: Option<f64>,
     /// The VMs own data or addresses, so the group must not expand or recreate. Not simulated.
-    #[serde(skip_serializing_if = "is_false")]
     pub stateful: bool,
 }
 
@@ -47,13 +43,6 @@ pub(crate) fn dealt(total: u32, takers: usize, taker: usize) -> u32 {
 }
 
 // A field that is left out at its default keeps the fingerprints of saved shards valid.
-fn is_false(value: &bool) -> bool {
-    !value
-}
-
-fn is_true(value: &bool) -> bool {
-    *value
-}
 
 impl GroupSpec {
     pub const MAX_SIZE: u32 = 10_000;
@@ -109,7 +98,6 @@ pub(crate) struct Check {
     pub timeout: Millis,
     pub unhealthy_threshold: u32,
     pub healthy_threshold: u32,
-    #[serde(skip_serializing_if = "is_default")]
     pub sees: Sees,
 }
 
@@ -173,17 +161,13 @@ pub(crate) struct Balancer {
     /// An application balancer ignores health while a smaller share of its targets is healthy.
     pub panic_threshold: f64,
     /// Without checks an application balancer admits every target at once and ejects none.
-    #[serde(skip_serializing_if = "is_true")]
     pub checks: bool,
     /// The targets are listed by hand, so a replacement VM gets no traffic until the next apply.
     /// Not simulated.
-    #[serde(skip_serializing_if = "is_false")]
     pub hand_made_targets: bool,
     /// It goes on sending to a VM for this long after CLOSING_TRAFFIC begins.
-    #[serde(skip_serializing_if = "is_default")]
     pub lag: Millis,
     /// Of an application balancer.
-    #[serde(skip_serializing_if = "is_default")]
     pub locality: Locality,
 }
 

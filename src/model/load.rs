@@ -14,7 +14,6 @@ pub(crate) struct Load {
     /// Of a saturated VM that has no queue; at least `latency`.
     pub overload_latency: Millis,
     /// Without it a VM sheds what it cannot answer.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub queueing: Option<Queueing>,
 }
 

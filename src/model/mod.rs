@@ -4,10 +4,12 @@ mod application;
 mod config;
 mod demand;
 mod distribution;
+mod drawn;
 mod event;
 mod events;
 pub(crate) mod facts;
 mod group;
+mod guess;
 mod load;
 mod service;
 mod settings;
@@ -26,12 +28,8 @@ pub(crate) use events::Events;
 pub(crate) use group::{
     AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees, dealt,
 };
+pub(crate) use guess::{Between, Guess, GuessUnit, Guesses, Place, Third};
 pub(crate) use load::{Load, Queueing};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};
 pub use status::Status;
 pub(crate) use time::Millis;
-
-/// A field that is left out at its default keeps the fingerprints of saved shards valid.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}

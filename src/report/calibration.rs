@@ -6,9 +6,14 @@ use crate::input::printable;
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR, MINUTE, SECOND, exact, seconds};
 use crate::scenario::DEFAULT_TIMINGS;
+use crate::scenario::defaults::DefaultTiming;
 
 /// More samples than this are thinned to as many quantiles.
 const MOST_SAMPLES: usize = 40;
+/// Fewer say too little to be taken as the distribution, and give a range for its median.
+const ENOUGH_SAMPLES: usize = 20;
+/// How much a stage varies at least, as far as a few samples can tell.
+const USUAL_SIGMA: f64 = 0.4;
 
 pub(crate) fn yaml(calibration: &Calibration) -> String {
     let lines = match calibration {
@@ -19,7 +24,8 @@ pub(crate) fn yaml(calibration: &Calibration) -> String {
                 words::duration(observed.span_s),
                 counted(*lines_not_understood, "line"),
             );
-            [vec![head], timings(observed), vec![String::new()], rates(observed)].concat()
+            let ranges = "# Each range is a 95% interval. A longer log narrows it.".to_owned();
+            [vec![head, ranges], timings(observed), vec![String::new()], rates(observed)].concat()
         }
         Calibration::Lifetimes(preemption) => hazard(preemption),
     };
@@ -37,7 +43,7 @@ fn counted(how_many: usize, noun: &str) -> String {
 fn timings(observed: &Observed) -> Vec<String> {
     let mut lines = vec!["timings:".to_owned()];
     let mut unseen = Vec::new();
-    for name in DEFAULT_TIMINGS.iter().map(|timing| timing.name) {
+    for &DefaultTiming { name, sigma, .. } in &DEFAULT_TIMINGS {
         let Some(samples) = observed.timings.get(name) else {
             unseen.push(name);
             continue;
@@ -49,7 +55,7 @@ fn timings(observed: &Observed) -> Vec<String> {
                 observed.passing_s
             );
         }
-        lines.push(format!("  {name}: {}  # {note}", distribution(samples)));
+        lines.push(format!("  {name}: {}  # {note}", distribution(samples, sigma)));
     }
     lines.push(format!("  # No samples, so the defaults apply: {}.", unseen.join(", ")));
     for name in ["startup_duration", "checking_health", "opening_traffic"] {
@@ -74,7 +80,16 @@ fn summary(samples: &Samples) -> String {
     }
 }
 
-fn distribution(samples: &Samples) -> String {
+/// A few samples keep the `usual_sigma` of their stage, unless they vary more.
+fn distribution(samples: &Samples, usual_sigma: Option<f64>) -> String {
+    if samples.samples < ENOUGH_SAMPLES && samples.values_s.last() > Some(&0.0) {
+        let (median, sigma) = samples.lognormal(usual_sigma.unwrap_or(USUAL_SIGMA));
+        let (median, sigma) = (between(median.map(rounded)), sigma.max(usual_sigma.unwrap_or(0.0)));
+        return match (100.0 * sigma).round() / 100.0 {
+            0.0 => median,
+            sigma => format!("{{lognormal: {{median: {median}, sigma: {sigma}}}}}"),
+        };
+    }
     let kept = samples.samples.min(MOST_SAMPLES);
     let value = |index| format!("{}s", quantile(samples, (index as f64 + 0.5) / kept as f64));
     let values: Vec<String> = (0..kept).map(value).collect();
@@ -85,21 +100,31 @@ fn distribution(samples: &Samples) -> String {
     }
 }
 
+fn between([least, usual, most]: [String; 3]) -> String {
+    format!("{{between: [{least}, {most}], usual: {usual}}}")
+}
+
 fn rates(observed: &Observed) -> Vec<String> {
+    let named = counted(observed.vms_named, "VM");
+    if !observed.size_is_known {
+        let [crashes, hangs, passing] =
+            [&observed.crash, &observed.hang, &observed.passing_hang].map(|it| it.samples);
+        return vec![
+            format!(
+                "# Crashes: {crashes}. Hangs: {hangs}, and {passing} more that passed by themselves."
+            ),
+            format!(
+                "# For their rates give --size. The log names {named}, and the group may have more."
+            ),
+        ];
+    }
     let vms = counted(observed.size, "VM");
-    let mut lines = vec![if observed.size == observed.vms_named {
-        format!(
-            "# The rates are shared among the {vms} that the log names; if the group has more, \
-             give --size."
-        )
-    } else {
-        format!("# The rates are shared among {vms}; the log names {}.", observed.vms_named)
-    }];
+    let mut lines = vec![format!("# The rates are shared among {vms}; the log names {named}.")];
     lines.push("events:".to_owned());
     lines.push(rate("crash", &observed.crash, "", observed));
     lines.push(rate("hang", &observed.hang, "", observed));
     if observed.passing_hang.samples > 0 {
-        let lasts = format!(", lasts: {}", distribution(&observed.passing_hang_lasts));
+        let lasts = format!(", lasts: {}", distribution(&observed.passing_hang_lasts, None));
         lines.push(
             rate("hang", &observed.passing_hang, &lasts, observed) + "; these passed by themselves",
         );
@@ -112,12 +137,13 @@ fn rate(kind: &str, rate: &Rate, more: &str, observed: &Observed) -> String {
     let (Some(mtbf), Some(high)) = (rate.mtbf_s, rate.mtbf_s_high) else {
         return format!("  # {kind}: {count}, which says only that its mtbf is likely above {low}");
     };
-    let event = format!("- {{kind: {kind}, mtbf: {}{more}}}", rounded(mtbf));
+    let mtbf = between([low, rounded(mtbf), rounded(high)]);
+    let event = format!("- {{kind: {kind}, mtbf: {mtbf}{more}}}");
     // A short log was most likely copied because of the fault in it.
     if observed.span_s < seconds(HOUR) || (observed.span_s < seconds(DAY) && rate.samples < 3) {
         return format!("  # {event}  # {count}; left out, as the log is too short to give a rate");
     }
-    format!("  {event}  # {count}; 95% interval {low} to {}", rounded(high))
+    format!("  {event}  # {count}")
 }
 
 /// A positive duration with two or three digits, as a scenario takes it.
@@ -151,7 +177,14 @@ fn hazard(preemption: &Preemption) -> Vec<String> {
             counted(point.at_risk, "VM")
         )
     }));
-    lines.extend(["events:", "  - kind: preempt", "    hazard:"].map(str::to_owned));
+    lines.extend(["events:", "  - kind: preempt"].map(str::to_owned));
+    let seen = preemption.hazard.iter().map(|step| step.preemptions).sum();
+    if let Rate { mtbf_s_low, mtbf_s_high: Some(high), .. } = Rate::new(seen, seen as f64) {
+        let factor = between([high, 1.0, mtbf_s_low].map(|gap| words::number(gap.recip())));
+        let basis = counted(seen, "preemption");
+        lines.push(format!("    factor: {factor}  # the 95% interval of {basis}"));
+    }
+    lines.push("    hazard:".to_owned());
     for (index, step) in preemption.hazard.iter().enumerate() {
         let is_last = index + 1 == preemption.hazard.len();
         let until = if is_last { "24h".to_owned() } else { age(step.until_s) };

@@ -6,8 +6,8 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Expected, IntoDeserializer, Unexpected, Visitor};
 
 use super::error::{Origin, ScenarioError};
-use super::keys;
 use super::tree::{Node, Value};
+use super::{keys, range};
 use crate::input::quoted;
 
 pub(super) fn decode<T: DeserializeOwned>(node: &Node) -> Result<T, ScenarioError> {
@@ -105,6 +105,12 @@ impl<'de> de::Deserializer<'de> for Cursor<'_> {
             Value::List(items) => {
                 let items = items.iter().enumerate().map(|(index, item)| self.at(index, item));
                 visitor.visit_seq(SeqDeserializer::new(items))
+            }
+            // What follows reads only the usual value. The range is read again, as a guess.
+            Value::Map(_) if range::is_range(self.node) && !self.path.starts_with("sweep") => {
+                let (it, range) =
+                    range::read(&self.path, self.node).map_err(DecodeError::Located)?;
+                visitor.visit_str(&range::written(it.unit, range.usual))
             }
             Value::Map(entries) => {
                 visitor.visit_map(MapDeserializer::new(entries.iter().map(|entry| {

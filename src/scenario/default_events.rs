@@ -1,9 +1,9 @@
 //! The events that a real definition is given, since it holds none.
 
-use super::PLAUSIBLE_HAZARD;
+use super::{PLAUSIBLE_HAZARD, range};
 use crate::input::yaml;
 use crate::model::Millis;
-use crate::model::time::{DAY, HOUR, exact};
+use crate::model::time::{DAY, HOUR};
 
 pub(crate) struct DefaultEvent {
     /// What results call it.
@@ -53,13 +53,13 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     },
     DefaultEvent {
         name: "lost zones",
-        what: "A zone is lost, for as long as in 118 compute incidents of the Cloud Uptime Archive",
+        what: "A zone is lost",
         kind: "zone_outage",
         trigger: "mean_interval",
         period: 365 * DAY,
-        rest: ", lasts: {lognormal: {median: 110m, sigma: 1.25}}",
+        rest: ", lasts: {lognormal: {median: {between: [1h, 12h], usual: 4h}, sigma: 1.25}}",
         plausible: [122 * DAY, 1825 * DAY],
-        basis: "the rate is a guess",
+        basis: "the incidents that Yandex Cloud reported from 2024 to 2026",
     },
     // Gaps of this shape last 23 minutes on average, which is 2% of 19 hours.
     DefaultEvent {
@@ -74,13 +74,14 @@ pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     },
     DefaultEvent {
         name: "releases",
-        what: "A release. Without one, a high max_unavailable looks harmless",
+        what: "A release. A bad one passes its checks and fails every request, until it is rolled back",
         kind: "update",
         trigger: "every",
         period: 7 * DAY,
-        rest: "",
+        rest: ",\n     bad: {chance: {between: [0.2%, 5%], usual: 1%}, kind: http_errors, error_rate: 100%,\
+               \n           rollback_after: {lognormal: {median: 10m, sigma: 0.7}}}",
         plausible: [DAY, 29 * DAY],
-        basis: "a guess",
+        basis: "a guess. Releases set off 68% of the outages in Google's SRE Workbook",
     },
     DefaultEvent {
         name: "live migrations",
@@ -111,8 +112,8 @@ impl DefaultEvent {
     /// Its comments, and a line for each place where it happens.
     fn written(&self, places: &[String]) -> String {
         let Self { name, what, kind, trigger, rest, basis, .. } = self;
-        let (period, [least, most]) = (exact(self.period), self.plausible.map(exact));
-        let comments = format!("  # {what}.\n  # Basis: {basis}. Plausible: {least} to {most}.\n");
+        let period = range::of_times(self.plausible, self.period);
+        let comments = format!("  # {what}.\n  # Basis: {basis}.\n");
         let line = |place| {
             format!("  - {{name: {name}, kind: {kind}{place}, {trigger}: {period}{rest}}}\n")
         };
@@ -125,8 +126,8 @@ fn preemption() -> String {
     format!(
         "  # A VM is preempted before its 24 hours are up.
   # Basis: 1,442 preemptible VMs at Google in 2019, as Yandex Cloud has no such data.
-  # Plausible: {least} to {most} times this.
-  - {{name: preemptions, kind: preempt, hazard: google-2019}}
+  - {{name: preemptions, kind: preempt, hazard: google-2019, \
+     factor: {{between: [{least}, {most}], usual: 1}}}}
 "
     )
 }

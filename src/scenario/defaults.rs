@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::range;
 use crate::model::time::{HOUR, MINUTE, NEVER, SECOND, exact};
-use crate::model::{Check, Distribution, HazardStep, Millis};
+use crate::model::{Between, Check, Distribution, HazardStep, Millis};
 
 pub(super) const ZONE: &str = "ru-central1-a";
 
@@ -25,7 +26,7 @@ macro_rules! defaults {
 }
 
 const OURS: &str = "mendsim's default";
-const GUESS: &str = "a guess";
+pub(super) const GUESS: &str = "a guess";
 
 defaults! {
     RUNS: "runs" = "1000", OURS, None;
@@ -36,7 +37,7 @@ defaults! {
     MAX_LATENCY: "slo.max_latency" = "1s", OURS, None;
     COLD_CAPACITY: "application.cold_capacity" = "50%", GUESS, Some(["10%", "100%"]);
     LATENCY: "load.latency" = "50ms", GUESS, None;
-    OVERLOAD_LATENCY: "load.overload_latency" = "5s", GUESS, None;
+
     PER: "load.per" = "1s", "the file's values are taken as requests a second", None;
     MEASUREMENT_DURATION: "group.auto_scale.measurement_duration" = "1m", "the service's default", None;
     STABILIZATION_DURATION: "group.auto_scale.stabilization_duration" = "5m", GUESS, Some(["1m", "30m"]);
@@ -94,7 +95,7 @@ const fn timing(
 pub(crate) const DEFAULT_TIMINGS: [DefaultTiming; 8] = [
     timing("create", 40, Some(0.35), [20, 120], "40 public logs of Yandex Cloud VMs"),
     timing("start", 20, Some(0.4), [10, 60], GUESS),
-    timing("boot", 45, Some(0.4), [10, 600], "one public healing log; replace this one first"),
+    timing("boot", 45, Some(0.4), [10, 180], "one public healing log; replace this one first"),
     timing("drain", 14, None, [5, 60], "one public healing log"),
     timing("stop", 15, Some(0.55), [5, 300], "21 public logs of Yandex Cloud VMs"),
     timing("update", 5, None, [1, 20], GUESS),
@@ -110,15 +111,29 @@ impl DefaultTiming {
         }
     }
 
-    /// As a scenario would write it.
+    /// As a scenario would write it, with its range.
     pub fn written(&self) -> String {
-        let median = exact(self.median);
+        self.around(range::of_times(self.plausible, self.median))
+    }
+
+    /// The same, as if it were known.
+    pub fn usual(&self) -> String {
+        self.around(exact(self.median))
+    }
+
+    fn around(&self, median: String) -> String {
         match self.sigma {
             Some(sigma) => format!("{{lognormal: {{median: {median}, sigma: {sigma}}}}}"),
             None => median,
         }
     }
 }
+
+/// The least, the usual and the most time that a client waits for an answer.
+pub(super) const CLIENT_TIMEOUT: [Millis; 3] = [SECOND, 10 * SECOND, MINUTE];
+
+/// Of clients whose timeout is not known either.
+pub(super) const RETRIES: Between = Between { least: 0.0, usual: 0.0, most: 3.0 };
 
 /// The least and the most that a hazard of preemption could plausibly be multiplied by.
 pub(crate) const PLAUSIBLE_HAZARD: [f64; 2] = [0.1, 2.0];

@@ -10,7 +10,7 @@ use crate::input::quoted;
 /// Every key of the format, the shallowest first, with `0` for an item of a list.
 pub(super) static ALL: LazyLock<Vec<String>> = LazyLock::new(|| {
     let mut keys = Vec::new();
-    collect(&format::schema(), "", &mut keys);
+    collect(&format::schema_without_ranges(), "", &mut keys);
     keys.sort_by_key(|key| key.matches('.').count());
     keys
 });

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::range;
 use crate::input::count;
 use crate::model::time::exact;
 use crate::model::{
-    BadRelease, Config, Cure, Distribution, Event, EventKind, EventType, Fault, FaultKind, Trigger,
-    Victims,
+    BadRelease, Config, Cure, Distribution, Event, EventKind, EventType, Fault, FaultKind, Guess,
+    Trigger, Victims,
 };
 
 /// Part of `summary.json`.
@@ -52,7 +53,7 @@ impl CauseKind {
 impl ListedEvent {
     pub fn all(config: &Config) -> Vec<Self> {
         let items = config.events.chunk_by(|a, b| a.item == b.item);
-        items.map(|events| Self::new(events, &config.group.zones)).collect()
+        items.map(|events| Self::new(events, config)).collect()
     }
 
     /// Its `name`, or else its kind and number.
@@ -60,8 +61,8 @@ impl ListedEvent {
         self.name.clone().unwrap_or_else(|| format!("{} {}", self.kind.name(), self.number))
     }
 
-    fn new(events: &[Event], zones: &[String]) -> Self {
-        let first = &events[0];
+    fn new(events: &[Event], config: &Config) -> Self {
+        let (first, zones) = (&events[0], &config.group.zones);
         let (kind, what, details) = if first.label.is_replayed {
             let details = format!("{} from a file", count(events.len() as u64));
             (CauseKind::Replay, "replayed faults".to_owned(), details)
@@ -72,6 +73,8 @@ impl ListedEvent {
             };
             let details = [when(&first.trigger)].into_iter().chain(place).chain(how(first));
             let details = Vec::from_iter(details).join(", ");
+            let guesses = config.guesses.iter().filter(|it| it.place.events.contains(&first.item));
+            let details = guesses.fold(details, |text, guess| text + &drawn(guess));
             (CauseKind::Event(first.kind.event_type()), what(first), details)
         };
         Self { number: first.item as u32, name: first.label.name.clone(), kind, what, details }
@@ -143,6 +146,11 @@ fn how(event: &Event) -> Vec<String> {
         | EventKind::ZoneOutage { lasts, .. }
         | EventKind::Pause { lasts } => vec![length(lasts)],
     }
+}
+
+fn drawn(Guess { unit, range, place, .. }: &Guess) -> String {
+    let [least, most] = [range.least, range.most].map(|end| range::written(*unit, end));
+    format!("; {} is drawn from {least} to {most}", place.name.trim_start_matches("events."))
 }
 
 fn victims(victims: &Victims) -> String {

@@ -21,6 +21,7 @@ pub(crate) mod limits;
 mod listed;
 mod overrides;
 mod parse;
+pub(crate) mod range;
 mod series;
 mod sources;
 mod tree;

@@ -4,8 +4,8 @@ use super::defaults::DEFAULT_TIMINGS;
 use super::error::{Origin, ScenarioError};
 use super::format::FAMILIES;
 use super::keys::canonical_key;
-use super::parse;
 use super::tree::{Node, Value};
+use super::{parse, range};
 use crate::input::quoted;
 use crate::input::yaml::NESTING;
 
@@ -70,10 +70,15 @@ impl Override {
             *node = self.value.clone();
             return Ok(());
         };
+        let is_named = |event: &Node| matches!(event.find("name"), Some(Node { value: Value::Text(it), .. }) if as_step(it) == as_step(step));
         match (&mut node.value, step.parse::<usize>()) {
             (Value::Null, Err(_)) if matches!(self.value.value, Value::Null) => Ok(()),
             (Value::List(checks), Err(_)) if name == "health_check" && !checks.is_empty() => {
                 checks.iter_mut().try_for_each(|check| self.descend(check, "", steps))
+            }
+            (Value::List(events), Err(_)) if name == "events" && events.iter().any(is_named) => {
+                let mut named = events.iter_mut().filter(|event| is_named(event));
+                named.try_for_each(|event| self.descend(event, step, rest))
             }
             (value, Err(_))
                 if name == "events"
@@ -85,7 +90,11 @@ impl Override {
             (_, Ok(index)) => self.descend(self.item(node, name, index)?, step, rest),
             (_, Err(_)) => {
                 if FAMILIES.contains(&step) {
-                    node.retain(|key| key == step || !FAMILIES.contains(&key));
+                    node.retain(|key| {
+                        key == step || !FAMILIES.contains(&key) && !range::KEYS.contains(&key)
+                    });
+                } else if range::KEYS.contains(&step) {
+                    node.retain(|key| !FAMILIES.contains(&key));
                 }
                 self.descend(node.slot(step, &self.key_origin), step, rest)
             }
@@ -122,6 +131,11 @@ impl Override {
             &self.key_origin,
         )
     }
+}
+
+/// How a key names the events that have this name: `events.lost_zones.lasts`.
+pub(super) fn as_step(name: &str) -> String {
+    name.trim().to_ascii_lowercase().replace(' ', "_")
 }
 
 pub(crate) fn split_assignment<'a>(

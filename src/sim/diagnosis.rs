@@ -79,7 +79,11 @@ impl<P: Prober> Inspector<'_, P> {
             .collect();
         let is_misled = autoscaler.is_some_and(|it| it.misled_for(self.timers.now()) > SOON);
         let misled = (is_misled && !self.faults.is_paused()).then_some(Finding::ScalerMisled);
-        let findings = problems.iter().map(|(_, finding)| *finding);
+        let all_serve = existing().all(|vm| self.traffic.is_serving(vm.index()));
+        let findings = problems
+            .iter()
+            .map(|(_, finding)| *finding)
+            .filter(|finding| !(all_serve && finding.is_loop()));
         let findings: BTreeSet<_> = findings.chain(misled).collect();
         Diagnosis {
             findings: findings.into_iter().collect(),

@@ -13,6 +13,7 @@ mod every_probe;
 mod faults;
 mod finding;
 mod fleet;
+mod guesses;
 mod observer;
 mod random;
 mod run;
@@ -28,18 +29,22 @@ pub(crate) use observer::{
 };
 pub(crate) use run::Runaway;
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use crate::model::{Config, Millis};
 
 /// A config, prepared to be run on any seed.
+#[derive(Clone)]
 pub(crate) struct Simulator {
     config: Config,
-    schedule: faults::Schedule,
+    schedule: Arc<faults::Schedule>,
     expiries: Vec<(u32, Millis)>,
 }
 
 impl Simulator {
     pub fn new(config: &Config) -> Self {
-        let schedule = faults::Schedule::new(config);
+        let schedule = Arc::new(faults::Schedule::new(config));
         Self { config: config.clone(), schedule, expiries: Vec::new() }
     }
 
@@ -47,6 +52,19 @@ impl Simulator {
     /// whose time is up.
     pub fn with_expiries(self, expiries: Vec<(u32, Millis)>) -> Self {
         Self { expiries, ..self }
+    }
+
+    /// With the guesses of one run, for an observer that reads the config.
+    pub fn of_run(&self, seed: u64, run: u64) -> Cow<'_, Self> {
+        if self.config.guesses.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let config = self.config.with_values(|guess| guess.value(seed, run));
+        Cow::Owned(Self {
+            config,
+            schedule: self.schedule.clone(),
+            expiries: self.expiries.clone(),
+        })
     }
 
     pub fn config(&self) -> &Config {
@@ -60,8 +78,9 @@ impl Simulator {
         run: u64,
         observer: O,
     ) -> Result<(O, Diagnosis), Runaway> {
-        run::Run::<O, checks::Forecast>::new(&self.config, &self.schedule, seed, run, observer)
-            .with_expiries(&self.expiries)
+        let Self { config, schedule, expiries } = &*self.of_run(seed, run);
+        run::Run::<O, checks::Forecast>::new(config, schedule, seed, run, observer)
+            .with_expiries(expiries)
             .finish()
     }
 

@@ -40,6 +40,7 @@ pub(super) enum Purpose {
     Rollback,
     Warmup,
     Convergence,
+    Guess,
 }
 
 impl RngKey {

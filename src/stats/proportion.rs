@@ -27,6 +27,15 @@ impl Proportion {
         Self { count, runs, share, interval: Interval { low, high } }
     }
 
+    /// Whether chance cannot explain the difference from that of other, independent runs. It is the
+    /// chi-squared test with Yates's correction, which errs on the safe side.
+    pub fn differs_from(&self, other: &Self, confidence: f64) -> bool {
+        let pooled = (self.count + other.count) as f64 / (self.runs + other.runs) as f64;
+        let step = (self.runs as f64).recip() + (other.runs as f64).recip();
+        let error = (pooled * (1.0 - pooled) * step).sqrt();
+        (self.share - other.share).abs() - step / 2.0 > z_score(confidence) * error
+    }
+
     /// The chance is at most this (Clopper-Pearson, one-sided). After no case, about 3 / runs.
     pub fn upper_bound(&self, confidence: f64) -> f64 {
         upper_bound(self.count, self.runs, confidence)

@@ -16,7 +16,7 @@ use crate::experiment::summary::{Setup, assignments};
 use crate::experiment::{Batch, Grid, Halt, Plan, simulate_and_prepare};
 use crate::input::printable;
 use crate::metrics::{Figures, Ledger};
-use crate::report::results::tables::{runs_header, runs_lines};
+use crate::report::results::tables::RunsTable;
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
 
@@ -67,7 +67,7 @@ impl<'a> RunsFile<'a> {
         let is_begun =
             folder.is_resumable() && runs.resume(&draft, receive).map_err(cannot_write(&target))?;
         if !is_begun {
-            runs.append(&runs_header(&plan.axes), &[], 0)?;
+            runs.append(&RunsTable::new(plan).header(), &[], 0)?;
         }
         Ok(runs)
     }
@@ -88,7 +88,7 @@ impl<'a> RunsFile<'a> {
                 .as_mut()
                 .is_none_or(|it| it.read_exact(&mut sum).is_ok() && sum == line_sum(line))
         };
-        let header = runs_header(&plan.axes);
+        let header = RunsTable::new(plan).header();
         let is_header = |line: Vec<u8>| line == header.trim_ascii_end() && matches_sum(&line);
         let causes = self.causes.insert(appendable(&draft.with_file_name(CAUSES))?);
         let mut saved_causes = BufReader::new(&*causes);
@@ -156,8 +156,8 @@ impl<'a> RunsFile<'a> {
         jobs.iter_mut()
             .zip(plan.runs_in(self.missing.clone()))
             .for_each(|(job, runs)| job.runs = runs);
-        let format =
-            |batch: Batch| (runs_lines(&plan.combinations[batch.job].values, &batch.rows), batch);
+        let table = RunsTable::new(plan);
+        let format = |batch: Batch| (table.lines(batch.job, &batch.rows), batch);
         let (mut unsaved, mut rows, mut saved_at) = (Vec::new(), 0, Instant::now());
         let mut causes = Vec::new();
         let write = |(lines, batch): (Vec<u8>, Batch)| {

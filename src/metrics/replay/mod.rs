@@ -21,6 +21,7 @@ use crate::model::{Config, Millis, Status};
 use crate::sim::{Runaway, Simulator};
 
 pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recording, Runaway> {
+    let simulator = &*simulator.of_run(seed, run);
     let mut whole = Levels::new(0..simulator.config().duration, simulator.config());
     let figures = trace(0..0, simulator, seed, run, &mut |entry| {
         if let TraceEntry::Group(time, level) = entry {

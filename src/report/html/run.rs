@@ -16,6 +16,10 @@ pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
     let (purpose, command) = results::run_advice(summary);
     let findings = results::findings(outcome, setup);
     let chart = charts::causes(&about.name, &[("", (setup, outcome))]);
+    let guess = results::run_guess(summary).map(|(dependence, flag)| {
+        ("Guess".to_owned(), format!("{dependence} {} {flag}", results::STATE_IT))
+    });
+    let charts = chart.into_iter().chain(charts::guesses(&about.name, setup, outcome));
     Page {
         name: about.name.clone(),
         command: "run",
@@ -23,10 +27,10 @@ pub(crate) fn of_run(summary: &RunSummary, worst: Option<&Recording>) -> Page {
         verdict: results::run_verdict(summary),
         tone: Tone::of_misses(outcome.missed_slo, &findings),
         findings,
-        facts: causes.collect(),
+        facts: guess.into_iter().chain(causes).collect(),
         to_paste: vec![(purpose.to_owned(), command)],
         details: [setting].into_iter().chain(facts).collect(),
-        charts: chart.into_iter().chain([charts::downtime_spread(summary)]).collect(),
+        charts: charts.chain([charts::downtime_spread(summary)]).collect(),
         tables: vec![figures(outcome)],
         worst_run: worst.map(|recording| WorstRun::new(&about.name, setup, recording)),
         events: setup.events.clone(),

@@ -1,13 +1,15 @@
 //! The summary of `mendsim run`.
 
 use super::causes::{self, Harm};
-use super::findings;
 use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
+use super::{findings, guesses};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, Setup, WorstRun};
 use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, number, percent, ratio};
 use crate::stats::{Estimate, FEWEST_NONZERO};
+
+pub(crate) const STATE_IT: &str = "It is a guess. State your own value, as in";
 
 pub(crate) struct Fact {
     pub label: &'static str,
@@ -21,10 +23,13 @@ pub(crate) fn run_text(summary: &RunSummary) -> String {
     let (advice, command) = run_advice(summary);
     facts += &labelled("", &unbroken(&setup.replay(outcome.worst_run.run)));
     let findings: String = findings(outcome, setup).iter().map(|finding| bullet(finding)).collect();
+    let guess = run_guess(summary).map(|(dependence, flag)| {
+        paragraph(&dependence) + &paragraph(&format!("{STATE_IT} {}", unbroken(&flag)))
+    });
     let mut blocks = vec![
         paragraph(&format!("{}: {}", about.name, extent(setup)))
             + &paragraph(&settings(setup).join(" ")),
-        paragraph(&run_verdict(summary)),
+        paragraph(&run_verdict(summary)) + &guess.unwrap_or_default(),
         list(run_causes(summary)) + &findings,
         labelled("What to do", &format!("{advice}:")) + &labelled("", &unbroken(&command)),
         facts,
@@ -36,6 +41,14 @@ pub(crate) fn run_text(summary: &RunSummary) -> String {
 
 pub(crate) fn run_verdict(summary: &RunSummary) -> String {
     format!("The group {}.", slo_record(summary.outcome.missed_slo))
+}
+
+/// The guess that the misses depend on most, and the flag that states it.
+pub(crate) fn run_guess(
+    RunSummary { setup, outcome, .. }: &RunSummary,
+) -> Option<(String, String)> {
+    let guess = guesses::weightiest(outcome)?;
+    Some((guesses::dependence(guess), guesses::statement(guess, setup)?))
 }
 
 pub(crate) fn run_causes(RunSummary { setup, outcome, .. }: &RunSummary) -> Vec<Fact> {
@@ -76,6 +89,7 @@ pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
         ("VMs created", creations(outcome)),
         ("Left unhealed", Some(unhealed(outcome))),
         ("Cost", Some(cost(outcome))),
+        ("Guesses", guesses::overview(setup, outcome)),
         ("Worst run", Some(worst_run(&outcome.worst_run))),
     ];
     facts.into_iter().filter_map(|(label, text)| Some(Fact { label, text: text? })).collect()
@@ -146,7 +160,8 @@ fn lost_traffic(outcome: &Outcome) -> String {
 
 fn overload(outcome: &Outcome) -> String {
     match outcome.metrics.sustained_overload_s {
-        None => "a VM sheds what it cannot answer; load.client_timeout adds queues".to_owned(),
+        None => "a VM sheds what it cannot answer; without load.overload_latency it has a queue"
+            .to_owned(),
         Some(time) if time.nonzero_runs == 0 => "never outlasted its cause".to_owned(),
         Some(time) => {
             format!(

@@ -5,27 +5,46 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::causes::budget_spent;
-use crate::experiment::identify;
-use crate::experiment::summary::{Axis, CauseShare, ListedEvent, Outcome, Setup, SweepSummary};
-use crate::metrics::{COLUMNS, Column, Figures, Outage};
+use crate::experiment::summary::{
+    Axis, CauseShare, Combination, ListedEvent, Outcome, Setup, SweepSummary,
+};
+use crate::experiment::{Plan, identify};
+use crate::metrics::{COLUMNS, Column, Figures, GUESS_COLUMN, Outage};
 use crate::model::time::seconds;
 use crate::report::words::cell;
 use crate::stats::Interval;
 
-pub(crate) fn runs_header(axes: &[Axis]) -> Vec<u8> {
-    // The library writes a struct's field names only above a row of it.
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.serialize(Figures::default()).expect(IN_MEMORY);
-    let example = writer.into_inner().expect(IN_MEMORY);
-    let mut reader = csv::Reader::from_reader(&example[..]);
-    let names: Vec<_> = reader.headers().expect(IN_MEMORY).iter().collect();
-    lines([(keys(axes), names)])
+/// The layout of `runs.csv`: the varied keys, the figures, and the guesses.
+pub(crate) struct RunsTable<'a> {
+    plan: &'a Plan,
+    guesses: Vec<&'a str>,
 }
 
-/// Rows of the combination that has these values.
-pub(crate) fn runs_lines(values: &[String], rows: &[Figures]) -> Vec<u8> {
-    let values = cells(values);
-    lines(rows.iter().map(|row| (&values, row)))
+impl<'a> RunsTable<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        Self { plan, guesses: plan.guess_keys() }
+    }
+
+    pub fn header(&self) -> Vec<u8> {
+        // The library writes a struct's field names only above a row of it.
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.serialize(Figures::default()).expect(IN_MEMORY);
+        let example = writer.into_inner().expect(IN_MEMORY);
+        let mut reader = csv::Reader::from_reader(&example[..]);
+        let names: Vec<_> = reader.headers().expect(IN_MEMORY).iter().collect();
+        let guesses = self.guesses.iter().map(|key| format!("{GUESS_COLUMN}{key}"));
+        lines([(keys(&self.plan.axes), names, Vec::from_iter(guesses))])
+    }
+
+    pub fn lines(&self, combination: usize, rows: &[Figures]) -> Vec<u8> {
+        let Combination { values, setup, .. } = &self.plan.combinations[combination];
+        let find = |key: &&str| setup.drawn.iter().find(|guess| guess.key == *key);
+        let (values, guesses) = (cells(values), Vec::from_iter(self.guesses.iter().map(find)));
+        lines(rows.iter().map(|row| {
+            let drawn = guesses.iter().map(|guess| guess.map(|it| it.value(setup.seed, row.run)));
+            (&values, row, Vec::from_iter(drawn))
+        }))
+    }
 }
 
 pub(crate) fn sweep_table(sweep: &SweepSummary) -> Vec<u8> {

@@ -36,15 +36,16 @@ pub(crate) struct Text<'a, W> {
 }
 
 impl<'a, W: Write> Text<'a, W> {
-    /// `title` names the scenario and the run.
+    /// `title` names the scenario and the run. `guesses` are whole lines.
     pub fn begin(
         mut out: W,
         title: &str,
+        guesses: &str,
         incident: Option<&Window>,
         config: &'a Config,
         selection: Selection,
     ) -> io::Result<Self> {
-        writeln!(out, "{}\n{}\n", printable(title), setting(config))?;
+        writeln!(out, "{}\n{guesses}{}\n", printable(title), setting(config))?;
         let events = ListedEvent::all(config);
         if let Some(text) = incident.and_then(|it| opening(&it.onsets, it.spell.start, &events)) {
             writeln!(out, "{}", paragraph(&text))?;

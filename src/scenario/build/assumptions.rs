@@ -1,15 +1,16 @@
 //! Which defaults a scenario relies on.
 
 use crate::model::time::exact;
-use crate::model::{Check, Config, EventKind, FaultKind, Trigger};
+use crate::model::{Check, Config, EventKind, FaultKind, Guess, Trigger};
 use crate::scenario::defaults::*;
+use crate::scenario::range;
 use crate::scenario::tree::Node;
 
 pub(super) fn of(config: &Config, tree: &Node, imported: bool) -> Vec<Assumption> {
     let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(config, timing.name));
     let timings = timings.map(|timing| Assumption {
         plausible: Some(timing.plausible.map(exact)),
-        ..assumption(&format!("timings.{}", timing.name), timing.written(), timing.basis)
+        ..assumption(&format!("timings.{}", timing.name), timing.usual(), timing.basis)
     });
     let chosen = |key: &str| tree.find(key).is_some_and(|node| !imported || node.is_overridden());
     let events = assumption(
@@ -82,7 +83,19 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
     }
     if let Some(load) = &config.load {
         all.push(assumed(&LATENCY));
-        all.extend(load.queueing.is_none().then(|| assumed(&OVERLOAD_LATENCY)));
+        if let Some(rules) = load.queueing.filter(|_| tree.find("load.client_timeout").is_none()) {
+            let guessed = |key, value: String| {
+                let ends = |it: &Guess| {
+                    [it.range.least, it.range.most].map(|end| range::written(it.unit, end))
+                };
+                Assumption {
+                    plausible: config.guess(key).map(ends),
+                    ..assumption(key, value, GUESS)
+                }
+            };
+            all.push(guessed("load.client_timeout", exact(rules.client_timeout)));
+            all.push(guessed("load.retries", rules.retries.to_string()));
+        }
         if let Some(scale) = &config.group.auto_scale {
             let value = exact(scale.stabilization_duration);
             all.push(Assumption { value, ..assumed(&STABILIZATION_DURATION) });

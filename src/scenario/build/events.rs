@@ -61,7 +61,7 @@ fn kinds() -> Vec<&'static str> {
 /// The keys that an event of this kind takes, apart from `kind` and `name`.
 fn keys_of(kind: Kind) -> Vec<&'static str> {
     let for_group = &TRIGGERS[..4];
-    let fault = [&TRIGGERS[..], &VICTIMS, &["zone"]].concat();
+    let fault = [&TRIGGERS[..], &VICTIMS, &["zone", "factor"]].concat();
     let of_application = [&fault[..], &["lasts", "cured_by"]].concat();
     let (common, own): (&[&str], &[&str]) = match kind {
         Kind::Crash | Kind::Error | Kind::Stop | Kind::Preempt => (&fault, &[]),
@@ -298,11 +298,16 @@ impl Item<'_> {
             .or(written.mean_interval.map(Trigger::MeanInterval))
             .or(written.mtbf.map(Trigger::Mtbf))
             .or(written.after_boot.map(Trigger::AfterBoot));
-        match (timed, &written.hazard) {
-            (Some(trigger), _) => Ok(trigger),
-            (None, Some(ScalarOr::Nested(steps))) => self.hazard(steps).map(Trigger::Hazard),
-            (None, _) => Ok(Trigger::Hazard(GOOGLE_2019.to_vec())),
-        }
+        let mut steps = match (timed, &written.hazard) {
+            (Some(_), _) if written.factor.is_some() && self.kind != Kind::Spike => {
+                return Err(self.refuse("factor", "it applies only to `hazard`, and to `spike`"));
+            }
+            (Some(trigger), _) => return Ok(trigger),
+            (None, Some(ScalarOr::Nested(steps))) => self.hazard(steps)?,
+            (None, _) => GOOGLE_2019.to_vec(),
+        };
+        steps.iter_mut().for_each(|step| step.per_hour *= written.factor.unwrap_or(1.0));
+        Ok(Trigger::Hazard(steps))
     }
 
     fn hazard(&self, written: &[format::HazardStep]) -> Result<Vec<HazardStep>, ScenarioError> {

@@ -5,7 +5,7 @@ use crate::input::quoted;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
 use crate::model::{Demand, Load, Millis, Queueing};
 use crate::scenario::series::Unit;
-use crate::scenario::{ScenarioError, defaults, format};
+use crate::scenario::{ScenarioError, defaults, format, range};
 
 pub(super) fn load(
     written: &format::Load,
@@ -13,7 +13,7 @@ pub(super) fn load(
     context: &mut Context,
 ) -> Result<Load, ScenarioError> {
     let latency = written.latency.or_default(&defaults::LATENCY);
-    let overload_latency = written.overload_latency.or_default(&defaults::OVERLOAD_LATENCY);
+    let overload_latency = written.overload_latency.unwrap_or(latency);
     let queueing = queueing(written, latency, context)?;
     if overload_latency < latency && queueing.is_none() {
         let [overload, idle] = [overload_latency, latency].map(exact);
@@ -40,7 +40,11 @@ fn queueing(
     latency: Millis,
     context: &Context,
 ) -> Result<Option<Queueing>, ScenarioError> {
-    let Some(client_timeout) = *written.client_timeout else { return Ok(None) };
+    let client_timeout = match (*written.client_timeout, *written.overload_latency) {
+        (Some(timeout), _) => timeout,
+        (None, Some(_)) => return Ok(None),
+        (None, None) => default_timeouts(latency, context)[1],
+    };
     if client_timeout <= latency {
         let [timeout, idle] = [client_timeout, latency].map(exact);
         let message = format!(
@@ -54,6 +58,16 @@ fn queueing(
         limit: *written.queue_limit,
         probes_queue: written.probes_queue.unwrap_or(true),
     }))
+}
+
+/// The least, the usual and the most. Clients leave room for the longest latency that may be drawn.
+pub(super) fn default_timeouts(latency: Millis, context: &Context) -> [Millis; 3] {
+    let range =
+        context.tree.find("load.latency").and_then(|it| range::read("load.latency", it).ok());
+    let longest =
+        range.map_or(latency, |(_, range)| (range.most * SECOND as f64).round() as Millis);
+    let [least, usual, most] = defaults::CLIENT_TIMEOUT;
+    [least.max(2 * longest), usual.max(2 * longest), most.max(4 * longest)]
 }
 
 fn recorded(

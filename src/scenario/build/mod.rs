@@ -3,6 +3,7 @@
 mod assumptions;
 mod events;
 mod group;
+mod guesses;
 mod load;
 mod replay;
 mod warnings;
@@ -15,7 +16,7 @@ use super::format::{self, Timing};
 use super::sources::{Reference, Sources};
 use super::tree::Node;
 use crate::model::facts::Placement;
-use crate::model::{Application, Config, Distribution, Events, Slo, Timings};
+use crate::model::{Application, Config, Distribution, Events, Guesses, Slo, Timings};
 
 #[derive(Clone)]
 pub(super) struct Built {
@@ -48,17 +49,23 @@ pub(super) fn build(
         timings: timings(&file.timings.unwrap_or_default(), &context)?,
         application: file.application.map(|it| application(&it, &context)).transpose()?,
         events: Events::default(),
+        guesses: Guesses::default(),
         slo: slo(&file.slo.unwrap_or_default(), load.is_some()),
         load,
     };
     let events = events::events(&file.events.unwrap_or_default(), &config, &mut context)?;
     config.events = sources.share(events);
     warnings::of_settings(&config, &mut context);
+    config.guesses = guesses::of(&config, &context)?;
+    let assumptions = assumptions::of(&config, tree, imported);
+    if *file.guesses == Some(format::Guessing::Fixed) {
+        config.guesses = Guesses::default();
+    }
     Ok(Built {
         name: file.name.clone(),
         runs: file.runs.or_default(&defaults::RUNS),
         seed: file.seed.or_default(&defaults::SEED),
-        assumptions: assumptions::of(&config, tree, imported),
+        assumptions,
         warnings: context.warnings,
         definition: group.reference(),
         placement: group::placement(&group),

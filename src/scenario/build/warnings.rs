@@ -78,7 +78,10 @@ fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
         );
     } else {
         for key in ["load.retries", "load.queue_limit", "load.probes_queue"] {
-            idle(key, "it changes nothing, as there are no queues without `load.client_timeout`");
+            idle(
+                key,
+                "it changes nothing, as `overload_latency` without `client_timeout` means no queues",
+            );
         }
     }
 }

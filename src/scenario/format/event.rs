@@ -61,7 +61,7 @@ pub(crate) struct Event {
     pub bad: Option<BadRelease>,
     /// For `no_capacity`: the VMs that cannot start. Default: preemptible.
     pub affects: Optional<Affects>,
-    /// For `spike`: what the demand is multiplied by.
+    /// For `spike`: what the demand is multiplied by. With `hazard`: what its rates are.
     pub factor: Optional<Number<true, 1_000>>,
     /// For `replay`: a CSV file of past faults, relative to the scenario.
     pub file: Optional<Text>,

@@ -16,20 +16,27 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub(super) use event::{BadRelease, Event, HazardStep};
-pub(super) use field::{Form, ScalarOr};
+pub(super) use field::{Form, ScalarOr, ValueError};
 pub(crate) use forms::read_share;
+pub(super) use forms::{Period, Positive, Share};
 pub(super) use group::{AutoScale, Balancer, Group, HealthCheck};
 pub(super) use timing::{FAMILIES, Timing, Timings};
 pub(crate) use words::Word;
-pub(super) use words::{Kind, RuleType};
+pub(super) use words::{Guessing, Kind, RuleType};
 
-use super::{defaults, limits};
+use super::{defaults, limits, range};
 use crate::model::{MinServing, Start};
 use field::{Optional, Required};
-use forms::{BoundedU32, BoundedU64, NotNegative, Period, Positive, Share, Text, Time};
+use forms::{BoundedU32, BoundedU64, NotNegative, Text, Time};
 
 /// The JSON Schema of a scenario file.
 pub(crate) fn schema() -> serde_json::Value {
+    let mut schema = schema_without_ranges();
+    range::allow_in(&mut schema, "");
+    schema
+}
+
+pub(super) fn schema_without_ranges() -> serde_json::Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let mut schema = settings.into_generator().into_root_schema_for::<File>().to_value();
     for default in defaults::ALL {
@@ -58,6 +65,8 @@ pub(super) struct File {
     pub seed: Optional<BoundedU64<0, { u64::MAX }>>,
     /// Whether preemptible VMs start new (fresh, the default) or at mixed ages (steady).
     pub start: Optional<Start>,
+    /// Whether each run draws its own guesses (drawn, the default), or has the usual ones (fixed).
+    pub guesses: Optional<Guessing>,
     /// The instance group and its settings.
     pub group: Option<Group>,
     /// How long each stage of a VM's life takes.
@@ -97,7 +106,8 @@ pub(super) struct Load {
     pub vm_capacity: Optional<Positive>,
     /// The latency of an idle VM.
     pub latency: Optional<Time>,
-    /// The latency of a saturated VM, without `client_timeout`.
+    /// The latency of a saturated VM. Without `client_timeout`, it means that a VM has no queue and
+    /// sheds what it cannot answer.
     pub overload_latency: Optional<Time>,
     /// 24 factors on `demand`, one for each hour from the start of the run.
     #[schemars(length(equal = 24))]
@@ -109,10 +119,10 @@ pub(super) struct Load {
     pub series: Optional<Text>,
     /// What the file's values count requests over, such as 5m.
     pub per: Optional<Period>,
-    /// How long a client waits for an answer. It turns queues on. Default: none, so that a VM
-    /// sheds what it cannot answer.
+    /// How long a client waits for an answer. Default: a guess between 1s and 1m, usually 10s.
     pub client_timeout: Optional<Period>,
-    /// Further attempts after a failed one, made at once. Default: 0.
+    /// Further attempts after a failed one, made at once. Default: 0 with `client_timeout`, and
+    /// otherwise a guess from 0 to 3.
     pub retries: Optional<BoundedU32<0, 100>>,
     /// How many requests may wait at one VM; more are refused at once. Default: no limit.
     pub queue_limit: Optional<BoundedU32<0, 1_000_000_000>>,

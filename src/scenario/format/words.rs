@@ -63,6 +63,7 @@ macro_rules! words {
 }
 
 words! {
+    Guessing { "drawn" => Drawn, "fixed" => Fixed }
     Start { "fresh" => Fresh, "steady" => Steady }
     Healing { "race" => Race, "restart-first" => RestartFirst }
     HealingAction { "restart" => Restart, "recreate" => Recreate, "none" => None }
@@ -90,6 +91,12 @@ words! {
         "no_capacity" => NoCapacity, "zone_outage" => ZoneOutage, "pause" => Pause,
         "spike" => Spike, "replay" => Replay, "typical" => Typical
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Guessing {
+    Drawn,
+    Fixed,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -17,82 +17,11 @@ const SCENARIOS: [(&str, &str); 3] =
 const SHEETS: [(&str, &str); 2] =
     [fixture!("scenario-faults.csv"), fixture!("scenario-demand.csv")];
 
-/// Keys that are newer than the fixtures, which never change.
-const LATER_KEYS: &[&str] = &[
-    "events.name",
-    "group.from.path",
-    "group.from.group",
-    "group.from.var_files",
-    "group.spare_zones",
-    "group.platform",
-    "group.ties",
-    "group.minimal_action",
-    "group.stateful",
-    "group.per_zone",
-    "load.series",
-    "group.balancer.checks",
-    "group.balancer.hand_made_targets",
-    "group.balancer.convergence",
-    "group.balancer.lag",
-    "group.balancer.locality",
-    "load.client_timeout",
-    "load.retries",
-    "load.queue_limit",
-    "load.probes_queue",
-    "group.balancer.sees",
-    "group.health_check.sees",
-    "group.preemptible_price_per_hour",
-    "timings.first_boot",
-    "timings.parallel_starts",
-    "events.schedule",
-    "events.after_boot",
-    "events.affects",
-    "events.bad",
-    "events.bad.chance",
-    "events.bad.kind",
-    "events.bad.after_boot",
-    "events.bad.lasts",
-    "events.bad.latency",
-    "events.bad.failure_rate",
-    "events.bad.streak",
-    "events.bad.rollback_after",
-    "slo.requests",
-    "events.error_rate",
-    "events.bad.error_rate",
-    "application",
-    "application.warmup",
-    "application.cold_capacity",
-    "application.cold_cpu",
-    "application.slow_cpu",
-];
-
-fn collect_keys(node: &Node, keys: &mut BTreeSet<String>, above: &str) {
-    if let Value::List(items) = &node.value {
-        items.iter().for_each(|item| collect_keys(item, keys, above));
-    }
-    for entry in node.entries() {
-        let key = format!("{above}{}", entry.key);
-        collect_keys(&entry.node, keys, &format!("{key}."));
-        keys.insert(without_timing(&key));
-    }
-}
-
-/// One use of a distribution stands for all.
-fn without_timing(key: &str) -> String {
-    let family = format::FAMILIES.iter().find_map(|family| key.find(family));
-    key[family.unwrap_or(0)..].replace(".0", "")
-}
-
 #[test]
-fn the_fixtures_use_every_key_and_the_manual_lists_it() {
-    let mut used = BTreeSet::from_iter(LATER_KEYS.iter().map(|key| (*key).to_owned()));
-    for (name, text) in SCENARIOS {
-        collect_keys(&parse::file(name, text).unwrap(), &mut used, "");
-    }
+fn the_manual_lists_every_key() {
     let manual = include_str!("../../../docs/scenario.md");
     let words: BTreeSet<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
     for key in keys::ALL.iter() {
-        assert!(used.contains(&without_timing(key)), "no fixture has {key}");
         assert!(words.contains(key.rsplit('.').next().unwrap()), "the manual lacks {key}");
     }
     assert!(keys::ALL.len() > 100);

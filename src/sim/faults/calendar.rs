@@ -8,18 +8,18 @@ use rand_distr::Exp1;
 use rand_xoshiro::SplitMix64;
 
 use crate::model::time::{HOUR, LONGEST, NEVER};
-use crate::model::{Config, Event, EventKind, Events, HazardStep, Millis, Trigger};
+use crate::model::{Config, Event, EventKind, HazardStep, Millis, Trigger};
 use crate::sim::fleet::Vm;
 use crate::sim::random::{RngKey, whole_millis};
 
-/// The events in a canonical order, so that the order of a file changes nothing.
+/// The events in a canonical order, so that the order of a file changes nothing. It holds for any
+/// values of the guesses.
 pub(in crate::sim) struct Schedule {
-    events: Events,
     /// In order of time.
     scripted: Vec<Scheduled>,
     recurring: Vec<Scheduled>,
-    /// Faults with `after_boot`, and releases that may be bad, each with its delay.
-    after_boot: Vec<(Millis, Scheduled)>,
+    /// Faults with `after_boot`, and releases that may be bad.
+    after_boot: Vec<Scheduled>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Schedule {
             };
             (trigger, event.kind.name())
         };
-        let events = config.events.clone();
+        let events = &config.events;
         let mut order = Vec::from_iter(events.iter().enumerate());
         order.sort_by(|(_, a), (_, b)| {
             family(a).cmp(&family(b)).then(a.partial_cmp(b).unwrap_or(Ordering::Equal))
@@ -66,20 +66,17 @@ impl Schedule {
             };
             list.extend(named.filter(applies));
         }
-        let after_boot =
-            scripted.iter().chain(&recurring).filter_map(|it| match &events[it.event] {
-                Event { trigger: Trigger::AfterBoot(delay), .. } => Some((*delay, *it)),
-                Event { kind: EventKind::Update { bad: Some(bad), .. }, .. } => {
-                    Some((bad.after_boot, *it))
-                }
-                _ => None,
-            });
-        Self { after_boot: after_boot.collect(), events, scripted, recurring }
+        let is_after_boot = |it: &&Scheduled| delay_after_boot(&events[it.event]).is_some();
+        let after_boot = scripted.iter().chain(&recurring).filter(is_after_boot).copied().collect();
+        Self { scripted, recurring, after_boot }
     }
+}
 
-    #[inline]
-    fn event(&self, scheduled: &Scheduled) -> &Event {
-        &self.events[scheduled.event]
+fn delay_after_boot(event: &Event) -> Option<Millis> {
+    match event {
+        Event { trigger: Trigger::AfterBoot(delay), .. } => Some(*delay),
+        Event { kind: EventKind::Update { bad: Some(bad), .. }, .. } => Some(bad.after_boot),
+        _ => None,
     }
 }
 
@@ -125,6 +122,7 @@ impl Source<'_> {
 /// as large as all before it. A few streams then serve a group of any size, and a slot meets the
 /// same faults in a larger group as in a smaller.
 pub(in crate::sim) struct Calendar<'a> {
+    events: &'a [Event],
     schedule: &'a Schedule,
     key: RngKey,
     scripted: &'a [Scheduled],
@@ -148,8 +146,10 @@ fn end_of_block(first_slot: u32) -> u32 {
 }
 
 impl<'a> Calendar<'a> {
-    pub fn new(schedule: &'a Schedule, key: RngKey, slots: u32) -> Self {
+    pub fn new(config: &'a Config, schedule: &'a Schedule, key: RngKey) -> Self {
+        let events = &config.events;
         let mut calendar = Self {
+            events,
             schedule,
             key,
             scripted: &schedule.scripted,
@@ -159,7 +159,7 @@ impl<'a> Calendar<'a> {
             next_time: NEVER,
         };
         for scheduled in &schedule.recurring {
-            match schedule.event(scheduled).trigger {
+            match events[scheduled.event].trigger {
                 Trigger::Every(gap) | Trigger::MeanInterval(gap) => {
                     calendar.open(scheduled, gap as f64, 0, 0);
                 }
@@ -167,7 +167,7 @@ impl<'a> Calendar<'a> {
                 _ => {}
             }
         }
-        calendar.cover(slots, 0);
+        calendar.cover(config.group.size, 0);
         calendar.look_ahead();
         calendar
     }
@@ -184,7 +184,7 @@ impl<'a> Calendar<'a> {
     fn open_block(&mut self, now: Millis) {
         let block = end_of_block(self.slots_covered) - self.slots_covered;
         for scheduled in &self.schedule.recurring {
-            let gap_for_one_vm = match &self.schedule.event(scheduled).trigger {
+            let gap_for_one_vm = match &self.events[scheduled.event].trigger {
                 Trigger::Mtbf(mtbf) => *mtbf as f64,
                 Trigger::Hazard(steps) => HOUR as f64 / peak_hazard(steps),
                 _ => continue,
@@ -203,14 +203,15 @@ impl<'a> Calendar<'a> {
     /// The faults that follow a VM's present boot, each with its delay.
     pub fn after_boot(&self, vm: &Vm) -> impl Iterator<Item = (Millis, Occurrence<'a>)> + use<'a> {
         let (zone, bad_release, key) = (vm.zone, vm.template.bad_release, vm.cycle_key);
-        let schedule = self.schedule;
-        schedule.after_boot.iter().filter_map(move |(delay, scheduled)| {
-            let (event, name) = (schedule.event(scheduled), scheduled.name);
+        let events = self.events;
+        self.schedule.after_boot.iter().filter_map(move |scheduled| {
+            let (event, name) = (&events[scheduled.event], scheduled.name);
             let strikes = match &event.kind {
                 EventKind::Fault(fault) => fault.zone.is_none_or(|only| only == zone),
                 _ => bad_release == Some(event.item as u32),
             };
-            strikes.then(|| (*delay, Occurrence { event, key: key.with(name), slot: None }))
+            let delay = delay_after_boot(event).filter(|_| strikes)?;
+            Some((delay, Occurrence { event, key: key.with(name), slot: None }))
         })
     }
 
@@ -225,7 +226,7 @@ impl<'a> Calendar<'a> {
         let occurrence = if self.next_scripted() == self.next_time {
             let scheduled = self.scripted.split_off_first()?;
             Occurrence {
-                event: self.schedule.event(scheduled),
+                event: &self.events[scheduled.event],
                 key: self.key.with(scheduled.name),
                 slot: None,
             }
@@ -246,7 +247,7 @@ impl<'a> Calendar<'a> {
         let first_slot = self.slots_covered;
         let stream = self.key.with(scheduled.name).with(first_slot.into()).stream();
         let mut source = Source {
-            event: self.schedule.event(scheduled),
+            event: &self.events[scheduled.event],
             stream,
             clock: 0.0,
             mean_gap,
@@ -264,7 +265,7 @@ impl<'a> Calendar<'a> {
 
     #[inline]
     fn next_scripted(&self) -> Millis {
-        match self.scripted.first().map(|it| &self.schedule.event(it).trigger) {
+        match self.scripted.first().map(|it| &self.events[it.event].trigger) {
             Some(Trigger::At(time)) => *time,
             _ => NEVER,
         }

@@ -68,7 +68,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         let mut run = Self {
             config,
             number,
-            calendar: Calendar::new(schedule, key.to(Purpose::Events), group.size),
+            calendar: Calendar::new(config, schedule, key.to(Purpose::Events)),
             fleet: Fleet::new(config, key),
             faults: Faults::new(config),
             checks: Checks::new(config, key),

@@ -179,6 +179,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         let faults = &self.faults;
         let zones = (0..self.config.group.zones.len()).map(|zone| faults.zone_state(zone));
         self.controller.set_conditions(zones, faults.is_paused());
+        self.traffic.set_outages(|zone| faults.is_out(zone));
         self.traffic.set_demand_factor(faults.demand_factor());
         if condition == Condition::Pause && faults.is_paused() {
             self.checks.pause(&mut self.timers);

@@ -100,7 +100,9 @@ impl Traffic<'_> {
             true => is_target && old.admitted,
             false => self.ask_balancer(vm, old.pool, is_target),
         };
-        let service = in_rotation.then(|| self.service(app, answer));
+        let is_crowded =
+            !IS_PLAIN && self.pools[old.pool].cohorts[usize::from(app.capacity < 1.0)].is_crowded;
+        let service = in_rotation.then(|| self.service(app, answer, is_crowded));
         let route = match service {
             _ if !is_target => Route::Detached,
             None => Route::Ejected,
@@ -177,12 +179,13 @@ impl Traffic<'_> {
     }
 
     #[inline]
-    fn service(&self, app: &App, answer: Answer) -> Service {
+    fn service(&self, app: &App, answer: Answer, is_crowded: bool) -> Service {
         let in_time = self.config.slo.max_latency.min(self.client_timeout);
         if answer.comes()
             && answer.comes_within(in_time)
             && app.error_rate == 0.0
             && app.capacity == 1.0
+            && !is_crowded
         {
             return Service::FLAWLESS;
         }
@@ -191,7 +194,7 @@ impl Traffic<'_> {
         let flag = |flag, holds: bool| flag * u64::from(holds);
         Service::new(
             if works && is_awaited { Share::new(1.0 - app.error_rate) } else { Share::NONE },
-            flag(Service::LATE, !answer.comes_within(self.config.slo.max_latency))
+            flag(Service::LATE, is_crowded || !answer.comes_within(self.config.slo.max_latency))
                 | flag(Service::TIMES_OUT, !is_awaited && answer != Answer::REFUSAL)
                 | flag(Service::WORKS, works)
                 | flag(Service::COLD, app.capacity < 1.0),

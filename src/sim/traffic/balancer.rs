@@ -32,6 +32,8 @@ struct Lagging {
 }
 
 pub(super) struct Balancer<'a> {
+    /// Each zone keeps its share of the traffic, even with no VM to send it to.
+    pub is_strict: bool,
     panic_threshold: f64,
     lag: Millis,
     convergence: Option<&'a Distribution>,
@@ -55,7 +57,8 @@ impl<'a> Balancer<'a> {
         let locality = application.map(|it| it.locality);
         let by_zone = spec.is_some() && locality != Some(Locality::None);
         let latency = config.load.as_ref().map_or(0, |load| load.latency);
-        let pool = Pool::new(latency, locality == Some(Locality::Strict));
+        let is_strict = locality == Some(Locality::Strict);
+        let pool = Pool::new(latency, is_strict);
         let pools = vec![pool; if by_zone { config.group.zones.len() } else { 1 }];
         let routes = (0..pools.len()).filter(|_| convergence.is_some()).map(|zone| Routes {
             are_open: zone < config.group.size as usize,
@@ -67,6 +70,7 @@ impl<'a> Balancer<'a> {
         let panic_threshold = application.map_or(0.0, |it| it.panic_threshold);
         let lag = spec.map_or(0, |it| it.lag);
         let balancer = Self {
+            is_strict,
             panic_threshold,
             lag,
             convergence,

@@ -84,7 +84,13 @@ impl<'a> Flow<'a> {
                     continue;
                 }
                 cohort.utilisation = per_pool / (capacity * cohort.capacity);
-                if self.queues.is_some() {
+                if let Some(queues) = &self.queues {
+                    let is_crowded = (queues.crowded_above(cohort.capacity * load.vm_capacity)
+                        ..1.0 + MARGIN)
+                        .contains(&cohort.utilisation);
+                    if std::mem::replace(&mut cohort.is_crowded, is_crowded) != is_crowded {
+                        self.to_visit.extend(members(vms, index, is_cold));
+                    }
                     continue;
                 }
                 cohort.latency = latency::at(cohort.utilisation, load);
@@ -140,8 +146,12 @@ impl<'a> Flow<'a> {
         for (pool, bands) in pools.iter().zip(&self.bands) {
             let loaded = |(it, _): &(&Cohort, _)| it.vms > 0 && it.utilisation > 0.0;
             for (cohort, band) in pool.cohorts.iter().zip(bands).filter(loaded) {
-                let [least, most] = match self.queues {
-                    Some(_) => [0.0, self.attempts.recip()],
+                let [least, most] = match &self.queues {
+                    Some(queues) => {
+                        let level = queues.crowded_above(cohort.capacity * self.load.vm_capacity);
+                        let full = self.attempts.recip();
+                        if cohort.is_crowded { [level, full] } else { [0.0, level.min(full)] }
+                    }
                     None => band.utilisations,
                 };
                 let at_capacity = level / cohort.utilisation;

@@ -228,6 +228,17 @@ impl<'a> Traffic<'a> {
         self.shift();
     }
 
+    /// The balancer's own nodes are out with their zone, so that it takes no share.
+    pub fn set_outages(&mut self, is_out: impl Fn(usize) -> bool) {
+        if self.balancer.is_strict {
+            self.pools
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(pool, zone)| pool.keeps_share = !is_out(zone));
+            self.shift();
+        }
+    }
+
     pub fn set_demand_factor(&mut self, factor: f64) {
         if let Some(flow) = &mut self.flow {
             (flow.spike, self.totals.spike) = (factor, factor);

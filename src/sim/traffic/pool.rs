@@ -94,6 +94,8 @@ pub(super) struct Cohort {
     /// Before retries. It is above 1 if a VM gets more than it can answer.
     pub utilisation: f64,
     pub latency: Millis,
+    /// The queue that chance builds makes its answers late.
+    pub is_crowded: bool,
 }
 
 impl Cohort {

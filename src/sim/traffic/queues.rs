@@ -1,7 +1,7 @@
 //! The requests that wait at each VM, as a fluid. Between two events a queue grows at one rate.
 
 use super::pool::Outcome;
-use crate::model::time::{NEVER, SECOND};
+use crate::model::time::{NEVER, SECOND, seconds};
 use crate::model::{Config, Load, Millis, Queueing};
 use crate::sim::random::whole_millis;
 
@@ -53,6 +53,8 @@ impl Queue {
 pub(super) struct Queues {
     pub rules: Queueing,
     limit: f64,
+    /// The longest wait that the SLO allows, in seconds.
+    allowed_wait_s: f64,
     /// The waits, in order, above which a probe fails, or an answer is too late for the SLO or for
     /// the client.
     levels: Vec<Millis>,
@@ -72,7 +74,20 @@ impl Queues {
         levels.sort_unstable();
         let limit = rules.limit.map_or(f64::INFINITY, f64::from);
         let queues = vec![Queue::default(); config.group.size as usize];
-        Self { rules, limit, levels, queues, listed: Vec::new() }
+        let allowed_wait_s = seconds(config.slo.max_latency.saturating_sub(load.latency));
+        Self { rules, limit, allowed_wait_s, levels, queues, listed: Vec::new() }
+    }
+
+    /// Requests come at random, so at a utilisation u below 1 they wait u / (capacity (1 - u)). This
+    /// is the u above which that is too long for the SLO, unless the limit keeps every queue short.
+    #[inline]
+    pub fn crowded_above(&self, capacity: f64) -> f64 {
+        let allowed = self.allowed_wait_s * capacity;
+        if self.limit <= allowed {
+            f64::INFINITY
+        } else {
+            allowed / (1.0 + allowed) + ROUNDING / 2.0
+        }
     }
 
     /// A deleted VM has no queue, so its index is ready for reuse.

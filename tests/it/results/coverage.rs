@@ -49,3 +49,24 @@ fn rare_downtime_gets_no_interval_but_its_chance_is_still_covered() {
     let coverage = coverage(&sandbox, "missed_slo", 1.0 - (-0.05_f64).exp());
     assert!((0.93..=0.99).contains(&coverage), "{coverage}");
 }
+
+#[test]
+fn intervals_cover_the_average_over_the_guesses() {
+    let sandbox = Sandbox::new();
+    let guesses = "--set 'events.0.mtbf={between: [8h, 3d]}' --set 'timings.start={between: [50s, 200s]}'";
+    sandbox.write("s.yaml", SCENARIO).output(&format!("sweep s.yaml {guesses} --no-charts --out out"));
+    let mean = |[least, most]: [f64; 2], function: &dyn Fn(f64) -> f64| {
+        let at = |step| least * (most / least).powf((f64::from(step) + 0.5) / 200.0);
+        (0..200).map(|step| function(at(step))).sum::<f64>() / 200.0
+    };
+    let (day, mtbf) = (86_400.0, [28_800.0, 259_200.0]);
+    let down = |mtbf: f64| mean([50.0, 200.0], &|start| day * (start + 1.0) / (mtbf + start + 1.0));
+    for (column, truth) in [
+        ("downtime_s", mean(mtbf, &down)),
+        ("missed_slo", mean(mtbf, &|mtbf| 1.0 - (-day / mtbf).exp())),
+    ] {
+        let coverage = coverage(&sandbox, column, truth);
+        println!("{column} is covered in {coverage}");
+        assert!((0.923..=0.977).contains(&coverage), "{column} is covered in {coverage}");
+    }
+}

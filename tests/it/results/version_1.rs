@@ -89,10 +89,14 @@ fn scenarios_of_version_1_give_the_rows_that_they_gave_then() {
     copy_fixture(&sandbox, "rows");
     // An application balancer then probed at fixed ticks, which has been corrected. In one zone,
     // that is all that tells it from a network balancer.
-    for (name, flags) in
-        [("race", ""), ("preemptible", ""), ("load", "--set balancer.kind=network")]
-    {
-        sandbox.output(&format!("run rows/{name}.yaml {flags} --no-charts --out now"));
+    for (name, flags) in [
+        ("race", ""),
+        ("preemptible", ""),
+        ("load", "--set balancer.kind=network --set load.overload_latency=5s"),
+    ] {
+        sandbox.output(&format!(
+            "run rows/{name}.yaml {flags} --set guesses=fixed --no-charts --out now"
+        ));
         let (now, then) =
             (table(&sandbox, "now/runs.csv"), table(&sandbox, &format!("rows/{name}.csv")));
         assert_eq!(now.len(), then.len());
