@@ -3,6 +3,7 @@
 use csv::StringRecord;
 
 use super::duration::unit;
+use super::rates::multiplier;
 use crate::model::Millis;
 
 /// A wanted column.
@@ -104,7 +105,7 @@ pub(super) fn names_remark(header: &str) -> bool {
     NAMES.contains(&words(header).concat().as_str())
 }
 
-/// A header's letters and digits in lower case, and the unit of time that it ends with.
+/// A header's letters and digits in lower case up to any multiplier, and its unit of time.
 pub(super) fn split_unit(header: &str) -> (String, Option<Millis>) {
     let mut words = words(header);
     if words.pop_if(|word| word == "rpm" || word == "qpm").is_some() {
@@ -112,6 +113,9 @@ pub(super) fn split_unit(header: &str) -> (String, Option<Millis>) {
     }
     let unit = words.last().and_then(|word| unit(word));
     words.pop_if(|_| unit.is_some());
+    if let Some(index @ 1..) = words.iter().position(|word| multiplier(word) > 1.0) {
+        words.truncate(index);
+    }
     (words.concat(), unit)
 }
 

@@ -129,13 +129,18 @@ impl<'a> Table<'a> {
 
     /// The columns of a wide table that hold numbers, with or without a unit.
     pub fn figures(&self) -> Vec<Column<'_>> {
+        const SAMPLED_CELLS: usize = 30;
         let columns =
             (self.headings.len()..self.cells.len()).map(|index| Column { table: self, index });
         let is_figure =
-            |cell| numbers::is_numeric(rates::split(cell).0) && Date::parse(cell).is_none();
-        columns
-            .filter(|it| it.cells().find(|cell| !is_blank(cell)).is_some_and(is_figure))
-            .collect()
+            |cell: &str| numbers::is_numeric(rates::split(cell).0) && Date::parse(cell).is_none();
+        // One bad cell must not hide a column.
+        let holds_figures = |it: &Column| {
+            let filled = it.cells().filter(|cell| !is_blank(cell)).take(SAMPLED_CELLS);
+            let figures = filled.clone().filter(|cell| is_figure(cell)).count();
+            figures > 0 && 2 * figures >= filled.count()
+        };
+        columns.filter(holds_figures).collect()
     }
 
     /// The header of a column that was taken for this heading by its place alone.

@@ -160,10 +160,13 @@ fn total_among(all: &[&Series]) -> Option<usize> {
         return None;
     }
     let (whole, _) = sum(all);
-    let error = |&(at, level): &(Millis, f64)| {
-        (whole[whole.partition_point(|step| step.0 < at)].1 - 2.0 * level).abs()
+    let adds_up = |&&(at, level): &&(Millis, f64)| {
+        let others = whole[whole.partition_point(|step| step.0 < at)].1 - level;
+        (others - level).abs() <= tolerance * level
     };
-    (total.points.iter().map(error).sum::<f64>() <= tolerance * size(total)).then_some(index)
+    // A part may lack a value here and there.
+    let busy = total.points.iter().filter(|it| it.1 > 0.0);
+    (2 * busy.clone().filter(adds_up).count() >= busy.count()).then_some(index)
 }
 
 /// Gives the median to each long gap in evenly spaced steps, and warns of it. The value before a

@@ -81,6 +81,8 @@ fn team_scenario(typed: &ScenarioArgs) -> Result<Option<ScenarioArgs>, Failure> 
     let inputs = groups.into_iter().map(|it| it.input).collect::<Result<Vec<_>, _>>();
     let mut inputs = inputs.map_err(Failure::BadInput)?;
     if inputs.len() > 1 {
+        // A misspelt key may be why.
+        inputs.iter().try_for_each(|it| it.load().map(drop))?;
         let lines =
             inputs.iter().map(|it| format!("\n  {}{}", path_word(&it.path), choice_words(it)));
         return Err(Failure::BadInput(format!(

@@ -135,6 +135,7 @@ fn what_cannot_be_read_names_its_remedy() {
         ("Time,cpu\n0h,45%\n1h,50%", "", "Formatted data"),
         ("Time,web\n0h,4 req/s\n1h,5 req/m", "", "another unit"),
         ("Time,a,b\n0h,4 req/s,5 req/m", " --set load.series=sum", "units differ"),
+        ("Time,a,b,c\n0h,#REF!,5,5\n1h,4,5,5", " --set load.series=sum", "`#REF!`"),
         ("time,zone,demand\n0h,a,1\n0h,b,2", "", "name it `series`"),
     ] {
         sandbox.write("export", text);
@@ -189,6 +190,8 @@ fn a_multiplier_in_a_header_is_applied() {
         sandbox.write("t.csv", format!("time,{header}\n0h,1\n1h,2"));
         assert_demand(&sandbox, "t.csv", &[level, 2 * level]);
     }
+    sandbox.write("t.csv", "Нагрузка, тыс. запросов/с;Время\n1,5;0h\n2,5;1h");
+    assert_demand(&sandbox, "t.csv", &[1500, 2500]);
     assert_demand(&sandbox, "thousands-ru.csv --set load.per=1ms", &[1500, 2500]);
 }
 
@@ -200,6 +203,7 @@ fn a_total_is_not_added_to_its_parts() {
     for (table, sums) in [
         ("time,web,a,b\n0h,30,10,20\n1h,70,30,40", [30, 70]),
         ("time,a,Итого\n0h,10,10\n1h,30,30", [10, 30]),
+        ("time,a,b,Total\n0h,,20,30\n1h,30,40,70", [20, 70]),
         ("time,a,b,idle\n0h,10,10,0\n1h,30,30,0", [20, 60]),
         ("time,a,b,d\n0h,201,100,100\n1h,399,200,200", [401, 799]),
     ] {
