@@ -21,10 +21,11 @@ pub(super) fn make_way(folder: &Path, origin: Option<&str>, inputs: &[PathBuf]) 
     let is_other = has_files && old.origin.as_deref() != origin;
     if is_other || leaving.exists() && is_results(folder) {
         // The page of `--all` links to the results of its groups.
-        for entry in fs::read_dir(folder)? {
+        let is_table = command(folder).is_some_and(|it| it.ends_with(" --all"));
+        for entry in fs::read_dir(folder)?.filter(|_| is_table) {
             let (name, path) = entry.map(|it| (it.file_name(), it.path()))?;
             let is_group = !name.as_encoded_bytes().starts_with(b".") && is_results(&path);
-            if is_group && old.origin.is_some() && Manifest::read(&path).origin == old.origin {
+            if is_group && Manifest::read(&path).origin == old.origin {
                 move_results(&path, &leaving.join(name), inputs)?;
             }
         }
@@ -51,8 +52,7 @@ fn file_away(leaving: &Path, earlier: &Path) -> io::Result<()> {
     let number = |name: &str| name.split('-').next()?.parse::<u32>().ok();
     let numbers =
         fs::read_dir(earlier)?.flatten().filter_map(|it| number(it.file_name().to_str()?));
-    let command = Saved::read(&leaving.join(SUMMARY)).map(|it| it.stamp.command.replace(" -", ""));
-    let name = folder_name(command.as_deref().unwrap_or("results"));
+    let name = folder_name(&command(leaving).unwrap_or("results".to_owned()).replace(" -", ""));
     let place = earlier.join(format!("{}-{name}", numbers.max().map_or(1, |it| u64::from(it) + 1)));
     fs::rename(leaving, &place)?;
     say(format_args!("note: the earlier results are now in {}", shown(&place)));
@@ -63,4 +63,8 @@ fn file_away(leaving: &Path, earlier: &Path) -> io::Result<()> {
         ));
     }
     Ok(())
+}
+
+fn command(folder: &Path) -> Option<String> {
+    Some(Saved::read(&folder.join(SUMMARY)).ok()?.stamp.command)
 }
