@@ -1,7 +1,9 @@
 //! A set of changes, and the scenario that it makes of another.
 
-use super::{CHECK_SEES, HEALTH_CHECK, KEYS, Key, Value, ZONES};
-use crate::model::Config;
+use serde::{Serialize, Serializer};
+
+use super::*;
+use crate::model::{Config, ScaleScope};
 use crate::scenario::{Scenario, ScenarioError};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +31,57 @@ impl Design {
             differs.then_some(Change { key, value: new })
         };
         Self { changes: KEYS.iter().filter_map(change).collect(), verbatim: Vec::new() }
+    }
+
+    pub fn of(key: &'static Key, value: Value) -> Self {
+        Self::default().with(key, value)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.verbatim.is_empty()
+    }
+
+    /// With the changes of `later` on top.
+    pub fn and(mut self, later: &Self) -> Self {
+        self.verbatim.retain(|(key, _)| later.verbatim.iter().all(|it| it.0 != *key));
+        self.verbatim.extend(later.verbatim.clone());
+        later.changes.iter().fold(self, |design, it| design.with(it.key, it.value.clone()))
+    }
+
+    /// With what the service needs beside these changes to `config`, and none that changes nothing.
+    pub fn completed(mut self, config: &Config) -> Self {
+        let group = &config.group;
+        let zones = match self.get(&ZONES) {
+            Some(Value::Zones(zones)) => zones.len(),
+            _ => group.zones.len(),
+        } as u32;
+        let count = |key: &Key| match self.get(key).cloned().or((key.read)(config)) {
+            Some(Value::Count(count)) => count,
+            _ => 0,
+        };
+        let [size, initial, floor, most] =
+            [&SIZE, &INITIAL_SIZE, &MIN_ZONE_SIZE, &MAX_SIZE].map(count);
+        // Groups that come from one definition have one size.
+        let is_resized =
+            [&ZONES, &SIZE, &MIN_ZONE_SIZE, &MAX_SIZE].iter().any(|it| self.get(it).is_some());
+        let even = |count: u32| {
+            Value::Count(if group.per_zone { count.next_multiple_of(zones) } else { count })
+        };
+        self = match group.auto_scale {
+            _ if !is_resized => self,
+            None => self.with(&SIZE, even(size)),
+            Some(scale) => {
+                let needs_each_zone =
+                    scale.scope == ScaleScope::Zonal && scale.workload_target.is_none();
+                let initial = initial.max(zones * floor.max(needs_each_zone.into()));
+                self.with(&INITIAL_SIZE, even(initial)).with(&MAX_SIZE, even(most.max(initial)))
+            }
+        };
+        // Where several checks differ, one of them may have the value already.
+        let has_several = |key: &Key| key.holder == Holder::Check && group.health_checks.len() > 1;
+        self.changes
+            .retain(|it| has_several(it.key) || (it.key.read)(config).as_ref() != Some(&it.value));
+        self
     }
 
     pub fn with(mut self, key: &'static Key, value: Value) -> Self {
@@ -63,5 +116,19 @@ impl Design {
 
     pub fn apply(&self, scenario: &Scenario) -> Result<Scenario, ScenarioError> {
         scenario.with(&self.assignments(scenario))
+    }
+}
+
+impl FromIterator<(&'static Key, Value)> for Design {
+    fn from_iter<I: IntoIterator<Item = (&'static Key, Value)>>(changes: I) -> Self {
+        changes.into_iter().fold(Self::default(), |design, (key, value)| design.with(key, value))
+    }
+}
+
+/// Each key with its value, as `--set` takes them.
+impl Serialize for Design {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let changes = self.changes.iter().map(|it| (it.key.name.to_owned(), it.value.to_string()));
+        serializer.collect_map(changes.chain(self.verbatim.clone()))
     }
 }

@@ -53,6 +53,12 @@ pub(crate) enum Tuned {
     Downwards,
 }
 
+impl Tuned {
+    pub fn costs(self) -> bool {
+        matches!(self, Self::Upwards | Self::Downwards)
+    }
+}
+
 macro_rules! keys {
     ($($id:ident = $key:expr;)*) => {
         $(pub(crate) static $id: Key = $key;)*
@@ -88,7 +94,8 @@ keys! {
     HEALTH_CHECK = key("health_check", Form::Check, |it| check(it).map(Value::Check))
         .at("health_check")
         .in_service("health_checks_spec.health_check_specs")
-        .governs(&[Detecting, NeverHealed]);
+        .governs(&[Detecting, NeverHealed])
+        .tuned(Tuned::Around);
     CHECK_INTERVAL = key("health_check.interval", Time(SECOND, 5 * MINUTE), |it| time(check(it)?.interval))
         .of(Holder::Check, "interval");
     CHECK_TIMEOUT = key("health_check.timeout", Time(SECOND, MINUTE), |it| time(check(it)?.timeout))
@@ -103,14 +110,15 @@ keys! {
         .in_service("health_checks_spec.max_checking_health_duration");
     STARTUP_DURATION = key("startup_duration", Time(0, HOUR), |it| time(it.group.startup_duration))
         .at("deploy_policy.startup_duration")
-        .governs(&[Warming]);
+        .governs(&[Warming])
+        .tuned(Tuned::Around);
 
-    OPENING_DEADLINE = key("balancer.max_opening_traffic_duration", DEADLINE_FORM, |it| time(balancer(it)?.max_opening_traffic_duration.unwrap_or(0)))
+    OPENING_DEADLINE = key("balancer.max_opening_traffic_duration", DEADLINE_FORM, |it| time(link(it)?.max_opening_traffic_duration.unwrap_or(0)))
         .of(Holder::Link, "max_opening_traffic_duration")
         .replaces_group();
     IGNORE_HEALTH_CHECKS = key("balancer.ignore_health_checks", Flag, |it| Some(Value::Flag(balancer(it)?.ignore_health_checks)))
         .of(Holder::Link, "ignore_health_checks");
-    BALANCER_KIND = key("balancer.kind", Form::Word, |it| word(balancer(it)?.kind))
+    BALANCER_KIND = key("balancer.kind", Form::Word, |it| word(link(it)?.kind))
         .replaces_group();
     BALANCER_INTERVAL = key("balancer.interval", Time(SECOND, MINUTE), |it| time(balancer(it)?.check.interval))
         .of(Holder::Backend, "healthcheck.interval");
@@ -130,7 +138,8 @@ keys! {
 
     ZONES = key("zones", Form::Zones, |it| Some(Value::Zones(it.group.zones.clone())))
         .at("allocation_policy.zones")
-        .governs(&[Waiting(Hold::ZoneOutage)]);
+        .governs(&[Waiting(Hold::ZoneOutage), Waiting(Hold::Capacity)])
+        .tuned(Tuned::Around);
     SIZE = key("size", SIZES, |it| count(it.group.size).filter(|_| scale(it).is_none()))
         .at("scale_policy.fixed_scale.size")
         .tuned(Tuned::Upwards);
@@ -246,6 +255,11 @@ fn check(config: &Config) -> Option<Check> {
 
 fn balancer(config: &Config) -> Option<Balancer> {
     config.group.balancer
+}
+
+/// Behind hand-made targets the group has no block for its balancer.
+fn link(config: &Config) -> Option<Balancer> {
+    balancer(config).filter(|it| !it.hand_made_targets)
 }
 
 fn scale(config: &Config) -> Option<AutoScale> {

@@ -11,8 +11,10 @@ use super::repository::{self, AllArgs};
 use super::shell::path_word;
 use super::values;
 use crate::decide::summary::{Gate, Ruling};
-use crate::decide::{DEFAULT_MAX_MISS, Question};
+use crate::decide::{DEFAULT_MAX_MISS, Pair, Question};
+use crate::lint::Rule;
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
+use crate::report::lint::allow_flags;
 use crate::scenario::percentage;
 
 /// Check a change in CI: fail if the SLO is missed too often, or if things get worse
@@ -31,6 +33,10 @@ pub(super) struct Args {
     /// scenario's own SLO
     #[arg(long, requires = "baseline")]
     accept_slo: bool,
+    /// Accept the objections of a rule, such as not-simulated (repeatable, or several with commas)
+    #[arg(long, value_name = "RULE", value_enum, value_delimiter = ',', ignore_case = true)]
+    #[arg(requires = "baseline", hide_possible_values = true)]
+    allow: Vec<Rule>,
     #[command(flatten)]
     tolerance: ToleranceArgs,
     #[command(flatten)]
@@ -60,6 +66,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         let flags = [
             baseline.as_ref().map(|path| format!(" --baseline {}", path_word(path))),
             args.accept_slo.then(|| " --accept-slo".to_owned()),
+            Some(allow_flags(&args.allow)),
             args.max_miss.map(|it| format!(" --max-miss {}", percentage(it))),
             Some(args.tolerance.flag()),
         ];
@@ -89,19 +96,22 @@ fn check(
     let accepts_slo = args.accept_slo && baseline.is_some();
     let needs_limit = baseline.is_none() || args.accept_slo;
     let max_miss = args.max_miss.or(needs_limit.then_some(DEFAULT_MAX_MISS));
-    let question = Question { max_miss, tolerance_s: tolerance.seconds(), accepts_slo };
+    let question =
+        Question { max_miss, tolerance_s: tolerance.seconds(), accepts_slo, allowed: &args.allow };
     let other = baseline.map(|it| decision::partner(&checked, it)).transpose()?;
     let reproduce = format!(
-        "mendsim check {}{}{} {}",
+        "mendsim check {}{}{}{} {}",
         input.words(&scenario),
         baseline
             .map_or(String::new(), |it| format!(" --baseline {}", path_word(&it.as_typed().path))),
         if accepts_slo { " --accept-slo" } else { "" },
+        baseline.map_or(String::new(), |_| allow_flags(&args.allow)),
         tolerance.closing_flags(max_miss, &scenario)
     );
     let sides = Vec::from_iter([&checked].into_iter().chain(&other).map(|it| &it.scenario));
     let stamp = decision::stamp("check", &sides, question);
     let pair = other.map(|it| decision::pair(input, it, checked.clone(), &[])).transpose()?;
+    let pair = pair.map(Pair::sharing_events).transpose().map_err(Failure::BadInput)?;
 
     let mut folder = Folder::open(&output.path(input))?;
     output.make_sure_of(&folder, &[MARKDOWN, JUNIT], &["difference"])?;

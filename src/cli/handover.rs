@@ -39,7 +39,7 @@ pub(super) fn write(
     }
 
     let assignments = unwritten.iter().chain(&slo).map(|(key, value)| format!("{key}={value}"));
-    let runs = runs_to_pass(tuning.best().outcome.missed_slo, tuning.max_miss);
+    let runs = runs_to_pass(tuning.best().misses(), tuning.max_miss);
     let runs = runs.unwrap_or(0).max(current.runs());
     let check = format!(
         "mendsim check {}{} --max-miss {} --runs {runs}",

@@ -9,7 +9,7 @@ use super::repository::{self, AllArgs, Round};
 use crate::decide::audit::Verdict;
 use crate::lint::{self, Rule, Severity};
 use crate::report::audit;
-use crate::report::lint::{findings_text, name};
+use crate::report::lint::{allow_flags, findings_text};
 
 /// Find settings that will cause trouble, without simulating
 #[derive(clap::Args)]
@@ -45,9 +45,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     }
     let scenario = repository::resolve(&args.input)?.load()?;
     let (silenced, findings): (Vec<_>, Vec<_>) =
-        lint::findings(scenario.config(), scenario.states_slo())
-            .into_iter()
-            .partition(|it| args.allow.contains(&it.rule));
+        lint::findings(&scenario).into_iter().partition(|it| args.allow.contains(&it.rule));
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
     exit::print(match args.format {
         Format::Text => findings_text(scenario.name(), &findings, silenced.len()),
@@ -72,7 +70,7 @@ fn lint_all(Args { allow, format, input, all, out }: Args) -> Result<Exit, Failu
         turn.entry.verdict = if is_serious { Verdict::Fail } else { Verdict::Pass };
         Ok(())
     })?;
-    let flags: String = allow.iter().map(|rule| format!(" --allow {}", name(*rule))).collect();
+    let flags = allow_flags(&allow);
     if out.is_some() {
         let output = OutputArgs { out, format, ..OutputArgs::default() };
         return repository::finish(&output, round.open(&output, &[])?, &round.sum_up(&flags));

@@ -34,6 +34,9 @@ pub(super) struct Args {
     /// Change only the four limits, and the keys of --vary
     #[arg(long)]
     limits_only: bool,
+    /// Recommend a cheaper setting that keeps the stated SLO, even if it has more downtime
+    #[arg(long)]
+    cheapest: bool,
     /// Try only these values of a key, as in size=10..14 or max_expansion=0 (repeatable)
     #[arg(long, value_name = "KEY=VALUES")]
     vary: Vec<String>,
@@ -41,7 +44,7 @@ pub(super) struct Args {
     /// slo.requests that stands alone, as in 99.9%,99.99%
     #[arg(long, value_name = "TARGETS", value_delimiter = ',', value_parser = values::chance)]
     targets: Vec<f64>,
-    /// Do not try the recommendation with other rates, timings and rules
+    /// Leave out the analysis of the guesses
     #[arg(long)]
     no_sensitivity: bool,
     #[command(flatten)]
@@ -89,7 +92,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
             chores,
             words::cautions(&tuning),
         );
-        turn.entry.cause = audit::cause(&tuning.current().setup, &tuning.current().outcome);
+        turn.entry.cause =
+            tuning.current().outcome().and_then(|it| audit::cause(&tuning.current().setup, it));
         Ok(())
     })?;
     let limit =
@@ -111,7 +115,7 @@ fn tune_one(
 ) -> Result<(Tuning, Scenario), Failure> {
     let scenario = input.load()?;
     let axes = args.vary.iter().map(|it| scenario.axis(it)).collect::<Result<Vec<_>, _>>()?;
-    let space = Space::new(&scenario, &axes).map_err(Failure::BadInput)?;
+    let space = Space::new(&scenario, &axes, args.limits_only).map_err(Failure::BadInput)?;
     space.warnings.iter().for_each(warn);
     let (goal, targets) = (args.goal(&scenario)?, args.targets()?);
 
@@ -123,7 +127,7 @@ fn tune_one(
     let progress = TerminalProgress::start();
     let request = Request {
         goal,
-        limits_only: args.limits_only,
+        cheapest: args.cheapest,
         with_sensitivity: !args.no_sensitivity,
         targets: &targets,
         reproduce: format!("mendsim tune {words}{flags}"),
@@ -136,7 +140,9 @@ fn tune_one(
     handover::write(&mut folder, input, [&scenario, &recommended], &mut tuning, patcher)?;
     folder.write(SETTINGS, &settings_table(&tuning, &|key| scenario.written(key)))?;
     let as_confirmed = recommended.with(&[("seed", tuning.best().setup.seed.to_string())])?;
-    let recording = decision::record_worst(output, &as_confirmed, &tuning.best().outcome)?;
+    let recording =
+        tuning.best().outcome().map(|it| decision::record_worst(output, &as_confirmed, it));
+    let recording = recording.transpose()?.flatten();
     let (text, page) = (tune_text, tune_page);
     output.finish(folder, Results { stamp, summary: &tuning, recording, text, page })?;
     Ok((tuning, recommended))
@@ -177,6 +183,7 @@ impl Args {
         let targets = Vec::from_iter(targets.iter().copied().map(percentage)).join(",");
         let flags = [
             self.limits_only.then(|| " --limits-only".to_owned()),
+            self.cheapest.then(|| " --cheapest".to_owned()),
             self.max_rollout.map(|most| format!(" --max-rollout {}", duration_word(most))),
             (!targets.is_empty()).then(|| format!(" --targets {targets}")),
             self.no_sensitivity.then(|| " --no-sensitivity".to_owned()),

@@ -141,13 +141,14 @@ impl Entry {
         left_to_do: Vec<String>,
         cautions: Vec<String>,
     ) {
-        self.take_outcome(&tuning.current().outcome);
+        self.missed_slo = Some(tuning.current().misses());
+        self.downtime_s = tuning.current().outcome().map(|it| it.metrics.downtime_s);
         self.changes = tuning.ladder.iter().flat_map(|it| it.changes.clone()).collect();
         let is_sound = tuning.lint.iter().all(|it| it.severity != Severity::Serious);
         self.advice = Some(Advised {
             verdict: tuning.verdict,
             recommended: tuning.recommended.clone(),
-            missed_slo: tuning.best().outcome.missed_slo,
+            missed_slo: tuning.best().misses(),
             keeps_slo: is_sound && tuning.best().standing == Standing::Below,
             steps,
             left_to_do,

@@ -1,17 +1,14 @@
 //! A changed scenario against its baseline, on the same faults.
 
 use super::TraceCommand;
-use super::pairing::{Pairing, extra_harm_s};
+use super::pairing::{Pairing, extra_harm_s, side_by_side};
 use super::summary::{Comparison, EachRun, Side};
 use crate::experiment::summary::Setup;
-use crate::experiment::{Halt, Job, Progress, Rates, Run, Tally, simulate};
+use crate::experiment::{Halt, Job, Progress, Tally};
 use crate::lint::{self, Finding};
 use crate::model::time::exact;
 use crate::scenario::{Held, Scenario};
 use crate::stats::{CONFIDENCE, Verdict, loses_more};
-
-/// The baseline's runs wait for their partners in stretches of this many, which bounds memory.
-const STRETCH: u64 = 50_000;
 
 #[derive(Clone)]
 pub(crate) struct Contender {
@@ -27,8 +24,10 @@ pub(crate) struct Pair {
     pub(super) baseline: Contender,
     /// Held to the baseline's SLO.
     pub(super) changed: Contender,
-    /// As it was given.
+    /// Under its own SLO.
     pub(super) own: Contender,
+    /// The baseline and the changed side, as they were given.
+    pub(super) given: [Contender; 2],
 }
 
 impl Pair {
@@ -59,7 +58,20 @@ impl Pair {
                     .to_owned(),
             );
         }
-        Ok(Self { changed: own.held(held), baseline, own })
+        Ok(Self { changed: own.held(held), given: [baseline.clone(), own.clone()], baseline, own })
+    }
+
+    /// For a gate: both sides meet the same events.
+    pub fn sharing_events(self) -> Result<Self, String> {
+        let [baseline, own] = self
+            .baseline
+            .scenario
+            .sharing_events(&self.own.scenario)
+            .map_err(|error| format!("the two sides cannot meet the same events: {error}"))?;
+        Ok(Self {
+            given: self.given,
+            ..Self::new(self.baseline.held(baseline), self.own.held(own), &[])?
+        })
     }
 
     pub fn changed(&self) -> &Scenario {
@@ -74,10 +86,14 @@ impl Pair {
     ) -> Result<Comparison, Halt> {
         let [before, after] = [&self.baseline.scenario, &self.changed.scenario];
         let (mut pairing, mut differences) = (Pairing::default(), Vec::new());
-        let [baseline, changed] = self.run(progress, |run, baseline| {
-            pairing.add(run, baseline);
-            differences.extend(Some(extra_harm_s(run, baseline)).filter(|it| *it != 0.0));
+        let jobs = [before, after].map(|it| Job::new(it.config(), it.seed(), 0..it.runs()));
+        let mut tallies = side_by_side(&jobs, progress, |places, run, baseline| {
+            if places == [1, 0] {
+                pairing.add(run, baseline);
+                differences.extend(Some(extra_harm_s(run, baseline)).filter(|it| *it != 0.0));
+            }
         })?;
+        let (changed, baseline) = (tallies.remove(1), tallies.remove(0));
         let (baseline, changed) = (self.baseline.side(baseline), self.changed.side(changed));
         let counts_lost =
             baseline.setup.counts_lost_traffic() || changed.setup.counts_lost_traffic();
@@ -93,7 +109,7 @@ impl Pair {
             tolerance_s,
             difference: pairing.difference(CONFIDENCE),
             same_slo: still_to_hold.is_ok_and(|held| held.assignments.is_empty()),
-            changes: before.changes_to(&self.own.scenario),
+            changes: self.given[0].scenario.changes_to(&self.given[1].scenario),
             new_findings: self.new_findings(),
             baseline,
             changed,
@@ -103,35 +119,11 @@ impl Pair {
     }
 
     fn new_findings(&self) -> Vec<Finding> {
-        let is_stated = self.baseline.scenario.states_slo();
-        let [before, mut after] = [&self.baseline, &self.changed]
-            .map(|side| lint::findings(side.scenario.config(), is_stated));
-        after.retain(|new| before.iter().all(|old| old.rule != new.rule));
-        after
-    }
-
-    /// Gives `pair` each changed run with the baseline's, and tallies the baseline and the change.
-    fn run(
-        &self,
-        progress: &dyn Progress,
-        mut pair: impl FnMut(&Run, &Run) + Send,
-    ) -> Result<[Tally; 2], Halt> {
-        let configs = [self.baseline.scenario.config(), self.changed().config()];
-        let (seed, runs) = (self.changed().seed(), self.changed().runs());
-        let mut tallies = [Tally::default(), Tally::default()];
-        for first in (0..runs).step_by(STRETCH as usize) {
-            let jobs =
-                configs.map(|config| Job::new(config, seed, first..runs.min(first + STRETCH)));
-            let mut waiting = Vec::new();
-            simulate(&jobs, progress, |side, row| {
-                tallies[side].add(&row);
-                match (side, Rates::of(configs[side]).run(&row)) {
-                    (0, baseline) => waiting.push(baseline),
-                    (_, run) => pair(&run, &waiting[(row.run - first) as usize]),
-                }
-            })?;
-        }
-        Ok(tallies)
+        let before = &self.baseline.scenario;
+        let known = lint::broken_rules(before);
+        let mut found = lint::findings(&self.changed().clone().stating_slo(before.states_slo()));
+        found.retain(|new| !known.contains(&new.rule));
+        found
     }
 }
 

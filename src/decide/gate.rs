@@ -2,7 +2,9 @@
 
 use super::summary::{BaselineGate, Comparison, Gate, OwnSloGate, Ruling, Side, SloGate, Standing};
 use super::{Contender, POWER_SCORE, Pair, forecast};
+use crate::experiment::summary::About;
 use crate::experiment::{Halt, Job, Progress, Tally, simulate};
+use crate::lint::{self, Rule};
 use crate::scenario::Scenario;
 use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 
@@ -10,11 +12,13 @@ pub(crate) const DEFAULT_MAX_MISS: f64 = 0.05;
 
 /// What a gate asks.
 #[derive(Clone, Copy, serde::Serialize)]
-pub(crate) struct Question {
+pub(crate) struct Question<'a> {
     pub max_miss: Option<f64>,
     pub tolerance_s: f64,
     /// The smaller group or the new SLO is intended, so only `max_miss` gates, under that SLO.
     pub accepts_slo: bool,
+    /// The objections that are accepted.
+    pub allowed: &'a [Rule],
 }
 
 impl Contender {
@@ -27,14 +31,11 @@ impl Contender {
     ) -> Result<Gate, Halt> {
         let checked = self.simulate(progress)?;
         let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
+        let verdict = slo.as_ref().map_or(Ruling::Pass, |slo| slo.verdict);
         Ok(Gate {
-            verdict: slo.as_ref().map_or(Ruling::Pass, |slo| slo.verdict),
+            verdict,
             slo,
-            own_slo: None,
-            baseline: None,
-            accepts_slo: false,
-            checked,
-            about: super::about(&[&self.scenario], reproduce),
+            ..Gate::passing(checked, super::about(&[&self.scenario], reproduce))
         })
     }
 
@@ -55,30 +56,39 @@ impl Pair {
         reproduce: String,
         progress: &dyn Progress,
     ) -> Result<Gate, Halt> {
-        let comparison = self.compare(question.tolerance_s, reproduce.clone(), progress)?;
+        let mut comparison = self.compare(question.tolerance_s, reproduce.clone(), progress)?;
+        let objections = lint::objections(&self.baseline.scenario, self.checked(question));
+        comparison.new_findings.retain(|new| objections.iter().all(|it| it.rule != new.rule));
+        let (allowed, objections): (Vec<_>, Vec<_>) =
+            objections.into_iter().partition(|it| question.allowed.contains(&it.rule));
         let (checked, about) = (comparison.changed.clone(), comparison.about.clone());
         let is_unchanged = self.baseline.scenario.config() == self.changed().config();
         let baseline = no_worse(comparison, is_unchanged);
-        if question.accepts_slo {
-            let gate = self.own.check(question, reproduce, progress)?;
-            return Ok(Gate { baseline: Some(baseline), accepts_slo: true, about, ..gate });
+        let mut gate = match question.accepts_slo {
+            true => self.own.check(question, reproduce, progress)?,
+            false => {
+                let slo =
+                    question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
+                let own_slo = question.max_miss.zip(self.as_it_stands()).map(|(limit, own)| {
+                    let checked = own.simulate(progress)?;
+                    Ok(OwnSloGate { gate: within_slo(checked.outcome.missed_slo, limit), checked })
+                });
+                let own_slo = own_slo.transpose()?;
+                let gates = slo.iter().chain(own_slo.iter().map(|own| &own.gate));
+                let verdict = gates.map(|gate| gate.verdict).fold(baseline.verdict, Ruling::max);
+                Gate { verdict, slo, own_slo, ..Gate::passing(checked, about.clone()) }
+            }
+        };
+        if !objections.is_empty() {
+            gate.verdict = Ruling::Fail;
         }
-        let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
-        let own_slo = question.max_miss.zip(self.under_own_slo()).map(|(limit, own)| {
-            let checked = own.simulate(progress)?;
-            Ok(OwnSloGate { gate: within_slo(checked.outcome.missed_slo, limit), checked })
-        });
-        let own_slo = own_slo.transpose()?;
-        let gates = slo.iter().chain(own_slo.iter().map(|own| &own.gate));
-        let verdict = gates.map(|gate| gate.verdict).fold(baseline.verdict, Ruling::max);
         Ok(Gate {
-            verdict,
-            slo,
-            own_slo,
             baseline: Some(baseline),
-            accepts_slo: false,
-            checked,
+            accepts_slo: question.accepts_slo,
+            objections,
+            allowed,
             about,
+            ..gate
         })
     }
 
@@ -87,10 +97,29 @@ impl Pair {
         if question.accepts_slo { &self.own.scenario } else { self.changed() }
     }
 
-    /// The changed side, if it states another SLO than the baseline's.
-    fn under_own_slo(&self) -> Option<Contender> {
-        let held = self.own.scenario.under_stated_slo(self.baseline.scenario.config()).ok()?;
-        (held.scenario.config() != self.changed().config()).then(|| self.own.held(held))
+    /// The changed side, if it states another SLO than the baseline's, or other events.
+    fn as_it_stands(&self) -> Option<Contender> {
+        let own = &self.given[1];
+        let held = own.scenario.under_stated_slo(self.baseline.scenario.config()).ok()?;
+        let (stated, shared) = (held.scenario.config(), self.changed().config());
+        let has_more = stated.events.iter().any(|event| !shared.events.contains(event));
+        (stated.slo != shared.slo || has_more).then(|| own.held(held))
+    }
+}
+
+impl Gate {
+    fn passing(checked: Side, about: About) -> Self {
+        Self {
+            verdict: Ruling::Pass,
+            slo: None,
+            own_slo: None,
+            baseline: None,
+            accepts_slo: false,
+            objections: Vec::new(),
+            allowed: Vec::new(),
+            checked,
+            about,
+        }
     }
 }
 

@@ -2,34 +2,18 @@
 
 pub(crate) mod audit;
 mod compare;
-mod confirm;
 mod gate;
-mod growth;
-mod guesses;
-mod harm;
-mod judge;
-mod ladder;
 mod pairing;
-mod redesign;
-mod regret;
-mod remedy;
-mod search;
-mod sensitivity;
-mod space;
-mod structure;
 pub(crate) mod summary;
-mod tester;
-mod trial;
 mod tune;
 pub(crate) mod tuning;
 
 pub(crate) use compare::{Contender, Pair};
 pub(crate) use gate::{DEFAULT_MAX_MISS, Question, runs_to_pass, standing};
-pub(crate) use judge::NEGLIGIBLE_COST;
 pub(crate) use pairing::RUNS_TO_SHOW_NEVER_WORSE;
-pub(crate) use space::Space;
-pub(crate) use tune::{Request, tune};
+pub(crate) use tune::{NEGLIGIBLE_COST, Request, Space, tune};
 
+use crate::experiment::Tally;
 use crate::experiment::summary::{About, Assumption};
 use crate::scenario::Scenario;
 
@@ -45,6 +29,14 @@ pub(crate) struct Goal {
     pub tolerance_s: f64,
     /// The longest that a rollout may take on average.
     pub max_rollout_s: Option<f64>,
+}
+
+impl Goal {
+    /// A rollout that never ends fits no bound.
+    fn fits_rollout(self, tally: &Tally) -> bool {
+        self.max_rollout_s
+            .is_none_or(|most| tally.metrics().rollout_s.is_some_and(|it| it.mean <= most))
+    }
 }
 
 /// Named for the first scenario, and with the assumptions of them all.

@@ -2,13 +2,43 @@
 
 use super::summary::{Difference, DiscordantPairs, Largest, Verdicts};
 use super::{POWER_SCORE, forecast};
-use crate::experiment::{Run, RunStore};
+use crate::experiment::{Halt, Job, Progress, Rates, Run, RunStore, Tally, simulate};
 use crate::stats::{
     CONFIDENCE, FEWEST_NONZERO, Paired, Ratio, Sample, Verdict, sign_test, z_score,
 };
 
 /// With none worse of this many, under 5% of all runs are worse, with 95% confidence.
 pub(crate) const RUNS_TO_SHOW_NEVER_WORSE: u64 = 59;
+
+/// Runs wait for their partners in stretches of this many, which bounds memory.
+const STRETCH: u64 = 5_000;
+
+/// Makes the runs of several jobs that start at run 0. `pair` gets each two that have the same
+/// number, in both orders and each with itself, with the places of their jobs.
+pub(super) fn side_by_side(
+    jobs: &[Job],
+    progress: &dyn Progress,
+    mut pair: impl FnMut([usize; 2], &Run, &Run),
+) -> Result<Vec<Tally>, Halt> {
+    let mut tallies = vec![Tally::default(); jobs.len()];
+    for first in
+        (0..jobs.iter().map(|job| job.runs.end).max().unwrap_or(0)).step_by(STRETCH as usize)
+    {
+        let stretch = |job: &Job<'_>| first..job.runs.end.clamp(first, first + STRETCH);
+        let jobs = Vec::from_iter(jobs.iter().map(|job| Job { runs: stretch(job), ..job.clone() }));
+        let mut runs = vec![Vec::new(); jobs.len()];
+        simulate(&jobs, progress, |place, row| {
+            tallies[place].add(&row);
+            runs[place].push(Rates::of(jobs[place].config).run(&row));
+        })?;
+        for (a, own) in runs.iter().enumerate() {
+            for (b, others) in runs.iter().enumerate() {
+                own.iter().zip(others).for_each(|(own, other)| pair([a, b], own, other));
+            }
+        }
+    }
+    Ok(tallies)
+}
 
 /// The differences of a setting from a baseline, folded as they come.
 #[derive(Default)]
@@ -19,7 +49,10 @@ pub(super) struct Pairing {
     downtime_s: Sample,
     /// Lost traffic, as the length of a total outage that would lose as much.
     pub lost_s: Paired,
-    misses: Paired,
+    pub misses: Paired,
+    pub stalls: Paired,
+    /// Only of runs that both made whole.
+    pub charge: Sample,
     lost_traffic: Ratio,
     restarts: Sample,
     vm_hours: Sample,
@@ -49,6 +82,10 @@ impl Pairing {
         }
         self.lost_s.add(extra_s(run.lost_s, baseline.lost_s), 0.0);
         self.misses.add(run.missed.into(), baseline.missed.into());
+        self.stalls.add(run.stalled.into(), baseline.stalled.into());
+        if !run.is_cut_short && !baseline.is_cut_short {
+            self.charge.add(run.charge - baseline.charge);
+        }
         self.lost_traffic.add((run.lost_share - baseline.lost_share) * run.offered, run.offered);
         self.restarts.add(run.restarts - baseline.restarts);
         self.vm_hours.add(run.vm_hours - baseline.vm_hours);

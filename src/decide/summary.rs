@@ -129,6 +129,12 @@ pub(crate) struct Gate {
     /// Whether the changed side's SLO was accepted, so that `baseline` is only shown.
     #[serde(default)]
     pub accepts_slo: bool,
+    /// To the change. Any of them fails the gate.
+    #[serde(default)]
+    pub objections: Vec<Finding>,
+    /// Those that `--allow` accepted.
+    #[serde(default)]
+    pub allowed: Vec<Finding>,
     pub checked: Side,
     #[serde(flatten)]
     pub about: About,
@@ -184,4 +190,6 @@ pub(crate) enum Elimination {
     MoreLostTraffic,
     #[serde(rename = "dearer")]
     CostsMore,
+    /// It keeps the SLO for less, and `--cheapest` would recommend it.
+    Cheaper,
 }

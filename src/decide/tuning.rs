@@ -6,10 +6,11 @@ use serde_json::{Map, Value};
 
 use super::summary::{Difference, Elimination, Standing};
 use crate::change::Design;
-use crate::experiment::summary::{About, Outcome, Setup};
+use crate::experiment::summary::{About, CauseShare, Outcome, Setup};
 use crate::input::yaml;
 use crate::lint::{Finding, Rule};
 use crate::metrics::Metrics;
+use crate::model::facts::Tie;
 use crate::scenario::{KeyChange, flow_scalar, limits};
 use crate::stats::{Estimate, Proportion};
 
@@ -19,6 +20,9 @@ pub(crate) struct Tuning {
     pub verdict: Advice,
     /// Every searched key, without `group.`, and its value.
     pub recommended: Map<String, Value>,
+    /// If the SLO is kept, and a setting that costs less keeps it too.
+    #[serde(default)]
+    pub cheaper: Option<Cheaper>,
     /// The changes in order of worth, and the four limits last.
     #[serde(default)]
     pub ladder: Vec<Rung>,
@@ -29,7 +33,7 @@ pub(crate) struct Tuning {
     /// Of each test and each interval of a difference, so that all hold together at 95%.
     pub confidence: f64,
     pub search: Search,
-    /// The recommended one, then those tied with it from the least disruptive, then the cheapest.
+    /// The recommended one first.
     pub finalists: Vec<Finalist>,
     /// With a `load`, if the recommendation keeps the SLO.
     #[serde(default)]
@@ -63,7 +67,17 @@ pub(crate) struct Rung {
     pub fixes: Vec<Rule>,
     pub missed_slo: Proportion,
     pub metrics: Metrics,
-    pub against_previous: Difference,
+    /// Absent after a setting whose runs were stopped early.
+    pub against_previous: Option<Difference>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cheaper {
+    /// The keys that change.
+    pub setting: Map<String, Value>,
+    /// For a run, in money or else in VM-hours.
+    pub saving: f64,
+    pub missed_slo: Proportion,
 }
 
 /// Shares of today's demand.
@@ -103,7 +117,8 @@ pub(crate) struct Tried {
     pub target: f64,
     pub changes: Vec<(String, String)>,
     pub missed_slo: Proportion,
-    pub metrics: Metrics,
+    /// Only if every run was whole.
+    pub metrics: Option<Metrics>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -121,6 +136,7 @@ pub(crate) enum Bound {
     Stateful,
     HandMadeTargets,
     LargestSize(u32),
+    Tie(Tie),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,6 +172,7 @@ pub(crate) struct LeftOut {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Harm {
     Serious(Finding),
+    // Saved results have the others, which are objections now.
     /// The service does not accept it, for this reason.
     Refused(String),
     /// It raises `max_unavailable` beyond the VMs that can be spared.
@@ -178,14 +195,49 @@ pub(crate) struct Finalist {
     pub standing: Standing,
     /// A one-sided bound on the chance of missing the SLO.
     pub miss_at_most: f64,
-    pub against_current: Difference,
-    pub against_recommended: Difference,
-    /// The most mean downtime by which it trailed the best finalist, under joint guesses.
-    pub worst_regret_s: Option<f64>,
+    /// Absent if the runs of either side were stopped early.
+    pub against_current: Option<Difference>,
+    pub against_recommended: Option<Difference>,
     #[serde(flatten)]
     pub setup: Setup,
     #[serde(flatten)]
-    pub outcome: Outcome,
+    pub figures: Figures,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Figures {
+    Whole(Box<Outcome>),
+    /// Each run spent several error budgets and was ended there, so there are no means. The causes
+    /// are those of the time until then.
+    Stopped {
+        stopped_early: bool,
+        missed_slo: Proportion,
+        causes: Vec<CauseShare>,
+    },
+}
+
+impl Finalist {
+    pub fn outcome(&self) -> Option<&Outcome> {
+        match &self.figures {
+            Figures::Whole(outcome) => Some(outcome),
+            Figures::Stopped { .. } => None,
+        }
+    }
+
+    pub fn misses(&self) -> Proportion {
+        match &self.figures {
+            Figures::Whole(outcome) => outcome.missed_slo,
+            Figures::Stopped { missed_slo, .. } => *missed_slo,
+        }
+    }
+
+    pub fn causes(&self) -> &[CauseShare] {
+        match &self.figures {
+            Figures::Whole(outcome) => &outcome.causes,
+            Figures::Stopped { causes, .. } => causes,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -202,14 +254,15 @@ pub(crate) struct Sensitivity {
     #[serde(default)]
     pub as_given_s: Option<Estimate>,
     pub inputs: Vec<Input>,
-    /// How many sets of guesses `worst_regret_s` is the worst of.
-    pub joint_sets: usize,
 }
 
-/// A rate, a timing or a rule that may not be as the scenario has it.
+/// A guess.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Input {
     pub name: String,
+    /// In words.
+    #[serde(default)]
+    pub what: Option<String>,
     pub given: Amount,
     pub ends: Vec<End>,
 }
@@ -218,20 +271,26 @@ pub(crate) struct Input {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Amount {
     Seconds(f64),
+    Share(f64),
+    Number(f64),
+    // Saved results have these two.
     Times(f64),
     Word(String),
 }
 
-/// What became of the recommendation at one end of an input's range.
+/// What became of the recommendation in the third of the runs at one end of a guess's range.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct End {
     pub value: Amount,
     pub fate: SensitivityResult,
     /// The finalist to choose there.
     pub best: usize,
-    /// Unless it holds: the value nearest to the given one at which this fate was seen.
+    /// Unless it holds: where that third begins.
     pub from: Option<Amount>,
     pub runs: u64,
+    /// Of the recommended setting.
+    #[serde(default)]
+    pub missed_slo: Option<Proportion>,
     /// Of the recommended setting minus the reference.
     pub downtime_s: Estimate,
 }

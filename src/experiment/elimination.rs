@@ -1,5 +1,7 @@
 //! How sweeps and `tune` set a candidate aside: only on evidence, so that the rest are tied.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 
 use super::{Run, RunStore};
@@ -15,11 +17,8 @@ pub(crate) struct Measure {
 
 impl Measure {
     pub const MISSES: Self = Self { of: |run| run.missed.into(), is_chance: true };
-    pub const STALLS: Self = Self { of: |run| run.stalled.into(), is_chance: true };
     pub const HARM: Self = Self { of: Run::harm_s, is_chance: false };
     pub const LOST_SHARE: Self = Self { of: |run| run.lost_share, is_chance: false };
-    pub const LOST_SECONDS: Self = Self { of: |run| run.lost_s, is_chance: false };
-    pub const CHARGE: Self = Self { of: |run| run.charge, is_chance: false };
 
     /// Whether the runs show that `other` has more of it than `best`. An amount whose whole
     /// interval lies within the tolerance does not count.
@@ -30,11 +29,19 @@ impl Measure {
         confidence: f64,
     ) -> bool {
         let pairs = other.beside(best).map(|(a, b)| ((self.of)(&a), (self.of)(&b)));
-        let paired: Paired = pairs.collect();
-        match self.is_chance {
-            true => loses_more(paired.wins, paired.losses, confidence),
-            false => paired.verdict(tolerance, confidence) == Verdict::Worse,
-        }
+        self.order(&pairs.collect(), tolerance, confidence) == Ordering::Greater
+    }
+
+    /// `Equal` unless the runs show that the first of the pair has less of it, or more.
+    pub fn order(self, paired: &Paired, tolerance: f64, confidence: f64) -> Ordering {
+        let Paired { wins, losses, .. } = *paired;
+        let is_clear = match self.is_chance {
+            true => loses_more(wins.min(losses), wins.max(losses), confidence),
+            false => {
+                matches!(paired.verdict(tolerance, confidence), Verdict::Better | Verdict::Worse)
+            }
+        };
+        if is_clear { paired.differences.mean().total_cmp(&0.0) } else { Ordering::Equal }
     }
 }
 

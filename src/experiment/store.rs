@@ -21,11 +21,13 @@ pub(crate) struct Run {
     pub restarts: f64,
     pub vm_hours: f64,
     pub cost: Option<f64>,
-    /// Money or else VM-hours, as if the VMs that the group lacked had been running too. So a
+    /// Money or else VM-hours, as if the VMs that the group lacked had run too. So a
     /// setting saves nothing by leaving VMs off.
     pub charge: f64,
     /// Whether it ended with healing stalled or looping, for a cause that a setting could have.
     pub stalled: bool,
+    /// It spent several budgets early, and counts as down throughout.
+    pub is_cut_short: bool,
 }
 
 impl Run {
@@ -34,6 +36,9 @@ impl Run {
         self.bad_request_s.unwrap_or(self.downtime_s)
     }
 }
+
+/// The vendor's prices have about this ratio. It only ranks settings, and is never shown.
+const ORDINARY_TO_PREEMPTIBLE: f64 = 3.7;
 
 /// What turns a row into a `Run`.
 #[derive(Clone, Copy)]
@@ -45,10 +50,17 @@ pub(crate) struct Rates {
 
 impl Rates {
     pub fn of(config: &Config) -> Self {
-        let price_per_hour = config.group.price().unwrap_or(1.0);
+        let (group, price) = (&config.group, config.group.price().unwrap_or(1.0));
+        let is_discounted = group.preemptible && !group.has_both_prices();
+        let price_per_hour = if is_discounted { price / ORDINARY_TO_PREEMPTIBLE } else { price };
         let slo = config.slo;
         let counts_slow_answers = slo.requests.is_some() && slo.max_lost_traffic.is_none();
         Self { price_per_hour, duration_s: seconds(config.duration), counts_slow_answers }
+    }
+
+    /// Of so many VMs, for a whole run.
+    pub fn charge_of(self, vms: u32) -> f64 {
+        self.price_per_hour * f64::from(vms) * self.duration_s / 3_600.0
     }
 
     pub fn run(self, row: &Figures) -> Run {
@@ -58,13 +70,15 @@ impl Rates {
             }
             other => *other == Finding::Paused,
         };
+        let whole = |harm_s| if row.is_cut_short { self.duration_s } else { harm_s };
         let good = row.good_request_share.filter(|_| self.counts_slow_answers);
         Run {
-            downtime_s: row.downtime_s,
-            bad_request_s: row.bad_request_s,
+            downtime_s: whole(row.downtime_s),
+            bad_request_s: row.bad_request_s.map(whole),
+            is_cut_short: row.is_cut_short,
             lost_share: row.lost_traffic_share,
             missed: row.missed_slo,
-            lost_s: good.map_or(row.lost_traffic_share, |good| 1.0 - good) * self.duration_s,
+            lost_s: whole(good.map_or(row.lost_traffic_share, |good| 1.0 - good) * self.duration_s),
             offered: row.offered_requests,
             restarts: row.restarts as f64,
             vm_hours: row.vm_hours,

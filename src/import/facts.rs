@@ -19,6 +19,7 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
         resources: resources(&resource.node),
         probes,
         traffic_ports: balancer::traffic_ports(resource, neighbours).flatten().collect(),
+        is_terraform: resource.dialect.is_terraform,
         ingress: ingress::read(resource, neighbours),
     }
 }
@@ -180,7 +181,7 @@ variable "unknown" {}
 
     #[test]
     fn the_machine_the_probes_and_the_rules_are_read() {
-        let Facts { resources, probes, traffic_ports, ingress } = facts(GROUP);
+        let Facts { resources, probes, traffic_ports, ingress, .. } = facts(GROUP);
         assert_eq!(resources, [("cores", 4.0), ("core_fraction", 100.0), ("memory", 8.0)]);
         let probes = Vec::from_iter(probes.iter().map(|it| (it.sender, it.protocol, it.port)));
         let balancers = (Sender::ApplicationBalancer, "http", Some(8080));

@@ -1,35 +1,37 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
-use super::{Finding, Rule, Severity};
+use super::finding::Severity::{Serious, Warning};
+use super::finding::{Draft, Rule};
+use crate::change::{
+    Design, MAX_EXPANSION, MAX_UNAVAILABLE, MIN_ZONE_SIZE, PREEMPTIBLE, SIZE, Value,
+};
 use crate::model::{Config, GroupSpec, MinServing, Strategy, dealt};
+use crate::scenario::Scenario;
 
-pub(super) fn all_unavailable(group: &GroupSpec) -> Option<Finding> {
+pub(super) fn all_unavailable(scenario: &Scenario) -> Option<Draft> {
+    let group = &scenario.config().group;
     let (limit, size) = (group.settings.max_unavailable, group.size.div_ceil(group.groups()));
-    let whose = if group.per_zone { "each zone's group has" } else { "the group's size is" };
-    let fix = match (size, may_expand(group)) {
-        (1, true) => "Set max_unavailable to 0 and max_expansion to 1, or add VMs.".into(),
-        (1, false) => "Add VMs.".into(),
-        (_, true) => {
-            format!("Lower max_unavailable below {size}; max_expansion can keep updates quick.")
-        }
-        (_, false) => format!("Lower max_unavailable below {size}."),
+    let whose = match group.auto_scale {
+        _ if group.per_zone => "each zone's group has",
+        Some(_) if scenario.config().load.is_none() => "the group may shrink to",
+        _ => "the group's size is",
     };
-    (limit >= size && size > 0).then(|| Finding {
-        rule: Rule::AllUnavailable,
-        severity: Severity::Serious,
-        problem: format!("max_unavailable is {limit}, and {whose} {size}"),
-        consequence: "An update, or a fault that fails every check, may stop all the VMs at once."
-            .into(),
-        fix,
+    let problem = format!("max_unavailable is {limit}, and {whose} {size}");
+    let consequence = "An update, or a fault that fails every check, may stop all the VMs at once.";
+    (limit >= size && size > 0).then(|| {
+        Rule::AllUnavailable
+            .found(Serious, problem, consequence)
+            .fix(fewer_out(scenario))
+            .or("add VMs")
     })
 }
 
-pub(super) fn rollout_breaks_slo(config: &Config, slo_is_stated: bool) -> Option<Finding> {
-    let group = &config.group;
+pub(super) fn rollout_breaks_slo(scenario: &Scenario) -> Option<Draft> {
+    let (config, group) = (scenario.config(), &scenario.config().group);
     let limit = group.settings.max_unavailable;
     // `all_unavailable` says more, and an opportunistic rollout stops no VM.
     if limit == 0
-        || all_unavailable(group).is_some()
+        || all_unavailable(scenario).is_some()
         || group.settings.strategy == Strategy::Opportunistic
     {
         return None;
@@ -38,51 +40,78 @@ pub(super) fn rollout_breaks_slo(config: &Config, slo_is_stated: bool) -> Option
     let groups = group.groups() as usize;
     let out = |size| (0..groups).map(|index| limit.min(dealt(size, groups, index))).sum();
     let Shortage { what, is_of_capacity } = shortage(config, out)?;
-    let fix = match (spare_vms(config), may_expand(group)) {
-        (0, true) => "Set max_unavailable to 0 and max_expansion to 1 or more, or add VMs.".into(),
-        (0, false) => "Add VMs, so that one can be spared.".into(),
-        (spare, _) => format!("Lower max_unavailable to {spare}."),
+    let (severity, guess) = match scenario.states_slo() || is_of_capacity {
+        true => (Serious, ""),
+        false => (Warning, " That is by the default SLO; state yours in `slo`."),
     };
-    let is_stated = slo_is_stated || is_of_capacity;
-    let (severity, guess) = match is_stated {
-        true => (Severity::Serious, ""),
-        false => (Severity::Warning, " That is by the default SLO; state yours in `slo`."),
-    };
-    Some(Finding {
-        rule: Rule::RolloutBreaksSlo,
-        severity,
-        problem: format!(
-            "with max_unavailable at {limit}{}, a rollout leaves {what}",
-            in_each_zone(group)
-        ),
-        consequence: format!("Every release is an outage, even if nothing fails.{guess}"),
-        fix,
-    })
+    let problem =
+        format!("with max_unavailable at {limit}{}, a rollout leaves {what}", in_each_zone(group));
+    let consequence = format!("Every release is an outage, even if nothing fails.{guess}");
+    Some(
+        Rule::RolloutBreaksSlo
+            .found(severity, problem, consequence)
+            .fix(fewer_out(scenario))
+            .or("add VMs"),
+    )
 }
 
-pub(super) fn zone_loss(config: &Config) -> Option<Finding> {
-    let group = &config.group;
+/// The ways to take out no more VMs than can be spared, the cheapest first.
+fn fewer_out(scenario: &Scenario) -> Vec<Design> {
+    let (group, spare) = (&scenario.config().group, spare_vms(scenario.config()));
+    let limit = |count| Design::of(&MAX_UNAVAILABLE, Value::Count(count));
+    let grown = resized(scenario, group.size + 1).map(|more| more.and(&limit(1)));
+    let fixes =
+        [limit(spare), limit(0).with(&MAX_EXPANSION, Value::Count(1))].into_iter().chain(grown);
+    fixes.map(|fix| fix.completed(scenario.config())).collect()
+}
+
+pub(super) fn zone_loss(scenario: &Scenario) -> Option<Draft> {
+    let (config, group) = (scenario.config(), &scenario.config().group);
     let zones = group.zones.len() as u32;
     let Shortage { what, .. } =
         shortage(config, |size| size.div_ceil(zones)).filter(|_| zones > 1)?;
     let needed = promised(config).max(vms_for_peak(config).unwrap_or(0));
     let enough = (needed * zones).div_ceil(zones - 1).next_multiple_of(group.groups());
-    let fix = match config.slo.min_serving {
-        _ if config.slo.requests_alone => format!("Use {enough} VMs."),
-        MinServing::Majority if zones == 2 => "Use three zones.".into(),
-        MinServing::Majority if group.per_zone => "Give the groups the same size.".into(),
-        MinServing::Majority => format!("Use {} VMs or more.", enough.max(group.size + 1) | 1),
-        // A share would grow with the size.
-        _ => format!("Use {enough} VMs, with slo.min_serving at {}.", promised(config)),
+    let (size, remedy) = match config.slo.min_serving {
+        MinServing::Majority if zones == 2 => (None, "use three zones".to_owned()),
+        MinServing::Majority => (Some(enough.max(group.size + 1) | 1), "use more zones".to_owned()),
+        _ => (Some(enough), format!("let the group have {enough} VMs in another way")),
     };
-    Some(Finding {
-        rule: Rule::ZoneLoss,
-        severity: Severity::Warning,
-        problem: format!("a lost zone leaves {what}"),
-        consequence: "The group is short of VMs for as long as the zone is out, often for hours."
-            .into(),
-        fix,
+    let consequence = "The group is short of VMs for as long as the zone is out, often for hours.";
+    let draft = Rule::ZoneLoss.found(Warning, format!("a lost zone leaves {what}"), consequence);
+    let fix = size.and_then(|size| resized(scenario, size));
+    Some(if fix.is_some() && group.auto_scale.is_none() {
+        draft.fix(fix)
+    } else {
+        draft.fix(fix).or(remedy)
     })
+}
+
+/// The most VMs that the group can be given.
+pub(crate) fn largest_size(scenario: &Scenario) -> u32 {
+    let group = &scenario.config().group;
+    let ties = scenario
+        .placement()
+        .ties
+        .iter()
+        .filter_map(|tie| tie.most_vms(size_at_peak(group).div_ceil(group.groups())));
+    let most = ties.fold(GroupSpec::LARGEST_IN_SERVICE, u32::min) * group.groups();
+    let most = if group.stateful { group.size } else { most };
+    most.min(group.settings.quota.unwrap_or(u32::MAX)).max(group.size)
+}
+
+/// The changes that keep at least so many VMs, under the same SLO. None if the group cannot grow.
+pub(crate) fn resized(scenario: &Scenario, size: u32) -> Option<Design> {
+    let (config, zones) = (scenario.config(), scenario.config().group.zones.len() as u32);
+    let (design, size) = match config.group.auto_scale {
+        Some(_) => (
+            Design::of(&MIN_ZONE_SIZE, Value::Count(size.div_ceil(zones))),
+            size.next_multiple_of(zones),
+        ),
+        None => (Design::of(&SIZE, Value::Count(size)), size),
+    };
+    let verbatim = Vec::from_iter(scenario.fixed_min_serving());
+    (size <= largest_size(scenario)).then(|| Design { verbatim, ..design.completed(config) })
 }
 
 /// How many VMs each group may take out at once, with enough left for the SLO and for the peak of
@@ -139,40 +168,33 @@ fn size_at_peak(group: &GroupSpec) -> u32 {
     group.auto_scale.map_or(group.size, |scale| scale.max_size)
 }
 
-/// Whether a new VM could do the work of an old one.
-fn may_expand(group: &GroupSpec) -> bool {
-    !group.stateful && !group.balancer.is_some_and(|balancer| balancer.hand_made_targets)
-}
-
-pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Finding> {
+pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Draft> {
     let (quota, limit) = (group.settings.quota?, group.settings.max_expansion);
-    let (expansion, each) = (limit * group.groups(), in_each_zone(group));
-    let size = group.auto_scale.map_or(group.size, |scale| scale.max_size);
+    let (expansion, each, size) =
+        (limit * group.groups(), in_each_zone(group), size_at_peak(group));
     let spare = quota.saturating_sub(size);
     let (severity, consequence) = match (spare, group.settings.max_unavailable) {
         _ if spare >= expansion => return None,
         (0, 0) => (
-            Severity::Serious,
+            Serious,
             "No extra VM can be created and max_unavailable allows no restart, so a hung VM is \
              never healed and an update never ends.",
         ),
-        (0, _) => (Severity::Warning, "No extra VM can be created, so only restarts heal."),
-        _ => (Severity::Warning, "Fewer VMs are replaced at once than max_expansion promises."),
+        (0, _) => (Warning, "No extra VM can be created, so only restarts heal."),
+        _ => (Warning, "Fewer VMs are replaced at once than max_expansion promises."),
     };
-    Some(Finding {
-        rule: Rule::NoSpareQuota,
-        severity,
-        problem: format!(
-            "max_expansion is {limit}{each}, but a quota of {quota} leaves {spare} spare at a size \
-             of {size}"
-        ),
-        consequence: consequence.into(),
-        fix: format!("Raise the quota to {}, or heal through max_unavailable.", size + expansion),
-    })
+    let problem = format!(
+        "max_expansion is {limit}{each}, but a quota of {quota} leaves {spare} spare at a size of \
+         {size}"
+    );
+    let within = Design::of(&MAX_EXPANSION, Value::Count(spare / group.groups()));
+    let fixes = [within.clone(), within.with(&MAX_UNAVAILABLE, Value::Count(1))];
+    let draft = Rule::NoSpareQuota.found(severity, problem, consequence);
+    Some(draft.fix(fixes).or(format!("raise the quota to {}", size + expansion)))
 }
 
-pub(super) fn no_headroom(config: &Config) -> Option<Finding> {
-    let group = &config.group;
+pub(super) fn no_headroom(scenario: &Scenario) -> Option<Draft> {
+    let (config, group) = (scenario.config(), &scenario.config().group);
     let promised = promised(config);
     // An autoscaler follows the demand by itself.
     let for_demand = vms_for_peak(config).filter(|_| group.auto_scale.is_none()).unwrap_or(0);
@@ -180,19 +202,17 @@ pub(super) fn no_headroom(config: &Config) -> Option<Finding> {
         true => (for_demand.max(promised), "the peak of the demand"),
         false => (promised, "slo.min_serving"),
     };
-    (group.preemptible && needed >= group.size && group.size > 0).then(|| Finding {
-        rule: Rule::NoHeadroom,
-        severity: Severity::Serious,
-        problem: format!(
-            "the VMs are preemptible, with no headroom: the size is {}, and {why} needs {needed}",
-            group.size
-        ),
-        consequence: "Each VM is stopped at least once a day, whatever max_unavailable says, and \
-                      every such stop leaves too few serving."
-            .into(),
-        fix: format!(
-            "Raise the size to {} or more, or use ordinary VMs.",
-            needed.saturating_add(1)
-        ),
+    let problem = format!(
+        "the VMs are preemptible, with no headroom: the size is {}, and {why} needs {needed}",
+        group.size
+    );
+    let consequence = "Each VM is stopped at least once a day, whatever max_unavailable says, and \
+        every such stop leaves too few serving.";
+    (group.preemptible && needed >= group.size && group.size > 0).then(|| {
+        let draft = Rule::NoHeadroom.found(Serious, problem, consequence);
+        match resized(scenario, needed.saturating_add(1)) {
+            Some(more) => draft.fix([more]).or("use ordinary VMs"),
+            None => draft.fix([Design::of(&PREEMPTIBLE, Value::Flag(false))]),
+        }
     })
 }

@@ -1,8 +1,9 @@
 //! Whether a rollout and the autoscaler wait for the application to warm up.
 
-use super::deadlines::{MOST_BOOTS, quantile, rounded, time_to_boot};
-use super::{Finding, Rule, Severity};
-use crate::model::time::{HOUR, MINUTE, exact};
+use super::boots::{MOST_BOOTS, quantile, rounded, time_to_boot};
+use super::finding::{Draft, Rule, Severity::Warning};
+use crate::change::{Design, STARTUP_DURATION, Value, WARMUP_DURATION};
+use crate::model::time::{HOUR, MINUTE, SECOND, exact};
 use crate::model::{Config, Millis, Sees, Strategy, Trigger};
 use crate::scenario::percentage;
 
@@ -20,7 +21,7 @@ pub(crate) fn time_past_stalls(config: &Config, share: f64) -> Option<Millis> {
     Some(time_to_boot(config, share) + ends.max()?)
 }
 
-pub(super) fn cold_rollout(config: &Config) -> Option<Finding> {
+pub(super) fn cold_rollout(config: &Config) -> Option<Draft> {
     config.costly_warmup()?;
     let (group, warm) = (&config.group, time_to_serve(config, MOST_BOOTS));
     let warming = group.auto_scale.map_or(0, |scale| scale.warmup_duration);
@@ -34,45 +35,37 @@ pub(super) fn cold_rollout(config: &Config) -> Option<Finding> {
             percentage(share)
         ),
     };
-    (!waits && group.settings.strategy == Strategy::Proactive).then(|| Finding {
-        rule: Rule::ColdRollout,
-        severity: Severity::Warning,
-        problem: format!(
-            "VMs count as running while they are cold: startup_duration is {}, and a slow boot \
-             and application.warmup take {}",
-            exact(group.startup_duration),
-            rounded(warm)
-        ),
-        consequence,
-        fix: format!(
-            "Raise startup_duration to {}. If only traffic warms the application up, replace fewer \
-             VMs at once instead.",
-            rounded(warm.min(HOUR))
-        ),
+    let problem = format!(
+        "VMs count as running while they are cold: startup_duration is {}, and a slow boot and \
+         application.warmup take {}",
+        exact(group.startup_duration),
+        rounded(warm)
+    );
+    (!waits && group.settings.strategy == Strategy::Proactive).then(|| {
+        let wait = Value::Time(warm.next_multiple_of(10 * SECOND).min(HOUR));
+        let draft = Rule::ColdRollout.found(Warning, problem, consequence);
+        draft
+            .fix([Design::of(&STARTUP_DURATION, wait)])
+            .or("replace fewer VMs at once, if only traffic warms the application up")
     })
 }
 
-pub(super) fn cold_cpu(config: &Config) -> Option<Finding> {
+pub(super) fn cold_cpu(config: &Config) -> Option<Draft> {
     let (application, scale) = (config.application.as_ref()?, config.group.auto_scale?);
     let warmup = application.warmup.as_ref().map_or(0, |it| quantile(it, MOST_BOOTS));
     let warm = time_to_boot(config, MOST_BOOTS) + warmup;
     let needed = warm.saturating_sub(time_to_warmup_stage(config));
     let misleads = application.cold_cpu > config.utilization_target()?;
-    (misleads && scale.warmup_duration < needed).then(|| Finding {
-        rule: Rule::ColdCpu,
-        severity: Severity::Warning,
-        problem: format!(
-            "the autoscaler measures VMs that boot or are cold, at {} of their CPU",
-            percentage(application.cold_cpu)
-        ),
-        consequence: "Each start makes it add VMs, whose own starts make it add more.".into(),
-        fix: match needed <= 10 * MINUTE {
-            true => format!("Raise auto_scale.warmup_duration to {}.", rounded(needed)),
-            false => format!(
-                "Raise auto_scale.warmup_duration to 10m, and startup_duration to {}.",
-                rounded(warm - 10 * MINUTE)
-            ),
-        },
+    let problem = format!(
+        "the autoscaler measures VMs that boot or are cold, at {} of their CPU",
+        percentage(application.cold_cpu)
+    );
+    let consequence = "Each start makes it add VMs, whose own starts make it add more.";
+    (misleads && scale.warmup_duration < needed).then(|| {
+        let time = |time: Millis| Value::Time(time.next_multiple_of(10 * SECOND));
+        let fix = Design::of(&WARMUP_DURATION, time(needed.min(10 * MINUTE)));
+        let longer = fix.clone().with(&STARTUP_DURATION, time(warm.saturating_sub(10 * MINUTE)));
+        Rule::ColdCpu.found(Warning, problem, consequence).fix([fix, longer])
     })
 }
 

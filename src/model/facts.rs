@@ -26,6 +26,7 @@ pub(crate) enum Tie {
 /// What only a real definition shows. None of it is printed but the numbers.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Facts {
+    pub is_terraform: bool,
     /// Those of `cores`, `core_fraction` and `memory` that are known, or are left at a default.
     pub resources: Vec<(&'static str, f64)>,
     /// The group's checks in their order, and then the balancer's if it is in the definition.

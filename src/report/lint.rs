@@ -24,6 +24,11 @@ pub(crate) fn name(rule: Rule) -> String {
     serde_json::json!(rule).as_str().unwrap_or_default().to_owned()
 }
 
+/// Each after a space.
+pub(crate) fn allow_flags(rules: &[Rule]) -> String {
+    rules.iter().map(|rule| format!(" --allow {}", name(*rule))).collect()
+}
+
 fn paragraph(finding: &Finding) -> String {
     let heading = heading(finding);
     let parts = [("", &heading), ("  ", &finding.consequence), ("  Fix: ", &finding.fix)];

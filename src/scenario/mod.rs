@@ -23,6 +23,7 @@ mod overrides;
 mod parse;
 pub(crate) mod range;
 mod series;
+mod shared_events;
 mod sources;
 mod tree;
 mod typical;

@@ -19,6 +19,12 @@ impl Scenario {
         self.built.states_slo
     }
 
+    /// For `lint`, to which a default SLO is otherwise only a guess.
+    pub(crate) fn stating_slo(mut self, is_stated: bool) -> Self {
+        self.built.states_slo = is_stated;
+        self
+    }
+
     /// `slo.min_serving` as a number, if it is a share of a target that stays. A share would grow
     /// with the group.
     pub(crate) fn fixed_min_serving(&self) -> Option<(String, String)> {

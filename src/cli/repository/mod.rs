@@ -152,7 +152,7 @@ impl<'a> Round<'a> {
                     self.assumptions.extend((is_new && is_common).then(|| assumption.clone()));
                 }
                 entry.has_default_events = group.scenario.is_none() && !input.sets_events();
-                entry.findings = lint::findings(scenario.config(), scenario.states_slo());
+                entry.findings = lint::findings(scenario);
                 work(Turn { input, scenario, entry: &mut entry, folder, index })
             });
             match done {

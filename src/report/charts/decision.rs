@@ -64,6 +64,7 @@ pub(crate) fn sensitivity(
     inputs: &[Input],
     tolerance_s: f64,
 ) -> Chart {
+    const MOST_GUESSES: usize = 6;
     const HOLDS: &str = "mean where the recommendation holds";
     let mut rows = vec![Row { strong: true, ..row(sli, as_given, BLUE, HOLDS) }];
     let swing = |input: &Input| {
@@ -72,7 +73,11 @@ pub(crate) fn sensitivity(
     };
     let mut inputs: Vec<_> = inputs.iter().collect();
     inputs.sort_by(|a, b| swing(b).total_cmp(&swing(a)));
-    for input in inputs {
+    // Where the recommendation fails is always shown.
+    let is_shown = |(place, input): &(usize, &Input)| {
+        *place < MOST_GUESSES || input.ends.iter().any(|end| end.failure.is_some())
+    };
+    for (_, input) in inputs.into_iter().enumerate().filter(is_shown) {
         let mut heading = Some(printable(&input.name));
         for End { difference, failure } in &input.ends {
             let row = match failure {
@@ -86,7 +91,7 @@ pub(crate) fn sensitivity(
         }
     }
     let method = format!(
-        "One input is changed at a time, on the same seeds. Those that matter most to {} come first.",
+        "Each row has the third of the runs with the lowest or the highest values of a guess. The guesses that matter most to {} are shown.",
         sli.noun()
     );
     Chart::new("sensitivity", "Does the recommendation survive other guesses?", subtitle)

@@ -6,17 +6,20 @@ use super::account::Account;
 use super::cautions::{cautions, harm_of};
 use super::change::{self, Change, extra_bill, rises, signed_number};
 use super::{ladder, robustness};
-use crate::decide::NEGLIGIBLE_COST;
-use crate::decide::summary::{Elimination, Standing};
-use crate::decide::tuning::{Advice, Bound, Finalist, Growth, Handover, LeftOut, Tuning, text_of};
+
+use crate::decide::summary::{Difference, Elimination, Standing};
+use crate::decide::tuning::{
+    Advice, Bound, Cheaper, Finalist, Growth, Handover, LeftOut, Tuning, text_of,
+};
 use crate::experiment::summary::Setup;
 use crate::lint::Severity;
+use crate::model::facts::Tie;
 use crate::report::lint;
-use crate::report::results;
 use crate::report::results::causes::{self, Runs};
 use crate::report::results::phrases::{extent, how_often, objective};
+use crate::report::results::{self, guesses};
 use crate::report::sli::Sli;
-use crate::report::words::{counted, duration, listed, percent};
+use crate::report::words::{counted, duration, listed, number, percent, ratio};
 
 pub(crate) const PATCH: &str = "change.patch";
 pub(crate) const RECOMMENDED: &str = "recommended.yaml";
@@ -25,6 +28,8 @@ pub(crate) const RECOMMENDED: &str = "recommended.yaml";
 pub(super) fn account(tuning: &Tuning) -> Account<'_> {
     let (best, current) = (tuning.best(), tuning.current());
     let left_to_do = tuning.handover.iter().flat_map(|it| it.left_to_do.clone()).collect();
+    let weightiest =
+        best.outcome().and_then(guesses::weightiest).filter(|_| tuning.sensitivity.is_some());
     let mut facts = vec![
         ("Cause", cause(tuning)),
         ("In the way", obstacle(tuning)),
@@ -39,12 +44,21 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
             details.extend(gains_and_costs(tuning));
         }
     }
+    facts.push(("Guess", weightiest.map(guesses::dependence).into_iter().collect()));
+    facts.push(("Cheaper", tuning.cheaper.iter().map(|it| cheaper(tuning, it)).collect()));
     facts.push(("Growth", tuning.demand_growth.iter().map(growth).collect()));
-    if tuning.verdict == Advice::Change {
-        details.extend(causes::effects(current.runs(), best.runs()));
+    if let (Advice::Change, Some(before), Some(after)) =
+        (tuning.verdict, current.runs(), best.runs())
+    {
+        details.extend(causes::effects(before, after));
     }
-    details.extend([("Tied", equals(tuning)), ("Safer", safer(tuning).into_iter().collect())]);
-    details.push(("Not tried", tuning.search.left_out.iter().map(left_out).collect()));
+    details.push(("Safer", safer(tuning).into_iter().collect()));
+    let ties =
+        tuning.search.bounds.iter().filter(|it| matches!(it, Bound::Tie(_)) && is_sound(tuning));
+    details.push((
+        "Not tried",
+        tuning.search.left_out.iter().map(left_out).chain(ties.map(bound)).collect(),
+    ));
     let warnings = tuning.lint.iter().filter(|finding| finding.severity == Severity::Warning);
     details.push(("Lint still has", warnings.map(lint::heading).collect()));
     details.extend(robustness::facts(tuning));
@@ -67,13 +81,13 @@ fn verdict(tuning: &Tuning) -> String {
         }
         (_, steps) => (format!("Make the {} changes below", steps.len()), "The group then"),
     };
-    let record = format!("{subject} misses the SLO in {}", how_often(best.outcome.missed_slo));
+    let record = format!("{subject} misses the SLO in {}", how_often(best.misses()));
     let limit = percent(tuning.max_miss);
     let today = match tuning.ladder.len() {
         ..=1 => String::new(),
         _ => format!(
             "Today the group misses the SLO in {} of runs. ",
-            percent(current.outcome.missed_slo.share)
+            percent(current.misses().share)
         ),
     };
     if tuning.lint.iter().any(|finding| finding.severity == Severity::Serious) {
@@ -84,7 +98,7 @@ fn verdict(tuning: &Tuning) -> String {
         return format!(
             "No setting tried makes this group safe: see the serious finding below. {nearest} \
              misses the SLO in {}.",
-            how_often(best.outcome.missed_slo)
+            how_often(best.misses())
         );
     }
     match best.standing {
@@ -106,14 +120,17 @@ fn findings(tuning: &Tuning) -> Vec<String> {
     let mut findings: Vec<_> =
         serious.map(|it| format!("Fix this first, {}", lint::sentence(it))).collect();
     if let Some(most) = tuning.max_rollout_s
-        && best.outcome.metrics.rollout_s.is_none_or(|rollout| rollout.mean > most)
+        && best
+            .outcome()
+            .and_then(|it| it.metrics.rollout_s)
+            .is_none_or(|rollout| rollout.mean > most)
     {
         findings.push(format!(
             "No safe setting that was tried ends a rollout within {}.",
             duration(most)
         ));
     }
-    findings.extend(results::findings(&best.outcome, &best.setup));
+    findings.extend(best.outcome().iter().flat_map(|it| results::findings(it, &best.setup)));
     findings.extend(cautions(tuning));
     findings
 }
@@ -121,28 +138,47 @@ fn findings(tuning: &Tuning) -> Vec<String> {
 /// Of today's downtime. Its commonest stall or loop says the rest.
 fn cause(tuning: &Tuning) -> Vec<String> {
     let current = tuning.current();
-    let mut lines = causes::division(causes::Harm::leading(current.runs()), current.runs());
-    if !current.current || tuning.verdict == Advice::Change {
-        lines.extend(results::stalls(&current.outcome, &current.setup).next());
+    let Some(runs @ (setup, outcome)) = current.runs() else {
+        let stopped =
+            "Every run spent several error budgets and was stopped there, so there are no means.";
+        return [stopped.to_owned()].into_iter().chain(main_cause(current)).collect();
+    };
+    let mut lines = causes::division(causes::Harm::leading(runs), runs);
+    if tuning.verdict == Advice::Change {
+        lines.extend(results::stalls(outcome, setup).next());
     }
     lines
 }
 
+fn main_cause(finalist: &Finalist) -> Option<String> {
+    finalist
+        .runs()
+        .map_or_else(|| causes::first_harm(&finalist.setup, finalist.causes()), causes::main_cause)
+}
+
+fn is_sound(tuning: &Tuning) -> bool {
+    tuning.best().standing == Standing::Below
+        && tuning.lint.iter().all(|it| it.severity != Severity::Serious)
+}
+
 /// Why no setting keeps the SLO.
 fn obstacle(tuning: &Tuning) -> Vec<String> {
-    if tuning.best().standing == Standing::Below
-        && tuning.lint.iter().all(|it| it.severity != Severity::Serious)
-    {
+    if is_sound(tuning) {
         return Vec::new();
     }
-    let bound = |bound: &Bound| match bound {
-        Bound::LimitsOnly => {
-            "Only the limits were searched. Without --limits-only, tune tries a health \
-                              check, more zones and more VMs too."
-                .to_owned()
-        }
+    let remains = main_cause(tuning.best())
+        .filter(|_| tuning.best().standing != Standing::Below && tuning.verdict == Advice::Change)
+        .map(|cause| format!("With the nearest setting, {cause}"));
+    remains.into_iter().chain(tuning.search.bounds.iter().map(bound)).collect()
+}
+
+fn bound(bound: &Bound) -> String {
+    match bound {
+        Bound::LimitsOnly => "Only the limits were searched. Without --limits-only, tune tries a \
+            health check, more zones and more VMs too."
+            .to_owned(),
         Bound::Stateful => "The VMs own data or addresses, so no zone or VM was added. To survive \
-                            the loss of a zone, copy the data to a second group in another one."
+            the loss of a zone, copy the data to a second group in another one."
             .to_owned(),
         Bound::HandMadeTargets => {
             "The balancer's targets are listed by hand, so max_expansion was not raised.".to_owned()
@@ -150,17 +186,40 @@ fn obstacle(tuning: &Tuning) -> Vec<String> {
         Bound::LargestSize(size) => {
             format!("The search went up to {}.", counted((*size).into(), "VM"))
         }
-    };
-    let remains = causes::main_cause(tuning.best().runs())
-        .filter(|_| tuning.best().standing != Standing::Below)
-        .map(|cause| format!("With the nearest setting, {cause}"));
-    remains.into_iter().chain(tuning.search.bounds.iter().map(bound)).collect()
+        Bound::Tie(tie) => match tie {
+            Tie::FileStore => {
+                "The VMs mount a file store, which is in one zone, so no zone was added."
+            }
+            Tie::ReservedPool => "The VMs come from a reserved pool, so no zone or VM was added.",
+            Tie::BootDisk => "The VMs boot from existing disks, so no zone or VM was added.",
+            Tie::ZoneVariables => "The template has variables for each zone, so no zone was added.",
+            Tie::IndexVariables => "The template has variables for each VM, so no VM was added.",
+            Tie::SpreadPlacement => "A spread placement group holds at most 5 VMs.",
+        }
+        .to_owned(),
+    }
 }
 
 impl Finalist {
-    pub(super) fn runs(&self) -> Runs<'_> {
-        (&self.setup, &self.outcome)
+    pub(super) fn runs(&self) -> Option<Runs<'_>> {
+        Some((&self.setup, self.outcome()?))
     }
+}
+
+fn cheaper(tuning: &Tuning, Cheaper { setting, saving, missed_slo }: &Cheaper) -> String {
+    let edits =
+        Vec::from_iter(setting.iter().map(|(key, value)| format!("{key}={}", shown(value))));
+    let metrics = tuning.current().outcome().map(|it| &it.metrics);
+    let share =
+        metrics.map_or(String::new(), |it| format!(" ({})", ratio(saving / change::bill(it).mean)));
+    let unit = if metrics.is_some_and(|it| it.cost.is_some()) { "in cost" } else { "VM-hours" };
+    format!(
+        "{} saves {} {unit} per run{share}, and misses the SLO in {} of runs. It holds only for \
+         this scenario's events. To have it recommended, add --cheapest.",
+        edits.join(" "),
+        number(*saving),
+        percent(missed_slo.share)
+    )
 }
 
 fn growth(growth: &Growth) -> String {
@@ -206,7 +265,12 @@ fn left_out(LeftOut { assignments, harm }: &LeftOut) -> String {
 
 fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
     let (best, current) = (tuning.best(), tuning.current());
-    let [mut gains, mut costs] = Change::advised_in(tuning).gains_and_costs();
+    let fewer = format!("SLO misses in {} of runs, down from 100%", percent(best.misses().share));
+    let [mut gains, mut costs] =
+        Change::advised_in(tuning).map_or([vec![fewer], Vec::new()], Change::gains_and_costs);
+    if best.against_current.is_none() && best.setup.size > current.setup.size {
+        costs.push(counted((best.setup.size - current.setup.size).into(), "more VM"));
+    }
     gains
         .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Elimination::MoreStalls {
@@ -246,37 +310,20 @@ fn gains_and_costs(tuning: &Tuning) -> [(&'static str, Vec<String>); 2] {
     [("You gain", or_nothing(gains)), ("It costs", or_nothing(costs))]
 }
 
-fn equals(tuning: &Tuning) -> Vec<String> {
-    let tied = tuning.finalists[1..].iter().filter(|finalist| finalist.place == Elimination::Tied);
-    let has_twin = |it: &&Finalist| rises(it.against_recommended.harm_s()).is_none();
-    let same_cost = format!("at about the same cost (within {})", percent(NEGLIGIBLE_COST));
-    let reason = match tied.clone().count() {
-        0 => return Vec::new(),
-        all if all == tied.clone().filter(has_twin).count() => {
-            "cannot be told apart from it".to_owned()
-        }
-        _ if tuning.best().standing == Standing::Below => format!("met the limit {same_cost}"),
-        _ => format!("came as close {same_cost}"),
-    };
-    let others = counted(tied.count() as u64, "other finalist");
-    vec![format!("{others} {reason}, so the least disruptive is recommended")]
-}
-
 /// The other end of the trade-off: the finalist with the least downtime, if that is clearly less.
 fn safer(tuning: &Tuning) -> Option<String> {
-    let gain = |it: &Finalist| -it.against_recommended.harm_s().mean;
-    let clearly = |it: &&Finalist| {
-        let against = &it.against_recommended;
+    let is_safer = |(it, against): &(&Finalist, &Difference)| {
         let is_worse_elsewhere = it.harm.is_some()
             || against.missed_slo.losses > against.missed_slo.wins
             || it.setup.counts_lost_traffic() && against.lost_traffic.mean > 0.0;
         rises(against.harm_s()) == Some(false)
-            && gain(it) > tuning.tolerance_s
+            && -against.harm_s().mean > tuning.tolerance_s
             && !is_worse_elsewhere
     };
-    let safest =
-        tuning.finalists.iter().filter(clearly).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
-    let difference = &safest.against_recommended;
+    let others =
+        tuning.finalists.iter().filter_map(|it| Some((it, it.against_recommended.as_ref()?)));
+    let (safest, difference) =
+        others.filter(is_safer).min_by(|a, b| a.1.harm_s().mean.total_cmp(&b.1.harm_s().mean))?;
     let price = match (signed_number(extra_bill(difference).mean), difference.cost) {
         (extra, _) if extra == "0" => "at no extra cost".to_owned(),
         (extra, Some(_)) => format!("for {extra} in cost"),

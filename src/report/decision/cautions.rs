@@ -1,6 +1,6 @@
 //! What a reader must know before making the change that `tune` advises.
 
-use super::change::{Change, loses_more_traffic};
+use super::change::{self, Change, loses_more_traffic, rises};
 use crate::decide::tuning::{Harm, Tuning};
 use crate::lint::Rule;
 use crate::report::results::cautions::{no_release, other_size, replaced_by};
@@ -18,12 +18,14 @@ pub(crate) fn cautions(tuning: &Tuning) -> Vec<String> {
     of_runs.into_iter().chain(of_keys).flatten().collect()
 }
 
-/// An unsafe setting is never kept, even if it does better in these runs.
+/// To end a serious finding, a change may spend more of an error budget that it keeps.
 fn price_of_safety(tuning: &Tuning) -> Option<String> {
-    let (true, misses) = Change::advised_in(tuning).misses()? else { return None };
+    let change = Change::advised_in(tuning)?;
+    let harm = change.difference.harm_s();
+    (rises(harm) == Some(true) && harm.mean > tuning.tolerance_s).then_some(())?;
     Some(format!(
-        "Today's setting does better in these runs: the change has {misses}. It is advised \
-         because it ends a risk that the runs may not show: {}.",
+        "The change has {}. It is advised because it ends a risk that the runs may not show: {}.",
+        change::harm(change.sli, change.difference),
         harm_of(tuning.current().harm.as_ref()?)
     ))
 }
@@ -31,9 +33,10 @@ fn price_of_safety(tuning: &Tuning) -> Option<String> {
 /// A change can keep more VMs serving and still lose more requests.
 fn uncounted_loss(tuning: &Tuning) -> Option<String> {
     let (best, slo) = (tuning.best(), tuning.best().setup.slo);
-    let metrics = [tuning.current(), best].map(|it| &it.outcome.metrics);
-    let [before, after] = loses_more_traffic(metrics, &best.against_current, &best.setup)
-        .filter(|_| slo.requests.or(slo.max_lost_traffic).is_none())?;
+    let Change { before, after, difference, .. } = Change::advised_in(tuning)?;
+    let [before, after] =
+        loses_more_traffic([&before.metrics, &after.metrics], difference, &best.setup)
+            .filter(|_| slo.requests.or(slo.max_lost_traffic).is_none())?;
     let lone_vms = tuning.lint.iter().find(|finding| finding.rule == Rule::LoneVm);
     let why =
         lone_vms.map(|it| format!("Afterwards, {}. {} {} ", it.problem, it.consequence, it.fix));

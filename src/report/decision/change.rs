@@ -25,15 +25,16 @@ pub(super) struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
-    pub fn advised_in(tuning: &'a Tuning) -> Self {
+    /// None if the runs of either side were stopped early.
+    pub fn advised_in(tuning: &'a Tuning) -> Option<Self> {
         let best = tuning.best();
-        Self {
-            before: &tuning.current().outcome,
-            after: &best.outcome,
-            difference: &best.against_current,
+        Some(Self {
+            before: tuning.current().outcome()?,
+            after: best.outcome()?,
+            difference: best.against_current.as_ref()?,
             sli: Sli::of(&best.setup),
             confidence: tuning.confidence,
-        }
+        })
     }
 
     /// Only what the runs show beyond chance counts as a gain or a cost.
@@ -54,7 +55,7 @@ impl<'a> Change<'a> {
     }
 
     /// Whether they rise, and that in words.
-    pub fn misses(self) -> Option<(bool, String)> {
+    fn misses(self) -> Option<(bool, String)> {
         let DiscordantPairs { wins, losses, p_value } = self.difference.missed_slo;
         let [before, after] = [self.before, self.after].map(|it| percent(it.missed_slo.share));
         let text = format!("SLO misses in {after} of runs, {} from {before}", way(losses > wins));

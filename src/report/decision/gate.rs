@@ -2,13 +2,15 @@
 
 use super::account::Account;
 use super::compare::{self, evidence, to_settle};
-use crate::decide::RUNS_TO_SHOW_NEVER_WORSE;
 use crate::decide::summary::{
-    BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate,
+    BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate, Standing,
 };
+use crate::decide::{DEFAULT_MAX_MISS, RUNS_TO_SHOW_NEVER_WORSE, standing};
+use crate::lint::Finding;
 use crate::metrics::replay::Recording;
 use crate::report::charts;
 use crate::report::html::{Page, Tone, WorstRun};
+use crate::report::lint;
 use crate::report::results::phrases::{extent, objective, settings};
 use crate::report::results::{causes, findings};
 use crate::report::words::{count, counted, percent};
@@ -80,10 +82,15 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
         if gate.accepts_slo {
             facts.push(("Not gated", vec![no_worse(baseline).reason]));
             facts.push(("Baseline's SLO", vec![objective(before)]));
-        } else if asks_less && gate.verdict == Ruling::Fail {
+        } else if asks_less && baseline.verdict == Ruling::Fail {
             cautions
                 .push("If the smaller group or the new SLO is intended, add --accept-slo.".into());
+        } else if baseline.verdict == Ruling::Fail && gate.objections.is_empty() && keeps_slo(gate)
+        {
+            cautions.push("It keeps the SLO, and fails only for being worse. To accept that, add --accept-slo.".into());
         }
+        facts.push(("Allowed", gate.allowed.iter().map(lint::heading).collect()));
+        facts.retain(|(_, lines)| !lines.is_empty());
         cautions.splice(..0, compare::cautions(&baseline.comparison));
     }
     let replay = ("To see the worst run".to_owned(), setup.replay(outcome.worst_run.run) + "\n");
@@ -94,8 +101,16 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
         findings: [cautions, findings(outcome, setup)].concat(),
         facts,
         details: Vec::new(),
-        to_paste: (gate.verdict == Ruling::Fail).then_some(replay).into_iter().collect(),
+        to_paste: (gate.verdict == Ruling::Fail && gate.objections.is_empty())
+            .then_some(replay)
+            .into_iter()
+            .collect(),
     }
+}
+
+fn keeps_slo(gate: &Gate) -> bool {
+    let limit = gate.slo.as_ref().map_or(DEFAULT_MAX_MISS, |slo| slo.max_miss);
+    standing(gate.checked.outcome.missed_slo, limit, CONFIDENCE) == Standing::Below
 }
 
 fn headline(ruling: Ruling) -> &'static str {
@@ -129,7 +144,20 @@ pub(super) fn tests(gate: &Gate) -> Vec<Test> {
         ..within_slo(gate, checked.outcome.missed_slo)
     });
     let baseline = gate.baseline.as_ref().filter(|_| !gate.accepts_slo).map(no_worse);
-    [slo, own, baseline].into_iter().flatten().collect()
+    let objection = |finding: &Finding| Test {
+        name: "Objection",
+        ruling: Ruling::Fail,
+        reason: format!(
+            "{} To accept it, add --allow {}.",
+            lint::sentence(finding),
+            lint::name(finding.rule)
+        ),
+    };
+    gate.objections
+        .iter()
+        .map(objection)
+        .chain([slo, own, baseline].into_iter().flatten())
+        .collect()
 }
 
 fn within_slo(gate: &SloGate, misses: Proportion) -> Test {

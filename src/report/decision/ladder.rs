@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::change::{bill, extra_bill, loses_more_traffic, rises, rollouts, signed_number};
 use crate::decide::NEGLIGIBLE_COST;
+use crate::decide::summary::Difference;
 use crate::decide::tuning::{Rung, Tuning};
 use crate::experiment::summary::Setup;
 use crate::metrics::Metrics;
@@ -20,9 +21,9 @@ pub(super) const CROSS_ZONE_LATENCY: &str =
 
 /// Two lines for each step.
 pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
-    let current = &tuning.current().outcome;
-    let reached = tuning.ladder.iter().map(|rung| (rung.missed_slo, &rung.metrics));
-    let before = [(current.missed_slo, &current.metrics)].into_iter().chain(reached);
+    let current = (tuning.current().misses(), tuning.current().outcome().map(|it| &it.metrics));
+    let reached = tuning.ladder.iter().map(|rung| (rung.missed_slo, Some(&rung.metrics)));
+    let before = [current].into_iter().chain(reached);
     let setup = &tuning.current().setup;
     let step = |(number, (rung, before))| {
         [format!("{number}. {}.", action(rung)), format!("   {}", effect(rung, before, setup))]
@@ -52,14 +53,30 @@ pub(crate) fn action(rung: &Rung) -> String {
     text
 }
 
-fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) -> String {
-    let (after, difference) = (&rung.metrics, &rung.against_previous);
-    let from_to = |name: &str, [from, to]: [String; 2]| match from == to {
+fn effect(rung: &Rung, (misses, before): (Proportion, Option<&Metrics>), setup: &Setup) -> String {
+    let mut parts = vec![from_to("Misses", [misses, rung.missed_slo].map(|it| percent(it.share)))];
+    if let Some((before, difference)) = before.zip(rung.against_previous.as_ref()) {
+        parts.extend(means(rung, before, difference, setup));
+    }
+    if rung.changes.iter().any(crosses_zones) {
+        parts.push(format!("it adds {CROSS_ZONE_LATENCY}"));
+    }
+    if !rung.fixes.is_empty() {
+        let rules = Vec::from_iter(rung.fixes.iter().copied().map(lint::name));
+        parts.push(format!("fixes lint's {}", listed(&rules)));
+    }
+    parts.join("; ") + "."
+}
+
+fn from_to(name: &str, [from, to]: [String; 2]) -> String {
+    match from == to {
         true => format!("{name} stay at {to}"),
         false => format!("{name} from {from} to {to}"),
-    };
-    let mut parts = vec![from_to("Misses", [misses, rung.missed_slo].map(|it| percent(it.share)))];
-    let sli = Sli::of(setup);
+    }
+}
+
+fn means(rung: &Rung, before: &Metrics, difference: &Difference, setup: &Setup) -> Vec<String> {
+    let (after, sli, mut parts) = (&rung.metrics, Sli::of(setup), Vec::new());
     let harms = [before, after].map(|it| sli.write(sli.mean(it).mean));
     if harms[0] != harms[1] {
         parts.push(from_to(sli.pick("downtime per run", "bad requests"), harms));
@@ -84,15 +101,8 @@ fn effect(rung: &Rung, (misses, before): (Proportion, &Metrics), setup: &Setup) 
             "no extra cost".to_owned()
         },
     );
-    if rung.changes.iter().any(crosses_zones) {
-        parts.push(format!("it adds {CROSS_ZONE_LATENCY}"));
-    }
     parts.extend(rollouts(before, after).map(|(_, text)| text));
-    if !rung.fixes.is_empty() {
-        let rules = Vec::from_iter(rung.fixes.iter().copied().map(lint::name));
-        parts.push(format!("fixes lint's {}", listed(&rules)));
-    }
-    parts.join("; ") + "."
+    parts
 }
 
 pub(super) fn crosses_zones(change: &KeyChange) -> bool {

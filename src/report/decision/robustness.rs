@@ -1,10 +1,13 @@
 //! Where a recommendation holds, and where it stops being true.
 
 use super::advice::label;
+use crate::decide::summary::Standing;
 use crate::decide::tuning::{Amount, End, Input, Sensitivity, SensitivityResult, Tuning};
+use crate::model::GuessUnit;
 use crate::report::charts::{self, Chart};
+use crate::report::results::guesses::rounded;
 use crate::report::sli::Sli;
-use crate::report::words::{duration, number};
+use crate::report::words::number;
 
 pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
     let Some(Sensitivity { inputs, .. }) = &tuning.sensitivity else { return Vec::new() };
@@ -23,20 +26,18 @@ pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
     };
     let unneeded = ends().filter(|(_, end)| end.fate == SensitivityResult::Unneeded);
     let clause = |(input, end): (&Input, &End)| format!("if {}", condition(input, end));
-    let sound =
+    let holds =
         inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == SensitivityResult::Holds));
-    let (rules, ranges): (Vec<_>, Vec<_>) =
-        sound.partition(|it| matches!(it.given, Amount::Word(_)));
-    let rules = rules.into_iter().flat_map(|it| it.ends.iter().map(move |end| (it, end)));
-    let holds = ranges.into_iter().map(whole_range).chain(rules.map(clause));
+    let holds = format!("at both ends of {} of the {} guesses", holds.count(), inputs.len());
+    let is_kept = tuning.best().standing == Standing::Below;
     vec![
-        ("It holds", holds.collect()),
+        ("It holds", Vec::from_iter(is_kept.then_some(holds))),
         ("It flips", ends().filter_map(failure).collect()),
         ("Not needed", unneeded.map(clause).collect()),
     ]
 }
 
-/// `timings.boot is 2m or more (taken as 45s)`.
+/// `timings.boot is about 2m or more (usually 45s)`.
 fn condition(Input { name, given, .. }: &Input, end: &End) -> String {
     let from = end.from.as_ref().unwrap_or(&end.value);
     let onwards = match from {
@@ -44,22 +45,15 @@ fn condition(Input { name, given, .. }: &Input, end: &End) -> String {
         _ if end.value > *given => "or more",
         _ => "or less",
     };
-    format!("{name} is about {} {onwards} (taken as {})", written(from), written(given))
-}
-
-/// `for timings.boot from 10s to 10m`.
-fn whole_range(input: &Input) -> String {
-    let ends: Vec<_> = input.ends.iter().map(|end| written(&end.value)).collect();
-    format!("for {} from {}", input.name, ends.join(" to "))
+    format!("{name} is about {} {onwards} (usually {})", written(from), written(given))
 }
 
 /// Roughly, since a guess has no third digit.
 fn written(amount: &Amount) -> String {
     match amount {
-        Amount::Seconds(seconds) => {
-            let unit = [86_400.0, 3_600.0, 60.0].into_iter().find(|unit| *seconds >= 5.0 * unit);
-            duration(unit.map_or(*seconds, |unit| (seconds / unit).round() * unit))
-        }
+        Amount::Seconds(seconds) => rounded(GuessUnit::Seconds, *seconds),
+        Amount::Share(share) => rounded(GuessUnit::Share, *share),
+        Amount::Number(value) => number(*value),
         Amount::Times(factor) => format!("{}x", number(*factor)),
         Amount::Word(word) => word.clone(),
     }
@@ -67,7 +61,7 @@ fn written(amount: &Amount) -> String {
 
 pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
     let Sensitivity { reference, as_given_s, inputs, .. } = tuning.sensitivity.as_ref()?;
-    let reference = &tuning.finalists[*reference];
+    let reference = &tuning.finalists[Some(*reference).filter(|it| *it > 0)?];
     let subtitle = format!(
         "{}: {}, against {}",
         tuning.about.name,
@@ -75,12 +69,17 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
         label(tuning, reference)
     );
     let as_given = charts::Difference {
-        label: "as in the scenario".to_owned(),
-        seconds: as_given_s
-            .unwrap_or(reference.against_recommended.harm_s().map(|seconds| 0.0 - seconds)),
+        label: "in all runs".to_owned(),
+        seconds: as_given_s.or(reference
+            .against_recommended
+            .as_ref()
+            .map(|it| it.harm_s().map(|seconds| 0.0 - seconds)))?,
     };
     let end = |end: &End| charts::End {
-        difference: charts::Difference { label: written(&end.value), seconds: end.downtime_s },
+        difference: charts::Difference {
+            label: format!("towards {}", written(&end.value)),
+            seconds: end.downtime_s,
+        },
         failure: match end.fate {
             SensitivityResult::Holds => None,
             SensitivityResult::Flips => Some("another is better"),
@@ -89,7 +88,11 @@ pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
         },
     };
     let input = |input: &Input| charts::Input {
-        name: format!("{} (taken as {})", input.name, written(&input.given)),
+        name: format!(
+            "{} (usually {})",
+            input.what.as_ref().unwrap_or(&input.name),
+            written(&input.given)
+        ),
         ends: input.ends.iter().map(end).collect(),
     };
     let inputs: Vec<_> = inputs.iter().map(input).collect();

@@ -28,7 +28,8 @@ pub(crate) fn settings_table(tuning: &Tuning, written: &dyn Fn(&str) -> Option<S
             changed.or(current.as_ref()).map_or(String::new(), |value| cell(value))
         };
         let values = Vec::from_iter(keys.iter().zip(&current).map(value));
-        let figures = Vec::from_iter(means().map(|(_, mean)| mean(metrics).map(|it| it.mean)));
+        let figures =
+            Vec::from_iter(means().map(|(_, mean)| mean(metrics.as_ref()?).map(|it| it.mean)));
         (values, *stage, *target, missed_slo.runs, missed_slo.share, figures)
     };
     let head = lines([(heads, ["stage", "slo.target", "runs", "missed_slo"], names)]);

@@ -5,13 +5,14 @@ use super::change::{bill, extra_bill, signed_number};
 use super::ladder::changes_price;
 use super::tune::bill_unit;
 use crate::decide::summary::Standing;
-use crate::decide::tuning::{TargetDesign, Tuning};
+use crate::decide::tuning::{Finalist, TargetDesign, Tuning};
 use crate::experiment::summary::Setup;
 use crate::report::charts::{self, Chart};
 use crate::report::html::{Cell, Row, Table};
 use crate::report::results::layout::{self, Column, labelled};
 use crate::report::sli::Sli;
 use crate::report::words::{counted, number, percent};
+use crate::stats::Estimate;
 
 const TITLE: &str = "The price of each target";
 
@@ -26,9 +27,11 @@ pub(super) fn text(tuning: &Tuning) -> Option<(String, String)> {
         column("Target", &|it| percent(it.target)),
         column("Allows", &|it| allowed(&it.design.setup)),
         column("Kept", &|it| kept(it).to_owned()),
-        column("Misses", &|it| percent(it.design.outcome.missed_slo.share)),
+        column("Misses", &|it| percent(it.design.misses().share)),
         column("VMs", &|it| it.design.setup.size.to_string()),
-        column(bill_unit(tuning), &|it| number(bill(&it.design.outcome.metrics).mean)),
+        column(bill_unit(tuning), &|it| {
+            price(&it.design).map_or("-".to_owned(), |it| number(it.mean))
+        }),
         column("vs now", &extra),
     ]);
     let changes = tuning.targets.iter().map(|it| labelled(&percent(it.target), &changes(it)));
@@ -37,15 +40,16 @@ pub(super) fn text(tuning: &Tuning) -> Option<(String, String)> {
 
 pub(super) fn table(tuning: &Tuning) -> Option<Table> {
     let row = |it: &TargetDesign| {
-        let (setup, outcome) = (&it.design.setup, &it.design.outcome);
+        let setup = &it.design.setup;
         let allows = format!("allows {}", allowed(setup));
         let cells = vec![
             Cell::number(it.target, &percent(it.target)).over(&allows),
             Cell::text(kept(it)),
-            Cell::proportion(outcome.missed_slo),
+            Cell::proportion(it.design.misses()),
             Cell::number(setup.size.into(), &setup.size.to_string()),
-            Cell::number(bill(&outcome.metrics).mean, &number(bill(&outcome.metrics).mean))
-                .over(&extra(it)),
+            price(&it.design).map_or(Cell::text("-"), |bill| {
+                Cell::number(bill.mean, &number(bill.mean)).over(&extra(it))
+            }),
             Cell::text(&changes(it)),
         ];
         Row { cells, marked: it.target == tuning.best().setup.slo.target }
@@ -60,17 +64,24 @@ pub(super) fn table(tuning: &Tuning) -> Option<Table> {
 }
 
 pub(super) fn chart(tuning: &Tuning) -> Option<Chart> {
-    let price = |it: &TargetDesign| charts::Price {
-        label: percent(it.target),
-        cost: bill(&it.design.outcome.metrics),
-        design: counted(it.design.setup.size.into(), "VM")
-            + if is_ordinary(it) { ", ordinary" } else { "" },
-        is_kept: it.design.standing == Standing::Below,
+    let row = |it: &TargetDesign| {
+        Some(charts::Price {
+            label: percent(it.target),
+            cost: price(&it.design)?,
+            design: counted(it.design.setup.size.into(), "VM")
+                + if is_ordinary(it) { ", ordinary" } else { "" },
+            is_kept: it.design.standing == Standing::Below,
+        })
     };
-    let prices: Vec<_> = tuning.targets.iter().map(price).collect();
-    let (now, subtitle) = (bill(&tuning.current().outcome.metrics), &tuning.about.name);
-    let is_money = tuning.current().outcome.metrics.cost.is_some();
-    (!prices.is_empty()).then(|| charts::prices(TITLE, subtitle, &prices, now.mean, is_money))
+    let prices: Vec<_> = tuning.targets.iter().filter_map(row).collect();
+    let now = &tuning.current().outcome()?.metrics;
+    (!prices.is_empty()).then(|| {
+        charts::prices(TITLE, &tuning.about.name, &prices, bill(now).mean, now.cost.is_some())
+    })
+}
+
+fn price(finalist: &Finalist) -> Option<Estimate> {
+    Some(bill(&finalist.outcome()?.metrics))
 }
 
 fn allowed(setup: &Setup) -> String {
@@ -90,10 +101,9 @@ fn is_ordinary(target: &TargetDesign) -> bool {
 }
 
 fn extra(target: &TargetDesign) -> String {
-    match is_ordinary(target) && !target.design.setup.has_both_prices {
-        true => "unknown".to_owned(),
-        false => signed_number(extra_bill(&target.design.against_current).mean),
-    }
+    let is_known = !is_ordinary(target) || target.design.setup.has_both_prices;
+    let difference = target.design.against_current.as_ref().filter(|_| is_known);
+    difference.map_or("unknown".to_owned(), |it| signed_number(extra_bill(it).mean))
 }
 
 fn changes(target: &TargetDesign) -> String {

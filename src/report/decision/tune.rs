@@ -27,10 +27,11 @@ pub(crate) fn tune_text(tuning: &Tuning) -> String {
 pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
     let best = tuning.best();
     let subject = format!("{}, with {}", tuning.about.name, label(tuning, best));
+    let sides = [("current", tuning.current()), ("recommended", best)].into_iter();
     let sides =
-        [("current", tuning.current()), ("recommended", best)].map(|(word, it)| (word, it.runs()));
-    let is_same = tuning.current().setting == best.setting;
-    let causes = charts::causes(&tuning.about.name, &sides[usize::from(is_same)..]);
+        sides.skip(usize::from(best.current)).filter_map(|(word, it)| Some((word, it.runs()?)));
+    let sides = Vec::from_iter(sides);
+    let causes = sides.first().and_then(|_| charts::causes(&tuning.about.name, &sides));
     Page {
         events: best.setup.events.clone(),
         tone: match best.standing {
@@ -43,7 +44,7 @@ pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
         charts: [
             causes,
             targets::chart(tuning),
-            Some(trade_off(tuning)),
+            best.outcome().map(|_| trade_off(tuning)),
             robustness::chart(tuning),
         ]
         .into_iter()
@@ -57,26 +58,14 @@ pub(crate) fn tune_page(tuning: &Tuning, worst: Option<&Recording>) -> Page {
 
 fn method(tuning: &Tuning) -> String {
     let (search, setup) = (&tuning.search, &tuning.best().setup);
-    let mut method = format!(
-        "The search tried {} on up to {} runs each, with seed {}. The figures come from {} new \
-         runs of each finalist.",
+    format!(
+        "The search tried {} on up to {} runs each, with seed {}. The figures of the \
+         recommendation come from {} new runs.",
         counted(search.settings as u64, "setting"),
         count(search.runs),
         search.seed,
         count(setup.runs)
-    );
-    if let Some(sensitivity) = &tuning.sensitivity {
-        let ends = sensitivity.inputs.iter().flat_map(|input| &input.ends);
-        let fewest = count(ends.map(|end| end.runs).min().unwrap_or(0));
-        method += &format!(" Each other guess had at least {fewest} runs.");
-        method += &format!(
-            " Worst regret is the most {} by which a finalist was worse than the \
-             best, over {} sets of guesses.",
-            Sli::of(setup).pick("downtime per run", "bad requests"),
-            sensitivity.joint_sets
-        );
-    }
-    method
+    )
 }
 
 /// The two limits that every group has, and the keys in which the finalists differ. The ladder has
@@ -116,12 +105,17 @@ fn place(tuning: &Tuning, finalist: &Finalist) -> String {
         }
         Elimination::MoreLostTraffic => "more traffic lost",
         Elimination::CostsMore => "costs more",
+        Elimination::Cheaper => "cheaper",
     };
     format!("{place}{}", if finalist.current { " (current)" } else { "" })
 }
 
 pub(super) fn bill_unit(tuning: &Tuning) -> &'static str {
-    if tuning.best().outcome.metrics.cost.is_some() { "Cost" } else { "VM-hours" }
+    if tuning.best().outcome().is_some_and(|it| it.metrics.cost.is_some()) {
+        "Cost"
+    } else {
+        "VM-hours"
+    }
 }
 
 fn text_table(tuning: &Tuning) -> String {
@@ -135,27 +129,20 @@ fn text_table(tuning: &Tuning) -> String {
         let heading = printable(key).replace('.', ".\n").replace('_', "_\n");
         columns.push(column(&heading, &|it| brief(&it.setting[key])));
     }
+    let or_none = |cell: Option<String>| cell.unwrap_or("-".to_owned());
+    let harm = |it: &Finalist| match sli.mean(&it.outcome()?.metrics) {
+        harm if harm.nonzero_runs == 0 => Some("none seen".to_owned()),
+        harm => Some(sli.write(harm.mean)),
+    };
+    let extra = |it: &Finalist| Some(signed_number(extra_bill(it.against_current.as_ref()?).mean));
+    let rollout = |it: &Finalist| Some(duration(it.outcome()?.metrics.rollout_s?.mean));
     columns.extend([
-        column("Misses\nthe SLO", &|it| percent(it.outcome.missed_slo.share)),
-        column(sli.pick("Downtime\nper run", "Bad\nrequests"), &|it| match sli
-            .mean(&it.outcome.metrics)
-        {
-            harm if harm.nonzero_runs == 0 => "none seen".to_owned(),
-            harm => sli.write(harm.mean),
-        }),
-        column(&format!("{}\nvs now", bill_unit(tuning)), &|it| {
-            signed_number(extra_bill(&it.against_current).mean)
-        }),
+        column("Misses\nthe SLO", &|it| percent(it.misses().share)),
+        column(sli.pick("Downtime\nper run", "Bad\nrequests"), &|it| or_none(harm(it))),
+        column(&format!("{}\nvs now", bill_unit(tuning)), &|it| or_none(extra(it))),
     ]);
-    if tuning.best().outcome.metrics.rollout_s.is_some() {
-        let rollout = |it: &Finalist| it.outcome.metrics.rollout_s.map(|it| duration(it.mean));
-        columns.push(column("Roll-\nout", &|it| rollout(it).unwrap_or("-".to_owned())));
-    }
-    if tuning.sensitivity.is_some() {
-        columns.push(column("Worst\nregret", &|it| {
-            it.worst_regret_s.map_or("-".to_owned(), |regret| sli.write_seconds(regret))
-        }));
-    }
+    columns
+        .extend(rollout(tuning.best()).map(|_| column("Roll-\nout", &|it| or_none(rollout(it)))));
     layout::table(&columns)
 }
 
@@ -166,21 +153,17 @@ fn page_table(tuning: &Tuning) -> Table {
     columns.extend(telling_keys(tuning).cloned());
     columns.extend(["Misses the SLO", sli.heading(), against_now].map(str::to_owned));
     columns.push(format!("{} against now", bill_unit(tuning)));
-    columns.extend(tuning.sensitivity.as_ref().map(|_| "Worst regret".to_owned()));
     let row = |(index, finalist): (usize, &Finalist)| {
-        let Finalist { setting, outcome, against_current, .. } = finalist;
+        let (outcome, against) = (finalist.outcome(), finalist.against_current.as_ref());
         let mut cells = vec![Cell::text(&place(tuning, finalist))];
-        cells.extend(telling_keys(tuning).map(|key| Cell::setting(&shown(&setting[key]))));
-        cells.extend([
-            Cell::proportion(outcome.missed_slo),
-            Cell::estimate(sli.mean(&outcome.metrics), sli.writer()),
-            Cell::estimate(sli.estimate(against_current.harm_s()), signed_harm(sli)),
-            Cell::estimate(extra_bill(against_current), signed_number),
-        ]);
-        let regret = finalist
-            .worst_regret_s
-            .map_or(Cell::text("-"), |it| Cell::number(it, &sli.write_seconds(it)));
-        cells.extend(tuning.sensitivity.as_ref().map(|_| regret));
+        cells.extend(telling_keys(tuning).map(|key| Cell::setting(&shown(&finalist.setting[key]))));
+        cells.push(Cell::proportion(finalist.misses()));
+        let means = [
+            outcome.map(|it| Cell::estimate(sli.mean(&it.metrics), sli.writer())),
+            against.map(|it| Cell::estimate(sli.estimate(it.harm_s()), signed_harm(sli))),
+            against.map(|it| Cell::estimate(extra_bill(it), signed_number)),
+        ];
+        cells.extend(means.map(|cell| cell.unwrap_or(Cell::text("-"))));
         Row { cells, marked: index == 0 }
     };
     Table {
@@ -188,7 +171,7 @@ fn page_table(tuning: &Tuning) -> Table {
         columns,
         rows: tuning.finalists.iter().enumerate().map(row).collect(),
         note: format!(
-            "{} {} The intervals of differences are wider, so that all of them hold at once.",
+            "{} {} The intervals of differences are wider, since the search may take several attempts.",
             method(tuning),
             about_intervals()
         ),
@@ -203,14 +186,15 @@ fn trade_off(tuning: &Tuning) -> Chart {
             telling_keys(tuning).map(|key| format!("{key}={}", brief(&finalist.setting[key])));
         // Those keys leave out what all the changed settings share.
         let shared = (steps > 1 && !finalist.current).then(|| "all the steps, with".to_owned());
-        Candidate {
+        let metrics = &finalist.outcome()?.metrics;
+        Some(Candidate {
             label: Vec::from_iter(shared.into_iter().chain(keys)).join(" "),
-            cost: bill(&finalist.outcome.metrics).mean,
-            harm: sli.mean(&finalist.outcome.metrics),
+            cost: bill(metrics).mean,
+            harm: sli.mean(metrics),
             acceptable: finalist.standing == Standing::Below,
             recommended: index == 0,
             current: finalist.current,
-        }
+        })
     };
     let step = |(number, rung): (usize, &Rung)| Candidate {
         label: format!("after step {number}"),
@@ -222,7 +206,7 @@ fn trade_off(tuning: &Tuning) -> Chart {
         current: false,
     };
     let on_the_way = (1..steps).zip(&tuning.ladder).map(step);
-    let finalists = tuning.finalists.iter().enumerate().map(candidate);
+    let finalists = tuning.finalists.iter().enumerate().filter_map(candidate);
     let candidates: Vec<_> = finalists.chain(on_the_way).collect();
     let subtitle = format!("{}: {}", tuning.about.name, charts::extent_of(&tuning.best().setup));
     let note = format!(

@@ -254,6 +254,19 @@ pub(crate) fn main_cause(runs: Runs) -> Option<String> {
     ))
 }
 
+/// The same for runs that were stopped early, of which only the largest share can be told.
+pub(crate) fn first_harm(setup: &Setup, shares: &[CauseShare]) -> Option<String> {
+    let harm =
+        |it: &&CauseShare| if setup.slo.requests_alone { it.bad_requests() } else { it.downtime_s };
+    let largest = shares.iter().max_by(|a, b| harm(a).total_cmp(&harm(b)))?;
+    let event = setup.events.iter().find(|event| Some(event.number) == largest.event);
+    Some(format!(
+        "Until then, most harm came from {} ({}).",
+        subject(largest.kind, event),
+        largest.stage.name()
+    ))
+}
+
 /// Whether the causes account for the harm. Results of format version 1 have none.
 pub(crate) fn are_known((_, outcome): Runs) -> bool {
     !outcome.causes.is_empty()

@@ -1,9 +1,12 @@
 //! `compare`, `check` and `tune`.
 
 mod application;
+mod cheapest;
 mod check;
 mod compare;
+mod fixes;
 mod harmless;
+mod objections;
 #[cfg(unix)]
 mod patch;
 mod redesign;
@@ -49,6 +52,10 @@ fn sandbox_with(scenario: &str) -> Sandbox {
 
 /// With the groups of `tests/cases/advice`.
 fn sandbox_with_groups() -> Sandbox {
+    sandbox_with_cases("advice")
+}
+
+fn sandbox_with_cases(folder: &str) -> Sandbox {
     fn copy(sandbox: &Sandbox, from: &Path, to: &str) {
         for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
             let name = format!("{to}/{}", entry.file_name().display());
@@ -60,7 +67,7 @@ fn sandbox_with_groups() -> Sandbox {
         }
     }
     let sandbox = Sandbox::new();
-    copy(&sandbox, repository("tests/cases/advice").as_ref(), ".");
+    copy(&sandbox, repository(&format!("tests/cases/{folder}")).as_ref(), ".");
     sandbox
 }
 

@@ -52,6 +52,6 @@ fn the_jobs_to_copy_run_the_gate_of_the_tutorial() {
     assert_eq!(jobs.len(), 2);
     for job in jobs {
         let command = job.lines().find_map(|line| Some(&line[line.find("mendsim ")?..])).unwrap();
-        assert_says(&tutorial, &[&format!("$ {command}\n")]);
+        assert_says(&tutorial, &[&format!("$ {}\n", command.strip_suffix(" $allow").unwrap())]);
     }
 }

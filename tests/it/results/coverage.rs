@@ -53,8 +53,11 @@ fn rare_downtime_gets_no_interval_but_its_chance_is_still_covered() {
 #[test]
 fn intervals_cover_the_average_over_the_guesses() {
     let sandbox = Sandbox::new();
-    let guesses = "--set 'events.0.mtbf={between: [8h, 3d]}' --set 'timings.start={between: [50s, 200s]}'";
-    sandbox.write("s.yaml", SCENARIO).output(&format!("sweep s.yaml {guesses} --no-charts --out out"));
+    let guesses =
+        "--set 'events.0.mtbf={between: [8h, 3d]}' --set 'timings.start={between: [50s, 200s]}'";
+    sandbox
+        .write("s.yaml", SCENARIO)
+        .output(&format!("sweep s.yaml {guesses} --no-charts --out out"));
     let mean = |[least, most]: [f64; 2], function: &dyn Fn(f64) -> f64| {
         let at = |step| least * (most / least).powf((f64::from(step) + 0.5) / 200.0);
         (0..200).map(|step| function(at(step))).sum::<f64>() / 200.0

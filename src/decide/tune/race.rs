@@ -1,0 +1,236 @@
+//! The one racing loop. Every setting keeps its runs, so none is simulated twice.
+
+use std::cmp::Ordering::{Equal, Greater, Less};
+
+use super::order::{Order, Record, cost, cost_order};
+use super::space::{Setting, Space};
+use crate::decide::gate::{runs_to_place, standing};
+use crate::decide::pairing::Pairing;
+use crate::decide::summary::{Elimination, Standing};
+use crate::decide::{Goal, forecast};
+use crate::experiment::{Halt, Job, Progress, Rates, Run, RunStore, Tally, simulate};
+use crate::lint;
+use crate::metrics::Detail;
+use crate::model::time::seconds;
+use crate::stats::FEWEST_NONZERO;
+
+/// Of a standing in the search, which looks at each setting several times.
+const CONFIDENCE: f64 = 0.98;
+/// A setting that shows no gain is dropped after this many runs.
+const FAIR_TRIAL: u64 = 120;
+/// The most runs to tell settings apart, whatever the scenario asks for. It bounds memory.
+const MOST_TO_COMPARE: u64 = 2_000;
+/// A setting that is near the limit may get this many times as many.
+const MORE_TO_PLACE: u64 = 4;
+
+/// A place in `Racer::trials`.
+pub(super) type Id = usize;
+/// The current setting.
+pub(super) const TODAY: Id = 0;
+
+pub(super) struct Trial {
+    pub setting: Setting,
+    /// Its metrics hold only if no run was cut short.
+    pub tally: Tally,
+    pub cut_short: u64,
+    pub serious: usize,
+    /// Fresh runs did not bear out that it keeps the SLO.
+    pub is_refuted: bool,
+}
+
+pub(super) struct Racer<'a> {
+    pub space: &'a Space,
+    pub goal: Goal,
+    /// Whether a setting may be worse than today's, to save money.
+    pub is_saving: bool,
+    pub trials: Vec<Trial>,
+    progress: &'a dyn Progress,
+}
+
+impl Trial {
+    pub fn runs(&self) -> &RunStore {
+        &self.tally.runs
+    }
+
+    /// All its first runs were cut short, so it gets no more.
+    pub fn is_hopeless(&self) -> bool {
+        self.cut_short >= FEWEST_NONZERO && self.cut_short == self.runs().count()
+    }
+}
+
+impl<'a> Racer<'a> {
+    pub fn new(space: &'a Space, goal: Goal, progress: &'a dyn Progress) -> Self {
+        let mut racer = Self { space, goal, is_saving: false, trials: Vec::new(), progress };
+        racer.enter(space.current());
+        racer
+    }
+
+    pub fn enter(&mut self, setting: Setting) -> Id {
+        let known = self.trials.iter().position(|it| it.setting.design == setting.design);
+        known.unwrap_or_else(|| {
+            let (tally, serious) =
+                (Tally::full(setting.config()), lint::serious(&setting.scenario).len());
+            self.trials.push(Trial { setting, tally, cut_short: 0, serious, is_refuted: false });
+            self.trials.len() - 1
+        })
+    }
+
+    pub fn order(&self) -> Order {
+        let (config, tolerance_s) = (self.space.today.config(), self.goal.tolerance_s);
+        let slo = config.slo;
+        let is_limited = slo.max_lost_traffic.is_some()
+            || !slo.requests_alone && (slo.requests.is_some() || config.target_moves());
+        let budget_s = (1.0 - slo.target) * seconds(config.duration);
+        Order { tolerance_s, budget_s, counts_lost_traffic: is_limited }
+    }
+
+    /// The runs that it takes to tell settings apart, and to place one that is near the limit.
+    pub fn most_runs(&self) -> [u64; 2] {
+        let to_prove = forecast(runs_to_place(0.0, self.goal.max_miss, CONFIDENCE));
+        let to_prove = to_prove.filter(|runs| *runs <= 10 * MOST_TO_COMPARE).unwrap_or(0);
+        let runs = self.space.today.runs().min(MOST_TO_COMPARE).max(to_prove).max(FEWEST_NONZERO);
+        [runs, MORE_TO_PLACE * runs]
+    }
+
+    /// The best of `incumbent` and the challengers, or the least disruptive of those that are tied.
+    /// The runs double, and after each round those that cannot win leave.
+    pub fn race(
+        &mut self,
+        incumbent: Option<Id>,
+        challengers: impl IntoIterator<Item = Setting>,
+    ) -> Result<Option<Id>, Halt> {
+        let mut field =
+            Vec::from_iter(challengers.into_iter().map(|it| self.enter(it)).chain(incumbent));
+        field.sort_by_key(|id| (self.space.disruption(&self.trials[*id].setting), *id));
+        field.dedup();
+        let ([to_compare, to_place], mut runs) = (self.most_runs(), FEWEST_NONZERO);
+        loop {
+            self.extend(&field, runs)?;
+            self.extend(&[TODAY], runs.min(FAIR_TRIAL))?;
+            let records = Vec::from_iter(field.iter().map(|id| (*id, self.record(*id))));
+            let is_ahead = |a: &(Id, Record), b: &(Id, Record)| {
+                matches!(self.order().compare([a.1, b.1], &self.pairing(a.0, b.0)), Some((Less, _)))
+            };
+            let leader = records
+                .iter()
+                .reduce(|leader, next| if is_ahead(next, leader) { next } else { leader });
+            let Some(&leader) = leader else { return Ok(None) };
+            let rivals = records
+                .iter()
+                .filter(|it| it.0 == leader.0 || self.may_yet_win(**it, leader, runs));
+            field = rivals.map(|it| it.0).collect();
+            if runs >= to_place || field.len() == 1 && self.standing(leader.0) != Standing::Unclear
+            {
+                return Ok(Some(leader.0));
+            }
+            runs = (2 * runs).min(if runs < to_compare { to_compare } else { to_place });
+        }
+    }
+
+    /// `race`, with an incumbent.
+    pub fn challenge(
+        &mut self,
+        incumbent: Id,
+        challengers: impl IntoIterator<Item = Setting>,
+    ) -> Result<Id, Halt> {
+        Ok(self.race(Some(incumbent), challengers)?.unwrap_or(incumbent))
+    }
+
+    fn may_yet_win(
+        &self,
+        (id, own): (Id, Record),
+        (leader, best): (Id, Record),
+        runs: u64,
+    ) -> bool {
+        let pairing = self.pairing(id, leader);
+        let price = cost_order(cost([own, best], &pairing));
+        let is_near = self.standing(id) == Standing::Unclear && !self.trials[id].is_refuted;
+        let is_open = runs < self.most_runs()[0] && !self.trials[id].is_hopeless();
+        let gains = match pairing.misses.wins.cmp(&pairing.misses.losses) {
+            Equal => {
+                -pairing.harm_s.differences.mean().min(pairing.lost_s.differences.mean())
+                    > self.goal.tolerance_s
+            }
+            order => order == Greater,
+        };
+        match self.order().compare([own, best], &pairing) {
+            Some((Greater, Elimination::NotBelowLimit)) => {
+                is_near && (price == Less || price == Equal && is_open)
+            }
+            // Until one is shown to keep the SLO, the dearer one may be the one that does.
+            Some((Greater, Elimination::CostsMore)) if !best.keeps_slo => {
+                is_near && (is_open || self.standing(leader) == Standing::Above)
+                    || is_open && (gains || runs < FAIR_TRIAL)
+            }
+            Some((Greater, _)) => {
+                is_near && price == Less && own.serious <= best.serious && !own.is_worse_than_today
+            }
+            _ => {
+                is_near && !best.keeps_slo && self.standing(leader) == Standing::Above
+                    || is_open && (gains || runs < FAIR_TRIAL)
+            }
+        }
+    }
+
+    /// Brings each up to `runs`.
+    pub fn extend(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
+        let seed = self.space.today.seed();
+        let (mut jobs, mut sinks) = (Vec::new(), Vec::new());
+        let wanted = self
+            .trials
+            .iter_mut()
+            .enumerate()
+            .filter(|(id, it)| ids.contains(id) && !it.is_hopeless());
+        for (_, Trial { setting, tally, cut_short, .. }) in wanted {
+            let first = tally.runs.count();
+            jobs.push(Job {
+                detail: Detail::Search,
+                ..Job::new(setting.config(), seed, first..runs.max(first))
+            });
+            sinks.push((tally, cut_short));
+        }
+        simulate(&jobs, self.progress, |index, row| {
+            sinks[index].0.add(&row);
+            *sinks[index].1 += u64::from(row.is_cut_short);
+        })
+    }
+
+    pub fn pairing(&self, a: Id, b: Id) -> Pairing {
+        Pairing::of(self.trials[a].runs(), self.trials[b].runs())
+    }
+
+    fn standing(&self, id: Id) -> Standing {
+        standing(self.trials[id].runs().misses(), self.goal.max_miss, CONFIDENCE)
+    }
+
+    /// One that all its runs could not place is taken at its word.
+    pub fn keeps_slo(&self, id: Id) -> bool {
+        let (trial, misses) = (&self.trials[id], self.trials[id].runs().misses());
+        let is_hopeful = misses.runs >= self.most_runs()[1] && misses.share <= self.goal.max_miss;
+        !trial.is_refuted && (is_hopeful || self.standing(id) == Standing::Below)
+    }
+
+    pub fn record(&self, id: Id) -> Record {
+        let (trial, keeps_slo) = (&self.trials[id], self.keeps_slo(id));
+        let (runs, config) = (trial.runs(), trial.setting.config());
+        let whole = || runs.iter().filter(|run| !run.is_cut_short);
+        let charge = match whole().count() {
+            0 => Rates::of(config).charge_of(config.group.size),
+            count => whole().map(|run| run.charge).sum::<f64>() / count as f64,
+        };
+        // To end a serious finding, a setting may spend more of a budget that it keeps.
+        let counts_harm = !(keeps_slo && trial.serious < self.trials[TODAY].serious);
+        let is_worse =
+            !self.is_saving && self.order().is_worse(&self.pairing(id, TODAY), counts_harm);
+        Record {
+            is_worse_than_today: is_worse,
+            serious: trial.serious,
+            fits_rollout: self.goal.fits_rollout(&trial.tally),
+            keeps_slo,
+            misses: runs.misses(),
+            harm_s: runs.mean(Run::harm_s),
+            lost_s: runs.mean(|run| run.lost_s),
+            charge,
+        }
+    }
+}

@@ -1,0 +1,383 @@
+//! The search, step by step. Each step takes the best setting so far, and gives one no worse.
+
+use std::cmp::Ordering::Greater;
+
+use super::moves;
+use super::order::chance;
+use super::race::{Id, Racer, TODAY};
+use super::space::Setting;
+use crate::change::*;
+use crate::decide::summary::Elimination;
+use crate::experiment::Halt;
+use crate::lint;
+use crate::metrics::Finding;
+use crate::model::MinServing;
+use crate::stats::FEWEST_NONZERO;
+
+pub(super) struct Search<'a, 'b> {
+    racer: &'b mut Racer<'a>,
+    /// What ends a loop of restarts. A `max_unavailable` of 0 would only hide one, so it stays.
+    loop_remedy: Design,
+    /// The serious findings that no fix ends.
+    unavoidable: usize,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub fn new(racer: &'b mut Racer<'a>) -> Self {
+        Self { racer, loop_remedy: Design::default(), unavoidable: 0 }
+    }
+
+    /// The cheapest change that keeps the SLO or, if none does, the one that comes nearest.
+    pub fn run(&mut self) -> Result<Id, Halt> {
+        let repaired = self.repair()?;
+        if repaired == TODAY && self.is_done(TODAY) {
+            return Ok(TODAY);
+        }
+        let improved = self.try_neighbours(repaired)?;
+        let grown = self.grow(improved)?;
+        let pruned = self.prune(grown)?;
+        let today = self.loop_remedy.is_empty().then(|| self.racer.space.current());
+        self.racer.challenge(pruned, today)
+    }
+
+    /// Makes the fix of each serious finding, in every combination of `--vary`.
+    fn repair(&mut self) -> Result<Id, Halt> {
+        let space = self.racer.space;
+        self.racer.challenge(TODAY, [])?;
+        let fixed = space.repaired(&Design::default()).filter(|it| space.objection(it).is_none());
+        let fixed = fixed.unwrap_or(space.current());
+        self.unavoidable = lint::serious(&fixed.scenario).len();
+        if self.loops(fixed.clone())? {
+            for remedy in moves::against_a_loop(&fixed.scenario) {
+                if let Some(setting) = space.moved(&fixed.design, &remedy)
+                    && !self.loops(setting)?
+                {
+                    self.loop_remedy = remedy;
+                    break;
+                }
+            }
+        }
+        let stays = fixed.design.is_empty() && self.loop_remedy.is_empty() && self.is_done(TODAY);
+        let starts = self.combinations(&self.loop_remedy.clone());
+        Ok(self.racer.race(stays.then_some(TODAY), starts)?.unwrap_or(TODAY))
+    }
+
+    /// Takes the best change that adds no VM, until the SLO is kept with room to spare. The limits
+    /// are tried first.
+    fn try_neighbours(&mut self, start: Id) -> Result<Id, Halt> {
+        self.repeat(start, |search, best| {
+            if search.has_room(best) {
+                return Ok(best);
+            }
+            let best = search.best_move(best, moves::limits(search.setting(best).config()))?;
+            if search.has_room(best) {
+                return Ok(best);
+            }
+            let trial = &search.racer.trials[best];
+            let stages = Vec::from_iter(trial.tally.causes.charged().map(|(_, stage)| stage));
+            search.best_move(best, moves::free(&trial.setting, &stages))
+        })
+    }
+
+    /// Climbs each key that costs until it is enough, and takes the cheapest. Ordinary VMs get a
+    /// climb of their own, since a few of them may cost less than many preemptible ones.
+    fn grow(&mut self, start: Id) -> Result<Id, Halt> {
+        let best = self.climb_all(start)?;
+        let ordinary = self.moved(start, &Design::of(&PREEMPTIBLE, Value::Flag(false)));
+        let Some(ordinary) = ordinary.filter(|_| !self.is_done(start)) else { return Ok(best) };
+        let ordinary = self.racer.enter(ordinary);
+        self.racer.extend(&[ordinary], FEWEST_NONZERO)?;
+        if self.is_done(best)
+            && self.racer.record(best).charge <= self.racer.record(ordinary).charge
+        {
+            return Ok(best);
+        }
+        let ordinary = self.racer.challenge(ordinary, [])?;
+        let ordinary = self.try_neighbours(ordinary)?;
+        let ordinary = self.climb_all(ordinary)?;
+        self.racer.challenge(best, [self.setting(ordinary).clone()])
+    }
+
+    /// Takes back what is not needed, and sets the limits to their best values.
+    fn prune(&mut self, mut best: Id) -> Result<Id, Halt> {
+        let space = self.racer.space;
+        for key in KEYS
+            .iter()
+            .filter(|key| self.setting(best).design.get(key).is_some())
+            .collect::<Vec<_>>()
+        {
+            let values = self.dearer(key, TODAY, true);
+            best = self.descend(best, key, &values)?;
+        }
+        if !space.requested.is_empty() {
+            best = self.racer.challenge(best, self.combinations(&self.setting(best).design))?;
+        }
+        best = self.polish(best)?;
+        let parts = moves::parts(&self.setting(best).design, space.today.config());
+        for part in
+            parts.iter().rev().filter(|part| space.may_make(part) && part.verbatim.is_empty())
+        {
+            let mut design = self.setting(best).design.clone();
+            design.changes.retain(|it| part.get(it.key).is_none() || LIMITS.contains(&it.key));
+            if let Some(simpler) = space.allowed(&design.and(&self.loop_remedy)) {
+                let simpler = self.racer.enter(simpler);
+                if self.is_as_good(simpler, best)? {
+                    best = simpler;
+                }
+            }
+        }
+        let design = &self.setting(best).design;
+        if design.is_empty() { Ok(best) } else { self.polish(best) }
+    }
+
+    /// The cheapest setting that keeps the SLO, however much worse than `best` it is. It brings no
+    /// new warning, since the runs may lack the fault that the warning is about.
+    pub fn cheapen(&mut self, mut best: Id) -> Result<Id, Halt> {
+        let (config, start) = (self.racer.space.today.config(), best);
+        let slo = config.slo;
+        // A share of a smaller target would be a smaller promise.
+        let is_share = matches!(slo.min_serving, MinServing::Share(_))
+            && config.target_moves()
+            && slo.requests.is_none();
+        if config.group.stateful
+            || slo.min_serving == MinServing::Majority
+            || is_share
+            || !self.is_done(best)
+        {
+            return Ok(best);
+        }
+        self.racer.is_saving = true;
+        best = self.racer.challenge(best, self.combinations(&self.setting(best).design))?;
+        let warnings = lint::broken_rules(&self.setting(best).scenario);
+        for key in
+            [&SIZE, &MIN_ZONE_SIZE, &CPU_TARGET].into_iter().filter(|_| self.racer.space.states_slo)
+        {
+            let mut values = moves::ladder(key, &self.setting(best).scenario);
+            let is_sound = |it: &Setting| {
+                lint::broken_rules(&it.scenario).iter().all(|rule| warnings.contains(rule))
+            };
+            let now = (key.read)(self.setting(best).config());
+            values.retain(|value| {
+                Some(value) == now.as_ref() || self.variants(best, key, value).iter().any(is_sound)
+            });
+            best = self.descend(best, key, &values)?;
+        }
+        let saves = |it: &Racer| {
+            it.order().compare([best, start].map(|id| it.record(id)), &it.pairing(best, start))
+        };
+        let best = if saves(self.racer).is_some_and(|it| it.1 == Elimination::CostsMore) {
+            self.polish(best)?
+        } else {
+            start
+        };
+        self.racer.is_saving = false;
+        Ok(best)
+    }
+
+    /// The next dearer setting, for the reader to weigh.
+    pub fn one_more(&mut self, best: Id) -> Option<Id> {
+        let next = |key: &'static Key| {
+            self.moved(best, &Design::of(key, self.dearer(key, best, false).first()?.clone()))
+        };
+        let setting = [&SIZE, &MIN_ZONE_SIZE].into_iter().find_map(next)?;
+        Some(self.racer.enter(setting))
+    }
+
+    fn climb_all(&mut self, start: Id) -> Result<Id, Halt> {
+        let space = self.racer.space;
+        let keys = || {
+            KEYS.iter()
+                .copied()
+                .filter(|key| key.tuned.costs() && **key != PREEMPTIBLE && space.may_change(key))
+        };
+        let best = self.repeat(start, |search, best| {
+            if search.is_done(best) {
+                return Ok(best);
+            }
+            let climbed =
+                keys().map(|key| search.climb(best, key)).collect::<Result<Vec<_>, _>>()?;
+            let climbed = Vec::from_iter(climbed.into_iter().map(|id| search.setting(id).clone()));
+            let next = search.racer.challenge(best, climbed)?;
+            search.try_neighbours(next)
+        })?;
+        if self.is_done(best) {
+            return Ok(best);
+        }
+        // What no key does alone, all of them may do together.
+        let tops = keys().filter_map(|key| Some((key, self.dearer(key, best, false).pop()?)));
+        let Some(top) = self.racer.race(None, self.moved(best, &tops.collect()))? else {
+            return Ok(best);
+        };
+        let top = self.try_neighbours(top)?;
+        Ok(if self.is_done(top) { top } else { best })
+    }
+
+    /// Doubles the step until it is enough. If no value is, the one that is most worth its cost.
+    fn climb(&mut self, start: Id, key: &'static Key) -> Result<Id, Halt> {
+        let (values, mut probes) = (self.dearer(key, start, false), Vec::new());
+        let places =
+            (0..).map(|power| (1 << power) - 1).take_while(|place| place + 1 < values.len());
+        let mut lowest = 0;
+        for place in places.chain(values.len().checked_sub(1)) {
+            let Some(probe) = self.racer.race(None, self.variants(start, key, &values[place]))?
+            else {
+                continue;
+            };
+            if self.is_done(probe) {
+                return self.descend(probe, key, &values[lowest..]);
+            }
+            lowest = place;
+            probes.push(self.setting(probe).clone());
+        }
+        self.racer.challenge(start, probes)
+    }
+
+    /// Halves the gap to the first of `values` at which free changes are enough.
+    fn descend(&mut self, mut best: Id, key: &'static Key, values: &[Value]) -> Result<Id, Halt> {
+        let now = (key.read)(self.setting(best).config());
+        let (mut low, mut high) =
+            (0, values.iter().position(|it| Some(it) == now.as_ref()).unwrap_or(0));
+        while low < high && self.is_done(best) {
+            let middle = (low + high) / 2;
+            let mut probe = self.racer.race(None, self.variants(best, key, &values[middle]))?;
+            if let Some(short) =
+                probe.filter(|it| !self.is_done(*it) && middle + 1 == high && !self.racer.is_saving)
+            {
+                probe = Some(self.try_neighbours(short)?);
+            }
+            let is_enough = probe.is_some_and(|it| self.is_done(it));
+            let winner = self
+                .racer
+                .challenge(best, probe.filter(|_| is_enough).map(|it| self.setting(it).clone()))?;
+            match probe {
+                Some(probe) if winner == probe || is_enough && *key == MAX_SIZE => {
+                    (best, high) = (probe, middle)
+                }
+                _ => low = middle + 1,
+            }
+        }
+        Ok(best)
+    }
+
+    /// The best limits that cost nothing.
+    fn polish(&mut self, start: Id) -> Result<Id, Halt> {
+        let today = self.racer.space.today.config();
+        self.repeat(start, |search, best| {
+            let undone = LIMITS.iter().filter_map(|key| Some(Design::of(key, (key.read)(today)?)));
+            search.best_move(
+                best,
+                moves::limits(search.setting(best).config()).into_iter().chain(undone).collect(),
+            )
+        })
+    }
+
+    /// A value of a key that costs, with the few free changes that another size can call for.
+    fn variants(&self, from: Id, key: &'static Key, value: &Value) -> Vec<Setting> {
+        let space = self.racer.space;
+        let design = self.setting(from).design.clone().with(key, value.clone());
+        let Some(plain) = space.setting(&design).filter(|_| space.may_change(key)) else {
+            return Vec::new();
+        };
+        let zones = moves::zones(&plain.scenario).pop().filter(|_| !self.racer.is_saving);
+        let zoned =
+            zones.filter(|it| space.may_make(it)).and_then(|it| space.setting(&design.and(&it)));
+        let with_limits = |setting: Setting| {
+            let limits = [Design::default()].into_iter().chain(moves::generous(setting.config()));
+            Vec::from_iter(limits.filter_map(|it| space.moved(&setting.design, &it)))
+        };
+        [plain].into_iter().chain(zoned).flat_map(with_limits).collect()
+    }
+
+    /// `design` with each combination of `--vary`, repaired.
+    fn combinations(&self, design: &Design) -> Vec<Setting> {
+        let space = self.racer.space;
+        let mut design = design.clone();
+        design.verbatim.clear();
+        let repaired = space.combinations.iter().filter_map(|values| {
+            let design = design.clone().and(values);
+            // A limit of 0 that the user lists needs the other one.
+            let others = LIMITS[..2].iter().filter(|key| space.may_change(key));
+            let mut designs = [design.clone()]
+                .into_iter()
+                .chain(others.map(|key| design.clone().with(key, Value::Count(1))));
+            designs.find_map(|it| space.repaired(&it))
+        });
+        repaired.filter(|it| space.objection(it).is_none()).collect()
+    }
+
+    /// The values of a key that are safer than the one that `from` has, or from that one on.
+    fn dearer(&self, key: &'static Key, from: Id, with_own: bool) -> Vec<Value> {
+        let own = (key.read)(self.setting(from).config());
+        let values = moves::ladder(key, &self.racer.space.today).into_iter();
+        values.skip_while(|it| Some(it) != own.as_ref()).skip(usize::from(!with_own)).collect()
+    }
+
+    fn best_move(&mut self, best: Id, moves: Vec<Design>) -> Result<Id, Halt> {
+        let settings = Vec::from_iter(moves.iter().filter_map(|it| self.moved(best, it)));
+        self.racer.challenge(best, settings)
+    }
+
+    /// Takes a step until it leads nowhere new.
+    fn repeat(
+        &mut self,
+        mut best: Id,
+        step: impl Fn(&mut Self, Id) -> Result<Id, Halt>,
+    ) -> Result<Id, Halt> {
+        let mut seen = Vec::new();
+        while !seen.contains(&best) {
+            seen.push(best);
+            best = step(self, best)?;
+        }
+        Ok(best)
+    }
+
+    /// Whether a change can be left out: the SLO is kept without it, and with as much room.
+    fn is_as_good(&mut self, without: Id, with: Id) -> Result<bool, Halt> {
+        let winner = self.racer.challenge(with, [self.setting(without).clone()])?;
+        if winner == without || !self.is_done(with) {
+            return Ok(winner == without);
+        }
+        self.racer.challenge(without, [])?;
+        let pairing = self.racer.pairing(without, with);
+        let records = [without, with].map(|id| self.racer.record(id));
+        let is_close = !self.has_room(without) && chance(&pairing.misses) == Greater;
+        let reason = self.racer.order().compare(records, &pairing).map(|it| it.1);
+        Ok(self.is_done(without)
+            && !is_close
+            && !matches!(
+                reason,
+                Some(Elimination::MoreStalls | Elimination::Harmful | Elimination::CostsMore)
+            ))
+    }
+
+    /// Whether the check restarts VMs over and over in most runs.
+    fn loops(&mut self, setting: Setting) -> Result<bool, Halt> {
+        let id = self.racer.enter(setting);
+        self.racer.extend(&[id], FEWEST_NONZERO)?;
+        let tally = &self.racer.trials[id].tally;
+        Ok(2 * tally.runs_with(Finding::FailureLoop) >= tally.runs.count())
+    }
+
+    fn is_done(&self, id: Id) -> bool {
+        let record = self.racer.record(id);
+        record.keeps_slo
+            && record.fits_rollout
+            && !record.is_worse_than_today
+            && record.serious <= self.unavoidable
+    }
+
+    /// A change that uses over half of the limit is a poor one, if a surer one costs no more.
+    fn has_room(&self, id: Id) -> bool {
+        self.is_done(id)
+            && self.racer.trials[id].runs().misses().share <= self.racer.goal.max_miss / 2.0
+    }
+
+    fn moved(&self, from: Id, changes: &Design) -> Option<Setting> {
+        let design = &self.setting(from).design;
+        self.racer.space.moved(design, changes).filter(|it| it.design != *design)
+    }
+
+    fn setting(&self, id: Id) -> &Setting {
+        &self.racer.trials[id].setting
+    }
+}

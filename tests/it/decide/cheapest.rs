@@ -1,0 +1,148 @@
+//! The cheapest change, on groups that are modelled on real incidents.
+
+use serde_json::{Value, json};
+
+use super::{json_of, sandbox_with, sandbox_with_cases};
+use crate::support::{assert_says, flowed};
+
+fn current(tuning: &Value) -> &Value {
+    tuning["finalists"].as_array().unwrap().iter().find(|it| it["current"] == true).unwrap()
+}
+
+fn tuned(arguments: &str) -> Value {
+    json_of(&sandbox_with_cases("tune"), &format!("tune {arguments}"))
+}
+
+fn mean(finalist: &Value, metric: &str) -> f64 {
+    finalist["metrics"][metric]["mean"].as_f64().unwrap()
+}
+
+#[test]
+fn a_deadline_that_new_vms_miss_is_raised_and_no_vm_is_bought() {
+    let tuning = tuned("slow-boot-scale-out.yaml --set guesses=fixed");
+    assert_eq!(tuning["recommended"]["max_checking_health_duration"], "14m");
+    assert_eq!(tuning["finalists"][0]["standing"], "below");
+    assert_eq!(tuning["recommended"]["auto_scale.min_zone_size"].as_u64().unwrap_or(1), 1);
+}
+
+#[test]
+fn the_floor_is_the_lowest_that_is_enough() {
+    let floor = |tuning: Value| tuning["recommended"]["auto_scale.min_zone_size"].as_u64().unwrap();
+    assert_eq!(floor(tuned("dip-then-return.yaml --set guesses=fixed")), 3);
+    assert!((3..=4).contains(&floor(tuned("idle.yaml"))));
+}
+
+#[test]
+fn a_lower_cpu_target_is_weighed_against_a_higher_floor() {
+    let tuning = tuned("late-scale-out.yaml --set guesses=fixed");
+    let [best, now] = [&tuning["finalists"][0], current(&tuning)];
+    assert!(best["standing"] == "below" && mean(best, "vm_hours") < 1.5 * mean(now, "vm_hours"));
+    assert!(tuning["recommended"]["auto_scale.cpu_utilization_target"].is_string());
+}
+
+#[test]
+fn what_no_setting_helps_is_left_alone_and_the_lag_is_named() {
+    let sandbox = sandbox_with_cases("tune");
+    let text = flowed(&sandbox.output("tune lag.yaml --no-charts --out out"));
+    assert_says(&text, &["balancer.lag", "timings.drain"]);
+    let tuning: Value = sandbox.read("out/summary.json").parse().unwrap();
+    assert!(
+        mean(&tuning["finalists"][0], "bad_request_s") <= mean(current(&tuning), "bad_request_s")
+    );
+}
+
+#[test]
+fn a_stateful_group_is_offered_ordinary_vms() {
+    let tuning = tuned("pinned.yaml");
+    assert_eq!(tuning["recommended"]["preemptible"], false);
+    assert_eq!(tuning["finalists"][0]["missed_slo"]["count"], 0);
+}
+
+#[test]
+fn a_saving_is_shown_and_is_recommended_only_on_request() {
+    let kept = tuned("oversized.yaml");
+    assert_eq!(
+        (&kept["verdict"], &kept["cheaper"]["setting"]["size"]),
+        (&json!("keep"), &json!(5))
+    );
+    let saving = 25.0 * 720.0 * 6.44;
+    assert!((kept["cheaper"]["saving"].as_f64().unwrap() / saving - 1.0).abs() < 0.01);
+    let text = sandbox_with_cases("tune").output("tune oversized.yaml --no-charts");
+    assert_says(&flowed(&text), &["Cheaper", "size=5", "--cheapest"]);
+
+    let cheapest = tuned("oversized.yaml --cheapest");
+    assert_eq!(
+        (&cheapest["verdict"], &cheapest["recommended"]["size"]),
+        (&json!("change"), &json!(5))
+    );
+    for never in ["slo=null", "slo.min_serving=majority", "stateful=true --set max_expansion=0"] {
+        let tuning = tuned(&format!("oversized.yaml --cheapest --set {never}"));
+        assert_eq!(
+            (&tuning["verdict"], &tuning["cheaper"]),
+            (&json!("keep"), &Value::Null),
+            "{never}"
+        );
+    }
+}
+
+#[test]
+fn a_setting_whose_runs_all_stop_early_gets_30_of_them_and_no_mean() {
+    let sandbox = sandbox_with_cases("tune");
+    let text = flowed(&sandbox.output("tune hot.yaml --runs 60 --set duration=3d --out out"));
+    assert_says(&text, &["no means"]);
+    let tuning: Value = sandbox.read("out/summary.json").parse().unwrap();
+    let now = current(&tuning);
+    assert_eq!(
+        (&now["missed_slo"]["count"], &now["runs"], &now["metrics"]),
+        (&json!(30), &json!(30), &Value::Null)
+    );
+    assert_eq!(tuning["finalists"][0]["standing"], "below");
+    let page = sandbox.read("out/report.html");
+    sandbox.output("report out");
+    assert!(page == sandbox.read("out/report.html"));
+}
+
+#[test]
+fn an_application_that_never_boots_ends_the_search() {
+    assert_eq!(tuned("never-boots.json")["finalists"][0]["standing"], "above");
+}
+
+#[test]
+fn the_whole_of_vary_is_compared_before_a_dearer_setting_wins() {
+    let keys =
+        "--vary auto_scale.cpu_utilization_target=80,60,45,30 --vary auto_scale.min_zone_size=1..3";
+    let sandbox = sandbox_with_cases("tune");
+    let tuning = json_of(&sandbox, &format!("tune late-scale-out.yaml {keys} --limits-only"));
+    let sweep = json_of(&sandbox, &format!("sweep late-scale-out.yaml {keys} --seed 9"));
+    let keeping = sweep["combinations"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["missed_slo"]["count"] == 0);
+    let cheapest = keeping.map(|it| mean(it, "vm_hours")).reduce(f64::min).unwrap();
+    assert!(mean(&tuning["finalists"][0], "vm_hours") < 1.02 * cheapest);
+}
+
+#[test]
+fn a_tie_is_named_and_never_passed() {
+    let sandbox = sandbox_with_cases("cloud");
+    let mut tuned = |name: &str, said: &str| {
+        assert_says(
+            &flowed(&sandbox.output(&format!("tune {name} --runs 200 --no-charts --out out"))),
+            &[said],
+        );
+        sandbox.read("out/summary.json").parse::<Value>().unwrap()["finalists"][0].clone()
+    };
+    assert_eq!(tuned("fs", "file store")["zones"].as_array().unwrap().len(), 1);
+    assert_eq!(tuned("spread5", "spread placement group")["size"], 5);
+}
+
+#[test]
+fn zones_come_from_spare_zones_and_then_are_stand_ins() {
+    let sandbox = sandbox_with(
+        "{group: {size: 3, zones: [a], spare_zones: [b], max_unavailable: 1, health_check: {}},
+          events: [{kind: zone_outage, mean_interval: 30d, lasts: 2h}], slo: {min_serving: 2}}",
+    );
+    let tuning = json_of(&sandbox, "tune s.yaml --runs 100");
+    assert_eq!(tuning["recommended"]["zones"], json!(["a", "b", "new-zone-1"]));
+}
