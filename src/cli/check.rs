@@ -91,7 +91,9 @@ fn check(
     output: &OutputArgs,
 ) -> Result<Gate, Failure> {
     let tolerance = &args.tolerance;
-    let checked = decision::contender(input)?;
+    let mut checked = decision::contender(input)?;
+    checked.scenario =
+        super::workload::fit(checked.scenario, args.max_miss.or(Some(DEFAULT_MAX_MISS)))?;
     let scenario = checked.scenario.clone();
     let accepts_slo = args.accept_slo && baseline.is_some();
     let needs_limit = baseline.is_none() || args.accept_slo;

@@ -73,6 +73,7 @@ impl Args {
         let changes = self.with.iter().map(|it| split_assignment(it, &format!("--with {it}")));
         let changes = changes.collect::<Result<Vec<_>, _>>()?;
         let mut baseline = decision::contender(&self.input)?;
+        baseline.scenario = super::workload::fit(baseline.scenario, None)?;
         let other = match &self.changed {
             Some(path) => {
                 decision::partner(&baseline, &repository::other_side(&self.input, path)?)?

@@ -27,6 +27,7 @@ mod trace;
 mod tune;
 mod values;
 mod walk;
+mod workload;
 
 use std::process::ExitCode;
 

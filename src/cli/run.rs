@@ -60,7 +60,7 @@ pub(super) fn execute(
 }
 
 fn run(input: &ScenarioArgs, outages: bool, output: &OutputArgs) -> Result<RunSummary, Failure> {
-    let scenario = input.load()?;
+    let scenario = super::workload::fit(input.load()?, None)?;
     let grid = Grid::new(&scenario, &[]).map_err(Failure::bad_input)?;
     let (words, runs, seed) = (input.words(&scenario), scenario.runs(), scenario.seed());
     let reproduce = format!("mendsim run {words} --runs {runs} --seed {seed}");

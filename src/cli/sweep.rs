@@ -58,7 +58,7 @@ Examples:
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let args = Args { input: repository::resolve(&args.input)?, ..args };
     args.threads.start()?;
-    let scenario = args.input.load()?;
+    let scenario = super::workload::fit(args.input.load()?, None)?;
     let grid = Grid::new(&scenario, &args.axes(&scenario)?).map_err(Failure::bad_input)?;
     grid.warnings.iter().for_each(warn);
     results::skipped_lines(&grid.axes, &grid.skipped).iter().for_each(warn);

@@ -113,7 +113,7 @@ fn tune_one(
     output: &OutputArgs,
     patcher: &Patcher,
 ) -> Result<(Tuning, Scenario), Failure> {
-    let scenario = input.load()?;
+    let scenario = super::workload::fit(input.load()?, args.max_miss.or(Some(DEFAULT_MAX_MISS)))?;
     let axes = args.vary.iter().map(|it| scenario.axis(it)).collect::<Result<Vec<_>, _>>()?;
     let space = Space::new(&scenario, &axes, args.limits_only).map_err(Failure::BadInput)?;
     space.warnings.iter().for_each(warn);

@@ -11,6 +11,7 @@ mod store;
 pub(crate) mod summary;
 mod tally;
 mod thirds;
+mod workload;
 
 pub(crate) use causes::{CauseTotals, identify};
 pub(crate) use elimination::{Measure, set_aside};
@@ -20,3 +21,4 @@ pub(crate) use parallel::{Batch, Halt, Job, Progress, simulate, simulate_and_pre
 pub(crate) use plan::{Plan, Shard, Worst};
 pub(crate) use store::{Rates, Run, RunStore};
 pub(crate) use tally::Tally;
+pub(crate) use workload::fewer_runs;

@@ -11,6 +11,7 @@ mod saved;
 mod shards;
 mod summary;
 mod version_1;
+mod workload;
 
 use std::collections::BTreeMap;
 use std::fs;
