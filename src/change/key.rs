@@ -107,7 +107,8 @@ keys! {
     CHECK_SEES = key("health_check.sees", Form::Word, |it| word(check(it)?.sees));
     DEADLINE = key("max_checking_health_duration", DEADLINE_FORM, |it| time(it.group.max_checking_health_duration.unwrap_or(0)))
         .at("max_checking_health_duration")
-        .in_service("health_checks_spec.max_checking_health_duration");
+        .in_service("health_checks_spec.max_checking_health_duration")
+        .governs(&[MissingDeadline]);
     STARTUP_DURATION = key("startup_duration", Time(0, HOUR), |it| time(it.group.startup_duration))
         .at("deploy_policy.startup_duration")
         .governs(&[Warming])
@@ -115,7 +116,8 @@ keys! {
 
     OPENING_DEADLINE = key("balancer.max_opening_traffic_duration", DEADLINE_FORM, |it| time(link(it)?.max_opening_traffic_duration.unwrap_or(0)))
         .of(Holder::Link, "max_opening_traffic_duration")
-        .replaces_group();
+        .replaces_group()
+        .governs(&[MissingDeadline]);
     IGNORE_HEALTH_CHECKS = key("balancer.ignore_health_checks", Flag, |it| Some(Value::Flag(balancer(it)?.ignore_health_checks)))
         .of(Holder::Link, "ignore_health_checks");
     BALANCER_KIND = key("balancer.kind", Form::Word, |it| word(link(it)?.kind))
@@ -133,8 +135,10 @@ keys! {
         .of(Holder::Backend, "load_balancing_config.panic_threshold");
     LOCALITY = key("balancer.locality", Form::Word, |it| word(balancer(it)?.locality))
         .of(Holder::Backend, "load_balancing_config");
-    LAG = key("balancer.lag", Time(0, HOUR), |it| time(balancer(it)?.lag));
-    DRAIN = key("timings.drain", Time(0, HOUR), |_| None);
+    LAG = key("balancer.lag", Time(0, HOUR), |it| time(balancer(it)?.lag))
+        .governs(&[BalancerLag]);
+    DRAIN = key("timings.drain", Time(0, HOUR), |_| None)
+        .governs(&[BalancerLag]);
 
     ZONES = key("zones", Form::Zones, |it| Some(Value::Zones(it.group.zones.clone())))
         .at("allocation_policy.zones")
@@ -152,18 +156,22 @@ keys! {
         .at("scale_policy.auto_scale.initial_size");
     MIN_ZONE_SIZE = key("auto_scale.min_zone_size", LIMIT, |it| count(scale(it)?.min_zone_size))
         .at("scale_policy.auto_scale.min_zone_size")
-        .tuned(Tuned::Upwards);
+        .tuned(Tuned::Upwards)
+        .governs(&[Autoscaler]);
     CPU_TARGET = key("auto_scale.cpu_utilization_target", Percent(10, 100), |it| Some(Value::Share(scale(it)?.utilization_target?)))
         .alias("auto_scale.cpu_utilization_rule.utilization_target")
         .at("scale_policy.auto_scale.cpu_utilization_target")
         .in_service("scale_policy.auto_scale.cpu_utilization_rule.utilization_target")
-        .tuned(Tuned::Downwards);
+        .tuned(Tuned::Downwards)
+        .governs(&[Autoscaler]);
     STABILIZATION = key("auto_scale.stabilization_duration", Time(MINUTE, 30 * MINUTE), |it| time(scale(it)?.stabilization_duration))
         .at("scale_policy.auto_scale.stabilization_duration")
-        .tuned(Tuned::Upwards);
+        .tuned(Tuned::Upwards)
+        .governs(&[Autoscaler]);
     MAX_SIZE = key("auto_scale.max_size", SIZES, |it| count(scale(it)?.max_size))
         .at("scale_policy.auto_scale.max_size")
-        .tuned(Tuned::Upwards);
+        .tuned(Tuned::Upwards)
+        .governs(&[Autoscaler]);
     MEASUREMENT = key("auto_scale.measurement_duration", Time(MINUTE, 10 * MINUTE), |it| time(scale(it)?.measurement_duration))
         .at("scale_policy.auto_scale.measurement_duration");
     WARMUP_DURATION = key("auto_scale.warmup_duration", Time(0, 10 * MINUTE), |it| time(scale(it)?.warmup_duration))

@@ -1,11 +1,14 @@
 //! The causes of a setting's runs, added up.
 
+use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
 use super::summary::{CauseKind, CauseShare, ListedEvent};
+use crate::change::{KEYS, Value};
 use crate::metrics::{Ledger, Source};
+use crate::model::Config;
 use crate::sim::Stage;
 
 /// The sums are integers, so that shards add up to the same as a whole sweep.
@@ -70,6 +73,17 @@ impl CauseTotals {
         });
         shares
     }
+}
+
+/// By key. A deadline or a flag that is off holds nothing back, and is left out.
+pub(super) fn governing_values(config: &Config) -> BTreeMap<String, String> {
+    let keys = KEYS.iter().filter(|key| !key.governs.is_empty());
+    keys.filter_map(|key| match (key.read)(config)? {
+        Value::Flag(false) => None,
+        Value::Time(0) if key.governs.contains(&Stage::MissingDeadline) => None,
+        value => Some((key.name.to_owned(), value.to_string())),
+    })
+    .collect()
 }
 
 /// A source's name, number and kind. Only an edited file has one that is not among the events.

@@ -1,6 +1,8 @@
 //! What a run or a sweep comes to. These types are the layout of `summary.json`: a field may be
 //! added, with a default, but never renamed or removed.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Metrics, Relief, Stage};
@@ -87,6 +89,9 @@ pub(crate) struct Setup {
     /// The guesses that each run draws.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub drawn: Guesses,
+    /// The values of the keys that govern a stage.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub governing: BTreeMap<String, String>,
     /// The command line that replays a run, but for its `--run`.
     pub trace: String,
 }
@@ -336,6 +341,7 @@ impl Setup {
                 requests_alone: config.slo.requests_alone,
             },
             has_load: config.load.is_some(),
+            governing: super::causes::governing_values(config),
             target_range: config.target_moves().then(|| config.target_range()),
             lacks_release: lacks_release(config),
             has_both_prices: group.has_both_prices(),

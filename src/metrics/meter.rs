@@ -337,7 +337,9 @@ impl Observer for Meter {
             self.downtime_ms += length;
             self.outages.extend(from, to, 1);
         }
-        if self.stops_above.is_some_and(|it| it.is_spent(self.downtime_ms, self.lost, self.late)) {
+        if let Some(most) = &self.stops_above
+            && most.is_spent(self.downtime_ms, self.lost, self.late)
+        {
             return ControlFlow::Break(());
         }
         ControlFlow::Continue(())

@@ -71,6 +71,8 @@ pub(crate) trait Inspect {
     fn empty_zones_share(&self) -> f64;
 
     fn is_overloaded(&self) -> bool;
+    /// Visits each VM that has stopped and is still sent traffic, with its share of the group's.
+    fn for_each_abandoned(&self, visit: &mut dyn FnMut(usize, f64));
 }
 
 /// How a VM stands that is not simply serving. It changes only with an event of that VM, a new
@@ -194,6 +196,7 @@ pub(crate) struct VmSnapshot {
 /// A `Retired` VM is to leave the group. A `Restarting` one has failed, and is to come back. A
 /// `Suspected` one has failed a check although it serves; `fault` is the event behind a fault of it.
 /// An `Altered` one may have another `Trouble`, although it has no `Change` to show.
+/// An `Overdue` one has reached a deadline, and has no fault that would keep it from coming up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum SimEvent {
     Vm { vm: VmSnapshot, change: Change, cause: Cause },
@@ -204,6 +207,7 @@ pub(crate) enum SimEvent {
     Restarting { vm: VmId, would_recover_at: Millis },
     Suspected { vm: VmId, fault: Option<usize> },
     Altered { vm: usize },
+    Overdue { vm: usize },
     FaultFoundNoVm,
     RolloutBegan { event: usize },
 }

@@ -60,6 +60,10 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
     fn is_overloaded(&self) -> bool {
         self.traffic.is_overloaded()
     }
+
+    fn for_each_abandoned(&self, visit: &mut dyn FnMut(usize, f64)) {
+        self.traffic.abandoned().for_each(|(vm, share)| visit(vm, share));
+    }
 }
 
 impl<P: Prober> Inspector<'_, P> {

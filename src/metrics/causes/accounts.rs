@@ -26,6 +26,8 @@ pub(super) struct Accounts {
     common: Rates,
     /// Of the last overload.
     root: Source,
+    /// The stage of the VMs that have too much load.
+    strain: Stage,
     charges: Charges,
 }
 
@@ -36,6 +38,7 @@ impl Accounts {
             totals: [0.0; _],
             common: Rates::default(),
             root: Source::Demand,
+            strain: Stage::Overloaded,
             charges: Charges::default(),
         }
     }
@@ -65,6 +68,18 @@ impl Accounts {
             (0..self.zones.len()).for_each(|zone| self.pay(zone));
             self.root = root;
             (0..self.zones.len()).for_each(|zone| self.sum_weights(zone));
+        }
+    }
+
+    pub fn strain(&self) -> Stage {
+        self.strain
+    }
+
+    #[inline]
+    pub fn set_strain(&mut self, strain: Stage) {
+        if strain != self.strain {
+            (0..self.zones.len()).for_each(|zone| self.pay(zone));
+            self.strain = strain;
         }
     }
 
@@ -113,7 +128,8 @@ impl Accounts {
     fn pay(&mut self, zone: usize) {
         let Account { claims, owed, paid, .. } = &mut self.zones[zone];
         for claim in claims {
-            let sums = self.charges.of(claim.source, claim.stage);
+            let stage = if claim.stage == Stage::Overloaded { self.strain } else { claim.stage };
+            let sums = self.charges.of(claim.source, stage);
             for (kind, weight) in claim.weights(self.root).into_iter().enumerate() {
                 if weight > 0.0 {
                     let rate = |it: usize| self.common[kind][it] - paid[kind][it] + owed[kind][it];

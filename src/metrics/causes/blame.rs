@@ -6,7 +6,7 @@ use super::Source;
 use crate::model::time::{MINUTE, NEVER};
 use crate::model::{Config, Millis, Status};
 use crate::policy::{Operation, Reason};
-use crate::sim::{Cause, Change, Condition, Route, SimEvent, VmSnapshot};
+use crate::sim::{Cause, Change, Condition, Route, SimEvent, Stage, VmSnapshot};
 
 /// A probe that was sent during a fault may time out this long after the VM has recovered.
 const LONGEST_TIMEOUT: Millis = MINUTE;
@@ -31,6 +31,10 @@ struct Case {
     is_overloaded: bool,
     /// The group has stopped it for that, and it is not back.
     is_casualty: bool,
+    /// It has reached a deadline in its present status.
+    is_overdue: bool,
+    /// A setting is why it has to start, and takes the time until it runs.
+    detour: Option<Stage>,
 }
 
 impl Case {
@@ -41,6 +45,8 @@ impl Case {
         is_cold: false,
         is_overloaded: false,
         is_casualty: false,
+        is_overdue: false,
+        detour: None,
     };
 }
 
@@ -51,6 +57,10 @@ pub(super) struct Blames {
     cases: Vec<Case>,
     /// By zone, oldest first: VMs that were deleted and are not replaced yet, counted by source.
     vacancies: Vec<VecDeque<(Blame, u32)>>,
+    /// By zone: new VMs that a deadline has had deleted, and that are yet to be created again.
+    false_starts: Vec<u32>,
+    /// VMs that the autoscaler has taken away, and that have not been created again.
+    scaled_in: u32,
     /// Whether `of_vacancies` may give another answer for the same total.
     has_vacancy_news: bool,
     /// The group may have fewer vacancies than these, as after a shrink.
@@ -75,6 +85,8 @@ impl Blames {
             warmup_costs: config.costly_warmup().is_some(),
             cases: vec![Case::CLEAN; config.group.size as usize],
             vacancies: vec![VecDeque::new(); config.group.zones.len()],
+            false_starts: vec![0; config.group.zones.len()],
+            scaled_in: 0,
             has_vacancy_news: false,
             may_have_stale_vacancies: false,
             release: Source::Demand,
@@ -99,6 +111,11 @@ impl Blames {
     #[inline]
     pub fn is_casualty(&self, vm: usize) -> bool {
         self.cases[vm].is_casualty
+    }
+
+    #[inline]
+    pub fn detour(&self, vm: usize) -> Option<Stage> {
+        self.cases[vm].detour
     }
 
     pub fn of_target(&self) -> Blame {
@@ -185,14 +202,22 @@ impl Blames {
                 Cause::Ordered(Operation::Stop, reason) if vm.serving => {
                     self.on_order(vm.id.index(), vm.status, reason, now);
                 }
+                Cause::Ordered(Operation::Stop, reason) => self.on_halt(vm, reason),
                 _ if status == Status::Stopped => self.cases[vm.id.index()].is_cold = false,
-                _ if status.is_running() && vm.is_new => {
-                    self.on_arrival(vm.id.index(), vm.zone, vm.serving, now)
+                _ if status.is_running() => {
+                    let case = &mut self.cases[vm.id.index()];
+                    (case.is_overdue, case.detour) = (false, None);
+                    // It may have made the next try needless.
+                    self.false_starts[vm.zone] = 0;
+                    if vm.is_new {
+                        self.on_arrival(vm.id.index(), vm.zone, vm.serving, now)
+                    }
                 }
                 _ => {}
             },
             SimEvent::Retired { vm, reason } => self.on_retired(vm, reason, now),
             SimEvent::Suspected { vm, fault } => self.on_suspicion(vm.index(), fault, now),
+            SimEvent::Overdue { vm } => self.cases[vm].is_overdue = true,
             SimEvent::RolloutBegan { event } => self.release = event.into(),
             SimEvent::Group { change, cause, .. } => self.on_group_change(change, cause, now),
             _ => {}
@@ -237,13 +262,25 @@ impl Blames {
         self.cases[vm].blame = Blame { since: now, source };
     }
 
+    /// The group stops a VM that does not serve.
+    #[inline(always)]
+    fn on_halt(&mut self, vm: VmSnapshot, reason: Reason) {
+        let case = &mut self.cases[vm.id.index()];
+        if !case.is_leaving {
+            let is_late = std::mem::take(&mut case.is_overdue) && reason == Reason::MissedDeadline;
+            case.detour = is_late.then_some(Stage::MissingDeadline);
+        }
+    }
+
     #[inline(never)]
     fn on_retired(&mut self, vm: VmSnapshot, reason: Reason, now: Millis) {
         if vm.serving {
             self.on_order(vm.id.index(), vm.status, reason, now);
         }
+        self.on_halt(vm, reason);
         let case = &mut self.cases[vm.id.index()];
         (case.is_leaving, case.back_at) = (true, 0);
+        self.false_starts[vm.zone] += u32::from(case.detour.is_some());
         if vm.is_new || matches!(reason, Reason::Replaced | Reason::Shrunk | Reason::UnevenZones) {
             return;
         }
@@ -263,7 +300,18 @@ impl Blames {
             _ => self.vacancies[zone].front().map_or(self.resize, |(blame, _)| *blame),
         };
         self.cases.resize(self.cases.len().max(vm + 1), Case::CLEAN);
-        self.cases[vm] = Case { blame, ..Case::CLEAN };
+        let is_growth = self.vacancies[zone].is_empty()
+            && !matches!(reason, Reason::ReplacesBroken(_) | Reason::ReplacesOutdated(_));
+        let detour = if self.false_starts[zone] > 0 {
+            self.false_starts[zone] -= 1;
+            Some(Stage::MissingDeadline)
+        } else if is_growth && self.scaled_in > 0 {
+            self.scaled_in -= 1;
+            Some(Stage::Autoscaler)
+        } else {
+            None
+        };
+        self.cases[vm] = Case { blame, detour, ..Case::CLEAN };
     }
 
     /// A new VM is running, and fills the oldest vacancy. It may not be serving yet.
@@ -283,12 +331,19 @@ impl Blames {
         let of = |event: usize| Blame { since: now, source: event.into() };
         match (change, cause) {
             (Change::Target(target), _) => {
-                let shrinks = target < std::mem::replace(&mut self.target, target);
+                let fewer = std::mem::replace(&mut self.target, target).saturating_sub(target);
+                let shrinks = fewer > 0;
+                if shrinks {
+                    self.false_starts.fill(0);
+                }
                 self.is_shrunk = shrinks && matches!(cause, Cause::Resized { .. });
                 (self.has_vacancy_news, self.may_have_stale_vacancies) = (true, true);
                 self.resize = match cause {
                     Cause::Resized { event } => of(event),
-                    _ if shrinks => Blame { since: now, source: Source::Demand },
+                    _ if shrinks => {
+                        self.scaled_in += fewer;
+                        Blame { since: now, source: Source::Demand }
+                    }
                     _ => self.of_overload(now, now),
                 };
             }

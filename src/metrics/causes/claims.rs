@@ -15,8 +15,7 @@ pub(super) enum Weight {
     Failed,
     /// Each counts by the share of its requests that its fault makes late.
     Delayed,
-    /// Whether or not the target lacks them.
-    Stopping,
+
     /// The capacity that the root of the overload has taken away.
     Root,
 }
@@ -31,7 +30,6 @@ pub(super) struct Claim {
     missing: f64,
     failed: f64,
     delayed: f64,
-    stopping: f64,
     /// The capacity that they lack while they serve cold.
     cold: f64,
     /// They are missing because of an overload, and so are not its root.
@@ -46,7 +44,7 @@ impl Claim {
             missing,
             failed: 0.0,
             delayed: 0.0,
-            stopping: 0.0,
+
             cold: 0.0,
             follows_overload: stage == Stage::Overloaded,
         }
@@ -57,7 +55,7 @@ impl Claim {
     pub fn weights(&self, root: Source) -> [f64; WEIGHTS] {
         let is_root = self.source == root && !self.follows_overload;
         let of_root = if is_root { self.missing + self.cold } else { 0.0 };
-        [self.missing, self.failed, self.delayed, self.stopping, of_root]
+        [self.missing, self.failed, self.delayed, of_root]
     }
 }
 
@@ -101,20 +99,10 @@ pub(super) fn renew(
         if replaced > 0.0 {
             replace(claims, source, missing * replaced);
         }
-        let (missing, stopping) =
-            (missing * (1.0 - replaced), vms * f64::from(stage == Stage::Stopping));
+        let missing = missing * (1.0 - replaced);
         let (delayed, cold) = (vms * trouble.delays, vms * trouble.cold);
         let follows_overload = *is_casualty || stage == Stage::Overloaded;
-        claims.push(Claim {
-            source,
-            stage,
-            missing,
-            failed,
-            delayed,
-            stopping,
-            cold,
-            follows_overload,
-        });
+        claims.push(Claim { source, stage, missing, failed, delayed, cold, follows_overload });
         if replaced > 0.0
             && let all = claims[first..].iter().map(|claim| claim.missing).sum::<f64>()
             && all > 0.0
@@ -128,7 +116,12 @@ pub(super) fn renew(
         let stage = match backlog.creating {
             // The limit counts a VM until it is deleted.
             Some(Hold::MaxExpansion | Hold::Quota) if in_role(Role::Leaving).count() > 0 => {
-                Stage::Stopping
+                let is_late = |it: &(Plight, u32)| stage_of(&it.0) == Stage::MissingDeadline;
+                if in_role(Role::Leaving).any(is_late) {
+                    Stage::MissingDeadline
+                } else {
+                    Stage::Stopping
+                }
             }
             hold => waiting(hold, &backlog),
         };

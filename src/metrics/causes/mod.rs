@@ -30,6 +30,8 @@ const ROUNDING: f64 = 1e-9;
 pub(super) struct Causes {
     has_load: bool,
     has_lag: bool,
+    /// Of one VM, if an autoscaler sets the target.
+    scaled_capacity: Option<f64>,
     /// The most that a request gets.
     attempts: f64,
     heals: bool,
@@ -50,6 +52,11 @@ impl Causes {
             attempts: queueing.map_or(1.0, |rules| f64::from(rules.retries) + 1.0),
             has_load: config.load.is_some(),
             has_lag: config.group.balancer.is_some_and(|balancer| balancer.lag > 0),
+            scaled_capacity: config
+                .group
+                .auto_scale
+                .and(config.load.as_ref())
+                .map(|it| it.vm_capacity),
             heals: config.group.settings.auto_healing_action != HealingAction::None,
             counts_late: config.slo.requests.is_some(),
             blames: Blames::new(config),
@@ -121,33 +128,61 @@ impl Causes {
     }
 
     /// A VM answers for the requests that it fails. The others are lost to overload, or sent to a
-    /// VM that is stopping or to a zone that has none in rotation.
+    /// VM that has stopped or to a zone that has none in rotation.
     #[inline(never)]
     fn share_out(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
         self.renew_claims(sim);
         let (length, offered) = (seconds(to - from), group.demand * seconds(to - from));
-        let downtime = if group.serving < group.required { length } else { 0.0 };
-        let traffic = |zone| sim.traffic_share(zone);
-
-        let (failed, mut own) = (self.accounts.total(Weight::Failed, traffic), 0.0);
-        let stranded = sim.empty_zones_share();
-        if failed + stranded > 0.0 {
-            // A request is lost when all its attempts fail.
-            let failing = group.lost_share.powf(1.0 / self.attempts);
-            let both = own_part(failed + stranded, failing);
-            own = group.lost_share * if both == failing { 1.0 } else { both / failing };
-            let lost = |part: f64| [0.0, own * offered * (part / (failed + stranded)), 0.0];
-            self.accounts.divide_by(lost(failed), Weight::Failed, traffic);
-            if stranded > 0.0 {
-                self.accounts.charge(Source::EmptyZone, Stage::NeverHealed, lost(stranded));
+        let mut downtime = if group.serving < group.required { length } else { 0.0 };
+        if let Some(capacity) = self.scaled_capacity {
+            let is_small = group.demand > capacity * f64::from(group.target);
+            let stage = scaling(is_small || group.required > group.target, sim);
+            self.accounts.set_strain(stage.filter(|_| is_small).unwrap_or(Stage::Overloaded));
+            if let Some(stage) = stage.filter(|_| group.required > group.target) {
+                let harm = [std::mem::take(&mut downtime), 0.0, 0.0];
+                self.accounts.charge(self.blames.of_target().source, stage, harm);
             }
         }
-        if self.counts_late {
-            let delayed = own_part(self.accounts.total(Weight::Delayed, traffic), group.late_share);
+
+        let traffic = |zone| sim.traffic_share(zone);
+        let mut late = if self.counts_late { group.late_share } else { 0.0 };
+        if late > 0.0 {
+            let delayed = own_part(self.accounts.total(Weight::Delayed, traffic), late);
             self.accounts.divide_by([0.0, 0.0, delayed * offered], Weight::Delayed, traffic);
-            if delayed < group.late_share {
-                self.charge_overload(from, to, [0.0, 0.0, (group.late_share - delayed) * offered]);
+            late -= delayed;
+        }
+
+        let (failed, stranded) =
+            (self.accounts.total(Weight::Failed, traffic), sim.empty_zones_share());
+        let (mut claimed, mut own) = (failed + stranded, 0.0);
+        if self.has_lag {
+            sim.for_each_abandoned(&mut |_, share| claimed += share);
+        }
+        if claimed > 0.0 {
+            // A request is lost when all its attempts fail.
+            let failing = group.lost_share.powf(1.0 / self.attempts);
+            let both = own_part(claimed, failing);
+            own = group.lost_share * if both == failing { 1.0 } else { both / failing };
+            // With no queue to wait in, a request is late only because an attempt has failed.
+            let is_retried = late > 0.0 && self.attempts > 1.0 && !sim.is_overloaded();
+            let retried = if is_retried { std::mem::take(&mut late) } else { 0.0 };
+            let harm = |part: f64| [0.0, own, retried].map(|it| it * offered * (part / claimed));
+            self.accounts.divide_by(harm(failed), Weight::Failed, traffic);
+            if stranded > 0.0 {
+                self.accounts.charge(Source::EmptyZone, Stage::NeverHealed, harm(stranded));
             }
+            if self.has_lag {
+                sim.for_each_abandoned(&mut |vm, share| {
+                    self.accounts.charge(
+                        self.blames.of(vm).source,
+                        Stage::BalancerLag,
+                        harm(share),
+                    );
+                });
+            }
+        }
+        if late > 0.0 {
+            self.charge_overload(from, to, [0.0, 0.0, late * offered]);
         }
 
         let mut rest = (group.lost_share - own) * offered;
@@ -155,14 +190,12 @@ impl Causes {
         if rest > 0.0 && sim.is_overloaded() {
             self.charge_overload(from, to, [0.0, rest, 0.0]);
             rest = 0.0;
-        } else if self.has_lag && self.accounts.divide([0.0, rest, 0.0], Weight::Stopping)
-            || self.accounts.divide_by([0.0, rest, 0.0], Weight::Missing, if_empty)
-        {
+        } else if self.accounts.divide_by([0.0, rest, 0.0], Weight::Missing, if_empty) {
             rest = 0.0;
         }
         if !self.accounts.divide([downtime, rest, 0.0], Weight::Missing) {
             // No VM is missing, so the target itself is too low.
-            let stage = if self.has_load { Stage::Overloaded } else { Stage::NeverHealed };
+            let stage = scaling(self.scaled_capacity.is_some(), sim).unwrap_or(Stage::NeverHealed);
             self.accounts.charge(self.blames.of_target().source, stage, [downtime, rest, 0.0]);
         }
     }
@@ -197,9 +230,14 @@ impl Causes {
         let source = self.blames.of_overload(from, to).source;
         self.accounts.set_root(source);
         if !self.accounts.divide(harm, Weight::Root) {
-            self.accounts.charge(source, Stage::Overloaded, harm);
+            self.accounts.charge(source, self.accounts.strain(), harm);
         }
     }
+}
+
+/// What an autoscaled group waits for, if its target is too low.
+fn scaling(is_too_low: bool, sim: &dyn Inspect) -> Option<Stage> {
+    is_too_low.then(|| if sim.backlog(0).is_paused { Stage::Paused } else { Stage::Autoscaler })
 }
 
 /// How much of a share of the traffic the VMs answer for, if they claim `own` of it.

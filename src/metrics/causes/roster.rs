@@ -21,6 +21,11 @@ impl Plight {
     fn of(vm: usize, mut trouble: Trouble, blames: &Blames) -> Self {
         if blames.is_overloaded(vm) && !trouble.activity.is_serving() {
             trouble.activity = Activity::In(Stage::Overloaded);
+        } else if let Some(stage) = blames.detour(vm)
+            && let Activity::In(Stage::Stopping | Stage::Booting | Stage::Opening) =
+                trouble.activity
+        {
+            trouble.activity = Activity::In(stage);
         }
         let source = trouble.event.map_or(blames.of(vm).source, Source::Event);
         Self { source, trouble, is_casualty: blames.is_casualty(vm) }

@@ -154,7 +154,7 @@ impl Plot for Bars {
 /// Waits are hatched, so that there are few colours to tell apart.
 fn symbol(stage: Stage) -> Symbol {
     match stage {
-        Stage::Waiting(_) | Stage::Paused | Stage::Rollback => {
+        Stage::Waiting(_) | Stage::Paused | Stage::Rollback | Stage::Autoscaler => {
             Symbol::Hatched(palette::of_stage(stage))
         }
         _ => Symbol::Block(palette::of_stage(stage)),

@@ -59,7 +59,7 @@ pub(super) fn of_stage(stage: Stage) -> RGBColor {
         Stage::Overloaded => of_status(Status::ClosingTraffic),
         Stage::NeverHealed => INK,
         Stage::MissingDeadline => VERMILION,
-        Stage::Autoscaler => of_status(Status::CreatingInstance),
+        Stage::Autoscaler => of_status(Status::ClosingTraffic),
         Stage::BalancerLag => of_status(Status::DeletingInstance),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::change::{DRAIN, Key};
 use crate::experiment::identify;
 use crate::experiment::summary::{CauseKind, CauseShare, ListedEvent, Outcome, Setup};
 use crate::metrics::{Onset, Source, Stage};
@@ -14,6 +15,9 @@ use crate::stats::{Estimate, FEWEST_NONZERO};
 /// A cause or a stage with less than this share is left to `causes.csv`.
 const LEAST_SHARE: f64 = 0.01;
 const MOST_NAMED: usize = 3;
+const DEMAND: &str = "the demand itself";
+/// The keys of a stage with less than this share are not named.
+const LEAST_TO_BLAME: f64 = 0.1;
 /// A cause that changes by less than this share of itself counts as untouched.
 const LEAST_CHANGE: f64 = 0.1;
 
@@ -135,6 +139,9 @@ impl Cause {
     /// `lost zones (zone_outage 3, 4, 5)`.
     pub fn label(&self) -> String {
         const MOST_NUMBERS: usize = 4;
+        if self.subject == DEMAND && self.main_stage() == Stage::Autoscaler {
+            return "a size that the autoscaler made or left too small".to_owned();
+        }
         let Some(first) = self.numbers.values().next() else { return self.subject.clone() };
         let others = self.numbers.keys().take(MOST_NUMBERS).skip(1);
         let others: String = others.map(|number| format!(", {number}")).collect();
@@ -142,8 +149,9 @@ impl Cause {
         format!("{} ({first}{others}{more})", self.subject)
     }
 
-    fn main_stage(&self) -> &'static str {
-        self.stages.iter().max_by(|a, b| a.1.total_cmp(b.1)).map_or("", |(stage, _)| stage.name())
+    fn main_stage(&self) -> Stage {
+        let largest = self.stages.iter().max_by(|a, b| a.1.total_cmp(b.1));
+        largest.map_or(Stage::NeverHealed, |(stage, _)| *stage)
     }
 }
 
@@ -151,7 +159,7 @@ fn subject(kind: CauseKind, event: Option<&ListedEvent>) -> String {
     match (event, kind) {
         (Some(event), _) => event.name.as_ref().unwrap_or(&event.what).clone(),
         (None, CauseKind::Expiry) => "the expiry of preemptible VMs".to_owned(),
-        (None, CauseKind::Demand) => "the demand itself".to_owned(),
+        (None, CauseKind::Demand) => DEMAND.to_owned(),
         (None, CauseKind::EmptyZone) => "traffic sent to a zone with no VM".to_owned(),
         (None, kind) => kind.name().to_owned(),
     }
@@ -205,19 +213,44 @@ pub(crate) fn division(harm: Harm, runs: Runs) -> Vec<String> {
     if parts.is_empty() {
         return Vec::new();
     }
+    let stages = stages(&causes)
+        .into_iter()
+        .map(|(stage, share)| format!("{} {}", stage.name(), rounded(share)));
+    let doubt = doubt(harm, runs.1).unwrap_or_default();
+    vec![
+        format!("{}.{doubt}", listed(&parts)),
+        format!("By what the VMs were doing: {}.", Vec::from_iter(stages).join(", ")),
+    ]
+}
+
+/// Each stage's share of these causes, the largest first.
+fn stages(causes: &[Cause]) -> Vec<(Stage, f64)> {
+    let whole: f64 = causes.iter().map(|cause| cause.total).sum();
     let mut stages = BTreeMap::<_, f64>::new();
     for (stage, amount) in causes.iter().flat_map(|cause| &cause.stages) {
         *stages.entry(*stage).or_default() += amount / whole;
     }
     let mut stages = Vec::from_iter(stages.into_iter().filter(|it| it.1 >= LEAST_SHARE));
     stages.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let stages =
-        stages.iter().map(|(stage, share)| format!("{} {}", stage.name(), rounded(*share)));
-    let doubt = doubt(harm, runs.1).unwrap_or_default();
-    vec![
-        format!("{}.{doubt}", listed(&parts)),
-        format!("By what the VMs were doing: {}.", Vec::from_iter(stages).join(", ")),
-    ]
+    stages
+}
+
+/// The keys that govern the larger stages of the leading harm.
+pub(crate) fn settings(runs @ (setup, _): Runs) -> Vec<String> {
+    let harm = Harm::leading(runs);
+    let written = |key: &Key| match setup.governing.get(key.name) {
+        Some(value) => Some(format!("{}={value}", key.name)),
+        // A timing has no one value.
+        None => (*key == DRAIN).then(|| key.name.to_owned()),
+    };
+    let line = |(stage, share): (Stage, f64)| {
+        let keys = Vec::from_iter(Key::governing(stage).filter_map(written));
+        let part = format!("{}, {} of the {}", stage.name(), rounded(share), harm.noun());
+        (!keys.is_empty()).then(|| format!("{} ({part}).", listed(&keys)))
+    };
+    // A VM is never healed for many reasons, and the findings tell which.
+    let matters = |it: &(Stage, f64)| it.1 >= LEAST_TO_BLAME && it.0 != Stage::NeverHealed;
+    stages(&harm.causes(runs)).into_iter().filter(matters).filter_map(line).collect()
 }
 
 /// Shares have no intervals, so no more digits than this.
@@ -245,11 +278,15 @@ pub(crate) fn main_cause(runs: Runs) -> Option<String> {
     let causes = harm.causes(runs);
     let (first, whole) = (causes.first()?, causes.iter().map(|cause| cause.total).sum::<f64>());
     Some(format!(
-        "{} of the {} comes from {}, mostly while VMs are {}.{}",
+        "{} of the {} comes from {}, mostly {}.{}",
         rounded(first.total / whole),
         harm.noun(),
         first.label(),
-        first.main_stage(),
+        match first.main_stage() {
+            Stage::BalancerLag => "through balancer lag".to_owned(),
+            Stage::MissingDeadline => "while VMs are missing their deadline".to_owned(),
+            stage => format!("while VMs are {}", stage.name()),
+        },
         doubt(harm, runs.1).unwrap_or_default()
     ))
 }
@@ -285,7 +322,7 @@ pub(crate) fn effects(before: Runs, after: Runs) -> [(&'static str, Vec<String>)
         } else if new > (1.0 + LEAST_CHANGE) * old {
             (2, if old > 0.0 { format!("{was} to {is}") } else { format!("none seen to {is}") })
         } else {
-            (1, format!("about {is}, mostly {}", cause.main_stage()))
+            (1, format!("about {is}, mostly {}", cause.main_stage().name()))
         };
         facts[place].1.push(format!("the {noun} from {subject}: {change}"));
     }
@@ -337,7 +374,7 @@ pub(crate) fn untouched<'a>(own: Runs, others: impl Iterator<Item = Runs<'a>>) -
         });
     }
     let line = |cause: &Cause| {
-        let (amount, stage) = (harm.write(cause.total), cause.main_stage());
+        let (amount, stage) = (harm.write(cause.total), cause.main_stage().name());
         format!("the {} from {}: about {amount}, mostly {stage}", harm.noun(), cause.subject)
     };
     causes.iter().take(MOST_NAMED).map(line).collect()

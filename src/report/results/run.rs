@@ -54,8 +54,9 @@ pub(crate) fn run_guess(
 pub(crate) fn run_causes(RunSummary { setup, outcome, .. }: &RunSummary) -> Vec<Fact> {
     let harms = Harm::all((setup, outcome)).into_iter();
     let lines = harms.flat_map(|harm| causes::division(harm, (setup, outcome)));
-    let labels = ["Cause"].into_iter().chain(std::iter::repeat(""));
-    labels.zip(lines).map(|(label, text)| Fact { label, text }).collect()
+    let labels = |first| [first].into_iter().chain(std::iter::repeat(""));
+    let settings = labels("Setting").zip(causes::settings((setup, outcome)));
+    labels("Cause").zip(lines).chain(settings).map(|(label, text)| Fact { label, text }).collect()
 }
 
 /// What a command is for, and the command.

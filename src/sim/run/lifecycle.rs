@@ -1,6 +1,7 @@
 //! What the policy's orders, the checks' verdicts and the end of each status do to a VM.
 
 use super::Run;
+use crate::model::time::NEVER;
 use crate::model::{Millis, Status};
 use crate::policy::{Action, Observation, Operation, Reason, VmId};
 use crate::sim::checks::{Checker, Prober, Verdict};
@@ -118,6 +119,13 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             }
             Status::CheckingHealth | Status::OpeningTraffic => {
                 self.fleet.relapses(vm).on_missed_deadline(status, self.timers.now());
+                let state = &self.fleet[vm];
+                if state.powered
+                    && !state.template.broken
+                    && self.faults.recovers_at(state) != NEVER
+                {
+                    self.observer.on_event(self.now(), SimEvent::Overdue { vm });
+                }
                 self.tell_policy(vm, Observation::MissedDeadline);
             }
             Status::ClosingTraffic => self.begin_stage(vm, Status::StoppingInstance, cause),

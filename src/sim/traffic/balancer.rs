@@ -27,8 +27,8 @@ struct Routes {
 struct Lagging {
     until: Millis,
     pool: usize,
-    /// `None` once it has begun to stop.
-    vm: Option<usize>,
+    vm: usize,
+    has_stopped: bool,
 }
 
 pub(super) struct Balancer<'a> {
@@ -131,7 +131,7 @@ impl<'a> Balancer<'a> {
         let is_lagging = self.lag > 0 && vm.status == Status::ClosingTraffic;
         if is_lagging && !has_begun {
             let until = vm.since + self.lag;
-            self.lagging.push_back(Lagging { until, pool, vm: Some(vm.index()) });
+            self.lagging.push_back(Lagging { until, pool, vm: vm.index(), has_stopped: false });
         } else if has_begun && !is_lagging {
             self.abandon(vm.index(), pools);
         }
@@ -141,19 +141,24 @@ impl<'a> Balancer<'a> {
     /// A lagging VM has begun to stop. Its place in rotation stays, with nobody to answer.
     #[inline(never)]
     fn abandon(&mut self, vm: usize, pools: &mut [Pool]) {
-        if let Some(lagging) = self.lagging.iter_mut().find(|it| it.vm == Some(vm)) {
-            lagging.vm = None;
+        if let Some(lagging) = self.lagging.iter_mut().find(|it| it.vm == vm && !it.has_stopped) {
+            lagging.has_stopped = true;
             pools[lagging.pool].add(Service::NONE, 1);
         }
+    }
+
+    /// The VMs that have stopped and still get traffic, with their pools.
+    pub fn abandoned(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.lagging.iter().filter(|it| it.has_stopped).map(|it| (it.vm, it.pool))
     }
 
     /// Returns a VM that is still closing, and whose lag is over. Call it until there is none.
     #[inline]
     pub fn pop_lagging(&mut self, now: Millis, pools: &mut [Pool]) -> Option<usize> {
         while let Some(lagging) = self.lagging.pop_front_if(|it| it.until <= now) {
-            match lagging.vm {
-                Some(vm) => return Some(vm),
-                None => pools[lagging.pool].add(Service::NONE, -1),
+            match lagging.has_stopped {
+                false => return Some(lagging.vm),
+                true => pools[lagging.pool].add(Service::NONE, -1),
             }
         }
         None

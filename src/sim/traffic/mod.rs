@@ -158,6 +158,11 @@ impl<'a> Traffic<'a> {
         }
     }
 
+    /// The VMs that have stopped and still get traffic, each with its share.
+    pub fn abandoned(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.balancer.abandoned().map(|(vm, pool)| (vm, self.share(pool)))
+    }
+
     /// The share of the group's traffic that goes to some zones, with no VM in rotation there.
     #[inline]
     pub fn stranded_share(&self, is_meant: impl Fn(usize) -> bool) -> f64 {

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::harness::{Results, Scenario, assert_close};
+use super::harness::status::{CHECKING, CLOSING, DELETING, OPENING, STOPPING};
+use super::harness::{Results, Scenario, Trace, assert_close, millis};
 
 const DOWNTIME: &str = "downtime_s";
 const LOST: &str = "lost_requests";
@@ -40,6 +41,38 @@ pub fn assert_adds_up(results: &Results) {
     for (column, whole) in [(DOWNTIME, results.mean(DOWNTIME)), (LOST, lost)] {
         let sum = of_cause(results, column, "");
         assert!((sum - whole).abs() <= 1e-9 * whole.max(1.0), "{column}: {sum} of {whole}");
+    }
+}
+
+/// A stage that blames a setting needs that setting, and the trace must show it at work.
+#[track_caller]
+pub fn assert_stages_are_possible(scenario: &Scenario, trace: &Trace, results: &Results) {
+    let stops_after = |statuses: &[&str]| {
+        trace.0.iter().filter_map(|row| row.vm).any(|vm| {
+            let own = trace.of(vm);
+            own.values("status").windows(2).any(|it| {
+                statuses.contains(&it[0]) && [CLOSING, STOPPING, DELETING].contains(&it[1])
+            })
+        })
+    };
+    let has = |key| !scenario.get(key).is_null();
+    for share in results.summary["causes"].as_array().unwrap() {
+        let is_possible = match share["stage"].as_str().unwrap() {
+            "missing its deadline" => {
+                stops_after(&[CHECKING, OPENING])
+                    && (has("group.max_checking_health_duration")
+                        || has("group.balancer.max_opening_traffic_duration"))
+            }
+            "balancer lag" => {
+                millis(scenario.get("group.balancer.lag")) > Some(0)
+                    && stops_after(&[CLOSING])
+                    && share[DOWNTIME] == 0.0
+            }
+            "waiting for the autoscaler" => has("group.auto_scale") && has("load"),
+            "overloaded" => has("load"),
+            _ => true,
+        };
+        assert!(is_possible, "{share}");
     }
 }
 
@@ -251,7 +284,11 @@ fn what_a_slow_balancer_loses_is_charged_to_the_event() {
     let lagging =
         group("size: 2, max_expansion: 1, max_unavailable: 0, balancer: {lag: 15s}", &release);
     // Each old VM gets a third of the traffic for 5 s after its drain.
-    assert_charged(&lagging.run(1), LOST, &[("update 0: stopping", 10.0 / 3.0)]);
+    assert_charged(&lagging.run(1), LOST, &[("update 0: balancer lag", 10.0 / 3.0)]);
+    // The lag outlasts the VMs themselves, and a load changes nothing.
+    let long =
+        lagging.with("group.balancer.lag", "5m").with("load", "{demand: 1, vm_capacity: 9}").run(1);
+    assert_eq!(Vec::from_iter(charged(&long, LOST).into_keys()), ["update 0: balancer lag"]);
 
     let keys = "size: 2, zones: [a, b], max_unavailable: 1, balancer: {convergence: 20s}";
     let loaded = group(keys, &release).with("load", "{demand: 10, vm_capacity: 100}").run(1);
@@ -292,4 +329,50 @@ fn an_overload_that_outlasts_its_spike_stays_charged_to_it() {
     assert!(results.mean(DOWNTIME) > 1100.0);
     assert_charged(&results, DOWNTIME, &[("spike 0: overloaded", results.mean(DOWNTIME))]);
     assert_close(of_cause(&results, LOST, "spike 0"), of_cause(&results, LOST, ""));
+}
+
+#[test]
+fn a_deadline_takes_the_time_from_the_first_start_that_it_stops() {
+    let keys = "size: 2, max_unavailable: 1, health_check: {}, max_checking_health_duration: 20s";
+    // The boot takes 30 s, and starts after 20 s for a VM that exists and 40 s for a new one.
+    for (event, cause, first_try) in [
+        ("kind: crash, at: 1m, vms: [0]", "crash 0", 40.0),
+        ("kind: resize, at: 1m, size: 3", "resize 0", 60.0),
+    ] {
+        let [booting, late] =
+            ["booting", "missing its deadline"].map(|it| format!("{cause}: {it}"));
+        let expected = [(&*booting, first_try), (&*late, 29.0 * 60.0 - first_try)];
+        assert_charged(&group(keys, &[event]).run(1), DOWNTIME, &expected);
+    }
+}
+
+#[test]
+fn a_deadline_is_not_blamed_for_a_vm_that_would_never_come_up() {
+    let keys = "size: 2, max_unavailable: 1, health_check: {}, max_checking_health_duration: 1m";
+    for event in
+        ["kind: update, at: 1m, broken: true", "kind: exit, at: 1m, vms: [0], cured_by: recreate"]
+    {
+        let results = group(keys, &[event]).run(1);
+        assert!(results.mean("restarts") + results.mean("creations") > 5.0);
+        assert!(charged(&results, DOWNTIME).keys().all(|it| !it.contains("deadline")), "{event}");
+    }
+}
+
+#[test]
+fn a_group_that_is_too_small_is_overloaded_only_if_its_vms_are() {
+    let small = group("size: 2, max_unavailable: 1", &[]).with("slo.min_serving", 3);
+    let idle = small.with("load", "{demand: 10, vm_capacity: 100}");
+    assert_charged(&idle.run(1), DOWNTIME, &[("demand: never healed", 1800.0)]);
+
+    let keys = "max_unavailable: 1, auto_scale: {initial_size: 2, max_size: 2, cpu_utilization_target: 50}";
+    let capped = group(keys, &[]).with("load", "{demand: 300, vm_capacity: 100}").run(1);
+    assert_charged(
+        &capped,
+        DOWNTIME,
+        &[("demand: waiting for the autoscaler", capped.mean(DOWNTIME))],
+    );
+    assert_eq!(
+        Vec::from_iter(charged(&capped, LOST).into_keys()),
+        ["demand: waiting for the autoscaler"]
+    );
 }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-use super::causes::assert_adds_up;
+use super::causes::{assert_adds_up, assert_stages_are_possible};
 use super::checker::figures;
 use super::harness::status::*;
 use super::harness::{HOUR, Scenario, Trace, millis};
@@ -52,6 +52,7 @@ proptest! {
         let (trace, results) = (checked(&scenario)?, scenario.run(1));
         prop_assert_eq!(figures::disagreements(&scenario, &trace, &results.runs[0]), [""; 0]);
         assert_adds_up(&results);
+assert_stages_are_possible(&scenario, &trace, &results);
         // With no load, the demand is no cause, unless the group is too small for its SLO.
         let causes = results.summary["causes"].as_array().unwrap();
         let is_explained = causes.iter().all(|share| share["cause"] != "demand");

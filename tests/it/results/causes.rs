@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{assert_same_results, numbers, table, visible, with_web};
-use crate::support::{Sandbox, assert_says, flowed};
+use crate::support::{Sandbox, assert_says, flowed, repository};
 
 #[test]
 fn the_tables_add_up_to_the_runs_at_any_number_of_threads() {
@@ -127,5 +127,21 @@ fn a_better_setting_shrinks_one_cause_and_leaves_the_other() {
             (between(&text, "Shrunk", "Not touched"), between(&text, "Not touched", "zone"));
         assert!(shrunk.contains("deadlock") && !shrunk.contains("power cut"), "{text}");
         assert!(left.contains("power cut") && !left.contains("deadlock"), "{text}");
+    }
+}
+
+#[test]
+fn a_run_names_the_setting_that_holds_the_group_back() {
+    for (case, first_key, stage) in [
+        ("slow-boot-scale-out", "max_checking_health_duration=4m", "missing its deadline"),
+        ("dip-then-return", "auto_scale.min_zone_size=1", "waiting for the autoscaler"),
+        ("idle", "auto_scale.min_zone_size=0", "waiting for the autoscaler"),
+        ("lag", "balancer.lag=30s and timings.drain", "balancer lag"),
+    ] {
+        let path = repository(&format!("tests/cases/tune/{case}.yaml"));
+        let text = flowed(&Sandbox::new().output(&format!("run '{path}' --runs 10 --no-charts")));
+        assert_says(&text, &[&format!("Setting {first_key}"), &format!("({stage}, ")]);
+        assert!(!text.contains("the demand itself"), "{text}");
+        assert!(!["idle", "lag"].contains(&case) || !text.contains("overloaded"), "{text}");
     }
 }
