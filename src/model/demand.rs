@@ -5,13 +5,15 @@ use std::sync::Arc;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::Millis;
-use super::time::NEVER;
+use super::time::{DAY, NEVER};
 
 /// Copies share one series, whatever they are scaled by.
 #[derive(Clone, Debug)]
 pub(crate) struct Demand {
     series: Arc<Series>,
     divisor: f64,
+    /// How far into the series a run begins.
+    start: Millis,
 }
 
 /// The steps, and an index that sums or searches any stretch of them without a walk.
@@ -82,11 +84,19 @@ impl Demand {
     /// Takes each level, finite and not negative, and when it begins: first at 0, then ever later,
     /// and all before `period`.
     pub fn new(steps: Vec<(Millis, f64)>, period: Millis) -> Self {
-        Self { series: Arc::new(Series::new(steps, period)), divisor: 1.0 }
+        Self { series: Arc::new(Series::new(steps, period)), divisor: 1.0, start: 0 }
     }
 
     pub fn divided_by(&self, divisor: f64) -> Self {
-        Self { series: self.series.clone(), divisor: self.divisor * divisor }
+        Self { divisor: self.divisor * divisor, ..self.clone() }
+    }
+
+    /// The demand of one run, if the series is longer than that. It begins at the whole week, or in
+    /// a short series the day, that `pick` takes from a count, so that all of the series is met.
+    pub fn of_run(&self, duration: Millis, pick: impl FnOnce(u64) -> u64) -> Option<Self> {
+        let stride = if self.period() < 14 * DAY { DAY } else { 7 * DAY };
+        let start = || stride * pick(self.period().div_ceil(stride));
+        (self.period() > duration.max(stride)).then(|| Self { start: start(), ..self.clone() })
     }
 
     pub fn steps(&self) -> impl ExactSizeIterator<Item = (Millis, f64)> {
@@ -116,13 +126,14 @@ impl Demand {
             let level = steps[0].1 / self.divisor;
             return DemandStep { level, ends: NEVER, begins: 0, round: 0, index: 0 };
         }
-        let (round, phase) = (time / period, time % period);
+        let (round, phase) = ((time + self.start) / period, (time + self.start) % period);
         // Most series have even steps.
         let mut index = ((phase / steps[1].0) as usize).min(steps.len() - 1);
         if !(steps[index].0..series.end_of(index)).contains(&phase) {
             index = steps.partition_point(|&(at, _)| at <= phase) - 1;
         }
-        let [begins, ends] = [steps[index].0, series.end_of(index)].map(|at| time - phase + at);
+        let [begins, ends] =
+            [steps[index].0, series.end_of(index)].map(|at| (time + at).saturating_sub(phase));
         DemandStep { level: steps[index].1 / self.divisor, ends, begins, round, index }
     }
 
@@ -145,7 +156,10 @@ impl Demand {
             return NEVER;
         }
         let in_round = |round: u64, from| {
-            Some(round * series.period + series.steps[series.first_misfit(from, fits)?].0)
+            Some(
+                round * series.period + series.steps[series.first_misfit(from, fits)?].0
+                    - self.start,
+            )
         };
         let first = in_round(after.round, after.index + 1);
         first.or_else(|| in_round(after.round + 1, 0)).unwrap_or(NEVER)
@@ -181,6 +195,7 @@ mod tests {
             steps in prop::collection::vec((1..4_u64, 0..20_u32), 2..90),
             (from, length) in (0..600_u64, 4..600_u64),
             (low, high) in (0..3_u32, 7..11_u32),
+            start in 0..300_u64,
         ) {
             let (mut listed, mut levels) = (Vec::new(), Vec::new());
             for (lasts, level) in steps {
@@ -188,7 +203,8 @@ mod tests {
                 levels.extend((0..lasts).map(|_| f64::from(level) / 2.0));
             }
             let demand = Demand::new(listed, levels.len() as Millis).divided_by(2.0);
-            let at = |time: Millis| levels[time as usize % levels.len()];
+            let demand = Demand { start, ..demand };
+            let at = |time: Millis| levels[(start + time) as usize % levels.len()];
             let (to, bounds) = (from + length, [low, high].map(f64::from));
             let (first, last) = (demand.step_at(from), demand.step_at(to));
             prop_assert_eq!(first.level, at(from));

@@ -33,6 +33,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::model::{Config, Millis};
+use random::{Purpose, RngKey};
 
 /// A config, prepared to be run on any seed.
 #[derive(Clone)]
@@ -54,12 +55,18 @@ impl Simulator {
         Self { expiries, ..self }
     }
 
-    /// With the guesses of one run, for an observer that reads the config.
+    /// With the guesses and the demand of one run, for an observer that reads the config.
     pub fn of_run(&self, seed: u64, run: u64) -> Cow<'_, Self> {
-        if self.config.guesses.is_empty() {
+        let pick = |count| RngKey::of_run(seed, run).to(Purpose::DemandStart).below(count);
+        let load = self.config.load.as_ref();
+        let demand = load.and_then(|load| load.demand.of_run(self.config.duration, pick));
+        if self.config.guesses.is_empty() && demand.is_none() {
             return Cow::Borrowed(self);
         }
-        let config = self.config.with_values(|guess| guess.value(seed, run));
+        let mut config = self.config.with_values(|guess| guess.value(seed, run));
+        if let (Some(load), Some(demand)) = (&mut config.load, demand) {
+            load.demand = demand;
+        }
         Cow::Owned(Self {
             config,
             schedule: self.schedule.clone(),

@@ -41,6 +41,7 @@ pub(super) enum Purpose {
     Warmup,
     Convergence,
     Guess,
+    DemandStart,
 }
 
 impl RngKey {

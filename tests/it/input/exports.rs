@@ -1,5 +1,7 @@
 //! Demand as monitoring systems export it, each against a plain table that means the same.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::{Value, json};
 
 use super::tables::{with_tables, world};
@@ -209,4 +211,30 @@ fn a_total_is_not_added_to_its_parts() {
     ] {
         assert_demand(sandbox.write("t.csv", table), "t.csv --set load.series=sum", &sums);
     }
+}
+
+#[test]
+fn a_run_starts_at_any_week_of_a_long_file_or_any_day_of_a_short_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", "duration: 1d\ngroup: {size: 1, max_unavailable: 1}\nload: {vm_capacity: 1000, file: t.csv, per: 1s}");
+    for (days, firsts) in [(17, vec![1, 8, 15]), (3, vec![1, 2, 3]), (1, vec![1])] {
+        let rows = (0..days).map(|day| format!("{day}d,{}\n", day + 1));
+        sandbox.write("t.csv", format!("time,demand\n{}", String::from_iter(rows)));
+        sandbox.output("run s.yaml --runs 40 --no-charts --out out");
+        let runs = csv::Reader::from_path(sandbox.path("out/runs.csv")).unwrap().into_deserialize();
+        let level = |row: BTreeMap<String, String>| {
+            (row["offered_requests"].parse::<f64>().unwrap() / 86_400.0).round() as u32
+        };
+        let levels = BTreeSet::from_iter(runs.map(Result::unwrap).map(level));
+        assert_eq!(Vec::from_iter(levels), firsts);
+    }
+}
+
+#[test]
+fn the_busy_end_of_a_quarter_counts() {
+    // Two thirds of it ask for 900 requests a second, and the group can answer 600.
+    let summary = with_tables("quarter")
+        .output("run quarter.yaml --set health_check=null --no-charts --format json");
+    let summary: Value = summary.parse().unwrap();
+    assert!(summary["missed_slo"]["share"].as_f64().unwrap() > 0.5, "{summary}");
 }
