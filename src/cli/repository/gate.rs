@@ -11,8 +11,10 @@ use crate::cli::output::OutputArgs;
 use crate::cli::output::saved::{JUNIT, MARKDOWN};
 use crate::decide::audit::{Change, Entry, Verdict};
 use crate::decide::summary::Gate;
+use crate::lint::objections;
 use crate::report::audit;
 use crate::report::decision::gate_reasons;
+use crate::scenario::Scenario;
 
 /// Checks one group, against its baseline if it has one.
 type Checker<'a> =
@@ -45,7 +47,10 @@ pub(in crate::cli) fn check(
     round.each(|mut turn| {
         let old = partners[turn.index].and_then(|index| before[index].input.as_ref().ok());
         let old = old.and_then(|input| Some((input, input.load().ok()?)));
-        if old.as_ref().is_some_and(|(_, it)| it.config() == turn.scenario.config()) {
+        let is_same = |old: &Scenario| {
+            old.config() == turn.scenario.config() && objections(old, turn.scenario).is_empty()
+        };
+        if old.as_ref().is_some_and(|(_, it)| is_same(it)) {
             (turn.entry.change, turn.entry.verdict) = (Some(Change::Unchanged), Verdict::Unchanged);
             return Ok(());
         }

@@ -69,3 +69,16 @@ fn too_few_runs_leave_the_whole_undecided() {
     let gate = audit(&sandbox, &format!("check --all . {RELEASES} --max-miss 1%"), 3);
     assert_eq!(gate["verdict"], "undecided");
 }
+
+#[test]
+fn a_change_that_the_runs_cannot_see_is_never_unchanged() {
+    let (sandbox, web) = (Sandbox::new(), group("\"web\"", "1"));
+    sandbox.write("old/main.tf", &web).write("new/main.tf", web.replace("port = 80", "port = 81"));
+    let command = format!("check --all new --baseline old {RELEASES} --out gate");
+    assert_eq!(rows(&audit(&sandbox, &command, 1), &FIELDS), ["web changed fail"]);
+    for file in ["gate/check.md", "gate/junit.xml"] {
+        assert_says(&sandbox.read(file), &["--allow not-simulated"]);
+    }
+    let allowed = audit(&sandbox, &format!("{command} --allow not-simulated"), 0);
+    assert_eq!(rows(&allowed, &FIELDS), ["web changed pass"]);
+}
