@@ -20,6 +20,7 @@ const LEVELS: [&[&str]; 10] = [
 const SIM_PARTS: &[&str] = &[
     "app",
     "random",
+    "guesses",
     "timers",
     "observer",
     "finding",
