@@ -15,6 +15,7 @@ mod init;
 mod input;
 mod lint;
 mod merge;
+mod others;
 mod output;
 mod patch;
 mod redraw;

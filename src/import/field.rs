@@ -110,6 +110,12 @@ impl<'a> Field<'a> {
         self.node.as_ref().map_or(self.place.to_string(), |node| node.origin(Path::new("")))
     }
 
+    /// Where its literal is, or else the nearest line.
+    pub fn source(&self) -> String {
+        let written = self.node.as_ref().map(Node::written_at).filter(|it| it.line.is_some());
+        written.unwrap_or(&self.place).to_string()
+    }
+
     pub fn fail(&self, problem: &str) {
         push_once(&self.notes.errors, format!("{}: `{}` {problem}", self.place, self.path));
     }

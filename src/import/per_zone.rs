@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value as Json;
-
 use super::field::Diagnostics;
 use super::resource::{Resource, are_copies};
 use super::{group, placement};
+use crate::change::Value;
 use crate::model::GroupSpec;
 use crate::scenario::{Content, Definition, Setting};
 
@@ -14,13 +13,12 @@ use crate::scenario::{Content, Definition, Setting};
 const TOTALS: [&str; 3] = ["size", "initial_size", "max_size"];
 
 /// A scenario's value as each of the groups holds it. None if they cannot hold it alike.
-pub(super) fn for_each(groups: usize, key: &str, value: &Json) -> Option<Json> {
-    match key.rsplit('.').next() {
-        _ if groups == 1 => Some(value.clone()),
-        Some("zones" | "per_zone") => None,
-        Some(name) if TOTALS.contains(&name) => {
-            let total = value.as_u64().filter(|total| total.is_multiple_of(groups as u64))?;
-            Some((total / groups as u64).into())
+pub(super) fn for_each(groups: usize, key: &str, value: &Value) -> Option<Value> {
+    match (value, groups as u32) {
+        (Value::Count(total), groups)
+            if key.rsplit('.').next().is_some_and(|it| TOTALS.contains(&it)) =>
+        {
+            total.is_multiple_of(groups).then(|| Value::Count(total / groups))
         }
         _ => Some(value.clone()),
     }

@@ -12,7 +12,7 @@ use crate::scenario::{Content, Definition, Setting, Word};
 
 /// What Terraform sends for a template that names none. Few zones have it.
 const DEFAULT_PLATFORM: &str = "standard-v1";
-const SUBNETS: &str = "instance_template.network_interface.subnet_ids";
+pub(super) const SUBNETS: &str = "instance_template.network_interface.subnet_ids";
 
 /// Adds the settings to the definition of one group, or of a group for each zone.
 pub(super) fn add(definition: &mut Definition, groups: &[&Resource], neighbours: &[Resource]) {

@@ -5,6 +5,8 @@ mod decide;
 mod import;
 mod input;
 mod layers;
+#[cfg(unix)]
+mod patch;
 mod pictures;
 mod proof;
 mod repository;

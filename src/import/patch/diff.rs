@@ -1,15 +1,18 @@
-//! A unified diff whose context stops short of any line that may be private.
+//! A unified diff that shows no private line, and whose hunks can each land in one place, once.
 
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::privacy::Privacy;
+use super::Obstacle;
 
-const CONTEXT: usize = 3;
+/// Lines of context. More are tried if a hunk fits several places.
+const CONTEXTS: [usize; 3] = [3, 6, 12];
 
-/// Each line with its ending, and with `-`, `+` or a space.
-pub(super) fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
+/// With its ending, and with `-`, `+` or a space.
+type Line<'a> = (char, &'a str);
+
+pub(super) fn lines<'a>(old: &'a str, new: &'a str) -> Vec<Line<'a>> {
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let mut lines = Vec::new();
     for operation in capture_diff_slices(Algorithm::Myers, &old, &new) {
@@ -21,34 +24,64 @@ pub(super) fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
     lines
 }
 
-/// `name` is the file's path from the folder in which `patch -p1` is to run.
-pub(super) fn unified(name: &str, [old, new]: [&str; 2], privacy: &Privacy) -> String {
+/// `name` is the file's path from the folder in which `patch -p1` is to run. A new file has no `old`.
+pub(super) fn unified(
+    name: &str,
+    old: Option<&str>,
+    new: &str,
+    may_show: &dyn Fn(&str) -> bool,
+) -> Result<String, Obstacle> {
+    let lines = lines(old.unwrap_or_default(), new);
+    if lines.iter().any(|(sign, line)| *sign == '-' && !may_show(line)) {
+        return Err(Obstacle::Private);
+    }
+    let mut choices = CONTEXTS.iter().map(|context| hunks(&lines, *context, may_show));
+    let is_safe = |hunk| old.is_none() || lands_once(&lines, hunk);
+    let hunks = choices.find(|it| it.iter().cloned().all(is_safe)).ok_or(Obstacle::Ambiguous)?;
+
     // The tab tells `patch` where a name with spaces ends.
     let tab = if name.contains(' ') { "\t" } else { "" };
-    let mut text = format!("--- a/{name}{tab}\n+++ b/{name}{tab}\n");
-    let lines = lines(old, new);
-    for hunk in hunks(&lines, privacy) {
-        let side = |other: char| {
-            let count =
-                |range: Range<usize>| lines[range].iter().filter(|it| it.0 != other).count();
-            let length = count(hunk.clone());
-            format!("{},{length}", count(0..hunk.start) + length.min(1))
+    let source = old.map_or("/dev/null".to_owned(), |_| format!("a/{name}{tab}"));
+    let mut text = format!("--- {source}\n+++ b/{name}{tab}\n");
+    for hunk in hunks {
+        let range = |other| {
+            let length = side(&lines[hunk.clone()], other).len();
+            format!("{},{length}", side(&lines[..hunk.start], other).len() + length.min(1))
         };
-        text += &format!("@@ -{} +{} @@\n", side('+'), side('-'));
+        text += &format!("@@ -{} +{} @@\n", range('+'), range('-'));
         for (sign, line) in &lines[hunk] {
             let ending = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
             text += &format!("{sign}{line}{ending}");
         }
     }
-    text
+    Ok(text)
 }
 
-fn hunks(lines: &[(char, &str)], privacy: &Privacy) -> Vec<Range<usize>> {
-    let is_context = |line: &&(char, &str)| line.0 == ' ' && privacy.may_surround(line.1);
+/// The old text or the new: all but the lines with the other's sign.
+fn side<'a>(lines: &[Line<'a>], other: char) -> Vec<&'a str> {
+    lines.iter().filter(|(sign, _)| *sign != other).map(|(_, line)| *line).collect()
+}
+
+/// Whether the hunk fits one place before the patch, and none after it.
+fn lands_once(lines: &[Line], hunk: Range<usize>) -> bool {
+    let sought = side(&lines[hunk.clone()], '+');
+    if sought.is_empty() {
+        return false;
+    }
+    let places =
+        |other| side(lines, other).windows(sought.len()).filter(|it| *it == sought).count();
+    // `patch` puts a hunk with context on one side alone only at that end of the file.
+    let (first, last) = (lines[hunk.start].0, lines[hunk.end - 1].0);
+    let is_at_an_end = matches!((first, last), (' ', '+') | ('+', ' '));
+    places('+') == 1 && places('-') <= usize::from(is_at_an_end)
+}
+
+fn hunks(lines: &[Line], context: usize, may_show: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
+    let is_context = |line: &&Line| line.0 == ' ' && may_show(line.1);
     let mut changes: Vec<Range<usize>> = Vec::new();
     for index in (0..lines.len()).filter(|index| lines[*index].0 != ' ') {
         let joins = |last: &&mut Range<usize>| {
-            index - last.end <= 2 * CONTEXT
+            index - last.end <= 2 * context
                 && lines[last.end..index].iter().all(|it| is_context(&it))
         };
         match changes.last_mut().filter(joins) {
@@ -59,9 +92,9 @@ fn hunks(lines: &[(char, &str)], privacy: &Privacy) -> Vec<Range<usize>> {
     // `patch` takes less context on one side to mean that the file begins or ends there.
     let widen = |change: Range<usize>| {
         let before =
-            lines[..change.start].iter().rev().take(CONTEXT).take_while(is_context).count();
-        let after = lines[change.end..].iter().take(CONTEXT).take_while(is_context).count();
-        let limit = |count, is_edge| if is_edge { CONTEXT } else { count };
+            lines[..change.start].iter().rev().take(context).take_while(is_context).count();
+        let after = lines[change.end..].iter().take(context).take_while(is_context).count();
+        let limit = |count, is_edge| if is_edge { context } else { count };
         let width = limit(before, before == change.start)
             .min(limit(after, change.end + after == lines.len()));
         change.start - before.min(width)..change.end + after.min(width)

@@ -1,13 +1,14 @@
 //! A definition with edits that exist only in memory, and what it then comes to.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::keys::Holder;
+use super::Texts;
 use super::outline::Syntax;
 use super::splice::{self, Edit};
-use crate::import::field::{Diagnostics, Field};
+use crate::change::Holder;
+use crate::import::field::{Diagnostics, Field, same_key};
 use crate::import::resource::{self, Resource};
 use crate::import::terraform::{Configuration, Survey};
 use crate::import::tree::Node;
@@ -18,18 +19,17 @@ use crate::model::BalancerKind;
 pub(super) struct Draft {
     files: Rc<dyn Files>,
     pub is_terraform: bool,
-    /// The new text of each file that has been edited.
-    pub edited: BTreeMap<PathBuf, String>,
+    pub edited: Texts,
 }
 
 /// What a draft imports as.
 pub(super) struct Reading {
-    resources: Vec<Resource>,
+    pub resources: Vec<Resource>,
     index: usize,
     /// Above 1, the group is the first of a resource's copies, one for each zone.
     pub copies: usize,
     pub configuration: Option<Configuration>,
-    pub survey: Survey,
+    survey: Survey,
     notes: Diagnostics,
 }
 
@@ -48,9 +48,9 @@ impl Files for Draft {
 }
 
 impl Draft {
-    pub fn new(request: &Request) -> Self {
+    pub fn new(request: &Request, edited: Texts) -> Self {
         let is_terraform = request.text.is_none_or(|text| is_terraform(request.path, text));
-        Self { files: request.files.clone(), is_terraform, edited: BTreeMap::new() }
+        Self { files: request.files.clone(), is_terraform, edited }
     }
 
     pub fn text(&self, file: &str) -> Option<(String, Syntax)> {
@@ -59,12 +59,10 @@ impl Draft {
         Some((text, syntax))
     }
 
-    pub fn with(&self, edits: &[Edit]) -> Option<Self> {
+    pub fn with(&self, edit: &Edit) -> Option<Self> {
+        let (text, syntax) = self.text(&edit.file)?;
         let mut draft = self.clone();
-        for edit in edits {
-            let (text, syntax) = draft.text(&edit.file)?;
-            draft.edited.insert(PathBuf::from(&*edit.file), splice::apply(&text, syntax, edit)?);
-        }
+        draft.edited.insert(PathBuf::from(&*edit.file), splice::apply(&text, syntax, edit)?);
         Some(draft)
     }
 
@@ -80,7 +78,7 @@ impl Draft {
                     return None;
                 }
                 for (index, document) in documents.iter().enumerate() {
-                    flatten(document, index.to_string(), &mut survey.values);
+                    flatten(document, format!("document[{index}]"), &mut survey);
                 }
                 (from_documents(&request, text, &notes).ok()?, None)
             }
@@ -100,25 +98,19 @@ impl Draft {
     }
 }
 
-fn flatten(node: &Node, address: String, values: &mut BTreeMap<String, String>) {
+fn flatten(node: &Node, address: String, survey: &mut Survey) {
     for (index, item) in node.items().unwrap_or_default().iter().enumerate() {
-        flatten(item, format!("{address}[{index}]"), values);
+        flatten(item, format!("{address}[{index}]"), survey);
     }
     for (key, value) in node.entries() {
-        flatten(&value, format!("{address}.{key}"), values);
+        flatten(&value, format!("{address}.{key}"), survey);
     }
-    values.extend(node.text().map(|text| (address, text)));
+    survey.values.extend(node.text().map(|text| (address, text)));
 }
 
 impl Reading {
     pub fn resource(&self) -> &Resource {
         &self.resources[self.index]
-    }
-
-    /// Whether the group's block makes other groups too.
-    pub fn shares_block(&self) -> bool {
-        let is_alike = |it: &&Resource| it.node.place == self.resource().node.place;
-        self.resources.iter().filter(is_alike).count() > self.copies
     }
 
     pub fn group(&self) -> Field<'_> {
@@ -130,51 +122,51 @@ impl Reading {
     }
 
     /// The balancer that is simulated, and its block for the group.
-    pub fn backend(&self) -> Option<(BalancerKind, &Resource, Field<'_>)> {
-        let (kind, balancer, block) =
-            balancer::backend(&self.group(), self.resource(), &self.resources)?;
-        Some((kind, balancer, Field::root(block, &self.notes)))
+    pub fn backend(&self) -> Option<(BalancerKind, &Resource, Node)> {
+        balancer::backend(&self.group(), self.resource(), &self.resources)
     }
 
-    /// With the address of its resource.
-    pub fn holder(&self, holder: Holder) -> Option<(&str, Field<'_>)> {
+    /// The blocks that a key's path starts from, each with the address of its resource.
+    pub fn holders(&self, holder: Holder) -> Vec<(&str, Field<'_>)> {
         let (group, Resource { address, dialect, .. }) = (self.group(), self.resource());
-        let links = [dialect.network_balancer, dialect.application_balancer];
-        Some(match holder {
-            Holder::Group => (address, group),
-            Holder::Check(index) => (address, self.checks().into_iter().nth(index)?),
+        let own = match holder {
+            Holder::Group => vec![group],
+            Holder::Check => self.checks(),
             Holder::Link => {
-                (address, links.into_iter().map(|it| group.at(it)).find(Field::exists)?)
+                let links = [dialect.network_balancer, dialect.application_balancer];
+                Vec::from_iter(links.into_iter().map(|it| group.at(it)).find(Field::exists))
             }
-            Holder::Backend => self.backend().map(|(_, it, block)| (it.address.as_str(), block))?,
-        })
+            Holder::Backend => {
+                let backend = self.backend().into_iter();
+                return backend
+                    .map(|(_, it, block)| (&*it.address, group.beside(block, "")))
+                    .collect();
+            }
+        };
+        own.into_iter().map(|block| (address.as_str(), block)).collect()
     }
 
-    /// Whether `self` differs from `before` in one argument alone, whose name has `word` in it.
-    /// The group's copies must all differ in it.
-    /// With `may_follow`, so may others that have another name: they refer to that argument.
-    pub fn differs_only_in(&self, before: &Self, word: &str, may_follow: bool) -> bool {
-        let (new, old) = (&self.survey.values, &before.survey.values);
-        let changed = new.keys().chain(old.keys()).filter(|key| new.get(*key) != old.get(*key));
-        let bare = |text: &str| text.replace('_', "").to_lowercase();
-        let owner = |address: &String| {
-            let address = bare(address);
-            let owner = &address[..address.rfind(&bare(word))?];
-            // One `dynamic` block may make all the checks of a group.
-            let (block, _) = owner
-                .rsplit_once('[')
-                .filter(|it| it.0.ends_with("healthcheck") && it.1.ends_with("]."))
-                .unzip();
-            Some(block.unwrap_or(owner).to_owned())
+    /// The address of something that differs from `before`, other than the arguments at these
+    /// paths in one block, or in each of the group's copies.
+    pub fn side_effect(&self, before: &Self, paths: &[String]) -> Option<String> {
+        let mut blocks = BTreeSet::new();
+        // The group's own come first, so that it is never named as the other one.
+        let mut changed = Vec::from_iter(self.survey.differences(&before.survey));
+        changed
+            .sort_by_key(|address| !address.starts_with(&format!("{}.", self.resource().address)));
+        let is_foreign = |address: &&String| {
+            let block = paths.iter().find_map(|path| block_of(address, path));
+            block.is_none_or(|block| blocks.insert(block) && blocks.len() > self.copies)
         };
-        let mut owners: Vec<_> =
-            changed.map(owner).filter(|it| it.is_some() || !may_follow).collect();
-        owners.sort();
-        owners.dedup();
-        let is_group = |owner: &String| owner.contains(&bare("yandex_compute_instance_group"));
-        match &owners[..] {
-            [Some(only)] if !is_group(only) => true,
-            _ => owners.len() == self.copies && owners.iter().all(Option::is_some),
-        }
+        changed.into_iter().find(is_foreign).map(|address| address.replace("[0].", "."))
     }
+}
+
+/// What comes before a path in an address, which may have indexes in it and more after it.
+fn block_of(address: &str, path: &str) -> Option<String> {
+    let (steps, wanted) = (Vec::from_iter(address.split('.')), Vec::from_iter(path.split('.')));
+    let is_step =
+        |(step, key): (&&str, &&str)| same_key(step.split('[').next().unwrap_or(step), key);
+    let start = steps.windows(wanted.len()).rposition(|it| it.iter().zip(&wanted).all(is_step))?;
+    Some(steps[..start].join("."))
 }

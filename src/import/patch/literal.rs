@@ -3,15 +3,15 @@
 use hcl_edit::Ident;
 use hcl_edit::expr::Expression;
 
-use super::outline::{Item, Shape, Syntax};
+use super::outline::Syntax;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Literal {
     /// The same in every syntax, as a number is.
     Bare(String),
     Text(String),
-    /// An expression of Terraform.
-    Code(String),
+    /// Text, with a comment where the syntax allows one.
+    Commented(String, &'static str),
     List(Vec<Literal>),
     Map(Vec<(String, Literal)>),
     /// In Terraform's syntax a nested block, and elsewhere a map.
@@ -28,25 +28,12 @@ pub(super) struct Layout {
 }
 
 impl Literal {
-    /// A value that is written in Terraform's syntax, without its comments.
-    pub fn copy(item: &Item, text: &str) -> Self {
-        let parts = item.parts.iter().map(|it| (it.key.clone(), Self::copy(it, text)));
-        match item.shape {
-            Shape::Map => Self::Map(parts.collect()),
-            Shape::List => Self::List(parts.map(|(_, value)| value).collect()),
-            _ => Self::Bare(text[item.value.clone()].to_owned()),
+    /// A scalar, without quotes.
+    pub fn word(&self) -> String {
+        match self {
+            Self::Bare(word) | Self::Text(word) | Self::Commented(word, _) => word.clone(),
+            _ => String::new(),
         }
-    }
-
-    /// In Terraform's syntax, on one line.
-    pub fn code(&self) -> String {
-        let layout = Layout {
-            syntax: Syntax::Hcl,
-            indent: String::new(),
-            step: String::new(),
-            is_inline: true,
-        };
-        layout.value(self).expect("Terraform can say any value")
     }
 
     pub fn is_section(&self) -> bool {
@@ -56,67 +43,70 @@ impl Literal {
 
 impl Layout {
     /// With no key, only the value. `width` aligns Terraform's equals sign.
-    pub fn entry(&self, key: &str, width: usize, value: &Literal) -> Option<String> {
-        Some(match (self.syntax, value) {
-            _ if key.is_empty() => self.value(value)?,
-            (Syntax::Hcl, Literal::Block(entries)) => format!("{key} {}", self.section(entries)?),
+    pub fn entry(&self, key: &str, width: usize, value: &Literal) -> String {
+        match (self.syntax, value) {
+            _ if key.is_empty() => self.value(value),
+            (Syntax::Hcl, Literal::Block(entries)) => format!("{key} {}", self.section(entries)),
             (Syntax::Hcl, _) if Ident::try_new(key).is_err() => {
-                format!("{} = {}", self.text(key), self.value(value)?)
+                format!("{} = {}", self.text(key), self.value(value))
             }
-            (Syntax::Hcl, _) => format!("{key:width$} = {}", self.value(value)?),
-            (Syntax::Json, _) => format!("{}: {}", self.text(key), self.value(value)?),
+            (Syntax::Hcl, _) => format!("{key:width$} = {}", self.value(value)),
+            (Syntax::Json, _) => format!("{}: {}", self.text(key), self.value(value)),
             (Syntax::Yaml, _) if value.is_section() && !self.is_inline => {
                 let inner = self.deeper(&self.step);
-                format!("{key}:\n{}{}", inner.indent, inner.value(value)?)
+                format!("{key}:\n{}{}", inner.indent, inner.value(value))
             }
-            (Syntax::Yaml, _) => format!("{key}: {}", self.value(value)?),
-        })
+            (Syntax::Yaml, _) => format!("{key}: {}", self.value(value)),
+        }
     }
 
     /// An item of a YAML list that has no brackets.
-    pub fn dashed(&self, value: &Literal) -> Option<String> {
-        Some(format!("- {}", self.deeper("  ").value(value)?))
+    pub fn dashed(&self, value: &Literal) -> String {
+        format!("- {}", self.deeper("  ").value(value))
     }
 
-    pub fn value(&self, value: &Literal) -> Option<String> {
+    pub fn value(&self, value: &Literal) -> String {
         match value {
-            Literal::Bare(word) => Some(word.clone()),
-            Literal::Text(text) => Some(self.text(text)),
-            Literal::Code(code) => (self.syntax == Syntax::Hcl).then(|| code.clone()),
+            Literal::Bare(word) => word.clone(),
+            Literal::Text(text) => self.text(text),
+            Literal::Commented(text, comment) if self.syntax == Syntax::Hcl && !self.is_inline => {
+                format!("{} # {comment}", self.text(text))
+            }
+            Literal::Commented(text, _) => self.text(text),
             Literal::List(items) => {
                 let inline = Self { is_inline: true, ..self.deeper("") };
-                let items: Option<Vec<_>> = items.iter().map(|it| inline.value(it)).collect();
-                Some(format!("[{}]", items?.join(", ")))
+                let items: Vec<_> = items.iter().map(|it| inline.value(it)).collect();
+                format!("[{}]", items.join(", "))
             }
             Literal::Map(entries) | Literal::Block(entries)
                 if self.is_inline || entries.is_empty() =>
             {
-                let entries: Option<Vec<_>> =
+                let entries: Vec<_> =
                     entries.iter().map(|(key, it)| self.entry(key, 0, it)).collect();
-                let entries = entries?.join(", ");
+                let entries = entries.join(", ");
                 let pad = if self.syntax == Syntax::Hcl && !entries.is_empty() { " " } else { "" };
-                Some(format!("{{{pad}{entries}{pad}}}"))
+                format!("{{{pad}{entries}{pad}}}")
             }
             Literal::Map(entries) | Literal::Block(entries) => self.section(entries),
         }
     }
 
-    fn section(&self, entries: &[(String, Literal)]) -> Option<String> {
+    fn section(&self, entries: &[(String, Literal)]) -> String {
         let inner = self.deeper(if self.syntax == Syntax::Yaml { "" } else { &self.step });
         let inner = Self { is_inline: false, ..inner };
         let mut lines = Vec::new();
         for run in entries.chunk_by(|a, b| !a.1.is_section() && !b.1.is_section()) {
             let width = run.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
             for (key, value) in run {
-                lines.push(inner.entry(key, width, value)?);
+                lines.push(inner.entry(key, width, value));
             }
         }
         let comma = if self.syntax == Syntax::Json { "," } else { "" };
         let body = lines.join(&format!("{comma}\n{}", inner.indent));
-        Some(match self.syntax {
+        match self.syntax {
             Syntax::Yaml => body,
             _ => format!("{{\n{}{body}\n{}}}", inner.indent, self.indent),
-        })
+        }
     }
 
     fn text(&self, text: &str) -> String {

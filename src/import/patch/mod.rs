@@ -1,270 +1,243 @@
-//! Writes new settings back into a definition, as a diff. No file is edited.
+//! Writes changes back into a definition, as a diff. No file is edited.
 //!
-//! `keys` says where a definition holds a key, and `search` finds the edit for it. `splice` makes
-//! that in a `draft`, by the `outline` of the text, and `diff` shows what `privacy` allows.
+//! A change is one `task` or a few, and `search` offers edits for each. Nothing here understands an
+//! expression: `splice` makes an edit in a `draft`, which is read again, and the first edit is taken
+//! that gives the value, changes nothing else, and makes a safe `diff`. With none, it is by hand.
 
 mod check;
 mod diff;
 mod draft;
-mod keys;
 mod literal;
 mod outline;
 mod privacy;
 mod search;
 mod splice;
+mod task;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value as Json;
-
-use super::{Files, Request, Variables, per_zone, zones};
-use crate::model::BalancerKind;
-use draft::{Draft, Reading};
-use keys::Holder;
-use literal::Literal;
-use privacy::Privacy;
-use search::{Search, Update};
+use super::field::Diagnostics;
+use super::terraform::{Configuration, is_terraform_file};
+use super::{Request, Variables};
+use crate::change::{Change, Holder, Key};
+use crate::model::Check;
+use draft::Draft;
+use search::{Candidate, Search};
 use splice::Edit;
+use task::Task;
 
-const DEADLINE: &str = "max_checking_health_duration";
+/// The new text of each file that is edited or added.
+pub(crate) type Texts = BTreeMap<PathBuf, String>;
 
-/// The folder in which the diff is to be applied.
+/// The files that the diff is for.
 pub(crate) trait Folder {
-    /// A file's path from there.
-    fn name(&self, file: &Path) -> Result<String, Barred>;
-    /// What comes before a file's text: its byte order mark, or nothing.
-    fn preamble(&self, file: &Path) -> &'static str;
+    /// A file's path from the folder in which the diff is applied.
+    fn name(&self, file: &Path) -> Result<String, Obstacle>;
+
+    /// With its byte order mark. None if the diff adds the file.
+    fn original(&self, file: &Path) -> Option<String>;
 }
 
-/// Why a diff must not change a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Barred {
-    Outside,
-    /// By `terraform init`.
-    Downloaded,
-    /// With other configurations.
-    Shared,
-    Link,
-    NotUtf8,
-}
-
-/// Why a key cannot be written. Each text is a file and a line, unless it says otherwise.
+/// Why changes are left to be made by hand.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Obstacle {
-    /// It is a key of scenarios alone.
-    NoSuchKey,
-    NotInTerraform,
-    ReplacesGroup,
-    /// The scenario or `--set` takes the place of the definition's value.
-    Overridden,
+    /// The value is computed, or its place is not found.
     NoPlace,
     /// With the flag or the variable of the environment that gives the value.
     Flag(String),
-    Placeholder(String),
-    File(String, Barred),
-    Shared(String),
-    /// The line may hold a secret.
-    Private(String),
+    Placeholder,
+    /// An edit would also change the argument at this address.
+    SideEffect(String),
+    /// It would also change this root, or this environment of one.
+    Environment(String),
+    /// The repository could not be searched for those, for this reason.
+    Unsearched(String),
+    /// The line has a comment, or text that may be secret.
+    Private,
+    /// The lines that may be shown do not tell where the hunk belongs.
+    Ambiguous,
+    Outside,
+    /// By `terraform init`.
+    Downloaded,
+    Link,
+    NotUtf8,
+    NotInTerraform,
+    ReplacesGroup,
+    /// The provider ignores a change of `application_load_balancer`.
+    NeverSent,
+    /// The scenario or `--set` takes the place of the definition's value for this key.
+    Overridden(&'static str),
     /// Nothing tells where the application answers.
     NoEndpoint,
-    NeedsCheck,
     /// A zone that is to be added may be the one that the group has.
     UnnamedZone,
+    NoSpareZone,
+    NoSubnet,
+    /// The group has one VM and no balancer.
+    MayRunOnce,
+    /// Without the changes that are by hand, these would do this harm.
+    Unsafe(String),
 }
 
-/// What the user must do beside applying the diff.
+/// A change as the user would make it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Chore {
-    /// In these new zones.
-    Subnets(Vec<String>),
-    /// Give these new variables their values.
-    Variables(Vec<String>),
-    /// Let the new check through to its port.
-    SecurityGroups(Option<u32>),
-    Unwritten {
-        key: String,
-        value: Json,
-        obstacle: Obstacle,
+pub(crate) struct Entry {
+    /// A file and its line, before any edit.
+    pub place: String,
+    pub work: Work,
+}
+
+/// Names and values are as the definition writes them.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Work {
+    Set {
+        name: String,
+        now: Option<String>,
+        new: String,
     },
+    Zones {
+        now: String,
+        new: String,
+        added: Vec<String>,
+    },
+    /// Keep a group in each of these zones.
+    Groups(Vec<String>),
+    /// Add an HTTP check. What is unknown must be asked for.
+    Check {
+        numbers: Vec<String>,
+        port: Option<u32>,
+        path: Option<String>,
+        is_second: bool,
+    },
+    BalancerCheck,
 }
 
-#[derive(Default)]
-pub(crate) struct Patch {
-    /// The text of each file that it changes, once it is applied.
-    pub texts: BTreeMap<PathBuf, String>,
-    pub chores: Vec<Chore>,
-    privacy: Privacy,
+/// What came of changes that belong together.
+pub(crate) struct Attempt {
+    pub entries: Vec<Entry>,
+    pub obstacles: Vec<Obstacle>,
+    /// With all of them made, if there is no obstacle.
+    pub texts: Texts,
 }
 
-#[derive(Default)]
-struct Written {
-    edits: Vec<Edit>,
-    chores: Vec<Chore>,
+/// Tells which other environment differs between two sets of edits.
+pub(crate) type Others<'a> = &'a dyn Fn([&Texts; 2]) -> Option<Obstacle>;
+
+pub(crate) struct Editor<'a> {
+    request: &'a Request<'a>,
+    folder: &'a dyn Folder,
+    others: Others<'a>,
+    search: Search,
 }
 
-/// `changes` are keys without `group.`. A pipe, a plan and a state have no patch.
-pub(crate) fn write(
-    request: &Request,
-    changes: &[(String, Json)],
-    folder: &dyn Folder,
-) -> Option<Patch> {
-    let mut draft = Draft::new(request);
-    let before = draft.reading(request).filter(|_| !request.is_piped)?;
-    let variable_file = request.variables.iter().rev().find_map(|it| match it {
-        Variables::File(path) => Some(path.to_string_lossy().into_owned()),
-        Variables::One { .. } => None,
-    });
-    let privacy = Privacy { secrets: before.survey.secrets.clone() };
-    let search = Search { request, folder, draft: draft.clone(), before, privacy, variable_file };
+impl<'a> Editor<'a> {
+    /// A pipe, a plan and a state have none.
+    pub fn new(request: &'a Request, folder: &'a dyn Folder, others: Others<'a>) -> Option<Self> {
+        let draft = Draft::new(request, Texts::new());
+        let reading = draft.reading(request).filter(|_| !request.is_piped)?;
+        let variable_file = request.variables.iter().rev().find_map(|it| match it {
+            Variables::File(path) => Some(path.to_string_lossy().into_owned()),
+            Variables::One { .. } => None,
+        });
+        Some(Self { request, folder, others, search: Search { draft, reading, variable_file } })
+    }
 
-    // The deadline needs the check. Long keys come first, so that the others can align with them.
-    let own = |(key, value): &(String, Json)| {
-        Some((key.clone(), per_zone::for_each(search.before.copies, key, value)?))
-    };
-    let mut changes: Vec<_> = changes.iter().map(own).collect::<Option<_>>()?;
-    changes.sort_by_key(|(key, _)| (key == DEADLINE, usize::MAX - key.len()));
-    let (mut chores, mut has_check) = (Vec::new(), !search.before.checks().is_empty());
-    for (key, value) in changes {
-        let written = if key == DEADLINE && !has_check {
-            Err(Obstacle::NeedsCheck)
-        } else {
-            search.key(&key, &value)
-        };
-        match written
-            .and_then(|it| Ok((draft.with(&it.edits).ok_or(Obstacle::NoPlace)?, it.chores)))
-        {
-            Ok((edited, more)) => {
-                (draft, has_check) = (edited, has_check || key == "health_check");
-                chores.extend(more);
+    /// Terraform's address for the group, or for its copies.
+    pub fn address(&self) -> Option<String> {
+        let Search { draft, reading, .. } = &self.search;
+        let address = &reading.resource().address;
+        let repeated = address.split('[').next().filter(|_| reading.copies > 1);
+        draft.is_terraform.then(|| repeated.unwrap_or(address).to_owned())
+    }
+
+    /// Whether the group's own definition can state the key.
+    pub fn holds(&self, key: &Key) -> bool {
+        self.search.path_of(key).is_some() && matches!(key.holder, Holder::Group | Holder::Check)
+    }
+
+    pub fn may_block_probes(&self) -> bool {
+        self.search.may_block_probes()
+    }
+
+    /// Makes all the changes on top of `texts`. `check` has the numbers for a check that is added.
+    pub fn attempt(&self, texts: &Texts, changes: &[Change], check: Option<Check>) -> Attempt {
+        let mut tasks = Vec::from_iter(changes.iter().flat_map(|it| self.search.tasks(it, check)));
+        // A new block comes first, and then long keys, so that the others can align with them.
+        let mut order = Vec::from_iter(&mut tasks);
+        order.sort_by_key(|task| match &task.entry.work {
+            Work::Set { name, .. } => usize::MAX - name.len(),
+            _ => 0,
+        });
+        let (mut draft, mut obstacles) = (Draft::new(self.request, texts.clone()), Vec::new());
+        for task in order {
+            match self.carry_out(task, &draft) {
+                Ok(edited) => draft = edited,
+                Err(obstacle) => obstacles.push(obstacle),
             }
-            Err(obstacle) => chores.push(Chore::Unwritten { key, value, obstacle }),
         }
+        let mut entries = Vec::from_iter(tasks.into_iter().map(|task| task.entry));
+        entries.dedup();
+        Attempt { entries, obstacles, texts: draft.edited }
     }
 
-    let is_shown = search.may_show(&draft);
-    is_shown.then_some(Patch { texts: draft.edited, chores, privacy: search.privacy })
+    /// The task's entry gets the place of the best edit that gives the value.
+    fn carry_out(&self, task: &mut Task, draft: &Draft) -> Result<Draft, Obstacle> {
+        let before = draft.reading(self.request).ok_or(Obstacle::NoPlace)?;
+        if (task.is_done)(&before) {
+            return Ok(draft.clone());
+        }
+        let mut obstacle = None;
+        for Candidate { edit, place } in task.candidates.as_ref().map_err(Obstacle::clone)? {
+            let Some(edited) = draft.with(edit) else { continue };
+            let Some(after) = edited.reading(self.request).filter(&task.is_done) else { continue };
+            let file = Path::new(&*edit.file);
+            let found = (task.flaw)(&after)
+                .or_else(|| after.side_effect(&before, &task.paths).map(Obstacle::SideEffect))
+                .or_else(|| self.folder.name(file).err())
+                .or_else(|| (self.others)([&draft.edited, &edited.edited]));
+            let outcome = found.map_or_else(|| self.shown(draft, edit), Err);
+            if obstacle.is_none() || outcome.is_ok() {
+                task.entry.place = place.to_string();
+            }
+            match outcome {
+                Ok(edited) => return Ok(edited),
+                Err(found) => obstacle = obstacle.or(Some(found)),
+            }
+        }
+        Err(obstacle.unwrap_or(Obstacle::NoPlace))
+    }
+
+    /// With the edit made so that a diff can show it. What is added may go after any neighbour.
+    fn shown(&self, draft: &Draft, edit: &Edit) -> Result<Draft, Obstacle> {
+        let file = Path::new(&*edit.file);
+        let places = [None].into_iter().chain((0..).map(Some));
+        let drafts = places.map_while(|after| draft.with(&Edit { after, ..edit.clone() }));
+        let mut outcomes =
+            drafts.map(|it| of_file(file, &it.edited[file], self.folder).map(|_| it));
+        let first = outcomes.next().unwrap_or(Err(Obstacle::NoPlace));
+        first.or_else(|obstacle| outcomes.flatten().next().ok_or(obstacle))
+    }
 }
 
-impl Patch {
-    /// Adds a patch that was made for the files as this one leaves them.
-    pub fn append(&mut self, later: Self) {
-        self.texts.extend(later.texts);
-        self.privacy.secrets.extend(later.privacy.secrets);
-    }
-
-    /// Empty if nothing could be written.
-    pub fn diff(&self, originals: &dyn Files, folder: &dyn Folder) -> Option<String> {
-        let of_file = |(path, new): (&PathBuf, &String)| {
-            let texts = [&originals.read(path).ok()?, new];
-            let [old, new] = texts.map(|it| folder.preamble(path).to_owned() + it);
-            Some(diff::unified(&folder.name(path).ok()?, [&old, &new], &self.privacy))
-        };
-        self.texts.iter().map(of_file).collect()
-    }
+/// For texts that attempts gave, and new files.
+pub(crate) fn diff(texts: &Texts, folder: &dyn Folder) -> Result<String, Obstacle> {
+    texts.iter().map(|(file, text)| of_file(file, text, folder)).collect()
 }
 
-impl Search<'_> {
-    fn key(&self, name: &str, value: &Json) -> Result<Written, Obstacle> {
-        let steps: Vec<_> = name.split('.').collect();
-        let (checks, field) = match steps[..] {
-            ["zones"] => return self.zones(value),
-            ["balancer", "locality"] if value == "none" => return self.any_zone(),
-            ["balancer", "locality"] => return Err(Obstacle::NoPlace),
-            ["health_check"] => return self.new_check(value),
-            ["health_check", field] => (0..self.before.checks().len().max(1), field),
-            ["health_check", index, field] => {
-                let index: usize = index.parse().map_err(|_| Obstacle::NoSuchKey)?;
-                (index..index + 1, field)
-            }
-            _ => {
-                return self
-                    .setting(name, value, None)
-                    .map(|edits| Written { edits, chores: Vec::new() });
-            }
-        };
-        if field == "sees" {
-            return if value == "application" {
-                self.http_check(checks.start)
-            } else {
-                Err(Obstacle::NoPlace)
-            };
-        }
-        let mut edits = Vec::new();
-        for index in checks {
-            let own =
-                self.setting(&format!("health_check.{field}"), value, Some(Holder::Check(index)))?;
-            edits.extend(Vec::from_iter(own.into_iter().filter(|it| !edits.contains(it))));
-        }
-        Ok(Written { edits, chores: Vec::new() })
-    }
+fn of_file(file: &Path, text: &str, folder: &dyn Folder) -> Result<String, Obstacle> {
+    const MARK: &str = "\u{feff}";
+    let old = folder.original(file);
+    let mark = if old.as_ref().is_some_and(|it| it.starts_with(MARK)) { MARK } else { "" };
+    let may_show = |line: &str| privacy::may_show(line, is_terraform_file(file));
+    diff::unified(&folder.name(file)?, old.as_deref(), &format!("{mark}{text}"), &may_show)
+}
 
-    fn setting(
-        &self,
-        name: &str,
-        value: &Json,
-        holder: Option<Holder>,
-    ) -> Result<Vec<Edit>, Obstacle> {
-        let key = keys::find(name).ok_or(Obstacle::NoSuchKey)?;
-        let (holder, is_terraform) =
-            (holder.unwrap_or(key.holder), self.before.resource().dialect.is_terraform);
-        let path = Some(key.paths[usize::from(!is_terraform)]).filter(|it| !it.is_empty());
-        let path = path.ok_or(Obstacle::NotInTerraform)?;
-        let wanted = key.form.read(value, is_terraform).ok_or(Obstacle::NoPlace)?;
-        let is_done =
-            |it: &Reading| it.holder(holder).is_some_and(|(_, it)| wanted.is_in(&it.at(path)));
-        if is_done(&self.before) {
-            return Ok(Vec::new());
-        }
-        let is_application = holder == Holder::Backend
-            && matches!(self.before.backend(), Some((BalancerKind::Application, ..)));
-        let literal = wanted.literal(!is_terraform || is_application).ok_or(Obstacle::NoPlace)?;
-        let candidates = self.candidates(holder, path, &Update::Set(literal))?;
-        self.first(candidates, path.rsplit('.').next().unwrap_or(path), &is_done)
-    }
-
-    /// Strict locality hides the percentage, which would hold once it is off.
-    fn any_zone(&self) -> Result<Written, Obstacle> {
-        let (_, backend) = self.before.holder(Holder::Backend).ok_or(Obstacle::NoPlace)?;
-        let mut edits = Vec::new();
-        if backend.at(keys::STRICT).flag() == Some(true) {
-            edits = self.setting(keys::STRICT, &false.into(), None)?;
-        }
-        if backend.at(keys::LOCAL_PERCENT).exists() {
-            edits.extend(self.setting(keys::LOCAL_PERCENT, &0.into(), None)?);
-        }
-        Ok(Written { edits, chores: Vec::new() })
-    }
-
-    fn zones(&self, value: &Json) -> Result<Written, Obstacle> {
-        let wanted: Vec<String> =
-            serde_json::from_value(value.clone()).map_err(|_| Obstacle::NoPlace)?;
-        if zones::has_stand_in(&self.before.group().at("allocation_policy")) {
-            return Err(Obstacle::UnnamedZone);
-        }
-        let of =
-            |it: &Reading| BTreeSet::from_iter(zones::read(&it.group().at("allocation_policy")).0);
-        let (old, new) = (of(&self.before), BTreeSet::from_iter(wanted.iter().cloned()));
-        let added: Vec<_> = wanted.iter().filter(|it| !old.contains(*it)).cloned().collect();
-        let item = |zone: &String| match self.before.resource().dialect.is_terraform {
-            true => Literal::Text(zone.clone()),
-            false => Literal::Map(vec![(self.spelt("zone_id"), Literal::Text(zone.clone()))]),
-        };
-        let update = match old.is_subset(&new) {
-            true => Update::Append(added.iter().map(item).collect()),
-            false => Update::Set(Literal::List(wanted.iter().map(item).collect())),
-        };
-        let ways = |update| self.candidates(Holder::Group, "allocation_policy.zones", update);
-        // The list may be the first so many of a longer one.
-        let count = Update::Set(Literal::Bare(new.len().to_string()));
-        let counts = ways(&count)?.into_iter().filter(|it| !it.is_at_use);
-        let candidates = counts.chain(ways(&update)?).collect();
-        let edits = self.first(candidates, "zones", &|after| of(after) == new)?;
-        Ok(Written {
-            edits,
-            chores: Vec::from_iter((!added.is_empty()).then_some(Chore::Subnets(added))),
-        })
-    }
+/// Whether any argument of a Terraform root differs between two readings of its files.
+pub(crate) fn differs(requests: [&Request; 2]) -> bool {
+    let survey =
+        |request| Some(Configuration::load(request, &Diagnostics::default()).ok()?.survey());
+    survey(requests[0]) != survey(requests[1])
 }
 
 #[cfg(test)]

@@ -12,18 +12,16 @@ pub(super) struct Edit {
     /// The maps that it lacks are made.
     pub path: Vec<Step>,
     pub action: Action,
+    /// The index of the part that a new one follows, unless it goes to its usual place.
+    pub after: Option<usize>,
 }
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Action {
+    /// In place of a literal, or of nothing. A list keeps its items, and gains the others.
     Set(Literal),
-    SetIfAbsent(Literal),
-    /// One more part of a block, a map or, with no key, a list.
+    /// One more part of a block or a map.
     Add(String, Literal),
-    /// Puts Terraform code before and after an expression, which is `null` if it is absent.
-    Wrap(String, String),
-    /// Another key and value in place of these.
-    Replace(String, Literal),
 }
 
 /// A new part goes after the last of these that is there.
@@ -37,63 +35,59 @@ const LAST: [&str; 2] = ["depends_on", "lifecycle"];
 struct Text<'a> {
     text: &'a str,
     syntax: Syntax,
+    after: Option<usize>,
 }
 
 type Splice = (Range<usize>, String);
 
 pub(super) fn apply(text: &str, syntax: Syntax, edit: &Edit) -> Option<String> {
-    let (root, file) = (syntax.outline(text)?, Text { text, syntax });
+    let (root, file) = (syntax.outline(text)?, Text { text, syntax, after: edit.after });
     let (mut item, mut missing) = (&root, &edit.path[..]);
     while let Some(part) = missing.first().and_then(|step| item.part(step)) {
         (item, missing) = (part, &missing[1..]);
     }
-    let mut splices = match (&edit.action, missing) {
-        (Action::Wrap(..), _) if syntax != Syntax::Hcl => return None,
-        (Action::Set(value), []) => vec![file.set(item, value)?],
-        (Action::SetIfAbsent(_), []) => Vec::new(),
+    let splices = match (&edit.action, missing) {
         (Action::Add(key, value), []) => file.add(item, key, value)?,
-        (Action::Wrap(before, after), []) if item.shape != Shape::Block => {
-            vec![(item.value.clone(), format!("{before}{}{after}", &text[item.value.clone()]))]
-        }
-        (Action::Replace(key, value), []) => {
-            let layout = file.layout(item, file.indent(item.start), file.is_on_one_line(item));
-            vec![(item.start..item.value.end, layout.entry(key, 0, value)?)]
-        }
-        (action, [(key, _), inner @ ..]) if item.shape != Shape::List => {
-            let value = match action {
-                Action::Set(value) | Action::SetIfAbsent(value) => value.clone(),
-                Action::Wrap(before, after) => Literal::Code(format!("{before}null{after}")),
-                _ => return None,
-            };
+        (Action::Set(value), [(key, _), inner @ ..]) if item.shape != Shape::List => {
             let nest = |value, (key, _): &Step| Literal::Map(vec![(key.clone(), value)]);
-            file.add(item, key, &inner.iter().rfold(value, nest))?
+            file.add(item, key, &inner.iter().rfold(value.clone(), nest))?
         }
+        _ if edit.after.is_some() => return None,
+        (Action::Set(Literal::List(all)), []) if item.shape == Shape::List => {
+            let Some(next) = all.get(item.parts.len()) else {
+                return (all.len() == item.parts.len()).then(|| text.to_owned());
+            };
+            return apply(&file.with(file.add(item, "", next)?), syntax, edit);
+        }
+        (Action::Set(value), []) if item.shape == Shape::Literal => vec![file.set(item, value)],
         _ => return None,
     };
-    splices.sort_by_key(|(range, _)| range.start);
-    let mut edited = text.to_owned();
-    for (range, new) in splices.into_iter().rev() {
-        let ending = file.line_ending(range.start);
-        edited.replace_range(range, &new.replace("\r\n", "\n").replace('\n', ending));
-    }
-    Some(edited)
+    Some(file.with(splices))
 }
 
 impl Text<'_> {
-    fn set(&self, item: &Item, value: &Literal) -> Option<Splice> {
+    fn with(&self, mut splices: Vec<Splice>) -> String {
+        splices.sort_by_key(|(range, _)| range.start);
+        let mut edited = self.text.to_owned();
+        for (range, new) in splices.into_iter().rev() {
+            let ending = self.line_ending(range.start);
+            edited.replace_range(range, &new.replace("\r\n", "\n").replace('\n', ending));
+        }
+        edited
+    }
+
+    fn set(&self, item: &Item, value: &Literal) -> Splice {
         let old = &self.text[item.value.clone()];
-        let quote =
-            old.chars().next().filter(|it| item.shape == Shape::Literal && "\"'".contains(*it));
+        let quote = old.chars().next().filter(|it| "\"'".contains(*it));
         let new = match (quote, value) {
-            _ if matches!(item.shape, Shape::Block | Shape::File) => return None,
             (Some(quote), Literal::Bare(word) | Literal::Text(word))
                 if !word.contains(['"', '\'', '\\', '{']) =>
             {
                 format!("{quote}{word}{quote}")
             }
-            _ => self.layout(item, self.indent(item.start), true).value(value)?,
+            _ => self.layout(item, self.indent(item.start), true).value(value),
         };
-        Some((item.value.clone(), new))
+        (item.value.clone(), new)
     }
 
     fn add(&self, holder: &Item, key: &str, value: &Literal) -> Option<Vec<Splice>> {
@@ -103,16 +97,17 @@ impl Text<'_> {
         }
         let has_brackets =
             holder.shape != Shape::File && self.text[holder.value.clone()].starts_with(['{', '[']);
-        let Some(after) = self.predecessor(holder, key, value) else {
-            return self.add_first(holder, key, value).map(|it| vec![it]);
+        let chosen = self.after.map_or(Some(None), |index| holder.parts.get(index).map(Some))?;
+        let Some(after) = chosen.or_else(|| self.predecessor(holder, key, value)) else {
+            return Some(vec![self.add_first(holder, key, value)]);
         };
         let end = after.value.end;
         let closes_here = has_brackets && self.line_end(end) >= holder.value.end;
         if closes_here && holder.shape == Shape::Block {
-            return self.add_first(holder, key, value).map(|it| vec![it]);
+            return Some(vec![self.add_first(holder, key, value)]);
         }
         if closes_here {
-            let entry = self.layout(holder, "", true).entry(key, 0, value)?;
+            let entry = self.layout(holder, "", true).entry(key, 0, value);
             return Some(vec![(end..end, format!(", {entry}"))]);
         }
 
@@ -121,8 +116,8 @@ impl Text<'_> {
         let layout = self.layout(holder, &indent, false);
         let (gap, width) = self.spacing(holder, after, key, value);
         let entry = match is_dashed {
-            true => layout.dashed(value)?,
-            false => layout.entry(key, width, value)?,
+            true => layout.dashed(value),
+            false => layout.entry(key, width, value),
         };
         let has_comma = self.text[end..].trim_start_matches([' ', '\t']).starts_with(',');
         let needs_comma = has_brackets && (is_list || self.syntax != Syntax::Hcl) && !has_comma;
@@ -133,10 +128,10 @@ impl Text<'_> {
     }
 
     /// Into something empty, or a block on one line, which may hold only one argument.
-    fn add_first(&self, holder: &Item, key: &str, value: &Literal) -> Option<Splice> {
+    fn add_first(&self, holder: &Item, key: &str, value: &Literal) -> Splice {
         if holder.shape == Shape::File {
-            let entry = self.layout(holder, "", false).entry(key, 0, value)?;
-            return Some((0..0, entry + "\n"));
+            let entry = self.layout(holder, "", false).entry(key, 0, value);
+            return (0..0, entry + "\n");
         }
         let inside = holder.value.start + 1..holder.value.end - 1;
         let outer = self.indent(holder.start);
@@ -144,18 +139,18 @@ impl Text<'_> {
         let layout = self.layout(holder, &indent, self.syntax != Syntax::Hcl);
         if !self.is_on_one_line(holder) {
             let end = self.line_end(inside.start);
-            return Some((end..end, format!("\n{indent}{}", layout.entry(key, 0, value)?)));
+            return (end..end, format!("\n{indent}{}", layout.entry(key, 0, value)));
         }
         if holder.shape != Shape::Block {
-            let entry = self.layout(holder, "", true).entry(key, 0, value)?;
+            let entry = self.layout(holder, "", true).entry(key, 0, value);
             let pad = if self.syntax == Syntax::Hcl && !key.is_empty() { " " } else { "" };
-            return Some((inside.start..inside.start, format!("{pad}{entry}{pad}")));
+            return (inside.start..inside.start, format!("{pad}{entry}{pad}"));
         }
         let width = holder.parts.iter().map(|it| it.key.len()).fold(key.len(), usize::max);
         let kept =
             |it: &Item| format!("\n{indent}{:width$} = {}", it.key, &self.text[it.value.clone()]);
         let kept: String = holder.parts.iter().map(kept).collect();
-        Some((inside, format!("{kept}\n{indent}{}\n{outer}", layout.entry(key, width, value)?)))
+        (inside, format!("{kept}\n{indent}{}\n{outer}", layout.entry(key, width, value)))
     }
 
     fn predecessor<'i>(&self, holder: &'i Item, key: &str, value: &Literal) -> Option<&'i Item> {

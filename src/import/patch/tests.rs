@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde_json::{Value, json};
-
-use super::{Barred, Chore, Folder, Obstacle, diff, write};
+use super::{Attempt, Editor, Folder, Obstacle, Texts, diff};
+use crate::change::*;
 use crate::import::{Files, Request, Variables};
+use crate::model::Check;
 
 const GROUP: &str = r#"resource "yandex_compute_instance_group" "web" {
   scale_policy {
@@ -15,7 +15,7 @@ const GROUP: &str = r#"resource "yandex_compute_instance_group" "web" {
     zones = ["ru-central1-a"]
   }
   deploy_policy {
-    max_unavailable = 3 # all at once
+    max_unavailable = 3
     max_expansion   = 0
   }
 }
@@ -26,7 +26,7 @@ instance_template:
   metadata: {user-data: '${init}'}
 scale_policy: {fixed_scale: {size: 3}}
 deploy_policy:
-  max_unavailable: \"3\"  # all at once
+  max_unavailable: \"3\"
 allocation_policy:
   zones:
   - zone_id: ru-central1-a
@@ -52,13 +52,13 @@ impl Files for Tree {
 }
 
 impl Folder for Tree {
-    fn name(&self, file: &Path) -> Result<String, Barred> {
-        let name = file.strip_prefix("in").map_err(|_| Barred::Outside)?;
+    fn name(&self, file: &Path) -> Result<String, Obstacle> {
+        let name = file.strip_prefix("in").map_err(|_| Obstacle::Outside)?;
         Ok(name.display().to_string())
     }
 
-    fn preamble(&self, _: &Path) -> &'static str {
-        ""
+    fn original(&self, file: &Path) -> Option<String> {
+        self.0.get(file).cloned()
     }
 }
 
@@ -69,12 +69,8 @@ struct Case {
     variables: Vec<Variables>,
 }
 
-struct Patched {
-    /// Each changed line, with its sign, and the name of its file before the first.
-    lines: Vec<String>,
-    diff: String,
-    chores: Vec<Chore>,
-}
+/// The name of each changed file, followed by its new lines.
+type Added = Result<Vec<String>, Vec<Obstacle>>;
 
 fn case(files: &[(&'static str, &str)]) -> Case {
     Case {
@@ -84,7 +80,7 @@ fn case(files: &[(&'static str, &str)]) -> Case {
 }
 
 impl Case {
-    fn patch(&self, changes: Value) -> Patched {
+    fn patch(&self, changes: &[(&'static Key, Value)]) -> Added {
         let tree =
             Tree(self.files.iter().map(|(name, text)| (name.into(), text.clone())).collect());
         let (first, text) = &self.files[0];
@@ -100,57 +96,54 @@ impl Case {
             environment: &[],
             files: Rc::new(tree.clone()),
         };
-        let changes = Vec::from_iter(changes.as_object().unwrap().clone());
-        let patch = write(&request, &changes, &tree).unwrap();
-        let mut lines = Vec::new();
-        for (path, new) in &patch.texts {
-            lines.push(tree.name(path).ok().unwrap());
-            let changed = diff::lines(&tree.0[path], new).into_iter().filter(|it| it.0 != ' ');
-            lines.extend(
-                changed.map(|(sign, line)| format!("{sign}{}", line.trim_end_matches('\n'))),
-            );
+        let changes =
+            Vec::from_iter(changes.iter().cloned().map(|(key, value)| Change { key, value }));
+        let editor = Editor::new(&request, &tree, &|_| None).unwrap();
+        let Attempt { obstacles, texts, .. } =
+            editor.attempt(&Texts::new(), &changes, Some(Check::default()));
+        let mut added = Vec::new();
+        for (path, new) in &texts {
+            added.push(tree.name(path).unwrap());
+            let lines = diff::lines(&tree.0[path], new).into_iter().filter(|it| it.0 == '+');
+            added.extend(lines.map(|(_, line)| line.trim_end_matches('\n').to_owned()));
         }
-        Patched { lines, diff: patch.diff(&tree, &tree).unwrap(), chores: patch.chores }
+        if obstacles.is_empty() { Ok(added) } else { Err(obstacles) }
+    }
+
+    fn resized(&self) -> Added {
+        self.patch(&[(&SIZE, Value::Count(4))])
     }
 }
 
-impl Patched {
-    fn added(&self) -> Vec<&str> {
-        let kept = self.lines.iter().filter(|it| !it.starts_with('-'));
-        kept.map(|it| it.strip_prefix('+').unwrap_or(it)).collect()
-    }
-
-    fn obstacles(&self) -> Vec<Obstacle> {
-        let obstacle = |chore: &Chore| match chore {
-            Chore::Unwritten { obstacle, .. } => Some(obstacle.clone()),
-            _ => None,
-        };
-        self.chores.iter().filter_map(obstacle).collect()
-    }
+fn lines(lines: &[&str]) -> Added {
+    Ok(lines.iter().map(|it| it.to_string()).collect())
 }
 
 fn sized(expression: &str, more: &str) -> String {
     GROUP.replace("size = 3", &format!("size = {expression}")) + more
 }
 
+fn two_zones() -> (&'static Key, Value) {
+    (&ZONES, Value::Zones(vec!["ru-central1-a".to_owned(), "ru-central1-b".to_owned()]))
+}
+
 #[test]
 fn literals_change_in_place_and_new_keys_keep_the_alignment() {
-    let changes = json!({
-        "size": 4, "max_unavailable": 1, "max_deleting": 2, "startup_duration": "1m",
-        "zones": ["ru-central1-a", "ru-central1-b"],
-    });
-    let patched = case(&[("in/main.tf", GROUP)]).patch(changes);
+    let changes = [
+        (&SIZE, Value::Count(4)),
+        (&MAX_UNAVAILABLE, Value::Count(1)),
+        (&MAX_DELETING, Value::Count(2)),
+        (&STARTUP_DURATION, Value::Time(60_000)),
+    ];
     let expected = [
         "main.tf",
         "    fixed_scale { size = 4 }",
-        "    zones = [\"ru-central1-a\", \"ru-central1-b\"]",
-        "    max_unavailable = 1 # all at once",
+        "    max_unavailable = 1",
         "",
         "    startup_duration = 60",
         "    max_deleting     = 2",
     ];
-    assert_eq!(patched.added(), expected);
-    assert_eq!(patched.chores, [Chore::Subnets(vec!["ru-central1-b".to_owned()])]);
+    assert_eq!(case(&[("in/main.tf", GROUP)]).patch(&changes), lines(&expected));
 }
 
 #[test]
@@ -175,31 +168,32 @@ fn a_value_changes_where_it_comes_from() {
             ["sizes.yaml", "web: 4"],
         ),
     ] {
-        assert_eq!(case(&files).patch(json!({"size": 4})).added(), expected);
+        assert_eq!(case(&files).resized(), lines(&expected));
     }
     let files = case(&[("in/main.tf", &variable), ("in/prod.tfvars", "on = true\n")]);
     let prod = Case { variables: vec![Variables::File("in/prod.tfvars".into())], ..files };
-    assert_eq!(prod.patch(json!({"size": 4})).added(), ["prod.tfvars", "n  = 4"]);
+    assert_eq!(prod.resized(), lines(&["prod.tfvars", "n  = 4"]));
 }
 
 #[test]
-fn a_shared_value_changes_where_it_is_used() {
-    for other in [
-        "resource \"yandex_compute_disk\" \"d\" { count = var.n }",
-        "resource \"yandex_compute_disk\" \"d\" { name = \"${var.n}-${yandex_vpc_network.n.id}\" }",
-        "module \"far\" {\n source = \"a/b/c\"\n n = var.n\n}",
+fn a_value_that_is_shared_or_computed_is_by_hand() {
+    let disk = "resource \"yandex_compute_disk\" \"d\"";
+    for (other, address) in [
+        (format!("{disk} {{ count = var.n }}"), "yandex_compute_disk.d[3]"),
+        (
+            format!("{disk} {{ name = \"${{var.n}}-${{yandex_vpc_network.n.id}}\" }}"),
+            "yandex_compute_disk.d.name",
+        ),
+        ("module \"far\" {\n source = \"a/b/c\"\n n = var.n\n}".to_owned(), "module.far.n"),
     ] {
         let text = sized("var.n", &format!("variable \"n\" {{ default = 3 }}\n{other}\n"));
-        let patched = case(&[("in/main.tf", &text)]).patch(json!({"size": 4}));
-        assert_eq!(patched.added(), ["main.tf", "    fixed_scale { size = 4 }"], "{other}");
+        assert_eq!(
+            case(&[("in/main.tf", &text)]).resized(),
+            Err(vec![Obstacle::SideEffect(address.into())])
+        );
     }
-    let text =
-        sized("var.n", "variable \"n\" { default = 3 }\n").replace("able = 3", "able = var.n");
-    let patched = case(&[("in/main.tf", &text)]).patch(json!({"size": 4, "max_unavailable": 1}));
-    assert_eq!(
-        patched.added()[1..],
-        ["    fixed_scale { size = 4 }", "    max_unavailable = 1 # all at once"]
-    );
+    let text = sized("var.n + 1", "variable \"n\" { default = 2 }\n");
+    assert_eq!(case(&[("in/main.tf", &text)]).resized(), Err(vec![Obstacle::NoPlace]));
 }
 
 #[test]
@@ -213,43 +207,42 @@ fn other_groups_stay_as_they_are() {
 module "pool" {
   source   = "./pool"
   for_each = local.groups
-  name     = each.key
   cfg      = each.value
 }
 "#;
-    let module = sized("var.cfg.size", "variable \"cfg\" {}\nvariable \"name\" {}\n")
+    let module = sized("var.cfg.size", "variable \"cfg\" {}\n")
         .replace("able = 3", "able = try(var.cfg.out, 3)");
     let files = case(&[("in/main.tf", root), ("in/pool/main.tf", &module)]);
-    let changes = json!({"size": 4, "max_unavailable": 1, "max_expansion": 2, "max_deleting": 1});
-    let expected = [
-        "main.tf",
-        "    api = { size = 4, out = 1 }",
-        "pool/main.tf",
-        "    max_expansion   = var.name == \"api\" ? 2 : 0",
-        "    max_deleting    = var.name == \"api\" ? 1 : null",
-    ];
+    let api = Case { group: Some("module.pool[\"api\"]"), ..files };
+    let changes = [(&SIZE, Value::Count(4)), (&MAX_UNAVAILABLE, Value::Count(1))];
+    assert_eq!(api.patch(&changes), lines(&["main.tf", "    api = { size = 4, out = 1 }"]));
+    let other =
+        "module.pool[\"web\"].yandex_compute_instance_group.web.deploy_policy.max_expansion";
     assert_eq!(
-        Case { group: Some("module.pool[\"api\"]"), ..files }.patch(changes).added(),
-        expected
+        api.patch(&[(&MAX_EXPANSION, Value::Count(2))]),
+        Err(vec![Obstacle::SideEffect(other.into())])
     );
 }
 
 #[test]
-fn a_zone_is_added_by_its_count_or_for_one_group_alone() {
-    let changes = json!({"zones": ["ru-central1-a", "ru-central1-b"]});
-    let added = |zones: &str| {
-        let text = GROUP.replace(r#"["ru-central1-a"]"#, zones).replacen(
-            "{\n",
-            "{\n  for_each = local.pools\n",
-            1,
-        ) + "locals {\n  pools = {\n    api = { n = 1 }\n    web = { n = 2 }\n  }\n  \
-               all = [\"ru-central1-a\", \"ru-central1-b\"]\n}\n";
-        let files = case(&[("in/main.tf", &text)]);
-        Case { group: Some("web[api]"), ..files }.patch(changes.clone()).added()[1..].concat()
-    };
-    assert_eq!(added("slice(local.all, 0, each.value.n)"), "    api = { n = 2 }");
-    let edit = added("slice(local.all, 0, each.value.n + 0)");
-    assert!(edit.contains(r#"each.key == "api" ? ["ru-central1-b"] : []"#), "{edit}");
+fn a_zone_is_added_to_a_list_or_by_its_count_and_its_subnet_may_follow() {
+    let more = "resource \"yandex_vpc_subnet\" \"s\" {\n  for_each = toset(local.all)\n  zone = each.key\n}\n";
+    let template = "  instance_template {\n    network_interface {\n      \
+                    subnet_ids = [for it in local.own : yandex_vpc_subnet.s[it].id]\n    }\n  }\n  scale_policy";
+    let group =
+        GROUP.replace("[\"ru-central1-a\"]", "local.own").replace("  scale_policy", template);
+    for (own, expected) in [
+        ("[\"ru-central1-a\"]", "  own = [\"ru-central1-a\", \"ru-central1-b\"]"),
+        ("slice(local.all, 0, local.n)", "  n = 2"),
+    ] {
+        let all = "all = [\"ru-central1-a\", \"ru-central1-b\"]";
+        let text = format!("{group}{more}locals {{\n  {all}\n  own = {own}\n  n = 1\n}}\n");
+        assert_eq!(
+            case(&[("in/main.tf", &text)]).patch(&[two_zones()]),
+            lines(&["main.tf", expected])
+        );
+    }
+    assert_eq!(case(&[("in/main.tf", GROUP)]).patch(&[two_zones()]), Err(vec![Obstacle::NoSubnet]));
 }
 
 #[test]
@@ -257,153 +250,147 @@ fn no_zone_is_added_beside_one_without_a_name() {
     for variable in ["", "default = \"ru-central1-a\"\nsensitive = true"] {
         let text = GROUP.replace("\"ru-central1-a\"", "var.zone")
             + &format!("variable \"zone\" {{\n{variable}\n}}\n");
-        let patched =
-            case(&[("in/main.tf", &text)]).patch(json!({"zones": ["zone-1", "ru-central1-a"]}));
-        assert_eq!((patched.obstacles(), &*patched.diff), (vec![Obstacle::UnnamedZone], ""));
+        assert_eq!(
+            case(&[("in/main.tf", &text)]).patch(&[two_zones()]),
+            Err(vec![Obstacle::UnnamedZone])
+        );
     }
 }
 
 #[test]
-fn a_modules_default_is_overridden_by_its_caller() {
-    let module =
-        sized("var.scale.size", "variable \"scale\" {\n  default = { size = 3, spare = 1 }\n}\n")
-            .replace("= 0", "= var.scale.spare");
+fn a_module_s_default_is_overridden_by_its_caller() {
+    let module = sized("var.n", "variable \"n\" { default = 3 }\n");
     let root = "module \"pool\" {\n  source = \"../pool\"\n}\n";
     let files = case(&[("in/main.tf", root), ("pool/main.tf", &module)]);
-    let patched = files.patch(json!({"size": 4, "max_unavailable": 1}));
-    assert_eq!(
-        patched.added(),
-        ["main.tf", "", "  scale = {", "    size  = 4", "    spare = 1", "  }"]
-    );
-    assert_eq!(patched.obstacles(), [Obstacle::File("pool/main.tf:9".into(), Barred::Outside)]);
+    assert_eq!(files.resized(), lines(&["main.tf", "  n      = 4"]));
+    assert_eq!(files.patch(&[(&MAX_UNAVAILABLE, Value::Count(1))]), Err(vec![Obstacle::Outside]));
 }
 
 #[test]
-fn a_value_from_the_command_line_is_left() {
+fn a_value_from_the_command_line_is_by_hand() {
     let files = case(&[("in/main.tf", &sized("var.n", "variable \"n\" {}\n"))]);
-    let given = Variables::One { name: "n".into(), value: "3".into() };
-    let patched = Case { variables: vec![given], ..files }.patch(json!({"size": 4}));
-    assert_eq!((patched.obstacles(), &*patched.diff), (vec![Obstacle::Flag("--var n".into())], ""));
+    let variables = vec![Variables::One { name: "n".into(), value: "3".into() }];
+    assert_eq!(Case { variables, ..files }.resized(), Err(vec![Obstacle::Flag("--var n".into())]));
 }
 
-fn behind(balancer: &str) -> String {
-    GROUP.replacen("  deploy_policy", "  load_balancer {}\n  deploy_policy", 1)
-        + "resource \"yandex_lb_network_load_balancer\" \"lb\" {\n  attached_target_group {\n    \
-           target_group_id = yandex_compute_instance_group.web.load_balancer[0].target_group_id\n    \
-           healthcheck {\n      "
-        + balancer
-        + "\n    }\n  }\n}\n"
+fn behind(backend: &str, check: &str) -> Case {
+    let text = GROUP.replacen(
+        "  deploy_policy",
+        "  application_load_balancer {}\n  deploy_policy",
+        1,
+    ) + "variable \"path\" { default = \"/ping\" }\n\
+           resource \"yandex_alb_backend_group\" \"lb\" {\n  http_backend {\n    port = 8080\n    \
+           target_group_ids = [yandex_compute_instance_group.web.application_load_balancer[0].target_group_id]\n"
+        + &format!("    {backend}\n    healthcheck {{\n      {check}\n    }}\n  }}\n}}\n");
+    case(&[("in/main.tf", &text)])
 }
 
 #[test]
-fn a_new_check_asks_what_the_balancer_asks_or_else_its_owner() {
-    let changes = json!({"health_check": {"interval": "10s", "timeout": "5s"}, "max_checking_health_duration": "20m"});
-    let text = behind("http_options {\nport = 8080\npath = \"/ping\"\n}");
-    let patched = case(&[("in/main.tf", &text)]).patch(changes.clone());
-    let expected = "main.tf health_check { interval = 10 timeout = 5 http_options { port = 8080 \
-                    path = \"/ping\" } } max_checking_health_duration = 1200";
-    assert_eq!(Vec::from_iter(patched.added().join(" ").split_whitespace()).join(" "), expected);
-    assert_eq!(patched.chores, []);
-
-    let [port, path] = ["web_health_check_port", "web_health_check_path"].map(str::to_owned);
-    for (text, names) in [
-        (behind("tcp_options { port = 8080 }"), vec![path.clone()]),
-        (behind("tcp_options { port = 22 }"), vec![port.clone(), path.clone()]),
-        (GROUP.to_owned(), vec![port, path]),
+fn a_new_check_is_copied_only_from_a_plain_one() {
+    let (changes, plain) = (
+        [(&HEALTH_CHECK, Value::Check(Check::default()))],
+        "http_healthcheck { path = \"/ping\" }",
+    );
+    let added = behind("", plain).patch(&changes).unwrap().join("\n");
+    assert!(added.contains("port = 8080\n      path = \"/ping\" # must not depend"), "{added}");
+    for (backend, check) in [
+        ("http2 = true", plain),
+        ("tls {}", plain),
+        ("enable_proxy_protocol = true", plain),
+        ("", "grpc_healthcheck {}"),
+        ("", "stream_healthcheck {}"),
+        ("", "http_healthcheck { path = \"/health/Readiness\" }"),
+        ("", "http_healthcheck { path = \"/ping?token=1\" }"),
+        ("", "http_healthcheck { path = var.path }"),
+        ("", "http_healthcheck { host = \"shop\" }"),
     ] {
-        let patched = case(&[("in/main.tf", &text)]).patch(changes.clone());
-        assert_eq!(patched.diff.matches("+variable ").count(), names.len());
-        assert_eq!(patched.chores, [Chore::Variables(names)]);
+        assert_eq!(
+            behind(backend, check).patch(&changes),
+            Err(vec![Obstacle::NoEndpoint]),
+            "{backend}{check}"
+        );
     }
-    let patched = case(&[("in/web.yaml", SPECIFICATION)]).patch(changes);
-    assert_eq!(patched.obstacles(), [Obstacle::NoEndpoint, Obstacle::NeedsCheck]);
 }
 
 #[test]
-fn an_http_check_takes_the_place_of_a_tcp_one() {
-    let check =
-        "  health_check {\n    interval = 5\n    tcp_options { port = 22 }\n  }\n  deploy_policy";
-    let text = behind("http_options {\nport = 8080\n}").replacen("  deploy_policy", check, 1);
-    let changes = json!({"health_check.sees": "application", "health_check.timeout": "3s", "balancer.interval": "4s"});
-    let expected = [
-        "main.tf",
-        "    timeout  = 3",
-        "    http_options {",
-        "      port = 8080",
-        "      path = \"/\"",
-        "    }",
-        "",
-        "      interval = 4",
-    ];
-    assert_eq!(case(&[("in/main.tf", &text)]).patch(changes).added(), expected);
+fn the_block_for_an_application_balancer_is_never_edited() {
+    for (change, obstacle) in [
+        ((&IGNORE_HEALTH_CHECKS, Value::Flag(true)), Obstacle::NeverSent),
+        ((&OPENING_DEADLINE, Value::Time(60_000)), Obstacle::ReplacesGroup),
+    ] {
+        assert_eq!(behind("", "").patch(&[change]), Err(vec![obstacle]));
+    }
 }
 
 #[test]
 fn a_specification_keeps_its_style() {
-    let changes = json!({
-        "size": 4, "max_unavailable": 1, "startup_duration": "1m", "auto_healing_action": "recreate",
-        "zones": ["ru-central1-a", "ru-central1-b"],
-    });
+    let changes = [
+        (&SIZE, Value::Count(4)),
+        (&MAX_UNAVAILABLE, Value::Count(1)),
+        (&STARTUP_DURATION, Value::Time(60_000)),
+        (&HEALING_ACTION, Value::Word("recreate")),
+    ];
     let expected = [
         "web.yaml",
         "scale_policy: {fixed_scale: {size: 4}}",
-        "  max_unavailable: \"1\"  # all at once",
+        "  max_unavailable: \"1\"",
         "  startup_duration: 60s",
-        "  - zone_id: ru-central1-b",
         "auto_healing_policy:",
         "  auto_healing_action: RECREATE",
     ];
-    assert_eq!(case(&[("in/web.yaml", SPECIFICATION)]).patch(changes.clone()).added(), expected);
-    let windows = case(&[("in/web.yaml", &SPECIFICATION.replace('\n', "\r\n"))]).patch(changes);
+    assert_eq!(case(&[("in/web.yaml", SPECIFICATION)]).patch(&changes), lines(&expected));
+    let windows = case(&[("in/web.yaml", &SPECIFICATION.replace('\n', "\r\n"))]).patch(&changes);
     assert_eq!(
-        windows.added()[1..],
+        windows.unwrap()[1..],
         Vec::from_iter(expected[1..].iter().map(|it| format!("{it}\r")))
     );
 
     let rest = "{\n \"scalePolicy\": {\"fixedScale\": {\"size\": \"3\"}},\n \"deployPolicy\": {\n  \
                 \"maxUnavailable\": \"3\"\n },\n \"allocationPolicy\": {\"zones\": [{\"zoneId\": \"ru-central1-a\"}]}\n}";
-    let changes = json!({"max_expansion": 1, "zones": ["ru-central1-a", "ru-central1-b"]});
-    let expected = [
-        "  \"maxUnavailable\": \"3\",",
-        "  \"maxExpansion\": 1",
-        " \"allocationPolicy\": {\"zones\": [{\"zoneId\": \"ru-central1-a\"}, {\"zoneId\": \"ru-central1-b\"}]}",
-    ];
-    assert_eq!(case(&[("in/web.json", rest)]).patch(changes).added()[1..], expected);
+    let expected = ["web.json", "  \"maxUnavailable\": \"3\",", "  \"maxExpansion\": 1"];
+    assert_eq!(
+        case(&[("in/web.json", rest)]).patch(&[(&MAX_EXPANSION, Value::Count(1))]),
+        lines(&expected)
+    );
 }
 
 #[test]
-fn an_anchor_that_is_used_again_and_a_placeholder_are_left() {
+fn an_anchor_an_alias_and_a_placeholder_are_by_hand() {
     let text = SPECIFICATION.replace("size: 3", "size: &n 3").replace("\"3\"", "*n");
-    let patched = case(&[("in/web.yaml", &text)]).patch(json!({"size": 4, "max_unavailable": 1}));
-    assert_eq!(patched.added()[1..], ["  max_unavailable: 1  # all at once"]);
-    assert_eq!(patched.obstacles(), [Obstacle::Shared("in/web.yaml:3".into())]);
+    let (files, alias) =
+        (case(&[("in/web.yaml", &text)]), "document.deploy_policy.max_unavailable");
+    assert_eq!(files.resized(), Err(vec![Obstacle::SideEffect(alias.into())]));
+    assert!(files.patch(&[(&MAX_UNAVAILABLE, Value::Count(1))]).is_err());
 
     let files = case(&[("in/web.yaml", &SPECIFICATION.replace("size: 3", "size: ${n}"))]);
-    let given = Variables::One { name: "n".into(), value: "3".into() };
-    let patched = Case { variables: vec![given], ..files }.patch(json!({"size": 4}));
-    assert_eq!(patched.obstacles(), [Obstacle::Placeholder("in/web.yaml:3".into())]);
+    let variables = vec![Variables::One { name: "n".into(), value: "3".into() }];
+    assert_eq!(Case { variables, ..files }.resized(), Err(vec![Obstacle::Placeholder]));
 }
 
 #[test]
-fn no_secret_is_shown() {
-    let text = sized("var.n", "variable \"n\" {}\n");
-    let values = "db = \"swordfish\"\nn = 3\n# swordfish: 1\n";
-    let patched =
-        case(&[("in/main.tf", &text), ("in/terraform.tfvars", values)]).patch(json!({"size": 4}));
-    assert_eq!(
-        patched.diff,
-        "--- a/terraform.tfvars\n+++ b/terraform.tfvars\n@@ -2,1 +2,1 @@\n-n = 3\n+n = 4\n"
-    );
-
+fn a_line_with_a_comment_or_with_text_is_by_hand() {
     let text = sized("var.web.n", "variable \"web\" {}\n");
     let values = "web = { n = 3, db = \"swordfish\" }\n";
-    let patched =
-        case(&[("in/main.tf", &text), ("in/terraform.tfvars", values)]).patch(json!({"size": 4}));
-    assert_eq!(patched.added(), ["main.tf", "    fixed_scale { size = 4 }"]);
+    let commented = GROUP.replace("size = 3 }", "size = 3 } # swordfish");
+    for files in [
+        vec![("in/main.tf", &*text), ("in/terraform.tfvars", values)],
+        vec![("in/main.tf", &commented)],
+    ] {
+        assert_eq!(case(&files).resized(), Err(vec![Obstacle::Private]));
+    }
+}
 
-    let text = GROUP.replace("all at once", "password swordfish");
-    let patched =
-        case(&[("in/main.tf", &text)]).patch(json!({"max_unavailable": 1, "max_expansion": 1}));
-    assert_eq!(patched.obstacles(), [Obstacle::Private("in/main.tf:9".into())]);
-    assert!(patched.diff.contains("+    max_expansion") && !patched.diff.contains("swordfish"));
+#[test]
+fn a_hunk_fits_one_place_before_the_patch_and_none_after() {
+    let hunk = |old, new| {
+        let text = diff::unified("f", Some(old), new, &|line| !line.starts_with('#'));
+        text.map(|it| it.lines().skip(2).collect::<Vec<_>>().join("|"))
+    };
+    assert_eq!(hunk("#\na\n#\n", "#\nb\n#\n"), Ok("@@ -2,1 +2,1 @@|-a|+b".to_owned()));
+    assert_eq!(hunk("#\na\n", "#\na\nb\n"), Ok("@@ -2,1 +2,2 @@| a|+b".to_owned()));
+    for (old, new) in
+        [("a\n#\na\n#\n", "a\n#\nb\n#\n"), ("a\n#\n", "a\n#\nb\n"), ("#\na\n#\n", "#\na\nb\n#\n")]
+    {
+        assert_eq!(hunk(old, new), Err(Obstacle::Ambiguous), "{new}");
+    }
 }

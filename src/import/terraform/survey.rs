@@ -13,12 +13,10 @@ use super::scope::Scope;
 use super::source::Declaration;
 use crate::import::tree::Node;
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(in crate::import) struct Survey {
     /// By address, as in `kind.name.deploy_policy[0].max_unavailable`. Nulls are left out.
     pub values: BTreeMap<String, String>,
-    /// The values of the variables that are marked as sensitive.
-    pub secrets: Vec<String>,
 }
 
 impl Configuration {
@@ -30,6 +28,12 @@ impl Configuration {
 }
 
 impl Survey {
+    /// The addresses whose values differ.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
+        let addresses = self.values.keys().chain(other.values.keys());
+        addresses.filter(|it| self.values.get(*it) != other.values.get(*it))
+    }
+
     fn module(&mut self, scope: &Rc<Scope>) {
         let context = Context::new(scope);
         for (name, declaration) in &scope.module.declarations {
@@ -62,14 +66,6 @@ impl Survey {
     }
 
     fn variable(&mut self, context: &Context, name: &str, declaration: &Declaration) {
-        let marks = ["sensitive", "ephemeral"].map(|mark| declaration.literal(mark));
-        if marks.iter().flatten().any(|it| it == "true") {
-            let mut pending = Vec::from_iter(context.scope.lookup(name, &declaration.place));
-            while let Some(node) = pending.pop() {
-                self.secrets.extend(node.text().filter(|_| node.truth().is_none()));
-                pending.extend(node.parts().cloned());
-            }
-        }
         for (index, rule) in declaration.blocks.get("validation").into_iter().flatten().enumerate()
         {
             if let Some(Ok(holds)) = context.argument(rule, "condition") {

@@ -24,10 +24,6 @@ pub(in crate::import) struct Slot {
     pub is_there: bool,
     /// From the argument to the value, if that is part of a collection.
     pub keys: Vec<String>,
-    /// Of the variable's default, which a new argument must repeat in order to change only a part.
-    pub default: Option<Place>,
-    /// Conditions that may hold for this one copy of the block alone.
-    pub conditions: Vec<String>,
 }
 
 /// One copy of a resource or of a module call.
@@ -62,19 +58,6 @@ impl Configuration {
         }
         trail.slots
     }
-
-    /// Those that may tell the resource at an address from the other copies of its block.
-    pub fn conditions(&self, address: &str) -> Vec<String> {
-        find(&self.root, address).map(|site| conditions(&site.context)).unwrap_or_default()
-    }
-
-    /// Where the root module declares its variables, if it has a file for them.
-    pub fn variables_file(&self) -> Option<Rc<str>> {
-        let module = &self.root.module;
-        let mut files =
-            module.names("var").map(|name| module.declarations[name].place.file.clone());
-        files.find(|file| file.ends_with("variables.tf") || file.ends_with("vars.tf"))
-    }
 }
 
 fn find(scope: &Rc<Scope>, address: &str) -> Option<Site> {
@@ -92,24 +75,6 @@ fn find(scope: &Rc<Scope>, address: &str) -> Option<Site> {
 fn argument(block: &Declaration, name: &str, place: &Place) -> Option<Rc<Attribute>> {
     let own = block.attributes.get(name).filter(|it| it.place == *place).cloned();
     own.or_else(|| block.blocks.values().flatten().find_map(|inner| argument(inner, name, place)))
-}
-
-fn conditions(context: &Context) -> Vec<String> {
-    let equals = |name: &str, text: String| format!("{name} == {}", Expression::from(text));
-    let key =
-        context.bound("each").and_then(|it| it.text_at("key")).map(|it| equals("each.key", it));
-    let index = context.bound("count").and_then(|it| it.text_at("index"));
-    let own = key.or(index.map(|index| format!("count.index == {index}")));
-    let scope = &context.scope;
-    let names =
-        scope.module.names("var").filter(|it| scope.caller.is_some() && it.ends_with("name"));
-    let named = names.filter_map(|name| {
-        let value = scope.lookup(name, &scope.module.declarations[name].place).ok()?;
-        Some(equals(name, value.text().filter(|_| value.is_text() && !value.secret)?))
-    });
-    let named: Vec<_> = named.collect();
-    let both = own.iter().flat_map(|own| named.iter().map(move |it| format!("{it} && {own}")));
-    own.iter().chain(&named).cloned().chain(both).collect()
 }
 
 impl Trail<'_> {
@@ -209,11 +174,9 @@ impl Trail<'_> {
             name: name.to_owned(),
             is_there: false,
             keys: keys.to_vec(),
-            default: default.map(|it| it.place.clone()),
-            conditions: Vec::new(),
         }));
-        // A module's default is for all its callers, and some may be out of sight.
-        if scope.caller.is_none() {
+        // A default is for all callers and environments, and some may be out of sight.
+        if scope.caller.is_none() && self.variable_file.is_none() {
             self.stop(top, default?, "default", keys);
         }
         Some(())
@@ -226,8 +189,6 @@ impl Trail<'_> {
             name: name.to_owned(),
             is_there: true,
             keys: keys.to_vec(),
-            default: None,
-            conditions: site.declaration.iter().flat_map(|_| conditions(&site.context)).collect(),
         });
     }
 }

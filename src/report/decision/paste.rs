@@ -1,6 +1,5 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
-use super::chores::ANY_ZONE;
 use crate::decide::tuning::Paste;
 use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
@@ -39,6 +38,10 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
             "zones" if group.per_zone => {
                 rest += &format!("# Also keep a group in each of {}\n", printable(value));
             }
+            "zones" => {
+                rest +=
+                    &format!("# Also change zones to {}, with a subnet in each\n", printable(value))
+            }
             "health_check" | "max_checking_health_duration" if !group.health_checks.is_empty() => {
                 checks_change = true;
             }
@@ -46,7 +49,7 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
                 rest += "# Also give the balancer an HTTP check of your application's port\n";
             }
             "balancer" if key == "balancer.locality" && value == "none" => {
-                rest += &format!("# Also {ANY_ZONE}\n");
+                rest += "# Also turn the backend's strict_locality off, with a locality_aware_routing_percent of 0\n";
             }
             _ => {
                 let is_total = group.per_zone && key.ends_with("size") && !key.contains("zone");
@@ -66,7 +69,7 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
                     && it == Sees::Application.name()
             }) =>
             {
-                "# and http_options in place of tcp_options, with your application's port and path"
+                "# and http_options, with your application's port and path; keep the TCP check beside it"
             }
             true => "# and http_options, with the port and the path of your application",
             false => "# and its http_options or tcp_options, as they are",

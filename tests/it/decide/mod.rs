@@ -7,8 +7,6 @@ mod compare;
 mod fixes;
 mod harmless;
 mod objections;
-#[cfg(unix)]
-mod patch;
 mod redesign;
 mod requests;
 mod suggestions;

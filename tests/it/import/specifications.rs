@@ -28,7 +28,7 @@ fn the_output_of_yc_imports_with_its_zeros_left_out() {
     let imported = scenario(&with(CLI_OUTPUT), "g.yaml");
     assert_eq!(imported["name"], "витрина-web");
     let expected = json!({
-        "size": 9, "zones": ["ru-central1-d", "ru-central1-a", "ru-central1-b"], "preemptible": true,
+        "size": 9, "zones": ["ru-central1-d", "ru-central1-a", "ru-central1-b"], "platform": "standard-v3", "preemptible": true,
         "max_unavailable": 0, "max_expansion": 2, "max_creating": 0, "max_deleting": 3,
         "startup_duration": "45s", "strategy": "proactive", "healing": "restart-first",
         "auto_healing_action": "restart",
