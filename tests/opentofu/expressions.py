@@ -50,7 +50,8 @@ FORMS = {
     "A": """null | (<L>)[<N>] | (<L>).0 | (<M>)[<S>] | (<M>).a | element(<L>, <N>) | one(<L>)
         lookup(<M>, <S>, <A>) | lookup(<M>, "a") | coalesce(<A>, <A>) | try(<A>, <A>)
         try([(<M>).a], []) | jsondecode(jsonencode(<A>)) | jsondecode(<S>) | yamldecode("a: <Y>").a
-        nonsensitive(sensitive(<A>))""",
+        nonsensitive(sensitive(<A>)) | yamldecode("[&d {a: 1}, {a: <Y>, <<: *d}]")[1].a
+        yamldecode("[&d {a: 1}, {<<: *d, a: <Y>}]")[1].a""",
 }
 
 

@@ -216,7 +216,7 @@ impl<'a> Editor<'a> {
         let mut outcomes =
             drafts.map(|it| of_file(file, &it.edited[file], self.folder).map(|_| it));
         let first = outcomes.next().unwrap_or(Err(Obstacle::NoPlace));
-        first.or_else(|obstacle| outcomes.flatten().next().ok_or(obstacle))
+        first.or_else(|obstacle| outcomes.flatten().last().ok_or(obstacle))
     }
 }
 

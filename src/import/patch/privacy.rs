@@ -15,7 +15,7 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
             # A reference, a type, and a YAML anchor or alias.
           | (?: "\$\{ )? \b (?: var | local | each | count | module | data | yandex_\w+ )
             (?: \. [\w*-]+ | \[ \d+ \] )+ (?: \}" )?
-          | \b (?: number | string | bool ) \b | \s [&*] [\w-]+
+          | \b (?: number | string | bool ) \b | [&*] [\w-]+
             # A small number, a zone, a duration, or one of the service's words.
           | ["']? \b (?: \d{1,3} | [a-z]{2} (?: -central )? \d - [a-z] | (?: \d{1,5} (?: ms|s|m|h ) )+
               | true | false | null | proactive | opportunistic | zonal | regional
@@ -26,9 +26,10 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Terraform's code may also compare a value with a name, or look a name up.
-static NAME_IN_CODE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"([=!]=\s*|\w\[|\blookup\([\w.]+,\s*)"[\w-]+""#));
+/// Terraform's code may also give a name or a module's path, compare with a name, or look one up.
+static NAME_IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"([=!]=\s*|\w\[|\blookup\([\w.]+,\s*|\b(?:name|source)\s*=\s*)"[\w./-]+""#)
+});
 
 /// Even a small number or a key is left out beside these. So are comments, and digits in groups.
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {

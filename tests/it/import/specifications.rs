@@ -43,7 +43,14 @@ fn values_say_where_they_came_from_and_defaults_give_their_basis() {
     let text = with(CLI_OUTPUT).output("import g.yaml");
     assert_eq!(origin(&text, "size"), "g.yaml:24");
     assert_eq!(origin(&text, "max_unavailable"), "default");
-    assert_says(&text, &["race", "Basis: a guess", "boot: {lognormal: {median: 45s, sigma: 0.4}}"]);
+    assert_says(
+        &text,
+        &[
+            "race",
+            "Basis: a guess",
+            "boot: {lognormal: {median: {between: [10s, 3m], usual: 45s}, sigma: 0.4}}",
+        ],
+    );
 }
 
 #[test]
