@@ -123,7 +123,7 @@ slo: {min_serving: 2, target: 99.95%}",
 }
 
 #[test]
-fn every_figure_of_the_application_is_tried_at_other_values() {
+fn a_stated_figure_is_taken_as_true_and_the_rest_are_judged() {
     let sandbox = sandbox_with(
         "duration: 1h
 group:
@@ -139,19 +139,8 @@ events:
 slo: {requests: 90%}",
     );
     let tuning = json_of(&sandbox, "tune s.yaml --runs 30 --limits-only");
-    assert_says(
-        &tuning["sensitivity"]["inputs"].to_string(),
-        &[
-            "timings.first_boot",
-            "timings.parallel_starts",
-            "application.warmup",
-            "application.cold_capacity",
-            "application.cold_cpu",
-            "application.slow_cpu",
-            "slow after_boot",
-            "bad release chance",
-            "bad release error_rate",
-            "bad release rollback_after",
-        ],
-    );
+    let inputs = tuning["sensitivity"]["inputs"].as_array().unwrap();
+    let has = |key: &str| inputs.iter().any(|input| input["name"] == key);
+    assert!(has("timings.boot") && has("load.client_timeout"), "{inputs:?}");
+    assert!(!has("timings.first_boot") && !has("application.warmup"));
 }

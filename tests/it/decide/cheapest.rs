@@ -126,7 +126,7 @@ fn the_whole_of_vary_is_compared_before_a_dearer_setting_wins() {
 #[test]
 fn a_tie_is_named_and_never_passed() {
     let sandbox = sandbox_with_cases("cloud");
-    let mut tuned = |name: &str, said: &str| {
+    let tuned = |name: &str, said: &str| {
         assert_says(
             &flowed(&sandbox.output(&format!("tune {name} --runs 200 --no-charts --out out"))),
             &[said],

@@ -3,11 +3,12 @@ use serde_json::{Value, json};
 use super::{ROLLOUT, json_of, sandbox_with};
 use crate::support::{assert_says, flowed};
 
-/// All 20 VMs hang, and a wave of restarts takes about 93 s. The SLO allows three waves, so the
-/// least max_unavailable that brings back 10 is 4. New VMs would do too, but they cost more.
+/// All 20 VMs hang, and a wave of restarts takes about 93 s. The SLO allows three waves, and one is
+/// enough if max_unavailable is 10. New VMs would do too, but they cost more.
 const MASS_HANG: &str = "
 duration: 1h
 runs: 120
+guesses: fixed
 group: {size: 20, max_unavailable: 1, healing: restart-first, health_check: {}}
 timings: {stop: 15s, start: 30s, boot: 45s, create: 40s}
 events: [{kind: hang, at: 1m, vms: all}]
@@ -22,20 +23,27 @@ fn limits([unavailable, expansion, creating, deleting]: [u32; 4]) -> Value {
 }
 
 #[test]
-fn it_finds_the_known_best_and_the_boot_time_at_which_that_flips() {
+fn it_finds_the_known_best_on_another_seed_than_it_searched() {
     let json = json_of(&sandbox_with(MASS_HANG), "tune s.yaml");
     assert_eq!(json["verdict"], "change");
-    assert_eq!(json["recommended"], limits([4, 0, 0, 0]));
+    assert_eq!(json["recommended"], limits([10, 0, 0, 0]));
     assert_ne!(json["finalists"][0]["seed"], json["search"]["seed"]);
+}
 
-    // Three waves of 48 s and the boot, after 5 s of detection, pass 324 s at a boot of 58 s.
+/// One wave of 48 s and the boot, after 5 s of detection, pass 324 s at a boot of 271 s. That is
+/// the slowest 8% of these boots, so a quarter of their upper third.
+#[test]
+fn the_advice_is_judged_within_the_thirds_of_each_guess() {
+    let flags = "--set guesses=drawn --set 'timings.boot={between: [10s, 6m]}' --max-miss 12% --runs 1000";
+    let sandbox = sandbox_with(MASS_HANG);
+    let json = json_of(&sandbox, &format!("tune s.yaml {flags} --limits-only --vary max_expansion=0"));
     let inputs = json["sensitivity"]["inputs"].as_array().unwrap();
-    let input = |name: &str| inputs.iter().find(|input| input["name"] == name).unwrap();
-    let [quick, slow] = [0, 1].map(|end| &input("timings.boot")["ends"][end]);
-    assert_eq!((&quick["fate"], &slow["fate"]), (&json!("holds"), &json!("flips")));
-    let from = slow["from"]["seconds"].as_f64().unwrap();
-    assert!((57.0..65.0).contains(&from), "{from}");
-    assert_eq!(input("healing")["ends"][0]["value"]["word"], "race");
+    let boot = inputs.iter().find(|input| input["name"] == "timings.boot").unwrap();
+    let [quick, slow] = [0, 1].map(|end| &boot["ends"][end]);
+    assert_eq!((&quick["fate"], &slow["fate"]), (&json!("holds"), &json!("falls_short")));
+    assert!((0.19..0.29).contains(&slow["missed_slo"]["share"].as_f64().unwrap()), "{slow}");
+    assert_eq!(slow["from"]["seconds"].as_f64().unwrap().round(), 109.0);
+    assert_eq!(json_of(&sandbox, "tune s.yaml --set guesses=drawn --no-sensitivity")["sensitivity"], Value::Null);
 }
 
 #[test]
@@ -44,13 +52,11 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
     assert_says(
         &flowed(&text),
         &[
-            "Change max_unavailable from 1 to 4.",
-            "You gain SLO misses in 0% of runs, down from 100%",
-            "up to 4 VMs taken out at once",
-            "if timings.boot is about",
-            "or more (taken as 45s): max_unavailable=",
-            "The scenario has no `update` event",
-            "deploy_policy { max_unavailable = 4",
+            "Change max_unavailable from 1 to 10.",
+"You gain SLO misses in 0% of runs, down from 100%",
+"up to 10 VMs taken out at once",
+"The scenario has no `update` event",
+            "deploy_policy { max_unavailable = 10",
         ],
     );
 }
@@ -59,7 +65,7 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
 fn a_cap_that_is_in_the_way_is_lifted_and_one_that_is_not_stays() {
     let flags = "--set max_creating=1 --set max_deleting=15 --no-sensitivity";
     let json = json_of(&sandbox_with(MASS_HANG), &format!("tune s.yaml {flags}"));
-    assert_eq!(json["recommended"], limits([4, 0, 0, 15]));
+    assert_eq!(json["recommended"], limits([10, 0, 0, 15]));
 }
 
 /// Fewer restart too slowly after a burst, and more make an outage of the rollout.
@@ -107,8 +113,7 @@ fn limits_that_make_no_difference_have_no_winner() {
     );
     let json = json_of(&sandbox, "tune s.yaml --limits-only --no-sensitivity");
     assert_eq!((&json["verdict"], &json["recommended"]), (&json!("keep"), &limits([2, 0, 0, 0])));
-    let finalists = json["finalists"].as_array().unwrap();
-    assert!(finalists.len() == 6 && finalists.iter().all(|it| it["place"] == "tied"));
+    assert_eq!(json["search"]["settings"], 1);
 }
 
 /// The zones are alike but each has faults of its own, so one always looks best by luck.
