@@ -107,6 +107,7 @@ def tune(
     max_rollout: str | timedelta | None = None,
     targets: str | Iterable[float | str] | None = None,
     tolerance: str | timedelta | None = None,
+    cheapest: bool = False,
     limits_only: bool = False,
     no_sensitivity: bool = False,
     **options: Unpack[Options],
@@ -114,6 +115,7 @@ def tune(
     """Find what causes the downtime, and the cheapest safe change that keeps the SLO.
 
     `max_miss` is the highest chance of missing the SLO that is accepted, as in `0.05` or `"5%"`.
+    `cheapest` also recommends a setting that keeps the SLO for less money.
     """
     flags = {
         "vary": vary,
@@ -124,6 +126,7 @@ def tune(
         "max_rollout": max_rollout,
         "targets": targets,
         "tolerance": tolerance,
+        "cheapest": cheapest,
         "limits_only": limits_only,
         "no_sensitivity": no_sensitivity,
     }

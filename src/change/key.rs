@@ -108,7 +108,8 @@ keys! {
     DEADLINE = key("max_checking_health_duration", DEADLINE_FORM, |it| time(it.group.max_checking_health_duration.unwrap_or(0)))
         .at("max_checking_health_duration")
         .in_service("health_checks_spec.max_checking_health_duration")
-        .governs(&[MissingDeadline]);
+        .governs(&[MissingDeadline])
+        .tuned(Tuned::Around);
     STARTUP_DURATION = key("startup_duration", Time(0, HOUR), |it| time(it.group.startup_duration))
         .at("deploy_policy.startup_duration")
         .governs(&[Warming])
@@ -173,7 +174,9 @@ keys! {
         .tuned(Tuned::Upwards)
         .governs(&[Autoscaler]);
     MEASUREMENT = key("auto_scale.measurement_duration", Time(MINUTE, 10 * MINUTE), |it| time(scale(it)?.measurement_duration))
-        .at("scale_policy.auto_scale.measurement_duration");
+        .at("scale_policy.auto_scale.measurement_duration")
+        .governs(&[Autoscaler])
+        .tuned(Tuned::Around);
     WARMUP_DURATION = key("auto_scale.warmup_duration", Time(0, 10 * MINUTE), |it| time(scale(it)?.warmup_duration))
         .at("scale_policy.auto_scale.warmup_duration");
     SCALE_TYPE = key("auto_scale.auto_scale_type", Form::Word, |it| word(scale(it)?.scope))

@@ -90,7 +90,10 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
             &tuning,
             tuning.ladder.iter().map(words::step_text).collect(),
             chores,
-            words::cautions(&tuning),
+            words::cautions(&tuning)
+                .into_iter()
+                .chain(words::cheaper(&tuning).map(|it| format!("Cheaper: {it}")))
+                .collect(),
         );
         turn.entry.cause =
             tuning.current().outcome().and_then(|it| audit::cause(&tuning.current().setup, it));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::summary::{Gate, Ruling, Standing};
-use super::tuning::{Advice, Tuning};
+use super::tuning::{Advice, Cheaper, Tuning};
 use crate::experiment::summary::{About, Outcome};
 use crate::lint::{Finding, Severity};
 use crate::scenario::KeyChange;
@@ -99,6 +99,8 @@ pub(crate) struct Advised {
     /// What to know before making the change.
     #[serde(default)]
     pub cautions: Vec<String>,
+    #[serde(default)]
+    pub cheaper: Option<Cheaper>,
 }
 
 impl Audit {
@@ -153,6 +155,7 @@ impl Entry {
             steps,
             left_to_do,
             cautions,
+            cheaper: tuning.cheaper.clone(),
         });
     }
 }

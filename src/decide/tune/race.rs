@@ -11,7 +11,7 @@ use crate::decide::{Goal, forecast};
 use crate::experiment::{Halt, Job, Progress, Rates, Run, RunStore, Tally, simulate};
 use crate::lint;
 use crate::metrics::Detail;
-use crate::model::time::seconds;
+use crate::model::time::{HOUR, seconds};
 use crate::stats::FEWEST_NONZERO;
 
 /// Of a standing in the search, which looks at each setting several times.
@@ -23,6 +23,9 @@ const MOST_TO_COMPARE: u64 = 2_000;
 /// A setting that is near the limit may get this many times as many.
 const MORE_TO_PLACE: u64 = 4;
 
+/// A run with fewer events is made whole, since stopping it would save little and lose its means.
+const LIGHT_RUN: f64 = 20_000.0;
+
 /// A place in `Racer::trials`.
 pub(super) type Id = usize;
 /// The current setting.
@@ -33,6 +36,9 @@ pub(super) struct Trial {
     /// Its metrics hold only if no run was cut short.
     pub tally: Tally,
     pub cut_short: u64,
+    /// Of all its runs, as if each had gone on to its end at the same pace.
+    events: f64,
+    detail: Detail,
     pub serious: usize,
     /// Fresh runs did not bear out that it keeps the SLO.
     pub is_refuted: bool,
@@ -70,7 +76,15 @@ impl<'a> Racer<'a> {
         known.unwrap_or_else(|| {
             let (tally, serious) =
                 (Tally::full(setting.config()), lint::serious(&setting.scenario).len());
-            self.trials.push(Trial { setting, tally, cut_short: 0, serious, is_refuted: false });
+            self.trials.push(Trial {
+                setting,
+                tally,
+                cut_short: 0,
+                events: 0.0,
+                detail: Detail::Search,
+                serious,
+                is_refuted: false,
+            });
             self.trials.len() - 1
         })
     }
@@ -174,24 +188,46 @@ impl<'a> Racer<'a> {
 
     /// Brings each up to `runs`.
     pub fn extend(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
+        self.simulate(ids, runs.min(FEWEST_NONZERO))?;
+        for &id in ids {
+            let trial = &mut self.trials[id];
+            if trial.detail == Detail::Search
+                && trial.events < LIGHT_RUN * trial.runs().count() as f64
+            {
+                trial.detail = Detail::Causes;
+                if std::mem::take(&mut trial.cut_short) > 0 {
+                    trial.tally = Tally::full(trial.setting.config());
+                }
+            }
+        }
+        self.simulate(ids, runs)
+    }
+
+    fn simulate(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
         let seed = self.space.today.seed();
         let (mut jobs, mut sinks) = (Vec::new(), Vec::new());
-        let wanted = self
-            .trials
-            .iter_mut()
-            .enumerate()
-            .filter(|(id, it)| ids.contains(id) && !it.is_hopeless());
-        for (_, Trial { setting, tally, cut_short, .. }) in wanted {
-            let first = tally.runs.count();
-            jobs.push(Job {
-                detail: Detail::Search,
-                ..Job::new(setting.config(), seed, first..runs.max(first))
+        let wanted =
+            self.trials.iter_mut().enumerate().filter(|(id, it)| {
+                ids.contains(id) && !it.is_hopeless() && it.runs().count() < runs
             });
-            sinks.push((tally, cut_short));
+        for (_, Trial { setting, tally, cut_short, events, detail, .. }) in wanted {
+            jobs.push(Job {
+                detail: *detail,
+                ..Job::new(setting.config(), seed, tally.runs.count()..runs)
+            });
+            sinks.push((tally, cut_short, events));
         }
         simulate(&jobs, self.progress, |index, row| {
-            sinks[index].0.add(&row);
-            *sinks[index].1 += u64::from(row.is_cut_short);
+            let ((tally, cut_short, events), config) = (&mut sinks[index], jobs[index].config);
+            let vm_hours = f64::from(config.group.size) * config.duration as f64 / HOUR as f64;
+            let pace = if row.is_cut_short {
+                vm_hours / (row.vm_hours + row.missing_vm_hours)
+            } else {
+                1.0
+            };
+            tally.add(&row);
+            **cut_short += u64::from(row.is_cut_short);
+            **events += row.events as f64 * pace.max(1.0);
         })
     }
 

@@ -32,6 +32,13 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
         best.outcome().and_then(guesses::weightiest).filter(|_| tuning.sensitivity.is_some());
     let mut facts = vec![
         ("Cause", cause(tuning)),
+        (
+            "Held back by",
+            best.runs()
+                .filter(|_| best.standing != Standing::Below)
+                .map(causes::settings)
+                .unwrap_or_default(),
+        ),
         ("In the way", obstacle(tuning)),
         ("Left to do", left_to_do),
     ];
@@ -45,7 +52,7 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
         }
     }
     facts.push(("Guess", weightiest.map(guesses::dependence).into_iter().collect()));
-    facts.push(("Cheaper", tuning.cheaper.iter().map(|it| cheaper(tuning, it)).collect()));
+    facts.push(("Cheaper", Vec::from_iter(cheaper(tuning))));
     facts.push(("Growth", tuning.demand_growth.iter().map(growth).collect()));
     if let (Advice::Change, Some(before), Some(after)) =
         (tuning.verdict, current.runs(), best.runs())
@@ -206,20 +213,21 @@ impl Finalist {
     }
 }
 
-fn cheaper(tuning: &Tuning, Cheaper { setting, saving, missed_slo }: &Cheaper) -> String {
+pub(crate) fn cheaper(tuning: &Tuning) -> Option<String> {
+    let Cheaper { setting, saving, missed_slo } = tuning.cheaper.as_ref()?;
     let edits =
         Vec::from_iter(setting.iter().map(|(key, value)| format!("{key}={}", shown(value))));
     let metrics = tuning.current().outcome().map(|it| &it.metrics);
     let share =
         metrics.map_or(String::new(), |it| format!(" ({})", ratio(saving / change::bill(it).mean)));
     let unit = if metrics.is_some_and(|it| it.cost.is_some()) { "in cost" } else { "VM-hours" };
-    format!(
+    Some(format!(
         "{} saves {} {unit} per run{share}, and misses the SLO in {} of runs. It holds only for \
          this scenario's events. To have it recommended, add --cheapest.",
         edits.join(" "),
         number(*saving),
         percent(missed_slo.share)
-    )
+    ))
 }
 
 fn growth(growth: &Growth) -> String {

@@ -16,7 +16,7 @@ mod targets;
 mod to_do;
 mod tune;
 
-pub(crate) use advice::{PATCH, RECOMMENDED};
+pub(crate) use advice::{PATCH, RECOMMENDED, cheaper};
 pub(crate) use backtest::{backtest_page, backtest_text};
 pub(crate) use cautions::cautions;
 pub(crate) use ci::{junit, markdown};

@@ -189,7 +189,10 @@ fn a_fix_that_misses_more_than_today_is_left_to_the_reader() {
           events: [{kind: crash, at: 1h, vms: all}], slo: {min_serving: 2, target: 99.922%}}",
     );
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
-    assert_eq!((&tuning["verdict"], &tuning["lint"][0]["rule"]), (&json!("keep"), &json!("no-health-check")));
+    assert_eq!(
+        (&tuning["verdict"], &tuning["lint"][0]["rule"]),
+        (&json!("keep"), &json!("no-health-check"))
+    );
 }
 
 /// If only the first zone could fail, two zones would do.
@@ -232,7 +235,10 @@ fn the_size_is_the_smallest_that_an_exhaustive_grid_finds_enough() {
     let sweep = json_of(&sandbox, &format!("sweep s.yaml {grid} --seed 9 --runs 1000"));
     let all = sweep["combinations"].as_array().unwrap().iter();
     let keeping = all.filter(|it| it["missed_slo"]["interval"]["high"].as_f64() <= Some(0.05));
-    assert_eq!((best["size"].as_u64(), &best["standing"]), (keeping.filter_map(|it| it["size"].as_u64()).min(), &json!("below")));
+    assert_eq!(
+        (best["size"].as_u64(), &best["standing"]),
+        (keeping.filter_map(|it| it["size"].as_u64()).min(), &json!("below"))
+    );
 }
 
 /// Nine VMs are left in a rollout, and answer 855 requests a second within `max_latency`.

@@ -34,16 +34,21 @@ fn it_finds_the_known_best_on_another_seed_than_it_searched() {
 /// the slowest 8% of these boots, so a quarter of their upper third.
 #[test]
 fn the_advice_is_judged_within_the_thirds_of_each_guess() {
-    let flags = "--set guesses=drawn --set 'timings.boot={between: [10s, 6m]}' --max-miss 12% --runs 1000";
+    let flags =
+        "--set guesses=drawn --set 'timings.boot={between: [10s, 6m]}' --max-miss 12% --runs 1000";
     let sandbox = sandbox_with(MASS_HANG);
-    let json = json_of(&sandbox, &format!("tune s.yaml {flags} --limits-only --vary max_expansion=0"));
+    let json =
+        json_of(&sandbox, &format!("tune s.yaml {flags} --limits-only --vary max_expansion=0"));
     let inputs = json["sensitivity"]["inputs"].as_array().unwrap();
     let boot = inputs.iter().find(|input| input["name"] == "timings.boot").unwrap();
     let [quick, slow] = [0, 1].map(|end| &boot["ends"][end]);
     assert_eq!((&quick["fate"], &slow["fate"]), (&json!("holds"), &json!("falls_short")));
     assert!((0.19..0.29).contains(&slow["missed_slo"]["share"].as_f64().unwrap()), "{slow}");
     assert_eq!(slow["from"]["seconds"].as_f64().unwrap().round(), 109.0);
-    assert_eq!(json_of(&sandbox, "tune s.yaml --set guesses=drawn --no-sensitivity")["sensitivity"], Value::Null);
+    assert_eq!(
+        json_of(&sandbox, "tune s.yaml --set guesses=drawn --no-sensitivity")["sensitivity"],
+        Value::Null
+    );
 }
 
 #[test]
@@ -53,9 +58,9 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
         &flowed(&text),
         &[
             "Change max_unavailable from 1 to 10.",
-"You gain SLO misses in 0% of runs, down from 100%",
-"up to 10 VMs taken out at once",
-"The scenario has no `update` event",
+            "You gain SLO misses in 0% of runs, down from 100%",
+            "up to 10 VMs taken out at once",
+            "The scenario has no `update` event",
             "deploy_policy { max_unavailable = 10",
         ],
     );
