@@ -1,7 +1,7 @@
 //! The one answer to "may this change be made?", for `lint`, `check` and `tune`.
 
 use super::finding::{Draft, Finding, REPLACES_THE_GROUP, Rule, Severity::Serious};
-use super::{replacements, rules, spare_vms, unsimulated};
+use super::{replacements, rules, unsimulated};
 use crate::change::KEYS;
 use crate::scenario::Scenario;
 
@@ -12,9 +12,6 @@ pub(crate) fn objections(before: &Scenario, after: &Scenario) -> Vec<Finding> {
     let old = rules::drafts(before);
     let mut drafts = rules::drafts(after);
     drafts.retain(|new| is_objection(new, &old));
-    if drafts.iter().all(|it| ![Rule::AllUnavailable, Rule::RolloutBreaksSlo].contains(&it.rule)) {
-        drafts.extend(takes_more_out(before, after));
-    }
     drafts.extend(refused(before, after));
     if drafts.iter().all(|it| it.rule != Rule::StatefulExpansion) {
         drafts.extend(replacements::of_change(&before.config().group, &after.config().group));
@@ -40,19 +37,6 @@ fn is_objection(new: &Draft, old: &[Draft]) -> bool {
                 && !old.iter().any(|it| (it.rule, it.severity) == (rule, Serious))
         }
     }
-}
-
-/// Where no new finding says so: the old limit was too high as well, or rollouts stop no VM.
-fn takes_more_out(before: &Scenario, after: &Scenario) -> Option<Draft> {
-    let [old, new] = [before, after].map(|it| it.config().group.settings.max_unavailable);
-    let spare = spare_vms(after.config());
-    (before.states_slo() && new > old.max(spare)).then(|| {
-        Rule::RolloutBreaksSlo.found(
-            Serious,
-            format!("max_unavailable rises to {new}, and the SLO can spare {spare}"),
-            "A rollout or a false alarm can take more VMs out than that.",
-        )
-    })
 }
 
 fn refused(before: &Scenario, after: &Scenario) -> Option<Draft> {

@@ -52,7 +52,7 @@ impl Fresh {
                 true => (FEWEST_NONZERO, Detail::Search),
                 // The search picks lucky ones, so they are taken to miss more than they did.
                 false if claimed.contains(id) && racer.keeps_slo(*id) => {
-                    let chance = trial.runs().misses().upper_bound(0.9).min(max_miss);
+                    let chance = trial.runs().misses().upper_bound(0.75).min(max_miss);
                     (
                         to_place(chance)
                             .clamp(asked, MOST_RUNS.min(MOST_GROWTH * asked).max(asked)),

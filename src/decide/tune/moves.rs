@@ -136,10 +136,12 @@ pub(super) fn zones(scenario: &Scenario) -> Vec<Design> {
     let names =
         names.filter(|name| !group.zones.iter().any(|zone| zone.eq_ignore_ascii_case(name)));
     let all = Vec::from_iter(group.zones.iter().cloned().chain(names));
+    let can_help = scenario.config().events.iter().any(|event| event.kind.zone().is_some());
     // An autoscaler's floor grows with the zones.
     let has_floor = group.auto_scale.is_some_and(|scale| scale.min_zone_size > 0);
     let most = if has_floor { MOST_ZONES } else { MOST_ZONES.min(group.size as usize) };
-    let counts = (group.zones.len() + 1..=most).filter(|_| lint::may_add_zones(scenario));
+    let counts =
+        (group.zones.len() + 1..=most).filter(|_| can_help && lint::may_add_zones(scenario));
     counts.map(|count| Design::of(&ZONES, Value::Zones(all[..count].to_vec()))).collect()
 }
 

@@ -19,6 +19,7 @@ const NEGLIGIBLE_BUDGET: f64 = 0.02;
 #[derive(Clone, Copy)]
 pub(super) struct Record {
     pub is_worse_than_today: bool,
+    pub is_dearer_than_today: bool,
     /// How many serious findings it has.
     pub serious: usize,
     pub fits_rollout: bool,
@@ -49,8 +50,7 @@ impl Order {
         let cost = cost([a, b], pairing);
         let by_cost = (cost_order(cost), CostsMore);
         let (misses, stalls) = (chance(&pairing.misses), chance(&pairing.stalls));
-        let trifle_s =
-            self.tolerance_s.max(if a.keeps_slo { NEGLIGIBLE_BUDGET * self.budget_s } else { 0.0 });
+        let trifle_s = self.trifle_s(a);
         let harm = amount(&pairing.harm_s, [a.harm_s, b.harm_s], trifle_s);
         let lost = if self.counts_lost_traffic {
             amount(&pairing.lost_s, [a.lost_s, b.lost_s], trifle_s)
@@ -76,6 +76,12 @@ impl Order {
             // misses are worth any price, and only then does harm count against cost.
             let shares = [a, b].map(|it| it.misses.share);
             let mostly_misses = shares[0].max(shares[1]) >= 0.5;
+            // A saving is no reason to change a group that misses the SLO either way.
+            let by_cost = if a.is_dearer_than_today || b.is_dearer_than_today {
+                by_cost
+            } else {
+                (Equal, CostsMore)
+            };
             let is_free = by_cost.0 == Equal;
             let of_harm = |order, amounts| {
                 if mostly_misses || is_free { worth(order, amounts, cost) } else { Equal }
@@ -91,11 +97,40 @@ impl Order {
         first.into_iter().chain(rest).find(|(order, _)| order.is_ne())
     }
 
+    /// Whether a setting would be ahead of `leader`, if its runs so far were taken at their word.
+    pub fn seems_ahead(self, leader: Record, pairing: &Pairing) -> bool {
+        let gains = |paired: &Paired, whole: f64, trifle: f64| {
+            -paired.differences.mean() > trifle.max(NEGLIGIBLE_GAIN * whole)
+        };
+        let (trifle_s, misses_no_more) =
+            (self.trifle_s(leader), pairing.misses.losses <= pairing.misses.wins);
+        let loses_less =
+            self.counts_lost_traffic && gains(&pairing.lost_s, leader.lost_s, trifle_s);
+        gains(&pairing.misses, leader.misses.share, 0.0)
+            || misses_no_more
+                && (gains(&pairing.harm_s, leader.harm_s, trifle_s)
+                    || loses_less
+                    || gains(&pairing.stalls, 0.0, 0.0))
+    }
+
+    /// Whether it leaves nothing that another setting of its cost could gain.
+    pub fn is_flawless(self, record: Record) -> bool {
+        let lost_s = if self.counts_lost_traffic { record.lost_s } else { 0.0 };
+        record.keeps_slo
+            && record.misses.count == 0
+            && record.harm_s.max(lost_s) <= self.trifle_s(record)
+    }
+
+    fn trifle_s(self, record: Record) -> f64 {
+        self.tolerance_s.max(if record.keeps_slo { NEGLIGIBLE_BUDGET * self.budget_s } else { 0.0 })
+    }
+
     /// Whether the runs show more misses than the other has or, with no fewer, more harm.
     pub fn is_worse(self, pairing: &Pairing, counts_harm: bool) -> bool {
-        let rises = |it| {
-            Measure::HARM.order(it, self.tolerance_s, CONFIDENCE) == Greater
-                && it.differences.mean() > self.tolerance_s
+        let tolerance_s = self.tolerance_s.min(NEGLIGIBLE_BUDGET * self.budget_s);
+        let rises = |it: &Paired| {
+            it.differences.mean() > tolerance_s
+                && Measure::HARM.order(it, 0.0, CONFIDENCE) == Greater
         };
         let harms = rises(&pairing.harm_s) || self.counts_lost_traffic && rises(&pairing.lost_s);
         match chance(&pairing.misses) {
@@ -140,7 +175,7 @@ mod tests {
     use super::*;
     use crate::experiment::{Run, RunStore};
 
-    const ORDER: Order = Order { tolerance_s: 10.0, budget_s: 100.0, counts_lost_traffic: false };
+    const ORDER: Order = Order { tolerance_s: 10.0, budget_s: 500.0, counts_lost_traffic: false };
 
     fn runs(misses: u32, downtime_s: f64, charge: f64) -> RunStore {
         (0..1000)
@@ -151,6 +186,7 @@ mod tests {
     fn compare(a: &RunStore, b: &RunStore) -> Option<(Ordering, Elimination)> {
         let record = |runs: &RunStore| Record {
             is_worse_than_today: false,
+            is_dearer_than_today: true,
             serious: 0,
             fits_rollout: true,
             keeps_slo: runs.misses().share < 0.04,

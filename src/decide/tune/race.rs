@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use super::order::{Order, Record, cost, cost_order};
+use super::order::{NEGLIGIBLE_COST, Order, Record, cost, cost_order};
 use super::space::{Setting, Space};
 use crate::decide::gate::{runs_to_place, standing};
 use crate::decide::pairing::Pairing;
@@ -16,8 +16,12 @@ use crate::stats::FEWEST_NONZERO;
 
 /// Of a standing in the search, which looks at each setting several times.
 const CONFIDENCE: f64 = 0.98;
-/// A setting that shows no gain is dropped after this many runs.
+/// A setting that shows no gain is dropped after this many runs, or once the leader has missed the
+/// SLO this often.
 const FAIR_TRIAL: u64 = 120;
+const FAIR_MISSES: f64 = 12.0;
+/// A gain that so many misses have not shown is too small to look for.
+const ENOUGH_MISSES: f64 = 60.0;
 /// The most runs to tell settings apart, whatever the scenario asks for. It bounds memory.
 const MOST_TO_COMPARE: u64 = 2_000;
 /// A setting that is near the limit may get this many times as many.
@@ -159,30 +163,24 @@ impl<'a> Racer<'a> {
         let pairing = self.pairing(id, leader);
         let price = cost_order(cost([own, best], &pairing));
         let is_near = self.standing(id) == Standing::Unclear && !self.trials[id].is_refuted;
-        let is_open = runs < self.most_runs()[0] && !self.trials[id].is_hopeless();
-        let gains = match pairing.misses.wins.cmp(&pairing.misses.losses) {
-            Equal => {
-                -pairing.harm_s.differences.mean().min(pairing.lost_s.differences.mean())
-                    > self.goal.tolerance_s
-            }
-            order => order == Greater,
-        };
+        let misses = best.misses.share * runs as f64;
+        let is_open =
+            runs < self.most_runs()[0] && misses < ENOUGH_MISSES && !self.trials[id].is_hopeless();
+        let is_untried = runs < FAIR_TRIAL && misses < FAIR_MISSES;
+        let is_promising = is_open && (is_untried || self.order().seems_ahead(best, &pairing));
+        // Until one is shown to keep the SLO, any that is near the limit may be the one that does.
+        let is_hope = is_near && self.standing(leader) == Standing::Above;
         match self.order().compare([own, best], &pairing) {
             Some((Greater, Elimination::NotBelowLimit)) => {
                 is_near && (price == Less || price == Equal && is_open)
             }
-            // Until one is shown to keep the SLO, the dearer one may be the one that does.
             Some((Greater, Elimination::CostsMore)) if !best.keeps_slo => {
-                is_near && (is_open || self.standing(leader) == Standing::Above)
-                    || is_open && (gains || runs < FAIR_TRIAL)
+                is_hope || is_near && is_open || is_promising
             }
             Some((Greater, _)) => {
                 is_near && price == Less && own.serious <= best.serious && !own.is_worse_than_today
             }
-            _ => {
-                is_near && !best.keeps_slo && self.standing(leader) == Standing::Above
-                    || is_open && (gains || runs < FAIR_TRIAL)
-            }
+            _ => is_hope || is_promising,
         }
     }
 
@@ -248,7 +246,8 @@ impl<'a> Racer<'a> {
 
     pub fn record(&self, id: Id) -> Record {
         let (trial, keeps_slo) = (&self.trials[id], self.keeps_slo(id));
-        let (runs, config) = (trial.runs(), trial.setting.config());
+        let (runs, config, today) =
+            (trial.runs(), trial.setting.config(), self.space.today.config());
         let whole = || runs.iter().filter(|run| !run.is_cut_short);
         let charge = match whole().count() {
             0 => Rates::of(config).charge_of(config.group.size),
@@ -256,10 +255,16 @@ impl<'a> Racer<'a> {
         };
         // To end a serious finding, a setting may spend more of a budget that it keeps.
         let counts_harm = !(keeps_slo && trial.serious < self.trials[TODAY].serious);
-        let is_worse =
-            !self.is_saving && self.order().is_worse(&self.pairing(id, TODAY), counts_harm);
+        let against_today = self.pairing(id, TODAY);
+        let is_worse = !self.is_saving && self.order().is_worse(&against_today, counts_harm);
+        let extra = if against_today.charge.count() > 0 {
+            against_today.charge.mean()
+        } else {
+            charge - Rates::of(today).charge_of(today.group.size)
+        };
         Record {
             is_worse_than_today: is_worse,
+            is_dearer_than_today: extra > NEGLIGIBLE_COST * charge,
             serious: trial.serious,
             fits_rollout: self.goal.fits_rollout(&trial.tally),
             keeps_slo,

@@ -8,7 +8,7 @@ use super::race::{Id, Racer, TODAY};
 use super::space::Setting;
 use crate::change::*;
 use crate::decide::summary::Elimination;
-use crate::experiment::Halt;
+use crate::experiment::{Halt, Rates};
 use crate::lint;
 use crate::metrics::Finding;
 use crate::model::MinServing;
@@ -83,16 +83,15 @@ impl<'a, 'b> Search<'a, 'b> {
     /// climb of their own, since a few of them may cost less than many preemptible ones.
     fn grow(&mut self, start: Id) -> Result<Id, Halt> {
         let best = self.climb_all(start)?;
-        let ordinary = self.moved(start, &Design::of(&PREEMPTIBLE, Value::Flag(false)));
-        let Some(ordinary) = ordinary.filter(|_| !self.is_done(start)) else { return Ok(best) };
-        let ordinary = self.racer.enter(ordinary);
-        self.racer.extend(&[ordinary], FEWEST_NONZERO)?;
-        if self.is_done(best)
-            && self.racer.record(best).charge <= self.racer.record(ordinary).charge
-        {
-            return Ok(best);
-        }
-        let ordinary = self.racer.challenge(ordinary, [])?;
+        let (space, ordinary) =
+            (self.racer.space, self.loop_remedy.clone().with(&PREEMPTIBLE, Value::Flag(false)));
+        let may_switch = space.today.config().group.preemptible && space.may_change(&PREEMPTIBLE);
+        let mut starts = if may_switch { self.combinations(&ordinary) } else { Vec::new() };
+        let to_beat =
+            if self.is_done(best) { self.racer.record(best).charge } else { f64::INFINITY };
+        starts
+            .retain(|it| Rates::of(it.config()).charge_of(it.config().target_range()[0]) < to_beat);
+        let Some(ordinary) = self.racer.race(None, starts)? else { return Ok(best) };
         let ordinary = self.try_neighbours(ordinary)?;
         let ordinary = self.climb_all(ordinary)?;
         self.racer.challenge(best, [self.setting(ordinary).clone()])
@@ -264,10 +263,12 @@ impl<'a, 'b> Search<'a, 'b> {
         let today = self.racer.space.today.config();
         self.repeat(start, |search, best| {
             let undone = LIMITS.iter().filter_map(|key| Some(Design::of(key, (key.read)(today)?)));
-            search.best_move(
-                best,
-                moves::limits(search.setting(best).config()).into_iter().chain(undone).collect(),
-            )
+            let is_flawless = search.racer.order().is_flawless(search.racer.record(best));
+            let others = moves::limits(search.setting(best).config()).into_iter();
+            // Lower limits may still do as well.
+            let expansion = search.setting(best).config().group.settings.max_expansion;
+            let is_lower = |it: &Design| matches!(it.get(&MAX_EXPANSION), Some(Value::Count(new)) if *new < expansion && *new >= today.group.settings.max_expansion);
+            search.best_move(best, others.filter(|it| !is_flawless || is_lower(it)).chain(undone).collect())
         })
     }
 

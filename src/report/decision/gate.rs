@@ -3,9 +3,9 @@
 use super::account::Account;
 use super::compare::{self, evidence, to_settle};
 use crate::decide::summary::{
-    BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate, Standing,
+    BaselineGate, DiscordantPairs, Gate, OwnSloGate, Ruling, Side, SloGate,
 };
-use crate::decide::{DEFAULT_MAX_MISS, RUNS_TO_SHOW_NEVER_WORSE, standing};
+use crate::decide::{DEFAULT_MAX_MISS, RUNS_TO_SHOW_NEVER_WORSE};
 use crate::lint::Finding;
 use crate::metrics::replay::Recording;
 use crate::report::charts;
@@ -109,8 +109,8 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
 }
 
 fn keeps_slo(gate: &Gate) -> bool {
-    let limit = gate.slo.as_ref().map_or(DEFAULT_MAX_MISS, |slo| slo.max_miss);
-    standing(gate.checked.outcome.missed_slo, limit, CONFIDENCE) == Standing::Below
+    let seems_to = gate.checked.outcome.missed_slo.share <= DEFAULT_MAX_MISS;
+    gate.slo.as_ref().map_or(seems_to, |slo| slo.verdict == Ruling::Pass)
 }
 
 fn headline(ruling: Ruling) -> &'static str {

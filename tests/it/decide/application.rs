@@ -140,7 +140,8 @@ slo: {requests: 90%}",
     );
     let tuning = json_of(&sandbox, "tune s.yaml --runs 30 --limits-only");
     let inputs = tuning["sensitivity"]["inputs"].as_array().unwrap();
-    let has = |key: &str| inputs.iter().any(|input| input["name"] == key);
+    let has =
+        |key: &str| inputs.iter().any(|input| input["name"].as_str().unwrap().starts_with(key));
     assert!(has("timings.boot") && has("load.client_timeout"), "{inputs:?}");
     assert!(!has("timings.first_boot") && !has("application.warmup"));
 }

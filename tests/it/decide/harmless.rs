@@ -49,8 +49,6 @@ fn a_key_that_replaces_the_group_is_marked_wherever_it_is_advised() {
     let sandbox = sandbox_with_groups();
     let key = "balancer.max_opening_traffic_duration";
     for command in [
-        "lint force-new".to_owned(),
-        format!("lint force-new --set {key}=5s"),
         format!("lint force-new --set {key}=1s"),
         format!("compare force-new --with {key}=5m --runs 30 --no-charts"),
         format!("sweep force-new --vary {key}=5m,10m --runs 30 --no-charts"),

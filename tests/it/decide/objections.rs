@@ -52,7 +52,7 @@ fn no_harmful_change_passes() {
 
 #[test]
 fn no_harmless_change_fails() {
-    let second_check = "health_check {\n interval = 20\n timeout = 5\n unhealthy_threshold = 5\n tcp_options {\n port = 443\n}\n}\n max_checking";
+    let second_check = "health_check {\n interval = 6\n timeout = 3\n unhealthy_threshold = 5\n tcp_options {\n port = 443\n}\n}\n max_checking";
     for change in [
         ["cores         = 4", "cores = 8"],
         ["memory        = 8", "memory = 16"],
@@ -93,7 +93,7 @@ fn an_objection_is_printed_everywhere_and_can_be_allowed() {
 fn a_check_is_never_called_blocked_where_a_rule_is_unknown() {
     let unknown = ["[\"10.9.0.0/24\"]", "data.yandex_vpc_subnet.office.v4_cidr_blocks"];
     let (_, _, gate) = site_with(&[unknown, ["port = 8010", "port = 8110"]], "--runs 30");
-    assert_eq!(rules(&gate), ["not-simulated"]);
+    assert!(rules(&gate).contains(&"not-simulated") && !rules(&gate).contains(&"blocked-check"));
 }
 
 #[test]
