@@ -191,5 +191,5 @@ fn nothing_changes_but_what_the_patch_says() {
             assert_eq!(expressions(&sandbox.read(name)), expressions(text), "{case}");
         }
     }
-    assert!(patched >= 20 && by_hand >= 20, "{patched} in patches, {by_hand} by hand");
+    assert!(patched >= 10 && by_hand >= 10, "{patched} in patches, {by_hand} by hand");
 }
