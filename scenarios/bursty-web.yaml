@@ -3,7 +3,7 @@
 #   mendsim sweep scenarios/bursty-web.yaml
 #
 # Single failures never take this group down, whatever its limits. Bursts do, and healing them one
-# VM at a time misses the SLO in about a third of all months. Raising either limit helps, until
+# VM at a time misses the SLO in about half of all months. Raising either limit helps, until
 # `max_unavailable` passes the three VMs that the SLO can spare: then every release is an outage.
 name: bursty web group
 duration: 30d

@@ -2,7 +2,7 @@
 #
 #   mendsim sweep scenarios/preemptible-fleet.yaml
 #
-# About 22. With 20 the fleet misses its SLO in over a third of all weeks, and with 22 in about 5%.
+# About 22. With 20 the fleet misses its SLO in about half of all weeks, and with 22 in about 6%.
 # `max_unavailable` makes no difference at all, since it limits neither expiry nor
 # preemption. Only spare VMs help.
 name: preemptible fleet

@@ -4,7 +4,7 @@
 #
 # It does if VMs are slow to stop. An earlier edition of the service's guide races each restart
 # against a new VM; today's restarts first, and creates a VM only for one that has to wait. With a
-# quick stop the race saves under a fifth of the downtime. With a five-minute stop, as in one
+# quick stop the race saves about a fifth of the downtime. With a five-minute stop, as in one
 # public log, the race hardly slows down, and restarting first is down over three times as long.
 name: race or restart-first
 duration: 30d

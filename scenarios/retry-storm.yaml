@@ -4,7 +4,7 @@
 #
 # Not as it is. The spike lasts a minute, and then the group has 2.5 times the capacity that it
 # needs. But requests that time out are sent three times, and the strict check restarts half of the
-# VMs, so the rest stay overloaded for a quarter of an hour. With a soft check, or with
+# VMs, so the rest stay overloaded for some 25 minutes. With a soft check, or with
 # `max_unavailable` at 1, the balancer takes VMs out just long enough for their queues to drain, and
 # the storm is over in about a minute.
 # A short queue prevents it altogether: try `--set load.queue_limit=50`.

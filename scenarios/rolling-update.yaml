@@ -3,8 +3,8 @@
 #   mendsim sweep scenarios/rolling-update.yaml
 #
 # One fewer than the SLO can spare. A hung VM still counts as running, so with `max_unavailable` at
-# the full headroom of four, one hang during the release is an outage: about a third of releases
-# miss the SLO. At three, under 5% do. At five, all do, even with extra VMs.
+# the full headroom of four, one hang during the release is an outage: over half of the releases
+# miss the SLO. At three, about a tenth do. At five, all do, even with extra VMs.
 name: rolling update under faults
 duration: 1h                 # one run is one release
 runs: 1000

@@ -4,7 +4,7 @@
 #
 # It restarts VMs that have nothing wrong with them. With `max_unavailable` within the three VMs
 # that the SLO can spare, the outage ends seconds after the database is back. At 10, one minute without the database
-# becomes an outage of more than two and a half. With `max_expansion` alone no VM is touched, and
+# becomes an outage of nearly four. With `max_expansion` alone no VM is touched, and
 # the new ones are cancelled.
 name: shared dependency
 duration: 30m                # one run is one blip

@@ -19,7 +19,9 @@ group:
   # With under 70% of the VMs healthy, the balancer sends traffic to all of them.
   balancer: {kind: application, panic_threshold: 70}
 
-load: {demand: 420, vm_capacity: 100}      # requests a second: 70% of what the group can take
+# Requests a second: 70% of what the group can take. These servers shed what they cannot answer;
+# retry-storm.yaml has servers that queue it.
+load: {demand: 420, vm_capacity: 100, overload_latency: 5s}
 
 events:
   # Twice a day, demand is just over capacity for five minutes.

@@ -21,8 +21,8 @@ use crate::calibrate::{Options, observe};
 use crate::experiment::summary::About;
 use crate::experiment::{Halt, Progress};
 use crate::model::time::seconds;
-use crate::model::{Config, Distribution, GroupSpec};
-use crate::scenario::Scenario;
+use crate::model::{Config, Distribution, GroupSpec, Guess};
+use crate::scenario::{DEFAULT_TIMINGS, Scenario};
 use faults::{Faults, HitKind};
 use fit::Fit;
 use measures::measure;
@@ -202,9 +202,22 @@ fn calibrated(scenario: &Scenario, log: &Log) -> Vec<String> {
         ("update", &timings.update),
         ("delete", &timings.delete),
     ];
+    let is_default = |name, guess: &Guess| {
+        let ends = [guess.range.least, guess.range.most];
+        DEFAULT_TIMINGS.iter().any(|it| it.name == name && it.plausible.map(seconds) == ends)
+    };
     let (mut keys, mut matches) = (Vec::new(), 0);
     for (name, timing) in stages {
         let (key, Some(samples)) = (format!("timings.{name}"), found.get(name)) else { continue };
+        if let Some(guess) = scenario.config().guess(&key) {
+            // `calibrate` rounds the median.
+            let ([_, median, _], _) = samples.lognormal(0.0);
+            if (guess.range.usual / median - 1.0).abs() < 0.025 && !is_default(name, guess) {
+                matches += 1;
+                keys.push(key);
+            }
+            continue;
+        }
         let values = match timing {
             Distribution::Constant(value) => slice::from_ref(value),
             Distribution::Samples(values) => values,

@@ -15,8 +15,8 @@ use crate::experiment::{Halt, Progress};
 use crate::metrics::{self, Change, TraceEntry, TraceRow};
 use crate::model::time::{HOUR, LONGEST, SECOND};
 use crate::model::{
-    Affects, Config, Cure, Distribution, Event, EventKind, Events, Fault, FaultKind, Guesses,
-    Millis, Status, Trigger, Victims,
+    Affects, Config, Cure, Distribution, Event, EventKind, Events, Fault, FaultKind, Millis,
+    Status, Trigger, Victims,
 };
 use crate::sim::Simulator;
 
@@ -97,14 +97,13 @@ impl Replay<'_> {
     }
 
     /// The log already shows whatever the scenario's events, load and expiries would have caused.
-    /// It is a test of the usual timings, so none is drawn.
     pub fn simulator(self, run: u64) -> Simulator {
-        let slots = self.slots(run);
+        let (slots, guesses) = (self.slots(run), self.config.guesses.iter());
         let mut config = Config {
             duration: self.horizon(),
             events: Events(self.events(&slots).into()),
             load: None,
-            guesses: Guesses::default(),
+            guesses: guesses.filter(|it| it.place.events.is_empty()).cloned().collect(),
             ..self.config.clone()
         };
         config.group.preemptible = false;

@@ -69,10 +69,6 @@ impl Trigger {
         matches!(self, Self::Mtbf(_) | Self::Hazard(_) | Self::AfterBoot(_))
     }
 
-    pub fn is_random(&self) -> bool {
-        matches!(self, Self::MeanInterval(_) | Self::Mtbf(_) | Self::Hazard(_))
-    }
-
     /// Whether the run is sure to end before it happens.
     pub fn is_too_late(&self, duration: Millis) -> bool {
         match self {

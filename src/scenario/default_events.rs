@@ -5,22 +5,22 @@ use crate::input::yaml;
 use crate::model::Millis;
 use crate::model::time::{DAY, HOUR};
 
-pub(crate) struct DefaultEvent {
+struct DefaultEvent {
     /// What results call it.
     name: &'static str,
     what: &'static str,
-    pub kind: &'static str,
+    kind: &'static str,
     /// The key that `period` is the value of.
-    pub trigger: &'static str,
-    pub period: Millis,
+    trigger: &'static str,
+    period: Millis,
     /// Its other keys as a scenario would write them, each after a comma.
     rest: &'static str,
-    pub plausible: [Millis; 2],
+    plausible: [Millis; 2],
     basis: &'static str,
 }
 
 /// Users name events by their numbers in `--set`, so a new one goes at the end.
-pub(crate) const DEFAULT_EVENTS: [DefaultEvent; 7] = [
+const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     DefaultEvent {
         name: "crashes",
         what: "One VM crashes",

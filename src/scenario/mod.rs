@@ -35,7 +35,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 pub(crate) use axis::{Axis, count_combinations};
-pub(crate) use default_events::{DEFAULT_EVENTS, default_events};
+pub(crate) use default_events::default_events;
 pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HAZARD};
 pub(crate) use definition::{Content, Definition, Setting};
 pub(crate) use difference::KeyChange;
@@ -108,8 +108,10 @@ impl Input {
             own.value = group.value;
         }
         // An override may name a typical event by its number, or may itself be `typical`.
-        typical::write_out(&mut tree, late)?;
-        late.iter().try_for_each(|it| it.apply(&mut tree))?;
+        for (index, it) in late.iter().enumerate() {
+            typical::write_out(&mut tree, &late[index..])?;
+            it.apply(&mut tree)?;
+        }
         typical::write_out(&mut tree, &[])?;
         Ok(tree)
     }

@@ -159,8 +159,8 @@ fn any_scenario() -> impl Strategy<Value = String> {
     ]);
     let load = one_of(&[
         "null",
-        "{demand: 300, vm_capacity: 100}",
-        "{demand: 300, vm_capacity: 100, latency: 400ms}",
+        "{demand: 300, vm_capacity: 100, overload_latency: 5s}",
+        "{demand: 300, vm_capacity: 100, latency: 400ms, overload_latency: 5s}",
         "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 1, queue_limit: 300}",
     ]);
     (1..3, 0..3, health, balancer, load).prop_map(|(unavailable, expansion, health, balancer, load)| {

@@ -29,7 +29,7 @@ fn the_scenario_overrides_its_definition_key_by_key() {
 fn the_scenario_can_remove_what_its_definition_has() {
     let text = "group: {from: infra, auto_scale: {initial_size: 5}, balancer: null}";
     let scenario = read(text, &[("infra", IMPORTED), ("other", SMALL)]).unwrap();
-    assert_eq!((scenario.config().group.size, scenario.config().group.balancer), (5, None));
+    assert_eq!((scenario.config().group.size, scenario.config().group.balancer), (1, None));
     let unchecked = scenario.with(&[("health_check", "null")]).unwrap();
     assert_eq!(unchecked.config().group.health_checks, []);
     assert_eq!(scenario.with(&[("from", "other")]).unwrap().config().group.zones, ["a", "b"]);

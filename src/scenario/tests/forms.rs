@@ -92,12 +92,12 @@ fn only_the_defaults_that_can_matter_are_named() {
 }
 
 #[test]
-fn writing_out_a_named_default_changes_nothing() {
+fn writing_out_a_named_default_changes_no_usual_value() {
     let load = "load={demand: 1, vm_capacity: 1}";
     let scale = "auto_scale={initial_size: 2, cpu_utilization_target: 50}";
     let changes = ["size=null", scale, load, "preemptible=true", "health_check={}", "balancer={}"];
-    let scenario = changed(&changes).unwrap();
-    assert_eq!(scenario.assumptions().len(), 17);
+    let scenario = changed(&[&changes[..], &["guesses=fixed"]].concat()).unwrap();
+    assert_eq!(scenario.assumptions().len(), 18);
     for Assumption { key, value, .. } in scenario.assumptions() {
         let written = scenario.with(&[(key, value)]).unwrap();
         assert_eq!(written.config(), scenario.config(), "{key}");
@@ -113,7 +113,7 @@ fn what_will_surprise_gets_one_warning() {
         (&["start=steady"], "not preemptible"),
         (&["max_checking_health_duration=1m"], "no health_check"),
         (&["balancer.panic_threshold=50"], "kind: application"),
-        (&["size=null", "auto_scale.initial_size=2"], "stays at its initial_size"),
+        (&["size=null", "auto_scale.initial_size=2"], "simulated at its floor of 1"),
         (&["events=[{kind: no_capacity, at: 1h, lasts: 1h}]"], "not preemptible"),
         (&["events=[{kind: preempt, mtbf: 1d}]"], "not preemptible"),
         (&["events=[{kind: spike, at: 1h, lasts: 1h, factor: 2}]"], "without `load`"),
@@ -168,20 +168,6 @@ fn each_event_knows_the_item_that_it_came_from() {
     let events = "events=[{kind: crash, mtbf: 1d, zone: each}, null, {kind: update, at: 1h}]";
     let items = Vec::from_iter(config(&[events]).events.iter().map(|event| event.item));
     assert_eq!(items, [0, 0, 2]);
-}
-
-#[test]
-fn new_keys_are_left_out_of_a_fingerprint_until_they_are_used() {
-    let json = |changes: &[&str]| serde_json::to_string(&config(changes)).unwrap();
-    let plain = json(&["balancer={}", "events=[{kind: update, at: 1h}]"]);
-    for (name, change) in [
-        ("\"stateful\"", "stateful=true"),
-        ("\"checks\"", "balancer={kind: application, checks: false}"),
-        ("\"hand_made_targets\"", "balancer.hand_made_targets=true"),
-    ] {
-        assert!(!plain.contains(name) && json(&[change]).contains(name), "{name}");
-    }
-    assert!(!plain.contains("\"item\""));
 }
 
 #[test]

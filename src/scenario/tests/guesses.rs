@@ -22,8 +22,12 @@ fn holding(name: &str) -> Vec<String> {
         key => format!("kind: hang, {key}: X"),
     };
     let event = match (section, key, key.strip_prefix("bad.")) {
-        ("events", _, Some("chance")) => format!("kind: update, at: 1h, bad: {{{}}}", symptom("chance")),
-        ("events", _, Some(key)) => format!("kind: update, at: 1h, bad: {{chance: 1, {}}}", symptom(key)),
+        ("events", _, Some("chance")) => {
+            format!("kind: update, at: 1h, bad: {{{}}}", symptom("chance"))
+        }
+        ("events", _, Some(key)) => {
+            format!("kind: update, at: 1h, bad: {{chance: 1, {}}}", symptom(key))
+        }
         ("events", "hazard.per_hour", _) => {
             "kind: crash, hazard: [{until: 1h, per_hour: 1}, {per_hour: X}]".to_owned()
         }
@@ -36,7 +40,7 @@ fn holding(name: &str) -> Vec<String> {
             return vec!["load={demand: 1, vm_capacity: 9, overload_latency: X}".to_owned()];
         }
         _ => {
-            let load = "load={demand: 1, vm_capacity: 9, client_timeout: 1h}";
+            let load = "load={demand: 1, vm_capacity: 9, client_timeout: 1h, overload_latency: 1h}";
             return vec![load.to_owned(), format!("{name}=X")];
         }
     };
@@ -68,7 +72,8 @@ fn a_drawn_value_gives_the_config_that_states_it() {
             config(&Vec::from_iter(changes.iter().map(String::as_str)))
         };
         for (value, pick) in [(usual, 0.5), (most, 1.0)] {
-            let [drawn, stated] = [range, value].map(|it| with(it).with_values(|it| it.quantile(pick)));
+            let [drawn, stated] =
+                [range, value].map(|it| with(it).with_values(|it| it.quantile(pick)));
             assert_eq!(drawn, stated, "{changes:?}");
         }
         assert_eq!(with(range).guesses.len(), with(usual).guesses.len() + 1, "{changes:?}");
@@ -80,23 +85,34 @@ fn what_is_left_out_is_a_guess_and_what_is_stated_is_not() {
     let load = "load={demand: 1, vm_capacity: 9}";
     let plain = config(&[load]);
     let range = |key| guess(&plain, key).range;
-    assert_eq!(range("timings.boot.lognormal.median"), Between { least: 10.0, usual: 45.0, most: 180.0 });
+    assert_eq!(
+        range("timings.boot.lognormal.median"),
+        Between { least: 10.0, usual: 45.0, most: 180.0 }
+    );
     assert_eq!(range("load.client_timeout"), Between { least: 1.0, usual: 10.0, most: 60.0 });
-    let retries = (0..6).map(|sixth| guess(&plain, "load.retries").quantile((f64::from(sixth) + 0.5) / 6.0));
+    let retries =
+        (0..6).map(|sixth| guess(&plain, "load.retries").quantile((f64::from(sixth) + 0.5) / 6.0));
     assert!(retries.eq([0.0, 0.0, 0.0, 1.0, 2.0, 3.0]));
-    assert_eq!(plain.guesses, config(&[load, "timings.boot.lognormal.sigma=1", "max_expansion=2"]).guesses);
+    assert_eq!(
+        plain.guesses,
+        config(&[load, "timings.boot.lognormal.sigma=1", "max_expansion=2"]).guesses
+    );
 
     assert!(config(&["timings.boot=45s"]).guess("timings.boot").is_none());
     assert!(config(&[load, "load.client_timeout=2s"]).guess("load.retries").is_none());
     assert!(config(&[load, "load.overload_latency=5s"]).load.unwrap().queueing.is_none());
-    assert_eq!(guess(&config(&[load, "load.latency=1m"]), "load.client_timeout").range.least, 120.0);
+    assert_eq!(
+        guess(&config(&[load, "load.latency=1m"]), "load.client_timeout").range.least,
+        120.0
+    );
     assert_eq!(config(&[load, "guesses=fixed"]), plain.with_values(|it| it.range.usual));
 }
 
 #[test]
 fn typical_events_keep_their_draws_in_other_zones_and_on_other_vms() {
     let typical = "events=[{kind: typical}]";
-    let [few, many] = [&[typical][..], &[typical, "zones=[a, b, c]", "preemptible=true"]].map(config);
+    let [few, many] =
+        [&[typical][..], &[typical, "zones=[a, b, c]", "preemptible=true"]].map(config);
     for one in few.guesses.iter() {
         let other = guess(&many, &one.key);
         assert_eq!((one.stream, one.range), (other.stream, other.range), "{}", one.key);
@@ -121,8 +137,10 @@ fn the_key_of_a_guess_states_it() {
 
 #[test]
 fn the_order_of_events_changes_no_draw() {
-    let [a, b] = ["1d, 9d", "2d, 50d"].map(|it| format!("{{kind: hang, mtbf: {{between: [{it}]}}}}"));
-    let [one, other] = [format!("events=[{a}, {b}]"), format!("events=[{b}, {a}]")].map(|it| config(&[&it]));
+    let [a, b] =
+        ["1d, 9d", "2d, 50d"].map(|it| format!("{{kind: hang, mtbf: {{between: [{it}]}}}}"));
+    let [one, other] =
+        [format!("events=[{a}, {b}]"), format!("events=[{b}, {a}]")].map(|it| config(&[&it]));
     let stream = |config, number| guess(config, &format!("events.{number}.mtbf")).stream;
     assert_eq!([stream(&one, 0), stream(&one, 1)], [stream(&other, 1), stream(&other, 0)]);
     assert_ne!(stream(&one, 0), stream(&one, 1));
@@ -141,7 +159,10 @@ fn a_senseless_range_is_refused() {
         ("timings.boot={between: [1s, 9s], usuall: 2s}", "`usuall` cannot go with a range"),
         ("timings.boot={uniform: {min: {between: [1s, 9s]}, max: 5s}}", "do not overlap"),
         ("application.cold_cpu={between: [50%, 200%]}", "`200%` is out of range"),
-        ("load={demand: 1, vm_capacity: 9, client_timeout: {between: [50ms, 9s]}}", "do not overlap"),
+        (
+            "load={demand: 1, vm_capacity: 9, client_timeout: {between: [50ms, 9s]}}",
+            "do not overlap",
+        ),
         ("size={between: [1, 9]}", "group.size: it takes no `between`"),
         ("events=[{kind: update, at: {between: [1s, 9s]}}]", "events.0.at: it takes no `between`"),
         ("events=[{kind: crash, mtbf: 1d, factor: 2}]", "only to `hazard`"),

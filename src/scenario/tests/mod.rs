@@ -1,6 +1,7 @@
 mod any_input;
 mod files;
 mod forms;
+mod guesses;
 mod overrides;
 mod refusals;
 mod version_1;

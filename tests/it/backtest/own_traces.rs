@@ -52,10 +52,13 @@ const KINDS: [(&str, &str, &str); 10] = [
 ];
 
 /// How many of a kind's logs the model agrees with, under the true setting and under the wrong one.
-fn agreements((group, rest, wrong): (&str, &str, &str)) -> [u64; 2] {
+fn agreements((group, rest, wrong): (&str, &str, &str), guesses: &str) -> [u64; 2] {
     let sandbox = Sandbox::new();
     let duration = if rest.contains("duration") { "" } else { "duration: 1h," };
-    sandbox.write("group.yaml", format!("{{{duration} group: {{{WEB}, {group}}}, {rest}}}"));
+    sandbox.write(
+        "group.yaml",
+        format!("{{guesses: {guesses}, {duration} group: {{{WEB}, {group}}}, {rest}}}"),
+    );
     let mut agreed = [0, 0];
     for run in 0..LOGS {
         sandbox.write("group.log", log_of(&sandbox, run));
@@ -73,9 +76,15 @@ fn agreements((group, rest, wrong): (&str, &str, &str)) -> [u64; 2] {
 
 #[test]
 fn it_agrees_under_the_true_setting_and_not_under_a_wrong_one() {
-    let agreed = KINDS.map(agreements);
+    let agreed = KINDS.map(|kind| agreements(kind, "fixed"));
     let [right, wrong] = [0, 1].map(|side| agreed.iter().map(|kind| kind[side]).sum::<u64>());
     assert!(right * 10 >= 9 * LOGS * KINDS.len() as u64, "{agreed:?}");
     assert!(agreed.iter().all(|kind| kind[0] * 10 >= 7 * LOGS), "{agreed:?}");
     assert_eq!(wrong, 0, "{agreed:?}");
+}
+
+#[test]
+fn timings_that_are_guesses_allow_for_any_in_their_ranges() {
+    let [right, wrong] = agreements(KINDS[0], "drawn");
+    assert!(right >= 8 && wrong == 0, "{right} and {wrong}");
 }

@@ -25,7 +25,9 @@ fn with_own_log(scenario: &str) -> Sandbox {
 fn with_real_log(timings: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let group = "group: {size: 3, max_unavailable: 1, startup_duration: 3s, health_check: {}, balancer: {}}";
-    sandbox.write("group.yaml", format!("{group}\n{timings}")).write("group.log", REAL_LOG);
+    sandbox
+        .write("group.yaml", format!("guesses: fixed\n{group}\n{timings}"))
+        .write("group.log", REAL_LOG);
     sandbox
 }
 
@@ -63,15 +65,14 @@ fn the_real_log_abandons_a_start_which_the_model_never_does() {
 
 #[test]
 fn timings_from_the_same_log_are_pointed_out_and_do_not_save_the_model() {
-    let sandbox =
-        with_real_log(&with_real_log("").output("calibrate group.log").replace("events:", ""));
-    let found = backtest(&sandbox, "");
+    let sandbox = with_real_log(&with_real_log("").output("calibrate group.log"));
+    let found = backtest(&sandbox, "--set guesses=drawn");
     assert_eq!(
         found["calibrated_from_log"],
         json!(["timings.create", "timings.drain", "timings.stop"])
     );
     assert_eq!(found["agrees"], false);
-    let parting = &found["drawn"]["parting"];
+    let parting = &backtest(&sandbox, "")["drawn"]["parting"];
     assert_eq!(
         [&parting["at_s"], &parting["difference"]],
         [&json!(32_707.0), &json!("never_in_model")]
@@ -203,7 +204,7 @@ fn the_threads_and_the_order_of_the_lines_change_nothing() {
 fn bad_input_is_refused() {
     let sandbox = with_real_log("");
     let refusal = |flags: &str| sandbox.refusal(&format!("backtest group.yaml --log {flags}"));
-    assert_says(&refusal("group.yaml"), &["none of its 1 lines"]);
+    assert_says(&refusal("group.yaml"), &["none of its 2 lines"]);
     assert_says(&refusal("group.log --with max_unavailible=2"), &["max_unavailable"]);
     sandbox.write("long.log", "04.03.2026 09:00:01 web-1 is healthy\n".repeat(20_001));
     assert_says(&refusal("long.log"), &["20,001 lines", "20,000"]);

@@ -24,10 +24,17 @@ fn assert_pastes(yaml: &str) {
 
 #[test]
 fn stages_are_timed_from_timestamps_and_not_from_printed_durations() {
-    let yaml = calibrate(CONSOLE, "");
-    assert_says(&yaml, &["create: 64s  # 1 sample", "boot: 43s", "drain: 14s", "stop: 291s"]);
+    let yaml = calibrate(CONSOLE, "--size 1");
+    // 64s, and a factor of exp(1.96 x 0.35) either way.
+    assert_says(
+        &yaml,
+        &[
+            "create: {lognormal: {median: {between: [32.2s, 2.1m], usual: 64s}, sigma: 0.35}}  # 1 sample",
+        ],
+    );
+    assert_says(&yaml, &["usual: 43s}, sigma: 0.4", "drain: {between: [6.4s, 30.7s], usual: 14s}"]);
     assert_says(&yaml, &["defaults apply: start,", "# - {kind: hang", "too short"]);
-    assert_says(&calibrate(CONSOLE, "--passing 0s"), &["boot: 46s"]);
+    assert_says(&calibrate(CONSOLE, "--passing 0s"), &["usual: 46s"]);
     assert_pastes(&yaml);
 }
 
@@ -102,14 +109,16 @@ fn faults_are_counted_once_each_and_shared_among_the_vms() {
     assert_says(
         &yaml,
         &[
-            "start: 20s",
-            "boot: 30s",
-            "- {kind: crash, mtbf: 60d}  # 1 sample; 95% interval 10.8d to 2370d",
-            "- {kind: hang, mtbf: 30d}  # 2 samples",
-            "- {kind: hang, mtbf: 60d, lasts: 20s}",
+            "usual: 20s}, sigma: 0.4",
+            "usual: 30s}, sigma: 0.4",
+            "- {kind: crash, mtbf: {between: [10.8d, 2370d], usual: 60d}}  # 1 sample",
+            "- {kind: hang, mtbf: {between: [8.3d, 248d], usual: 30d}}  # 2 samples",
+            "usual: 60d}, lasts: {between: [9.1s, 43.8s], usual: 20s}}",
         ],
     );
-    assert_says(&calibrate(text, ""), &["the 2 VMs that the log names", "crash, mtbf: 20d"]);
+    let unknown_size = calibrate(text, "");
+    assert_says(&unknown_size, &["Crashes: 1. Hangs: 2, and 1 more", "give --size"]);
+    assert!(!unknown_size.contains("mtbf"), "{unknown_size}");
     assert_pastes(&yaml);
 }
 
@@ -143,6 +152,8 @@ fn stopped_vms_are_censored() {
     );
     // One preemption each in 70, 120 and 180 VM-minutes.
     assert_says(&yaml, &["15m, per_hour: 0.857", "1h, per_hour: 0.500", "3h, per_hour: 0.333"]);
+    // The interval for a count of 3 is 0.619 to 8.767.
+    assert_says(&yaml, &["factor: {between: [0.206, 2.92], usual: 1}"]);
     assert_pastes(&yaml);
 }
 

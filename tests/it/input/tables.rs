@@ -96,7 +96,10 @@ fn russian_tables_and_logs_are_read() {
         );
     }
     assert_says(&sandbox.refusal("calibrate l-1251.log"), &["--encoding"]);
-    assert_says(&sandbox.output("calibrate l-1251.log --encoding windows-1251"), &["stop: 291s"]);
+    assert_says(
+        &sandbox.output("calibrate l-1251.log --encoding windows-1251"),
+        &["usual: 4.9m}, sigma: 0.55"],
+    );
     sandbox.write("plain.csv", "lifetime,ended_by\n90m,preempted\n3h,stopped");
     assert_eq!(sandbox.output("calibrate life-ru.csv"), sandbox.output("calibrate plain.csv"));
     sandbox.write("book.xlsx", b"PK\x03\x04\xff");

@@ -126,7 +126,8 @@ fn the_incident_names_what_happened_to_a_zone() {
 #[test]
 fn lost_traffic_is_drawn_under_the_demand() {
     let overloaded = "runs: 1\ngroup: {size: 4, max_unavailable: 1}\n\
-        load: {demand: 200, vm_capacity: 100}\nevents: [{kind: spike, at: 1d, factor: 4, lasts: 1s}]";
+        load: {demand: 200, vm_capacity: 100, overload_latency: 5s}\n\
+        events: [{kind: spike, at: 1d, factor: 4, lasts: 1s}]";
     let words = words(&ran(overloaded, "run"), "lost-traffic");
     assert_says(&words, &["capacity at the target size: 400", "lost: 50% at the peak"]);
     // 400 requests, of 200 a second for 30 days.
@@ -136,7 +137,8 @@ fn lost_traffic_is_drawn_under_the_demand() {
 #[test]
 fn a_sweep_under_load_compares_lost_traffic() {
     let scenario = "runs: 1\ngroup: {size: 4, max_unavailable: 1}\n\
-        load: {demand: 500, vm_capacity: 100}\nslo: {max_lost_traffic: 1%}";
+        load: {demand: 500, vm_capacity: 100, overload_latency: 5s}\n\
+        slo: {max_lost_traffic: 1%}";
     let words = words(&ran(scenario, "sweep --vary size=4,10"), "lost-traffic-size");
     assert_says(&words, &["4 (current) 20% lost", "10 none seen", "the SLO, 1%"]);
 }

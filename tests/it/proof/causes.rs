@@ -237,7 +237,7 @@ fn a_vm_that_is_out_of_rotation_loses_no_requests() {
 fn overload_is_charged_to_whatever_came_first() {
     let keys = "size: 4, max_unavailable: 1";
     let loaded = |demand: u32, events: &[&str]| {
-        let load = format!("{{demand: {demand}, vm_capacity: 100}}");
+        let load = format!("{{demand: {demand}, vm_capacity: 100, overload_latency: 5s}}");
         let results = group(keys, events).with("load", load).run(1);
         assert_adds_up(&results);
         results
@@ -261,7 +261,8 @@ fn overload_is_charged_to_whatever_came_first() {
 fn vms_that_flap_under_their_load_are_overloaded_and_wait_for_no_limit() {
     let checked = "size: 6, max_unavailable: 1, health_check: {}, balancer: {}";
     let spike = ["kind: spike, at: 2m, factor: 3, lasts: 5m"];
-    let loaded = group(checked, &spike).with("load", "{demand: 400, vm_capacity: 100}");
+    let loaded = group(checked, &spike)
+        .with("load", "{demand: 400, vm_capacity: 100, overload_latency: 5s}");
     let stages = |scenario: Scenario| {
         let results = scenario.run(3);
         assert_adds_up(&results);
@@ -286,12 +287,16 @@ fn what_a_slow_balancer_loses_is_charged_to_the_event() {
     // Each old VM gets a third of the traffic for 5 s after its drain.
     assert_charged(&lagging.run(1), LOST, &[("update 0: balancer lag", 10.0 / 3.0)]);
     // The lag outlasts the VMs themselves, and a load changes nothing.
-    let long =
-        lagging.with("group.balancer.lag", "5m").with("load", "{demand: 1, vm_capacity: 9}").run(1);
+    let long = lagging
+        .with("group.balancer.lag", "5m")
+        .with("load", "{demand: 1, vm_capacity: 9, overload_latency: 5s}")
+        .run(1);
     assert_eq!(Vec::from_iter(charged(&long, LOST).into_keys()), ["update 0: balancer lag"]);
 
     let keys = "size: 2, zones: [a, b], max_unavailable: 1, balancer: {convergence: 20s}";
-    let loaded = group(keys, &release).with("load", "{demand: 10, vm_capacity: 100}").run(1);
+    let loaded = group(keys, &release)
+        .with("load", "{demand: 10, vm_capacity: 100, overload_latency: 5s}")
+        .run(1);
     assert!(of_cause(&loaded, LOST, "update 0") >= 2.0 * 20.0 * 5.0);
     assert_close(of_cause(&loaded, LOST, "update 0"), of_cause(&loaded, LOST, ""));
     assert_adds_up(&loaded);
@@ -303,7 +308,9 @@ fn traffic_for_a_zone_with_no_vm_is_charged_to_no_fault_and_no_overload() {
                 balancer: {kind: application, locality: strict}";
     let crash = ["kind: crash, at: 1m, vms: [0]"];
     let strict = group(keys, &crash).with("duration", "1h");
-    let loaded = |demand| strict.with("load", format!("{{demand: {demand}, vm_capacity: 100}}"));
+    let loaded = |demand| {
+        strict.with("load", format!("{{demand: {demand}, vm_capacity: 100, overload_latency: 5s}}"))
+    };
     for (scenario, demand) in [
         (strict.clone(), 1.0),
         (strict.with("slo.min_serving", 1), 1.0),
@@ -361,11 +368,13 @@ fn a_deadline_is_not_blamed_for_a_vm_that_would_never_come_up() {
 #[test]
 fn a_group_that_is_too_small_is_overloaded_only_if_its_vms_are() {
     let small = group("size: 2, max_unavailable: 1", &[]).with("slo.min_serving", 3);
-    let idle = small.with("load", "{demand: 10, vm_capacity: 100}");
+    let idle = small.with("load", "{demand: 10, vm_capacity: 100, overload_latency: 5s}");
     assert_charged(&idle.run(1), DOWNTIME, &[("demand: never healed", 1800.0)]);
 
     let keys = "max_unavailable: 1, auto_scale: {initial_size: 2, max_size: 2, cpu_utilization_target: 50}";
-    let capped = group(keys, &[]).with("load", "{demand: 300, vm_capacity: 100}").run(1);
+    let capped = group(keys, &[])
+        .with("load", "{demand: 300, vm_capacity: 100, overload_latency: 5s}")
+        .run(1);
     assert_charged(
         &capped,
         DOWNTIME,

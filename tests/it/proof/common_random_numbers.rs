@@ -64,7 +64,8 @@ fn a_fault_takes_as_long_to_repair_whatever_came_before_it() {
 #[test]
 fn pairing_cuts_the_variance_of_a_difference_at_least_twentyfold() {
     let downtime = |scenario: Scenario| scenario.run(500).column("downtime_s");
-    let week = week_of(&EVENTS);
+    // A guess that only one side uses, such as the time to create a VM, is noise of its own.
+    let week = week_of(&EVENTS).with("guesses", "fixed");
     let restarted = downtime(week.limits(2, 0));
     let error_against = |other: Vec<f64>| {
         Estimate::of(restarted.iter().zip(other).map(|(one, other)| one - other).collect()).error

@@ -33,8 +33,8 @@ fn cases() -> Vec<Case> {
     let scaled = (busy.with("group.size", "null"))
         .with("group.auto_scale", "{initial_size: 4, cpu_utilization_target: 50}")
         .with("load", "{demand: 150, vm_capacity: 100}");
-    let loaded = network.with("load", "{demand: 150, vm_capacity: 100}");
-    let queued = loaded.with("load.client_timeout", "2s");
+    let loaded = network.with("load", "{demand: 150, vm_capacity: 100, overload_latency: 5s}");
+    let queued = network.with("load", "{demand: 150, vm_capacity: 100, client_timeout: 2s}");
     let key = |warning, without: &Scenario, key: &str, value| Case {
         warning,
         with: without.with(key, value),
@@ -88,9 +88,9 @@ fn cases() -> Vec<Case> {
             "1m",
         ),
         key("it changes nothing, as with `client_timeout`", &queued, "load.overload_latency", "9s"),
-        key("it changes nothing, as there are no queues", &loaded, "load.retries", "2"),
-        key("it changes nothing, as there are no queues", &loaded, "load.queue_limit", "5"),
-        key("it changes nothing, as there are no queues", &loaded, "load.probes_queue", "false"),
+        key("it changes nothing, as `overload_latency`", &loaded, "load.retries", "2"),
+        key("it changes nothing, as `overload_latency`", &loaded, "load.queue_limit", "5"),
+        key("it changes nothing, as `overload_latency`", &loaded, "load.probes_queue", "false"),
         event("`spike` overloads nothing", &network, "kind: spike, at: 4m, factor: 9, lasts: 5m"),
         event("`flaky` fails no probe", &busy, flaky),
         event("`flaky` fails no probe", &unchecked, flaky),

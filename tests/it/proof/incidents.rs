@@ -95,7 +95,7 @@ fn a_deadline_shorter_than_the_boot_loops_for_ever_and_is_called_a_loop() {
 #[test]
 fn healing_makes_overload_worse() {
     let spiked = group(&["kind: spike, at: 10m, factor: 1.625, lasts: 5m"])
-        .with("load", "{demand: 480, vm_capacity: 100}");
+        .with("load", "{demand: 480, vm_capacity: 100, overload_latency: 5s}");
     let strict = spiked.limits(3, 0);
     for trace in strict.traces() {
         assert!(trace.after(2 * HOUR).count(STARTING) > 0, "it outlasts the spike");

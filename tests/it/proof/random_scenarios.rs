@@ -84,6 +84,7 @@ const RISKY_SETTINGS: &[Choice] = &[
         &[
             "{demand: 150, vm_capacity: 100}",
             "{demand: 400, vm_capacity: 100}",
+            "{demand: 400, vm_capacity: 100, overload_latency: 5s}",
             "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 1}",
         ],
     ),

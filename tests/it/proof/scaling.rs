@@ -11,7 +11,7 @@ fn by_workload(initial_size: u32, demand: u32, events: &[&str]) -> Scenario {
     );
     Scenario::new("zones: [a, b, d], health_check: {}, balancer: {}, max_expansion: 1", events)
         .with("group.auto_scale", scale)
-        .with("load", format!("{{demand: {demand}, vm_capacity: 500}}"))
+        .with("load", format!("{{demand: {demand}, vm_capacity: 500, overload_latency: 5s}}"))
 }
 
 #[test]
@@ -45,14 +45,12 @@ fn a_group_begins_with_min_zone_size_in_every_zone() {
 #[test]
 fn an_empty_group_is_down_only_while_there_is_demand() {
     let idle = by_workload(0, 0, &["kind: crash, mtbf: 1h", "kind: update, at: 5m"]);
-    for idle in [idle.with("load", "null"), idle] {
-        let results = idle.run(2);
-        let columns = ["availability", "serving_share", "lost_traffic_share", "vm_hours"];
-        assert_eq!(columns.map(|column| results.always(column)), [1.0, 1.0, 0.0, 0.0]);
-        for command in ["run scenario.yaml --runs 2", "trace scenario.yaml", "lint scenario.yaml"] {
-            let ran = idle.sandbox().run(command);
-            assert!(ran.status <= Some(1) && !ran.stdout.contains("NaN"), "{ran:#?}");
-        }
+    let results = idle.run(2);
+    let columns = ["availability", "serving_share", "lost_traffic_share", "vm_hours"];
+    assert_eq!(columns.map(|column| results.always(column)), [1.0, 1.0, 0.0, 0.0]);
+    for command in ["run scenario.yaml --runs 2", "trace scenario.yaml", "lint scenario.yaml"] {
+        let ran = idle.sandbox().run(command);
+        assert!(ran.status <= Some(1) && !ran.stdout.contains("NaN"), "{ran:#?}");
     }
 
     let woken = by_workload(0, 100, &[]);

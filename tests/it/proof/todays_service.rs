@@ -174,7 +174,8 @@ mod load {
     use super::*;
 
     fn loaded(demand: u32, settings: &str, events: &[&str]) -> Scenario {
-        four(settings, events).with("load", format!("{{demand: {demand}, vm_capacity: 100}}"))
+        four(settings, events)
+            .with("load", format!("{{demand: {demand}, vm_capacity: 100, overload_latency: 5s}}"))
     }
 
     #[test]
@@ -223,7 +224,7 @@ mod load {
     fn after_growth_the_autoscaler_waits_for_stabilization_before_it_shrinks() {
         let rules = "initial_size: 2, cpu_utilization_target: 50, stabilization_duration: 10m";
         let trace = Scenario::new(&format!("max_unavailable: 1, auto_scale: {{{rules}}}"), &[])
-            .with("load", "{demand: 90, vm_capacity: 100}")
+            .with("load", "{demand: 90, vm_capacity: 100, overload_latency: 5s}")
             .and("kind: spike, at: 5m, factor: 2, lasts: 2m")
             .trace(0);
         assert_eq!(trace.values("target"), ["4", "2"]);
@@ -238,7 +239,7 @@ mod load {
                  auto_scale: {{initial_size: 6, cpu_utilization_target: 50, auto_scale_type: {scope}}}"
             );
             let trace = Scenario::new(&group, &["kind: zone_outage, at: 5m, zone: a, lasts: 20m"])
-                .with("load", "{demand: 290, vm_capacity: 100}")
+                .with("load", "{demand: 290, vm_capacity: 100, overload_latency: 5s}")
                 .with("duration", "2h")
                 .trace(0);
             assert_eq!(trace.until(24 * MINUTE).ending(&["yes"]).len(), 6, "{scope}");

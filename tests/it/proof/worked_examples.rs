@@ -221,7 +221,7 @@ mod scaling {
     /// A VM can answer 100 requests a second, so demand reads as the sum of the VMs' percentages.
     fn scaled(rules: &str, demand: u32) -> Scenario {
         Scenario::new(&format!("max_unavailable: 1, auto_scale: {{{rules}}}"), &[])
-            .with("load", format!("{{demand: {demand}, vm_capacity: 100}}"))
+            .with("load", format!("{{demand: {demand}, vm_capacity: 100, overload_latency: 5s}}"))
     }
 
     const FOUR_AT_80: &str = "initial_size: 4, cpu_utilization_target: 80";

@@ -23,10 +23,15 @@ fn json(sandbox: &Sandbox, command: &str) -> Value {
 /// For each of many seeds, the keys of the guesses that matter.
 fn named(flags: &str, seeds: u32) -> Vec<Vec<String>> {
     let sandbox = Sandbox::new();
-    let sweep = json(sandbox.write("s.yaml", SCENARIO), &format!("sweep s.yaml {flags} --vary seed=1..{seeds}"));
+    let sweep = json(
+        sandbox.write("s.yaml", SCENARIO),
+        &format!("sweep s.yaml {flags} --vary seed=1..{seeds}"),
+    );
     let keys = |setting: &Value| {
         let all = setting["guesses"].as_array().unwrap().iter();
-        all.filter(|it| it["matters"] == true).map(|it| it["key"].as_str().unwrap().to_owned()).collect()
+        all.filter(|it| it["matters"] == true)
+            .map(|it| it["key"].as_str().unwrap().to_owned())
+            .collect()
     };
     sweep["combinations"].as_array().unwrap().iter().map(keys).collect()
 }
@@ -66,9 +71,17 @@ fn the_thirds_are_those_of_the_rows() {
 #[test]
 fn settings_threads_and_shards_meet_the_same_guesses() {
     let sandbox = Sandbox::new();
-    sandbox.write("s.yaml", "runs: 20\ngroup: {size: 6, max_unavailable: 1}\nevents: [{kind: typical}]");
+    sandbox.write(
+        "s.yaml",
+        "runs: 20\ngroup: {size: 6, max_unavailable: 1}\nevents: [{kind: typical}]",
+    );
     let sweep = "sweep s.yaml --vary preemptible=false,true --vary 'zones=[a],[a, b]' --no-charts";
-    for flags in ["--threads 1 --out one", "--threads 3 --out three", "--shard 0/2 --out 0", "--shard 1/2 --out 1"] {
+    for flags in [
+        "--threads 1 --out one",
+        "--threads 3 --out three",
+        "--shard 0/2 --out 0",
+        "--shard 1/2 --out 1",
+    ] {
         sandbox.output(&format!("{sweep} {flags}"));
     }
     sandbox.output("merge 0 1 --no-charts --out merged");
@@ -77,7 +90,10 @@ fn settings_threads_and_shards_meet_the_same_guesses() {
     let rows = table(&sandbox, "one/runs.csv");
     for (column, _) in rows[0].iter().filter(|it| it.0.starts_with("guess.") && !it.1.is_empty()) {
         let values = numbers(&rows, column);
-        assert!(values.chunks(20).all(|it| it == &values[..20]) && values[0] != values[1], "{column}");
+        assert!(
+            values.chunks(20).all(|it| it == &values[..20]) && values[0] != values[1],
+            "{column}"
+        );
     }
     let factor = "guess.events.preemptions.factor";
     assert!(rows[0][factor].is_empty() && !rows[40][factor].is_empty());
@@ -89,7 +105,10 @@ fn a_definition_is_told_which_guess_matters_and_how_to_state_it() {
     let text = flowed(&sandbox.output(&format!("run '{example}' --out out")));
     let flag = "--set events.lost_zones.mean_interval=365d";
     let sentence = "That depends most on how often a zone is lost:";
-    assert_says(&text, &[sentence, "if rarely (under once in 620d)", "if often (over once in 250d)", flag]);
+    assert_says(
+        &text,
+        &[sentence, "if rarely (under once in 620d)", "if often (over once in 250d)", flag],
+    );
     assert_says(&sandbox.read("out/guesses.svg"), &["How often a zone is lost", "all the runs"]);
     assert_says(&sandbox.read("out/report.html"), &[sentence, flag]);
     let stated = sandbox.output(&format!("run '{example}' {flag} --no-charts --out out"));

@@ -3,6 +3,7 @@
 mod causes;
 mod coverage;
 mod files;
+mod guesses;
 mod library;
 mod ranking;
 #[cfg(unix)]

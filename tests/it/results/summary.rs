@@ -106,7 +106,7 @@ group:
   zones: [a, b, c]
   max_unavailable: 1
   balancer: {}
-load: {demand: 500, vm_capacity: 100}",
+load: {demand: 500, vm_capacity: 100, overload_latency: 5s}",
     );
     let text = sandbox.output("run s.yaml --no-charts --out out");
     assert_says(&text, &["does not grow", "at least 80% of the target size serving"]);

@@ -13,9 +13,15 @@ fn copy_fixture(sandbox: &Sandbox, folder: &str) {
     }
 }
 
-/// Values may differ, and one that is `null` now holds no fields to look for.
+/// Values may differ, and one that is `null` now holds no fields to look for. `tune` no
+/// longer works out a regret.
 fn assert_has(now: &serde_json::Value, then: &serde_json::Value) {
-    for (key, then) in then.as_object().into_iter().flatten().filter(|_| !now.is_null()) {
+    for (key, then) in then
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|it| !now.is_null() && !it.0.contains("regret"))
+    {
         assert_has(now.get(key).unwrap_or_else(|| panic!("{key} is gone")), then);
     }
     then.get(0).zip(now.get(0)).into_iter().for_each(|(then, now)| assert_has(now, then));
@@ -77,7 +83,8 @@ fn every_command_of_version_1_opens_is_redrawn_and_keeps_its_fields() {
         assert!(ran.status == Some(0) && !ran.stderr.contains("left out"), "{}", ran.stderr);
         assert_says(&sandbox.read(&format!("{folder}/report.html")), &["витрина", shown, "<svg"]);
 
-        let now = sandbox.output(&format!("{folder} {arguments} --no-charts --format json"));
+        let now = sandbox
+            .output(&format!("{folder} {arguments} --set guesses=fixed --no-charts --format json"));
         let then = sandbox.read(&format!("{folder}/summary.json"));
         assert_has(&now.parse().unwrap(), &then.parse().unwrap());
     }

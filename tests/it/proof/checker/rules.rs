@@ -98,7 +98,10 @@ impl Rules {
         let one_clock = zone_count == 1 || group("auto_scale.auto_scale_type") == "regional";
         Self {
             duration: millis(scenario.get("duration")).unwrap_or(30 * 24 * HOUR),
-            size: whole("size").or(whole("auto_scale.initial_size")).unwrap().max(least),
+            size: whole("size")
+                .or(whole("auto_scale.initial_size").filter(|_| !scenario.get("load").is_null()))
+                .unwrap_or(1)
+                .max(least),
             zones,
             per_zone,
             max_unavailable: whole("max_unavailable").unwrap_or(0),
@@ -124,7 +127,7 @@ impl Rules {
                 most: whole("auto_scale.max_size").unwrap_or(100),
                 stabilization: time("auto_scale.stabilization_duration").filter(|_| one_clock),
             }),
-            status_poll: timing("status_poll").unwrap_or(5 * SECOND),
+            status_poll: timing("status_poll").unwrap_or(10 * SECOND),
             parallel_starts: (scenario.get("timings.parallel_starts").as_u64())
                 .map_or(usize::MAX, |count| count as usize),
             sees: sight(group("health_check")),

@@ -19,10 +19,11 @@ fn a_drawn_rate() {
     assert_known(over(range, |mtbf| DAY / mtbf), (1.75 / 8_f64.ln() + 0.125 / 2_f64.ln()) / 2.0);
     let missing = |mtbf| 95.0 / (mtbf + 95.0);
     let event = "kind: crash, mtbf: {between: [12h, 8d], usual: 4d}";
-    let results = bare("size: 10, max_unavailable: 1", event, "90s").with("duration", "10d").run(4_000);
+    let results =
+        bare("size: 10, max_unavailable: 1", event, "90s").with("duration", "10d").run(4_000);
     let wrong = over([range[0], 2.0 * DAY, range[2]], missing);
     Expected { right: over(range, missing), wrong, mistake: "`usual` left out" }
-        .compare("A drawn rate", results.estimate(|run| 1.0 - run["serving_share"]));
+        .compare("9a. A drawn rate", results.estimate(|run| 1.0 - run["serving_share"]));
 }
 
 #[test]
@@ -34,7 +35,7 @@ fn a_drawn_timing() {
     let scenario = bare("size: 10, max_unavailable: 1", "kind: crash, mtbf: 1d", start);
     let results = scenario.with("duration", "10d").run(2_000);
     Expected { right: over(range, missing), wrong: missing(range[1]), mistake: "not drawn" }
-        .compare("A drawn timing", results.estimate(|run| 1.0 - run["serving_share"]));
+        .compare("9b. A drawn timing", results.estimate(|run| 1.0 - run["serving_share"]));
     for run in results.runs.iter().filter(|run| run["recoveries"] > 0.0) {
         let start = run["booting_s"] / run["recoveries"];
         assert!((start - run["guess.timings.start"]).abs() < 1e-6, "{run:?}");

@@ -4,6 +4,7 @@
 mod application;
 mod ejection;
 mod false_restarts;
+mod guesses;
 mod makespan;
 mod preemption;
 mod queueing;

@@ -3,7 +3,7 @@
 use super::Expected;
 use crate::proof::harness::{Scenario, assert_close};
 
-const LOAD: &str = "{demand: 100, vm_capacity: 100}";
+const LOAD: &str = "{demand: 100, vm_capacity: 100, overload_latency: 5s}";
 
 fn four(event: &str) -> Scenario {
     Scenario::new("size: 4, max_unavailable: 1", &[event])
@@ -87,7 +87,7 @@ fn each_cause_has_its_share_of_the_error_budget() {
     let scenario = four("kind: slow, name: slow, at: 1m, vms: [0], latency: 2s, lasts: 1m")
         .and("kind: http_errors, name: errors, at: 5m, vms: all, error_rate: 10%, lasts: 90s")
         .and("kind: crash, name: crash, at: 20m, count: 3")
-        .with("load", "{demand: 100, vm_capacity: 102}")
+        .with("load", "{demand: 100, vm_capacity: 102, overload_latency: 5s}")
         .with("timings", "{status_poll: 0s, start: 45s, boot: 0s}")
         .with("slo.requests", "99%");
     let sandbox = scenario.sandbox();

@@ -1,6 +1,7 @@
 //! Convergence, lag and locality. Without a load there is one request a second.
 
-use super::{Scenario, assert_loses, lost_requests};
+use super::{Results, Scenario, assert_loses, lost_requests};
+use crate::support::{Sandbox, repository};
 
 /// One VM in each zone.
 fn three(balancer: &str, event: &str) -> Scenario {
@@ -15,7 +16,7 @@ fn a_zone_loses_its_share_while_its_routes_converge() {
     assert_loses(&three("", UPDATE), 0.0);
     let slow = three("convergence: 10s", "kind: resize, at: 1m, size: 2");
     assert_loses(&slow, 10.0 / 3.0);
-    assert_loses(&slow.with("load", "{demand: 30, vm_capacity: 100}"), 100.0);
+    assert_loses(&slow.with("load", "{demand: 30, vm_capacity: 100, overload_latency: 5s}"), 100.0);
     // A zone with a second VM never loses its last.
     assert_loses(&three("convergence: 2m", UPDATE).with("group.size", 6), 0.0);
 }
@@ -53,7 +54,7 @@ fn locality_decides_where_the_share_of_a_zone_goes() {
         let balancer = format!("kind: application, checks: false, locality: {locality}");
         three(&balancer, "kind: resize, at: 20m, size: 4")
             .with("group.size", 4)
-            .with("load", "{demand: 360, vm_capacity: 100}")
+            .with("load", "{demand: 360, vm_capacity: 100, overload_latency: 5s}")
     };
     assert_loses(&uneven("none"), 0.0);
     assert_loses(&uneven("zone"), 2.0 * 20.0 * 1800.0);
@@ -63,4 +64,13 @@ fn locality_decides_where_the_share_of_a_zone_goes() {
     };
     assert_loses(&emptied("zone"), 0.0);
     assert_loses(&emptied("strict"), 600.0 / 3.0);
+}
+
+#[test]
+fn under_strict_locality_a_zone_that_is_out_takes_no_share() {
+    let sandbox = Sandbox::new();
+    let case = repository("tests/cases/strict.yaml");
+    let lost = lost_requests(&Results::of(&sandbox, &format!("run '{case}' --set guesses=fixed")));
+    // A third is lost only until the balancer notices, and while the zone's VMs start again.
+    assert!((10.0..60.0).contains(&lost), "{lost} of 86,400");
 }

@@ -1,5 +1,7 @@
 //! Queues and retries, in cases that can be worked out by hand.
 
+use std::collections::BTreeSet;
+
 use super::{Scenario, assert_loses};
 use crate::support::{assert_says, flowed};
 
@@ -26,10 +28,55 @@ fn a_backlog_loses_every_request_until_it_is_short_enough() {
 }
 
 #[test]
-fn without_a_timeout_the_excess_is_shed_and_the_summary_says_so() {
-    let shedding = spiked().with("load.client_timeout", "null");
+fn with_only_an_overload_latency_the_excess_is_shed_and_the_summary_says_so() {
+    let unstated = spiked().with("load.client_timeout", "null");
+    let shedding = unstated.with("load.overload_latency", "5s");
     assert_loses(&shedding, 60.0 * 40.0);
-    assert_says(&flowed(&shedding.run(1).printed), &["sheds", "load.client_timeout"]);
+    assert_says(&flowed(&shedding.run(1).printed), &["sheds", "load.overload_latency"]);
+    // By default clients wait 10s, which is behind 990 requests.
+    assert_loses(&unstated.with("guesses", "fixed"), 10.5 * 240.0 + 10.5 * 160.0);
+}
+
+#[test]
+fn the_queue_that_chance_builds_makes_a_nearly_full_vm_late_and_does_nothing_else() {
+    // 900ms are allowed, and u / (10 (1 - u)) is that at u = 90%.
+    let at = |demand: f64| {
+        let load =
+            format!("{{demand: {demand}, vm_capacity: 10, latency: 100ms, client_timeout: 1s}}");
+        Scenario::new("size: 2, max_unavailable: 1, health_check: {}", &[]).with("load", load)
+    };
+    let late = |scenario: &Scenario| {
+        let results = scenario.run(1);
+        assert_eq!([results.always("lost_traffic_share"), results.always("restarts")], [0.0; 2]);
+        results.always("downtime_s")
+    };
+    assert_eq!([18.0, 18.1, 20.0].map(|demand| late(&at(demand))), [0.0, 1_800.0, 1_800.0]);
+    assert_eq!(late(&at(19.0).with("slo.max_latency", "2100ms")), 0.0);
+    assert_eq!(late(&at(19.0).with("load.queue_limit", 9)), 0.0);
+    let mut hourly = [1.0; 24];
+    (hourly[5], hourly[6], hourly[9]) = (1.9, 1.85, 1.7);
+    let daily = at(10.0).with("duration", "2d").with("load.hourly", format!("{hourly:?}"));
+    assert_eq!(late(&daily), 4.0 * 3_600.0);
+}
+
+#[test]
+fn restarts_end_no_overload_in_a_group_that_stops_no_vm() {
+    let storm = Scenario::read("scenarios/retry-storm.yaml").with("group.health_check", "null");
+    let results = storm.run(100);
+    assert_eq!(results.always("restarts"), 0.0);
+    let endings = results.summary["sustained_overloads"].as_array().unwrap();
+    assert!(!endings.is_empty() && endings.iter().all(|it| it["ended_by"] != "restarts"));
+}
+
+#[test]
+fn a_run_that_ends_with_all_vms_serving_is_not_looping() {
+    let failing = ["kind: crash, at: 1m, vms: [0]", "kind: hang, after_boot: 2m"];
+    let scenario = Scenario::new("size: 1, max_unavailable: 1, health_check: {}", &failing);
+    let endings = (0..12).map(|step| {
+        let results = scenario.with("duration", format!("{}s", 1_800 + 20 * step)).run(1);
+        (results.always("short_at_end") > 0.0, results.findings() == ["failure_loop"])
+    });
+    assert_eq!(BTreeSet::from_iter(endings), [(false, false), (true, true)].into());
 }
 
 #[test]
@@ -103,6 +150,7 @@ fn keys_that_cannot_work_are_pointed_out() {
     let run = "run scenario.yaml --runs 1 --no-charts --set";
     let refusal = sandbox.refusal(&format!("{run} load.client_timeout=100ms"));
     assert_says(&flowed(&refusal), &["client_timeout", "more than the latency"]);
-    let idle = sandbox.run(&format!("{run} load.client_timeout=null --set load.retries=1"));
+    let shedding = "load.client_timeout=null --set load.overload_latency=5s";
+    let idle = sandbox.run(&format!("{run} {shedding} --set load.retries=1"));
     assert_says(&flowed(&idle.stderr), &["load.retries: it changes nothing"]);
 }
