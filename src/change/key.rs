@@ -147,6 +147,7 @@ keys! {
         .tuned(Tuned::Around);
     SIZE = key("size", SIZES, |it| count(it.group.size).filter(|_| scale(it).is_none()))
         .at("scale_policy.fixed_scale.size")
+        .governs(&[Waiting(Hold::ZoneOutage), Overloaded])
         .tuned(Tuned::Upwards);
     PREEMPTIBLE = key("preemptible", Flag, |it| Some(Value::Flag(it.group.preemptible)))
         .at("instance_template.scheduling_policy.preemptible")

@@ -83,13 +83,13 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     round.each(|mut turn| {
         let (tuning, recommended) =
             tune_one(&args, turn.input, &turn.output(output, &folder), &patcher)?;
-        let chores = patcher.gather(turn.input, [turn.scenario, &recommended], &tuning);
-        let chores = words::left_to_do(&chores);
-        left_to_do.extend(chores.iter().map(|it| format!("{}: {it}", turn.entry.name)));
+        let by_hand = patcher.gather(turn.input, [turn.scenario, &recommended], &tuning);
+        let by_hand = words::left_to_do(&by_hand);
+        left_to_do.extend(by_hand.iter().map(|it| format!("{}: {it}", turn.entry.name)));
         turn.entry.take_tuning(
             &tuning,
             tuning.ladder.iter().map(words::step_text).collect(),
-            chores,
+            by_hand,
             words::cautions(&tuning)
                 .into_iter()
                 .chain(words::cheaper(&tuning).map(|it| format!("Cheaper: {it}")))

@@ -208,7 +208,7 @@ pub(crate) struct Finalist {
 #[serde(untagged)]
 pub(crate) enum Figures {
     Whole(Box<Outcome>),
-    /// Each run spent several error budgets and was ended there, so there are no means. The causes
+    /// Runs were ended once they had spent several error budgets, so there are no means. The causes
     /// are those of the time until then.
     Stopped {
         stopped_early: bool,

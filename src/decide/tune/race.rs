@@ -29,6 +29,8 @@ const MORE_TO_PLACE: u64 = 4;
 
 /// A run with fewer events is made whole, since stopping it would save little and lose its means.
 const LIGHT_RUN: f64 = 20_000.0;
+/// So many runs in a row that all spend several budgets rule a setting out.
+const SCREENING_RUNS: u64 = 4;
 
 /// A place in `Racer::trials`.
 pub(super) type Id = usize;
@@ -42,7 +44,8 @@ pub(super) struct Trial {
     pub cut_short: u64,
     /// Of all its runs, as if each had gone on to its end at the same pace.
     events: f64,
-    detail: Detail,
+    /// None until its first runs are made.
+    is_heavy: Option<bool>,
     pub serious: usize,
     /// Fresh runs did not bear out that it keeps the SLO.
     pub is_refuted: bool,
@@ -62,9 +65,13 @@ impl Trial {
         &self.tally.runs
     }
 
-    /// All its first runs were cut short, so it gets no more.
+    /// All its first runs were cut short, so it gets no more. Today's setting is reported, so it
+    /// gets more of them than the others.
     pub fn is_hopeless(&self) -> bool {
-        self.cut_short >= FEWEST_NONZERO && self.cut_short == self.runs().count()
+        let fewest = if self.setting.design.is_empty() { FEWEST_NONZERO } else { SCREENING_RUNS };
+        self.is_heavy == Some(true)
+            && self.cut_short >= fewest
+            && self.cut_short == self.runs().count()
     }
 }
 
@@ -85,7 +92,7 @@ impl<'a> Racer<'a> {
                 tally,
                 cut_short: 0,
                 events: 0.0,
-                detail: Detail::Search,
+                is_heavy: None,
                 serious,
                 is_refuted: false,
             });
@@ -186,19 +193,39 @@ impl<'a> Racer<'a> {
 
     /// Brings each up to `runs`.
     pub fn extend(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
-        self.simulate(ids, runs.min(FEWEST_NONZERO))?;
-        for &id in ids {
-            let trial = &mut self.trials[id];
-            if trial.detail == Detail::Search
-                && trial.events < LIGHT_RUN * trial.runs().count() as f64
-            {
-                trial.detail = Detail::Causes;
-                if std::mem::take(&mut trial.cut_short) > 0 {
-                    trial.tally = Tally::full(trial.setting.config());
-                }
+        for first in [SCREENING_RUNS, FEWEST_NONZERO] {
+            self.simulate(ids, runs.min(first))?;
+            for &id in ids {
+                self.weigh(id)?;
             }
         }
         self.simulate(ids, runs)
+    }
+
+    /// Decides from its first runs whether a setting's runs are to be stopped early.
+    fn weigh(&mut self, id: Id) -> Result<(), Halt> {
+        let (trial, seed) = (&mut self.trials[id], self.space.today.seed());
+        let runs = trial.runs().count();
+        if trial.is_heavy.is_some() || runs < FEWEST_NONZERO && trial.cut_short < runs {
+            return Ok(());
+        }
+        let mut is_heavy = trial.events > LIGHT_RUN * runs as f64;
+        // An overload may be quiet until the run is stopped, so only a whole one can tell.
+        if let Some(run) = trial
+            .runs()
+            .iter()
+            .position(|run| run.is_cut_short)
+            .filter(|_| !is_heavy)
+            .map(|run| run as u64)
+        {
+            let job = Job::new(trial.setting.config(), seed, run..run + 1);
+            simulate(&[job], self.progress, |_, row| is_heavy = row.events as f64 > LIGHT_RUN)?;
+        }
+        trial.is_heavy = Some(is_heavy);
+        if !is_heavy && std::mem::take(&mut trial.cut_short) > 0 {
+            trial.tally = Tally::full(trial.setting.config());
+        }
+        Ok(())
     }
 
     fn simulate(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
@@ -208,11 +235,9 @@ impl<'a> Racer<'a> {
             self.trials.iter_mut().enumerate().filter(|(id, it)| {
                 ids.contains(id) && !it.is_hopeless() && it.runs().count() < runs
             });
-        for (_, Trial { setting, tally, cut_short, events, detail, .. }) in wanted {
-            jobs.push(Job {
-                detail: *detail,
-                ..Job::new(setting.config(), seed, tally.runs.count()..runs)
-            });
+        for (_, Trial { setting, tally, cut_short, events, is_heavy, .. }) in wanted {
+            let detail = if *is_heavy == Some(false) { Detail::Causes } else { Detail::Search };
+            jobs.push(Job { detail, ..Job::new(setting.config(), seed, tally.runs.count()..runs) });
             sinks.push((tally, cut_short, events));
         }
         simulate(&jobs, self.progress, |index, row| {

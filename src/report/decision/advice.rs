@@ -146,8 +146,7 @@ fn findings(tuning: &Tuning) -> Vec<String> {
 fn cause(tuning: &Tuning) -> Vec<String> {
     let current = tuning.current();
     let Some(runs @ (setup, outcome)) = current.runs() else {
-        let stopped =
-            "Every run spent several error budgets and was stopped there, so there are no means.";
+        let stopped = "Its runs were stopped once they had spent several error budgets, so there are no means.";
         return [stopped.to_owned()].into_iter().chain(main_cause(current)).collect();
     };
     let mut lines = causes::division(causes::Harm::leading(runs), runs);
@@ -176,7 +175,10 @@ fn obstacle(tuning: &Tuning) -> Vec<String> {
     let remains = main_cause(tuning.best())
         .filter(|_| tuning.best().standing != Standing::Below && tuning.verdict == Advice::Change)
         .map(|cause| format!("With the nearest setting, {cause}"));
-    remains.into_iter().chain(tuning.search.bounds.iter().map(bound)).collect()
+    let was_reached = |it: &&Bound| {
+        !matches!(it, Bound::LargestSize(_)) || tuning.best().standing != Standing::Below
+    };
+    remains.into_iter().chain(tuning.search.bounds.iter().filter(was_reached).map(bound)).collect()
 }
 
 fn bound(bound: &Bound) -> String {

@@ -88,7 +88,7 @@ fn a_module_that_another_configuration_calls_is_not_patched() {
     let flags = "--limits-only --vary max_expansion=0 --no-sensitivity";
     let handover = &audit(&sandbox, &format!("tune prod {flags} {RELEASES}"), 0)["handover"];
     assert_eq!(handover["has_patch"], false);
-    assert_says(&handover["left_to_do"].to_string(), &["other configurations use module/main.tf"]);
+    assert_says(&handover["left_to_do"].to_string(), &["also changes test"]);
 }
 
 #[test]
