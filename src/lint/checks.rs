@@ -191,9 +191,12 @@ fn patience(check: &Check) -> Millis {
 /// that covers a boot of several minutes.
 pub(crate) fn ample_deadline(scenario: &Scenario) -> Millis {
     let (config, group) = (scenario.config(), &scenario.config().group);
-    let is_guessed = scenario.assumptions().iter().any(|it| it.key == "timings.boot");
+    let range = config.guess("timings.boot");
+    let is_guessed =
+        range.is_some() || scenario.assumptions().iter().any(|it| it.key == "timings.boot");
+    let boot = slow_boot(config) as f64 * range.map_or(1.0, |it| it.range.most / it.range.usual);
     let all = group.checks().chain(sound_checks(config));
     let passing = all.map(|it| it.interval * Millis::from(it.healthy_threshold)).max();
-    let ample = 2 * (slow_boot(config) + passing.unwrap_or(0));
+    let ample = 2 * (boot as Millis + passing.unwrap_or(0));
     ample.next_multiple_of(MINUTE).max(if is_guessed { 20 * MINUTE } else { 5 * MINUTE })
 }

@@ -20,7 +20,7 @@ impl Scenario {
         let [before, after] =
             [self, other].map(|it| it.input.tree(&it.overrides).unwrap_or_default());
         let mut changes = Vec::new();
-        for section in ["group", "timings", "application", "load", "slo", "start"] {
+        for section in ["group", "timings", "application", "load", "slo", "start", "guesses"] {
             collect(section, [before.find(section), after.find(section)], &mut changes);
         }
         changes.retain(|KeyChange { key, after, .. }| {
@@ -33,9 +33,9 @@ impl Scenario {
         }
         let keeps_events = old.events.len() == new.events.len()
             && (old.events == new.events || old.events.iter().all(|it| new.events.contains(it)));
-        if !keeps_events {
+        if !keeps_events || old.guesses != new.guesses {
             let events = of_events([&before, &after].map(|tree| tree.find("events")));
-            let replayed = events.is_empty() && old.group.zones == new.group.zones;
+            let replayed = !keeps_events && events.is_empty() && old.group.zones == new.group.zones;
             changes.extend(events.into_iter().chain(replayed.then(|| in_a_file("events"))));
         }
         changes

@@ -51,7 +51,7 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
             details.extend(gains_and_costs(tuning));
         }
     }
-    facts.push(("Guess", weightiest.map(guesses::dependence).into_iter().collect()));
+    facts.push(("Guess", weightiest.map(guesses::of_misses).into_iter().collect()));
     facts.push(("Cheaper", Vec::from_iter(cheaper(tuning))));
     facts.push(("Growth", tuning.demand_growth.iter().map(growth).collect()));
     if let (Advice::Change, Some(before), Some(after)) =

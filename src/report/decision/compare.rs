@@ -9,9 +9,9 @@ use crate::report::charts::{self, Chart};
 use crate::report::html::{Cell, Page, Row, Table, Tone, WorstRun, about_intervals};
 use crate::report::lint;
 use crate::report::results::causes::{self, Runs};
-use crate::report::results::cautions;
 use crate::report::results::layout::{self, Column};
 use crate::report::results::phrases::{extent, objective, range, settings};
+use crate::report::results::{cautions, guesses};
 use crate::report::sli::Sli;
 use crate::report::words::{count, counted, number, percent};
 use crate::scenario::KeyChange;
@@ -53,6 +53,7 @@ fn account(comparison: &Comparison) -> Account<'_> {
         ("Run by run", vec![change::wins_and_losses(sli, difference)]),
         ("You gain", gains),
         ("It costs", costs),
+        ("Guess", Vec::from_iter(guesses::weightiest(after).map(guesses::of_misses))),
     ];
     facts.extend(causes::effects(baseline.runs(), changed.runs()));
     facts

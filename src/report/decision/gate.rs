@@ -12,7 +12,7 @@ use crate::report::charts;
 use crate::report::html::{Page, Tone, WorstRun};
 use crate::report::lint;
 use crate::report::results::phrases::{extent, objective, settings};
-use crate::report::results::{causes, findings};
+use crate::report::results::{causes, findings, guesses};
 use crate::report::words::{count, counted, percent};
 use crate::stats::{CONFIDENCE, Proportion, Verdict};
 
@@ -61,7 +61,11 @@ pub(super) fn cause_facts(gate: &Gate) -> Vec<(&'static str, Vec<String>)> {
     let cause = ("Cause", Vec::from_iter(causes::main_cause(gate.checked.runs())));
     let sides = gate.baseline.iter().map(|it| (&it.comparison.baseline, &it.comparison.changed));
     let effects = sides.flat_map(|(before, after)| causes::effects(before.runs(), after.runs()));
-    [cause].into_iter().chain(effects).filter(|(_, lines)| !lines.is_empty()).collect()
+    let guess = (
+        "Guess",
+        Vec::from_iter(guesses::weightiest(&gate.checked.outcome).map(guesses::of_misses)),
+    );
+    [cause, guess].into_iter().chain(effects).filter(|(_, lines)| !lines.is_empty()).collect()
 }
 
 /// Its facts and findings hold none of the user's text.

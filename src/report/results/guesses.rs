@@ -13,11 +13,20 @@ pub(crate) fn weightiest(outcome: &Outcome) -> Option<&GuessEffect> {
 
 /// It follows a sentence about the misses.
 pub(crate) fn dependence(guess: &GuessEffect) -> String {
+    format!("That depends most on {}", by_thirds(guess))
+}
+
+/// The same, standing alone.
+pub(crate) fn of_misses(guess: &GuessEffect) -> String {
+    format!("The misses depend most on {}", by_thirds(guess))
+}
+
+fn by_thirds(guess: &GuessEffect) -> String {
     let mut thirds = thirds(guess);
     thirds.sort_by(|a, b| a.0.missed_slo.share.total_cmp(&b.0.missed_slo.share));
     let [fewer, more] =
         thirds.map(|(third, words)| format!("{} if {words}", percent(third.missed_slo.share)));
-    format!("That depends most on {}: {fewer}, {more}.", guess.what)
+    format!("{}: {fewer}, {more}.", guess.what)
 }
 
 /// The flag that states a guess, with its usual value as the example.

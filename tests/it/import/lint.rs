@@ -82,7 +82,7 @@ fn a_strict_balancer_needs_vms_in_every_zone() {
     let scaled = |rest: &str| {
         format!(
             "size=null; auto_scale={{initial_size: 6, max_size: 9, cpu_utilization_target: 60, \
-             {rest}}}"
+             {rest}}}; load={{demand: 10, vm_capacity: 100}}"
         )
     };
     let regional = scaled("auto_scale_type: regional");
