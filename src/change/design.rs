@@ -71,8 +71,9 @@ impl Design {
             _ if !is_resized => self,
             None => self.with(&SIZE, even(size)),
             Some(scale) => {
-                let needs_each_zone =
-                    scale.scope == ScaleScope::Zonal && scale.workload_target.is_none();
+                let needs_each_zone = scale.scope == ScaleScope::Zonal
+                    && scale.workload_target.is_none()
+                    && !group.is_of_nodes();
                 let initial = initial.max(zones * floor.max(needs_each_zone.into()));
                 self.with(&INITIAL_SIZE, even(initial)).with(&MAX_SIZE, even(most.max(initial)))
             }

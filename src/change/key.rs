@@ -2,7 +2,7 @@
 
 use super::{Form, Value};
 use crate::model::time::{HOUR, MINUTE, SECOND};
-use crate::model::{AutoScale, Balancer, Check, Config, GroupSpec, Millis};
+use crate::model::{AutoScale, Balancer, Check, Config, GroupKind, GroupSpec, Millis};
 use crate::policy::Hold;
 use crate::scenario::{Word, short_key};
 use crate::sim::Stage::{self, *};
@@ -22,6 +22,8 @@ pub(crate) struct Key {
     pub terraform: Option<&'static str>,
     /// In the service's own YAML and JSON.
     pub service: Option<&'static str>,
+    /// In Terraform's node group.
+    pub nodes: Option<&'static str>,
     /// Terraform can change it only by destroying the group.
     pub replaces_group: bool,
     /// The stages that another value can shorten.
@@ -74,9 +76,11 @@ const DEADLINE_FORM: Form = Time(0, 24 * HOUR);
 keys! {
     MAX_UNAVAILABLE = key("max_unavailable", LIMIT, |it| count(it.group.settings.max_unavailable))
         .at("deploy_policy.max_unavailable")
+        .in_nodes("deploy_policy.max_unavailable")
         .governs(&[Waiting(Hold::MaxUnavailable)]);
     MAX_EXPANSION = key("max_expansion", LIMIT, |it| count(it.group.settings.max_expansion))
         .at("deploy_policy.max_expansion")
+        .in_nodes("deploy_policy.max_expansion")
         .governs(&[Waiting(Hold::MaxExpansion)]);
     MAX_CREATING = key("max_creating", LIMIT, |it| count(it.group.settings.max_creating))
         .at("deploy_policy.max_creating")
@@ -147,17 +151,21 @@ keys! {
         .tuned(Tuned::Around);
     SIZE = key("size", SIZES, |it| count(it.group.size).filter(|_| scale(it).is_none()))
         .at("scale_policy.fixed_scale.size")
+        .in_nodes("scale_policy.fixed_scale.size")
         .governs(&[Waiting(Hold::ZoneOutage), Overloaded])
         .tuned(Tuned::Upwards);
     PREEMPTIBLE = key("preemptible", Flag, |it| Some(Value::Flag(it.group.preemptible)))
         .at("instance_template.scheduling_policy.preemptible")
+        .in_nodes("instance_template.scheduling_policy.preemptible")
         .governs(&[Waiting(Hold::Capacity)])
         .tuned(Tuned::Downwards);
 
     INITIAL_SIZE = key("auto_scale.initial_size", LIMIT, |it| count(scale(it)?.initial_size))
-        .at("scale_policy.auto_scale.initial_size");
+        .at("scale_policy.auto_scale.initial_size")
+        .in_nodes("scale_policy.auto_scale.initial");
     MIN_ZONE_SIZE = key("auto_scale.min_zone_size", LIMIT, |it| count(scale(it)?.min_zone_size))
         .at("scale_policy.auto_scale.min_zone_size")
+        .in_nodes("scale_policy.auto_scale.min")
         .tuned(Tuned::Upwards)
         .governs(&[Autoscaler]);
     CPU_TARGET = key("auto_scale.cpu_utilization_target", Percent(10, 100), |it| Some(Value::Share(scale(it)?.utilization_target?)))
@@ -172,6 +180,7 @@ keys! {
         .governs(&[Autoscaler]);
     MAX_SIZE = key("auto_scale.max_size", SIZES, |it| count(scale(it)?.max_size))
         .at("scale_policy.auto_scale.max_size")
+        .in_nodes("scale_policy.auto_scale.max")
         .tuned(Tuned::Upwards)
         .governs(&[Autoscaler]);
     MEASUREMENT = key("auto_scale.measurement_duration", Time(MINUTE, 10 * MINUTE), |it| time(scale(it)?.measurement_duration))
@@ -196,6 +205,7 @@ const fn key(name: &'static str, form: Form, read: fn(&Config) -> Option<Value>)
         holder: Holder::Group,
         terraform: None,
         service: None,
+        nodes: None,
         replaces_group: false,
         governs: &[],
         tuned: Tuned::Never,
@@ -213,6 +223,11 @@ impl Key {
         KEYS.iter().copied().filter(move |key| key.governs.contains(&stage))
     }
 
+    /// Whether a group of this kind can be told to change it.
+    pub fn suits(&self, kind: GroupKind) -> bool {
+        kind.is_instances() || self.nodes.is_some()
+    }
+
     const fn at(self, path: &'static str) -> Self {
         self.of(Holder::Group, path)
     }
@@ -223,6 +238,10 @@ impl Key {
 
     const fn in_service(self, path: &'static str) -> Self {
         Self { service: Some(path), ..self }
+    }
+
+    const fn in_nodes(self, path: &'static str) -> Self {
+        Self { nodes: Some(path), ..self }
     }
 
     const fn alias(self, name: &'static str) -> Self {

@@ -15,6 +15,7 @@ use crate::decide::{DEFAULT_MAX_MISS, Pair, Question};
 use crate::lint::Rule;
 use crate::report::decision::{gate_page, gate_text, junit, markdown};
 use crate::report::lint::allow_flags;
+use crate::report::nodes::Wording;
 use crate::scenario::percentage;
 
 /// Check a change in CI: fail if the SLO is missed too often, or if things get worse
@@ -126,7 +127,7 @@ fn check(
     if let Some(baseline) = &summary.baseline {
         decision::save_differences(output, &mut folder, &stamp, &baseline.comparison)?;
     }
-    folder.write(MARKDOWN, markdown(summary).as_bytes())?;
+    folder.write(MARKDOWN, Wording::of(summary).text(markdown(summary)).as_bytes())?;
     folder.write(JUNIT, junit(summary).as_bytes())?;
     output
         .finish(folder, Results { stamp, summary, recording, text: gate_text, page: gate_page })?;

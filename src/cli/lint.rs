@@ -10,6 +10,7 @@ use crate::decide::audit::Verdict;
 use crate::lint::{self, Rule, Severity};
 use crate::report::audit;
 use crate::report::lint::{allow_flags, findings_text};
+use crate::report::nodes::Wording;
 
 /// Find settings that will cause trouble, without simulating
 #[derive(clap::Args)]
@@ -48,7 +49,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         lint::findings(&scenario).into_iter().partition(|it| args.allow.contains(&it.rule));
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
     exit::print(match args.format {
-        Format::Text => findings_text(scenario.name(), &findings, silenced.len()),
+        Format::Text => Wording::new(scenario.config().group.kind, scenario.name())
+            .text(findings_text(scenario.name(), &findings, silenced.len())),
         Format::Json => {
             let report = serde_json::json!({
                 "name": scenario.name(),

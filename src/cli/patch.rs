@@ -282,7 +282,7 @@ fn starts_second_vm(config: &Config, step: &Design) -> bool {
         |key, limit| matches!(step.get(key), Some(Value::Count(count)) if *count > limit);
     let expands = group.settings.max_expansion == 0 && is_above(&change::MAX_EXPANSION, 0);
     let grows = is_above(&change::SIZE, 1) || is_above(&change::MAX_SIZE, 1);
-    most == 1 && group.balancer.is_none() && (grows || expands)
+    most == 1 && group.balancer.is_none() && !group.is_of_nodes() && (grows || expands)
 }
 
 /// The path of a file of the repository from one of its folders.

@@ -10,6 +10,7 @@ use super::summary::{Gate, Ruling, Standing};
 use super::tuning::{Advice, Cheaper, Tuning};
 use crate::experiment::summary::{About, Outcome};
 use crate::lint::{Finding, Severity};
+use crate::model::GroupKind;
 use crate::scenario::KeyChange;
 use crate::stats::{Estimate, Proportion};
 
@@ -35,6 +36,8 @@ pub(crate) struct Entry {
     /// Of its definition, from the top folder.
     pub path: String,
     pub address: String,
+    #[serde(default, skip_serializing_if = "GroupKind::is_instances")]
+    pub kind: GroupKind,
     /// Those that make its environment, unless the command was given any.
     #[serde(default)]
     pub var_files: Vec<String>,

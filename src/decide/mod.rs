@@ -34,8 +34,9 @@ pub(crate) struct Goal {
 impl Goal {
     /// A rollout that never ends fits no bound.
     fn fits_rollout(self, tally: &Tally) -> bool {
-        self.max_rollout_s
-            .is_none_or(|most| tally.metrics().rollout_s.is_some_and(|it| it.mean <= most))
+        // Today's setting has no runs in a search whose `--vary` leaves it out.
+        let rollout = || (tally.runs.count() > 0).then(|| tally.metrics().rollout_s).flatten();
+        self.max_rollout_s.is_none_or(|most| rollout().is_some_and(|it| it.mean <= most))
     }
 }
 

@@ -77,7 +77,7 @@ impl CauseTotals {
 
 /// By key. A deadline or a flag that is off holds nothing back, and is left out.
 pub(super) fn governing_values(config: &Config) -> BTreeMap<String, String> {
-    let keys = KEYS.iter().filter(|key| !key.governs.is_empty());
+    let keys = KEYS.iter().filter(|key| !key.governs.is_empty() && key.suits(config.group.kind));
     keys.filter_map(|key| match (key.read)(config)? {
         Value::Flag(false) => None,
         Value::Time(0) if key.governs.contains(&Stage::MissingDeadline) => None,

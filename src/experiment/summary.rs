@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::{Metrics, Relief, Stage};
 use crate::model::time::seconds;
-use crate::model::{Config, Event, EventKind, GuessUnit, Guesses, MinServing};
+use crate::model::{Config, Event, EventKind, GroupKind, GuessUnit, Guesses, MinServing};
 pub(crate) use crate::scenario::{Assumption, CauseKind, ListedEvent};
 use crate::stats::{Estimate, Proportion, Quantile};
 
@@ -60,6 +60,8 @@ pub(crate) struct Setup {
     pub seed: u64,
     pub runs: u64,
     pub duration_s: f64,
+    #[serde(default, skip_serializing_if = "GroupKind::is_instances")]
+    pub group_kind: GroupKind,
     /// At the start.
     pub size: u32,
     pub zones: Vec<String>,
@@ -320,6 +322,7 @@ impl Setup {
             seed,
             runs,
             duration_s: seconds(config.duration),
+            group_kind: group.kind,
             size: group.size,
             zones: group.zones.clone(),
             healing: healing.to_owned(),

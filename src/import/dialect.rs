@@ -1,6 +1,9 @@
 //! Where the service's specification and its Terraform resource differ in their keys.
 
+use crate::model::GroupKind;
+
 pub(super) struct Dialect {
+    pub kind: GroupKind,
     pub is_terraform: bool,
     /// Every key at the top of a group, separated by spaces.
     pub keys: &'static str,
@@ -16,6 +19,7 @@ pub(super) struct Dialect {
 }
 
 pub(super) const SERVICE: Dialect = Dialect {
+    kind: GroupKind::Instances,
     is_terraform: false,
     keys: "id folder_id created_at name description labels instance_template scale_policy \
            deploy_policy allocation_policy load_balancer_state managed_instances_state \
@@ -35,6 +39,7 @@ pub(super) const SERVICE: Dialect = Dialect {
 };
 
 pub(super) const TERRAFORM: Dialect = Dialect {
+    kind: GroupKind::Instances,
     is_terraform: true,
     keys: "id folder_id created_at name description labels instance_template scale_policy \
            deploy_policy allocation_policy load_balancer_state instances load_balancer \
@@ -53,3 +58,25 @@ pub(super) const TERRAFORM: Dialect = Dialect {
             instance_template.network_interface.ipv6_address \
             instance_template.network_interface.nat_ip_address",
 };
+
+pub(super) const NODES: Dialect = Dialect {
+    kind: GroupKind::Nodes,
+    keys: "id cluster_id created_at name description labels instance_template scale_policy \
+        deploy_policy allocation_policy maintenance_policy version version_info status variables \
+        node_labels node_taints allowed_unsafe_sysctls instance_group_id timeouts \
+        workload_identity_federation count for_each depends_on provider lifecycle provisioner \
+        connection cluster_id_ref cluster_id_selector",
+    ..TERRAFORM
+};
+
+/// Terraform's types of group.
+pub(crate) const INSTANCE_GROUP: &str = "yandex_compute_instance_group";
+pub(crate) const NODE_GROUP: &str = "yandex_kubernetes_node_group";
+pub(crate) const GROUP_TYPES: [&str; 2] = [INSTANCE_GROUP, NODE_GROUP];
+
+impl Dialect {
+    /// For Terraform's type of resource.
+    pub fn of(kind: &str) -> &'static Self {
+        if kind == NODE_GROUP { &NODES } else { &TERRAFORM }
+    }
+}

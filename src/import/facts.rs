@@ -21,10 +21,11 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
         traffic_ports: balancer::traffic_ports(resource, neighbours).flatten().collect(),
         is_terraform: resource.dialect.is_terraform,
         ingress: ingress::read(resource, neighbours),
+        immutable: Vec::new(),
     }
 }
 
-fn resources(group: &Node) -> Vec<(&'static str, f64)> {
+pub(super) fn resources(group: &Node) -> Vec<(&'static str, f64)> {
     let paths = ["instance_template.resources", "instance_template.resources_spec"];
     let Some(section) = paths.iter().flat_map(|it| found(group, it)).find(Node::is_map) else {
         return Vec::new();
@@ -202,11 +203,10 @@ variable "unknown" {}
     }
 
     #[test]
-    fn one_doubt_makes_every_rule_unknown() {
+    fn what_is_unknown_may_admit_anything() {
         for (old, new) in [
             ("group.web.id]", "group.web.id, \"enp0\"]"),
             ("[yandex_vpc_security_group.web.id]", "var.unknown"),
-            ("[yandex_vpc_security_group.web.id]", "[]"),
             ("\"UDP\"", "\"ANY\""),
             ("\"UDP\"", "var.unknown"),
             ("= 9100", "= var.unknown"),
@@ -218,8 +218,13 @@ variable "unknown" {}
             ),
             ("variable", "module \"far\" { source = \"a/b/c\" }\nvariable"),
         ] {
-            assert_eq!(facts(&GROUP.replacen(old, new, 1)).ingress, None, "{new}");
+            let rules = facts(&GROUP.replacen(old, new, 1)).ingress.unwrap();
+            assert!(
+                rules.iter().any(|it| it.sources == ["unknown"] && it.ports.contains(&1)),
+                "{new}"
+            );
         }
+        assert_eq!(facts(&GROUP.replace("[yandex_vpc_security_group.web.id]", "[]")).ingress, None);
     }
 
     #[test]

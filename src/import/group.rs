@@ -5,8 +5,8 @@ use super::field::{Diagnostics, Field};
 use super::resource::Resource;
 use super::sight::{self, TrafficPorts};
 use super::tree::Node;
-use super::{balancer, facts, scale, state, zones};
-use crate::model::Check;
+use super::{balancer, facts, nodes, scale, state, zones};
+use crate::model::{Check, GroupKind};
 use crate::scenario::{Content, Definition, Setting};
 
 /// The result must not be used if `notes` has gained an error.
@@ -16,18 +16,15 @@ pub(super) fn read(
     notes: &Diagnostics,
 ) -> Definition {
     let dialect = resource.dialect;
+    if dialect.kind == GroupKind::Nodes {
+        return nodes::read(resource, neighbours, notes);
+    }
     let group = Field::root(resource.node.clone(), notes);
     check_layout(&group, dialect);
     let (zones, zones_setting) = zones::read(&group.at("allocation_policy"));
-    let scheduling = group.at("instance_template.scheduling_policy");
-    scheduling.expect_keys("preemptible");
-    let preemptible = scheduling.at("preemptible");
-
-    let mut settings = vec![
-        scale::read(&group.at("scale_policy"), dialect),
-        zones_setting,
-        Setting::or("preemptible", &preemptible, preemptible.flag(), false),
-    ];
+    let (preemptible, preemptible_setting) = preemptible(&group);
+    let mut settings =
+        vec![scale::read(&group.at("scale_policy"), dialect), zones_setting, preemptible_setting];
     settings.extend(state::read(&group, dialect));
     settings.extend(deploy_policy(&group.at("deploy_policy")));
     settings.extend(healing(&group.at("auto_healing_policy"), dialect));
@@ -38,10 +35,18 @@ pub(super) fn read(
     Definition {
         name: resource.name().unwrap_or_else(|| resource.address.clone()),
         zones,
-        preemptible: preemptible.flag().unwrap_or(false),
+        preemptible,
+        kind: GroupKind::Instances,
         settings,
         facts: facts::read(&group, resource, neighbours),
     }
+}
+
+pub(super) fn preemptible(group: &Field) -> (bool, Setting) {
+    let scheduling = group.at("instance_template.scheduling_policy");
+    scheduling.expect_keys("preemptible");
+    let field = scheduling.at("preemptible");
+    (field.flag().unwrap_or(false), Setting::or("preemptible", &field, field.flag(), false))
 }
 
 /// A section that is misspelt or wrongly indented must not pass for one left at its defaults.

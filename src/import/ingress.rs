@@ -1,5 +1,5 @@
-//! The rules of a group's security groups that let TCP in. One doubt makes them all unknown, since
-//! any rule may be the one that admits a probe.
+//! The rules of a group's security groups that let TCP in. One that is unknown may be the one that
+//! admits a probe, so it is taken to admit everything.
 
 use std::net::Ipv4Addr;
 
@@ -14,35 +14,50 @@ const PROBE_RANGES: [Ipv4Addr; 2] =
 const PROBE_TARGET: &str = "loadbalancer_healthchecks";
 
 pub(super) fn read(group: &Resource, neighbours: &[Resource]) -> Option<Vec<Ingress>> {
-    let mut own = Vec::new();
-    for interface in group.node.all("instance_template.network_interface") {
-        let ids = interface.get("security_group_ids")?.items().filter(|ids| !ids.is_empty())?;
-        for id in ids {
-            own.push(referred_to(&id, Role::SecurityGroup, neighbours)?);
-        }
-    }
-    if own.is_empty() || own.iter().any(|it| !it.node.is_map()) {
+    let ids = found(&group.node, "instance_template.network_interface.security_group_ids");
+    if ids.is_empty() {
         return None;
     }
-    let mut rules = Vec::from_iter(own.iter().flat_map(|it| found(&it.node, "ingress")));
+    let named = |id: &Node| referred_to(id, Role::SecurityGroup, neighbours);
+    let own = Vec::from_iter(ids.iter().map(|id| named(id).filter(|it| it.node.is_map())));
+    // Here None is a rule that is unknown.
+    let mut rules = Vec::new();
+    for security_group in &own {
+        match security_group {
+            Some(known) => rules.extend(found(&known.node, "ingress").into_iter().map(Some)),
+            None => rules.push(None),
+        }
+    }
+    // An interface with no security group has the network's default one.
+    let mut interfaces = group.node.all("instance_template.network_interface").into_iter();
+    rules.extend(interfaces.any(|it| found(&it, "security_group_ids").is_empty()).then_some(None));
+    let applies = |rule: &Node| {
+        let bound = named(&rule.get("security_group_binding")?)?;
+        let is_own = own.iter().flatten().any(|it| it.address == bound.address);
+        Some(is_own && rule.text_at("direction")?.eq_ignore_ascii_case("ingress"))
+    };
     for Resource { node, .. } in neighbours.iter().filter(|it| it.role == Role::SecurityRule) {
-        let bound =
-            referred_to(&node.get("security_group_binding")?, Role::SecurityGroup, neighbours)?;
-        if own.iter().any(|it| it.address == bound.address)
-            && node.text_at("direction")?.eq_ignore_ascii_case("ingress")
-        {
-            rules.push(node.clone());
+        match applies(node) {
+            Some(false) => {}
+            known => rules.push(known.map(|_| node.clone())),
         }
     }
-    let mut admitted = Vec::new();
-    for rule in rules {
-        let protocol = found(&rule.clone().known().ok()?, "protocol").pop();
-        let protocol = protocol.map_or(Some("ANY".to_owned()), |it| it.text())?;
-        if ["ANY", "TCP", "6"].contains(&&*protocol.to_uppercase()) {
-            admitted.push(ingress(&rule)?);
-        }
-    }
-    Some(admitted)
+    let admitted = |rule: Option<Node>| match rule.as_ref().and_then(admits_tcp) {
+        Some(false) => None,
+        known => Some(known.and(rule.as_ref()).and_then(ingress).unwrap_or_else(unknown)),
+    };
+    Some(rules.into_iter().filter_map(admitted).collect())
+}
+
+fn admits_tcp(rule: &Node) -> Option<bool> {
+    let protocol = found(&rule.clone().known().ok()?, "protocol").pop();
+    let protocol = protocol.map_or(Some("ANY".to_owned()), |it| it.text())?;
+    Some(["ANY", "TCP", "6"].contains(&&*protocol.to_uppercase()))
+}
+
+fn unknown() -> Ingress {
+    let (ports, sources) = (0..=u32::from(u16::MAX), vec!["unknown".to_owned()]);
+    Ingress { ports, sources, admits_balancer_probes: [true; 2] }
 }
 
 fn ingress(rule: &Node) -> Option<Ingress> {

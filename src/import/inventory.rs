@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::resource::{self, Resource};
-use super::terraform::{Absence, Cause, Configuration};
+use super::terraform::{Absence, Configuration};
 use super::{
-    ImportError, Imported, Request, convert_group, diagnostics, from_documents, is_terraform,
-    per_zone,
+    GROUP_TYPES, ImportError, Imported, Request, convert_group, diagnostics, from_documents,
+    is_terraform, per_zone,
 };
 use crate::input::printable;
 
@@ -41,11 +41,7 @@ pub(crate) fn inventory(request: &Request) -> Result<Inventory, ImportError> {
             (configuration.resources(text.map(|_| request.source))?, Some(configuration))
         }
     };
-    let mut absences = configuration.as_ref().map(Configuration::absences).unwrap_or_default();
-    if configuration.is_none() && !resources.iter().any(Resource::is_group) {
-        let absence = |reason| Absence { reason, cause: Cause::LeftOut };
-        absences.extend(notes.warnings.take().into_iter().map(absence));
-    }
+    let absences = configuration.as_ref().map(Configuration::absences).unwrap_or_default();
     let mut members = Vec::new();
     for (set, selector) in sets(&resources, request) {
         let own = diagnostics(request);
@@ -64,7 +60,7 @@ pub(crate) fn inventory(request: &Request) -> Result<Inventory, ImportError> {
                 .collect(),
         });
         let address = match set[..] {
-            _ if !set[0].address.contains("yandex_compute_instance_group.") => {
+            _ if !GROUP_TYPES.iter().any(|it| set[0].address.contains(it)) => {
                 selector.clone().unwrap_or_default()
             }
             [one] => one.address.clone(),
@@ -113,8 +109,9 @@ fn sets<'a>(
 
 /// `module.pool["api"].yandex_compute_instance_group.this` as `pool[api]`.
 pub(crate) fn short_address(address: &str) -> String {
-    let name = address
-        .replace("yandex_compute_instance_group.", "")
+    let name = GROUP_TYPES
+        .iter()
+        .fold(address.to_owned(), |name, kind| name.replace(&format!("{kind}."), ""))
         .replace("module.", "")
         .replace('"', "");
     name.strip_suffix(".this").unwrap_or(&name).to_owned()

@@ -11,6 +11,7 @@ mod field;
 mod group;
 mod ingress;
 mod inventory;
+mod nodes;
 pub(crate) mod patch;
 mod per_zone;
 mod placement;
@@ -34,14 +35,15 @@ use std::rc::Rc;
 
 use crate::input::printable;
 use crate::scenario::Definition;
+pub(crate) use dialect::{GROUP_TYPES, NODE_GROUP};
 use field::Diagnostics;
 pub(crate) use inventory::{Inventory, Member, inventory, short_address};
 use resource::Resource;
 pub(crate) use resource::is_called;
+use terraform::Configuration;
 pub(crate) use terraform::{
     Cause, Outline, is_terraform_file, joined, outline, terragrunt_module, variables_set,
 };
-use terraform::{Configuration, NODE_GROUP, NOT_SIMULATED};
 pub(crate) use writer::scenario_text;
 
 pub(crate) const TERRAGRUNT: &str = "terragrunt.hcl";
@@ -49,6 +51,10 @@ pub(crate) const TERRAGRUNT: &str = "terragrunt.hcl";
 pub(crate) const UNDER_TERRAGRUNT: &str = "is under Terragrunt, whose inputs mendsim does not read; \
     run `terragrunt plan -out=plan` there, and pipe `terragrunt show -json plan` to mendsim, with \
     `-` for the scenario";
+
+/// Follows the news that no group was found.
+pub(crate) const EXPECTED: &str = "expected a yandex_compute_instance_group or a \
+    yandex_kubernetes_node_group in Terraform, or an instance group in the service's YAML or JSON";
 
 /// The files around a definition. Errors are whole messages.
 pub(crate) trait Files {
@@ -219,13 +225,7 @@ fn from_documents(
         false => specification::groups(document),
     };
     let documents = document::parse_template(request.source, text, &variables)?;
-    let resources = Vec::from_iter(documents.iter().flat_map(resources));
-    let has_node_group =
-        text.contains(NODE_GROUP) || documents.iter().any(specification::is_node_group);
-    if has_node_group && !resources.iter().any(Resource::is_group) {
-        notes.warn(format!("the group in {} {NOT_SIMULATED}", request.source));
-    }
-    Ok(resources)
+    Ok(documents.iter().flat_map(resources).collect())
 }
 
 fn convert(
@@ -235,12 +235,13 @@ fn convert(
 ) -> Result<Imported, ImportError> {
     let source = request.source;
     if !resources.iter().any(Resource::is_group) {
-        let expected = "expected a yandex_compute_instance_group resource in Terraform, or the \
-                        service's YAML or JSON with a scale_policy and a deploy_policy";
-        let heading = format!("{source} defines no instance group; {expected}");
+        let heading = format!("{source} defines no instance group; {EXPECTED}");
         return Err(ImportError { heading, details: notes.warnings.take(), has_no_group: true });
     }
-    let matching = resource::matching_groups(resources, request.group);
+    let matching = resource::meant_groups(resources, request.group);
+    if matching.len() < resource::matching_groups(resources, request.group).len() {
+        notes.warn(format!("{source} has node groups too; take them with --group or --all"));
+    }
     let imported = |definition| Imported {
         definition,
         warnings: Vec::new(),

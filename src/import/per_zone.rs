@@ -57,14 +57,14 @@ pub(super) fn read(
     }
     own_notes.warnings.take().into_iter().for_each(|warning| notes.warn(warning));
 
-    let Definition { preemptible, mut settings, facts, .. } = each.swap_remove(0);
+    let Definition { kind, preemptible, mut settings, facts, .. } = each.swap_remove(0);
     add_up(&mut settings, groups.len() as u64);
     if let Some(at) = settings.iter().position(|it| it.key == "zones") {
         settings[at].content = Content::Names(zones.clone());
         let note = format!("{} groups, each with its own limits", groups.len());
         settings.insert(at + 1, Setting::new("per_zone", true, note));
     }
-    let mut definition = Definition { name, zones, preemptible, settings, facts };
+    let mut definition = Definition { name, kind, zones, preemptible, settings, facts };
     placement::add(&mut definition, groups, neighbours);
     Ok(definition)
 }

@@ -25,7 +25,7 @@ pub(super) fn add(definition: &mut Definition, groups: &[&Resource], neighbours:
     spare = spare.iter().filter(|it| lacks_platform(it).is_none()).cloned().collect();
     // A zone whose name is unknown may be any of them.
     let are_named = zones.iter().all(|zone| !zone.starts_with("zone-"));
-    spare.retain(|zone| are_named && !zones.contains(zone));
+    spare.retain(|zone| are_named && definition.kind.is_instances() && !zones.contains(zone));
 
     let ties = groups.iter().flat_map(|it| ties(it, zones, neighbours));
     let ties = BTreeSet::from_iter(ties.map(|tie| tie.word().to_owned()));
@@ -57,7 +57,8 @@ pub(super) fn has_subnet_in(zone: &str, group: &Resource, neighbours: &[Resource
 fn platform(group: &Resource) -> Option<String> {
     let template = found(&group.node, "instance_template").pop().filter(Node::is_map)?;
     let Some(written) = found(&template, "platform_id").pop() else {
-        return group.dialect.is_terraform.then(|| DEFAULT_PLATFORM.to_owned());
+        let has_default = group.dialect.is_terraform && group.dialect.kind.is_instances();
+        return has_default.then(|| DEFAULT_PLATFORM.to_owned());
     };
     let is_name = |text: &String| {
         text.contains("-v") && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')

@@ -1,7 +1,7 @@
 //! The groups of a definition, the resources around them, and which group the user means.
 
 use super::ImportError;
-use super::dialect::Dialect;
+use super::dialect::{Dialect, INSTANCE_GROUP, NODE_GROUP};
 use super::tree::Node;
 
 /// A longer list of groups to choose from is cut short.
@@ -32,8 +32,9 @@ pub(super) enum Role {
 
 impl Role {
     /// By Terraform's type of resource.
-    pub const KINDS: [(&str, Self); 10] = [
-        ("yandex_compute_instance_group", Self::Group),
+    pub const KINDS: [(&str, Self); 11] = [
+        (INSTANCE_GROUP, Self::Group),
+        (NODE_GROUP, Self::Group),
         ("yandex_lb_network_load_balancer", Self::NetworkBalancer),
         ("yandex_alb_backend_group", Self::BackendGroup),
         ("yandex_lb_target_group", Self::TargetGroup),
@@ -101,6 +102,18 @@ pub(super) fn matching_groups<'a>(
         }));
     }
     matching
+}
+
+/// A node group beside an instance group is meant only if it alone is named.
+pub(super) fn meant_groups<'a>(
+    resources: &'a [Resource],
+    wanted: Option<&str>,
+) -> Vec<&'a Resource> {
+    let mut groups = matching_groups(resources, wanted);
+    if groups.iter().any(|it| it.dialect.kind.is_instances()) {
+        groups.retain(|it| it.dialect.kind.is_instances());
+    }
+    groups
 }
 
 pub(super) fn are_copies(groups: &[&Resource]) -> bool {

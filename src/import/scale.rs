@@ -7,6 +7,10 @@ use crate::model::GroupSpec;
 use crate::scenario::{Content, Setting, defaults};
 
 pub(super) fn read(policy: &Field, dialect: &Dialect) -> Setting {
+    fixed_or(policy, |scale| auto_scale(scale, dialect))
+}
+
+pub(super) fn fixed_or(policy: &Field, auto_scale: impl Fn(&Field) -> Setting) -> Setting {
     policy.expect_keys("fixed_scale auto_scale test_auto_scale");
     let (fixed, auto) = (policy.at("fixed_scale"), policy.at("auto_scale"));
     let trial = policy.at("test_auto_scale");
@@ -14,7 +18,7 @@ pub(super) fn read(policy: &Field, dialect: &Dialect) -> Setting {
         trial.warn("only draws charts of advice, and is not simulated");
     }
     match (fixed.each().is_empty(), auto.each().is_empty()) {
-        (true, false) => return auto_scale(&auto, dialect),
+        (true, false) => return auto_scale(&auto),
         (false, false) => policy.fail("has both `fixed_scale` and `auto_scale`; keep one"),
         (true, true) if policy.exists() && !fixed.exists() && !auto.exists() => {
             policy.fail("needs `fixed_scale` or `auto_scale`");

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::dialect::TERRAFORM;
+use super::dialect::Dialect;
 use super::references::PlanConfiguration;
 use super::resource::{Resource, Role};
 use super::tree::{Node, Value};
 use super::unknown::Unknown;
 
 /// A plan calls these unknown when they are not written, and the service then takes its default.
-const COMPUTED: [&str; 7] = [
+const COMPUTED: [&str; 9] = [
+    "allocation_policy",
+    "deploy_policy",
     "scheduling_policy",
     "strategy",
     "warmup_duration",
@@ -43,7 +45,7 @@ pub(super) fn resources(document: &Node) -> Vec<Resource> {
         };
         let refers_to = |expression: &Node| configuration.resources(&address, expression);
         let node = marks.apply(instance.get("values"), "", &refers_to)?;
-        Some(Resource { role, address, node, dialect: &TERRAFORM })
+        Some(Resource { role, address, node, dialect: Dialect::of(&instance.text_at("type")?) })
     };
     instances.iter().filter_map(resource).collect()
 }
@@ -74,7 +76,12 @@ fn from_state_file(document: &Node) -> Vec<Resource> {
             matches!(first.as_deref(), Some("name" | "allocation_policy"))
         });
         let node = instance.get("attributes")?.secret_if(secret);
-        Some(Resource { role: role(resource)?, address, node, dialect: &TERRAFORM })
+        Some(Resource {
+            role: role(resource)?,
+            address,
+            node,
+            dialect: Dialect::of(&resource.text_at("type")?),
+        })
     };
     let each = |resource: &Node| -> Vec<_> {
         resource.all("instances").into_iter().filter_map(|it| read(resource, it)).collect()

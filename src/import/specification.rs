@@ -1,6 +1,6 @@
 //! Finds the groups in the service's own YAML and JSON.
 
-use super::dialect::{SERVICE, TERRAFORM};
+use super::dialect::{NODES, SERVICE, TERRAFORM};
 use super::field::same_key;
 use super::resource::{Resource, Role};
 use super::tree::Node;
@@ -15,24 +15,17 @@ const MARKS: [&str; 5] = [
 ];
 
 /// Other resources of the cloud have some of those too, but also one of these.
-const NODE_GROUP_MARKS: [&str; 2] = ["node_template", "cluster_id"];
-const FOREIGN_MARKS: [&str; 2] = ["listeners", "resource_preset_id"];
+const FOREIGN_MARKS: [&str; 4] = ["listeners", "resource_preset_id", "node_template", "cluster_id"];
 
 fn has_any(node: &Node, marks: &[&str]) -> bool {
     node.keys().iter().any(|key| marks.iter().any(|mark| same_key(key, mark)))
 }
 
-pub(super) fn is_node_group(document: &Node) -> bool {
-    document.text_at("kind").is_some_and(|it| it == "NodeGroup")
-        || has_any(document, &NODE_GROUP_MARKS)
-}
-
 /// Whether it only looks like a group, as a balancer or a database does.
 pub(super) fn is_foreign(document: &Node) -> bool {
     let kind = document.text_at("kind").filter(|_| document.get("spec").is_some());
-    is_node_group(document)
-        || has_any(document, &FOREIGN_MARKS)
-        || kind.is_some_and(|it| it != "InstanceGroup")
+    has_any(document, &FOREIGN_MARKS)
+        || kind.is_some_and(|it| it != "InstanceGroup" && it != "NodeGroup")
 }
 
 /// A group may stand alone, in a list, in the answer to a request, or in a Crossplane resource.
@@ -50,7 +43,9 @@ pub(super) fn groups(document: &Node) -> Vec<Resource> {
         return group(document.clone(), &SERVICE);
     }
     if let Some(resource) = document.get("spec").and_then(|spec| spec.get("forProvider")) {
-        return if is_group(&resource) { group(resource, &TERRAFORM) } else { Vec::new() };
+        let is_of_nodes = document.text_at("kind").is_some_and(|it| it == "NodeGroup");
+        let dialect = if is_of_nodes { &NODES } else { &TERRAFORM };
+        return if is_group(&resource) { group(resource, dialect) } else { Vec::new() };
     }
     let wrappers = ["instance_groups", "instanceGroups", "response"];
     wrappers.iter().filter_map(|key| document.get(key)).flat_map(|inner| groups(&inner)).collect()

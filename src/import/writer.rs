@@ -1,17 +1,18 @@
 //! Writes an imported group as a commented scenario.
 
 use crate::input::{printable, yaml};
+use crate::model::GroupKind;
 
 use crate::scenario::defaults::{MIN_SERVING, TARGET};
-use crate::scenario::{Content, DEFAULT_TIMINGS, Definition, Setting, default_events};
+use crate::scenario::{Content, Definition, Setting, default_events, default_timings};
 
 /// Where comments begin, unless the line is longer.
 const COMMENT_COLUMN: usize = 34;
 
 pub(crate) fn scenario_text(group: &Definition, source: &str) -> String {
     let (source, name) = (printable(source), yaml::string(&group.name));
-    let (settings, timings) = (section(&group.settings, "  ", "  "), timings());
-    let events = default_events(&group.zones, group.preemptible);
+    let (settings, timings) = (section(&group.settings, "  ", "  "), timings(group.kind));
+    let events = default_events(group.kind, &group.zones, group.preemptible);
     format!(
         "# Imported from {source}. Each value says where it came from.\n\
          version: 1\nname: {name}\n\ngroup:\n{settings}\n{timings}\n\
@@ -22,10 +23,10 @@ pub(crate) fn scenario_text(group: &Definition, source: &str) -> String {
     )
 }
 
-fn timings() -> String {
+fn timings(kind: GroupKind) -> String {
     let heading =
         "# Typical timings. `mendsim calibrate` finds yours in the group's log.\ntimings:\n";
-    DEFAULT_TIMINGS.iter().fold(heading.into(), |text, timing| {
+    default_timings(kind).iter().fold(heading.into(), |text, timing| {
         let (name, value, basis) = (timing.name, timing.written(), timing.basis);
         format!("{text}  # Basis: {basis}.\n  {name}: {value}\n")
     })

@@ -17,7 +17,10 @@ pub(super) fn all_unavailable(scenario: &Scenario) -> Option<Draft> {
         _ => "the group's size is",
     };
     let problem = format!("max_unavailable is {limit}, and {whose} {size}");
-    let consequence = "An update, or a fault that fails every check, may stop all the VMs at once.";
+    let consequence = match group.is_of_nodes() {
+        true => "An upgrade may stop all of them at once.",
+        false => "An update, or a fault that fails every check, may stop all the VMs at once.",
+    };
     (limit >= size && size > 0).then(|| {
         Rule::AllUnavailable
             .found(Serious, problem, consequence)

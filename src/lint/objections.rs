@@ -2,8 +2,11 @@
 
 use super::finding::{Draft, Finding, REPLACES_THE_GROUP, Rule, Severity::Serious};
 use super::{replacements, rules, unsimulated};
-use crate::change::KEYS;
+use crate::change::{KEYS, Key};
+use crate::model::GroupSpec;
 use crate::scenario::Scenario;
+
+const ZONES_OF_NODES: &str = "allocation_policy";
 
 /// The harm that the change brings, and that runs may not show. Both sides are judged as if they
 /// stated their SLO only if `before` does.
@@ -47,8 +50,36 @@ fn refused(before: &Scenario, after: &Scenario) -> Option<Draft> {
 }
 
 fn replaces_group(before: &Scenario, after: &Scenario) -> Option<Draft> {
-    let mut keys = KEYS.iter().filter(|key| key.replaces_group && before.facts().is_terraform);
-    let key = keys.find(|key| (key.read)(before.config()) != (key.read)(after.config()))?;
-    let consequence = format!("{REPLACES_THE_GROUP}. No VM serves meanwhile.");
-    Some(Rule::ReplacesGroup.found(Serious, format!("{} changes", key.name), consequence))
+    let differs = |key: &&&Key| (key.read)(before.config()) != (key.read)(after.config());
+    let of_keys = KEYS.iter().filter(|key| key.replaces_group).find(differs).map(|key| key.name);
+    let name = replaces_nodes(before, after).or(of_keys).filter(|_| before.facts().is_terraform)?;
+    let consequence = match name {
+        ZONES_OF_NODES => {
+            "Terraform may destroy the whole group for that, and create it again: it depends on \
+             the provider's version, so read the plan. No VM serves meanwhile."
+                .to_owned()
+        }
+        _ => format!("{REPLACES_THE_GROUP}. No VM serves meanwhile."),
+    };
+    Some(Rule::ReplacesGroup.found(Serious, format!("{name} changes"), consequence))
+}
+
+/// What changes in a node group that Terraform cannot change in place.
+fn replaces_nodes(before: &Scenario, after: &Scenario) -> Option<&'static str> {
+    let (old, new) = (&before.config().group, &after.config().group);
+    let within = |a: &GroupSpec, b: &GroupSpec| a.zones.iter().all(|it| b.zones.contains(it));
+    // A zone that has a group of its own comes and goes with that group.
+    let is_split = |it: &GroupSpec| it.per_zone || it.zones.len() == 1;
+    let keeps_zones = match is_split(old) && is_split(new) {
+        true => within(old, new) || within(new, old),
+        false => within(old, new) && within(new, old) && old.per_zone == new.per_zone,
+    };
+    let (was, is) = (before.facts().immutable, after.facts().immutable);
+    let changed = was.iter().find(|old| is.iter().any(|new| new.0 == old.0 && new.1 != old.1));
+    match () {
+        () if old.kind != new.kind => Some("the kind of group"),
+        () if !old.is_of_nodes() => None,
+        () if old.auto_scale.is_some() != new.auto_scale.is_some() => Some("the kind of scaling"),
+        () => changed.map(|it| it.0).or((!keeps_zones).then_some(ZONES_OF_NODES)),
+    }
 }

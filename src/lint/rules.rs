@@ -1,6 +1,6 @@
 //! All the rules that judge one scenario.
 
-use super::finding::Draft;
+use super::finding::{Draft, Rule};
 use super::{capacity, checks, deadlines, network, replacements, warmup, zones};
 use crate::scenario::Scenario;
 
@@ -35,6 +35,9 @@ pub(super) fn drafts(scenario: &Scenario) -> Vec<Draft> {
     ];
     let mut drafts =
         Vec::from_iter(single.into_iter().flatten().chain(several.into_iter().flatten()));
+    // Each of these asks for a check or a wait, which a node group cannot be given.
+    let of_instances = [Rule::NoHealthCheck, Rule::RunningTooEarly, Rule::ColdRollout];
+    drafts.retain(|draft| !group.is_of_nodes() || !of_instances.contains(&draft.rule));
     drafts.sort_by_key(|draft| draft.severity);
     drafts
 }

@@ -23,6 +23,7 @@ pub(super) fn one_zone(scenario: &Scenario) -> Option<Draft> {
     let group = &scenario.config().group;
     let consequence = "An outage of that zone takes every VM, and none is created in another zone.";
     let remedy = match may_add_zones(scenario) {
+        _ if group.is_of_nodes() => "add a node group in another zone",
         true => "list two or three zones, with a subnet in each",
         false => "keep a second group, with a copy of what these VMs need, in another zone",
     };
@@ -75,7 +76,8 @@ pub(super) fn empty_zone(scenario: &Scenario) -> Option<Draft> {
         None => resized(scenario, zones as u32),
     };
     let severity = if is_empty && is_strict { Serious } else { Warning };
-    Some(Rule::EmptyZone.found(severity, problem, consequence).fix(fix).or("list fewer zones"))
+    let draft = Rule::EmptyZone.found(severity, problem, consequence).fix(fix);
+    Some(if group.is_of_nodes() { draft } else { draft.or("list fewer zones") })
 }
 
 pub(super) fn lone_vm(scenario: &Scenario) -> Option<Draft> {

@@ -21,6 +21,8 @@ pub(crate) enum Tie {
     ZoneVariables,
     IndexVariables,
     SpreadPlacement,
+    /// No template has it: it follows from the kind of group.
+    NodeGroup,
 }
 
 /// What only a real definition shows. None of it is printed but the numbers.
@@ -33,8 +35,10 @@ pub(crate) struct Facts {
     pub probes: Vec<Probe>,
     /// The known ports that balancers send traffic to.
     pub traffic_ports: Vec<u32>,
-    /// The rules that let TCP in. None if the group has no security group, or anything about one
-    /// or about its rules is unknown.
+    /// The known values of the arguments for which Terraform replaces a node group.
+    pub immutable: Vec<(&'static str, Vec<String>)>,
+    /// The rules that let TCP in. One that is unknown admits everything. None if the group has no
+    /// security group.
     pub ingress: Option<Vec<Ingress>>,
 }
 
@@ -69,7 +73,14 @@ impl Tie {
     const SPREAD_VMS: u32 = 5;
 
     pub fn holds_zones(self) -> bool {
-        matches!(self, Self::FileStore | Self::ReservedPool | Self::BootDisk | Self::ZoneVariables)
+        matches!(
+            self,
+            Self::FileStore
+                | Self::NodeGroup
+                | Self::ReservedPool
+                | Self::BootDisk
+                | Self::ZoneVariables
+        )
     }
 
     /// The most VMs that a group of this size can have.
@@ -77,7 +88,7 @@ impl Tie {
         match self {
             Self::ReservedPool | Self::BootDisk | Self::IndexVariables => Some(size),
             Self::SpreadPlacement => Some(Self::SPREAD_VMS.max(size)),
-            Self::FileStore | Self::ZoneVariables => None,
+            Self::FileStore | Self::ZoneVariables | Self::NodeGroup => None,
         }
     }
 }

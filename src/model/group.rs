@@ -1,11 +1,14 @@
 //! An instance group as its owner configures it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::time::MINUTE;
 use super::{Distribution, Millis, Settings, UpdateAction};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
+    #[serde(skip_serializing_if = "GroupKind::is_instances")]
+    pub kind: GroupKind,
     /// The target at the start: `size`, or the autoscaler's `initial_size` raised to its
     /// `min_zone_size` in every zone. Only a workload rule lets it be 0. With no load to go by, an
     /// autoscaled group is at its floor.
@@ -37,6 +40,28 @@ pub(crate) struct GroupSpec {
     pub stateful: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum GroupKind {
+    #[default]
+    Instances,
+    /// A Kubernetes node group. It has no check, balancer or load, and only the two main limits.
+    Nodes,
+}
+
+impl GroupKind {
+    /// A node is then stopped, whatever pods are left on it.
+    pub const LONGEST_DRAIN: Millis = 7 * MINUTE;
+
+    pub fn is_instances(&self) -> bool {
+        *self == Self::Instances
+    }
+
+    pub fn default_expansion(self) -> u32 {
+        if self == Self::Nodes { 3 } else { 0 }
+    }
+}
+
 /// What falls to one of several takers, when a total is handed out in turn.
 pub(crate) fn dealt(total: u32, takers: usize, taker: usize) -> u32 {
     (total + (takers - 1 - taker) as u32) / takers as u32
@@ -50,6 +75,11 @@ impl GroupSpec {
     pub const LARGEST_IN_SERVICE: u32 = 100;
     pub const MAX_ZONES: usize = 16;
     pub const MAX_HEALTH_CHECKS: usize = 16;
+
+    #[inline]
+    pub fn is_of_nodes(&self) -> bool {
+        self.kind == GroupKind::Nodes
+    }
 
     /// Of one powered-on VM of the kind that the group has, for an hour.
     pub fn price(&self) -> Option<f64> {

@@ -26,7 +26,8 @@ pub(crate) use event::{
 };
 pub(crate) use events::Events;
 pub(crate) use group::{
-    AutoScale, Balancer, BalancerKind, Check, GroupSpec, Locality, ScaleScope, Sees, dealt,
+    AutoScale, Balancer, BalancerKind, Check, GroupKind, GroupSpec, Locality, ScaleScope, Sees,
+    dealt,
 };
 pub(crate) use guess::{Between, Guess, GuessUnit, Guesses, Place, Third};
 pub(crate) use load::{Load, Queueing};

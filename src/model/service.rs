@@ -17,6 +17,7 @@ impl Config {
             _ => None,
         }));
         if let Some(scale) = group.auto_scale
+            && !group.is_of_nodes()
             && scale.scope == ScaleScope::Zonal
             && scale.workload_target.is_none()
             && (scale.initial_size.max(scale.min_zone_size * group.zones.len() as u32) as usize)

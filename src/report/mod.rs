@@ -6,6 +6,7 @@ pub(crate) mod charts;
 pub(crate) mod decision;
 pub(crate) mod html;
 pub(crate) mod lint;
+pub(crate) mod nodes;
 pub(crate) mod results;
 mod sli;
 pub(crate) mod timeline;

@@ -2,8 +2,8 @@
 
 use super::{PLAUSIBLE_HAZARD, range};
 use crate::input::yaml;
-use crate::model::Millis;
 use crate::model::time::{DAY, HOUR};
+use crate::model::{GroupKind, Millis};
 
 struct DefaultEvent {
     /// What results call it.
@@ -95,14 +95,28 @@ const DEFAULT_EVENTS: [DefaultEvent; 7] = [
     },
 ];
 
+/// Takes the place of the application's events in a node group.
+const UPGRADES: DefaultEvent = DefaultEvent {
+    name: "upgrades",
+    what: "The nodes get a new version or template",
+    kind: "update",
+    trigger: "mean_interval",
+    period: 30 * DAY,
+    rest: "",
+    plausible: [7 * DAY, 120 * DAY],
+    basis: "a guess",
+};
+
 /// The items of `events`, with comments.
-pub(crate) fn default_events(zones: &[String], preemptible: bool) -> String {
+pub(crate) fn default_events(kind: GroupKind, zones: &[String], preemptible: bool) -> String {
     let zones: Vec<_> =
         zones.iter().map(|zone| format!(", zone: {}", yaml::string(zone))).collect();
     let write = |default: &DefaultEvent| match default.kind {
         "zone_outage" => default.written(&zones),
         "no_capacity" if preemptible => preemption() + &default.written(&zones),
         "no_capacity" => String::new(),
+        "hang" if kind == GroupKind::Nodes => String::new(),
+        "update" if kind == GroupKind::Nodes => UPGRADES.written(&[String::new()]),
         _ => default.written(&[String::new()]),
     };
     DEFAULT_EVENTS.iter().map(write).collect()

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::range;
 use crate::model::time::{HOUR, MINUTE, NEVER, SECOND, exact};
-use crate::model::{Between, Check, Distribution, HazardStep, Millis};
+use crate::model::{Between, Check, Distribution, GroupKind, HazardStep, Millis};
 
 pub(super) const ZONE: &str = "ru-central1-a";
 
@@ -102,6 +102,18 @@ pub(crate) const DEFAULT_TIMINGS: [DefaultTiming; 8] = [
     timing("delete", 3, None, [1, 20], GUESS),
     timing("status_poll", 5, None, [2, 10], "the service's guide says every few seconds"),
 ];
+
+pub(crate) fn default_timings(kind: GroupKind) -> [DefaultTiming; 8] {
+    DEFAULT_TIMINGS.map(|default| match (kind, default.name) {
+        (GroupKind::Nodes, "boot") => {
+            DefaultTiming { basis: "a guess at how long a node takes to join", ..default }
+        }
+        (GroupKind::Nodes, "drain") => {
+            timing("drain", 60, None, [10, 420], "a guess; the service waits 7 minutes at most")
+        }
+        _ => default,
+    })
+}
 
 impl DefaultTiming {
     pub fn distribution(&self) -> Distribution {

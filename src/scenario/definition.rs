@@ -2,13 +2,15 @@
 
 use super::error::{Origin, ScenarioError};
 use super::tree::{MapEntry, Node, Value};
-use super::{DEFAULT_TIMINGS, parse};
+use super::{default_timings, parse};
 use crate::input::printable;
+use crate::model::GroupKind;
 use crate::model::facts::Facts;
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Definition {
     pub name: String,
+    pub kind: GroupKind,
     pub zones: Vec<String>,
     pub preemptible: bool,
     pub settings: Vec<Setting>,
@@ -53,7 +55,7 @@ impl Definition {
         let (mut tree, origin) = (Node::default(), &Origin::Unknown);
         tree.slot("name", origin).value = Value::Text(printable(&self.name));
         *tree.slot("group", origin) = self.group();
-        for it in &DEFAULT_TIMINGS {
+        for it in default_timings(self.kind) {
             *tree.slot("timings", origin).slot(it.name, origin) =
                 parse::value(&it.written(), origin)?;
         }

@@ -36,7 +36,9 @@ use std::sync::Arc;
 
 pub(crate) use axis::{Axis, count_combinations};
 pub(crate) use default_events::default_events;
-pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HAZARD};
+pub(crate) use defaults::{
+    Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HAZARD, default_timings,
+};
 pub(crate) use definition::{Content, Definition, Setting};
 pub(crate) use difference::KeyChange;
 pub use error::ScenarioError;

@@ -19,7 +19,8 @@ pub(super) fn write_out(tree: &mut Node, overrides: &[Override]) -> Result<(), S
     let zones = group.zones.map_or(vec![defaults::ZONE.to_owned()], |zones| {
         zones.into_iter().map(|zone| zone.0).collect()
     });
-    let text = default_events(&zones, group.preemptible.unwrap_or(false));
+    let text =
+        default_events(group.kind.unwrap_or_default(), &zones, group.preemptible.unwrap_or(false));
     let Value::List(mut typical) = parse::value(&text, &Origin::Unknown)?.value else {
         unreachable!("the default events are a list")
     };

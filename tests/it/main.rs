@@ -5,6 +5,7 @@ mod decide;
 mod import;
 mod input;
 mod layers;
+mod nodes;
 #[cfg(unix)]
 mod patch;
 mod pictures;

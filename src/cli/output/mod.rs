@@ -20,6 +20,7 @@ use super::input::ScenarioArgs;
 use crate::import::short_address;
 use crate::metrics::replay::Recording;
 use crate::report::html::Page;
+use crate::report::nodes::Wording;
 use saved::Stamp;
 
 #[derive(clap::Args, Clone, Default)]
@@ -96,8 +97,9 @@ impl OutputArgs {
         results: Results<S>,
     ) -> Result<(), Failure> {
         let Results { stamp, summary, recording, text, page } = results;
+        let wording = Wording::of(summary);
         if !self.no_charts {
-            folder.write_all(page(summary, recording.as_ref()).files(self.png))?;
+            folder.write_all(wording.files(page(summary, recording.as_ref()), self.png))?;
             if let Some(recording) = &recording {
                 folder.write(saved::WORST_RUN, &stamp.compact(recording))?;
             }
@@ -109,7 +111,7 @@ impl OutputArgs {
             return Ok(());
         }
         match self.format {
-            Format::Text => exit::print(text(summary))?,
+            Format::Text => exit::print(wording.text(text(summary)))?,
             Format::Json => exit::print(json)?,
         }
         exit::say(written);

@@ -331,8 +331,9 @@ fn is_terraform(path: &Path) -> bool {
 fn may_hold_group(folder: &Path) -> bool {
     let files = InputFiles::default();
     let paths = files.list(folder).unwrap_or_default().into_iter().map(|name| folder.join(name));
-    let mentions =
-        |text: String| text.contains("yandex_compute_instance_group") || text.contains("module");
+    let mentions = |text: String| {
+        import::GROUP_TYPES.iter().any(|it| text.contains(it)) || text.contains("module")
+    };
     paths
         .filter(|it| import::is_terraform_file(it))
         .any(|it| files.read(&it).map_or(true, mentions))

@@ -21,7 +21,7 @@ use super::shell::{path_word, repeated};
 use crate::decide::audit::{Audit, Entry, Verdict};
 use crate::experiment::fingerprint;
 use crate::experiment::summary::About;
-use crate::import::Variables;
+use crate::import::{EXPECTED, Variables};
 use crate::lint::{self, Severity};
 use crate::report::audit;
 use crate::scenario::{Assumption, Scenario};
@@ -88,8 +88,7 @@ impl<'a> Round<'a> {
         if groups.is_empty() {
             let reasons: String = notes.iter().map(|note| format!("\n  {note}")).collect();
             return Err(Failure::BadInput(format!(
-                "{} holds no instance group; expected a yandex_compute_instance_group resource in \
-                 Terraform, or the service's YAML or JSON{reasons}",
+                "{} holds no instance group; {EXPECTED}{reasons}",
                 shown(&top.path)
             )));
         }
@@ -152,6 +151,7 @@ impl<'a> Round<'a> {
                     self.assumptions.extend((is_new && is_common).then(|| assumption.clone()));
                 }
                 entry.has_default_events = group.scenario.is_none() && !input.sets_events();
+                entry.kind = scenario.config().group.kind;
                 entry.findings = lint::findings(scenario);
                 work(Turn { input, scenario, entry: &mut entry, folder, index })
             });

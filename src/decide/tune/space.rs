@@ -107,7 +107,9 @@ impl Space {
 
     /// A key that the user varies takes only the values that were given.
     pub(super) fn may_change(&self, key: &Key) -> bool {
-        !self.is_requested(key) && (!self.limits_only || LIMITS.contains(&key))
+        key.suits(self.today.config().group.kind)
+            && !self.is_requested(key)
+            && (!self.limits_only || LIMITS.contains(&key))
     }
 
     pub(super) fn is_requested(&self, key: &Key) -> bool {

@@ -90,7 +90,7 @@ impl Draft {
                 (resources, Some(configuration))
             }
         };
-        let groups = resource::matching_groups(&resources, request.group);
+        let groups = resource::meant_groups(&resources, request.group);
         let (group, copies) =
             (*groups.first().filter(|_| resource::are_copies(&groups))?, groups.len());
         let index = resources.iter().position(|it| std::ptr::eq(it, group))?;

@@ -108,6 +108,13 @@ impl Search {
         sections.map(|path| candidate(&section.place, path, action.clone())).collect()
     }
 
+    /// For an argument of a block that an earlier edit adds to a section.
+    pub fn set_inside(&self, section: &Node, keys: [&str; 2], value: &Literal) -> Vec<Candidate> {
+        let inside = |path: Vec<Step>| [path, keys.map(|key| (key.to_owned(), 0)).into()].concat();
+        let paths = self.sections_at(&section.place).into_iter().map(inside);
+        paths.map(|path| candidate(&section.place, path, Action::Set(value.clone()))).collect()
+    }
+
     /// The literal that a value comes from, however far it is passed.
     fn at_origin(&self, node: &Node, value: &Literal) -> Vec<Candidate> {
         let is_it = |found: &Found| match found.shape {

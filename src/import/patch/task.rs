@@ -10,12 +10,14 @@ use crate::change::{self, Change, Form, Holder, Key, Value};
 use crate::import::field::Field;
 use crate::import::{per_zone, placement, zones};
 use crate::model::time::{SECOND, seconds};
-use crate::model::{BalancerKind, Check, Sees};
+use crate::model::{BalancerKind, Check, GroupKind, Sees};
 use crate::scenario::{flow_list, percentage};
 
 /// A definition has these two for a scenario's `balancer.locality`.
 const STRICT: &str = "load_balancing_config.strict_locality";
 const LOCAL_PERCENT: &str = "load_balancing_config.locality_aware_routing_percent";
+
+type Test<T> = Box<dyn Fn(&Reading) -> T>;
 
 pub(super) struct Task {
     /// For the user, if it is not written.
@@ -24,9 +26,9 @@ pub(super) struct Task {
     pub candidates: Result<Vec<Candidate>, Obstacle>,
     /// Of the arguments that may change.
     pub paths: Vec<String>,
-    pub is_done: Box<dyn Fn(&Reading) -> bool>,
+    pub is_done: Test<bool>,
     /// What may be wrong even once it is done.
-    pub flaw: Box<dyn Fn(&Reading) -> Option<Obstacle>>,
+    pub flaw: Test<Option<Obstacle>>,
 }
 
 impl Task {
@@ -70,7 +72,12 @@ impl Search {
     }
 
     pub fn path_of(&self, key: &Key) -> Option<&'static str> {
-        if self.reading.resource().dialect.is_terraform { key.terraform } else { key.service }
+        let dialect = self.reading.resource().dialect;
+        match dialect.kind {
+            GroupKind::Nodes => key.nodes,
+            GroupKind::Instances if dialect.is_terraform => key.terraform,
+            GroupKind::Instances => key.service,
+        }
     }
 
     /// The first, or else the group.
@@ -124,7 +131,36 @@ impl Search {
                 flaw: Box::new(|_| None),
             }
         };
-        holders.iter().enumerate().map(task).filter(|it| !(it.is_done)(reading)).collect()
+        let tasks = holders.iter().enumerate().map(task).filter(|it| !(it.is_done)(reading));
+        tasks.map(|task| self.with_new_policy(task, path, &literal)).collect()
+    }
+
+    /// A node group may have no `deploy_policy`, and one that is added must hold both limits.
+    fn with_new_policy(&self, task: Task, path: &str, value: &Literal) -> Task {
+        const POLICY: &str = "deploy_policy";
+        let (group, kind) = (&self.reading.resource().node, self.reading.resource().dialect.kind);
+        let is_missing = kind == GroupKind::Nodes && !self.reading.group().has(POLICY);
+        let name = path.strip_prefix("deploy_policy.");
+        let Some(name) = name.filter(|_| is_missing && self.draft.is_terraform) else {
+            return task;
+        };
+        let limits = [("max_unavailable", 0), ("max_expansion", kind.default_expansion())];
+        let entry = |(key, default): (&str, u32)| {
+            let default = Literal::Bare(default.to_string());
+            (key.to_owned(), if key == name { value.clone() } else { default })
+        };
+        // The change of the other limit may have added the block by then.
+        let mut candidates = self.add(group, POLICY, &Literal::Block(limits.map(entry).into()));
+        candidates.extend(self.set_inside(group, [POLICY, name], value));
+        Task {
+            candidates: Ok(candidates),
+            paths: vec![POLICY.to_owned()],
+            flaw: Box::new(|after| {
+                let policies = after.group().at(POLICY).node().and_then(|it| it.items());
+                policies.is_none_or(|blocks| blocks.len() != 1).then_some(Obstacle::NoPlace)
+            }),
+            ..task
+        }
     }
 
     fn zones(&self, wanted: &[String]) -> Task {

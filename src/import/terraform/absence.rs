@@ -13,13 +13,9 @@ use super::expression::Context;
 use super::module::{Module, joined};
 use super::scope::{Scope, is_local};
 use super::source::{self, Declaration};
-use crate::import::Files;
 use crate::import::tree::Node;
+use crate::import::{Files, GROUP_TYPES};
 
-const GROUP: &str = "yandex_compute_instance_group";
-pub(in crate::import) const NODE_GROUP: &str = "yandex_kubernetes_node_group";
-pub(in crate::import) const NOT_SIMULATED: &str = "is a Kubernetes node group, which is not simulated: \
-    Kubernetes drains and repairs its nodes by rules of its own";
 /// Of a search through modules or references, which may go round in a circle.
 const MOST_STOPS: usize = 200;
 
@@ -30,7 +26,7 @@ pub(crate) struct Absence {
 }
 
 pub(crate) enum Cause {
-    /// It is switched off, or is no instance group.
+    /// It is switched off.
     LeftOut,
     /// The module at this address seems to deploy a group, but cannot be read.
     Unread(String),
@@ -50,13 +46,7 @@ impl Configuration {
 fn search(scope: &Rc<Scope>, found: &mut Vec<Absence>) {
     let (module, context) = (&scope.module, Context::new(scope));
     let plain = |reason| Absence { reason, cause: Cause::LeftOut };
-    for name in module.names(NODE_GROUP) {
-        found.push(plain(format!(
-            "{}{name} ({}) {NOT_SIMULATED}",
-            scope.prefix, module.declarations[name].place
-        )));
-    }
-    for name in module.names(GROUP).chain(module.names("module")) {
+    for name in groups(module).chain(module.names("module")) {
         let (declaration, is_call) = (&module.declarations[name], name.starts_with("module."));
         let copies = Instances::of(&context, declaration)
             .unwrap_or(Instances::Single(context.clone()))
@@ -87,11 +77,15 @@ fn search(scope: &Rc<Scope>, found: &mut Vec<Absence>) {
     }
 }
 
+fn groups(module: &Module) -> impl Iterator<Item = &String> {
+    GROUP_TYPES.into_iter().flat_map(|kind| module.names(kind))
+}
+
 fn declares_group(scope: &Rc<Scope>, stops: &mut usize) -> bool {
     *stops += 1;
     let mut callees =
         scope.module.names("module").flat_map(|it| scope.call(it, "", Context::new(scope)));
-    scope.module.names(GROUP).next().is_some()
+    groups(&scope.module).next().is_some()
         || *stops < MOST_STOPS && callees.any(|it| declares_group(&it, stops))
 }
 
@@ -178,7 +172,7 @@ pub(crate) fn outline(folder: &Path, files: &dyn Files) -> Result<Outline, Strin
     let sources =
         module.names("module").filter_map(|name| module.declarations[name].literal("source"));
     Ok(Outline {
-        has_group: module.names(GROUP).next().is_some(),
+        has_group: groups(&module).next().is_some(),
         calls: sources
             .filter(|it| is_local(it))
             .map(|it| joined(folder, &it.replace('\\', "/")))

@@ -23,7 +23,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 pub(crate) use absence::{Absence, Cause, Outline, outline, terragrunt_module, variables_set};
-pub(super) use absence::{NODE_GROUP, NOT_SIMULATED};
+
 use block::Instances;
 use expression::Context;
 use module::Module;
@@ -33,7 +33,7 @@ pub(super) use survey::Survey;
 pub(super) use trail::Slot;
 use workspace::Workspace;
 
-use super::dialect::TERRAFORM;
+use super::dialect::{Dialect, TERRAFORM};
 use super::field::Diagnostics;
 use super::resource::{Resource, Role};
 use super::tree::{Node, Value};
@@ -197,7 +197,7 @@ fn instances(scope: &Rc<Scope>, name: &str, role: Role) -> Vec<Resource> {
         role,
         address: format!("{}{name}{suffix}", scope.prefix),
         node,
-        dialect: &TERRAFORM,
+        dialect: Dialect::of(name.split('.').next().unwrap_or_default()),
     };
     match (whole.items(), &whole.value) {
         (Some(all), _) => {

@@ -9,6 +9,7 @@ pub(crate) use ci::{junit, markdown};
 use super::charts::{self, Ranked};
 use super::html::{Cell, Page, Row, Table, Tone, about_intervals};
 use super::lint;
+use super::nodes::{PODS, Wording};
 use super::results::causes::{Harm, rounded};
 use super::results::layout::{self, Column, indented, paragraph};
 use super::results::phrases::small_print;
@@ -254,6 +255,11 @@ fn heading(group: &Entry) -> String {
 
 /// What the table has no room for.
 fn details(audit: &Audit, group: &Entry) -> Vec<String> {
+    let wording = Wording::new(group.kind, &group.name);
+    remarks(audit, group).iter().map(|it| wording.reworded(it)).collect()
+}
+
+fn remarks(audit: &Audit, group: &Entry) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(advice) = &group.advice {
         lines.extend(advice.cautions.iter().cloned());
@@ -294,7 +300,12 @@ fn notes(audit: &Audit) -> Vec<String> {
 fn basis(audit: &Audit) -> Vec<String> {
     let used = BTreeSet::from_iter(audit.groups.iter().filter_map(|it| it.scenario.as_deref()));
     let used = Some(Vec::from_iter(used).join(", ")).filter(|it| !it.is_empty());
-    used.map(|it| format!("Scenarios used: {it}.")).into_iter().chain(defaults(audit)).collect()
+    let pods = audit.groups.iter().any(|it| !it.kind.is_instances()).then(|| PODS.to_owned());
+    used.map(|it| format!("Scenarios used: {it}."))
+        .into_iter()
+        .chain(defaults(audit))
+        .chain(pods)
+        .collect()
 }
 
 fn defaults(audit: &Audit) -> Option<String> {

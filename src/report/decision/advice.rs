@@ -203,6 +203,10 @@ fn bound(bound: &Bound) -> String {
             Tie::BootDisk => "The VMs boot from existing disks, so no zone or VM was added.",
             Tie::ZoneVariables => "The template has variables for each zone, so no zone was added.",
             Tie::IndexVariables => "The template has variables for each VM, so no VM was added.",
+            Tie::NodeGroup => {
+                "No zone was added, as Terraform may replace a node group for that. To \
+                  survive the loss of a zone, add a node group in another one."
+            }
             Tie::SpreadPlacement => "A spread placement group holds at most 5 VMs.",
         }
         .to_owned(),
@@ -252,6 +256,7 @@ fn to_paste(tuning: &Tuning) -> Vec<(String, String)> {
     if tuning.verdict == Advice::Change && !has_patch {
         blocks.push(("In Terraform".to_owned(), tuning.paste.terraform.clone()));
         blocks.push(("In the service's YAML".to_owned(), tuning.paste.yaml.clone()));
+        blocks.retain(|(_, text)| !text.is_empty());
     }
     if let Some(Handover { check, folder, .. }) = &tuning.handover {
         let check = match check.rfind(" --max-miss").filter(|_| check.len() > LONGEST_COMMAND) {

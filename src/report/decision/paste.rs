@@ -1,5 +1,6 @@
 //! A setting as the blocks of a group's definition, in Terraform and in the service's YAML.
 
+use crate::change::Key;
 use crate::decide::tuning::Paste;
 use crate::input::printable;
 use crate::lint::{REPLACES_THE_GROUP, replaces_the_group};
@@ -16,6 +17,9 @@ enum Value {
 /// The deploy policy is written whole, so that pasting it loses nothing that was simulated. Other
 /// sections appear if they change, and a key that has none here becomes a comment.
 pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
+    if config.group.is_of_nodes() {
+        return of_nodes(config, changes);
+    }
     let (group, policy) = (&config.group, deploy_policy(&config.group));
     let mut paste = Paste {
         terraform: format!("deploy_policy {{\n{}}}\n", attributes(&policy, "  ")),
@@ -77,6 +81,19 @@ pub(crate) fn paste(config: &Config, changes: &[(String, String)]) -> Paste {
         add_checks(&mut paste, group, probe);
     }
     Paste { terraform: paste.terraform + &rest, yaml: paste.yaml + &rest }
+}
+
+/// A node group is read only from Terraform.
+fn of_nodes(config: &Config, changes: &[(String, String)]) -> Paste {
+    let (group, limits) = (&config.group, attributes(&deploy_policy(&config.group)[..2], "  "));
+    let mut terraform = format!("deploy_policy {{\n{limits}}}\n");
+    for (key, value) in changes.iter().filter(|it| !it.0.starts_with("max_") && it.0 != "events") {
+        let path = Key::named(key).and_then(|key| key.nodes).unwrap_or(key);
+        let is_total = group.per_zone && key.ends_with("size") && !key.contains("zone");
+        let whose = if is_total { ", for all the groups together" } else { "" };
+        terraform += &format!("# Also change {path} to {}{whose}\n", printable(value));
+    }
+    Paste { terraform, yaml: String::new() }
 }
 
 fn deploy_policy(group: &GroupSpec) -> Vec<(&'static str, Value)> {

@@ -7,7 +7,9 @@ use crate::scenario::range;
 use crate::scenario::tree::Node;
 
 pub(super) fn of(config: &Config, tree: &Node, imported: bool) -> Vec<Assumption> {
-    let timings = DEFAULT_TIMINGS.iter().filter(|timing| uses_timing(config, timing.name));
+    let timings = default_timings(config.group.kind)
+        .into_iter()
+        .filter(|timing| uses_timing(config, timing.name));
     let timings = timings.map(|timing| Assumption {
         plausible: Some(timing.plausible.map(exact)),
         ..assumption(&format!("timings.{}", timing.name), timing.usual(), timing.basis)
@@ -44,7 +46,7 @@ fn uses_timing(config: &Config, name: &str) -> bool {
     let group = &config.group;
     match name {
         "create" | "delete" => config.creates_vms(),
-        "drain" => group.balancer.is_some(),
+        "drain" => group.balancer.is_some() || group.is_of_nodes(),
         "update" => has_event(config, |kind| matches!(kind, EventKind::Update { .. })),
         "status_poll" => {
             group.preemptible

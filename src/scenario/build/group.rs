@@ -2,10 +2,11 @@
 
 use super::Context;
 use crate::input::quoted;
-use crate::model::facts::Placement;
+use crate::model::facts::{Placement, Tie};
 use crate::model::time::{SECOND, exact};
 use crate::model::{
-    AutoScale, Balancer, BalancerKind, Check, Distribution, GroupSpec, Load, Millis, Settings,
+    AutoScale, Balancer, BalancerKind, Check, Distribution, GroupKind, GroupSpec, Healing, Load,
+    Millis, Settings,
 };
 use crate::scenario::format::{self, RuleType};
 use crate::scenario::{ScenarioError, defaults};
@@ -15,6 +16,10 @@ pub(super) fn group(
     load: Option<&Load>,
     context: &Context,
 ) -> Result<GroupSpec, ScenarioError> {
+    let kind = written.kind.unwrap_or_default();
+    if kind == GroupKind::Nodes {
+        refuse_what_nodes_lack(written, load, context)?;
+    }
     let size = size(written, context)?;
     let zones = zones(written, context)?;
     let per_zone = written.per_zone.unwrap_or(false) && zones.len() > 1;
@@ -22,9 +27,17 @@ pub(super) fn group(
     let auto_scale =
         auto_scale.map(|it| self::auto_scale(it, size, zones.len(), per_zone, load, context));
     let auto_scale = auto_scale.transpose()?;
+    if kind.is_instances() && auto_scale.is_some_and(|it| size == 0 && it.workload_target.is_none())
+    {
+        return Err(context.refuse(
+            "group.auto_scale.initial_size",
+            "`0` needs a custom rule of type workload, as an empty group has no VM to measure",
+        ));
+    }
     let floor = auto_scale.map_or(0, |scale| scale.min_zone_size * zones.len() as u32);
     let size = if auto_scale.is_some() && load.is_none() { floor.max(1) } else { size.max(floor) };
     Ok(GroupSpec {
+        kind,
         size,
         zones,
         per_zone,
@@ -47,11 +60,41 @@ pub(super) fn group(
     })
 }
 
+/// A key may still be written with the value that changes nothing.
+fn refuse_what_nodes_lack(
+    written: &format::Group,
+    load: Option<&Load>,
+    context: &Context,
+) -> Result<(), ScenarioError> {
+    fn is_set<T: Default + PartialEq>(value: Option<T>) -> bool {
+        value.is_some_and(|it| it != T::default())
+    }
+    if load.is_some() {
+        let problem = "pods are not simulated; give the nodes that they need in slo.min_serving";
+        return Err(context.refuse("load", problem));
+    }
+    let keys = [
+        ("health_check", written.health_check.as_ref().is_some_and(|it| !it.0.is_empty())),
+        ("max_checking_health_duration", is_set(*written.max_checking_health_duration)),
+        ("balancer", written.balancer.is_some()),
+        ("max_creating", is_set(*written.max_creating)),
+        ("max_deleting", is_set(*written.max_deleting)),
+        ("startup_duration", is_set(*written.startup_duration)),
+        ("strategy", is_set(*written.strategy)),
+        ("minimal_action", written.minimal_action.is_some()),
+        ("auto_healing_action", is_set(*written.auto_healing_action)),
+    ];
+    keys.iter().find(|(_, is_set)| *is_set).map_or(Ok(()), |(key, _)| {
+        Err(context.refuse(&format!("group.{key}"), "a node group has no such setting; remove it"))
+    })
+}
+
 pub(super) fn placement(written: &format::Group) -> Placement {
+    let of_kind = (*written.kind == Some(GroupKind::Nodes)).then_some(Tie::NodeGroup);
     Placement {
         spare_zones: written.spare_zones.iter().flatten().map(|zone| zone.0.clone()).collect(),
         platform: written.platform.clone(),
-        ties: written.ties.iter().flatten().map(|tie| tie.0).collect(),
+        ties: written.ties.iter().flatten().map(|tie| tie.0).chain(of_kind).collect(),
     }
 }
 
@@ -98,12 +141,15 @@ fn settings(
     size: u32,
     context: &Context,
 ) -> Result<Settings, ScenarioError> {
+    let kind = written.kind.unwrap_or_default();
+    // Node groups have only today's rule.
+    let healing = if kind.is_instances() { Healing::default() } else { Healing::RestartFirst };
     let settings = Settings {
         max_unavailable: written.max_unavailable.unwrap_or(0),
-        max_expansion: written.max_expansion.unwrap_or(0),
+        max_expansion: written.max_expansion.unwrap_or(kind.default_expansion()),
         max_creating: written.max_creating.unwrap_or(0),
         max_deleting: written.max_deleting.unwrap_or(0),
-        healing: written.healing.unwrap_or_default(),
+        healing: written.healing.unwrap_or(healing),
         auto_healing_action: written.auto_healing_action.unwrap_or_default(),
         strategy: written.strategy.unwrap_or_default(),
         quota: *written.quota,
@@ -269,12 +315,6 @@ fn auto_scale(
         }
     }
     let [utilization_target, workload_target] = targets(written, load, context)?;
-    if size == 0 && workload_target.is_none() {
-        return Err(context.refuse(
-            "group.auto_scale.initial_size",
-            "`0` needs a custom rule of type workload, as an empty group has no VM to measure",
-        ));
-    }
     Ok(AutoScale {
         scope: written.auto_scale_type.filter(|_| !per_zone).unwrap_or_default(),
         initial_size: size,

@@ -10,7 +10,7 @@ use crate::model::time::seconds;
 use crate::model::{
     Between, Config, Event, EventKind, EventType, Guess, Guesses, Place, Trigger, Victims,
 };
-use crate::scenario::defaults::{COLD_CAPACITY, DEFAULT_TIMINGS, RETRIES};
+use crate::scenario::defaults::{COLD_CAPACITY, RETRIES, default_timings};
 use crate::scenario::overrides::as_step;
 use crate::scenario::range::{self, Guessable};
 use crate::scenario::tree::{Node, Value};
@@ -65,7 +65,8 @@ fn defaults(config: &Config, context: &Context) -> Vec<Found> {
     let is_left_out = |key: &str| context.tree.find(key).is_none();
     let between = |[least, usual, most]: [f64; 3]| Between { least, usual, most };
     let mut all = Vec::new();
-    for timing in DEFAULT_TIMINGS.iter().filter(|it| is_left_out(&format!("timings.{}", it.name))) {
+    let timings = default_timings(config.group.kind);
+    for timing in timings.iter().filter(|it| is_left_out(&format!("timings.{}", it.name))) {
         let parameter = if timing.sigma.is_some() { ".lognormal.median" } else { "" };
         let range = [timing.plausible[0], timing.median, timing.plausible[1]].map(seconds);
         all.push((format!("timings.{}{parameter}", timing.name), between(range)));

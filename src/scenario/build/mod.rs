@@ -10,13 +10,13 @@ mod warnings;
 mod workload;
 
 use super::decode::decode;
-use super::defaults::{self, Assumption, DEFAULT_TIMINGS};
+use super::defaults::{self, Assumption, default_timings};
 use super::error::{Origin, ScenarioError};
 use super::format::{self, Timing};
 use super::sources::{Reference, Sources};
 use super::tree::Node;
 use crate::model::facts::Placement;
-use crate::model::{Application, Config, Distribution, Events, Guesses, Slo, Timings};
+use crate::model::{Application, Config, Distribution, Events, GroupKind, Guesses, Slo, Timings};
 
 #[derive(Clone)]
 pub(super) struct Built {
@@ -46,7 +46,11 @@ pub(super) fn build(
         duration,
         start: file.start.unwrap_or_default(),
         group: group::group(&group, load.as_ref(), &context)?,
-        timings: timings(&file.timings.unwrap_or_default(), &context)?,
+        timings: timings(
+            &file.timings.unwrap_or_default(),
+            group.kind.unwrap_or_default(),
+            &context,
+        )?,
         application: file.application.map(|it| application(&it, &context)).transpose()?,
         events: Events::default(),
         guesses: Guesses::default(),
@@ -106,8 +110,12 @@ impl Context<'_> {
     }
 }
 
-fn timings(written: &format::Timings, context: &Context) -> Result<Timings, ScenarioError> {
-    let [create, start, boot, drain, stop, update, delete, status_poll] = &DEFAULT_TIMINGS;
+fn timings(
+    written: &format::Timings,
+    kind: GroupKind,
+    context: &Context,
+) -> Result<Timings, ScenarioError> {
+    let [create, start, boot, drain, stop, update, delete, status_poll] = &default_timings(kind);
     let timing = |written: &Option<Timing>, default: &defaults::DefaultTiming| match written {
         Some(timing) => context.distribution(&format!("timings.{}", default.name), timing),
         None => Ok(default.distribution()),

@@ -135,7 +135,10 @@ fn of_empty_checks(context: &mut Context) {
 
 fn of_auto_scale(config: &Config, context: &mut Context) {
     let Some(scale) = &config.group.auto_scale else { return };
-    if config.load.is_none() {
+    if config.group.is_of_nodes() {
+        let problem = format!("the group is simulated at its floor of {}", config.group.size);
+        context.warn("group.auto_scale", problem);
+    } else if config.load.is_none() {
         let problem =
             format!("with no `load` the group is simulated at its floor of {}", config.group.size);
         context.warn("group.auto_scale", problem);

@@ -12,7 +12,8 @@ use super::words::{MetricType, RuleType};
 use crate::model::facts::Tie;
 use crate::model::time::{HOUR, MINUTE, SECOND};
 use crate::model::{
-    BalancerKind, Healing, HealingAction, Locality, ScaleScope, Sees, Strategy, UpdateAction,
+    BalancerKind, GroupKind, Healing, HealingAction, Locality, ScaleScope, Sees, Strategy,
+    UpdateAction,
 };
 use crate::scenario::Reference;
 
@@ -24,6 +25,8 @@ pub(crate) struct Group {
     /// A real definition (Terraform, or the service's YAML or JSON), relative to the scenario.
     /// The other keys override it.
     from: Option<ScalarOr<Text, Source>>,
+    /// An instance group (instances, the default), or a Kubernetes node group (nodes).
+    pub kind: Optional<GroupKind>,
     /// How many VMs the group keeps.
     pub size: Optional<Size>,
     /// Automatic scaling, in place of `size`.
@@ -46,7 +49,7 @@ pub(crate) struct Group {
     pub stateful: Optional<bool>,
     /// How many running VMs may be taken out at once. At 0, the default, none is restarted.
     pub max_unavailable: Limit,
-    /// How many VMs may exist beyond the size. At 0, the default, none is replaced.
+    /// How many VMs may exist beyond the size. At 0 none is replaced. Default: 0, or 3 for nodes.
     pub max_expansion: Limit,
     /// How many VMs may be created or started at once. Default: 0, no limit.
     pub max_creating: Limit,

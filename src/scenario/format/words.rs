@@ -5,8 +5,8 @@ use schemars::{Schema, json_schema};
 use super::field::{Form, ValueError};
 use crate::model::facts::Tie;
 use crate::model::{
-    Affects, BalancerKind, Cure, Healing, HealingAction, Locality, ScaleScope, Sees, Start,
-    Strategy, UpdateAction,
+    Affects, BalancerKind, Cure, GroupKind, Healing, HealingAction, Locality, ScaleScope, Sees,
+    Start, Strategy, UpdateAction,
 };
 use crate::scenario::keys::nearest;
 
@@ -65,6 +65,7 @@ macro_rules! words {
 words! {
     Guessing { "drawn" => Drawn, "fixed" => Fixed }
     Start { "fresh" => Fresh, "steady" => Steady }
+    GroupKind { "instances" => Instances, "nodes" => Nodes }
     Healing { "race" => Race, "restart-first" => RestartFirst }
     HealingAction { "restart" => Restart, "recreate" => Recreate, "none" => None }
     Strategy { "proactive" => Proactive, "opportunistic" => Opportunistic }

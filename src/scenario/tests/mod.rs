@@ -23,6 +23,7 @@ impl Files for Given {
         let tree = parse::file(path, &self.text(path)?).unwrap();
         let settings = settings(tree.find("group").unwrap());
         Ok(Definition {
+            kind: Default::default(),
             name: path.into(),
             zones: Vec::new(),
             preemptible: false,

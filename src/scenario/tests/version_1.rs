@@ -41,6 +41,7 @@ fn the_group_means_what_it_meant() {
         ..Check::default()
     };
     let expected = GroupSpec {
+        kind: Default::default(),
         size: 6,
         convergence: None,
         zones: ["a", "b", "d"].map(|zone| format!("ru-central1-{zone}")).into(),

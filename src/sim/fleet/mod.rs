@@ -15,7 +15,7 @@ pub(super) use slots::Slots;
 use super::observer::VmSnapshot;
 use super::random::{Purpose, RngKey};
 use super::timers::{Timer, Timers, VmTimer};
-use crate::model::{Config, Millis, Status};
+use crate::model::{Config, GroupKind, Millis, Status};
 use crate::policy::{Action, Reason, VmId};
 use starts::SharedStarts;
 
@@ -116,6 +116,8 @@ pub(super) struct Fleet<'a> {
     last_version: u32,
     powered: u32,
     shared_starts: Option<Box<SharedStarts>>,
+    /// When the last node that has begun to drain, or waits to, is done.
+    drains_end: Millis,
 }
 
 impl Index<usize> for Fleet<'_> {
@@ -141,6 +143,7 @@ impl<'a> Fleet<'a> {
             last_version: 0,
             powered: 0,
             shared_starts: config.timings.parallel_starts.map(SharedStarts::new).map(Box::new),
+            drains_end: 0,
         }
     }
 
@@ -244,7 +247,9 @@ impl<'a> Fleet<'a> {
         let warmup = group.auto_scale.as_ref().map_or(0, |scaling| scaling.warmup_duration);
         if vm.status < Status::AwaitingStartupDuration && group.startup_duration > 0 {
             (Status::AwaitingStartupDuration, Some(group.startup_duration))
-        } else if vm.status < Status::CheckingHealth && !group.health_checks.is_empty() {
+        } else if vm.status < Status::CheckingHealth
+            && (!group.health_checks.is_empty() || group.is_of_nodes() && !vm.booted)
+        {
             (Status::CheckingHealth, group.max_checking_health_duration)
         } else if vm.status < Status::OpeningTraffic
             && let Some(balancer) = &group.balancer
@@ -280,6 +285,12 @@ impl<'a> Fleet<'a> {
         match (status, &mut self.shared_starts) {
             (Status::CreatingInstance | Status::StartingInstance, Some(shared)) => {
                 shared.begin(vm, length, timers);
+            }
+            (Status::ClosingTraffic, _) if self.config.group.is_of_nodes() => {
+                // Nodes drain one at a time.
+                let begins = self.drains_end.max(timers.now());
+                self.drains_end = begins + length.min(GroupKind::LONGEST_DRAIN);
+                timers.set(Timer::Vm(vm, VmTimer::Stage), self.drains_end);
             }
             _ => timers.set(Timer::Vm(vm, VmTimer::Stage), timers.now() + length),
         }

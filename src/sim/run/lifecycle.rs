@@ -59,7 +59,10 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         self.fleet.end_start(vm, &mut self.timers);
         self.fleet.begin_cycle(vm);
         let cause = Cause::Ordered(Operation::Stop, reason);
-        if self.config.group.balancer.is_some() && self.traffic.route(vm) != Route::Detached {
+        let group = &self.config.group;
+        // A preempted node is assumed to get no time to drain.
+        let is_drained = group.is_of_nodes() && reason != Reason::Expired && self.fleet[vm].powered;
+        if (group.balancer.is_some() || is_drained) && self.traffic.route(vm) != Route::Detached {
             self.begin_stage(vm, Status::ClosingTraffic, cause);
         } else {
             self.begin_stage(vm, Status::StoppingInstance, cause);
@@ -131,6 +134,16 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             Status::ClosingTraffic => self.begin_stage(vm, Status::StoppingInstance, cause),
             Status::StoppingInstance | Status::UpdatingInstance => self.enter_stopped(vm, cause),
             _ => self.enter_and_tell(vm, Status::Deleted, cause, None),
+        }
+    }
+
+    /// A node waits in CHECKING_HEALTH until it has booted.
+    #[inline]
+    pub(super) fn join_cluster(&mut self, vm: usize) {
+        let state = &self.fleet[vm];
+        if self.config.group.is_of_nodes() && state.booted && state.status == Status::CheckingHealth
+        {
+            self.continue_startup(vm, Cause::Finished(Status::CheckingHealth));
         }
     }
 

@@ -204,6 +204,7 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
                     self.strike_after_boot(vm);
                 }
                 self.update_app(vm);
+                self.join_cluster(vm);
             }
             Timer::Vm(vm, VmTimer::AfterBoot) => self.strike_after_boot(vm),
             Timer::Vm(vm, VmTimer::Warm) => {

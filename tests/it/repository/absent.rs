@@ -27,20 +27,6 @@ fn the_variable_that_switches_a_group_on_is_named() {
 }
 
 #[test]
-fn a_kubernetes_node_group_is_said_not_to_be_simulated() {
-    let sandbox = Sandbox::new();
-    sandbox.write("main.tf", "resource \"yandex_kubernetes_node_group\" \"pool\" {}").write(
-        "plan.json",
-        r#"{"format_version": "1.2", "values": {"root_module": {"resources":
-            [{"address": "pool", "type": "yandex_kubernetes_node_group", "values": {}}]}}}"#,
-    );
-    sandbox.write("nodes.yaml", "cluster_id: c\nscale_policy: {fixed_scale: {size: 3}}");
-    for command in ["import .", "import plan.json", "import nodes.yaml", "run --all ."] {
-        assert_says(&sandbox.refusal(command), &["Kubernetes node group", "not simulated"]);
-    }
-}
-
-#[test]
 fn terragrunt_needs_a_plan() {
     let sandbox = Sandbox::new();
     sandbox.write("module/main.tf", group("null", "1"));

@@ -56,14 +56,12 @@ fn what_holds_no_group_does_not_stop_a_pass() {
         "net/main.tf",
         "module \"a\" { source = \"x/a/y\" }\nmodule \"b\" { source = \"x/b/y\" }",
     );
-    sandbox
-        .write("db.yaml", crossplane("DatabaseDedicated"))
-        .write("nodes.yaml", crossplane("NodeGroup"));
+    sandbox.write("db.yaml", crossplane("DatabaseDedicated"));
     sandbox.write("balancer.yaml", "listeners: []\nallocation_policy: {locations: []}");
     let all = audit(&sandbox, "lint --all .", 0);
     assert_eq!(rows(&all, &["name"]), ["web"]);
-    assert_eq!(all["notes"].as_array().unwrap().len(), 2);
-    assert_says(&all["notes"].to_string(), &["nodes.yaml is a Kubernetes", "2 remote modules"]);
+    assert_eq!(all["notes"].as_array().unwrap().len(), 1);
+    assert_says(&all["notes"].to_string(), &["2 remote modules"]);
 }
 
 #[test]

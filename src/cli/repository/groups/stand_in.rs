@@ -9,7 +9,7 @@ use crate::cli::exit::{Failure, shown};
 use crate::cli::files::same_files;
 use crate::cli::input::ScenarioArgs;
 use crate::cli::walk::{ScenarioFile, is_team_scenario, root_of};
-use crate::import::{is_called, short_address};
+use crate::import::{NODE_GROUP, is_called, short_address};
 
 /// What a scenario is for.
 enum Claim {
@@ -95,6 +95,10 @@ impl Finder<'_> {
             } else if !meant.is_empty() || group.is_some() {
                 return Claim::Named(plain_if_any(meant));
             }
+        }
+        // As for a single group, a node group beside an instance group must be named.
+        if groups.iter().any(|it| !it.address.contains(NODE_GROUP)) {
+            groups.retain(|it| !it.address.contains(NODE_GROUP));
         }
         let groups = plain_if_any(groups);
         let is_alone = groups.iter().all(|it| it.address == groups[0].address);
