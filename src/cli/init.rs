@@ -52,13 +52,27 @@ const SCENARIOS: &[(&str, &str)] = shipped![
     "weekday-releases",
     "mass-start",
     "quorum-catch-up",
+    "front-and-store",
+    "queue-workers",
 ];
 
 pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let text = if args.list { &list() } else { find(&args.name)? };
-    match args.out {
-        Some(path) => create(&path, text)?,
+    match &args.out {
+        Some(path) => create(path, text)?,
         None => exit::print(text)?,
+    }
+    for (name, needed) in
+        SCENARIOS.iter().filter(|it| text.contains(&format!("while_down: {}.", it.0)))
+    {
+        let file = format!("{name}.yaml");
+        match args.out.as_ref().map(|path| path.with_file_name(&file)) {
+            Some(path) if path.exists() => {}
+            Some(path) => create(&path, needed)?,
+            None => exit::say(format_args!(
+                "it needs another beside it: mendsim init {name} --out {file}"
+            )),
+        }
     }
     Ok(Exit::Done)
 }

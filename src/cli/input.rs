@@ -1,5 +1,6 @@
 //! Reads the scenario that a command was given.
 
+mod needed;
 mod redact;
 
 use std::fmt::Arguments;
@@ -11,6 +12,7 @@ use super::files::{self, TableArgs, folder_name};
 use super::shell::{path_word, repeated};
 use crate::experiment::fingerprint;
 use crate::import::{Files as _, Variables, is_definition};
+use crate::model::Needed;
 use crate::scenario::{Definition, Files, Override, Reference, Scenario, ScenarioError, Source};
 
 #[derive(clap::Args, Clone)]
@@ -38,6 +40,9 @@ pub(super) struct ScenarioArgs {
     /// The arguments as they were typed, if a scenario has supplied any of these.
     #[arg(skip)]
     pub typed: Option<Box<ScenarioArgs>>,
+    /// The scenarios whose `while_down` has led to this one, the outermost first.
+    #[arg(skip)]
+    pub needed_by: Vec<PathBuf>,
 }
 
 impl From<ScenarioError> for Failure {
@@ -95,8 +100,10 @@ impl ScenarioArgs {
     }
 
     pub fn say(&self, line: Arguments) {
-        if !self.is_quiet {
-            say(line);
+        match self.needed_by[..] {
+            _ if self.is_quiet => {}
+            [] => say(line),
+            _ => say(format_args!("{}: {line}", files::label(&self.path))),
         }
     }
 
@@ -187,5 +194,9 @@ impl Files for ScenarioFiles {
         let imported = self.0.definition.following(folder, from)?.read(&folder.join(&from.path))?;
         imported.warnings.iter().for_each(|warning| self.0.say(format_args!("warning: {warning}")));
         Ok(imported.definition)
+    }
+
+    fn needed(&self, from: &Reference, changes: &[String]) -> Result<Needed, String> {
+        needed::read(&self.0, from, changes)
     }
 }

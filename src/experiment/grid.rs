@@ -118,7 +118,10 @@ impl Grid {
         let combination = |case: &Case| Combination {
             values: case.values.clone(),
             current: case.current,
-            setup: Setup::new(&case.config, case.seed, case.runs, trace(case)),
+            setup: match Setup::new(&case.config, case.seed, case.runs, trace(case)) {
+                setup if self.axes.is_empty() => setup.with_needs(&case.config),
+                setup => setup,
+            },
         };
         Plan {
             about: About {

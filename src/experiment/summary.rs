@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::NeededGroup;
 use crate::metrics::{Metrics, Relief, Stage};
 use crate::model::time::seconds;
 use crate::model::{Config, Event, EventKind, GroupKind, GuessUnit, Guesses, MinServing};
@@ -88,6 +89,9 @@ pub(crate) struct Setup {
     pub has_both_prices: bool,
     #[serde(default)]
     pub events: Vec<ListedEvent>,
+    /// The groups that it needs. Only `run` and `tune` look into them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<NeededGroup>,
     /// The guesses that each run draws.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub drawn: Guesses,
@@ -349,9 +353,15 @@ impl Setup {
             lacks_release: lacks_release(config),
             has_both_prices: group.has_both_prices(),
             events: ListedEvent::all(config),
+            needs: Vec::new(),
             drawn: config.guesses.clone(),
             trace,
         }
+    }
+
+    /// It makes runs of them.
+    pub fn with_needs(self, config: &Config) -> Self {
+        Self { needs: NeededGroup::all(config, self.seed, self.runs), ..self }
     }
 
     /// The command line that replays one run.

@@ -15,6 +15,7 @@ mod nodes;
 pub(crate) mod patch;
 mod per_zone;
 mod placement;
+mod queue;
 mod references;
 mod resource;
 mod scale;

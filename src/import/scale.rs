@@ -2,8 +2,9 @@
 
 use super::dialect::Dialect;
 use super::field::Field;
+use super::queue;
 use super::tree::Node;
-use crate::model::GroupSpec;
+use crate::model::{Broker, GroupSpec};
 use crate::scenario::{Content, Setting, defaults};
 
 pub(super) fn read(policy: &Field, dialect: &Dialect) -> Setting {
@@ -49,7 +50,10 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
     };
     // Only a workload rule lets a group start empty, so the scenario cannot do without it.
     let is_empty = scale.at("initial_size").count().is_none_or(|size| size == 0);
-    let workload = is_empty.then(|| custom.each().into_iter().find(is_workload)).flatten();
+    let of_queue =
+        custom.each().into_iter().find(|rule| is_workload(rule) && queue::counts_jobs(rule));
+    let workload =
+        of_queue.or(is_empty.then(|| custom.each().into_iter().find(is_workload)).flatten());
     let mut settings = vec![
         match workload {
             Some(_) => Setting::count(scale, "initial_size", 0),
@@ -71,12 +75,18 @@ fn auto_scale(scale: &Field, dialect: &Dialect) -> Setting {
     }
     if let Some(rule) = workload {
         let target = rule.at("target");
-        let rule = vec![
+        let metric =
+            queue::counts_jobs(&rule).then(|| Setting::read("metric_name", Broker::METRIC, &rule));
+        let warning = metric.as_ref().map(|_| queue::WARNING);
+        let mut rule = vec![
             Setting::read("rule_type", "workload", &rule),
             Setting::or("target", &target, target.number(), 0.0),
         ];
+        rule.extend(metric);
         settings.push(Setting::from_field("custom_rules", Content::Sections(vec![rule]), &custom));
-        custom.warn("is taken as one workload rule that counts the requests of `load`");
+        custom.warn(
+            warning.unwrap_or("is taken as one workload rule that counts the requests of `load`"),
+        );
     } else if custom.exists() {
         custom.warn("is not simulated; if it counts requests, add it to `custom_rules` by hand");
     }

@@ -18,8 +18,10 @@ pub(crate) fn scenario_text(group: &Definition, source: &str) -> String {
          version: 1\nname: {name}\n\ngroup:\n{settings}\n{timings}\n\
          # Typical events. Each run draws its own value from a range; replace each that you know.\nevents:\n{events}\n\
          # What counts as up, unless you say otherwise:\n\
-         # slo: {{min_serving: {}, target: {}}}\n",
-        MIN_SERVING.written, TARGET.written
+         # slo: {{min_serving: {}, target: {}}}\n{}",
+        MIN_SERVING.written,
+        TARGET.written,
+        super::queue::load_to_fill_in(&group.settings).unwrap_or_default()
     )
 }
 

@@ -1,5 +1,6 @@
 //! Whether enough VMs are left when some are lost or taken out.
 
+use super::backlog;
 use super::finding::Severity::{Serious, Warning};
 use super::finding::{Draft, Rule};
 use crate::change::{
@@ -21,7 +22,7 @@ pub(super) fn all_unavailable(scenario: &Scenario) -> Option<Draft> {
         true => "An upgrade may stop all of them at once.",
         false => "An update, or a fault that fails every check, may stop all the VMs at once.",
     };
-    (limit >= size && size > 0).then(|| {
+    (limit >= size && size > 0 && limit > backlog::spare_vms(scenario.config())).then(|| {
         Rule::AllUnavailable
             .found(Serious, problem, consequence)
             .fix(fewer_out(scenario))
@@ -33,7 +34,7 @@ pub(super) fn rollout_breaks_slo(scenario: &Scenario) -> Option<Draft> {
     let (config, group) = (scenario.config(), &scenario.config().group);
     let limit = group.settings.max_unavailable;
     // `all_unavailable` says more, and an opportunistic rollout stops no VM.
-    if limit == 0
+    if limit <= backlog::spare_vms(config)
         || all_unavailable(scenario).is_some()
         || group.settings.strategy == Strategy::Opportunistic
     {
@@ -71,8 +72,8 @@ fn fewer_out(scenario: &Scenario) -> Vec<Design> {
 pub(super) fn zone_loss(scenario: &Scenario) -> Option<Draft> {
     let (config, group) = (scenario.config(), &scenario.config().group);
     let zones = group.zones.len() as u32;
-    let Shortage { what, .. } =
-        shortage(config, |size| size.div_ceil(zones)).filter(|_| zones > 1)?;
+    let Shortage { what, .. } = shortage(config, |size| size.div_ceil(zones))
+        .filter(|_| zones > 1 && !backlog::absorbs_a_lost_zone(config))?;
     let needed = promised(config).max(vms_for_peak(config).unwrap_or(0));
     let enough = (needed * zones).div_ceil(zones - 1).next_multiple_of(group.groups());
     let (size, remedy) = match config.slo.min_serving {
@@ -122,7 +123,8 @@ pub(crate) fn resized(scenario: &Scenario, size: u32) -> Option<Design> {
 pub(crate) fn spare_vms(config: &Config) -> u32 {
     let for_peak = vms_for_peak(config).map(|vms| size_at_peak(&config.group).saturating_sub(vms));
     let for_slo = config.group.size.saturating_sub(promised(config));
-    for_slo.min(for_peak.unwrap_or(u32::MAX)) / config.group.groups()
+    (for_slo.min(for_peak.unwrap_or(u32::MAX)) / config.group.groups())
+        .max(backlog::spare_vms(config))
 }
 
 /// Follows the value of a limit.
@@ -144,7 +146,10 @@ fn shortage(config: &Config, out: impl Fn(u32) -> u32) -> Option<Shortage> {
         && vms_for_peak(config) > Some(at_peak)
     {
         let (capacity, peak) = ((f64::from(at_peak) * load.vm_capacity).round(), peak(config)?);
-        let what = format!("{capacity} requests a second for a peak of {}", peak.ceil());
+        let what = match backlog::vms_needed(config) {
+            Some(needed) => format!("{at_peak} VMs, and the jobs need {needed}"),
+            None => format!("{capacity} requests a second for a peak of {}", peak.ceil()),
+        };
         return Some(Shortage { what, is_of_capacity: true });
     }
     let (left, promised) = (left(size), promised(config));
@@ -164,7 +169,7 @@ fn peak(config: &Config) -> Option<f64> {
 
 fn vms_for_peak(config: &Config) -> Option<u32> {
     let vms = peak(config)? / config.load.as_ref()?.vm_capacity;
-    Some((vms.ceil() as u32).min(100 * GroupSpec::MAX_SIZE))
+    Some(backlog::vms_needed(config).unwrap_or(vms.ceil() as u32).min(100 * GroupSpec::MAX_SIZE))
 }
 
 fn size_at_peak(group: &GroupSpec) -> u32 {
@@ -211,7 +216,11 @@ pub(super) fn no_headroom(scenario: &Scenario) -> Option<Draft> {
     );
     let consequence = "Each VM is stopped at least once a day, whatever max_unavailable says, and \
         every such stop leaves too few serving.";
-    (group.preemptible && needed >= group.size && group.size > 0).then(|| {
+    (group.preemptible
+        && needed >= group.size
+        && group.size > 0
+        && !backlog::absorbs_a_stop(config))
+    .then(|| {
         let draft = Rule::NoHeadroom.found(Serious, problem, consequence);
         match resized(scenario, needed.saturating_add(1)) {
             Some(more) => draft.fix([more]).or("use ordinary VMs"),

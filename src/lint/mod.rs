@@ -1,6 +1,7 @@
 //! What is wrong with a group's settings, or with a change to them, as far as can be told without
 //! simulating.
 
+mod backlog;
 mod boots;
 mod capacity;
 mod checks;

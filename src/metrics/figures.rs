@@ -37,6 +37,9 @@ macro_rules! columns {
             /// When the overload that lost the most requests began and ended, with queues.
             #[serde(skip)]
             pub worst_overload: Option<(Millis, Millis)>,
+            /// With a broker: when the backlog with the longest wait began, and when that was reached.
+            #[serde(skip)]
+            pub worst_backlog: Option<(Millis, Millis)>,
             /// How often the group or the balancer changed its mind about a VM's health.
             #[serde(skip)]
             pub verdicts: u64,
@@ -172,6 +175,10 @@ columns! {
     rollback_s: Option<f64> => "Rollback time", Seconds;
     /// With queues: the time in which an overload kept itself going after its cause had passed.
     sustained_overload_s: Option<f64> => "Overload past its cause", Seconds;
+    /// With a broker: the longest that a job waited until a VM first took it.
+    longest_wait_s: Option<f64> => "Longest wait", Seconds;
+    /// The most jobs that waited at once.
+    peak_backlog: Option<f64> => "Peak backlog", Number;
 }
 
 impl Figures {

@@ -9,6 +9,7 @@ use super::detail::{Allowance, Detail};
 use super::overloads::Overloads;
 use super::recoveries::Recoveries;
 use super::rollouts::Rollouts;
+use super::waits::Waits;
 use crate::model::time::{HOUR, SECOND, seconds};
 use crate::model::{Config, Millis, Status};
 use crate::sim::{
@@ -133,6 +134,8 @@ pub(super) struct Meter {
     rollouts: Rollouts,
     bad_releases: BadReleases,
     overloads: Overloads,
+    /// With a broker.
+    waits: Option<Box<Waits>>,
     outages: Spells,
     dips: Spells,
     shortfall: Shortfall,
@@ -167,6 +170,7 @@ impl Meter {
             rollouts: Rollouts::default(),
             bad_releases: BadReleases::default(),
             overloads: Overloads::default(),
+            waits: Waits::new(config),
             outages: Spells::default(),
             dips: Spells::default(),
             shortfall: Shortfall::default(),
@@ -201,7 +205,7 @@ impl Meter {
         let Rollouts { releases, rollbacks, .. } = self.rollouts;
         let bad = config.has_bad_releases().then_some(&self.bad_releases);
         let bad_harm = bad.map(|bad| bad.harm_by(self.harm()));
-        Figures {
+        let mut figures = Figures {
             causes: self.causes.take(),
             availability,
             downtime_s: seconds(self.downtime_ms),
@@ -246,7 +250,9 @@ impl Meter {
             worst_overload: self.overloads.worst.map(|(_, from, to)| (from, to)),
             findings: diagnosis.findings,
             ..self.figures
-        }
+        };
+        self.waits.inspect(|waits| waits.finish(&mut figures));
+        figures
     }
 
     #[inline]
@@ -302,7 +308,9 @@ impl Observer for Meter {
 
     #[inline(always)]
     fn on_harm(&mut self, from: Millis, to: Millis, group: &GroupSnapshot, sim: &dyn Inspect) {
-        if self.with_causes {
+        if let Some(waits) = &mut self.waits {
+            waits.on_span(self.with_causes.then_some(&mut self.causes), (from, to), group, sim);
+        } else if self.with_causes {
             self.causes.on_harm(from, to, group, sim);
         }
         let offered = group.demand * (to - from) as i64 as f64;

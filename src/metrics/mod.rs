@@ -11,6 +11,7 @@ mod recoveries;
 pub(crate) mod replay;
 mod rollouts;
 mod trace;
+mod waits;
 
 pub(crate) use causes::{Ledger, Onset, Outage, Source, outages};
 pub(crate) use column::{Column, Unit};

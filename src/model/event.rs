@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Distribution, Millis, UpdateAction};
+use super::{Distribution, Millis, Needed, UpdateAction};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Event {
@@ -62,6 +62,8 @@ pub(crate) enum Trigger {
     Schedule(Arc<[Millis]>),
     /// For each VM, this long after every boot has ended.
     AfterBoot(Millis),
+    /// For a fault that nothing cures, and that has no `lasts`: in each outage of another group.
+    WhileDown(Arc<Needed>),
 }
 
 impl Trigger {
@@ -74,7 +76,7 @@ impl Trigger {
         match self {
             Self::At(first) | Self::Every(first) | Self::AfterBoot(first) => *first >= duration,
             Self::Schedule(times) => times.is_empty(),
-            Self::MeanInterval(_) | Self::Mtbf(_) | Self::Hazard(_) => false,
+            Self::MeanInterval(_) | Self::Mtbf(_) | Self::Hazard(_) | Self::WhileDown(_) => false,
         }
     }
 }
@@ -186,7 +188,7 @@ pub(crate) enum Cure {
     #[default]
     Restart,
     Recreate,
-    /// A shared dependency. Comes with `lasts`, `Victims::All` and a trigger for the group.
+    /// A shared dependency. Comes with `Victims::All`, and `lasts` or `Trigger::WhileDown`.
     Nothing,
 }
 
@@ -257,6 +259,10 @@ impl EventKind {
             Self::ZoneOutage { zone, .. } => Some(*zone),
             _ => None,
         }
+    }
+
+    pub fn lost_zone(&self) -> Option<usize> {
+        self.zone().filter(|_| matches!(self, Self::ZoneOutage { .. }))
     }
 
     /// Its own fault, or that of a bad release.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Demand, Millis};
+use super::{Config, Demand, Millis};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Load {
@@ -15,6 +15,29 @@ pub(crate) struct Load {
     pub overload_latency: Millis,
     /// Without it a VM sheds what it cannot answer.
     pub queueing: Option<Queueing>,
+    /// Never with `queueing`. Requests are then jobs, and `latency` is the length of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broker: Option<Broker>,
+}
+
+/// The demand waits in one backlog, which all the VMs share.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct Broker {
+    /// From a VM's stop until the jobs that it held are back.
+    pub redelivery: Millis,
+}
+
+impl Broker {
+    /// The service's metric for the length of a queue.
+    pub const METRIC: &str = "queue.messages.stored_count";
+}
+
+impl Config {
+    /// With a broker: for how long a job may wait. It is positive.
+    pub fn allowed_wait(&self) -> Option<Millis> {
+        let load = self.load.as_ref().filter(|load| load.broker.is_some())?;
+        Some(self.slo.max_latency - load.latency)
+    }
 }
 
 /// How requests wait at a VM, and what clients do about it.

@@ -11,6 +11,7 @@ pub(crate) mod facts;
 mod group;
 mod guess;
 mod load;
+mod needed;
 mod service;
 mod settings;
 mod status;
@@ -30,7 +31,8 @@ pub(crate) use group::{
     dealt,
 };
 pub(crate) use guess::{Between, Guess, GuessUnit, Guesses, Place, Third};
-pub(crate) use load::{Load, Queueing};
+pub(crate) use load::{Broker, Load, Queueing};
+pub(crate) use needed::{Downtime, Needed};
 pub use settings::{Healing, HealingAction, Settings, Strategy, UpdateAction};
 pub use status::Status;
 pub(crate) use time::Millis;

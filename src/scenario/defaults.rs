@@ -38,6 +38,7 @@ defaults! {
     COLD_CAPACITY: "application.cold_capacity" = "50%", GUESS, Some(["10%", "100%"]);
     LATENCY: "load.latency" = "50ms", GUESS, None;
 
+    REDELIVERY: "load.broker.redelivery" = "30s", "the default visibility timeout of a queue", None;
     PER: "load.per" = "1s", "the file's values are taken as requests a second", None;
     MEASUREMENT_DURATION: "group.auto_scale.measurement_duration" = "1m", "the service's default", None;
     STABILIZATION_DURATION: "group.auto_scale.stabilization_duration" = "5m", GUESS, Some(["1m", "30m"]);

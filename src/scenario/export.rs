@@ -31,9 +31,28 @@ impl Scenario {
 }
 
 fn relocate(node: &mut Node, locate: &dyn Fn(&str) -> String) {
-    if let Value::List(items) = &mut node.value {
-        items.iter_mut().for_each(|item| relocate(item, locate));
-    } else if let Some(Node { value: Value::Text(path), origin }) = node.find("file").cloned() {
-        node.slot("file", &origin).value = Value::Text(locate(path.trim()));
+    match &mut node.value {
+        Value::List(items) => items.iter_mut().for_each(|item| relocate(item, locate)),
+        Value::Map(entries) => {
+            for entry in entries {
+                if ["file", "while_down"].iter().any(|key| entry.key.eq_ignore_ascii_case(key)) {
+                    relocate_paths(&mut entry.node, locate);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Of a path, or of a map of `path`, `group` and `var_files`.
+fn relocate_paths(node: &mut Node, locate: &dyn Fn(&str) -> String) {
+    match &mut node.value {
+        Value::Text(path) => *path = locate(path.trim()),
+        Value::List(items) => items.iter_mut().for_each(|item| relocate_paths(item, locate)),
+        Value::Map(entries) => {
+            let paths = entries.iter_mut().filter(|it| !it.key.eq_ignore_ascii_case("group"));
+            paths.for_each(|entry| relocate_paths(&mut entry.node, locate));
+        }
+        Value::Null => {}
     }
 }

@@ -126,6 +126,7 @@ fn when(trigger: &Trigger) -> String {
             format!("on a schedule, {} in a run", count(times.len() as u64))
         }
         Trigger::AfterBoot(delay) => format!("on each VM, {} after every boot", exact(*delay)),
+        Trigger::WhileDown(needed) => format!("while {} is down", needed.name),
     }
 }
 

@@ -8,15 +8,20 @@ use super::demand::{self, DemandFile};
 use super::error::{Origin, ScenarioError};
 use super::history::{self, History};
 
-use crate::model::{Event, Events};
+use crate::model::{Event, Events, Needed};
 
 /// Fetches files by their paths as a scenario writes them. Errors are whole messages.
 pub(crate) trait Files: Send + Sync {
     fn text(&self, path: &str) -> Result<String, String>;
     fn definition(&self, from: &Reference) -> Result<Definition, String>;
+
+    /// The group of a `while_down`, with these `KEY=VALUE`s.
+    fn needed(&self, _from: &Reference, _changes: &[String]) -> Result<Needed, String> {
+        Err(NO_FILES.to_owned())
+    }
 }
 
-/// A scenario's `group.from`. The paths are relative to the scenario.
+/// A scenario's `group.from` or `while_down`. The paths are relative to the scenario.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Reference {
     pub path: String,
@@ -43,6 +48,7 @@ impl Files for NoFiles {
 pub(super) struct Sources {
     files: Box<dyn Files>,
     groups: Cache<Definition>,
+    needed: Cache<Needed>,
     demands: Cache<DemandFile>,
     histories: Cache<History>,
     /// The long lists of events that are in use.
@@ -54,6 +60,7 @@ impl Sources {
         Self {
             files: Box::new(files),
             groups: Cache::default(),
+            needed: Cache::default(),
             demands: Cache::default(),
             histories: Cache::default(),
             replays: Mutex::default(),
@@ -68,6 +75,18 @@ impl Sources {
         let read =
             || self.files.definition(from).map_err(|cause| ScenarioError::in_file(cause, origin));
         self.groups.get(&format!("{from:?}"), read)
+    }
+
+    pub fn needed(
+        &self,
+        from: &Reference,
+        changes: &[String],
+        origin: &Origin,
+    ) -> Result<Arc<Needed>, ScenarioError> {
+        let read = || {
+            self.files.needed(from, changes).map_err(|cause| ScenarioError::in_file(cause, origin))
+        };
+        self.needed.get(&format!("{from:?} {changes:?}"), read)
     }
 
     pub fn demand(

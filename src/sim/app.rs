@@ -23,6 +23,10 @@ impl Answer {
         self < Self::SILENCE
     }
 
+    pub fn time(self) -> Option<Millis> {
+        self.comes().then_some(self.0)
+    }
+
     pub fn comes_within(self, limit: Millis) -> bool {
         self.0 <= limit
     }

@@ -17,7 +17,7 @@ pub(crate) trait Observer {
     /// nothing else. Breaking ends the run.
     fn on_span(&mut self, from: Millis, to: Millis, group: &GroupSnapshot) -> ControlFlow<()>;
 
-    /// Comes before each span that has downtime or bad requests.
+    /// Comes before each span that has downtime, bad requests or a busy broker.
     fn on_harm(&mut self, _from: Millis, _to: Millis, _: &GroupSnapshot, _: &dyn Inspect) {}
 
     /// Finding the waits visits every waiting VM, so they are reported only on request.
@@ -150,10 +150,30 @@ pub(crate) struct GroupSnapshot {
     /// What a spike has multiplied it by, or 1.
     pub spike: f64,
     pub lost_share: f64,
-    /// Of requests: those that succeed, but later than `slo.max_latency`.
+    /// Of requests: those that succeed, but later than `slo.max_latency`. Jobs count when they have
+    /// waited too long, so with a broker it may be above 1.
     pub late_share: f64,
-    /// All zero without queues.
+    /// All zero without queues. Of a broker it has the capacity, the backlog and its growth.
     pub queues: QueueSnapshot,
+    /// All zero without a broker.
+    pub backlog: BacklogSnapshot,
+}
+
+/// What a span does to a broker's jobs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct BacklogSnapshot {
+    /// Some job waits, comes back or is given back.
+    pub is_busy: bool,
+    /// Of the oldest job as the span begins, and what that gains in a second.
+    pub wait_s: f64,
+    pub ageing: f64,
+    /// Jobs beyond the capacity, and those that VMs have just given back.
+    pub added: f64,
+    /// Those that wait or are on their way back as it ends.
+    pub left: f64,
+    pub peak: f64,
+    pub longest_wait_s: f64,
+    pub longest_at: Millis,
 }
 
 impl GroupSnapshot {

@@ -32,6 +32,7 @@ const SIM_PARTS: &[&str] = &[
     "controller",
     "diagnosis",
     "trouble",
+    "needs",
     "run",
     "every_probe",
 ];

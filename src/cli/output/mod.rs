@@ -77,8 +77,8 @@ impl OutputArgs {
         tables: &[&str],
         charts: &[&str],
     ) -> Result<(), Failure> {
-        const OF_ANY_PAGE: [&str; 5] =
-            ["causes", "serving", "lost-traffic", "incident", "overload"];
+        const OF_ANY_PAGE: [&str; 6] =
+            ["causes", "serving", "lost-traffic", "incident", "overload", "backlog"];
         folder.make_sure_of(tables.iter().chain([&saved::SUMMARY]))?;
         if self.no_charts {
             return Ok(());

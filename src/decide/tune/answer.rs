@@ -114,6 +114,7 @@ impl<'a> Answer<'a> {
             let trace =
                 (request.trace)(&Vec::from_iter(assignments.chain(own.slo.clone())), fresh.seed);
             let setup = Setup::new(own.config(), fresh.seed, tally.runs.count(), trace);
+            let setup = if id == self.best { setup.with_needs(own.config()) } else { setup };
             let [against_current, against_recommended] = [TODAY, self.best].map(|other| {
                 (is_whole(id) && is_whole(other))
                     .then(|| fresh.pairing(id, other).difference(confidence()))

@@ -5,6 +5,7 @@ mod answer;
 mod confirm;
 mod growth;
 mod moves;
+mod needs;
 mod order;
 mod race;
 mod search;
@@ -74,7 +75,7 @@ pub(crate) fn tune(
         search: Search {
             settings: BTreeSet::from_iter(tried.iter().map(|it| &it.changes)).len(),
             left_out: space.left_out(),
-            bounds: bounds(space),
+            bounds: bounds(space, racer.suffers_from_a_need(best)),
             seed: space.today.seed(),
             runs: racer.trials.iter().map(|it| it.runs().count()).max().unwrap_or(0),
         },
@@ -108,7 +109,7 @@ fn for_target(
     Ok(TargetDesign { target, design })
 }
 
-fn bounds(space: &Space) -> Vec<Bound> {
+fn bounds(space: &Space, stays_small: bool) -> Vec<Bound> {
     let group = &space.today.config().group;
     let widest = match (space.limits_only, group.stateful) {
         (true, _) => Bound::LimitsOnly,
@@ -118,5 +119,10 @@ fn bounds(space: &Space) -> Vec<Bound> {
     let ties = space.today.placement().ties.iter().copied().map(Bound::Tie);
     let hand_made =
         group.balancer.filter(|it| it.hand_made_targets).map(|_| Bound::HandMadeTargets);
-    [widest].into_iter().chain(ties).chain(hand_made).collect()
+    [widest]
+        .into_iter()
+        .filter(|it| !(stays_small && matches!(it, Bound::LargestSize(_))))
+        .chain(ties)
+        .chain(hand_made)
+        .collect()
 }

@@ -34,7 +34,8 @@ impl<'a, 'b> Search<'a, 'b> {
             return Ok(TODAY);
         }
         let improved = self.try_neighbours(repaired)?;
-        let grown = self.grow(improved)?;
+        let grown =
+            if self.racer.suffers_from_a_need(improved) { improved } else { self.grow(improved)? };
         let pruned = self.prune(grown)?;
         let today = self.loop_remedy.is_empty().then(|| self.racer.space.current());
         self.racer.challenge(pruned, today)

@@ -6,6 +6,7 @@
 mod accounts;
 mod blame;
 mod claims;
+mod debts;
 mod ledger;
 mod onsets;
 mod roster;
@@ -14,6 +15,7 @@ mod spells;
 use accounts::Accounts;
 use blame::Blames;
 use claims::Weight;
+pub(super) use debts::Debts;
 pub(crate) use ledger::{Ledger, Source};
 pub(crate) use onsets::{Onset, onsets};
 use roster::Roster;

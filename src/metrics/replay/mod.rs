@@ -1,6 +1,7 @@
 //! Plays a run again and keeps what charts need of it, in a size that neither the length of the
 //! run nor the size of the group can raise past a bound.
 
+mod backlog;
 mod curve;
 mod lanes;
 mod overload;
@@ -11,6 +12,7 @@ mod window;
 
 use std::ops::{ControlFlow, Range};
 
+pub(crate) use backlog::Backlog;
 pub(crate) use curve::Curve;
 pub(crate) use lanes::MOST_LANES;
 pub(crate) use recording::{Incident, Lane, Levels, Note, Overload, Recording, VmState};
@@ -44,6 +46,7 @@ pub(crate) fn record(simulator: &Simulator, seed: u64, run: u64) -> Result<Recor
         lost_traffic_share,
         vm_capacity,
         overload: overload.transpose()?,
+        backlog: backlog::record(&figures, simulator, seed, run)?,
     })
 }
 
@@ -91,7 +94,7 @@ impl Levels {
         self.serving.set(time, level.serving.into());
         self.target.set(time, level.target.into());
         if let Some(bad_share) = &mut self.bad_share {
-            bad_share.set(time, level.bad_share());
+            bad_share.set(time, level.bad_share().min(1.0));
             self.down.set(time, (level.bad_share() > 0.0).into());
         } else {
             self.required.set(time, level.required.into());

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Curve;
+use super::{Backlog, Curve};
 use crate::metrics::Onset;
 use crate::model::{Millis, Status};
 
@@ -21,6 +21,8 @@ pub(crate) struct Recording {
     pub vm_capacity: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub overload: Option<Overload>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backlog: Option<Backlog>,
 }
 
 /// The time around the overload that lost the most requests, in a group that has queues.

@@ -1,6 +1,7 @@
 //! Charts. Each lays itself out for the width that it is given, and plotters paints it.
 
 mod axis;
+mod backlog;
 mod backtest;
 mod canvas;
 mod causes;

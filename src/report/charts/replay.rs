@@ -2,7 +2,7 @@
 
 use super::lanes::{Lanes, ServingAndLanes};
 use super::levels::{Clock, Serving, Traffic};
-use super::{Chart, overload, signed};
+use super::{Chart, backlog, overload, signed};
 use crate::experiment::summary::Setup;
 use crate::input::printable;
 use crate::metrics::replay::{Incident, Note, Recording};
@@ -22,7 +22,8 @@ pub(crate) fn of_recording(subject: &str, setup: &Setup, recording: &Recording) 
     let incident = incident.as_ref().map(|incident| lanes(&subtitle, setup, incident, whole.to));
     let others = [serving(&subtitle, recording), traffic(&subtitle, setup, recording)];
     let overload = recording.overload.as_ref().map(|it| overload::chart(&subtitle, it, whole.to));
-    incident.into_iter().chain(overload).chain(others).collect()
+    let backlog = recording.backlog.as_ref().map(|it| backlog::chart(&subtitle, it));
+    incident.into_iter().chain(overload).chain(backlog).chain(others).collect()
 }
 
 fn serving(subtitle: &str, Recording { whole, incident, .. }: &Recording) -> Chart {

@@ -39,6 +39,7 @@ pub(super) fn account(tuning: &Tuning) -> Account<'_> {
                 .map(causes::settings)
                 .unwrap_or_default(),
         ),
+        ("Needed group", results::service::tuning_lines(&best.setup, best.causes())),
         ("In the way", obstacle(tuning)),
         ("Left to do", left_to_do),
     ];

@@ -8,6 +8,7 @@ pub(crate) mod layout;
 pub(crate) mod phrases;
 mod ranking;
 mod run;
+pub(crate) mod service;
 mod sweep;
 pub(crate) mod tables;
 mod verdict;

@@ -3,7 +3,7 @@
 use super::causes::{self, Harm};
 use super::layout::{bullet, labelled, paragraph, unbroken};
 use super::phrases::{extent, how_often, objective, range, settings, slo_record, small_print};
-use super::{findings, guesses};
+use super::{findings, guesses, service};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, Setup, WorstRun};
 use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, number, percent, ratio};
@@ -53,7 +53,9 @@ pub(crate) fn run_guess(
 
 pub(crate) fn run_causes(RunSummary { setup, outcome, .. }: &RunSummary) -> Vec<Fact> {
     let harms = Harm::all((setup, outcome)).into_iter();
-    let lines = harms.flat_map(|harm| causes::division(harm, (setup, outcome)));
+    let lines = harms
+        .flat_map(|harm| causes::division(harm, (setup, outcome)))
+        .chain(service::own_causes(setup));
     let labels = |first| [first].into_iter().chain(std::iter::repeat(""));
     let settings = labels("Setting").zip(causes::settings((setup, outcome)));
     labels("Cause").zip(lines).chain(settings).map(|(label, text)| Fact { label, text }).collect()
@@ -61,6 +63,9 @@ pub(crate) fn run_causes(RunSummary { setup, outcome, .. }: &RunSummary) -> Vec<
 
 /// What a command is for, and the command.
 pub(crate) fn run_advice(RunSummary { setup, outcome, .. }: &RunSummary) -> (&'static str, String) {
+    if let Some((_, command)) = service::to_tune(setup, &outcome.causes) {
+        return ("To tune the needed group that does the most harm", command);
+    }
     let input = setup.trace.trim_start_matches("mendsim trace");
     let input = input.strip_suffix(&format!(" --seed {}", setup.seed)).unwrap_or(input);
     let purpose = match outcome.missed_slo.count {
@@ -74,13 +79,15 @@ pub(crate) fn run_advice(RunSummary { setup, outcome, .. }: &RunSummary) -> (&'s
 pub(crate) fn run_facts(summary: &RunSummary) -> Vec<Fact> {
     let RunSummary { setup, outcome, .. } = summary;
     let counts_vms = !setup.slo.requests_alone;
+    let backlog = service::backlog(outcome);
     let facts = [
         ("SLO", Some(objective(setup))),
         ("Availability", counts_vms.then(|| availability(outcome))),
         ("Downtime", counts_vms.then(|| downtime(outcome))),
         ("Bad requests", setup.slo.requests.map(|good| bad_requests(outcome, setup, 1.0 - good))),
         ("Lost traffic", Some(lost_traffic(outcome))),
-        ("Overload", setup.has_load.then(|| overload(outcome))),
+        ("Overload", (setup.has_load && backlog.is_none()).then(|| overload(outcome))),
+        ("Backlog", backlog),
         ("Recovery", Some(recovery(&outcome.recovery))),
         ("Spent on", stages(&outcome.recovery)),
         ("Rollout time", outcome.metrics.rollout_s.map(mean_time)),

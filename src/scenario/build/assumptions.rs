@@ -85,6 +85,15 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
     }
     if let Some(load) = &config.load {
         all.push(assumed(&LATENCY));
+        if load.broker.is_some() {
+            all.push(assumed(&REDELIVERY));
+            all.extend(
+                config
+                    .slo
+                    .requests
+                    .map(|_| Assumption { key: "slo.requests".to_owned(), ..assumed(&TARGET) }),
+            );
+        }
         if let Some(rules) = load.queueing.filter(|_| tree.find("load.client_timeout").is_none()) {
             let guessed = |key, value: String| {
                 let ends = |it: &Guess| {

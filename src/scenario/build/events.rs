@@ -1,18 +1,20 @@
 //! The events, each with the keys that its kind takes and no others.
 
-use super::{Context, replay, warnings, workload};
+use std::sync::Arc;
+
+use super::{Context, needs, replay, warnings, workload};
 use crate::input::quoted;
 use crate::model::time::{NEVER, exact};
 use crate::model::{
     BadRelease, Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec,
-    HazardStep, Label, Millis, Trigger, Victims,
+    HazardStep, Label, Millis, Needed, Trigger, Victims,
 };
 use crate::scenario::format::{self, Kind, ScalarOr, Word};
 use crate::scenario::{GOOGLE_2019, ScenarioError, cron};
 
-/// The first four are for the whole group, and the rest for each VM.
-const TRIGGERS: [&str; 7] =
-    ["at", "every", "schedule", "mean_interval", "mtbf", "hazard", "after_boot"];
+/// The first four are for the whole group, the next three for each VM, and the last for its application.
+const TRIGGERS: [&str; 8] =
+    ["at", "every", "schedule", "mean_interval", "mtbf", "hazard", "after_boot", "while_down"];
 const VICTIMS: [&str; 3] = ["vms", "count", "share"];
 const OF_APPLICATION: &str = "expected one of hang, exit, slow, flaky, http_errors";
 
@@ -61,8 +63,8 @@ fn kinds() -> Vec<&'static str> {
 /// The keys that an event of this kind takes, apart from `kind` and `name`.
 fn keys_of(kind: Kind) -> Vec<&'static str> {
     let for_group = &TRIGGERS[..4];
-    let fault = [&TRIGGERS[..], &VICTIMS, &["zone", "factor"]].concat();
-    let of_application = [&fault[..], &["lasts", "cured_by"]].concat();
+    let fault = [&TRIGGERS[..7], &VICTIMS, &["zone", "factor"]].concat();
+    let of_application = [&fault[..], &["lasts", "cured_by", "while_down"]].concat();
     let (common, own): (&[&str], &[&str]) = match kind {
         Kind::Crash | Kind::Error | Kind::Stop | Kind::Preempt => (&fault, &[]),
         Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky | Kind::HttpErrors => {
@@ -143,6 +145,9 @@ impl Item<'_> {
 
     fn label(&self) -> Result<Label, ScenarioError> {
         let name = self.written.name.as_deref().map(str::trim);
+        if let (None, Some(needed)) = (name, self.needed()?) {
+            return Ok(Label { name: Some(needed.name.clone()), is_replayed: false });
+        }
         match name.map(str::to_lowercase).as_deref() {
             Some("") => Err(self.refuse("name", "it is blank; expected some text")),
             Some(taken @ ("expiry" | "demand" | "empty_zone")) => Err(self.refuse(
@@ -285,8 +290,22 @@ impl Item<'_> {
         })
     }
 
+    fn needed(&self) -> Result<Option<Arc<Needed>>, ScenarioError> {
+        let Some(from) = &self.written.while_down else { return Ok(None) };
+        let mut others = VICTIMS.into_iter().chain(["zone", "factor", "lasts", "cured_by"]);
+        if let Some(name) = others.find(|name| self.has(name)) {
+            let problem = "it cannot go with `while_down`, which strikes every VM for as long as \
+                           the other group is down";
+            return Err(self.refuse(name, problem));
+        }
+        needs::needed(self.key, &from.reference(), self.duration, self.context).map(Some)
+    }
+
     fn trigger(&self) -> Result<Trigger, ScenarioError> {
         self.one_of(&TRIGGERS)?;
+        if let Some(needed) = self.needed()? {
+            return Ok(Trigger::WhileDown(needed));
+        }
         let written = self.written;
         if let Some(line) = &*written.schedule {
             let times =
@@ -338,6 +357,10 @@ impl Item<'_> {
         zone: Option<usize>,
         trigger: &Trigger,
     ) -> Result<Fault, ScenarioError> {
+        if let Trigger::WhileDown(_) = trigger {
+            let (victims, cured_by) = (Victims::All, Cure::Nothing);
+            return Ok(Fault { kind, victims, zone, lasts: None, cured_by });
+        }
         let for_each_vm = trigger.acts_on_each_vm();
         let fault = Fault {
             kind,

@@ -97,7 +97,7 @@ fn check_order(config: &Config, found: &[Found], context: &Context) -> Result<()
         Vec::from_iter(uniform.map(|key| {
             (format!("{key}.uniform.min"), format!("{key}.uniform.max"), Ordering::Equal)
         }));
-    if let Some(load) = &config.load {
+    if let Some(load) = config.load.as_ref().filter(|load| load.broker.is_none()) {
         let (key, least) = match load.queueing {
             Some(_) => ("load.client_timeout", Ordering::Greater),
             None => ("load.overload_latency", Ordering::Equal),

@@ -1,6 +1,6 @@
 //! The traffic.
 
-use super::Context;
+use super::{Context, broker};
 use crate::input::quoted;
 use crate::model::time::{DAY, HOUR, SECOND, exact, seconds};
 use crate::model::{Demand, Load, Millis, Queueing};
@@ -14,7 +14,8 @@ pub(super) fn load(
 ) -> Result<Load, ScenarioError> {
     let latency = written.latency.or_default(&defaults::LATENCY);
     let overload_latency = written.overload_latency.unwrap_or(latency);
-    let queueing = queueing(written, latency, context)?;
+    let broker = broker::broker(written, context)?;
+    let queueing = if broker.is_some() { None } else { queueing(written, latency, context)? };
     if overload_latency < latency && queueing.is_none() {
         let [overload, idle] = [overload_latency, latency].map(exact);
         let message = format!(
@@ -32,7 +33,7 @@ pub(super) fn load(
         Some(path) => recorded(path, written, duration, context)?,
         None => daily(written, context)?,
     };
-    Ok(Load { demand, vm_capacity, latency, overload_latency, queueing })
+    Ok(Load { demand, vm_capacity, latency, overload_latency, queueing, broker })
 }
 
 fn queueing(

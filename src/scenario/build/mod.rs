@@ -1,10 +1,12 @@
 //! Checks a scenario's values against each other, and makes the config that they describe.
 
 mod assumptions;
+mod broker;
 mod events;
 mod group;
 mod guesses;
 mod load;
+mod needs;
 mod replay;
 mod warnings;
 mod workload;
@@ -16,7 +18,9 @@ use super::format::{self, Timing};
 use super::sources::{Reference, Sources};
 use super::tree::Node;
 use crate::model::facts::Placement;
-use crate::model::{Application, Config, Distribution, Events, GroupKind, Guesses, Slo, Timings};
+use crate::model::{
+    Application, Config, Distribution, Events, GroupKind, Guesses, Load, Slo, Timings,
+};
 
 #[derive(Clone)]
 pub(super) struct Built {
@@ -54,13 +58,15 @@ pub(super) fn build(
         application: file.application.map(|it| application(&it, &context)).transpose()?,
         events: Events::default(),
         guesses: Guesses::default(),
-        slo: slo(&file.slo.unwrap_or_default(), load.is_some()),
+        slo: slo(&file.slo.unwrap_or_default(), load.as_ref()),
         load,
     };
     let events = events::events(&file.events.unwrap_or_default(), &config, &mut context)?;
     config.events = sources.share(events);
     warnings::of_settings(&config, &mut context);
+    needs::warn(&config, &mut context);
     config.guesses = guesses::of(&config, &context)?;
+    broker::check(&config, &mut context)?;
     let assumptions = assumptions::of(&config, tree, imported);
     if *file.guesses == Some(format::Guessing::Fixed) {
         config.guesses = Guesses::default();
@@ -150,15 +156,18 @@ fn application(
 }
 
 /// Without a load nothing limits capacity, so one VM would keep any SLO on requests.
-fn slo(written: &format::Slo, has_load: bool) -> Slo {
-    let counts_vms = written.min_serving.is_some() || written.target.is_some() || !has_load;
-    let alone = written.requests.filter(|_| !counts_vms);
+fn slo(written: &format::Slo, load: Option<&Load>) -> Slo {
+    let counts_vms = written.min_serving.is_some() || written.target.is_some() || load.is_none();
+    let of_jobs = load.and_then(|load| load.broker).filter(|_| !counts_vms);
+    let requests =
+        written.requests.or(of_jobs.map(|_| written.target.or_default(&defaults::TARGET)));
+    let alone = requests.filter(|_| !counts_vms);
     Slo {
         min_serving: written.min_serving.or_default(&defaults::MIN_SERVING),
         target: alone.unwrap_or(written.target.or_default(&defaults::TARGET)),
         max_latency: written.max_latency.or_default(&defaults::MAX_LATENCY),
         max_lost_traffic: *written.max_lost_traffic,
-        requests: *written.requests,
+        requests,
         requests_alone: alone.is_some(),
     }
 }

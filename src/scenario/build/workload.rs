@@ -37,7 +37,7 @@ impl EventCount {
         context: &Context,
     ) -> Result<(), ScenarioError> {
         let occurrences = match &event.trigger {
-            Trigger::At(_) | Trigger::AfterBoot(_) => 1.0,
+            Trigger::At(_) | Trigger::AfterBoot(_) | Trigger::WhileDown(_) => 1.0,
             Trigger::Schedule(times) => times.len() as f64,
             Trigger::Every(period) | Trigger::MeanInterval(period) | Trigger::Mtbf(period) => {
                 self.duration / *period as f64

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::field::{Nested, Optional, Required, ScalarOr};
 use super::forms::{MAX_SIZE, NotNegative, Number, Period, Share, Size, Text, Time, Whole};
+use super::group::Source;
 use super::timing::Timing;
 use super::words::{AllVms, HazardPreset, Kind};
 use crate::model::{Affects, Cure, UpdateAction};
@@ -31,6 +32,8 @@ pub(crate) struct Event {
     pub hazard: Option<ScalarOr<HazardPreset, Vec<HazardStep>>>,
     /// For each VM, this long after its application first answers, after every boot.
     pub after_boot: Optional<Time>,
+    /// For every VM, while another group is down: its scenario, or what `group.from` takes.
+    pub while_down: Option<ScalarOr<Text, Source>>,
     /// The victims: a list of slots, from 0, or `all`.
     pub vms: Option<ScalarOr<AllVms, Slots>>,
     /// The victims: this many VMs, picked at random.

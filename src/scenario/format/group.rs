@@ -82,7 +82,7 @@ pub(crate) struct Group {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Source {
+pub(crate) struct Source {
     /// Of the definition, relative to the scenario.
     path: Required<Text>,
     /// Which group, as `--group` takes it.
@@ -98,8 +98,14 @@ impl Nested for Source {
 
 impl Group {
     pub fn reference(&self) -> Option<Reference> {
+        self.from.as_ref().map(ScalarOr::reference)
+    }
+}
+
+impl ScalarOr<Text, Source> {
+    pub fn reference(&self) -> Reference {
         let text = |text: &Required<Text>| text.0.trim().to_owned();
-        Some(match self.from.as_ref()? {
+        match self {
             ScalarOr::Scalar(path) => {
                 Reference { path: path.trim().to_owned(), ..Reference::default() }
             }
@@ -108,7 +114,7 @@ impl Group {
                 group: source.group.as_ref().map(text),
                 var_files: source.var_files.iter().flatten().map(text).collect(),
             },
-        })
+        }
     }
 }
 

@@ -128,6 +128,15 @@ pub(super) struct Load {
     pub queue_limit: Optional<BoundedU32<0, 1_000_000_000>>,
     /// Whether a probe waits behind the requests in a VM's queue. Default: true.
     pub probes_queue: Optional<bool>,
+    /// The demand is jobs that wait in one shared backlog, and `latency` is the length of a job.
+    pub broker: Option<Broker>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Broker {
+    /// How long it takes until the jobs of a VM that has stopped or hangs are back in the backlog.
+    pub redelivery: Optional<Time>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

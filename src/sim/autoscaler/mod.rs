@@ -122,7 +122,7 @@ impl<'a> Autoscaler<'a> {
             let busy_vms = self.application.map_or(loaded_vms, |application| {
                 self.census.busy_vms(zones, traffic, |cpu, load| cpu.used(load, application))
             });
-            let workload = traffic.totals().demand * part;
+            let workload = traffic.workload() * part;
             let new = Reading {
                 busy_vms: busy_vms.unwrap_or(old.busy_vms),
                 loaded_vms: loaded_vms.unwrap_or(old.loaded_vms),

@@ -11,7 +11,7 @@ pub(super) struct Reading {
     pub busy_vms: f64,
     /// What that would be if CPU use followed the load alone.
     pub loaded_vms: f64,
-    /// Requests a second.
+    /// Requests a second, or the jobs in a backlog.
     pub workload: f64,
 }
 

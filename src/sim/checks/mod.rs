@@ -56,7 +56,10 @@ pub(super) struct Checks<P> {
 
 impl<P: Prober> Checks<P> {
     pub fn new(config: &Config, key: RngKey) -> Self {
-        let passes_keep_ticks = config.load.as_ref().is_some_and(|load| load.queueing.is_none());
+        let passes_keep_ticks = config
+            .load
+            .as_ref()
+            .is_some_and(|load| load.queueing.is_none() && load.broker.is_none());
         let checks =
             Vec::from_iter(config.group.checks().map(|it| Check { passes_keep_ticks, ..it }));
         let (vms, poll_period) = (config.group.size as usize, config.timings.status_poll.max(1));

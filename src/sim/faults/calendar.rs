@@ -14,6 +14,7 @@ use crate::sim::random::{RngKey, whole_millis};
 
 /// The events in a canonical order, so that the order of a file changes nothing. It holds for any
 /// values of the guesses.
+#[derive(Clone)]
 pub(in crate::sim) struct Schedule {
     /// In order of time.
     scripted: Vec<Scheduled>,
@@ -42,6 +43,7 @@ impl Schedule {
                 Trigger::Hazard(_) => (4, 0),
                 Trigger::Schedule(_) => (5, 0),
                 Trigger::AfterBoot(_) => (6, 0),
+                Trigger::WhileDown(_) => (7, 0),
             };
             (trigger, event.kind.name())
         };
@@ -69,6 +71,27 @@ impl Schedule {
         let is_after_boot = |it: &&Scheduled| delay_after_boot(&events[it.event]).is_some();
         let after_boot = scripted.iter().chain(&recurring).filter(is_after_boot).copied().collect();
         Self { scripted, recurring, after_boot }
+    }
+
+    /// Only the outages of zones, which come just as they do in the whole.
+    pub fn of_lost_zones(&self, events: &[Event]) -> Self {
+        let [scripted, recurring] = [&self.scripted, &self.recurring].map(|list| {
+            list.iter().copied().filter(|it| events[it.event].kind.lost_zone().is_some()).collect()
+        });
+        Self { scripted, recurring, after_boot: Vec::new() }
+    }
+
+    /// With the events from `first` on, which are new and have `at`.
+    pub fn with_scripted(&self, events: &[Event], first: usize) -> Self {
+        let time =
+            |event: usize| if let Trigger::At(time) = events[event].trigger { time } else { NEVER };
+        let name = |event| RngKey::of_run(7, time(event)).below(u64::MAX);
+        let mut schedule = self.clone();
+        schedule
+            .scripted
+            .extend((first..events.len()).map(|event| Scheduled { event, name: name(event) }));
+        schedule.scripted.sort_by_key(|it| time(it.event));
+        schedule
     }
 }
 

@@ -160,7 +160,10 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         let next = self.next_time().min(self.timers.horizon());
         self.traffic.begin_span(now, next, self.fleet.powered());
         let group = self.traffic.totals();
-        if self.observer.wants_a_look() || group.bad_share() > 0.0 || group.serving < group.required
+        if self.observer.wants_a_look()
+            || group.bad_share() > 0.0
+            || group.serving < group.required
+            || group.backlog.is_busy
         {
             let (inspector, observer) = self.inspector();
             observer.on_harm(now, next, inspector.traffic.totals(), &inspector);

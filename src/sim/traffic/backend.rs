@@ -86,6 +86,9 @@ impl Traffic<'_> {
         app: &App,
         now: Millis,
     ) -> Option<Rerouted> {
+        if !IS_PLAIN && self.has_load() {
+            self.tell_broker(vm, app, now);
+        }
         let answer = if !IS_PLAIN && self.has_queues() {
             self.answer_behind_queue(vm, app, now)
         } else {
@@ -199,6 +202,17 @@ impl Traffic<'_> {
                 | flag(Service::WORKS, works)
                 | flag(Service::COLD, app.capacity < 1.0),
         )
+    }
+
+    #[inline]
+    fn tell_broker(&mut self, vm: &Vm, app: &App, now: Millis) {
+        let Some(flow) = self.flow.as_deref_mut().filter(|flow| flow.broker.is_some()) else {
+            return;
+        };
+        let demand = flow.demand_at(now);
+        if flow.broker.as_mut().is_some_and(|broker| broker.update(vm, app, demand, now)) {
+            self.shift();
+        }
     }
 
     /// Tells the queues what the application does, and returns what happens to a request.

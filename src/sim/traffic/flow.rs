@@ -4,6 +4,7 @@
 //! a check or the SLO can tell from the present one. Between levels only its mean matters.
 
 use super::backend::Backend;
+use super::broker::Broker;
 use super::latency::{self, Band};
 use super::pool::{self, Cohort, Pool, Successes};
 use super::queues::{self, Queues};
@@ -29,6 +30,7 @@ pub(super) struct Flow<'a> {
     /// The VMs to visit at the next split, perhaps with repeats.
     pub to_visit: Vec<usize>,
     pub queues: Option<Queues>,
+    pub broker: Option<Broker<'a>>,
     /// For each request.
     pub attempts: f64,
     /// By pool: VMs that an overload has had stopped, and that are not back.
@@ -46,6 +48,7 @@ impl<'a> Flow<'a> {
             bands: vec![[Band::around(load.latency, config, load); 2]; pools],
             to_visit: Vec::new(),
             queues: load.queueing.map(|rules| Queues::new(config, load, rules)),
+            broker: Broker::new(config, load),
             attempts: 1.0,
             casualties: [0; _],
         }
@@ -56,7 +59,7 @@ impl<'a> Flow<'a> {
     }
 
     #[inline]
-    fn demand_at(&mut self, now: Millis) -> f64 {
+    pub fn demand_at(&mut self, now: Millis) -> f64 {
         if now >= self.step.ends {
             self.step = self.load.demand.step_at(now);
         }
@@ -76,6 +79,11 @@ impl<'a> Flow<'a> {
     #[inline]
     pub fn split(&mut self, now: Millis, pools: &mut [Pool], vms: &[Backend]) -> f64 {
         let (demand, load) = (self.demand_at(now), self.load);
+        if let Some(broker) = &self.broker {
+            let utilisation = broker.utilisation(demand);
+            cohorts(pools).for_each(|cohort| cohort.utilisation = utilisation);
+            return demand;
+        }
         let per_pool = demand / pool::with_share(pools);
         for (index, (pool, bands)) in pools.iter_mut().zip(&mut self.bands).enumerate() {
             let capacity = f64::from(pool.in_rotation().max(1)) * load.vm_capacity;
@@ -116,6 +124,11 @@ impl<'a> Flow<'a> {
         totals: &mut GroupSnapshot,
         timers: &mut Timers,
     ) {
+        if let Some(broker) = &mut self.broker {
+            let searches = std::mem::take(&mut self.has_stepped);
+            let next = broker.settle(totals, self.step, searches, timers.now());
+            return timers.set(Timer::Group(GroupTimer::Load), next);
+        }
         let mut next = NEVER;
         if self.queues.is_some() {
             next = self.settle_queues(pools, vms, totals, timers.now());

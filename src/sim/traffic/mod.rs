@@ -3,7 +3,10 @@
 //! Each VM adds its part to the sums of its pool, so a change costs the same in a group of any size.
 
 mod backend;
+mod backlog;
 mod balancer;
+mod broker;
+mod chance;
 mod flow;
 mod latency;
 mod pool;
@@ -100,6 +103,9 @@ impl<'a> Traffic<'a> {
         self.totals.powered = powered;
         if let Some(flow) = &mut self.flow {
             self.totals.demand = flow.mean_demand(from, to);
+            if let Some(broker) = &mut flow.broker {
+                broker.pass(from, to, &mut self.totals);
+            }
         }
     }
 
@@ -147,7 +153,15 @@ impl<'a> Traffic<'a> {
 
     #[inline]
     pub fn latency_follows_demand(&self, vm: usize) -> bool {
-        self.flow.is_some() && !self.has_queues() && self.vms[vm].service.is_some()
+        self.flow.as_ref().is_some_and(|flow| flow.broker.is_none())
+            && !self.has_queues()
+            && self.vms[vm].service.is_some()
+    }
+
+    /// What a workload rule reads.
+    pub fn workload(&self) -> f64 {
+        let broker = self.flow.as_ref().and_then(|flow| flow.broker.as_ref());
+        broker.map_or(self.totals.demand, |broker| broker.reading)
     }
 
     /// The share of the group's traffic that each of the zone's VMs in rotation gets.
@@ -213,7 +227,7 @@ impl<'a> Traffic<'a> {
     #[inline(always)]
     pub fn latency(&self, vm: usize, now: Millis) -> Millis {
         match self.flow.as_deref() {
-            None => 0,
+            None | Some(Flow { broker: Some(_), .. }) => 0,
             Some(Flow { queues: Some(queues), .. }) => queues.wait_of_probe(vm, now),
             Some(flow) => {
                 self.vms[vm].cohort(&self.pools).map_or(flow.load.latency, |cohort| cohort.latency)

@@ -27,8 +27,10 @@ fn every_shipped_scenario_is_built_in() {
         let name = path.file_stem().unwrap().to_str().unwrap();
         let text = sandbox.output(&format!("init {name}"));
         assert_eq!(text, fs::read_to_string(&path).unwrap());
-        // Parsed from text, it cannot lean on a file that `init` does not write.
-        text.parse::<mendsim::Scenario>().unwrap();
+        // It leans on no file that `init` does not write.
+        let empty = Sandbox::new();
+        empty.output(&format!("init {name} --out own.yaml"));
+        empty.output("trace own.yaml --set duration=1m");
     }
 }
 

@@ -15,6 +15,7 @@ mod per_zone;
 mod properties;
 mod random_scenarios;
 mod scaling;
+mod service;
 mod shipped;
 mod todays_service;
 mod traffic;

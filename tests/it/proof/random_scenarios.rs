@@ -86,6 +86,8 @@ const RISKY_SETTINGS: &[Choice] = &[
             "{demand: 400, vm_capacity: 100}",
             "{demand: 400, vm_capacity: 100, overload_latency: 5s}",
             "{demand: 300, vm_capacity: 100, client_timeout: 2s, retries: 1}",
+            "{demand: 3, vm_capacity: 1, latency: 10s, broker: {}}",
+            "{demand: 1, vm_capacity: 1, latency: 1m, broker: {redelivery: 2m}}",
         ],
     ),
     ("start", &["steady"]),
@@ -98,6 +100,10 @@ const RISKY_SETTINGS: &[Choice] = &[
             "[{kind: update, every: 25m}, {kind: exit, mean_interval: 30m, share: 50%}]",
             "[{kind: slow, after_boot: 10s, latency: 8s, lasts: 20s}]",
             "[{kind: crash, after_boot: 0s}]",
+            "[{kind: hang, while_down: {group: {size: 2, zones: [a, d], max_unavailable: 1}, \
+               slo: {min_serving: 2}, events: [{kind: crash, mtbf: 40m}]}}]",
+            "[{kind: http_errors, error_rate: 100%, while_down: {group: {size: 1, zones: [a], \
+               max_unavailable: 1}, events: [{kind: exit, every: 11m, vms: all, lasts: 1m}]}}]",
             "[{kind: exit, hazard: [{until: 20m, per_hour: 0}, {per_hour: 2}]}]",
             "[{kind: update, schedule: '10-59/20 * * * *', \
                bad: {chance: 50%, kind: hang, after_boot: 1m, rollback_after: 4m}}]",
@@ -201,6 +207,12 @@ pub fn scenarios(mix: Mix) -> impl Strategy<Value = Scenario> {
                 let least = if scale.is_some() { least.max(3) } else { least };
                 scenario = scenario.with("group.quota", least + spare);
             }
+            if !scenario.get("load.broker").is_null() {
+                scenario = scenario
+                    .with("slo.max_latency", "3m")
+                    .with("slo.target", "99.9%")
+                    .with("slo.requests", "99%");
+            }
             with_events(scenario, mix, &events)
         },
     )
@@ -219,10 +231,13 @@ fn settings(
 
 fn auto_scaled(scenario: &Scenario, size: usize, rules: &str) -> Scenario {
     // A trace does not show the target of each zone's group, which the checker would need.
+    let scenario = match scenario.get("load.broker").is_null() {
+        true => scenario.with("load", "{demand: 200, vm_capacity: 100}"),
+        false => scenario.clone(),
+    };
     scenario
         .with("group.per_zone", false)
         .with("group.auto_scale", format!("{{initial_size: {size}, {rules}}}"))
-        .with("load", "{demand: 200, vm_capacity: 100}")
 }
 
 fn with_events(mut scenario: Scenario, mix: Mix, events: &[(u32, String)]) -> Scenario {

@@ -36,8 +36,8 @@ fn each_asks_a_question_keeps_the_rules_and_sweeps_settings_that_differ() {
         assert_says(&text, &[&command]);
         Scenario::read(&path).trace(0);
 
-        let sandbox = Sandbox::new();
-        let swept = Results::of(sandbox.write(&path, text), &format!("{command} --runs 100"));
+        let sweep = format!("sweep {} --runs 100", repository(&path));
+        let swept = Results::of(&Sandbox::new(), &sweep);
         let missed = |runs: &[Figures]| runs.iter().map(|run| run["missed_slo"] as u32).sum();
         let misses: Vec<u32> = swept.runs.chunks(100).map(missed).collect();
         assert!(misses.iter().max().unwrap() - misses.iter().min().unwrap() > 20, "{path}");
@@ -168,4 +168,23 @@ fn three_best_values_are_neither_the_lowest_nor_the_highest() {
     assert!(best.iter().all(|it| ["3", "4", "6"].contains(&&**it)) && !best.is_empty(), "{best:?}");
     assert_eq!(best_values("mass-start"), ["5"]);
     assert!(best_values("quorum-catch-up").iter().all(|it| it == "7m" || it == "15m"));
+}
+
+#[test]
+fn front_and_store() {
+    let front = shipped("front-and-store").with("runs", 100);
+    let as_it_is = downtime(&front);
+    assert_within(downtime(&front.with("group.size", 9)) / as_it_is, 0.97, 1.03);
+    assert!(downtime(&front.limits(6, 1)) > 1.1 * as_it_is);
+}
+
+#[test]
+fn queue_workers() {
+    let nine = shipped("queue-workers").with("runs", 100);
+    let seven = nine.with("group.size", 7);
+    let [nine, ordinary] = [nine, seven.with("group.preemptible", false)].map(|it| results(&it));
+    assert!(
+        nine.mean("missed_slo").max(ordinary.mean("missed_slo")) < 0.05 && misses(&seven) > 0.1
+    );
+    assert_within(nine.mean("cost") / ordinary.mean("cost"), 0.38, 0.42);
 }

@@ -118,6 +118,20 @@ fn forgeries() -> Vec<(&'static str, Forgery)> {
             "a useless VM does not serve",
             restarts(&["kind: http_errors, at: 100s, vms: [0], error_rate: 50%"]).without("no"),
         ),
+        (
+            "no VM serves without what it needs",
+            restarts(&["kind: hang, at: 100s, vms: [0], lasts: 1m"])
+                .claiming("events.0.while_down", "store.yaml"),
+        ),
+        (
+            "no probe waits at a broker",
+            restarts(&[]).claiming("load.broker", "{}").adding(
+                early,
+                Some(3),
+                "health",
+                "unhealthy",
+            ),
+        ),
         ("only a VM in rotation serves", restarts(&[HANG]).without("no")),
         ("max_unavailable holds", restarts(&[HANG]).claiming("group.max_unavailable", 1)),
         ("max_unavailable holds", restarts(&[UPDATE]).claiming("group.max_unavailable", 1)),

@@ -114,6 +114,9 @@ pub struct Group<'a> {
     pub uneven: bool,
     pub template_is_bad: bool,
     pub rolled_back_at: Option<Millis>,
+    pub lacks_a_need_until: Millis,
+    /// No fault has struck so far.
+    pub is_faultless: bool,
     troubles: Vec<Trouble<'a>>,
 }
 
@@ -133,6 +136,8 @@ impl<'a> Group<'a> {
             uneven: rules.scale.is_some(),
             template_is_bad: false,
             rolled_back_at: None,
+            lacks_a_need_until: 0,
+            is_faultless: true,
             troubles: Vec::new(),
         }
     }
@@ -156,6 +161,18 @@ impl<'a> Group<'a> {
             self.vms.values_mut().zip(done).for_each(|(vm, work)| vm.work = work);
         }
         self.now = row.time;
+        self.is_faultless &= row.event != "fault"
+            && row.event != "template"
+            && row.value != STARTING
+            && row.value != CREATING;
+        if self
+            .rules
+            .needs
+            .iter()
+            .any(|it| row.cause.starts_with(&format!("Fault {{ event: {it},")))
+        {
+            self.lacks_a_need_until = self.lacks_a_need_until.max(row.time + row.lasts_ms.unwrap());
+        }
         match (row.vm, row.event.as_str()) {
             (Some(number), _) => self.change_vm(number, row),
             (None, "target") => self.resize(row.value.parse().unwrap()),

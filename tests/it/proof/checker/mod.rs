@@ -15,6 +15,7 @@ mod limits;
 mod probes;
 mod promptness;
 mod rules;
+mod service;
 
 use std::fmt;
 
@@ -45,7 +46,7 @@ enum Property {
 
 use Property::{OfRest, OfStep};
 
-const PROPERTIES: [(&str, Property); 34] = [
+const PROPERTIES: [(&str, Property); 36] = [
     ("rows are changes, in order of time", OfStep(life_cycle::rows_are_changes_in_order)),
     ("status changes are legal", OfStep(life_cycle::status_changes_are_legal)),
     ("no stage is cut short", OfStep(life_cycle::no_stage_is_cut_short)),
@@ -80,6 +81,8 @@ const PROPERTIES: [(&str, Property); 34] = [
     ("a warm-up follows every boot", OfRest(application::a_warmup_follows_every_boot)),
     ("a useless VM does not serve", OfRest(application::a_useless_vm_does_not_serve)),
     ("a rollback outdates the bad", OfRest(application::a_rollback_outdates_the_bad_template)),
+    ("no VM serves without what it needs", OfRest(service::no_vm_serves_without_what_it_needs)),
+    ("no probe waits at a broker", OfStep(service::no_probe_waits_at_a_broker)),
 ];
 
 pub struct Breach {

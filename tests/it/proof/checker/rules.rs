@@ -30,6 +30,9 @@ pub struct Rules {
     /// VMs may be moved between zones to even them out.
     pub evens_out: bool,
     pub has_balancer: bool,
+    pub has_broker: bool,
+    /// The numbers of the events with `while_down` that keep a VM from serving.
+    pub needs: Vec<usize>,
     pub quickest_verdicts: [Millis; 2],
     /// The balancer may panic, or has no check.
     pub may_ignore_health: bool,
@@ -95,6 +98,10 @@ impl Rules {
         let bad: BTreeSet<_> = bad.map(fault).collect();
         let boots_vary = !scenario.get("timings.first_boot").is_null()
             || events.clone().any(|it| it["broken"] == true);
+        let is_need = |it: &Value| {
+            !it["while_down"].is_null() && (it["kind"] == "hang" || it["error_rate"] == "100%")
+        };
+        let needs = events.clone().enumerate().filter(|it| is_need(it.1)).map(|it| it.0).collect();
         let one_clock = zone_count == 1 || group("auto_scale.auto_scale_type") == "regional";
         Self {
             duration: millis(scenario.get("duration")).unwrap_or(30 * 24 * HOUR),
@@ -120,6 +127,8 @@ impl Rules {
                 && !per_zone
                 && if scaled { one_clock } else { group("healing") == "restart-first" },
             has_balancer,
+            has_broker: !scenario.get("load.broker").is_null(),
+            needs,
             quickest_verdicts: super::probes::quickest_verdicts(scenario),
             may_ignore_health: may_panic || unchecked,
             scale: scaled.then(|| Scale {

@@ -11,6 +11,7 @@ mod queueing;
 mod renewal;
 mod requests;
 mod rollouts;
+mod service;
 mod warmup;
 
 use super::harness::{Estimate, Scenario};

@@ -59,11 +59,31 @@ impl Scenario {
         key.split('.').fold(&self.0, |node, name| &node[name])
     }
 
-    /// A folder that holds this scenario as `scenario.yaml`.
+    /// A folder that holds this scenario as `scenario.yaml`, and those that it needs. A `while_down`
+    /// may hold a whole scenario, or name one of those that are shipped.
     pub fn sandbox(&self) -> Sandbox {
         let sandbox = Sandbox::new();
-        sandbox.write("scenario.yaml", self.to_string());
+        self.write(&sandbox, "scenario.yaml", &mut 0);
         sandbox
+    }
+
+    fn write(&self, sandbox: &Sandbox, name: &str, files: &mut usize) {
+        let mut root = self.0.clone();
+        let events = root.get_mut("events").and_then(Value::as_array_mut).into_iter().flatten();
+        for needed in events.filter_map(|event| event.get_mut("while_down")) {
+            if let Some(shipped) = needed.as_str() {
+                Self::read(&format!("scenarios/{shipped}")).write(sandbox, shipped, files);
+            } else if needed["group"].is_object() {
+                let name = format!("needed-{files}.yaml");
+                *files += 1;
+                Self(std::mem::replace(needed, name.clone().into())).write(sandbox, &name, files);
+            }
+        }
+        sandbox.write(name, Self(root).to_string());
+    }
+
+    pub fn on_one_line(&self) -> String {
+        self.0.to_string()
     }
 
     /// Every trace that a test reads has been through the checker. The error is its first breach.
