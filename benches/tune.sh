@@ -1,29 +1,33 @@
 #!/usr/bin/env bash
 # Tunes real groups with no flags, and tries each recommendation on another seed.
 #
-#   benches/tune.sh target/release/mendsim groups.tsv
+#   benches/tune.sh target/release/mendsim groups.tsv [ADVISER]
 #
 # Each line of the list has the path of a definition and, after a tab, its group if it has several.
-# The time of `tune` is given beside that of 1,000 runs of its recommendation.
+# ADVISER is another build of mendsim, whose advice is then judged by the first in the same way.
 set -euo pipefail
 mendsim=$(realpath "$1")
+adviser=$(realpath "${3:-$1}")
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
+TIMEFORMAT=%U
 
-milliseconds() { echo $(($(date +%s%N) / 1000000)); }
-
-printf 'group\tmisses_before\tmisses_after\tadded_vms\tserious\ttune_ms\ttimes_run\tchanged\n'
+printf 'group\tmisses_before\tmisses_after\tadded_vms\tserious\ttune_s\ttimes_run\tchanged\n'
 while IFS=$'\t' read -r path group; do
-    start=$(milliseconds)
-    "$mendsim" tune "$path" ${group:+--group "$group"} --out "$out/tune" >/dev/null 2>&1
-    tuned=$(milliseconds)
-    "$mendsim" run "$out/tune/recommended.yaml" --seed 99 --out "$out/run" >/dev/null 2>&1
-    ran=$(milliseconds)
-    "$mendsim" lint "$out/tune/recommended.yaml" --format json >"$out/lint.json" 2>/dev/null || true
-    jq -rs --argjson tune $((tuned - start)) --argjson run $((ran - tuned)) '
-        . as [$tuning, $after, $lint] | ($tuning.finalists[] | select(.current)) as $before
+    input=("$path" ${group:+--group "$group"})
+    tune=$({ time "$adviser" tune "${input[@]}" --out "$out/tune" &>/dev/null; } 2>&1)
+    run=$({ time "$mendsim" run "${input[@]}" --seed 99 --out "$out/before" &>/dev/null; } 2>&1)
+    mapfile -t advice < <(jq -rs '
+        (.[0].ladder[].changes[] | "--set=\(.key)=\(.after)"),
+        "--set=slo.min_serving=\(.[1].slo.min_serving)"
+    ' "$out/tune/summary.json" "$out/before/summary.json")
+    "$mendsim" run "${input[@]}" "${advice[@]}" --seed 99 --no-charts --out "$out/after" &>/dev/null
+    "$mendsim" lint "${input[@]}" "${advice[@]}" --format json >"$out/lint.json" 2>/dev/null || true
+    jq -rs --argjson tune "$tune" --argjson run "$run" '
+        . as [$tuning, $before, $after, $lint]
         | [$tuning.name, $before.missed_slo.share, $after.missed_slo.share,
            $after.size - $before.size, $lint.serious, $tune, ($tune / $run | round),
            ([$tuning.ladder[].changes[].key] | join(" "))] | @tsv
-    ' "$out/tune/summary.json" "$out/run/summary.json" "$out/lint.json"
+    ' "$out"/{tune,before,after}/summary.json "$out/lint.json"
+    rm -rf "${out:?}"/*
 done <"$2"

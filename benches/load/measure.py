@@ -1,27 +1,22 @@
 #!/usr/bin/env python3
-"""Measures runs beside the release fbb3760, and prints the tables of docs/performance.md.
+"""Prints the tables of docs/performance.md on load and on `tune`. Times are CPU times.
 
-Usage: benches/load/measure.py [BASELINE CURRENT]
-
-Without the two programs it builds both. Times are CPU times on one thread.
+Usage: benches/load/measure.py target/release/mendsim [load] [tune]
 """
 
 import os
 import shlex
-import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-BASELINE = "fbb3760"
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 NO_BURSTS = "--set events.2=null"
 LIGHT = f"{NO_BURSTS} --set load.demand=300"
-QUEUES = "--set load.client_timeout=2s --set load.retries=2"
+QUEUES = "--set load.overload_latency=null --set load.client_timeout=2s --set load.retries=2"
+EXAMPLE = "../../examples/terraform"
 
 
 @dataclass(frozen=True)
@@ -30,27 +25,9 @@ class Cost:
     megabytes: float
 
 
-@dataclass(frozen=True)
-class Trial:
-    program: Path
-    case: str
-    runs: int
-
-
-def build() -> tuple[Path, Path]:
-    source = ROOT / "target" / BASELINE
-    source.mkdir(parents=True, exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", BASELINE], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
-    for folder in (source, ROOT):
-        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=folder, check=True)
-    return source / "target/release/mendsim", ROOT / "target/release/mendsim"
-
-
-def cost(program: Path, arguments: str) -> Cost:
+def cost(arguments: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as errors:
-        flags = ["--threads", "1", "--no-charts", "--out", f"{folder}/out"]
-        command = [str(program), *shlex.split(arguments), *flags]
+        command = [str(Path(sys.argv[1]).resolve()), *shlex.split(arguments), f"--out={folder}"]
         child = subprocess.Popen(command, cwd=HERE, stdout=subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
         if status != 0:
@@ -59,26 +36,21 @@ def cost(program: Path, arguments: str) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
 
 
-def per_run(trials: list[Trial], tries: int = 5) -> list[float]:
-    """In milliseconds, without the time that it takes to start and to read the files.
+def best_seconds(commands: list[str]) -> list[float]:
+    """The commands take turns, so that a busy spell of the machine slows them all."""
+    turns = [[cost(command).seconds for command in commands] for _ in range(3)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
-    The trials take turns, so that a busy spell of the machine slows them all.
-    """
 
-    def seconds(trial: Trial, flags: str) -> float:
-        return cost(trial.program, f"run {trial.case} {flags}").seconds
-
-    turns = [[seconds(it, f"--runs {it.runs}") for it in trials] for _ in range(tries)]
-    starts = [min(seconds(it, "--runs 1 --set duration=1s") for _ in range(3)) for it in trials]
-    return [
-        1000 * (min(times) - start) / trial.runs
-        for trial, times, start in zip(trials, zip(*turns, strict=True), starts, strict=True)
+def ratio(first: tuple[str, int], second: tuple[str, int]) -> float:
+    """Of the time of one run, without the time that it takes to start and to read the files."""
+    commands = [
+        f"run {case} --threads 1 --no-charts {flags}"
+        for case, runs in (first, second)
+        for flags in (f"--runs {runs}", "--runs 1 --set duration=1s")
     ]
-
-
-def ratio(first: Trial, second: Trial) -> float:
-    above, below = per_run([first, second])
-    return above / below
+    above, its_start, below, other_start = best_seconds(commands)
+    return (above - its_start) / first[1] / ((below - other_start) / second[1])
 
 
 def row(*cells: str) -> None:
@@ -91,83 +63,43 @@ def heading(first: str, *others: str) -> None:
     print("|---" + "|---:" * len(others) + "|")
 
 
-def scenarios(baseline: Path, current: Path) -> None:
-    heading("Scenario", f"{BASELINE}, ms a run", "Now", "Times as fast")
-    for name, runs, tries in [
-        ("../peers/reference", 2000, 10),
-        ("const-10", 2000, 5),
-        ("csv-10", 200, 2),
-        ("csv-100", 20, 2),
-        ("csv-hot-10", 2, 3),
-        ("csv-hot-100", 1, 2),
-        ("auto-const-100", 10, 3),
-        ("auto-hourly-10", 200, 5),
-        ("flaky1-10", 20, 3),
-    ]:
-        trials = [Trial(it, f"{name}.yaml", runs) for it in (baseline, current)]
-        before, now = per_run(trials, tries)
-        row(f"`{Path(name).name}`", f"{before:.5g}", f"{now:.5g}", f"{before / now:.2f}")
-
-
 def sized(vms: int) -> str:
     return f"const-10.yaml {NO_BURSTS} --set size={vms} --set load.demand={30 * vms}"
 
 
-def shapes(baseline: Path, current: Path) -> None:
-    heading("Cost of", BASELINE, "Now")
+def load() -> None:
+    heading("The time of a run", "Ratio")
     constant, series = f"const-10.yaml {LIGHT}", f"csv-10.yaml {LIGHT}"
-    for name, larger, smaller, runs in [
-        ("100 VMs, against 10", sized(100), sized(10), 500),
-        ("1,000 VMs, against 100", sized(1000), sized(100), 20),
-        ("Per-minute demand that crosses no level, against constant", series, constant, 50),
-        ("`csv-10`, against `const-10`", "csv-10.yaml", "const-10.yaml", 100),
+    for name, first, second in [
+        ("100 VMs, against 10", (sized(100), 2_000), (sized(10), 10_000)),
+        ("1,000 VMs, against 100", (sized(1000), 100), (sized(100), 2_000)),
+        ("Per-minute demand with no overload, against constant", (series, 9000), (constant, 9000)),
+        ("Queues with no overload, against none", (f"{series} {QUEUES}", 9000), (series, 9000)),
+        ("A daily overload, against none", ("csv-hot-10.yaml", 1), (series, 9000)),
     ]:
-        before = ratio(Trial(baseline, larger, runs), Trial(baseline, smaller, 20 * runs))
-        now = ratio(Trial(current, larger, 40 * runs), Trial(current, smaller, 100 * runs))
-        row(name, f"{before:.1f}", f"{now:.1f}")
-    for name, case, runs in [("10 VMs", series, 10_000), ("1,000 VMs", sized(1000), 200)]:
-        now = ratio(Trial(current, f"{case} {QUEUES}", runs), Trial(current, case, runs))
-        row(f"Queues with no overload, against none: {name}", "", f"{now:.2f}")
+        row(name, f"{ratio(first, second):,.1f}")
 
 
-def memory(baseline: Path, current: Path) -> None:
-    heading("Sweep", f"{BASELINE}, MB", "Now")
-    with tempfile.NamedTemporaryFile("w", suffix=".csv") as faults:
-        faults.write("time,vm,kind\n")
-        faults.writelines(f"{25 * index}s,{index % 10},hang\n" for index in range(100_000))
-        faults.flush()
-        replay = f"--set load=null --set 'events=[{{kind: replay, file: {faults.name}}}]' --runs 1"
-        for name, arguments in [
-            (
-                "A dry run of 1,000 combinations on `csv-10`",
-                "csv-10.yaml --vary max_unavailable=1..10 --vary max_expansion=0..99 --dry-run",
-            ),
-            (
-                "20 combinations on a replay of 100,000 rows",
-                f"const-10.yaml {replay} --vary max_unavailable=1..4 --vary max_expansion=0..4",
-            ),
-        ]:
-            costs = (cost(it, f"sweep {arguments}") for it in (baseline, current))
-            row(name, *(f"{it.megabytes:.0f}" for it in costs))
-
-
-def tuning(baseline: Path, current: Path) -> None:
-    heading("`tune` of the limits alone", f"{BASELINE}, s", "Now", "Times as fast")
-    for name in ("csv-10", "auto-hourly-10"):
-        # These are too long to take turns, so they run side by side.
-        with ThreadPoolExecutor() as threads:
-            slow = threads.submit(cost, baseline, f"tune {name}.yaml")
-            times: list[float] = []
-            while not times or not slow.done():
-                times.append(cost(current, f"tune {name}.yaml --limits-only").seconds)
-        before, now = slow.result().seconds, statistics.mean(times)
-        row(f"`{name}`", f"{before:.0f}", f"{now:.1f}", f"{before / now:.1f}")
+def tune() -> None:
+    heading("`tune` of", "Seconds", "Against one `run` of the example")
+    for name, case in [
+        ("The example", EXAMPLE),
+        ("`hot.yaml`", "../../tests/cases/tune/hot.yaml"),
+        ("`never-boots.json`", "../../tests/cases/tune/never-boots.json"),
+    ]:
+        (plain,), tuned = best_seconds([f"run {EXAMPLE}"]), cost(f"tune {case}").seconds
+        row(name, f"{tuned:.1f}", f"{tuned / plain:.0f}")
+    heading("Runs of each setting", "`tune`, MB", "A `sweep` of three settings, MB")
+    short = f"{EXAMPLE} --set duration=8d --no-charts"
+    for runs in (2_000, 100_000):
+        commands = (f"tune {short}", f"sweep {short} --vary size=9,11,12")
+        row(f"{runs:,}", *(f"{cost(f'{it} --runs {runs}').megabytes:.0f}" for it in commands))
 
 
 def main() -> None:
-    baseline, current = [Path(it).resolve() for it in sys.argv[1:]] or build()
-    for table in (scenarios, shapes, memory, tuning):
-        table(baseline, current)
+    for table in (load, tune):
+        if table.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            table()
 
 
 if __name__ == "__main__":
