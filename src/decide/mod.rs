@@ -34,7 +34,7 @@ pub(crate) struct Goal {
 impl Goal {
     /// A rollout that never ends fits no bound.
     fn fits_rollout(self, tally: &Tally) -> bool {
-        // Today's setting has no runs in a search whose `--vary` leaves it out.
+        // The next dearer setting has no runs until it is confirmed.
         let rollout = || (tally.runs.count() > 0).then(|| tally.metrics().rollout_s).flatten();
         self.max_rollout_s.is_none_or(|most| rollout().is_some_and(|it| it.mean <= most))
     }

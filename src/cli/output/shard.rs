@@ -70,6 +70,7 @@ pub(in crate::cli) fn same_plan(ours: &Plan, mut theirs: Plan) -> bool {
     for (theirs, ours) in theirs.combinations.iter_mut().zip(&ours.combinations) {
         theirs.setup.trace.clone_from(&ours.setup.trace);
         theirs.setup.events.clone_from(&ours.setup.events);
+        theirs.setup.drawn.clone_from(&ours.setup.drawn);
         theirs.setup.governing.clone_from(&ours.setup.governing);
     }
     theirs.skipped.clone_from(&ours.skipped);

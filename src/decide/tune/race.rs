@@ -32,6 +32,9 @@ const LIGHT_RUN: f64 = 20_000.0;
 /// So many runs in a row that all spend several budgets rule a setting out.
 const SCREENING_RUNS: u64 = 4;
 
+/// The events after which a search stops refining, for each thousand of `runs`.
+const MOST_WORK: u64 = 150_000_000;
+
 /// A place in `Racer::trials`.
 pub(super) type Id = usize;
 /// The current setting.
@@ -57,6 +60,8 @@ pub(super) struct Racer<'a> {
     /// Whether a setting may be worse than today's, to save money.
     pub is_saving: bool,
     pub trials: Vec<Trial>,
+    /// The events of all its runs.
+    work: u64,
     progress: &'a dyn Progress,
 }
 
@@ -77,7 +82,8 @@ impl Trial {
 
 impl<'a> Racer<'a> {
     pub fn new(space: &'a Space, goal: Goal, progress: &'a dyn Progress) -> Self {
-        let mut racer = Self { space, goal, is_saving: false, trials: Vec::new(), progress };
+        let mut racer =
+            Self { space, goal, is_saving: false, trials: Vec::new(), work: 0, progress };
         racer.enter(space.current());
         racer
     }
@@ -171,8 +177,10 @@ impl<'a> Racer<'a> {
         let price = cost_order(cost([own, best], &pairing));
         let is_near = self.standing(id) == Standing::Unclear && !self.trials[id].is_refuted;
         let misses = best.misses.share * runs as f64;
-        let is_open =
-            runs < self.most_runs()[0] && misses < ENOUGH_MISSES && !self.trials[id].is_hopeless();
+        let is_open = runs < self.most_runs()[0]
+            && misses < ENOUGH_MISSES
+            && !self.trials[id].is_hopeless()
+            && (runs < FAIR_TRIAL || !self.is_spent());
         let is_untried = runs < FAIR_TRIAL && misses < FAIR_MISSES;
         let is_promising = is_open && (is_untried || self.order().seems_ahead(best, &pairing));
         // Until one is shown to keep the SLO, any that is near the limit may be the one that does.
@@ -204,12 +212,14 @@ impl<'a> Racer<'a> {
 
     /// Decides from its first runs whether a setting's runs are to be stopped early.
     fn weigh(&mut self, id: Id) -> Result<(), Halt> {
+        let is_overloaded = self.trials[TODAY].is_hopeless();
         let (trial, seed) = (&mut self.trials[id], self.space.today.seed());
         let runs = trial.runs().count();
         if trial.is_heavy.is_some() || runs < FEWEST_NONZERO && trial.cut_short < runs {
             return Ok(());
         }
-        let mut is_heavy = trial.events > LIGHT_RUN * runs as f64;
+        let mut is_heavy =
+            trial.events > LIGHT_RUN * runs as f64 || is_overloaded && trial.cut_short == runs;
         // An overload may be quiet until the run is stopped, so only a whole one can tell.
         if let Some(run) = trial
             .runs()
@@ -249,9 +259,14 @@ impl<'a> Racer<'a> {
                 1.0
             };
             tally.add(&row);
+            self.work += row.events;
             **cut_short += u64::from(row.is_cut_short);
             **events += row.events as f64 * pace.max(1.0);
         })
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.work > MOST_WORK * (self.space.today.runs() / 1_000).max(1)
     }
 
     pub fn pairing(&self, a: Id, b: Id) -> Pairing {

@@ -12,6 +12,7 @@ use crate::experiment::{Halt, Rates};
 use crate::lint;
 use crate::metrics::Finding;
 use crate::model::MinServing;
+use crate::model::time::DAY;
 use crate::stats::FEWEST_NONZERO;
 
 pub(super) struct Search<'a, 'b> {
@@ -48,9 +49,15 @@ impl<'a, 'b> Search<'a, 'b> {
         let fixed = space.repaired(&Design::default()).filter(|it| space.objection(it).is_none());
         let fixed = fixed.unwrap_or(space.current());
         self.unavoidable = lint::serious(&fixed.scenario).len();
-        if self.loops(fixed.clone())? {
-            for remedy in moves::against_a_loop(&fixed.scenario) {
-                if let Some(setting) = space.moved(&fixed.design, &remedy)
+        let mut bare = fixed.design.clone();
+        bare.changes.retain(|it| !LIMITS.contains(&it.key));
+        if let Some(bare) = space.setting(&bare)
+            && self.loops(bare.clone())?
+        {
+            for remedy in
+                moves::against_a_loop(&bare.scenario).into_iter().filter(|it| space.may_make(it))
+            {
+                if let Some(setting) = space.setting(&bare.design.clone().and(&remedy))
                     && !self.loops(setting)?
                 {
                     self.loop_remedy = remedy;
@@ -86,7 +93,10 @@ impl<'a, 'b> Search<'a, 'b> {
         let best = self.climb_all(start)?;
         let (space, ordinary) =
             (self.racer.space, self.loop_remedy.clone().with(&PREEMPTIBLE, Value::Flag(false)));
-        let may_switch = space.today.config().group.preemptible && space.may_change(&PREEMPTIBLE);
+        let config = space.today.config();
+        let is_preempted = config.duration >= DAY
+            || config.events.iter().any(|it| it.kind.needs_preemptible_vms());
+        let may_switch = config.group.preemptible && is_preempted && space.may_change(&PREEMPTIBLE);
         let mut starts = if may_switch { self.combinations(&ordinary) } else { Vec::new() };
         let to_beat =
             if self.is_done(best) { self.racer.record(best).charge } else { f64::INFINITY };
@@ -179,7 +189,8 @@ impl<'a, 'b> Search<'a, 'b> {
         let next = |key: &'static Key| {
             self.moved(best, &Design::of(key, self.dearer(key, best, false).first()?.clone()))
         };
-        let setting = [&SIZE, &MIN_ZONE_SIZE].into_iter().find_map(next)?;
+        let can_gain = !self.racer.order().is_flawless(self.racer.record(best));
+        let setting = [&SIZE, &MIN_ZONE_SIZE].into_iter().find_map(next).filter(|_| can_gain)?;
         Some(self.racer.enter(setting))
     }
 
@@ -200,7 +211,7 @@ impl<'a, 'b> Search<'a, 'b> {
             let next = search.racer.challenge(best, climbed)?;
             search.try_neighbours(next)
         })?;
-        if self.is_done(best) {
+        if self.is_done(best) || self.racer.is_spent() {
             return Ok(best);
         }
         // What no key does alone, all of them may do together.
@@ -228,8 +239,30 @@ impl<'a, 'b> Search<'a, 'b> {
             }
             lowest = place;
             probes.push(self.setting(probe).clone());
+            if place == 1 && !self.helps_at_all(start, key, &values)? {
+                break;
+            }
         }
         self.racer.challenge(start, probes)
+    }
+
+    /// Whether the safest value of a key gains anything, whatever it costs.
+    fn helps_at_all(
+        &mut self,
+        start: Id,
+        key: &'static Key,
+        values: &[Value],
+    ) -> Result<bool, Halt> {
+        let Some(top) =
+            self.racer.race(None, self.variants(start, key, &values[values.len() - 1]))?
+        else {
+            return Ok(true);
+        };
+        let gains = self
+            .racer
+            .order()
+            .seems_ahead(self.racer.record(start), &self.racer.pairing(top, start));
+        Ok(gains || self.is_done(top))
     }
 
     /// Halves the gap to the first of `values` at which free changes are enough.
@@ -284,8 +317,14 @@ impl<'a, 'b> Search<'a, 'b> {
         let zoned =
             zones.filter(|it| space.may_make(it)).and_then(|it| space.setting(&design.and(&it)));
         let with_limits = |setting: Setting| {
+            // The limits as they are, or as near as is allowed; and at their most generous.
             let limits = [Design::default()].into_iter().chain(moves::generous(setting.config()));
-            Vec::from_iter(limits.filter_map(|it| space.moved(&setting.design, &it)))
+            let mut allowed =
+                Vec::from_iter(limits.filter_map(|it| space.moved(&setting.design, &it)));
+            if allowed.len() > 3 {
+                allowed.drain(1..allowed.len() - 2);
+            }
+            allowed
         };
         [plain].into_iter().chain(zoned).flat_map(with_limits).collect()
     }
@@ -319,14 +358,14 @@ impl<'a, 'b> Search<'a, 'b> {
         self.racer.challenge(best, settings)
     }
 
-    /// Takes a step until it leads nowhere new.
+    /// Takes a step until it leads nowhere new, but only once if the search has had its work.
     fn repeat(
         &mut self,
         mut best: Id,
         step: impl Fn(&mut Self, Id) -> Result<Id, Halt>,
     ) -> Result<Id, Halt> {
         let mut seen = Vec::new();
-        while !seen.contains(&best) {
+        while !seen.contains(&best) && (seen.is_empty() || !self.racer.is_spent()) {
             seen.push(best);
             best = step(self, best)?;
         }

@@ -76,7 +76,15 @@ impl Space {
         // The initial size only follows the floor.
         let mut design = design.clone();
         design.changes.retain(|it| *it.key != INITIAL_SIZE || self.is_requested(it.key));
+        let given = design.clone();
         let design = design.completed(today);
+        if design
+            .changes
+            .iter()
+            .any(|it| self.is_requested(it.key) && given.get(it.key) != Some(&it.value))
+        {
+            return None;
+        }
         let changed = design.apply(&self.today).ok()?;
         let Held { scenario, assignments } = changed.held_to(today, &[]).ok()?;
         let design = match design.get(&HEALTH_CHECK) {

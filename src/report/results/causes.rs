@@ -139,7 +139,9 @@ impl Cause {
     /// `lost zones (zone_outage 3, 4, 5)`.
     pub fn label(&self) -> String {
         const MOST_NUMBERS: usize = 4;
-        if self.subject == DEMAND && self.main_stage() == Stage::Autoscaler {
+        // The queues that build up meanwhile are an overload, and may outlast the wait.
+        let waiting = self.stages.get(&Stage::Autoscaler).copied().unwrap_or(0.0);
+        if self.subject == DEMAND && waiting >= LEAST_TO_BLAME * self.total {
             return "a size that the autoscaler made or left too small".to_owned();
         }
         let Some(first) = self.numbers.values().next() else { return self.subject.clone() };

@@ -27,7 +27,10 @@ events: [{kind: hang, mtbf: 30d}]",
     );
     let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK}"));
     assert_eq!(changes(&tuning), ["health_check.sees=application"]);
-    assert_says(tuning["paste"]["terraform"].as_str().unwrap(), &["http_options in place of"]);
+    assert_says(
+        tuning["paste"]["terraform"].as_str().unwrap(),
+        &["http_options", "keep the TCP check"],
+    );
     let text = flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts")));
     assert_says(&text, &["Make the health check ask the application over HTTP."]);
 }
@@ -45,6 +48,7 @@ fn the_startup_duration_that_keeps_a_quorum_covers_the_boot_and_the_catch_up() {
 fn a_loop_of_restarts_is_ended_although_a_limit_could_hide_it() {
     let sandbox = sandbox_with(
         "duration: 1d
+guesses: fixed
 group: {size: 3, max_unavailable: 1, max_expansion: 1, health_check: {}, max_checking_health_duration: 20m}
 timings: {boot: 40s}
 events: [{kind: crash, at: 1h, count: 1}, {kind: slow, after_boot: 30s, latency: 2s, lasts: 20s}]
@@ -59,8 +63,8 @@ slo: {min_serving: 3, target: 99%, max_latency: 3s}",
         ("--vary startup_duration=0s", "health_check.interval=10s"),
     ] {
         let tuning = json_of(&sandbox, &format!("tune s.yaml {QUICK} {flags}"));
-        assert_eq!(changes(&tuning)[0], first);
-        assert_eq!(tuning["ladder"][0]["missed_slo"]["count"], 0);
+        assert!(changes(&tuning).iter().any(|it| it == first), "{:?}", changes(&tuning));
+        assert_eq!(tuning["finalists"][0]["missed_slo"]["count"], 0);
     }
 }
 

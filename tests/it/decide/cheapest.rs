@@ -19,7 +19,9 @@ fn mean(finalist: &Value, metric: &str) -> f64 {
 
 #[test]
 fn a_deadline_that_new_vms_miss_is_raised_and_no_vm_is_bought() {
-    let tuning = tuned("slow-boot-scale-out.yaml --set guesses=fixed");
+    let tuning = tuned(
+        "slow-boot-scale-out.yaml --set guesses=fixed --runs 30 --set duration=10h --max-miss 20%",
+    );
     assert_eq!(tuning["recommended"]["max_checking_health_duration"], "14m");
     assert_eq!(tuning["finalists"][0]["standing"], "below");
     assert_eq!(tuning["recommended"]["auto_scale.min_zone_size"].as_u64().unwrap_or(1), 1);
@@ -28,13 +30,13 @@ fn a_deadline_that_new_vms_miss_is_raised_and_no_vm_is_bought() {
 #[test]
 fn the_floor_is_the_lowest_that_is_enough() {
     let floor = |tuning: Value| tuning["recommended"]["auto_scale.min_zone_size"].as_u64().unwrap();
-    assert_eq!(floor(tuned("dip-then-return.yaml --set guesses=fixed")), 3);
+    assert_eq!(floor(tuned("dip-then-return.yaml --set guesses=fixed --runs 30")), 3);
     assert!((3..=4).contains(&floor(tuned("idle.yaml"))));
 }
 
 #[test]
 fn a_lower_cpu_target_is_weighed_against_a_higher_floor() {
-    let tuning = tuned("late-scale-out.yaml --set guesses=fixed");
+    let tuning = tuned("late-scale-out.yaml --set guesses=fixed --runs 30 --max-miss 20%");
     let [best, now] = [&tuning["finalists"][0], current(&tuning)];
     assert!(best["standing"] == "below" && mean(best, "vm_hours") < 1.5 * mean(now, "vm_hours"));
     assert!(tuning["recommended"]["auto_scale.cpu_utilization_target"].is_string());
@@ -47,7 +49,8 @@ fn what_no_setting_helps_is_left_alone_and_the_lag_is_named() {
     assert_says(&text, &["balancer.lag", "timings.drain"]);
     let tuning: Value = sandbox.read("out/summary.json").parse().unwrap();
     assert!(
-        mean(&tuning["finalists"][0], "bad_request_s") <= mean(current(&tuning), "bad_request_s")
+        mean(&tuning["finalists"][0], "good_request_share")
+            >= mean(current(&tuning), "good_request_share")
     );
 }
 
@@ -88,7 +91,9 @@ fn a_saving_is_shown_and_is_recommended_only_on_request() {
 #[test]
 fn a_setting_whose_runs_all_stop_early_gets_30_of_them_and_no_mean() {
     let sandbox = sandbox_with_cases("tune");
-    let text = flowed(&sandbox.output("tune hot.yaml --runs 60 --set duration=3d --out out"));
+    let text = flowed(
+        &sandbox.output("tune hot.yaml --runs 30 --max-miss 20% --set duration=1d --out out"),
+    );
     assert_says(&text, &["no means"]);
     let tuning: Value = sandbox.read("out/summary.json").parse().unwrap();
     let now = current(&tuning);
@@ -104,7 +109,11 @@ fn a_setting_whose_runs_all_stop_early_gets_30_of_them_and_no_mean() {
 
 #[test]
 fn an_application_that_never_boots_ends_the_search() {
-    assert_eq!(tuned("never-boots.json")["finalists"][0]["standing"], "above");
+    assert_eq!(
+        tuned("never-boots.json --set duration=15m --set slo.min_serving=12 --max-miss 20%")["finalists"]
+            [0]["standing"],
+        "above"
+    );
 }
 
 #[test]

@@ -37,6 +37,7 @@ slo: {min_serving: 10, target: 85%}
 const BURSTS: &str = "
 duration: 1d
 runs: 100
+guesses: fixed
 group: {size: 6, max_unavailable: 1, health_check: {}, price_per_hour: 2}
 events: [{kind: hang, mean_interval: 12h, share: 50%}]
 slo: {min_serving: 5, target: 99.5%}

@@ -114,7 +114,7 @@ fn a_known_rule_is_missed_even_beside_an_unknown_one() {
 #[test]
 fn a_change_that_keeps_the_slo_and_is_only_worse_is_told_how_to_accept_that() {
     let sandbox = sandbox_with(
-        "{duration: 1d, runs: 60, group: {size: 2, max_unavailable: 1, health_check: {}},
+        "{duration: 1d, runs: 60, guesses: fixed, group: {size: 2, max_unavailable: 1, health_check: {}},
           events: [{kind: hang, at: 1h, vms: all}], slo: {min_serving: 1, target: 99%}}",
     );
     edit(&sandbox, ["s.yaml", "new.yaml"], &[["health_check: {}", "health_check: {interval: 1m}"]]);

@@ -41,7 +41,7 @@ fn whatever_a_result_suggests_runs() {
             prose.split(' ').map(|it| it.trim_end_matches(['.', ',', ';'])).collect();
         for (flag, next) in words.iter().zip(&words[1..]).filter(|it| it.0.starts_with("--")) {
             let value = match *flag {
-                "--vary" | "--set" | "--runs" => next,
+                "--vary" | "--set" | "--runs" | "--allow" => next,
                 "--tolerance" => "1m",
                 _ => "",
             };

@@ -130,7 +130,8 @@ fn lost_traffic_counts_when_the_slo_limits_it() {
 #[test]
 fn where_the_target_moves_lost_traffic_shows_what_a_smaller_group_costs() {
     let sandbox = sandbox_with(
-        "{duration: 2h, runs: 120, slo: {max_latency: 10s}, load: {demand: 900, vm_capacity: 100},
+        "{duration: 2h, runs: 120, slo: {max_latency: 10s}, 
+          load: {demand: 900, vm_capacity: 100, overload_latency: 5s},
           group: {max_unavailable: 1, health_check: {interval: 30s, timeout: 10s},
                   auto_scale: {initial_size: 5, max_size: 15, cpu_utilization_target: 75}}}",
     );

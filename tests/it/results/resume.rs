@@ -62,7 +62,8 @@ fn after_any_signal_earlier_results_stand_and_resuming_gives_the_same_bytes() {
     assert_says(&resumed.stderr, &["resuming after"]);
     assert_eq!(resumed.stdout, printed);
     assert_same_results(&sandbox, "cut", "whole");
-    assert_eq!(names(&sandbox, "cut"), names(&sandbox, "whole"));
+    let newest = names(&sandbox, "cut").into_iter().filter(|name| name != "earlier");
+    assert_eq!(Vec::from_iter(newest), names(&sandbox, "whole"));
 }
 
 #[test]

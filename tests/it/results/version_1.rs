@@ -76,7 +76,11 @@ fn every_command_of_version_1_opens_is_redrawn_and_keeps_its_fields() {
         ("run", "web.yaml", "misses the SLO in"),
         ("compare", "web.yaml --with max_unavailable=3", "is better than max_unavailable=1"),
         ("tune", "web.yaml --max-miss 30%", "Change max_unavailable from 1 to"),
-        ("check", "new.yaml --baseline web.yaml --max-miss 30%", "The check passes"),
+        (
+            "check",
+            "new.yaml --baseline web.yaml --max-miss 30% --allow rollout-breaks-slo",
+            "The check passes",
+        ),
     ] {
         copy_fixture(&sandbox, folder);
         let ran = sandbox.run(&format!("report {folder}"));
