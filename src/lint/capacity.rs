@@ -127,6 +127,11 @@ pub(crate) fn spare_vms(config: &Config) -> u32 {
         .max(backlog::spare_vms(config))
 }
 
+/// Whether the peak of the demand needs every VM, or more.
+pub(crate) fn is_too_small(config: &Config) -> bool {
+    vms_for_peak(config) >= Some(size_at_peak(&config.group))
+}
+
 /// Follows the value of a limit.
 fn in_each_zone(group: &GroupSpec) -> &'static str {
     if group.per_zone { " in each zone" } else { "" }

@@ -15,7 +15,7 @@ mod unsimulated;
 mod warmup;
 mod zones;
 
-pub(crate) use capacity::{largest_size, spare_vms};
+pub(crate) use capacity::{is_too_small, largest_size, spare_vms};
 pub(crate) use checks::{ample_deadline, check_fix, sound_checks};
 use finding::Draft;
 pub(crate) use finding::{Finding, REPLACES_THE_GROUP, Rule, Severity};

@@ -57,8 +57,12 @@ impl Order {
         } else {
             Equal
         };
+        let is_paid = a.is_dearer_than_today || b.is_dearer_than_today;
+        // VMs that do not reach the SLO are not bought merely to make up for another change.
+        let worse = a.is_worse_than_today.cmp(&b.is_worse_than_today);
+        let is_bought = is_paid && !a.keeps_slo && !b.keeps_slo && by_cost.0 == worse.reverse();
         let first = [
-            (a.is_worse_than_today.cmp(&b.is_worse_than_today), MoreMisses),
+            (if is_bought { Equal } else { worse }, MoreMisses),
             (a.serious.cmp(&b.serious), Harmful),
             (b.fits_rollout.cmp(&a.fits_rollout), SlowRollout),
             (b.keeps_slo.cmp(&a.keeps_slo), NotBelowLimit),
@@ -72,25 +76,15 @@ impl Order {
                 (lost, MoreLostTraffic),
             ]
         } else {
-            // VMs that do not reach the SLO must earn their cost. While most runs miss, fewer
-            // misses are worth any price, and only then does harm count against cost.
-            let shares = [a, b].map(|it| it.misses.share);
-            let mostly_misses = shares[0].max(shares[1]) >= 0.5;
-            // A saving is no reason to change a group that misses the SLO either way.
-            let by_cost = if a.is_dearer_than_today || b.is_dearer_than_today {
-                by_cost
-            } else {
-                (Equal, CostsMore)
-            };
-            let is_free = by_cost.0 == Equal;
-            let of_harm = |order, amounts| {
-                if mostly_misses || is_free { worth(order, amounts, cost) } else { Equal }
-            };
+            // A saving is no reason to change a group that misses the SLO either way. And VMs that
+            // do not reach it must earn their cost in misses.
+            let by_cost = if is_paid { by_cost } else { (Equal, CostsMore) };
+            let free = |order| if by_cost.0 == Equal { order } else { Equal };
             [
-                (worth(misses, shares, if mostly_misses { 1.0 } else { cost }), MoreMisses),
-                (if is_free { stalls } else { Equal }, MoreStalls),
-                (of_harm(harm, [a.harm_s, b.harm_s]), MoreDowntime),
-                (of_harm(lost, [a.lost_s, b.lost_s]), MoreLostTraffic),
+                (worth(misses, [a, b].map(|it| it.misses.share), cost), MoreMisses),
+                (free(stalls), MoreStalls),
+                (free(harm), MoreDowntime),
+                (free(lost), MoreLostTraffic),
                 by_cost,
             ]
         };
@@ -160,7 +154,7 @@ pub(super) fn cost_order(cost: f64) -> Ordering {
     if (cost - 1.0).abs() > NEGLIGIBLE_COST { cost.total_cmp(&1.0) } else { Equal }
 }
 
-/// `order`, if the one with less of the amount divides it by more than it multiplies the cost.
+/// `order`, if the one with fewer misses divides them by more than it multiplies the cost.
 fn worth(order: Ordering, [a, b]: [f64; 2], cost: f64) -> Ordering {
     let (less, more, price) = if order == Less { (a, b, cost) } else { (b, a, cost.recip()) };
     if less * price.max(1.0 + NEGLIGIBLE_GAIN) < more { order } else { Equal }

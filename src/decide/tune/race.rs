@@ -29,6 +29,7 @@ const MORE_TO_PLACE: u64 = 4;
 
 /// A run with fewer events is made whole, since stopping it would save little and lose its means.
 const LIGHT_RUN: f64 = 20_000.0;
+const VERY_HEAVY_RUN: f64 = 200_000.0;
 /// So many runs in a row that all spend several budgets rule a setting out.
 const SCREENING_RUNS: u64 = 4;
 
@@ -179,7 +180,7 @@ impl<'a> Racer<'a> {
         let misses = best.misses.share * runs as f64;
         let is_open = runs < self.most_runs()[0]
             && misses < ENOUGH_MISSES
-            && !self.trials[id].is_hopeless()
+            && !self.is_ruled_out(id)
             && (runs < FAIR_TRIAL || !self.is_spent());
         let is_untried = runs < FAIR_TRIAL && misses < FAIR_MISSES;
         let is_promising = is_open && (is_untried || self.order().seems_ahead(best, &pairing));
@@ -201,7 +202,7 @@ impl<'a> Racer<'a> {
 
     /// Brings each up to `runs`.
     pub fn extend(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
-        for first in [SCREENING_RUNS, FEWEST_NONZERO] {
+        for first in [SCREENING_RUNS, 3 * SCREENING_RUNS, FEWEST_NONZERO] {
             self.simulate(ids, runs.min(first))?;
             for &id in ids {
                 self.weigh(id)?;
@@ -241,10 +242,12 @@ impl<'a> Racer<'a> {
     fn simulate(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
         let seed = self.space.today.seed();
         let (mut jobs, mut sinks) = (Vec::new(), Vec::new());
-        let wanted =
-            self.trials.iter_mut().enumerate().filter(|(id, it)| {
-                ids.contains(id) && !it.is_hopeless() && it.runs().count() < runs
-            });
+        let ids = Vec::from_iter(ids.iter().copied().filter(|id| !self.is_ruled_out(*id)));
+        let wanted = self
+            .trials
+            .iter_mut()
+            .enumerate()
+            .filter(|(id, it)| ids.contains(id) && it.runs().count() < runs);
         for (_, Trial { setting, tally, cut_short, events, is_heavy, .. }) in wanted {
             let detail = if *is_heavy == Some(false) { Detail::Causes } else { Detail::Search };
             jobs.push(Job { detail, ..Job::new(setting.config(), seed, tally.runs.count()..runs) });
@@ -263,6 +266,13 @@ impl<'a> Racer<'a> {
             **cut_short += u64::from(row.is_cut_short);
             **events += row.events as f64 * pace.max(1.0);
         })
+    }
+
+    /// Whether a setting gets no more runs, as they would be very heavy and it misses too often.
+    pub fn is_ruled_out(&self, id: Id) -> bool {
+        let (trial, runs) = (&self.trials[id], self.trials[id].runs().count());
+        let is_costly = id != TODAY && trial.events > VERY_HEAVY_RUN * runs as f64;
+        trial.is_hopeless() || is_costly && self.standing(id) == Standing::Above
     }
 
     pub fn is_spent(&self) -> bool {

@@ -34,7 +34,8 @@ impl<'a, 'b> Search<'a, 'b> {
         if repaired == TODAY && self.is_done(TODAY) {
             return Ok(TODAY);
         }
-        let improved = self.try_neighbours(repaired)?;
+        let improved =
+            if self.lacks_capacity(repaired) { repaired } else { self.try_neighbours(repaired)? };
         let grown =
             if self.racer.suffers_from_a_need(improved) { improved } else { self.grow(improved)? };
         let pruned = self.prune(grown)?;
@@ -246,7 +247,7 @@ impl<'a, 'b> Search<'a, 'b> {
         self.racer.challenge(start, probes)
     }
 
-    /// Whether the safest value of a key gains anything, whatever it costs.
+    /// Whether the safest value of a key saves any run, whatever it costs.
     fn helps_at_all(
         &mut self,
         start: Id,
@@ -258,10 +259,8 @@ impl<'a, 'b> Search<'a, 'b> {
         else {
             return Ok(true);
         };
-        let gains = self
-            .racer
-            .order()
-            .seems_ahead(self.racer.record(start), &self.racer.pairing(top, start));
+        let misses = self.racer.pairing(top, start).misses;
+        let gains = misses.wins > misses.losses;
         Ok(gains || self.is_done(top))
     }
 
@@ -273,9 +272,12 @@ impl<'a, 'b> Search<'a, 'b> {
         while low < high && self.is_done(best) {
             let middle = (low + high) / 2;
             let mut probe = self.racer.race(None, self.variants(best, key, &values[middle]))?;
-            if let Some(short) =
-                probe.filter(|it| !self.is_done(*it) && middle + 1 == high && !self.racer.is_saving)
-            {
+            if let Some(short) = probe.filter(|it| {
+                !self.is_done(*it)
+                    && middle + 1 == high
+                    && !self.racer.is_saving
+                    && !self.lacks_capacity(*it)
+            }) {
                 probe = Some(self.try_neighbours(short)?);
             }
             let is_enough = probe.is_some_and(|it| self.is_done(it));
@@ -397,6 +399,11 @@ impl<'a, 'b> Search<'a, 'b> {
         self.racer.extend(&[id], FEWEST_NONZERO)?;
         let tally = &self.racer.trials[id].tally;
         Ok(2 * tally.runs_with(Finding::FailureLoop) >= tally.runs.count())
+    }
+
+    /// Whether it is so overloaded that trying free changes on it would take long, and in vain.
+    fn lacks_capacity(&self, id: Id) -> bool {
+        self.racer.is_ruled_out(id) && lint::is_too_small(self.setting(id).config())
     }
 
     fn is_done(&self, id: Id) -> bool {
