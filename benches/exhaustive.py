@@ -52,9 +52,10 @@ def random_scenario(rng: random.Random) -> dict[str, Any]:
     }
 
 
-def answer(mendsim: str, folder: Path, *arguments: str) -> Any:
+def answer(mendsim: str, folder: Path, *arguments: str) -> dict[str, Any]:
     command = [mendsim, *arguments, "--no-charts", "--format", "json"]
-    return json.loads(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout)
+    printed = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
+    return dict(json.loads(printed))
 
 
 def measure(mendsim: str, folder: Path, scenario: dict[str, Any]) -> tuple[bool, float | None]:

@@ -18,14 +18,12 @@ pub(crate) fn fewer_runs(scenario: &Scenario, fewest: u64) -> Option<u64> {
         return None;
     }
     let simulator = Simulator::new(scenario.config());
-    let mut events = 1;
-    for run in 0..TRIED_RUNS {
+    let (mut events, mut tried) = (1, 0);
+    while tried < TRIED_RUNS && (tried == 0 || events * fewest <= MOST_EVENTS * tried) {
         // A run that cannot end is reported when it is made in earnest.
-        events += measure(&simulator, scenario.seed(), run, Detail::Figures).ok()?.events;
-        if events * fewest > MOST_EVENTS * TRIED_RUNS {
-            break;
-        }
+        events += measure(&simulator, scenario.seed(), tried, Detail::Figures).ok()?.events;
+        tried += 1;
     }
-    let runs = MOST_EVENTS * TRIED_RUNS / events;
+    let runs = MOST_EVENTS * tried / events;
     (runs < scenario.runs()).then(|| fewest.max(runs - runs % 10))
 }

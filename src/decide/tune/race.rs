@@ -10,7 +10,8 @@ use crate::decide::summary::{Elimination, Standing};
 use crate::decide::{Goal, forecast};
 use crate::experiment::{Halt, Job, Progress, Rates, Run, RunStore, Tally, simulate};
 use crate::lint;
-use crate::metrics::Detail;
+use crate::metrics::{Detail, Figures};
+use crate::model::Config;
 use crate::model::time::{HOUR, seconds};
 use crate::stats::FEWEST_NONZERO;
 
@@ -230,7 +231,10 @@ impl<'a> Racer<'a> {
             .map(|run| run as u64)
         {
             let job = Job::new(trial.setting.config(), seed, run..run + 1);
-            simulate(&[job], self.progress, |_, row| is_heavy = row.events as f64 > LIGHT_RUN)?;
+            let config = job.config;
+            simulate(&[job], self.progress, |_, row| {
+                is_heavy = work_of(&row, config) as f64 > LIGHT_RUN
+            })?;
         }
         trial.is_heavy = Some(is_heavy);
         if !is_heavy && std::mem::take(&mut trial.cut_short) > 0 {
@@ -262,9 +266,9 @@ impl<'a> Racer<'a> {
                 1.0
             };
             tally.add(&row);
-            self.work += row.events;
+            self.work += work_of(&row, config);
             **cut_short += u64::from(row.is_cut_short);
-            **events += row.events as f64 * pace.max(1.0);
+            **events += work_of(&row, config) as f64 * pace.max(1.0);
         })
     }
 
@@ -324,4 +328,10 @@ impl<'a> Racer<'a> {
             charge,
         }
     }
+}
+
+/// In events. Under a load, a verdict moves the traffic of other VMs, which takes as long as many.
+fn work_of(row: &Figures, config: &Config) -> u64 {
+    const EVENTS_IN_A_VERDICT: u64 = 10;
+    row.events + if config.load.is_some() { EVENTS_IN_A_VERDICT * row.verdicts } else { 0 }
 }

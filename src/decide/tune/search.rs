@@ -276,7 +276,8 @@ impl<'a, 'b> Search<'a, 'b> {
                 !self.is_done(*it)
                     && middle + 1 == high
                     && !self.racer.is_saving
-                    && !self.lacks_capacity(*it)
+                    && !self.racer.is_ruled_out(*it)
+                    && !self.racer.is_spent()
             }) {
                 probe = Some(self.try_neighbours(short)?);
             }
