@@ -35,7 +35,7 @@ const VERY_HEAVY_RUN: f64 = 200_000.0;
 const SCREENING_RUNS: u64 = 4;
 
 /// The events after which a search stops refining, for each thousand of `runs`.
-const MOST_WORK: u64 = 150_000_000;
+const MOST_WORK: u64 = 200_000_000;
 
 /// A place in `Racer::trials`.
 pub(super) type Id = usize;
@@ -50,7 +50,7 @@ pub(super) struct Trial {
     /// Of all its runs, as if each had gone on to its end at the same pace.
     events: f64,
     /// None until its first runs are made.
-    is_heavy: Option<bool>,
+    pub is_heavy: Option<bool>,
     pub serious: usize,
     /// Fresh runs did not bear out that it keeps the SLO.
     pub is_refuted: bool,
@@ -182,7 +182,7 @@ impl<'a> Racer<'a> {
         let is_open = runs < self.most_runs()[0]
             && misses < ENOUGH_MISSES
             && !self.is_ruled_out(id)
-            && (runs < FAIR_TRIAL || !self.is_spent());
+            && !self.is_spent();
         let is_untried = runs < FAIR_TRIAL && misses < FAIR_MISSES;
         let is_promising = is_open && (is_untried || self.order().seems_ahead(best, &pairing));
         // Until one is shown to keep the SLO, any that is near the limit may be the one that does.

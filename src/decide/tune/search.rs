@@ -276,8 +276,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 !self.is_done(*it)
                     && middle + 1 == high
                     && !self.racer.is_saving
-                    && !self.racer.is_ruled_out(*it)
-                    && !self.racer.is_spent()
+                    && self.racer.trials[*it].is_heavy == Some(false)
             }) {
                 probe = Some(self.try_neighbours(short)?);
             }
@@ -300,12 +299,12 @@ impl<'a, 'b> Search<'a, 'b> {
         let today = self.racer.space.today.config();
         self.repeat(start, |search, best| {
             let undone = LIMITS.iter().filter_map(|key| Some(Design::of(key, (key.read)(today)?)));
-            let is_flawless = search.racer.order().is_flawless(search.racer.record(best));
+            let is_final = search.racer.is_spent() || search.racer.order().is_flawless(search.racer.record(best));
             let others = moves::limits(search.setting(best).config()).into_iter();
             // Lower limits may still do as well.
             let expansion = search.setting(best).config().group.settings.max_expansion;
             let is_lower = |it: &Design| matches!(it.get(&MAX_EXPANSION), Some(Value::Count(new)) if *new < expansion && *new >= today.group.settings.max_expansion);
-            search.best_move(best, others.filter(|it| !is_flawless || is_lower(it)).chain(undone).collect())
+            search.best_move(best, others.filter(|it| !is_final || is_lower(it)).chain(undone).collect())
         })
     }
 
