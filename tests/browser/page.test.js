@@ -204,7 +204,7 @@ test("on a phone a wide table becomes cards, whose cells are named", () =>
   visit("tune", PHONE, async (page) => {
     const cell = page.getByRole("region", { name: "Finalists" }).locator("td").last();
     const heading = await cell.evaluate((it) => getComputedStyle(it, "::before").content);
-    assert.equal(heading, `"Worst regret"`);
+    assert.equal(heading, `"VM-hours against now"`);
     const rows = page.getByRole("region", { name: "Finalists" }).locator("tbody tr");
     const edges = await rows.evaluateAll((all) =>
       all.map((row) => [...row.children].map((it) => it.getBoundingClientRect().x).join()),
@@ -215,7 +215,7 @@ test("on a phone a wide table becomes cards, whose cells are named", () =>
 
 test("on a laptop the finalists stay a table, and the commands come before the details", () =>
   visit("tune", LAPTOP, async (page) => {
-    assert.ok((await page.getByRole("region", { name: "Finalists" }).locator("th").count()) >= 10);
+    assert.ok((await page.getByRole("region", { name: "Finalists" }).locator("th").count()) >= 7);
     assert.equal(await page.locator(".cards").count(), 0);
     assert.match(await page.locator("#verdict").innerText(), /mendsim check .*It holds/s);
   }));

@@ -25,7 +25,7 @@ pub(super) fn limits(config: &Config) -> Vec<Design> {
     let most_creating = if config.timings.parallel_starts.is_some() { top } else { 0 };
     let caps = rungs(&MAX_CREATING, most_creating).chain(rungs(&MAX_DELETING, 0));
     let moves = rungs(&MAX_UNAVAILABLE, spare).chain(rungs(&MAX_EXPANSION, top)).chain(caps);
-    moves.chain(generous(config)).collect()
+    moves.chain(generous(config)).filter(|it| keeps_restarts(it, config)).collect()
 }
 
 /// A few limits that show what a group of this size can do.
@@ -34,14 +34,20 @@ pub(super) fn generous(config: &Config) -> Vec<Design> {
     let pairs = [
         [now.max_unavailable.min(spare), now.max_expansion],
         [spare, now.max_expansion],
-        [spare, top],
         [0, top],
+        [spare, top],
     ];
     let design = |[unavailable, expansion]: [u32; 2]| {
         let values = [unavailable, expansion, 0, 0].map(Value::Count);
         Design::from_iter(LIMITS.into_iter().zip(values)).completed(config)
     };
-    pairs.map(design).into()
+    pairs.map(design).into_iter().filter(|it| keeps_restarts(it, config)).collect()
+}
+
+/// Without restarts, all healing rests on a quota for new VMs, which may not be there.
+fn keeps_restarts(design: &Design, config: &Config) -> bool {
+    let ends_them = design.get(&MAX_UNAVAILABLE) == Some(&Value::Count(0));
+    !ends_them || spare(config) == 0 || config.group.settings.quota.is_some()
 }
 
 /// The highest limit that can make a difference.

@@ -323,8 +323,8 @@ impl<'a, 'b> Search<'a, 'b> {
             let limits = [Design::default()].into_iter().chain(moves::generous(setting.config()));
             let mut allowed =
                 Vec::from_iter(limits.filter_map(|it| space.moved(&setting.design, &it)));
-            if allowed.len() > 3 {
-                allowed.drain(1..allowed.len() - 2);
+            if allowed.len() > 2 {
+                allowed.drain(1..allowed.len() - 1);
             }
             allowed
         };

@@ -175,3 +175,14 @@ fn the_minimal_action_of_a_definition_is_simulated() {
     edit(&sandbox, ["stateful/spec.yaml"; 2], &[["RESTART", "RECREATE"]]);
     assert_eq!(created(""), 14.0 * 3.0);
 }
+
+/// With no restarts, a cloud that has no room for new VMs heals nothing.
+#[test]
+fn restarts_are_given_up_only_where_the_quota_is_known() {
+    let sandbox = sandbox_with(BURSTS);
+    let tries_none = |flags: &str| {
+        sandbox.output(&format!("tune s.yaml --limits-only --no-charts --out out {flags}"));
+        sandbox.read("out/settings.csv").lines().any(|row| row.starts_with("0,"))
+    };
+    assert_eq!([tries_none(""), tries_none("--set quota=12")], [false, true]);
+}
