@@ -4,7 +4,7 @@ use super::summary::{BaselineGate, Comparison, Gate, OwnSloGate, Ruling, Side, S
 use super::{Contender, POWER_SCORE, Pair, forecast};
 use crate::experiment::summary::About;
 use crate::experiment::{Halt, Job, Progress, Tally, simulate};
-use crate::lint::{self, Rule};
+use crate::lint::{self, Finding, Rule, Severity};
 use crate::scenario::Scenario;
 use crate::stats::{CONFIDENCE, Proportion, Verdict, z_score};
 
@@ -35,6 +35,7 @@ impl Contender {
         Ok(Gate {
             verdict,
             slo,
+            serious: serious(&self.scenario),
             ..Gate::passing(checked, super::about(&[&self.scenario], reproduce))
         })
     }
@@ -58,6 +59,10 @@ impl Pair {
     ) -> Result<Gate, Halt> {
         let mut comparison = self.compare(question.tolerance_s, reproduce.clone(), progress)?;
         let objections = lint::objections(&self.baseline.scenario, self.checked(question));
+        let mut serious = serious(
+            &self.checked(question).clone().stating_slo(self.baseline.scenario.states_slo()),
+        );
+        serious.retain(|finding| objections.iter().all(|it| it.rule != finding.rule));
         comparison.new_findings.retain(|new| objections.iter().all(|it| it.rule != new.rule));
         let (allowed, objections): (Vec<_>, Vec<_>) =
             objections.into_iter().partition(|it| question.allowed.contains(&it.rule));
@@ -87,6 +92,7 @@ impl Pair {
             accepts_slo: question.accepts_slo,
             objections,
             allowed,
+            serious,
             about,
             ..gate
         })
@@ -117,10 +123,16 @@ impl Gate {
             accepts_slo: false,
             objections: Vec::new(),
             allowed: Vec::new(),
+            serious: Vec::new(),
             checked,
             about,
         }
     }
+}
+
+fn serious(scenario: &Scenario) -> Vec<Finding> {
+    let findings = lint::findings(scenario).into_iter();
+    findings.filter(|it| it.severity == Severity::Serious).collect()
 }
 
 fn within_slo(misses: Proportion, max_miss: f64) -> SloGate {

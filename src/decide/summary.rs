@@ -135,6 +135,9 @@ pub(crate) struct Gate {
     /// Those that `--allow` accepted.
     #[serde(default)]
     pub allowed: Vec<Finding>,
+    /// The other serious findings of the checked side. They gate nothing.
+    #[serde(default)]
+    pub serious: Vec<Finding>,
     pub checked: Side,
     #[serde(flatten)]
     pub about: About,

@@ -1,6 +1,8 @@
 //! The settings that `tune` may choose from.
 
-use crate::change::{Design, Form, HEALTH_CHECK, INITIAL_SIZE, Key, LIMITS};
+use crate::change::{
+    Design, Form, HEALTH_CHECK, INITIAL_SIZE, Key, LIMITS, MAX_UNAVAILABLE, Value,
+};
 use crate::decide::tuning::{Harm, LeftOut};
 use crate::experiment::Grid;
 use crate::lint::{self, Finding};
@@ -98,7 +100,15 @@ impl Space {
 
     /// `design` with `changes` on top, if `tune` is free to make them and nothing objects.
     pub(super) fn moved(&self, design: &Design, changes: &Design) -> Option<Setting> {
-        self.may_make(changes).then(|| self.allowed(&design.clone().and(changes)))?
+        let setting =
+            self.may_make(changes).then(|| self.allowed(&design.clone().and(changes)))??;
+        // With no balancer and no stated SLO, the VMs may be a quorum, so most of them must stay.
+        let group = &setting.config().group;
+        let may_be_quorum = !self.states_slo && group.balancer.is_none();
+        let minority = (group.size.div_ceil(group.groups()).saturating_sub(1) / 2).max(1);
+        let breaks_it =
+            matches!(changes.get(&MAX_UNAVAILABLE), Some(Value::Count(limit)) if *limit > minority);
+        (!(may_be_quorum && breaks_it)).then_some(setting)
     }
 
     pub(super) fn allowed(&self, design: &Design) -> Option<Setting> {

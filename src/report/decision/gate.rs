@@ -77,7 +77,8 @@ pub(super) fn account(gate: &Gate) -> Account<'_> {
     facts.extend(
         gate.own_slo.as_ref().map(|own| ("Its own SLO", vec![objective(&own.checked.setup)])),
     );
-    let mut cautions = Vec::new();
+    let unseen = |finding| format!("The runs may not show this, {}", lint::sentence(finding));
+    let mut cautions = Vec::from_iter(gate.serious.iter().map(unseen));
     if let Some(baseline) = &gate.baseline {
         let (before, after) =
             (&baseline.comparison.baseline.setup, &baseline.comparison.changed.setup);

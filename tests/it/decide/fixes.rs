@@ -135,3 +135,12 @@ fn a_region_of_one_zone_is_not_asked_for_more() {
     assert_eq!(finding(&sandbox, "kz", "one-zone"), None);
     assert_eq!(json_of(&sandbox, "tune kz --runs 100")["recommended"]["zones"], Value::Null);
 }
+
+#[test]
+fn a_check_that_passes_still_shows_a_serious_finding() {
+    let (_, gate) = answer(&sandbox_with_cases("cloud"), "check zonec --runs 60 --max-miss 100%");
+    assert_eq!(
+        (&gate["verdict"], &gate["serious"][0]["rule"]),
+        (&json!("pass"), &json!("no-such-zone"))
+    );
+}

@@ -186,3 +186,20 @@ fn restarts_are_given_up_only_where_the_quota_is_known() {
     };
     assert_eq!([tries_none(""), tries_none("--set quota=12")], [false, true]);
 }
+
+/// The default SLO needs one VM, so it could spare three of four, but nobody has said so.
+#[test]
+fn a_group_that_may_be_a_quorum_keeps_its_majority() {
+    let sandbox = sandbox_with(
+        "{duration: 1d, runs: 30, guesses: fixed, events: [{kind: hang, at: 1h, vms: all}],
+          group: {size: 2, max_unavailable: 1, health_check: {interval: 10s}}}",
+    );
+    let tries_two = |flags: &str| {
+        let vary = "--limits-only --vary size=4 --vary max_expansion=0";
+        sandbox.output(&format!(
+            "tune s.yaml {vary} --set timings.boot=5m --no-charts --out out {flags}"
+        ));
+        sandbox.read("out/settings.csv").lines().any(|row| row.starts_with("2,"))
+    };
+    assert_eq!([tries_two(""), tries_two("--set balancer={}")], [false, true]);
+}
