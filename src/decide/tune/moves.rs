@@ -112,7 +112,11 @@ fn checks(scenario: &Scenario) -> Vec<Design> {
 pub(super) fn against_a_loop(scenario: &Scenario) -> Vec<Design> {
     let wait =
         past_stalls(scenario.config()).map(|it| Design::of(&STARTUP_DURATION, Value::Time(it)));
-    wait.into_iter().chain(checks(scenario)).collect()
+    let ample = lint::ample_deadline(scenario);
+    let is_short =
+        scenario.config().group.max_checking_health_duration.is_some_and(|it| it < ample);
+    let deadline = is_short.then(|| Design::of(&DEADLINE, Value::Time(ample)));
+    wait.into_iter().chain(deadline).chain(checks(scenario)).collect()
 }
 
 fn past_stalls(config: &Config) -> Option<Millis> {

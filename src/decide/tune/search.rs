@@ -11,8 +11,8 @@ use crate::decide::summary::Elimination;
 use crate::experiment::{Halt, Rates};
 use crate::lint;
 use crate::metrics::Finding;
-use crate::model::MinServing;
 use crate::model::time::DAY;
+use crate::model::{MinServing, Status};
 use crate::stats::FEWEST_NONZERO;
 
 pub(super) struct Search<'a, 'b> {
@@ -393,12 +393,13 @@ impl<'a, 'b> Search<'a, 'b> {
             ))
     }
 
-    /// Whether the check restarts VMs over and over in most runs.
+    /// Whether the check or its deadline restarts VMs over and over in most runs.
     fn loops(&mut self, setting: Setting) -> Result<bool, Halt> {
         let id = self.racer.enter(setting);
         self.racer.extend(&[id], FEWEST_NONZERO)?;
         let tally = &self.racer.trials[id].tally;
-        Ok(2 * tally.runs_with(Finding::FailureLoop) >= tally.runs.count())
+        let loops = [Finding::FailureLoop, Finding::DeadlineLoop(Status::CheckingHealth)];
+        Ok(loops.into_iter().any(|it| 2 * tally.runs_with(it) >= tally.runs.count()))
     }
 
     /// Whether it is so overloaded that trying free changes on it would take long, and in vain.

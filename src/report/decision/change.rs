@@ -57,14 +57,16 @@ impl<'a> Change<'a> {
     /// Whether they rise, and that in words.
     fn misses(self) -> Option<(bool, String)> {
         let DiscordantPairs { wins, losses, p_value } = self.difference.missed_slo;
-        let [before, after] = [self.before, self.after].map(|it| percent(it.missed_slo.share));
-        let text = format!("SLO misses in {after} of runs, {} from {before}", way(losses > wins));
-        (p_value < 1.0 - self.confidence && before != after).then_some((losses > wins, text))
+        let rises = (p_value < 1.0 - self.confidence).then_some(losses > wins)?;
+        let [before, after] =
+            moved([self.before, self.after].map(|it| it.missed_slo.share), rises)?;
+        Some((rises, format!("SLO misses in {after} of runs, {} from {before}", way(rises))))
     }
 
     fn lost_traffic(self) -> Option<(bool, String)> {
-        let [before, after] = [self.before, self.after].map(|it| percent(it.lost_traffic.mean));
-        let rises = rises(self.difference.lost_traffic).filter(|_| before != after)?;
+        let rises = rises(self.difference.lost_traffic)?;
+        let [before, after] =
+            moved([self.before, self.after].map(|it| it.lost_traffic.mean), rises)?;
         Some((rises, format!("{after} of traffic lost, {} from {before}", way(rises))))
     }
 
@@ -106,6 +108,12 @@ pub(super) fn loses_more_traffic(
     let lost @ [before, after] = metrics.map(|it| it.lost_traffic_share.mean);
     let matters = after > 1.1 * before && after > 0.1 * (1.0 - setup.slo.target);
     (matters && rises(difference.lost_traffic) == Some(true)).then(|| lost.map(percent))
+}
+
+/// Two shares in words, if they show what the paired runs do. They need not, when one side made
+/// more runs than the other.
+fn moved(shares @ [before, after]: [f64; 2], rises: bool) -> Option<[String; 2]> {
+    Some(shares.map(percent)).filter(|it| it[0] != it[1] && (after > before) == rises)
 }
 
 fn way(rises: bool) -> &'static str {
@@ -184,5 +192,16 @@ fn signed(value: f64, write: fn(f64) -> String) -> String {
         _ if size == write(0.0) => size,
         true => format!("-{size}"),
         false => format!("+{size}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::moved;
+
+    #[test]
+    fn a_share_that_fell_is_not_said_to_be_up() {
+        assert_eq!(moved([0.58, 0.53], true), None);
+        assert_eq!(moved([0.58, 0.53], false), Some(["58%".into(), "53%".into()]));
     }
 }

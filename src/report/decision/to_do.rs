@@ -61,7 +61,8 @@ pub(crate) fn team_scenario(from: &Reference, min_serving: u32) -> String {
     format!(
         "group:\n  from: {{{from}}}\n\
          # Please confirm the SLO: how many VMs must serve. This is only mendsim's default for the\n\
-         # group's earlier size. It is stated so that it does not grow with the group.\n# If the VMs are a quorum, as in etcd, write `majority`.\n\
+         # group's earlier size. It is stated so that it does not grow with the group.\n\
+         # If the VMs are a quorum, as in etcd, write `majority`.\n\
          slo: {{min_serving: {min_serving}}}\n\
          events:\n  - {{kind: typical}}\n"
     )

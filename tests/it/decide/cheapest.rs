@@ -109,11 +109,7 @@ fn a_setting_whose_runs_all_stop_early_gets_30_of_them_and_no_mean() {
 
 #[test]
 fn an_application_that_never_boots_ends_the_search() {
-    assert_eq!(
-        tuned("never-boots.json --set duration=15m --set slo.min_serving=12 --max-miss 20%")["finalists"]
-            [0]["standing"],
-        "above"
-    );
+    assert_eq!(tuned("never-boots.json")["finalists"][0]["standing"], "above");
 }
 
 #[test]

@@ -110,7 +110,8 @@ fn saved_results_are_the_same_on_any_threads_when_reproduced_and_when_redrawn() 
         let json: Value = serde_json::from_str(&summary).unwrap();
         let again = json["reproduce"].as_str().unwrap().strip_prefix("mendsim ").unwrap();
         sandbox.output(&format!("{again} --threads 3 --out three"));
-        assert_eq!(sandbox.read("three/summary.json"), summary, "{command}");
+        let moved = sandbox.read("three/summary.json").replace("check three/", "check one/");
+        assert_eq!(moved, summary, "{command}");
 
         sandbox.write("one/report.html", "lost").output("report one");
         assert!(sandbox.read("one/report.html") == page, "{command}");

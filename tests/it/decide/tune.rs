@@ -24,7 +24,7 @@ fn limits([unavailable, expansion, creating, deleting]: [u32; 4]) -> Value {
 
 #[test]
 fn it_finds_the_known_best_on_another_seed_than_it_searched() {
-    let json = json_of(&sandbox_with(MASS_HANG), "tune s.yaml");
+    let json = json_of(&sandbox_with(MASS_HANG), "tune s.yaml --limits-only");
     assert_eq!(json["verdict"], "change");
     assert_eq!(json["recommended"], limits([10, 0, 0, 0]));
     assert_ne!(json["finalists"][0]["seed"], json["search"]["seed"]);
@@ -68,7 +68,7 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
 
 #[test]
 fn a_cap_that_is_in_the_way_is_lifted_and_one_that_is_not_stays() {
-    let flags = "--set max_creating=1 --set max_deleting=15 --no-sensitivity";
+    let flags = "--set max_creating=1 --set max_deleting=15 --limits-only --no-sensitivity";
     let json = json_of(&sandbox_with(MASS_HANG), &format!("tune s.yaml {flags}"));
     assert_eq!(json["recommended"], limits([10, 0, 0, 15]));
 }
@@ -79,7 +79,7 @@ fn it_finds_the_one_good_value_between_bad_ones() {
     let scenario = MASS_HANG
         .replace("vms: all}", "count: 12}, {kind: update, at: 30m}")
         .replace("min_serving: 10, target: 91%", "min_serving: 14, target: 96%");
-    let json = json_of(&sandbox_with(&scenario), "tune s.yaml --no-sensitivity");
+    let json = json_of(&sandbox_with(&scenario), "tune s.yaml --limits-only --no-sensitivity");
     assert_eq!(json["recommended"], limits([6, 0, 0, 0]));
 }
 
