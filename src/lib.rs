@@ -28,7 +28,6 @@
 mod backtest;
 #[cfg(feature = "cli")]
 mod calibrate;
-#[cfg(feature = "cli")]
 mod change;
 #[cfg(feature = "cli")]
 mod cli;
