@@ -19,6 +19,8 @@ use crate::lint::{self, Severity};
 
 /// After a setting is refuted, the search asks for this share of the misses that it allowed.
 const CAUTION: f64 = 0.75;
+/// A setting that misses less than this share of the limit gets a second, longer confirmation.
+const PROMISING: f64 = 0.9;
 
 pub(super) struct Answer<'a> {
     pub racer: Racer<'a>,
@@ -39,6 +41,7 @@ impl<'a> Answer<'a> {
     ) -> Result<Self, Halt> {
         let (mut racer, max_miss) =
             (Racer::new(space, request.goal, progress), request.goal.max_miss);
+        let mut seen = 0.0;
         for attempt in 1.. {
             (request.announce)("searching");
             let mut search = Search::new(&mut racer);
@@ -54,7 +57,7 @@ impl<'a> Answer<'a> {
             let others = Vec::from_iter([TODAY].into_iter().chain(dearer).chain(way.clone()));
             let seed = space.today.seed().wrapping_add(attempt);
             let fresh =
-                Fresh::run(&racer, (&[best, cheapest], &others), (seed, max_miss), progress)?;
+                Fresh::run(&racer, (&[best, cheapest], &others), (seed, max_miss, seen), progress)?;
             // Today's setting is not left merely because these runs cannot place it.
             let holds = |id| match id {
                 TODAY => fresh.tally(id).runs.misses().share <= max_miss,
@@ -63,6 +66,12 @@ impl<'a> Answer<'a> {
             let refuted =
                 [best, cheapest].into_iter().find(|id| racer.keeps_slo(*id) && !holds(*id));
             if let Some(id) = refuted.filter(|_| attempt < ATTEMPTS) {
+                // Runs that were only too few to place it say how many it takes.
+                let share = fresh.tally(id).runs.misses().share;
+                if attempt == 1 && share < PROMISING * max_miss {
+                    seen = share;
+                    continue;
+                }
                 racer.trials[id].is_refuted = true;
                 racer.goal.max_miss *= if id == TODAY { 1.0 } else { CAUTION };
                 continue;

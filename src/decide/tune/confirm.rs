@@ -32,11 +32,12 @@ pub(super) struct Fresh {
 
 impl Fresh {
     /// Those in `claimed` get the runs that it takes to place them. The numbers are fixed before
-    /// the first run, since stopping once a result looks good would bias it.
+    /// the first run, since stopping once a result looks good would bias it. `seen` is the
+    /// share of misses in an earlier attempt.
     pub fn run(
         racer: &Racer,
         (claimed, others): (&[Id], &[Id]),
-        (seed, max_miss): (u64, f64),
+        (seed, max_miss, seen): (u64, f64, f64),
         progress: &dyn Progress,
     ) -> Result<Self, Halt> {
         let to_place =
@@ -52,7 +53,7 @@ impl Fresh {
                 true => (FEWEST_NONZERO, Detail::Search),
                 // The search picks lucky ones, so they are taken to miss more than they did.
                 false if claimed.contains(id) && racer.keeps_slo(*id) => {
-                    let chance = trial.runs().misses().upper_bound(0.75).min(max_miss);
+                    let chance = trial.runs().misses().upper_bound(0.75).max(seen).min(max_miss);
                     (
                         to_place(chance)
                             .clamp(asked, MOST_RUNS.min(MOST_GROWTH * asked).max(asked)),

@@ -151,3 +151,15 @@ fn zones_come_from_spare_zones_and_then_are_stand_ins() {
     let tuning = json_of(&sandbox, "tune s.yaml --runs 100");
     assert_eq!(tuning["recommended"]["zones"], json!(["a", "b", "new-zone-1"]));
 }
+
+/// Once clients retry, a target of 75% misses the SLO in about 8% of these runs, and 45% in 2%.
+#[test]
+fn a_cpu_target_is_raised_in_the_variables_only_as_far_as_retries_allow() {
+    let sandbox = sandbox_with_cases("gate/shop");
+    let tune = "tune sim/web.yaml --group prod-web --var-file infra/env/prod.tfvars --cheapest \
+                --limits-only --set load.retries=2 --set duration=8d --runs 200 \
+                --vary auto_scale.cpu_utilization_rule.utilization_target=45";
+    assert_eq!(json_of(&sandbox, &format!("{tune},75"))["verdict"], "keep");
+    sandbox.output(&format!("{tune},60 --max-miss 10% --no-charts --out out"));
+    assert_says(&sandbox.read("out/change.patch"), &["+  cpu_target    = 60"]);
+}
