@@ -22,7 +22,9 @@ fn blocked(sender: Sender, port: u32, ingress: &[Ingress]) -> Option<Draft> {
             (0..2).all(|range| rules().any(|rule| rule.admits_balancer_probes[range])),
             " from loadbalancer_healthchecks",
         ),
-        _ => (rules().next().is_some(), ""),
+        // The service sends these probes, and it is a member of no security group of the user's.
+        Sender::Group => (rules().any(admits_addresses), " from an address range"),
+        Sender::ApplicationBalancer => (rules().next().is_some(), ""),
     };
     let consequence = match sender {
         Sender::Group => "Every VM fails the check, and is restarted over and over.",
@@ -33,6 +35,11 @@ fn blocked(sender: Sender, port: u32, ingress: &[Ingress]) -> Option<Draft> {
         let remedy = format!("correct the check's port, or add a rule for port {port}{source}");
         Rule::BlockedCheck.found(Serious, problem, consequence).or(remedy)
     })
+}
+
+/// Whether it admits more than the members of security groups, as `self_security_group` does.
+fn admits_addresses(rule: &Ingress) -> bool {
+    rule.admits_balancer_probes.contains(&true) || rule.sources.iter().any(|it| it.contains('/'))
 }
 
 /// Whether a known rule lets this source reach the port.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::sized;
-use crate::support::{Sandbox, assert_says};
+use crate::support::{Sandbox, assert_says, repository};
 
 const SOUND: &str = "\
 group:
@@ -258,4 +258,23 @@ fn a_lone_vm_in_a_zone_behind_a_network_balancer() {
     assert_finds("size=6; slo.min_serving=3", "");
     assert_finds("size=3; slo.min_serving=2; balancer.kind=application", "");
     assert_finds("size=3; slo.min_serving=2; balancer=null", "");
+}
+
+#[test]
+fn a_rule_for_the_members_of_a_security_group_admits_no_probe_of_the_group() {
+    let site = std::fs::read_to_string(repository("tests/cases/gate/site/main.tf")).unwrap();
+    let ranges = r#"v4_cidr_blocks         = ["198.18.235.0/24", "198.18.248.0/24"]"#;
+    let is_blocked = |source: &str| {
+        let sandbox = Sandbox::new();
+        let ran =
+            sandbox.write("main.tf", site.replace(ranges, source)).run("lint . --format json");
+        let report: Value = serde_json::from_str(&ran.stdout).expect(&ran.stderr);
+        let of_group = |it: &&Value| it["problem"].as_str().unwrap().contains("group's");
+        let findings = report["findings"].as_array().unwrap();
+        findings.iter().filter(of_group).any(|it| it["rule"] == "blocked-check")
+    };
+    assert!(is_blocked(r#"predefined_target = "self_security_group""#));
+    assert!(is_blocked("security_group_id = yandex_vpc_security_group.site.id"));
+    assert!(!is_blocked(r#"predefined_target = "loadbalancer_healthchecks""#));
+    assert!(!is_blocked(r#"v4_cidr_blocks = ["10.0.0.0/8"]"#));
 }
