@@ -98,7 +98,7 @@ pub(crate) fn largest_size(scenario: &Scenario) -> u32 {
         .placement()
         .ties
         .iter()
-        .filter_map(|tie| tie.most_vms(size_at_peak(group).div_ceil(group.groups())));
+        .filter_map(|tie| tie.most_vms(group.size_at_peak().div_ceil(group.groups())));
     let most = ties.fold(GroupSpec::LARGEST_IN_SERVICE, u32::min) * group.groups();
     let most = if group.stateful { group.size } else { most };
     most.min(group.settings.quota.unwrap_or(u32::MAX)).max(group.size)
@@ -121,7 +121,7 @@ pub(crate) fn resized(scenario: &Scenario, size: u32) -> Option<Design> {
 /// How many VMs each group may take out at once, with enough left for the SLO and for the peak of
 /// the demand.
 pub(crate) fn spare_vms(config: &Config) -> u32 {
-    let for_peak = vms_for_peak(config).map(|vms| size_at_peak(&config.group).saturating_sub(vms));
+    let for_peak = vms_for_peak(config).map(|vms| config.group.size_at_peak().saturating_sub(vms));
     let for_slo = config.group.size.saturating_sub(promised(config));
     (for_slo.min(for_peak.unwrap_or(u32::MAX)) / config.group.groups())
         .max(backlog::spare_vms(config))
@@ -129,7 +129,7 @@ pub(crate) fn spare_vms(config: &Config) -> u32 {
 
 /// Whether the peak of the demand needs every VM, or more.
 pub(crate) fn is_too_small(config: &Config) -> bool {
-    vms_for_peak(config) >= Some(size_at_peak(&config.group))
+    vms_for_peak(config) >= Some(config.group.size_at_peak())
 }
 
 /// Follows the value of a limit.
@@ -146,7 +146,7 @@ struct Shortage {
 /// `out` says how many VMs are missing from a group of some size.
 fn shortage(config: &Config, out: impl Fn(u32) -> u32) -> Option<Shortage> {
     let left = |size: u32| size.saturating_sub(out(size));
-    let (size, at_peak) = (config.group.size, left(size_at_peak(&config.group)));
+    let (size, at_peak) = (config.group.size, left(config.group.size_at_peak()));
     if let Some(load) = &config.load
         && vms_for_peak(config) > Some(at_peak)
     {
@@ -177,14 +177,10 @@ fn vms_for_peak(config: &Config) -> Option<u32> {
     Some(backlog::vms_needed(config).unwrap_or(vms.ceil() as u32).min(100 * GroupSpec::MAX_SIZE))
 }
 
-fn size_at_peak(group: &GroupSpec) -> u32 {
-    group.auto_scale.map_or(group.size, |scale| scale.max_size)
-}
-
 pub(super) fn no_spare_quota(group: &GroupSpec) -> Option<Draft> {
     let (quota, limit) = (group.settings.quota?, group.settings.max_expansion);
     let (expansion, each, size) =
-        (limit * group.groups(), in_each_zone(group), size_at_peak(group));
+        (limit * group.groups(), in_each_zone(group), group.size_at_peak());
     let spare = quota.saturating_sub(size);
     let (severity, consequence) = match (spare, group.settings.max_unavailable) {
         _ if spare >= expansion => return None,

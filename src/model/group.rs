@@ -102,6 +102,11 @@ impl GroupSpec {
         self.balancer.is_some_and(|balancer| balancer.locality == Locality::Strict)
     }
 
+    /// Its `max_size`, or its fixed size.
+    pub fn size_at_peak(&self) -> u32 {
+        self.auto_scale.map_or(self.size, |scale| scale.max_size)
+    }
+
     /// How many real groups it stands for.
     pub fn groups(&self) -> u32 {
         if self.per_zone { self.zones.len() as u32 } else { 1 }

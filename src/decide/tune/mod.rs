@@ -75,7 +75,7 @@ pub(crate) fn tune(
         search: Search {
             settings: BTreeSet::from_iter(tried.iter().map(|it| &it.changes)).len(),
             left_out: space.left_out(),
-            bounds: bounds(space, racer.suffers_from_a_need(best)),
+            bounds: bounds(space, space.new_vms_fail || racer.suffers_from_a_need(best)),
             seed: space.today.seed(),
             runs: racer.trials.iter().map(|it| it.runs().count()).max().unwrap_or(0),
         },

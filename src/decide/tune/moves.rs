@@ -194,9 +194,7 @@ pub(super) fn ladder(key: &'static Key, scenario: &Scenario) -> Vec<Value> {
 
 /// The most VMs that are tried.
 pub(super) fn largest_size(scenario: &Scenario) -> u32 {
-    let group = &scenario.config().group;
-    let size = group.auto_scale.map_or(group.size, |scale| scale.max_size);
-    (3 * size + 2).min(lint::largest_size(scenario))
+    (3 * scenario.config().group.size_at_peak() + 2).min(lint::largest_size(scenario))
 }
 
 /// The changes of a design, in the parts that make sense only together. The limits are the last.

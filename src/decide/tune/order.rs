@@ -14,6 +14,8 @@ const NEGLIGIBLE_GAIN: f64 = 0.05;
 
 /// Nor, where the SLO is kept, a gain of this share of the error budget.
 const NEGLIGIBLE_BUDGET: f64 = 0.02;
+/// A spare VM needs quota, so each must save this share of the error budget or of `max_miss`.
+const SPARE_VM: f64 = 0.05;
 
 /// What the ordering needs to know of one setting.
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ pub(super) struct Record {
     pub serious: usize,
     pub fits_rollout: bool,
     pub keeps_slo: bool,
+    /// The quota that its `max_expansion` needs beyond today's.
+    pub spare_vms: u32,
     pub misses: Proportion,
     /// Means.
     pub harm_s: f64,
@@ -36,6 +40,7 @@ pub(super) struct Order {
     pub tolerance_s: f64,
     /// The error budget of a run.
     pub budget_s: f64,
+    pub max_miss: f64,
     pub counts_lost_traffic: bool,
 }
 
@@ -49,13 +54,17 @@ impl Order {
         use Elimination::*;
         let cost = cost([a, b], pairing);
         let by_cost = (cost_order(cost), CostsMore);
-        let (misses, stalls) = (chance(&pairing.misses), chance(&pairing.stalls));
-        let trifle_s = self.trifle_s(a);
-        let harm = amount(&pairing.harm_s, [a.harm_s, b.harm_s], trifle_s);
-        let lost = if self.counts_lost_traffic {
-            amount(&pairing.lost_s, [a.lost_s, b.lost_s], trifle_s)
-        } else {
-            Equal
+        let [misses, stalls] = [&pairing.misses, &pairing.stalls].map(|it| self.often([a, b], it));
+        let amount = |paired: &Paired, least: f64| {
+            let trifle_s = self.trifle_s(a).max(NEGLIGIBLE_GAIN * least);
+            let matters = paired.differences.mean().abs() > trifle_s
+                && earns_its_quota([a, b], paired, self.budget_s);
+            if matters { Measure::HARM.order(paired, 0.0, CONFIDENCE) } else { Equal }
+        };
+        let harm = amount(&pairing.harm_s, a.harm_s.min(b.harm_s));
+        let lost = match self.counts_lost_traffic {
+            true => amount(&pairing.lost_s, a.lost_s.min(b.lost_s)),
+            false => Equal,
         };
         let is_paid = a.is_dearer_than_today || b.is_dearer_than_today;
         // VMs that do not reach the SLO are not bought merely to make up for another change.
@@ -91,20 +100,24 @@ impl Order {
         first.into_iter().chain(rest).find(|(order, _)| order.is_ne())
     }
 
+    /// Which of two misses the SLO less often, or stalls less often.
+    pub fn often(self, records: [Record; 2], paired: &Paired) -> Ordering {
+        if earns_its_quota(records, paired, self.max_miss) { chance(paired) } else { Equal }
+    }
+
     /// Whether a setting would be ahead of `leader`, if its runs so far were taken at their word.
-    pub fn seems_ahead(self, leader: Record, pairing: &Pairing) -> bool {
-        let gains = |paired: &Paired, whole: f64, trifle: f64| {
-            -paired.differences.mean() > trifle.max(NEGLIGIBLE_GAIN * whole)
+    pub fn seems_ahead(self, [own, leader]: [Record; 2], pairing: &Pairing) -> bool {
+        let gains = |paired: &Paired, trifle: f64, allowed| {
+            -paired.differences.mean() > trifle && earns_its_quota([own, leader], paired, allowed)
         };
-        let (trifle_s, misses_no_more) =
-            (self.trifle_s(leader), pairing.misses.losses <= pairing.misses.wins);
-        let loses_less =
-            self.counts_lost_traffic && gains(&pairing.lost_s, leader.lost_s, trifle_s);
-        gains(&pairing.misses, leader.misses.share, 0.0)
-            || misses_no_more
-                && (gains(&pairing.harm_s, leader.harm_s, trifle_s)
-                    || loses_less
-                    || gains(&pairing.stalls, 0.0, 0.0))
+        let saves = |paired, whole: f64| {
+            gains(paired, self.trifle_s(leader).max(NEGLIGIBLE_GAIN * whole), self.budget_s)
+        };
+        gains(&pairing.misses, NEGLIGIBLE_GAIN * leader.misses.share, self.max_miss)
+            || pairing.misses.losses <= pairing.misses.wins
+                && (saves(&pairing.harm_s, leader.harm_s)
+                    || self.counts_lost_traffic && saves(&pairing.lost_s, leader.lost_s)
+                    || gains(&pairing.stalls, 0.0, self.max_miss))
     }
 
     /// Whether it leaves nothing that another setting of its cost could gain.
@@ -134,9 +147,12 @@ impl Order {
     }
 }
 
-fn amount(paired: &Paired, [a, b]: [f64; 2], trifle_s: f64) -> Ordering {
-    let matters = paired.differences.mean().abs() > trifle_s.max(NEGLIGIBLE_GAIN * a.min(b));
-    if matters { Measure::HARM.order(paired, 0.0, CONFIDENCE) } else { Equal }
+/// Whether the one that has less of something gains enough for each spare VM that it adds.
+fn earns_its_quota([a, b]: [Record; 2], paired: &Paired, allowed: f64) -> bool {
+    let difference = paired.differences.mean();
+    let [better, other] = if difference < 0.0 { [a, b] } else { [b, a] };
+    let added = better.spare_vms.saturating_sub(other.spare_vms);
+    difference.abs() >= SPARE_VM * allowed * f64::from(added)
 }
 
 pub(super) fn chance(paired: &Paired) -> Ordering {
@@ -169,7 +185,8 @@ mod tests {
     use super::*;
     use crate::experiment::{Run, RunStore};
 
-    const ORDER: Order = Order { tolerance_s: 10.0, budget_s: 500.0, counts_lost_traffic: false };
+    const ORDER: Order =
+        Order { tolerance_s: 10.0, budget_s: 500.0, max_miss: 0.05, counts_lost_traffic: false };
 
     fn runs(misses: u32, downtime_s: f64, charge: f64) -> RunStore {
         (0..1000)
@@ -178,7 +195,16 @@ mod tests {
     }
 
     fn compare(a: &RunStore, b: &RunStore) -> Option<(Ordering, Elimination)> {
-        let record = |runs: &RunStore| Record {
+        compare_with_spare(a, 0, b)
+    }
+
+    fn compare_with_spare(
+        a: &RunStore,
+        spare_vms: u32,
+        b: &RunStore,
+    ) -> Option<(Ordering, Elimination)> {
+        let record = |runs: &RunStore, spare_vms| Record {
+            spare_vms,
             is_worse_than_today: false,
             is_dearer_than_today: true,
             serious: 0,
@@ -189,7 +215,16 @@ mod tests {
             lost_s: 0.0,
             charge: runs.mean(|run| run.charge),
         };
-        ORDER.compare([a, b].map(record), &Pairing::of(a, b))
+        ORDER.compare([record(a, spare_vms), record(b, 0)], &Pairing::of(a, b))
+    }
+
+    #[test]
+    fn each_spare_vm_must_earn_its_quota() {
+        let wins = |better: RunStore, spare_vms| {
+            compare_with_spare(&better, spare_vms, &runs(30, 200.0, 1.0)).is_some()
+        };
+        assert_eq!([4, 5].map(|vms| wins(runs(19, 200.0, 1.0), vms)), [true, false]);
+        assert_eq!([4, 5].map(|vms| wins(runs(30, 90.0, 1.0), vms)), [true, false]);
     }
 
     #[test]

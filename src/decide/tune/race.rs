@@ -114,7 +114,12 @@ impl<'a> Racer<'a> {
         let is_limited = slo.max_lost_traffic.is_some()
             || !slo.requests_alone && (slo.requests.is_some() || config.target_moves());
         let budget_s = (1.0 - slo.target) * seconds(config.duration);
-        Order { tolerance_s, budget_s, counts_lost_traffic: is_limited }
+        Order {
+            tolerance_s,
+            budget_s,
+            max_miss: self.goal.max_miss,
+            counts_lost_traffic: is_limited,
+        }
     }
 
     /// The runs that it takes to tell settings apart, and to place one that is near the limit.
@@ -184,12 +189,16 @@ impl<'a> Racer<'a> {
             && !self.is_ruled_out(id)
             && !self.is_spent();
         let is_untried = runs < FAIR_TRIAL && misses < FAIR_MISSES;
-        let is_promising = is_open && (is_untried || self.order().seems_ahead(best, &pairing));
+        let is_promising =
+            is_open && (is_untried || self.order().seems_ahead([own, best], &pairing));
         // Until one is shown to keep the SLO, any that is near the limit may be the one that does.
         let is_hope = is_near && self.standing(leader) == Standing::Above;
+        // Quota is not to be asked for merely because one setting has had more runs than another.
+        let saves_quota = own.spare_vms < best.spare_vms
+            && self.order().often([own, best], &pairing.misses) != Greater;
         match self.order().compare([own, best], &pairing) {
             Some((Greater, Elimination::NotBelowLimit)) => {
-                is_near && (price == Less || price == Equal && is_open)
+                is_near && (price == Less || price == Equal && (is_open || saves_quota))
             }
             Some((Greater, Elimination::CostsMore)) if !best.keeps_slo => {
                 is_hope || is_near && is_open || is_promising
@@ -322,6 +331,7 @@ impl<'a> Racer<'a> {
             serious: trial.serious,
             fits_rollout: self.goal.fits_rollout(&trial.tally),
             keeps_slo,
+            spare_vms: self.space.spare_vms(&trial.setting),
             misses: runs.misses(),
             harm_s: runs.mean(Run::harm_s),
             lost_s: runs.mean(|run| run.lost_s),

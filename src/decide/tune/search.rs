@@ -296,16 +296,22 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// The best limits that cost nothing.
     fn polish(&mut self, start: Id) -> Result<Id, Halt> {
-        let today = self.racer.space.today.config();
-        self.repeat(start, |search, best| {
-            let undone = LIMITS.iter().filter_map(|key| Some(Design::of(key, (key.read)(today)?)));
-            let is_final = search.racer.is_spent() || search.racer.order().is_flawless(search.racer.record(best));
-            let others = moves::limits(search.setting(best).config()).into_iter();
-            // Lower limits may still do as well.
-            let expansion = search.setting(best).config().group.settings.max_expansion;
-            let is_lower = |it: &Design| matches!(it.get(&MAX_EXPANSION), Some(Value::Count(new)) if *new < expansion && *new >= today.group.settings.max_expansion);
-            search.best_move(best, others.filter(|it| !is_final || is_lower(it)).chain(undone).collect())
-        })
+        let best = self.repeat(start, Self::try_limits)?;
+        // A search that has had its work takes one step, which may have overshot.
+        if self.racer.is_spent() && best != start { self.try_limits(best) } else { Ok(best) }
+    }
+
+    /// Where no gain is to be looked for, today's limits or fewer spare VMs may still do as well.
+    fn try_limits(&mut self, best: Id) -> Result<Id, Halt> {
+        let (racer, config) = (&self.racer, self.setting(best).config());
+        let today = racer.space.today.config();
+        let mut moves = moves::limits(config);
+        if racer.is_spent() || racer.order().is_flawless(racer.record(best)) {
+            let fewer = today.group.settings.max_expansion..config.group.settings.max_expansion;
+            moves.retain(|it| matches!(it.get(&MAX_EXPANSION), Some(Value::Count(new)) if fewer.contains(new)));
+        }
+        moves.extend(LIMITS.iter().filter_map(|key| Some(Design::of(key, (key.read)(today)?))));
+        self.best_move(best, moves)
     }
 
     /// A value of a key that costs, with the few free changes that another size can call for.

@@ -1,12 +1,13 @@
 //! The settings that `tune` may choose from.
 
 use crate::change::{
-    Design, Form, HEALTH_CHECK, INITIAL_SIZE, Key, LIMITS, MAX_UNAVAILABLE, Value,
+    Design, Form, HEALTH_CHECK, INITIAL_SIZE, Key, LIMITS, MAX_UNAVAILABLE, Value, ZONES,
 };
 use crate::decide::tuning::{Harm, LeftOut};
 use crate::experiment::Grid;
 use crate::lint::{self, Finding};
-use crate::model::Config;
+use crate::model::time::HOUR;
+use crate::model::{Config, Event, EventKind, FaultKind, Trigger};
 use crate::scenario::{Axis, Held, Scenario, count_combinations, short_key};
 
 /// A finalist's runs are held in memory, as a sweep's are.
@@ -18,6 +19,7 @@ pub(crate) struct Space {
     pub(super) today: Scenario,
     pub(super) states_slo: bool,
     pub(super) limits_only: bool,
+    pub(super) new_vms_fail: bool,
     /// What `--vary` gave, with keys as `short_key` spells them.
     pub(super) requested: Vec<Axis>,
     /// Each combination of those values. With none there is one, which is empty.
@@ -62,6 +64,7 @@ impl Space {
             today: scenario.clone().stating_slo(true),
             states_slo: scenario.states_slo(),
             limits_only,
+            new_vms_fail: new_vms_fail(scenario.config()),
             combinations: combinations.collect(),
             requested,
             warnings: grid.warnings,
@@ -128,6 +131,7 @@ impl Space {
         key.suits(self.today.config().group.kind)
             && !self.is_requested(key)
             && (!self.limits_only || LIMITS.contains(&key))
+            && !(self.new_vms_fail && (key.tuned.costs() || *key == ZONES))
     }
 
     pub(super) fn is_requested(&self, key: &Key) -> bool {
@@ -179,6 +183,12 @@ impl Space {
         left_out
     }
 
+    /// The quota that its `max_expansion` needs beyond today's.
+    pub(super) fn spare_vms(&self, setting: &Setting) -> u32 {
+        let (old, new) = (&self.today.config().group, &setting.config().group);
+        new.settings.max_expansion.saturating_sub(old.settings.max_expansion) * new.groups()
+    }
+
     /// Lower is less disruptive: no change at all; then the least new quota; then the fewest keys
     /// to edit; then the limits nearest to the current ones.
     pub(super) fn disruption(&self, setting: &Setting) -> (bool, u32, usize, u32) {
@@ -186,8 +196,25 @@ impl Space {
         let edits = setting.design.changes.len() + setting.design.verbatim.len();
         let distance = old.max_unavailable.abs_diff(new.max_unavailable)
             + old.max_expansion.abs_diff(new.max_expansion);
-        (edits > 0, new.max_expansion.saturating_sub(old.max_expansion), edits, distance)
+        (edits > 0, self.spare_vms(setting), edits, distance)
     }
+}
+
+/// Whether a VM fails for good soon after each boot. The VMs that a run begins with are spared, so
+/// more of them would seem to help, though real ones would have to boot.
+fn new_vms_fail(config: &Config) -> bool {
+    let is_fatal = |kind| match kind {
+        FaultKind::Slow { latency } => latency > config.slo.max_latency,
+        FaultKind::HttpErrors { error_rate } => error_rate > 1.0 - config.slo.target,
+        FaultKind::Flaky { .. } => false,
+        _ => true,
+    };
+    config.events.iter().any(|event| match event {
+        Event { trigger: Trigger::AfterBoot(..HOUR), kind: EventKind::Fault(fault), .. } => {
+            fault.lasts.is_none() && is_fatal(fault.kind)
+        }
+        _ => false,
+    })
 }
 
 /// A value of `--vary`, which `config` has, as a change to `scenario`.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{json_of, sandbox_with, sandbox_with_cases};
-use crate::support::{assert_says, flowed};
+use crate::support::{Sandbox, assert_says, flowed, repository};
 
 fn current(tuning: &Value) -> &Value {
     tuning["finalists"].as_array().unwrap().iter().find(|it| it["current"] == true).unwrap()
@@ -162,4 +162,42 @@ fn a_cpu_target_is_raised_in_the_variables_only_as_far_as_retries_allow() {
     assert_eq!(json_of(&sandbox, &format!("{tune},75"))["verdict"], "keep");
     sandbox.output(&format!("{tune},60 --max-miss 10% --no-charts --out out"));
     assert_says(&sandbox.read("out/change.patch"), &["+  cpu_target    = 60"]);
+}
+
+/// Eleven spare VMs would save about a minute more than three, of a budget of 43.
+#[test]
+fn spare_vms_that_gain_little_are_not_advised() {
+    let example = repository("examples/terraform");
+    let tuning = json_of(&Sandbox::new(), &format!("tune '{example}' --runs 200"));
+    assert_eq!(tuning["finalists"][0]["standing"], "below");
+    assert!(tuning["recommended"]["max_expansion"].as_u64().unwrap() <= 3, "{tuning}");
+}
+
+/// The VMs that a run begins with never have to boot, so 20 of them would keep the SLO.
+#[test]
+fn no_vm_is_bought_unless_it_would_work_after_its_boot() {
+    let size = |flag: &str| {
+        let fixed = "--set duration=10m --set auto_scale=null --set size=12";
+        let tuning = tuned(&format!("never-boots.json {fixed} --set events.1.share=20% {flag}"));
+        tuning["finalists"][0]["size"].as_u64().unwrap()
+    };
+    assert_eq!(size(""), 12);
+    assert_eq!(size("--set events.0.kind=hang --set events.0.after_boot=1m"), 12);
+    assert!(size("--set events.0.kind=hang --set events.0.lasts=5s") > 12);
+}
+
+/// Four VMs miss the SLO when two crash at once, in 3.5% of runs. With this seed, the first fresh
+/// runs are too few to show that.
+#[test]
+fn a_promising_setting_is_confirmed_again_before_a_vm_is_bought() {
+    let sandbox = sandbox_with(
+        "{duration: 1d, runs: 100, guesses: fixed, slo: {min_serving: 3, target: 99.9%},
+          group: {size: 3, zones: [a, b, c], max_unavailable: 1, health_check: {}},
+          events: [{kind: crash, mean_interval: 1d, count: 1},
+                   {kind: crash, mean_interval: 28d, count: 2}],
+          timings: {start: 2m, boot: 1m}}",
+    );
+    let best = &json_of(&sandbox, "tune s.yaml --vary max_expansion=0 --seed 40")["finalists"][0];
+    assert_eq!([&best["seed"], &best["size"]], [42, 4]);
+    assert_eq!(best["standing"], "below");
 }
