@@ -154,7 +154,6 @@ impl<'a> Table<'a> {
     /// Warnings of the rows and columns that are not read and could matter. Those under the
     /// `harmless` headings cannot.
     pub fn left_out(&self, harmless: &[Heading]) -> Vec<String> {
-        const MOST_NAMED: usize = 20;
         let Layout { header, delimiter, skip, .. } = &self.layout;
         let above = records(self.text, *delimiter).take(*skip);
         let mut rows = above.filter(|it| self.is_whole_row(it) && !records::is_comment(it));
@@ -168,14 +167,12 @@ impl<'a> Table<'a> {
                 && harmless.iter().all(|it| it.index != **index)
         };
         let unread = self.unread.iter().filter(matters);
-        let mut labels: Vec<_> = unread.map(|&index| self.layout.label(index)).collect();
-        if let more @ 1.. = labels.len().saturating_sub(MOST_NAMED) {
-            labels.splice(MOST_NAMED.., [format!("and {more} more")]);
-        }
+        let labels: Vec<_> = unread.map(|&index| self.layout.label(index)).collect();
+
         match &labels[..] {
             [] => {}
             [one] => warnings.push(format!("the column {one} is not read")),
-            _ => warnings.push(format!("the columns {} are not read", labels.join(", "))),
+            _ => warnings.push(format!("the columns {} are not read", listed(labels))),
         }
         warnings
     }
@@ -199,6 +196,15 @@ pub(crate) fn count(number: u64) -> String {
         ..1_000 => number.to_string(),
         _ => format!("{},{:03}", count(number / 1_000), number % 1_000),
     }
+}
+
+/// Names with commas between them. A long list is cut short.
+pub(crate) fn listed(mut names: Vec<String>) -> String {
+    const MOST: usize = 20;
+    if let more @ 1.. = names.len().saturating_sub(MOST) {
+        names.splice(MOST.., [format!("and {more} more")]);
+    }
+    names.join(", ")
 }
 
 /// Users' text as a message shows it: in backticks, short, and harmless to a terminal.

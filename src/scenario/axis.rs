@@ -82,15 +82,10 @@ fn too_many() -> String {
 }
 
 fn of_entry(entry: &MapEntry, tree: Option<&Node>) -> Result<Axis, ScenarioError> {
-    let listed;
-    let node = match &entry.node.value {
-        // `1s,5s`, as after `--vary`.
-        Value::Text(text) if text.contains(',') => {
-            listed = list(text, &entry.node.origin)?;
-            &listed
-        }
-        _ => &entry.node,
-    };
+    // `1s,5s`, as after `--vary`.
+    let listed = entry.node.text().filter(|text| text.contains(','));
+    let listed = listed.map(|text| list(text, &entry.node.origin)).transpose()?;
+    let node = listed.as_ref().unwrap_or(&entry.node);
     let items = match &node.value {
         Value::List(items) => &items[..],
         Value::Null => &[],
@@ -122,12 +117,8 @@ fn of_entry(entry: &MapEntry, tree: Option<&Node>) -> Result<Axis, ScenarioError
 
 /// The numbers of a range, or else the value itself.
 fn expand(item: &Node) -> Result<Vec<Node>, ScenarioError> {
-    let range = match &item.value {
-        Value::Text(text) if text.starts_with(|c: char| c.is_ascii_digit()) => {
-            text.split_once("..")
-        }
-        _ => None,
-    };
+    let range = item.text().filter(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+    let range = range.and_then(|text| text.split_once(".."));
     let Some((first, last)) = range else { return Ok(vec![item.clone()]) };
     let refuse = |message: String| Err(ScenarioError::unreadable(message, &item.origin));
     let node =
@@ -148,10 +139,7 @@ fn expand(item: &Node) -> Result<Vec<Node>, ScenarioError> {
 /// Fails on a misspelt key or a senseless value. One that is only out of range is skipped later.
 fn try_on(tree: &Node, entry: &MapEntry, value: &Node) -> Result<(), ScenarioError> {
     let key = canonical_key(&entry.key);
-    // Only the key's own section is needed, and the others may be long.
-    let section = key.split('.').next().and_then(|section| tree.entry(section));
-    let mut tree =
-        Node { value: Value::Map(section.cloned().into_iter().collect()), ..Node::default() };
+    let mut tree = tree.only(key.split('.').next().unwrap_or_default());
     Override { key, key_origin: entry.origin.clone(), value: value.clone() }.apply(&mut tree)?;
     match decode::<File>(&tree) {
         Err(error) if !error.is_invalid_combination() => Err(error),

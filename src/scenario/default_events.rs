@@ -1,147 +1,74 @@
 //! The events that a real definition is given, since it holds none.
 
-use super::{PLAUSIBLE_HAZARD, range};
 use crate::input::yaml;
-use crate::model::time::{DAY, HOUR};
-use crate::model::{GroupKind, Millis};
+use crate::model::GroupKind;
 
-struct DefaultEvent {
-    /// What results call it.
-    name: &'static str,
-    what: &'static str,
-    kind: &'static str,
-    /// The key that `period` is the value of.
-    trigger: &'static str,
-    period: Millis,
-    /// Its other keys as a scenario would write them, each after a comma.
-    rest: &'static str,
-    plausible: [Millis; 2],
-    basis: &'static str,
-}
+/// A line that has it is written once for each zone.
+const ZONE: &str = "ZONE";
 
-/// Users name events by their numbers in `--set`, so a new one goes at the end.
-const DEFAULT_EVENTS: [DefaultEvent; 7] = [
-    DefaultEvent {
-        name: "crashes",
-        what: "One VM crashes",
-        kind: "crash",
-        trigger: "mtbf",
-        period: 240 * DAY,
-        rest: "",
-        plausible: [60 * DAY, 1000 * DAY],
-        basis: "234 days among 400 physical servers (InfiniteHBD)",
-    },
-    DefaultEvent {
-        name: "hangs",
-        what: "One VM's application hangs until it is restarted",
-        kind: "hang",
-        trigger: "mtbf",
-        period: 30 * DAY,
-        rest: "",
-        plausible: [DAY, 180 * DAY],
-        basis: "a guess",
-    },
-    DefaultEvent {
-        name: "bursts of hangs",
-        what: "Half the group hangs, and recovers by itself",
-        kind: "hang",
-        trigger: "mean_interval",
-        period: 30 * DAY,
-        rest: ", share: 50%, lasts: {lognormal: {median: 5m, sigma: 1}}",
-        plausible: [3 * DAY, 300 * DAY],
-        basis: "a guess",
-    },
-    DefaultEvent {
-        name: "lost zones",
-        what: "A zone is lost",
-        kind: "zone_outage",
-        trigger: "mean_interval",
-        period: 365 * DAY,
-        rest: ", lasts: {lognormal: {median: {between: [1h, 12h], usual: 4h}, sigma: 1.25}}",
-        plausible: [122 * DAY, 1825 * DAY],
-        basis: "the incidents that Yandex Cloud reported from 2024 to 2026",
-    },
-    // Gaps of this shape last 23 minutes on average, which is 2% of 19 hours.
-    DefaultEvent {
-        name: "capacity shortages",
-        what: "A zone has no room for preemptible VMs, 2% of the time",
-        kind: "no_capacity",
-        trigger: "mean_interval",
-        period: 19 * HOUR,
-        rest: ", lasts: {lognormal: {median: 10m, sigma: 1.3}}",
-        plausible: [HOUR, 190 * HOUR],
-        basis: "a guess, between published traces of spot markets",
-    },
-    DefaultEvent {
-        name: "releases",
-        what: "A release. A bad one passes its checks and fails every request, until it is rolled back",
-        kind: "update",
-        trigger: "every",
-        period: 7 * DAY,
-        rest: ",\n     bad: {chance: {between: [0.2%, 5%], usual: 1%}, kind: http_errors, error_rate: 100%,\
-               \n           rollback_after: {lognormal: {median: 10m, sigma: 0.7}}}",
-        plausible: [DAY, 29 * DAY],
-        basis: "a guess. Releases set off 68% of the outages in Google's SRE Workbook",
-    },
-    DefaultEvent {
-        name: "live migrations",
-        what: "A live migration pauses one VM. Without it, a strict check looks harmless",
-        kind: "hang",
-        trigger: "mtbf",
-        period: 30 * DAY,
-        rest: ", lasts: {uniform: {min: 0s, max: 10s}}",
-        plausible: [DAY, 180 * DAY],
-        basis: "the service documents the length; the rate is a guess",
-    },
-];
+const CRASHES: &str = "
+  # One VM crashes.
+  # Basis: 234 days among 400 physical servers (InfiniteHBD).
+  - {name: crashes, kind: crash, mtbf: {between: [60d, 1000d], usual: 240d}}";
 
-/// Takes the place of the application's events in a node group.
-const UPGRADES: DefaultEvent = DefaultEvent {
-    name: "upgrades",
-    what: "The nodes get a new version or template",
-    kind: "update",
-    trigger: "mean_interval",
-    period: 30 * DAY,
-    rest: "",
-    plausible: [7 * DAY, 120 * DAY],
-    basis: "a guess",
-};
+const HANGS: &str = "
+  # One VM's application hangs until it is restarted.
+  # Basis: a guess.
+  - {name: hangs, kind: hang, mtbf: {between: [1d, 180d], usual: 30d}}
+  # Half the group hangs, and recovers by itself.
+  # Basis: a guess.
+  - {name: bursts of hangs, kind: hang, mean_interval: {between: [3d, 300d], usual: 30d}, \
+     share: 50%, lasts: {lognormal: {median: 5m, sigma: 1}}}";
+
+const LOST_ZONES: &str = "
+  # A zone is lost.
+  # Basis: the incidents that Yandex Cloud reported from 2024 to 2026.
+  - {name: lost zones, kind: zone_outage, zone: ZONE, \
+     mean_interval: {between: [122d, 1825d], usual: 365d}, \
+     lasts: {lognormal: {median: {between: [1h, 12h], usual: 4h}, sigma: 1.25}}}";
+
+/// Shortages of this shape last 23 minutes on average, which is 2% of 19 hours.
+const PREEMPTIONS: &str = "
+  # A VM is preempted before its 24 hours are up.
+  # Basis: 1,442 preemptible VMs at Google in 2019, as Yandex Cloud has no such data.
+  - {name: preemptions, kind: preempt, hazard: google-2019, factor: {between: [0.1, 2], usual: 1}}
+  # A zone has no room for preemptible VMs, 2% of the time.
+  # Basis: a guess, between published traces of spot markets.
+  - {name: capacity shortages, kind: no_capacity, zone: ZONE, \
+     mean_interval: {between: [1h, 7d 22h], usual: 19h}, \
+     lasts: {lognormal: {median: 10m, sigma: 1.3}}}";
+
+const RELEASES: &str = "
+  # A release. A bad one passes its checks and fails every request, until it is rolled back.
+  # Basis: a guess. Releases set off 68% of the outages in Google's SRE Workbook.
+  - {name: releases, kind: update, every: {between: [1d, 29d], usual: 7d},
+     bad: {chance: {between: [0.2%, 5%], usual: 1%}, kind: http_errors, error_rate: 100%,
+           rollback_after: {lognormal: {median: 10m, sigma: 0.7}}}}";
+
+const MIGRATIONS: &str = "
+  # A live migration pauses one VM. Without it, a strict check looks harmless.
+  # Basis: the service documents the length; the rate is a guess.
+  - {name: live migrations, kind: hang, mtbf: {between: [1d, 180d], usual: 30d}, \
+     lasts: {uniform: {min: 0s, max: 10s}}}";
+
+const UPGRADES: &str = "
+  # The nodes get a new version or template.
+  # Basis: a guess.
+  - {name: upgrades, kind: update, mean_interval: {between: [7d, 120d], usual: 30d}}";
 
 /// The items of `events`, with comments.
 pub(crate) fn default_events(kind: GroupKind, zones: &[String], preemptible: bool) -> String {
-    let zones: Vec<_> =
-        zones.iter().map(|zone| format!(", zone: {}", yaml::string(zone))).collect();
-    let write = |default: &DefaultEvent| match default.kind {
-        "zone_outage" => default.written(&zones),
-        "no_capacity" if preemptible => preemption() + &default.written(&zones),
-        "no_capacity" => String::new(),
-        "hang" if kind == GroupKind::Nodes => String::new(),
-        "update" if kind == GroupKind::Nodes => UPGRADES.written(&[String::new()]),
-        _ => default.written(&[String::new()]),
+    let preemptions = if preemptible { PREEMPTIONS } else { "" };
+    // Users name events by their numbers in `--set`, so a new one goes at the end.
+    let events = match kind {
+        GroupKind::Instances => {
+            [CRASHES, HANGS, LOST_ZONES, preemptions, RELEASES, MIGRATIONS].concat()
+        }
+        GroupKind::Nodes => [CRASHES, LOST_ZONES, preemptions, UPGRADES].concat(),
     };
-    DEFAULT_EVENTS.iter().map(write).collect()
-}
-
-impl DefaultEvent {
-    /// Its comments, and a line for each place where it happens.
-    fn written(&self, places: &[String]) -> String {
-        let Self { name, what, kind, trigger, rest, basis, .. } = self;
-        let period = range::of_times(self.plausible, self.period);
-        let comments = format!("  # {what}.\n  # Basis: {basis}.\n");
-        let line = |place| {
-            format!("  - {{name: {name}, kind: {kind}{place}, {trigger}: {period}{rest}}}\n")
-        };
-        comments + &places.iter().map(line).collect::<String>()
-    }
-}
-
-fn preemption() -> String {
-    let [least, most] = PLAUSIBLE_HAZARD;
-    format!(
-        "  # A VM is preempted before its 24 hours are up.
-  # Basis: 1,442 preemptible VMs at Google in 2019, as Yandex Cloud has no such data.
-  - {{name: preemptions, kind: preempt, hazard: google-2019, \
-     factor: {{between: [{least}, {most}], usual: 1}}}}
-"
-    )
+    let write = |line: &str| match line.contains(ZONE) {
+        true => zones.iter().map(|zone| line.replace(ZONE, &yaml::string(zone)) + "\n").collect(),
+        false => format!("{line}\n"),
+    };
+    events.lines().skip(1).map(write).collect()
 }

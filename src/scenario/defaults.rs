@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::range;
 use crate::model::time::{HOUR, MINUTE, NEVER, SECOND, exact};
 use crate::model::{Between, Check, Distribution, GroupKind, HazardStep, Millis};
 
@@ -126,7 +125,8 @@ impl DefaultTiming {
 
     /// As a scenario would write it, with its range.
     pub fn written(&self) -> String {
-        self.around(range::of_times(self.plausible, self.median))
+        let ([least, most], usual) = (self.plausible.map(exact), exact(self.median));
+        self.around(format!("{{between: [{least}, {most}], usual: {usual}}}"))
     }
 
     /// The same, as if it were known.
@@ -148,11 +148,8 @@ pub(super) const CLIENT_TIMEOUT: [Millis; 3] = [SECOND, 10 * SECOND, MINUTE];
 /// Of clients whose timeout is not known either.
 pub(super) const RETRIES: Between = Between { least: 0.0, usual: 0.0, most: 3.0 };
 
-/// The least and the most that a hazard of preemption could plausibly be multiplied by.
-pub(crate) const PLAUSIBLE_HAZARD: [f64; 2] = [0.1, 2.0];
-
 /// Early preemption by age, from 1,442 of Google's preemptible VMs in 2019.
-pub(crate) const GOOGLE_2019: [HazardStep; 5] = [
+pub(super) const GOOGLE_2019: [HazardStep; 5] = [
     HazardStep { until: 15 * MINUTE, per_hour: 0.314 },
     HazardStep { until: HOUR, per_hour: 0.115 },
     HazardStep { until: 3 * HOUR, per_hour: 0.052 },

@@ -1,7 +1,7 @@
 //! The demand in a file: its only series, the one that is asked for, or their sum.
 
 use super::series::{self, Series, SeriesFile, Unit};
-use crate::input::{MOST_SERIES, printable, quoted};
+use crate::input::{MOST_SERIES, listed, printable, quoted};
 use crate::model::time::{DAY, exact};
 use crate::model::{Demand, Millis};
 
@@ -106,15 +106,10 @@ fn words(name: &str) -> String {
 }
 
 fn choices(all: &[Series]) -> String {
-    const MOST_LISTED: usize = 20;
     const LONGEST: usize = 200;
     let name = |it: &Series| printable(&it.name.chars().take(LONGEST).collect::<String>());
-    let mut names: Vec<_> =
-        all.iter().take(MOST_LISTED).map(|it| format!("`{}`", name(it))).collect();
-    if let more @ 1.. = all.len().saturating_sub(MOST_LISTED) {
-        names.push(format!("and {more} more"));
-    }
-    format!("set load.series to `{SUM}`, or to one of {}", names.join(", "))
+    let names = listed(all.iter().map(|it| format!("`{}`", name(it))).collect());
+    format!("set load.series to `{SUM}`, or to one of {names}")
 }
 
 fn missing_rows(Series { empty_rows, .. }: &Series) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::tree::{Node, Value};
+use super::tree::Node;
 use super::{Scenario, short_key};
 
 /// One of the two values is absent if the key is left to its default, or the event is not there.
@@ -17,8 +17,7 @@ pub(crate) struct KeyChange {
 impl Scenario {
     /// How `other` differs, leaving out what is only spelt differently, as `60s` and `1m` are.
     pub(crate) fn changes_to(&self, other: &Self) -> Vec<KeyChange> {
-        let [before, after] =
-            [self, other].map(|it| it.input.tree(&it.overrides).unwrap_or_default());
+        let [before, after] = [self, other].map(Self::tree);
         let mut changes = Vec::new();
         for section in ["group", "timings", "application", "load", "slo", "start", "guesses"] {
             collect(section, [before.find(section), after.find(section)], &mut changes);
@@ -34,7 +33,7 @@ impl Scenario {
         let keeps_events = old.events.len() == new.events.len()
             && (old.events == new.events || old.events.iter().all(|it| new.events.contains(it)));
         if !keeps_events || old.guesses != new.guesses {
-            let events = of_events([&before, &after].map(|tree| tree.find("events")));
+            let events = of_events([&before, &after]);
             let replayed = !keeps_events && events.is_empty() && old.group.zones == new.group.zones;
             changes.extend(events.into_iter().chain(replayed.then(|| in_a_file("events"))));
         }
@@ -61,12 +60,9 @@ fn collect(key: &str, sides: [Option<&Node>; 2], changes: &mut Vec<KeyChange>) {
     }
 }
 
-fn of_events(lists: [Option<&Node>; 2]) -> Vec<KeyChange> {
-    let [mut removed, mut added] = lists.map(|list| match list.map(|node| &node.value) {
-        Some(Value::List(items)) => {
-            items.iter().filter(|it| it.is_map()).map(Node::to_string).collect()
-        }
-        _ => Vec::new(),
+fn of_events(trees: [&Node; 2]) -> Vec<KeyChange> {
+    let [mut removed, mut added]: [Vec<_>; 2] = trees.map(|tree| {
+        tree.items_at("events").iter().filter(|it| it.is_map()).map(Node::to_string).collect()
     });
     removed.retain(|event| {
         let twin = added.iter().position(|it| it == event);

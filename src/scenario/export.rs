@@ -7,7 +7,7 @@ use super::{Scenario, flow_scalar};
 impl Scenario {
     /// `locate` gives the path by which the new file can find one that this scenario names.
     pub(crate) fn to_yaml(&self, locate: &dyn Fn(&str) -> String) -> String {
-        let mut tree = self.input.tree(&self.overrides).expect("the scenario was built from it");
+        let mut tree = self.tree();
         tree.retain(|key| !["sweep", "name", "version"].contains(&key));
         tree.slot("group", &Origin::Unknown).retain(|key| key != "from");
         let mut text = format!("version: 1\nname: {}\n", flow_scalar(self.name()));

@@ -81,24 +81,29 @@ impl ListedEvent {
     }
 }
 
+/// Its plural, and what it does. That of a fault is said of a VM.
+pub(super) fn words(event: &Event) -> (&'static str, &'static str) {
+    match event.kind.event_type() {
+        EventType::Crash => ("crashes", "crashes"),
+        EventType::Error => ("VM errors", "has an error"),
+        EventType::Stop => ("stops from outside", "is stopped from outside"),
+        EventType::Preempt => ("preemptions", "is preempted"),
+        EventType::Hang => ("hangs", "hangs"),
+        EventType::Exit => ("application exits", "loses its application"),
+        EventType::Slow => ("slowdowns", "is slow"),
+        EventType::Flaky => ("lost probes", "loses probes"),
+        EventType::HttpErrors => ("error responses", "fails requests"),
+        EventType::Resize => ("resizes", "the group is resized"),
+        EventType::Update => ("releases", "a release is made"),
+        EventType::NoCapacity => ("capacity shortages", "the cloud has no capacity"),
+        EventType::ZoneOutage => ("lost zones", "a zone is lost"),
+        EventType::Pause => ("pauses", "healing is paused"),
+        EventType::Spike => ("demand spikes", "demand spikes"),
+    }
+}
+
 fn what(event: &Event) -> String {
-    let plural = match event.kind.event_type() {
-        EventType::Crash => "crashes",
-        EventType::Error => "VM errors",
-        EventType::Stop => "stops from outside",
-        EventType::Preempt => "preemptions",
-        EventType::Hang => "hangs",
-        EventType::Exit => "application exits",
-        EventType::Slow => "slowdowns",
-        EventType::Flaky => "lost probes",
-        EventType::HttpErrors => "error responses",
-        EventType::Resize => "resizes",
-        EventType::Update => "releases",
-        EventType::NoCapacity => "capacity shortages",
-        EventType::ZoneOutage => "lost zones",
-        EventType::Pause => "pauses",
-        EventType::Spike => "demand spikes",
-    };
+    let (plural, _) = words(event);
     match &event.kind {
         EventKind::Update { broken: true, .. } => format!("broken {plural}"),
         EventKind::Fault(fault) if !matches!(fault.kind, FaultKind::Flaky { .. }) => {

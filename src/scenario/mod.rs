@@ -36,9 +36,7 @@ use std::sync::Arc;
 
 pub(crate) use axis::{Axis, count_combinations};
 pub(crate) use default_events::default_events;
-pub(crate) use defaults::{
-    Assumption, DEFAULT_TIMINGS, GOOGLE_2019, PLAUSIBLE_HAZARD, default_timings,
-};
+pub(crate) use defaults::{Assumption, DEFAULT_TIMINGS, default_timings};
 pub(crate) use definition::{Content, Definition, Setting};
 pub(crate) use difference::KeyChange;
 pub use error::ScenarioError;
@@ -121,8 +119,7 @@ impl Input {
 
 /// Of a tree that has a `group.from`.
 fn reference(tree: &Node) -> Result<Reference, ScenarioError> {
-    let mut tree = tree.clone();
-    tree.retain(|key| key == "group");
+    let mut tree = tree.only("group");
     tree.slot("group", &Origin::Unknown).retain(|key| key == "from");
     let group = decode::decode::<format::File>(&tree)?.group;
     Ok(group.and_then(|group| group.reference()).unwrap_or_default())
@@ -134,7 +131,7 @@ impl Scenario {
         overrides: Vec<Override>,
     ) -> Result<Self, ScenarioError> {
         let written = parse::file(source.label, source.text)?;
-        // A later format has other keys, and a error about one of them would mislead.
+        // A later format has other keys, and an error about one of them would mislead.
         if let Some(version) = written.find("version")
             && version.to_string().parse::<u64>().is_ok_and(|number| number > 1)
         {
@@ -172,6 +169,10 @@ impl Scenario {
         let built =
             build::build(&input.tree(&overrides)?, &input.sources, input.imported.is_some())?;
         Ok(Self { input, overrides, built })
+    }
+
+    fn tree(&self) -> Node {
+        self.input.tree(&self.overrides).expect("the scenario was built from it")
     }
 
     /// Changes one key, as `--set` does: `set("health_check.interval", "5s")`.
@@ -242,18 +243,17 @@ impl Scenario {
 
     /// The axes of its `sweep` section.
     pub(crate) fn sweep(&self) -> Result<Vec<Axis>, ScenarioError> {
-        axis::of_section(&self.input.tree(&self.overrides)?, false)
+        axis::of_section(&self.tree(), false)
     }
 
     /// Reads what follows `--vary`.
     pub(crate) fn axis(&self, assignment: &str) -> Result<Axis, ScenarioError> {
-        axis::of_flag("--vary", assignment, &self.input.tree(&self.overrides)?)
+        axis::of_flag("--vary", assignment, &self.tree())
     }
 
     /// What is written for a key, on one line; `None` if it is left to its default.
     pub(crate) fn written(&self, key: &str) -> Option<String> {
-        let tree = self.input.tree(&self.overrides).ok()?;
-        tree.find(&canonical_key(key)).map(Node::to_string)
+        self.tree().find(&canonical_key(key)).map(Node::to_string)
     }
 }
 

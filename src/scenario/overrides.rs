@@ -70,7 +70,9 @@ impl Override {
             *node = self.value.clone();
             return Ok(());
         };
-        let is_named = |event: &Node| matches!(event.find("name"), Some(Node { value: Value::Text(it), .. }) if as_step(it) == as_step(step));
+        let is_named = |event: &Node| {
+            event.find("name").and_then(Node::text).map(as_step) == Some(as_step(step))
+        };
         match (&mut node.value, step.parse::<usize>()) {
             (Value::Null, Err(_)) if matches!(self.value.value, Value::Null) => Ok(()),
             (Value::List(checks), Err(_)) if name == "health_check" && !checks.is_empty() => {

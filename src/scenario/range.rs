@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::error::ScenarioError;
 use super::format::{Form, Period, Positive, Share, ValueError};
+use super::percentage;
 use super::tree::{Node, Value};
 use crate::input::quoted;
 use crate::model::GuessUnit::{self, Count, Number, Seconds, SecondsBetween};
@@ -109,7 +110,7 @@ pub(super) fn read(key: &str, node: &Node) -> Result<(Guessable, Between), Scena
         return Err(unreadable(ends, format!("`between` needs a list of two values, {EXAMPLE}")));
     };
     let value = |node: &Node| {
-        let text = if let Value::Text(text) = &node.value { text } else { &node.to_string() };
+        let text = &node.text().map_or_else(|| node.to_string(), str::to_owned);
         let (read, allowed) = number(guessable.unit, text.trim());
         match read {
             Ok(value) if value > 0.0 => Ok(value),
@@ -157,15 +158,9 @@ fn number(unit: GuessUnit, text: &str) -> (Result<f64, ValueError>, String) {
 pub(crate) fn written(unit: GuessUnit, value: f64) -> String {
     match unit {
         Seconds | SecondsBetween => exact((value * SECOND as f64).round() as Millis),
-        // Of the share's own digits, so that the multiplication adds no noise.
-        SHARE => format!("{}%", format!("{value}e2").parse().unwrap_or(100.0 * value)),
+        SHARE => percentage(value),
         Number | Count => value.to_string(),
     }
-}
-
-/// A range of durations, as a scenario would write it.
-pub(super) fn of_times([least, most]: [Millis; 2], usual: Millis) -> String {
-    format!("{{between: [{}, {}], usual: {}}}", exact(least), exact(most), exact(usual))
 }
 
 /// Lets every key under this one that may hold a guess take a range.

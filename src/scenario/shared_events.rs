@@ -1,7 +1,6 @@
 //! One list of events for both sides of a gate, so that neither gains by leaving one out.
 
-use super::error::Origin;
-use super::tree::{Node, Value};
+use super::tree::Node;
 use super::typical::word;
 use super::{Held, Scenario, ScenarioError};
 
@@ -37,43 +36,20 @@ impl Scenario {
         Ok([self.meeting(&all)?, changed.meeting(&all)?])
     }
 
-    /// As they are written, but a lost zone is always named.
     fn events(&self) -> Vec<Node> {
-        let tree = self.input.tree(&self.overrides).unwrap_or_default();
-        let Some(Value::List(events)) = tree.find("events").map(|it| &it.value) else {
-            return Vec::new();
-        };
-        let mut events = Vec::from_iter(events.iter().filter(|it| it.is_map()).cloned());
-        for event in &mut events {
-            if word(event, "kind").is_some_and(|kind| kind == "zone_outage")
-                && event.find("zone").is_none()
-            {
-                let zone = self.config().group.zones[0].clone();
-                event.slot("zone", &Origin::Unknown).value = Value::Text(zone);
-            }
-        }
-        events
+        self.with_named_zones(&self.tree())
     }
 
     fn meeting(&self, events: &[Node]) -> Result<Held, ScenarioError> {
         let zones = &self.config().group.zones;
-        let can_happen = |event: &&Node| match event.find("zone").map(|zone| &zone.value) {
-            Some(Value::Text(name)) => zones
-                .iter()
-                .map(String::as_str)
-                .chain(["each"])
-                .any(|it| it.eq_ignore_ascii_case(name)),
-            _ => true,
+        let is_known = |name: &str| {
+            zones.iter().map(String::as_str).chain(["each"]).any(|it| it.eq_ignore_ascii_case(name))
         };
-        let text = |events| Node { value: Value::List(events), ..Node::default() }.to_string();
-        let events = text(events.iter().filter(can_happen).cloned().collect());
-        if events == text(self.events()) {
-            return Ok(Held { scenario: self.clone(), assignments: Vec::new() });
-        }
-        Ok(Held {
-            scenario: self.with(&[("events", &events)])?,
-            assignments: vec![format!("events={events}")],
-        })
+        let can_happen =
+            |event: &&Node| event.find("zone").and_then(Node::text).is_none_or(is_known);
+        let events = Node::list(events.iter().filter(can_happen).cloned().collect()).to_string();
+        let differs = events != Node::list(self.events()).to_string();
+        self.held_by(differs.then_some(("events", events)).as_slice())
     }
 }
 

@@ -72,9 +72,7 @@ impl Sources {
         from: &Reference,
         origin: &Origin,
     ) -> Result<Arc<Definition>, ScenarioError> {
-        let read =
-            || self.files.definition(from).map_err(|cause| ScenarioError::in_file(cause, origin));
-        self.groups.get(&format!("{from:?}"), read)
+        self.groups.get(format!("{from:?}"), origin, || self.files.definition(from))
     }
 
     pub fn needed(
@@ -83,10 +81,8 @@ impl Sources {
         changes: &[String],
         origin: &Origin,
     ) -> Result<Arc<Needed>, ScenarioError> {
-        let read = || {
-            self.files.needed(from, changes).map_err(|cause| ScenarioError::in_file(cause, origin))
-        };
-        self.needed.get(&format!("{from:?} {changes:?}"), read)
+        self.needed
+            .get(format!("{from:?} {changes:?}"), origin, || self.files.needed(from, changes))
     }
 
     pub fn demand(
@@ -95,12 +91,12 @@ impl Sources {
         series: Option<&str>,
         origin: &Origin,
     ) -> Result<Arc<DemandFile>, ScenarioError> {
-        let read = |name: &str, text: &str| demand::read(name, text, series);
-        self.demands.get(&format!("{series:?} of {path}"), || self.table(path, origin, read))
+        let read = || demand::read(path, &self.files.text(path)?, series);
+        self.demands.get(format!("{series:?} of {path}"), origin, read)
     }
 
     pub fn history(&self, path: &str, origin: &Origin) -> Result<Arc<History>, ScenarioError> {
-        self.histories.get(path, || self.table(path, origin, history::read))
+        self.histories.get(path.to_owned(), origin, || history::read(path, &self.files.text(path)?))
     }
 
     /// Gives the combinations of a sweep one copy of a replay.
@@ -121,16 +117,6 @@ impl Sources {
             list
         }))
     }
-
-    fn table<T>(
-        &self,
-        path: &str,
-        origin: &Origin,
-        read: impl Fn(&str, &str) -> Result<T, String>,
-    ) -> Result<T, ScenarioError> {
-        let table = self.files.text(path).and_then(|text| read(path, &text));
-        table.map_err(|cause| ScenarioError::in_file(cause, origin))
-    }
 }
 
 struct Cache<T>(Mutex<BTreeMap<String, Arc<T>>>);
@@ -144,13 +130,15 @@ impl<T> Default for Cache<T> {
 impl<T> Cache<T> {
     fn get(
         &self,
-        key: &str,
-        read: impl FnOnce() -> Result<T, ScenarioError>,
+        key: String,
+        origin: &Origin,
+        read: impl FnOnce() -> Result<T, String>,
     ) -> Result<Arc<T>, ScenarioError> {
         let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !cache.contains_key(key) {
-            cache.insert(key.to_owned(), Arc::new(read()?));
+        if !cache.contains_key(&key) {
+            let value = read().map_err(|cause| ScenarioError::in_file(cause, origin))?;
+            cache.insert(key.clone(), Arc::new(value));
         }
-        Ok(cache[key].clone())
+        Ok(cache[&key].clone())
     }
 }

@@ -29,6 +29,30 @@ pub(super) struct MapEntry {
 }
 
 impl Node {
+    pub fn list(items: Vec<Self>) -> Self {
+        Self { value: Value::List(items), origin: Origin::Unknown }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Value::Text(text) = &self.value { Some(text) } else { None }
+    }
+
+    /// Those of the list at a dotted path, if one is there.
+    pub fn items_at(&self, path: &str) -> &[Self] {
+        match self.find(path).map(|node| &node.value) {
+            Some(Value::List(items)) => items,
+            _ => &[],
+        }
+    }
+
+    /// A copy with one key alone, as the others may be long.
+    pub fn only(&self, key: &str) -> Self {
+        Self {
+            value: Value::Map(self.entry(key).cloned().into_iter().collect()),
+            ..Self::default()
+        }
+    }
+
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }

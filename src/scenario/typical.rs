@@ -7,12 +7,9 @@ use super::{Override, decode, default_events, defaults, format, parse};
 /// Puts the events in the place of the item. They suit the group as `overrides` will leave it. One
 /// of the scenario's own events takes the place of those that have its name.
 pub(super) fn write_out(tree: &mut Node, overrides: &[Override]) -> Result<(), ScenarioError> {
-    let Some(Value::List(own)) = tree.find("events").map(|events| &events.value) else {
-        return Ok(());
-    };
+    let own = tree.items_at("events");
     let Some(place) = own.iter().position(is_typical) else { return Ok(()) };
-    let mut changed = tree.clone();
-    changed.retain(|key| key == "group");
+    let mut changed = tree.only("group");
     let of_group = overrides.iter().filter(|it| it.key.starts_with("group."));
     of_group.into_iter().try_for_each(|it| it.apply(&mut changed))?;
     let group = decode::decode::<format::File>(&changed)?.group.unwrap_or_default();

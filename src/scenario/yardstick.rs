@@ -77,8 +77,12 @@ impl Scenario {
         if has.requests_alone && !is_held("slo.requests") {
             changes.retain(|(key, _)| !ON_VMS.contains(key));
         }
+        self.held_by(&changes)
+    }
+
+    pub(super) fn held_by(&self, changes: &[(&str, String)]) -> Result<Held, ScenarioError> {
         Ok(Held {
-            scenario: if changes.is_empty() { self.clone() } else { self.with(&changes)? },
+            scenario: if changes.is_empty() { self.clone() } else { self.with(changes)? },
             assignments: changes.iter().map(|(key, value)| format!("{key}={value}")).collect(),
         })
     }

@@ -11,24 +11,15 @@ impl Scenario {
     pub(crate) fn events_in(&self, zones: &[String]) -> Option<String> {
         let added =
             Vec::from_iter(zones.iter().filter(|it| !self.config().group.zones.contains(it)));
+        if added.is_empty() {
+            return None;
+        }
         // Typical events follow the zones, unless an override counts on their numbers.
         let tree = match self.overrides.iter().any(|it| it.key.starts_with("events")) {
-            true => self.input.tree(&self.overrides).ok()?,
+            true => self.tree(),
             false => self.input.written.clone(),
         };
-        let Value::List(written) = &tree.find("events").filter(|_| !added.is_empty())?.value else {
-            return None;
-        };
-        let is = |event: &Node, kind: &str| word(event, "kind").is_some_and(|it| it == kind);
-
-        let mut events: Vec<Node> =
-            written.iter().filter(|event| event.is_map()).cloned().collect();
-        // A group in one zone need not name it.
-        for event in
-            events.iter_mut().filter(|it| is(it, "zone_outage") && it.find("zone").is_none())
-        {
-            *event = in_zone(event, &self.config().group.zones[0]);
-        }
+        let mut events = self.with_named_zones(&tree);
         // A scripted event is the question that the scenario asks, not a habit of its zone.
         let is_random = |event: &&Node| {
             ["mean_interval", "mtbf", "hazard", "after_boot"]
@@ -43,9 +34,18 @@ impl Scenario {
             habits.flat_map(|it| added.iter().map(|zone| in_zone(it, zone))).collect();
         events.extend(copies);
 
-        let list =
-            |items: Vec<Node>| Node { value: Value::List(items), ..Node::default() }.to_string();
-        Some(list(events)).filter(|events| *events != list(written.clone()))
+        let [new, old] = [events, tree.items_at("events").to_vec()].map(Node::list);
+        Some(new.to_string()).filter(|new| *new != old.to_string())
+    }
+
+    /// The events of a tree as they are written, but a lost zone is always named.
+    pub(super) fn with_named_zones(&self, tree: &Node) -> Vec<Node> {
+        let named = |event: &Node| match (word(event, "kind").as_deref(), event.find("zone")) {
+            // A group in one zone need not name it.
+            (Some("zone_outage"), None) => in_zone(event, &self.config().group.zones[0]),
+            _ => event.clone(),
+        };
+        tree.items_at("events").iter().filter(|it| it.is_map()).map(named).collect()
     }
 }
 

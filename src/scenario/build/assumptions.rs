@@ -42,6 +42,10 @@ fn has_event(config: &Config, wanted: impl Fn(&EventKind) -> bool) -> bool {
     config.events.iter().any(|event| wanted(&event.kind))
 }
 
+pub(super) fn has_slow_faults(config: &Config) -> bool {
+    has_event(config, |it| it.fault().is_some_and(|it| matches!(it.kind, FaultKind::Slow { .. })))
+}
+
 fn uses_timing(config: &Config, name: &str) -> bool {
     let group = &config.group;
     match name {
@@ -69,9 +73,8 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
     if !config.slo.requests_alone {
         all.extend([&MIN_SERVING, &TARGET].map(assumed));
     }
-    let slow =
-        |kind: &EventKind| kind.fault().is_some_and(|it| matches!(it.kind, FaultKind::Slow { .. }));
-    if config.load.is_some() || has_event(config, slow) {
+
+    if config.load.is_some() || has_slow_faults(config) {
         all.push(assumed(&MAX_LATENCY));
     }
     if config.costly_warmup().is_some() {
@@ -87,12 +90,9 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
         all.push(assumed(&LATENCY));
         if load.broker.is_some() {
             all.push(assumed(&REDELIVERY));
-            all.extend(
-                config
-                    .slo
-                    .requests
-                    .map(|_| Assumption { key: "slo.requests".to_owned(), ..assumed(&TARGET) }),
-            );
+            if config.slo.requests.is_some() {
+                all.push(assumption("slo.requests", TARGET.written, TARGET.basis));
+            }
         }
         if let Some(rules) = load.queueing.filter(|_| tree.find("load.client_timeout").is_none()) {
             let guessed = |key, value: String| {

@@ -3,7 +3,7 @@
 use super::Context;
 use crate::model::time::{exact, seconds};
 use crate::model::{Broker, Config};
-use crate::scenario::tree::Value;
+
 use crate::scenario::{ScenarioError, defaults, format};
 
 pub(super) fn broker(
@@ -28,11 +28,9 @@ pub(super) fn broker(
 pub(super) fn check(config: &Config, context: &mut Context) -> Result<(), ScenarioError> {
     let Some(load) = &config.load else { return Ok(()) };
     if load.broker.is_none() {
-        let rules = context.tree.find("group.auto_scale.custom_rules").map(|it| &it.value);
-        if let Some(Value::List(rules)) = rules
-            && (rules.iter().filter_map(|rule| rule.find("metric_name")))
-                .any(|name| name.to_string() == Broker::METRIC)
-        {
+        let rules = context.tree.items_at("group.auto_scale.custom_rules");
+        let mut names = rules.iter().filter_map(|rule| rule.find("metric_name"));
+        if names.any(|name| name.text() == Some(Broker::METRIC)) {
             let problem = "a rule counts a queue's jobs, but without `broker` it reads the demand";
             context.warn("load", problem);
         }

@@ -9,8 +9,9 @@ use crate::model::{
     BadRelease, Config, Cure, Distribution, Event, EventKind, Fault, FaultKind, GroupSpec,
     HazardStep, Label, Millis, Needed, Trigger, Victims,
 };
-use crate::scenario::format::{self, Kind, ScalarOr, Word};
-use crate::scenario::{GOOGLE_2019, ScenarioError, cron};
+use crate::scenario::defaults::GOOGLE_2019;
+use crate::scenario::format::{self, Form, Kind, ScalarOr, Word};
+use crate::scenario::{ScenarioError, cron};
 
 /// The first four are for the whole group, the next three for each VM, and the last for its application.
 const TRIGGERS: [&str; 8] =
@@ -26,29 +27,27 @@ pub(super) fn events(
     let sizes = listed.iter().flatten().filter_map(|event| *event.size);
     let sizes = sizes.chain(config.group.auto_scale.map(|scale| scale.max_size));
     let largest_size = sizes.fold(config.group.size, u32::max);
-    let mut tally = workload::Tally::new(config, largest_size, context)?;
+    let mut tally = workload::EventCount::new(config, largest_size, context)?;
     let mut events = Vec::new();
     for (index, written) in listed.iter().enumerate() {
         let Some(written) = written else { continue };
         let key = format!("events.{index}");
-        let kind = written.kind.ok_or_else(|| {
-            context
-                .refuse(&key, format!("`kind` is required; expected one of {}", kinds().join(", ")))
-        })?;
+        let missing = || format!("`kind` is required; expected {}", Kind::allowed());
+        let kind = written.kind.ok_or_else(|| context.refuse(&key, missing()))?;
         let (group, duration) = (&config.group, config.duration);
         let item = Item { index, key: &key, kind, written, group, duration, largest_size, context };
         if kind != Kind::Typical {
             item.check_keys(&keys_of(kind))?;
         }
         let label = item.label()?;
-        let built = match item.events()? {
-            Some(built) => {
-                if let Some(surprise) = warnings::of_item(&built, config, largest_size) {
-                    context.warn(&key, surprise);
-                }
-                built
+        let built = if kind == Kind::Replay {
+            replay::events(index, written, config, context)?
+        } else {
+            let built = item.events()?;
+            if let Some(surprise) = warnings::of_item(&built, config, largest_size) {
+                context.warn(&key, surprise);
             }
-            None => replay::events(index, written, config, context)?,
+            built
         };
         built.iter().try_for_each(|event| tally.add(&key, event, context))?;
         events.extend(built.into_iter().map(|event| Event { label: label.clone(), ..event }));
@@ -56,8 +55,10 @@ pub(super) fn events(
     Ok(events)
 }
 
-fn kinds() -> Vec<&'static str> {
-    Kind::WORDS.iter().map(|(word, _)| *word).collect()
+pub(super) fn zone_index(name: &str, zones: &[String]) -> Result<usize, String> {
+    zones.iter().position(|zone| zone.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        format!("{} is not in group.zones; expected one of {}", quoted(name), zones.join(", "))
+    })
 }
 
 /// The keys that an event of this kind takes, apart from `kind` and `name`.
@@ -68,7 +69,7 @@ fn keys_of(kind: Kind) -> Vec<&'static str> {
     let (common, own): (&[&str], &[&str]) = match kind {
         Kind::Crash | Kind::Error | Kind::Stop | Kind::Preempt => (&fault, &[]),
         Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky | Kind::HttpErrors => {
-            (&of_application, Symptoms::keys(kind))
+            (&of_application, symptoms(kind))
         }
         Kind::Resize => (for_group, &["size"]),
         Kind::Update => (for_group, &["action", "broken", "bad"]),
@@ -83,21 +84,12 @@ fn keys_of(kind: Kind) -> Vec<&'static str> {
 }
 
 /// The keys that say how an application fails, in an event or in its `bad`.
-struct Symptoms {
-    latency: Option<Millis>,
-    failure_rate: Option<f64>,
-    streak: Option<f64>,
-    error_rate: Option<f64>,
-}
-
-impl Symptoms {
-    fn keys(kind: Kind) -> &'static [&'static str] {
-        match kind {
-            Kind::Slow => &["latency"],
-            Kind::Flaky => &["failure_rate", "streak"],
-            Kind::HttpErrors => &["error_rate"],
-            _ => &[],
-        }
+fn symptoms(kind: Kind) -> &'static [&'static str] {
+    match kind {
+        Kind::Slow => &["latency"],
+        Kind::Flaky => &["failure_rate", "streak"],
+        Kind::HttpErrors => &["error_rate"],
+        _ => &[],
     }
 }
 
@@ -128,19 +120,10 @@ impl Item<'_> {
     fn check_keys(&self, allowed: &[&str]) -> Result<(), ScenarioError> {
         let entries = self.context.tree.find(self.key).map_or(&[][..], |node| node.entries());
         let mut names = entries.iter().map(|entry| entry.key.to_ascii_lowercase());
-        match names.find(|name| {
-            name != "kind" && name != "name" && !allowed.contains(&name.as_str()) && self.has(name)
-        }) {
-            Some(name) => Err(self.refuse(
-                &name,
-                format!(
-                    "it does not apply to `{}`, which takes {}",
-                    self.kind.word(),
-                    allowed.join(", ")
-                ),
-            )),
-            None => Ok(()),
-        }
+        let is_allowed = |name: &str| name == "kind" || name == "name" || allowed.contains(&name);
+        let Some(name) = names.find(|it| !is_allowed(it) && self.has(it)) else { return Ok(()) };
+        let (kind, allowed) = (self.kind.word(), allowed.join(", "));
+        Err(self.refuse(&name, format!("it does not apply to `{kind}`, which takes {allowed}")))
     }
 
     fn label(&self) -> Result<Label, ScenarioError> {
@@ -179,12 +162,12 @@ impl Item<'_> {
         }
     }
 
-    /// One event, or one for each zone. `None` for `replay`, whose events are in a file.
-    fn events(&self) -> Result<Option<Vec<Event>>, ScenarioError> {
+    /// One event, or one for each zone.
+    fn events(&self) -> Result<Vec<Event>, ScenarioError> {
         self.zones()?.into_iter().map(|zone| self.event(zone)).collect()
     }
 
-    fn event(&self, zone: Option<usize>) -> Result<Option<Event>, ScenarioError> {
+    fn event(&self, zone: Option<usize>) -> Result<Event, ScenarioError> {
         let written = self.written;
         let fault = |kind| self.fault(kind, zone, &self.trigger()?).map(EventKind::Fault);
         let lasts = || self.required("lasts", self.timing("lasts", &written.lasts)?);
@@ -194,12 +177,8 @@ impl Item<'_> {
             Kind::Stop => fault(FaultKind::Stop)?,
             Kind::Preempt => fault(FaultKind::Preempt)?,
             Kind::Hang | Kind::Exit | Kind::Slow | Kind::Flaky | Kind::HttpErrors => {
-                fault(self.application_fault(Symptoms {
-                    latency: *written.latency,
-                    failure_rate: *written.failure_rate,
-                    streak: *written.streak,
-                    error_rate: *written.error_rate,
-                })?)?
+                let rates = [*written.failure_rate, *written.streak, *written.error_rate];
+                fault(self.application_fault(*written.latency, rates)?)?
             }
             Kind::Resize if self.group.auto_scale.is_some() => {
                 return Err(self.refuse(
@@ -230,29 +209,28 @@ impl Item<'_> {
                 factor: self.required("factor", *written.factor)?,
                 lasts: lasts()?,
             },
-            Kind::Replay => return Ok(None),
+            Kind::Replay => unreachable!("its events are in a file"),
             Kind::Typical => return Err(self.refuse("kind", "`typical` stands alone, and once")),
         };
-        Ok(Some(Event {
-            kind,
-            trigger: self.trigger()?,
-            item: self.index,
-            label: Label::default(),
-        }))
+        Ok(Event { kind, trigger: self.trigger()?, item: self.index, label: Label::default() })
     }
 
-    fn application_fault(&self, symptoms: Symptoms) -> Result<FaultKind, ScenarioError> {
+    fn application_fault(
+        &self,
+        latency: Option<Millis>,
+        [failure_rate, streak, error_rate]: [Option<f64>; 3],
+    ) -> Result<FaultKind, ScenarioError> {
         Ok(match self.kind {
             Kind::Hang => FaultKind::Hang,
             Kind::Exit => FaultKind::Exit,
-            Kind::Slow => FaultKind::Slow { latency: self.required("latency", symptoms.latency)? },
+            Kind::Slow => FaultKind::Slow { latency: self.required("latency", latency)? },
             Kind::Flaky => FaultKind::Flaky {
-                failure_rate: self.required("failure_rate", symptoms.failure_rate)?,
-                streak: symptoms.streak,
+                failure_rate: self.required("failure_rate", failure_rate)?,
+                streak,
             },
-            Kind::HttpErrors => FaultKind::HttpErrors {
-                error_rate: self.required("error_rate", symptoms.error_rate)?,
-            },
+            Kind::HttpErrors => {
+                FaultKind::HttpErrors { error_rate: self.required("error_rate", error_rate)? }
+            }
             other => {
                 let problem = format!("`{}` is not a fault of the application", other.word());
                 return Err(self.refuse("kind", format!("{problem}; {OF_APPLICATION}")));
@@ -267,20 +245,16 @@ impl Item<'_> {
             missing("bad.chance", "expected the share of releases that are bad, such as 2%")
         })?;
         let bad = Item { key: &format!("{}.bad", self.key), kind, ..*self };
+        let rates = [*written.failure_rate, *written.streak, *written.error_rate];
         let fault = Fault {
-            kind: bad.application_fault(Symptoms {
-                latency: *written.latency,
-                failure_rate: *written.failure_rate,
-                streak: *written.streak,
-                error_rate: *written.error_rate,
-            })?,
+            kind: bad.application_fault(*written.latency, rates)?,
             victims: Victims::All,
             zone: None,
             lasts: bad.timing("lasts", &written.lasts)?,
             cured_by: Cure::Restart,
         };
         let common = ["chance", "after_boot", "lasts", "rollback_after"];
-        bad.check_keys(&[&common, Symptoms::keys(kind)].concat())?;
+        bad.check_keys(&[&common, symptoms(kind)].concat())?;
         let rollback_after = bad.timing("rollback_after", &written.rollback_after)?;
         Ok(BadRelease {
             chance,
@@ -408,21 +382,11 @@ impl Item<'_> {
     fn zones(&self) -> Result<Vec<Option<usize>>, ScenarioError> {
         let Some(name) = &*self.written.zone else { return Ok(vec![None]) };
         let zones = &self.group.zones;
-        let index = zones.iter().position(|zone| zone.eq_ignore_ascii_case(name));
-        if index.is_none() && name.eq_ignore_ascii_case("each") {
-            return Ok((0..zones.len()).map(Some).collect());
+        match zone_index(name, zones) {
+            Ok(index) => Ok(vec![Some(index)]),
+            Err(_) if name.eq_ignore_ascii_case("each") => Ok((0..zones.len()).map(Some).collect()),
+            Err(problem) => Err(self.refuse("zone", problem + ", or each")),
         }
-        let unknown = || {
-            self.refuse(
-                "zone",
-                format!(
-                    "{} is not in group.zones; expected one of {}, or each",
-                    quoted(name),
-                    zones.join(", ")
-                ),
-            )
-        };
-        index.map(|index| vec![Some(index)]).ok_or_else(unknown)
     }
 
     fn timing(
@@ -430,7 +394,6 @@ impl Item<'_> {
         name: &str,
         written: &Option<format::Timing>,
     ) -> Result<Option<Distribution>, ScenarioError> {
-        let key = format!("{}.{name}", self.key);
-        written.as_ref().map(|timing| self.context.distribution(&key, timing)).transpose()
+        self.context.timing(&format!("{}.{name}", self.key), written)
     }
 }

@@ -240,7 +240,6 @@ fn deadline(
 }
 
 fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, ScenarioError> {
-    let key = "group.balancer.max_opening_traffic_duration";
     let kind = written.kind.unwrap_or_default();
     let checks = written.checks.unwrap_or(true);
     if !checks && kind == BalancerKind::Network {
@@ -267,7 +266,7 @@ fn balancer(written: &format::Balancer, context: &Context) -> Result<Balancer, S
             ],
         ),
         max_opening_traffic_duration: deadline(
-            key,
+            "group.balancer.max_opening_traffic_duration",
             *written.max_opening_traffic_duration,
             context,
         )?,
@@ -287,12 +286,10 @@ fn convergence(
     written: &format::Group,
     context: &Context,
 ) -> Result<Option<Distribution>, ScenarioError> {
-    let Some(format::Balancer { kind, convergence: Some(timing), .. }) = &written.balancer else {
-        return Ok(None);
-    };
-    let time = context.distribution("group.balancer.convergence", timing)?;
-    let applies = kind.unwrap_or_default() == BalancerKind::Network;
-    Ok((applies && time != Distribution::Constant(0)).then_some(time))
+    let Some(balancer) = &written.balancer else { return Ok(None) };
+    let time = context.timing("group.balancer.convergence", &balancer.convergence)?;
+    let applies = balancer.kind.unwrap_or_default() == BalancerKind::Network;
+    Ok(time.filter(|time| applies && *time != Distribution::Constant(0)))
 }
 
 fn auto_scale(

@@ -7,14 +7,12 @@ use sha2::{Digest, Sha256};
 use super::{Context, load};
 use crate::input;
 use crate::model::time::seconds;
-use crate::model::{
-    Between, Config, Event, EventKind, EventType, Guess, Guesses, Place, Trigger, Victims,
-};
+use crate::model::{Between, Config, Event, EventKind, Guess, Guesses, Place, Trigger, Victims};
 use crate::scenario::defaults::{COLD_CAPACITY, RETRIES, default_timings};
 use crate::scenario::overrides::as_step;
 use crate::scenario::range::{self, Guessable};
 use crate::scenario::tree::{Node, Value};
-use crate::scenario::{ScenarioError, read_share};
+use crate::scenario::{ScenarioError, listed, read_share};
 
 /// A guess under its key in full.
 type Found = (String, Guessable, Between);
@@ -178,23 +176,7 @@ fn guess(one: &Found, key: String, what: String, identity: &str, events: Vec<usi
 
 /// What an event does: `a VM crashes`.
 fn clause(event: &Event) -> String {
-    let does = match event.kind.event_type() {
-        EventType::Crash => "crashes",
-        EventType::Error => "has an error",
-        EventType::Stop => "is stopped from outside",
-        EventType::Preempt => "is preempted",
-        EventType::Hang => "hangs",
-        EventType::Exit => "loses its application",
-        EventType::Slow => "is slow",
-        EventType::Flaky => "loses probes",
-        EventType::HttpErrors => "fails requests",
-        EventType::Resize => "the group is resized",
-        EventType::Update => "a release is made",
-        EventType::NoCapacity => "the cloud has no capacity",
-        EventType::ZoneOutage => "a zone is lost",
-        EventType::Pause => "healing is paused",
-        EventType::Spike => "demand spikes",
-    };
+    let (_, does) = listed::words(event);
     let EventKind::Fault(fault) = &event.kind else { return does.to_owned() };
     match fault.victims {
         Victims::All if !event.trigger.acts_on_each_vm() => format!("the group {does}"),

@@ -111,8 +111,19 @@ impl Context<'_> {
         self.warnings.push(format!("{key}: {}", problem.as_ref()));
     }
 
-    fn distribution(&self, key: &str, timing: &Timing) -> Result<Distribution, ScenarioError> {
-        timing.distribution().map_err(|problem| self.refuse(key, problem))
+    /// Warns of a key that is written, if there is a reason why it has no effect.
+    fn warn_if_idle(&mut self, key: &str, is_idle: bool, reason: &str) {
+        if is_idle && self.tree.find(key).is_some() {
+            self.warn(key, format!("it changes nothing, as {reason}"));
+        }
+    }
+
+    fn timing(
+        &self,
+        key: &str,
+        written: &Option<Timing>,
+    ) -> Result<Option<Distribution>, ScenarioError> {
+        written.as_ref().map(Timing::distribution).transpose().map_err(|it| self.refuse(key, it))
     }
 }
 
@@ -122,9 +133,9 @@ fn timings(
     context: &Context,
 ) -> Result<Timings, ScenarioError> {
     let [create, start, boot, drain, stop, update, delete, status_poll] = &default_timings(kind);
-    let timing = |written: &Option<Timing>, default: &defaults::DefaultTiming| match written {
-        Some(timing) => context.distribution(&format!("timings.{}", default.name), timing),
-        None => Ok(default.distribution()),
+    let timing = |written, default: &defaults::DefaultTiming| {
+        let given = context.timing(&format!("timings.{}", default.name), written);
+        given.map(|it| it.unwrap_or(default.distribution()))
     };
     Ok(Timings {
         create: timing(&written.create, create)?,
@@ -135,9 +146,7 @@ fn timings(
         update: timing(&written.update, update)?,
         delete: timing(&written.delete, delete)?,
         status_poll: written.status_poll.unwrap_or(status_poll.median),
-        first_boot: (written.first_boot.as_ref())
-            .map(|timing| context.distribution("timings.first_boot", timing))
-            .transpose()?,
+        first_boot: context.timing("timings.first_boot", &written.first_boot)?,
         parallel_starts: *written.parallel_starts,
     })
 }
@@ -146,9 +155,8 @@ fn application(
     written: &format::Application,
     context: &Context,
 ) -> Result<Application, ScenarioError> {
-    let warmup = written.warmup.as_ref().map(|it| context.distribution("application.warmup", it));
     Ok(Application {
-        warmup: warmup.transpose()?,
+        warmup: context.timing("application.warmup", &written.warmup)?,
         cold_capacity: written.cold_capacity.or_default(&defaults::COLD_CAPACITY),
         cold_cpu: written.cold_cpu.unwrap_or(0.0),
         slow_cpu: written.slow_cpu.unwrap_or(1.0),

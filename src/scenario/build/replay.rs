@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Context;
-use crate::input::quoted;
+use super::events::zone_index;
 use crate::model::time::{DAY, exact};
 use crate::model::{
     Config, Distribution, Event, EventKind, Fault, FaultKind, Label, Trigger, Victims,
@@ -55,7 +55,10 @@ pub(super) fn events(
     }
     read.warnings.iter().for_each(|warning| context.warn(key, warning));
     let event = |fault: &PastFault| {
-        let zone = zone(fault, &config.group.zones).map_err(|it| context.refuse(&file, it))?;
+        // Only a fault of all VMs is confined to its zone.
+        let zone = fault.zone.as_ref().filter(|_| fault.vms.is_none());
+        let zone = zone.map(|name| zone_index(name, &config.group.zones)).transpose();
+        let zone = zone.map_err(|it| context.refuse(&file, format!("the zone {it}")))?;
         Ok(Event {
             kind: scripted(fault, size, zone),
             trigger: Trigger::At(start + fault.at),
@@ -64,15 +67,6 @@ pub(super) fn events(
         })
     };
     faults.iter().map(event).collect()
-}
-
-/// The zone to which a fault of all VMs is confined.
-fn zone(fault: &PastFault, zones: &[String]) -> Result<Option<usize>, String> {
-    let (None, Some(name)) = (&fault.vms, &fault.zone) else { return Ok(None) };
-    zones.iter().position(|zone| zone.eq_ignore_ascii_case(name)).map(Some).ok_or_else(|| {
-        let (name, zones) = (quoted(name), zones.join(", "));
-        format!("the zone {name} is not in group.zones; expected one of {zones}")
-    })
 }
 
 fn scripted(fault: &PastFault, size: u32, zone: Option<usize>) -> EventKind {

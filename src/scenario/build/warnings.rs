@@ -1,6 +1,7 @@
 //! What is allowed, but will not do what its author probably expects.
 
 use super::Context;
+use super::assumptions::has_slow_faults;
 use crate::input::quoted;
 use crate::model::time::{MINUTE, exact};
 use crate::model::{
@@ -35,13 +36,10 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
         let problem = "it changes nothing, as only `kind: application` panics";
         context.warn("group.balancer.panic_threshold", problem);
     }
-    if group.balancer.is_some_and(|it| !it.checks) {
-        for name in OF_A_CHECK {
-            let key = format!("group.balancer.{name}");
-            if context.tree.find(&key).is_some() {
-                context.warn(&key, "it changes nothing, as the balancer has `checks: false`");
-            }
-        }
+    for name in OF_A_CHECK {
+        let (key, is_idle) =
+            (format!("group.balancer.{name}"), group.balancer.is_some_and(|it| !it.checks));
+        context.warn_if_idle(&key, is_idle, "the balancer has `checks: false`");
     }
     if group.price().is_none() && group.preemptible_price_per_hour.is_some() {
         let problem = "it changes nothing, as the VMs are ordinary; give price_per_hour too";
@@ -54,71 +52,34 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
 }
 
 fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
-    let mut idle = |key: &str, warning: &str| {
-        if context.tree.find(key).is_some() {
-            context.warn(key, warning);
-        }
-    };
-    match config.group.balancer.map(|it| it.kind) {
-        Some(BalancerKind::Network) => {
-            idle(
-                "group.balancer.locality",
-                "it changes nothing, as a network balancer always divides by zone",
-            );
-        }
-        _ => idle(
-            "group.balancer.convergence",
-            "it changes nothing, as only `kind: network` converges",
-        ),
-    }
-    if config.load.as_ref().is_some_and(|load| load.queueing.is_some()) {
-        idle(
-            "load.overload_latency",
-            "it changes nothing, as with `client_timeout` queues set the latency",
-        );
-    } else {
-        for key in ["load.retries", "load.queue_limit", "load.probes_queue"] {
-            idle(
-                key,
-                "it changes nothing, as `overload_latency` without `client_timeout` means no queues",
-            );
-        }
+    let is_network = config.group.balancer.is_some_and(|it| it.kind == BalancerKind::Network);
+    let has_queues = config.load.as_ref().is_some_and(|load| load.queueing.is_some());
+    let no_queues = "`overload_latency` without `client_timeout` means no queues";
+    for (key, is_idle, reason) in [
+        ("group.balancer.locality", is_network, "a network balancer always divides by zone"),
+        ("group.balancer.convergence", !is_network, "only `kind: network` converges"),
+        ("load.overload_latency", has_queues, "with `client_timeout` queues set the latency"),
+        ("load.retries", !has_queues, no_queues),
+        ("load.queue_limit", !has_queues, no_queues),
+        ("load.probes_queue", !has_queues, no_queues),
+    ] {
+        context.warn_if_idle(key, is_idle, reason);
     }
 }
 
 fn of_application(config: &Config, context: &mut Context) {
     let Some(application) = &config.application else { return };
-    let no_rule = config
-        .utilization_target()
-        .is_none()
-        .then_some("it changes nothing, as no autoscaler goes by CPU use");
-    let is_slow = |event: &Event| {
-        event.kind.fault().is_some_and(|it| matches!(it.kind, FaultKind::Slow { .. }))
-    };
-    let unlimited = config.load.is_none() && application.cold_capacity > 0.0;
-    let reasons = [
-        (
-            "warmup",
-            unlimited.then_some(
-                "it changes nothing, as without `load` only a cold_capacity of 0 counts",
-            ),
-        ),
-        (
-            "cold_capacity",
-            application.warmup.is_none().then_some("it changes nothing, as there is no `warmup`"),
-        ),
-        ("cold_cpu", no_rule),
-        (
-            "slow_cpu",
-            no_rule.or((!config.events.iter().any(is_slow))
-                .then_some("it changes nothing, as no event is `slow`")),
-        ),
-    ];
-    for (name, reason) in reasons {
-        let key = format!("application.{name}");
-        if let Some(reason) = reason.filter(|_| context.tree.find(&key).is_some()) {
-            context.warn(&key, reason);
-        }
+    let is_unlimited = config.load.is_none() && application.cold_capacity > 0.0;
+    let (reads_cpu, no_rule) =
+        (config.utilization_target().is_some(), "no autoscaler goes by CPU use");
+    for (name, is_idle, reason) in [
+        ("warmup", is_unlimited, "without `load` only a cold_capacity of 0 counts"),
+        ("cold_capacity", application.warmup.is_none(), "there is no `warmup`"),
+        ("cold_cpu", !reads_cpu, no_rule),
+        ("slow_cpu", !reads_cpu, no_rule),
+        ("slow_cpu", reads_cpu && !has_slow_faults(config), "no event is `slow`"),
+    ] {
+        context.warn_if_idle(&format!("application.{name}"), is_idle, reason);
     }
 }
 
@@ -135,12 +96,10 @@ fn of_empty_checks(context: &mut Context) {
 
 fn of_auto_scale(config: &Config, context: &mut Context) {
     let Some(scale) = &config.group.auto_scale else { return };
-    if config.group.is_of_nodes() {
-        let problem = format!("the group is simulated at its floor of {}", config.group.size);
-        context.warn("group.auto_scale", problem);
-    } else if config.load.is_none() {
-        let problem =
-            format!("with no `load` the group is simulated at its floor of {}", config.group.size);
+    if config.load.is_none() {
+        // A node group cannot be given one.
+        let why = if config.group.is_of_nodes() { "" } else { "with no `load` " };
+        let problem = format!("{why}the group is simulated at its floor of {}", config.group.size);
         context.warn("group.auto_scale", problem);
     } else if scale.utilization_target.or(scale.workload_target).is_none() {
         context.warn(
@@ -162,52 +121,41 @@ fn of_auto_scale(config: &Config, context: &mut Context) {
 
 /// Warns about the events that one written item stands for, which differ only in their zones.
 pub(super) fn of_item(events: &[Event], config: &Config, largest_size: u32) -> Option<String> {
-    let event = events.first()?;
+    let (event, group, end) = (events.first()?, &config.group, exact(config.duration));
     if let Trigger::At(first) | Trigger::Every(first) = event.trigger
         && first >= config.duration
     {
-        let [first, end] = [first, config.duration].map(exact);
+        let first = exact(first);
         return Some(format!("it never happens: it is due at {first}, and the run ends at {end}"));
     }
     if event.trigger.is_too_late(config.duration) {
-        let end = exact(config.duration);
         return Some(format!("it never happens: it is not due before the run ends at {end}"));
     }
-    let group = &config.group;
-    match &event.kind {
-        EventKind::NoCapacity { .. }
-            if !group.preemptible && event.kind.needs_preemptible_vms() =>
-        {
-            Some(
-                "`no_capacity` changes nothing, as the group is not preemptible; `affects: all` \
-                 holds up ordinary VMs too"
-                    .to_owned(),
-            )
+    let is_idle = !group.preemptible && event.kind.needs_preemptible_vms();
+    let is_probed = group.checks().any(|check| check.sees == Sees::Application);
+    let warning = match &event.kind {
+        EventKind::NoCapacity { .. } if is_idle => {
+            "`no_capacity` changes nothing, as the group is not preemptible; `affects: all` holds \
+             up ordinary VMs too"
         }
         EventKind::Spike { .. } if config.load.is_none() => {
-            Some("`spike` overloads nothing, as without `load` capacity is unlimited".to_owned())
+            "`spike` overloads nothing, as without `load` capacity is unlimited"
         }
         EventKind::Fault(fault) => match (fault.kind, &fault.victims, fault.zone) {
-            (FaultKind::Preempt, ..) if !group.preemptible => {
-                Some("`preempt` changes nothing, as the group is not preemptible".to_owned())
-            }
-            (FaultKind::Flaky { .. }, ..)
-                if group.checks().all(|check| check.sees != Sees::Application) =>
-            {
-                Some(
-                    "`flaky` fails no probe, as no health_check or balancer checks the application"
-                        .to_owned(),
-                )
+            _ if is_idle => "`preempt` changes nothing, as the group is not preemptible",
+            (FaultKind::Flaky { .. }, ..) if !is_probed => {
+                "`flaky` fails no probe, as no health_check or balancer checks the application"
             }
             (_, Victims::Count(count), _) if *count > largest_size => {
-                Some(format!("a count of {count} is above the size, so it hits every VM"))
+                &format!("a count of {count} is above the size, so it hits every VM")
             }
             (_, Victims::Slots(slots), Some(zone)) if events.len() == 1 => {
                 let slot = slots.iter().find(|&&slot| slot as usize % group.zones.len() != zone)?;
-                Some(format!("slot {slot} is not in {}, so the fault misses it", group.zones[zone]))
+                &format!("slot {slot} is not in {}, so the fault misses it", group.zones[zone])
             }
-            _ => None,
+            _ => return None,
         },
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some(warning.to_owned())
 }

@@ -71,5 +71,3 @@ impl EventCount {
         )))
     }
 }
-
-pub(super) use EventCount as Tally;

@@ -1,5 +1,7 @@
 //! Numbers, shares, durations and text, as people type them.
 
+use std::marker::PhantomData;
+
 use schemars::{Schema, json_schema};
 
 use super::field::{Form, ValueError};
@@ -28,21 +30,22 @@ fn within<T: PartialOrd>(value: T, min: T, max: T) -> Result<T, ValueError> {
     if min <= value && value <= max { Ok(value) } else { Err(ValueError::OutOfRange) }
 }
 
-pub(crate) struct BoundedU64<const MIN: u64, const MAX: u64>;
+/// A whole number. `T` holds all of its range.
+pub(crate) struct Whole<const MIN: u64, const MAX: u64, T = u32>(PhantomData<T>);
 
-impl<const MIN: u64, const MAX: u64> Form for BoundedU64<MIN, MAX> {
-    type Value = u64;
+pub(crate) const MAX_SIZE: u64 = GroupSpec::MAX_SIZE as u64;
+pub(crate) type Size = Whole<1, MAX_SIZE>;
 
-    fn read(text: &str) -> Result<u64, ValueError> {
-        if let Ok(whole) = text.replace('_', "").parse() {
-            return within(whole, MIN, MAX);
-        }
-        match number(text) {
-            Ok(number) if number.fract() == 0.0 => {
-                within(within(number, 0.0, 2f64.powi(53))? as u64, MIN, MAX)
-            }
-            _ => Err("is not a whole number".into()),
-        }
+impl<const MIN: u64, const MAX: u64, T: TryFrom<u64>> Form for Whole<MIN, MAX, T> {
+    type Value = T;
+
+    fn read(text: &str) -> Result<T, ValueError> {
+        let whole = match (text.replace('_', "").parse(), number(text)) {
+            (Ok(whole), _) => whole,
+            (_, Ok(number)) if number.fract() == 0.0 => within(number, 0.0, 2f64.powi(53))? as u64,
+            _ => return Err("is not a whole number".into()),
+        };
+        within(whole, MIN, MAX)?.try_into().map_err(|_| ValueError::OutOfRange)
     }
 
     fn allowed() -> String {
@@ -56,28 +59,6 @@ impl<const MIN: u64, const MAX: u64> Form for BoundedU64<MIN, MAX> {
     }
 }
 
-/// A whole number that fits the model's counts.
-pub(crate) struct BoundedU32<const MIN: u64, const MAX: u64>;
-
-pub(crate) const MAX_SIZE: u64 = GroupSpec::MAX_SIZE as u64;
-pub(crate) type Size = BoundedU32<1, MAX_SIZE>;
-
-impl<const MIN: u64, const MAX: u64> Form for BoundedU32<MIN, MAX> {
-    type Value = u32;
-
-    fn read(text: &str) -> Result<u32, ValueError> {
-        BoundedU64::<MIN, MAX>::read(text)?.try_into().map_err(|_| ValueError::OutOfRange)
-    }
-
-    fn allowed() -> String {
-        BoundedU64::<MIN, MAX>::allowed()
-    }
-
-    fn schema() -> Schema {
-        BoundedU64::<MIN, MAX>::schema()
-    }
-}
-
 /// A threshold of the group's own check.
 pub(crate) struct Threshold;
 
@@ -85,7 +66,7 @@ impl Form for Threshold {
     type Value = u32;
 
     fn read(text: &str) -> Result<u32, ValueError> {
-        match BoundedU32::<0, 10>::read(text)? {
+        match Whole::<0, 10>::read(text)? {
             0 => Ok(2),
             count => within(count, 2, 10),
         }
@@ -96,7 +77,7 @@ impl Form for Threshold {
     }
 
     fn schema() -> Schema {
-        let mut schema = BoundedU32::<0, 10>::schema();
+        let mut schema = Whole::<0, 10>::schema();
         schema.insert("not".to_owned(), serde_json::json!({ "const": 1 }));
         schema
     }
@@ -275,5 +256,3 @@ impl Form for bool {
         json_schema!({ "type": ["boolean", "string"], "pattern": r"^(true|false|yes|no|on|off|[TFYNO][A-Za-z]+)$" })
     }
 }
-
-pub(crate) use BoundedU32 as Whole;

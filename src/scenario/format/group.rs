@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::field::{Nested, OneOrMany, Optional, Required, ScalarOr};
 use super::forms::{
-    BoundedU32, MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time,
+    MAX_SIZE, NotNegative, Percent, Period, Positive, Size, Text, Threshold, Time, Whole,
 };
 use super::timing::Timing;
 use super::words::{MetricType, RuleType};
@@ -17,7 +17,7 @@ use crate::model::{
 };
 use crate::scenario::Reference;
 
-type Limit = Optional<BoundedU32<0, 100>>;
+type Limit = Optional<Whole<0, 100>>;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -73,7 +73,7 @@ pub(crate) struct Group {
     /// The load balancer and its check; `{}` gives the defaults. Default: none.
     pub balancer: Option<Balancer>,
     /// How many VMs the cloud lets exist. Default: any number.
-    pub quota: Optional<BoundedU32<1, 1_000_000>>,
+    pub quota: Optional<Whole<1, 1_000_000>>,
     /// The price of one powered-on VM, in any currency.
     pub price_per_hour: Optional<NotNegative>,
     /// The price while the group is preemptible. Default: `price_per_hour`.
@@ -150,10 +150,10 @@ pub(crate) struct Balancer {
     pub timeout: Optional<Period>,
     /// Failures in a row that take a VM out of rotation. Default: 2, or 1 for an application
     /// balancer, which takes 0 as 1.
-    pub unhealthy_threshold: Optional<BoundedU32<0, 1_000>>,
+    pub unhealthy_threshold: Optional<Whole<0, 1_000>>,
     /// Passes in a row that put a VM into rotation. Default: 2, or 1 for an application balancer,
     /// which takes 0 as 1.
-    pub healthy_threshold: Optional<BoundedU32<0, 1_000>>,
+    pub healthy_threshold: Optional<Whole<0, 1_000>>,
     /// What a probe reaches: the application (the default), as an HTTP check does; only its port,
     /// as a TCP check does; or only the host, as a check of another port does.
     pub sees: Optional<Sees>,
@@ -180,11 +180,11 @@ pub(crate) struct Balancer {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AutoScale {
     /// The size at the start, raised to `min_zone_size` in every zone. 0 needs a workload rule.
-    pub initial_size: Optional<BoundedU32<0, MAX_SIZE>>,
+    pub initial_size: Optional<Whole<0, MAX_SIZE>>,
     /// The largest size. Default: 0, which the service takes as 100.
-    pub max_size: Optional<BoundedU32<0, MAX_SIZE>>,
+    pub max_size: Optional<Whole<0, MAX_SIZE>>,
     /// The fewest VMs in each zone. Default: 0.
-    pub min_zone_size: Optional<BoundedU32<0, MAX_SIZE>>,
+    pub min_zone_size: Optional<Whole<0, MAX_SIZE>>,
     /// The window over which load is averaged.
     pub measurement_duration: Optional<Time<SECOND, { 10 * MINUTE }>>,
     /// How long a new VM serves before it is measured. Default: 0s.

@@ -27,7 +27,7 @@ pub(super) use words::{Guessing, Kind, RuleType};
 use super::{defaults, limits, range};
 use crate::model::{MinServing, Start};
 use field::{Optional, Required};
-use forms::{BoundedU32, BoundedU64, NotNegative, Text, Time};
+use forms::{NotNegative, Text, Time, Whole};
 
 /// The JSON Schema of a scenario file.
 pub(crate) fn schema() -> serde_json::Value {
@@ -54,15 +54,15 @@ pub(super) fn schema_without_ranges() -> serde_json::Value {
 #[schemars(title = "mendsim scenario", extend("required" = ["group"]))]
 pub(super) struct File {
     /// The version of the format.
-    version: Optional<BoundedU64<1, 1>>,
+    version: Optional<Whole<1, 1, u64>>,
     /// The title of reports and charts. Default: the file's name.
     pub name: Optional<Text>,
     /// The length of one run; make it the window of the SLO.
     pub duration: Optional<Time<1, { limits::DURATION }>>,
     /// How many runs to make.
-    pub runs: Optional<BoundedU64<1, { limits::RUNS }>>,
+    pub runs: Optional<Whole<1, { limits::RUNS }, u64>>,
     /// The same seed gives the same results.
-    pub seed: Optional<BoundedU64<0, { u64::MAX }>>,
+    pub seed: Optional<Whole<0, { u64::MAX }, u64>>,
     /// Whether preemptible VMs start new (fresh, the default) or at mixed ages (steady).
     pub start: Optional<Start>,
     /// Whether each run draws its own guesses (drawn, the default), or has the usual ones (fixed).
@@ -123,9 +123,9 @@ pub(super) struct Load {
     pub client_timeout: Optional<Period>,
     /// Further attempts after a failed one, made at once. Default: 0 with `client_timeout`, and
     /// otherwise a guess from 0 to 3.
-    pub retries: Optional<BoundedU32<0, 100>>,
+    pub retries: Optional<Whole<0, 100>>,
     /// How many requests may wait at one VM; more are refused at once. Default: no limit.
-    pub queue_limit: Optional<BoundedU32<0, 1_000_000_000>>,
+    pub queue_limit: Optional<Whole<0, 1_000_000_000>>,
     /// Whether a probe waits behind the requests in a VM's queue. Default: true.
     pub probes_queue: Optional<bool>,
     /// The demand is jobs that wait in one shared backlog, and `latency` is the length of a job.

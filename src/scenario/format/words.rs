@@ -63,7 +63,6 @@ macro_rules! words {
 }
 
 words! {
-    Guessing { "drawn" => Drawn, "fixed" => Fixed }
     Start { "fresh" => Fresh, "steady" => Steady }
     GroupKind { "instances" => Instances, "nodes" => Nodes }
     Healing { "race" => Race, "restart-first" => RestartFirst }
@@ -72,8 +71,6 @@ words! {
     BalancerKind { "network" => Network, "application" => Application }
     Locality { "none" => None, "zone" => Zone, "strict" => Strict }
     ScaleScope { "zonal" => Zonal, "regional" => Regional }
-    RuleType { "utilization" => Utilization, "workload" => Workload }
-    MetricType { "gauge" => Gauge, "counter" => Counter }
     UpdateAction { "restart" => Restart, "recreate" => Recreate }
     Cure { "restart" => Restart, "recreate" => Recreate, "nothing" => Nothing }
     Sees { "application" => Application, "port" => Port, "host" => Host }
@@ -83,6 +80,22 @@ words! {
         "zone_variables" => ZoneVariables, "index_variables" => IndexVariables,
         "spread_placement" => SpreadPlacement
     }
+}
+
+/// For the words that the model has no type for.
+macro_rules! enums {
+    ($($name:ident { $($word:literal => $variant:ident),* })*) => {$(
+        #[derive(Clone, Copy, PartialEq)]
+        pub(crate) enum $name { $($variant),* }
+
+        words! { $name { $($word => $variant),* } }
+    )*};
+}
+
+enums! {
+    Guessing { "drawn" => Drawn, "fixed" => Fixed }
+    RuleType { "utilization" => Utilization, "workload" => Workload }
+    MetricType { "gauge" => Gauge, "counter" => Counter }
     AllVms { "all" => All }
     HazardPreset { "google-2019" => Google2019 }
     Kind {
@@ -92,54 +105,4 @@ words! {
         "no_capacity" => NoCapacity, "zone_outage" => ZoneOutage, "pause" => Pause,
         "spike" => Spike, "replay" => Replay, "typical" => Typical
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Guessing {
-    Drawn,
-    Fixed,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum RuleType {
-    Utilization,
-    Workload,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum MetricType {
-    Gauge,
-    Counter,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum AllVms {
-    All,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum HazardPreset {
-    Google2019,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Crash,
-    Error,
-    Stop,
-    Preempt,
-    Hang,
-    Exit,
-    Slow,
-    Flaky,
-    HttpErrors,
-    Resize,
-    Update,
-    NoCapacity,
-    ZoneOutage,
-    Pause,
-    Spike,
-    Replay,
-    /// It is written out before the events are built.
-    Typical,
 }
