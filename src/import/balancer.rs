@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::field::Field;
 use super::resource::{Resource, Role};
-use super::sight::{self, TrafficPorts};
+use super::sight;
 use super::tree::Node;
 use crate::model::BalancerKind as Kind;
-use crate::scenario::{Content, Setting};
+use crate::scenario::{Content, Setting, Word};
 
 const ADDRESSES: &str = "target.address target.ip_address";
 const TARGET_GROUPS: &str = "target_group_id target_group_ids";
@@ -26,7 +26,7 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     let mut link = link(group, resource, &found);
     let own_kind = link.as_ref().map(|(kind, _)| *kind);
     rank(&mut found, own_kind);
-    let (first, others) = (found.first(), found.get(1..).unwrap_or_default());
+    let first = found.first();
     for doubt in untraced.iter().filter(|_| first.is_none()) {
         doubt.field(group).warn(
             "may send traffic to the group, so its check may have been missed: its targets cannot \
@@ -55,19 +55,16 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
         group.beside(kind, &balancer.address).warn(
 "is internal, and is assumed to act as an external one, which sends to every zone alike");
     }
-    for other in others {
+    for other in found.iter().skip(1) {
         other.field(group).warn("also sends traffic to the group; only one balancer is simulated");
     }
     let block = first.map(|first| first.field(group));
     let link = link.map(|(_, link)| link);
-    let name = if kind == Kind::Network { "network" } else { "application" };
+
     let origin = link.as_ref().or(block.as_ref()).map(Field::origin).unwrap_or_default();
-    let mut settings = vec![Setting::new("kind", name, origin)];
+    let mut settings = vec![Setting::new("kind", kind.word(), origin)];
     match (&block, &link) {
-        (Some(block), _) => {
-            let ports = first.iter().flat_map(|first| first.ports()).collect();
-            settings.extend(check(block, kind, &ports));
-        }
+        (Some(block), _) => settings.extend(check(block, kind, &found[0].ports())),
         (None, Some(link)) => {
             link.warn("has its check in a balancer that is not here, so the default is assumed");
             settings.extend(Setting::check(&link.at("healthcheck"), kind.default_check()));
@@ -85,11 +82,8 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
 }
 
 /// Each is None if it is unknown.
-pub(super) fn traffic_ports(
-    group: &Resource,
-    neighbours: &[Resource],
-) -> impl Iterator<Item = Option<u32>> {
-    attachments(group, neighbours).0.into_iter().flat_map(|it| it.ports())
+pub(super) fn traffic_ports(group: &Resource, neighbours: &[Resource]) -> Vec<Option<u32>> {
+    attachments(group, neighbours).0.iter().flat_map(Attachment::ports).collect()
 }
 
 /// The balancer that is simulated, and its block that sends traffic to the group.
@@ -155,7 +149,7 @@ fn waiting(link: Option<&Field>) -> Vec<Setting> {
     ]
 }
 
-fn check(block: &Field, kind: Kind, ports: &TrafficPorts) -> Vec<Setting> {
+fn check(block: &Field, kind: Kind, ports: &[Option<u32>]) -> Vec<Setting> {
     let listed = block.at("healthcheck");
     let checks = listed.each();
     if let Some(second) = checks.get(1) {
@@ -182,7 +176,10 @@ fn check(block: &Field, kind: Kind, ports: &TrafficPorts) -> Vec<Setting> {
     let panic = block.at("load_balancing_config.panic_threshold");
     let percent = |percent| format!("{percent}%");
     settings.push(Setting::or("panic_threshold", &panic, panic.count().map(percent), percent(0)));
-    warn_if_set(&check.at("interval_jitter_percent"));
+    let jitter = check.at("interval_jitter_percent");
+    if jitter.node().and_then(Node::text).is_some_and(|value| value != "0") {
+        jitter.warn("is not simulated");
+    }
     settings
 }
 
@@ -202,12 +199,6 @@ fn locality(block: &Field) -> Setting {
     }
     let by_zone = percent.count().filter(|percent| *percent > 0).map(|_| "zone");
     Setting::or("locality", &percent, by_zone, "none")
-}
-
-fn warn_if_set(extra: &Field) {
-    if extra.node().and_then(Node::text).is_some_and(|value| value != "0" && value != "false") {
-        extra.warn("is not simulated");
-    }
 }
 
 impl Attachment<'_> {
@@ -240,13 +231,13 @@ fn attachments<'a>(
          load_balancer.target_group_name application_load_balancer.target_group_name",
     );
     let vms = handles(group, "instances.network_interface.ip_address");
-    let lists_vms =
-        |it: &&Resource| it.role == Role::TargetGroup && mentions(&it.node, ADDRESSES, &vms);
-    let hand_made = neighbours.iter().filter(lists_vms).flat_map(|it| handles(it, "id")).collect();
-    let lists_unknown =
-        |it: &&Resource| it.role == Role::TargetGroup && is_untraced(&it.node, ADDRESSES);
-    let unclear =
-        neighbours.iter().filter(lists_unknown).flat_map(|it| handles(it, "id")).collect();
+    let target_groups = |lists: &dyn Fn(&Node) -> bool| {
+        let such = neighbours.iter().filter(|it| it.role == Role::TargetGroup && lists(&it.node));
+        such.flat_map(|it| handles(it, "id")).collect()
+    };
+    let hand_made = target_groups(&|it| mentions(it, ADDRESSES, &vms));
+    let unclear = target_groups(&|it| is_untraced(it, ADDRESSES));
+
     let (mut found, mut untraced) = (Vec::new(), Vec::new());
     for balancer in neighbours {
         let (kind, blocks) = match balancer.role {
@@ -270,7 +261,7 @@ fn attachments<'a>(
 /// What may stand for a resource: its address, and the ids and names at these paths.
 fn handles(resource: &Resource, paths: &str) -> BTreeSet<String> {
     let ids = paths.split(' ').flat_map(|path| resource.node.all(path)).filter_map(|id| id.text());
-    ids.filter(|id| !id.is_empty()).chain([resource.address.clone()]).collect()
+    ids.chain([resource.address.clone()]).collect()
 }
 
 /// A list of blocks may be unknown as a whole, and still be known to come from a resource.

@@ -57,40 +57,29 @@ fn without_progress_line(text: &str) -> String {
     }
 }
 
-fn fill(mut text: &str, variables: &[(String, String)]) -> String {
-    let mut filled = String::new();
-    while let Some(start) = text.find(['$', '{', '<']) {
-        filled += &text[..start];
-        text = &text[start..];
-        let Some((name, rest)) = PLACEHOLDERS.iter().find_map(|marks| placeholder(text, *marks))
-        else {
-            filled += &text[..1];
-            text = &text[1..];
-            continue;
-        };
-        match variables.iter().rfind(|(key, _)| key == name) {
-            Some((_, value)) => filled += value,
-            None => filled += &format!("{}{name}{}", GAP.0, GAP.1),
-        }
-        text = rest;
-    }
-    filled + text
+fn fill(text: &str, variables: &[(String, String)]) -> String {
+    replace_placeholders(text, |name, _| match variables.iter().rfind(|(key, _)| key == name) {
+        Some((_, value)) => value.clone(),
+        None => format!("{}{name}{}", GAP.0, GAP.1),
+    })
 }
 
 /// With `$` in place of each byte of a placeholder, so that it parses and every offset stays.
 pub(super) fn masked(text: &str) -> String {
-    let text = without_progress_line(text);
-    let (mut text, mut masked) = (text.as_str(), String::new());
-    while let Some(first) = text.chars().next() {
-        let gap = PLACEHOLDERS.iter().find_map(|marks| placeholder(text, *marks));
-        let rest = gap.map_or(&text[first.len_utf8()..], |(_, rest)| rest);
-        match gap {
-            Some(_) => masked += &"$".repeat(text.len() - rest.len()),
-            None => masked.push(first),
-        }
-        text = rest;
+    replace_placeholders(&without_progress_line(text), |_, length| "$".repeat(length))
+}
+
+/// `with` is given the name of each, and the length of all of it.
+fn replace_placeholders(mut text: &str, with: impl Fn(&str, usize) -> String) -> String {
+    let mut new = String::new();
+    while let Some(start) = text.find(['$', '{', '<']) {
+        let (before, here) = text.split_at(start);
+        let found = PLACEHOLDERS.iter().find_map(|marks| placeholder(here, *marks));
+        text = found.map_or(&here[1..], |(_, rest)| rest);
+        new += before;
+        new += &found.map_or(here[..1].into(), |(name, _)| with(name, here.len() - text.len()));
     }
-    masked
+    new + text
 }
 
 /// The name in the placeholder that begins `text`, and what follows it.

@@ -1,6 +1,6 @@
 //! What a definition shows beside the settings that are simulated. Nothing here is an error.
 
-use super::field::{Field, found};
+use super::field::Field;
 use super::resource::Resource;
 use super::tree::Node;
 use super::{balancer, ingress};
@@ -10,7 +10,7 @@ use crate::model::facts::{Facts, Probe, Sender};
 const GIBIBYTE: f64 = (1 << 30) as f64;
 
 pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) -> Facts {
-    let checks = found(&resource.node, resource.dialect.health_checks);
+    let checks = resource.node.all(resource.dialect.health_checks);
     let mut probes = Vec::from_iter(checks.iter().map(|it| probe(Sender::Group, it, None)));
     if let Some((kind, _, backend)) = balancer::backend(group, resource, neighbours) {
         probes.extend(balancer_probe(kind, &backend));
@@ -18,7 +18,10 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
     Facts {
         resources: resources(&resource.node),
         probes,
-        traffic_ports: balancer::traffic_ports(resource, neighbours).flatten().collect(),
+        traffic_ports: balancer::traffic_ports(resource, neighbours)
+            .into_iter()
+            .flatten()
+            .collect(),
         is_terraform: resource.dialect.is_terraform,
         ingress: ingress::read(resource, neighbours),
         immutable: Vec::new(),
@@ -27,10 +30,10 @@ pub(super) fn read(group: &Field, resource: &Resource, neighbours: &[Resource]) 
 
 pub(super) fn resources(group: &Node) -> Vec<(&'static str, f64)> {
     let paths = ["instance_template.resources", "instance_template.resources_spec"];
-    let Some(section) = paths.iter().flat_map(|it| found(group, it)).find(Node::is_map) else {
+    let Some(section) = paths.iter().flat_map(|it| group.all(it)).find(Node::is_map) else {
         return Vec::new();
     };
-    let written = |key| found(&section, key).pop().filter(|it| it.number() != Some(0.0));
+    let written = |key| section.all(key).pop().filter(|it| it.number() != Some(0.0));
     let amounts = [
         ("cores", written("cores").and_then(|it| it.number())),
         ("core_fraction", written("core_fraction").map_or(Some(100.0), |it| it.number())),
@@ -54,7 +57,7 @@ fn gibibytes(memory: &Node) -> Option<f64> {
 
 /// The first check of a balancer's block for the group.
 pub(super) fn balancer_probe(kind: BalancerKind, backend: &Node) -> Option<Probe> {
-    let check = found(backend, "healthcheck").into_iter().next()?;
+    let check = backend.all("healthcheck").into_iter().next()?;
     Some(match kind {
         BalancerKind::Network => probe(Sender::NetworkBalancer, &check, None),
         BalancerKind::Application => probe(Sender::ApplicationBalancer, &check, Some(backend)),
@@ -70,26 +73,25 @@ fn probe(sender: Sender, check: &Node, backend: Option<&Node>) -> Probe {
         ("grpc_healthcheck", "grpc"),
         ("stream_healthcheck", "tcp"),
     ];
-    let written = PROTOCOLS.iter().find_map(|(key, name)| Some((found(check, key).pop()?, *name)));
+    let written = PROTOCOLS.iter().find_map(|(key, name)| Some((check.all(key).pop()?, *name)));
     let Some((options, protocol)) = written.filter(|(options, _)| options.is_map()) else {
         return Probe { sender, protocol: "unknown", port: None, path: None };
     };
     let holders = [&options, check].into_iter().chain(backend);
     let is_on =
-        |key| holders.clone().flat_map(|it| found(it, key)).any(|it| it.truth() != Some(false));
+        |key| holders.clone().flat_map(|it| it.all(key)).any(|it| it.truth() != Some(false));
     let protocol = match protocol {
         "http" if is_on("tls") || is_on("transport_settings") => "https",
         "http" if is_on("http2") => "http2",
         "http" if is_on("enable_proxy_protocol") => "proxy",
         other => other,
     };
-    let mut ports =
-        holders.flat_map(|it| [found(it, "healthcheck_port"), found(it, "port")].concat());
+    let mut ports = holders.flat_map(|it| [it.all("healthcheck_port"), it.all("port")].concat());
     Probe {
         sender,
         protocol,
         port: ports.find(|it| it.number() != Some(0.0)).and_then(|it| it.port()),
-        path: found(&options, "path").pop().map_or(Some("/".to_owned()), |it| it.text()),
+        path: options.all("path").pop().map_or(Some("/".to_owned()), |it| it.text()),
     }
 }
 

@@ -63,10 +63,7 @@ impl<'a> Field<'a> {
     }
 
     fn child(&self, key: &str) -> Self {
-        let node = self.section().and_then(|map| {
-            let written = map.keys().into_iter().find(|written| same_key(written, key))?;
-            map.get(&written)
-        });
+        let node = self.section().and_then(|map| map.written(key));
         let path = if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) };
         self.holding(node, path)
     }
@@ -212,18 +209,6 @@ fn describe(node: &Node) -> String {
         source if *source == node.place => what,
         source => format!("{what} (from {source})"),
     }
-}
-
-/// All that is set at a path. Unlike a `Field`, it takes nothing on the way for an error.
-pub(super) fn found(root: &Node, path: &str) -> Vec<Node> {
-    let step = |nodes: Vec<Node>, key| {
-        let written = |node: &Node| node.get(node.keys().iter().find(|it| same_key(it, key))?);
-        let children = nodes.iter().filter_map(written);
-        children.flat_map(|child| child.items().unwrap_or_else(|| vec![child])).collect()
-    };
-    let mut nodes = path.split('.').fold(vec![root.clone()], step);
-    nodes.retain(|node| !node.is_null() && node.text().is_none_or(|text| !text.is_empty()));
-    nodes
 }
 
 pub(super) fn same_key(a: &str, b: &str) -> bool {

@@ -3,9 +3,9 @@
 use super::dialect::Dialect;
 use super::field::{Diagnostics, Field};
 use super::resource::Resource;
-use super::sight::{self, TrafficPorts};
+
 use super::tree::Node;
-use super::{balancer, facts, nodes, scale, state, zones};
+use super::{balancer, facts, nodes, scale, sight, state, zones};
 use crate::model::{Check, GroupKind};
 use crate::scenario::{Content, Definition, Setting};
 
@@ -28,7 +28,7 @@ pub(super) fn read(
     settings.extend(state::read(&group, dialect));
     settings.extend(deploy_policy(&group.at("deploy_policy")));
     settings.extend(healing(&group.at("auto_healing_policy"), dialect));
-    let ports = balancer::traffic_ports(resource, neighbours).collect();
+    let ports = balancer::traffic_ports(resource, neighbours);
     settings.extend(health_checks(&group, dialect, &ports));
     settings.push(balancer::read(&group, resource, neighbours));
     warn_of_state(&group);
@@ -108,7 +108,7 @@ fn healing(policy: &Field, dialect: &Dialect) -> [Setting; 2] {
     [Setting::new("healing", "restart-first", rule), action]
 }
 
-fn health_checks(group: &Field, dialect: &Dialect, ports: &TrafficPorts) -> Vec<Setting> {
+fn health_checks(group: &Field, dialect: &Dialect, ports: &[Option<u32>]) -> Vec<Setting> {
     let section = dialect.checks_section.map_or_else(|| group.clone(), |key| group.at(key));
     if dialect.checks_section.is_some() {
         section.expect_keys("health_check_specs max_checking_health_duration");

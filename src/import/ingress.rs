@@ -3,7 +3,6 @@
 
 use std::net::Ipv4Addr;
 
-use super::field::found;
 use super::resource::{Resource, Role, referred_to};
 use super::tree::Node;
 use crate::model::facts::Ingress;
@@ -14,7 +13,7 @@ const PROBE_RANGES: [Ipv4Addr; 2] =
 const PROBE_TARGET: &str = "loadbalancer_healthchecks";
 
 pub(super) fn read(group: &Resource, neighbours: &[Resource]) -> Option<Vec<Ingress>> {
-    let ids = found(&group.node, "instance_template.network_interface.security_group_ids");
+    let ids = group.node.all("instance_template.network_interface.security_group_ids");
     if ids.is_empty() {
         return None;
     }
@@ -24,13 +23,13 @@ pub(super) fn read(group: &Resource, neighbours: &[Resource]) -> Option<Vec<Ingr
     let mut rules = Vec::new();
     for security_group in &own {
         match security_group {
-            Some(known) => rules.extend(found(&known.node, "ingress").into_iter().map(Some)),
+            Some(known) => rules.extend(known.node.all("ingress").into_iter().map(Some)),
             None => rules.push(None),
         }
     }
     // An interface with no security group has the network's default one.
     let mut interfaces = group.node.all("instance_template.network_interface").into_iter();
-    rules.extend(interfaces.any(|it| found(&it, "security_group_ids").is_empty()).then_some(None));
+    rules.extend(interfaces.any(|it| it.all("security_group_ids").is_empty()).then_some(None));
     let applies = |rule: &Node| {
         let bound = named(&rule.get("security_group_binding")?)?;
         let is_own = own.iter().flatten().any(|it| it.address == bound.address);
@@ -50,7 +49,7 @@ pub(super) fn read(group: &Resource, neighbours: &[Resource]) -> Option<Vec<Ingr
 }
 
 fn admits_tcp(rule: &Node) -> Option<bool> {
-    let protocol = found(&rule.clone().known().ok()?, "protocol").pop();
+    let protocol = rule.clone().known().ok()?.all("protocol").pop();
     let protocol = protocol.map_or(Some("ANY".to_owned()), |it| it.text())?;
     Some(["ANY", "TCP", "6"].contains(&&*protocol.to_uppercase()))
 }
@@ -62,7 +61,7 @@ fn unknown() -> Ingress {
 
 fn ingress(rule: &Node) -> Option<Ingress> {
     // A state has -1 for a port that is not set.
-    let port = |key| match found(rule, key).pop() {
+    let port = |key| match rule.all(key).pop() {
         Some(written) => written.number().map(|number| number.max(0.0) as u32),
         None => Some(0),
     };
@@ -71,10 +70,9 @@ fn ingress(rule: &Node) -> Option<Ingress> {
         [0, from, to] => from..=to,
         [one, ..] => one..=one,
     };
-    let written =
-        ["v4_cidr_blocks", "v6_cidr_blocks", "predefined_target"].map(|it| found(rule, it));
-    let peers = found(rule, "security_group_id");
-    let peers = peers.iter().map(|id| id.text().or_else(|| id.resources().pop()));
+    let written = ["v4_cidr_blocks", "v6_cidr_blocks", "predefined_target"].map(|it| rule.all(it));
+    let peers = rule.all("security_group_id");
+    let peers = peers.iter().map(Node::id);
     let sources: Vec<_> =
         written.iter().flatten().map(Node::text).chain(peers).collect::<Option<_>>()?;
     let is_admitted = |range| sources.iter().any(|it| it == PROBE_TARGET || covers(it, range));

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use super::resource::{self, Resource};
 use super::terraform::{Absence, Configuration};
 use super::{
-    GROUP_TYPES, ImportError, Imported, Request, convert_group, diagnostics, from_documents,
-    is_terraform, per_zone,
+    GROUP_TYPES, ImportError, Imported, Request, convert_group, diagnostics, load, per_zone,
 };
 use crate::input::printable;
 
@@ -29,17 +28,9 @@ pub(crate) struct Member {
 
 pub(crate) fn inventory(request: &Request) -> Result<Inventory, ImportError> {
     let notes = diagnostics(request);
-    let (resources, configuration) = match request.text {
-        Some(text) if !is_terraform(request.path, text) => {
-            (from_documents(request, text, &notes)?, None)
-        }
-        text => {
-            let configuration = match Configuration::load(request, &notes) {
-                Err(refusal) if refusal.has_no_group => return Ok(Inventory::default()),
-                other => other?,
-            };
-            (configuration.resources(text.map(|_| request.source))?, Some(configuration))
-        }
+    let (resources, configuration) = match load(request, &notes) {
+        Err(refusal) if refusal.has_no_group => return Ok(Inventory::default()),
+        other => other?,
     };
     let absences = configuration.as_ref().map(Configuration::absences).unwrap_or_default();
     let mut members = Vec::new();
@@ -50,15 +41,8 @@ pub(crate) fn inventory(request: &Request) -> Result<Inventory, ImportError> {
             _ => per_zone::read(&set, &resources, &own).map_err(Option::unwrap_or_default),
         };
         let within_limit = configuration.iter().try_for_each(Configuration::renew_limit);
-        let imported = within_limit.and(imported).map(|definition| Imported {
-            definition,
-            warnings: own.warnings.take().iter().map(|it| printable(it)).collect(),
-            is_terraform: set[0].dialect.is_terraform,
-            sensitive_variables: configuration
-                .iter()
-                .flat_map(Configuration::sensitive_variables)
-                .collect(),
-        });
+        let imported =
+            within_limit.and(imported).map(|it| Imported::new(it, &own, configuration.as_ref()));
         let address = match set[..] {
             _ if !GROUP_TYPES.iter().any(|it| set[0].address.contains(it)) => {
                 selector.clone().unwrap_or_default()

@@ -178,25 +178,36 @@ pub(crate) fn import(request: &Request) -> Result<Imported, ImportError> {
         return Err(format!("{} {UNDER_TERRAGRUNT}", folder.display()).into());
     }
     let notes = diagnostics(request);
-    let imported = match request.text {
-        Some(text) if !is_terraform(request.path, text) => {
-            let resources = from_documents(request, text, &notes)?;
-            convert(&resources, request, &notes)?
+    let (resources, configuration) = load(request, &notes)?;
+    if !resources.iter().any(Resource::is_group) {
+        configuration.iter().flat_map(Configuration::absences).for_each(|it| notes.warn(it.reason));
+    }
+    let definition = convert(&resources, request, &notes);
+    configuration.iter().try_for_each(|it| it.finish(&notes))?;
+    Ok(Imported::new(definition?, &notes, configuration.as_ref()))
+}
+
+impl Imported {
+    fn new(definition: Definition, notes: &Diagnostics, source: Option<&Configuration>) -> Self {
+        Self {
+            is_terraform: definition.facts.is_terraform,
+            definition,
+            warnings: notes.warnings.take().iter().map(|it| printable(it)).collect(),
+            sensitive_variables: source.map(Configuration::sensitive_variables).unwrap_or_default(),
         }
-        _ => {
-            let configuration = Configuration::load(request, &notes)?;
-            let file = request.text.map(|_| request.source);
-            let resources = configuration.resources(file)?;
-            if !resources.iter().any(Resource::is_group) {
-                configuration.absences().into_iter().for_each(|it| notes.warn(it.reason));
-            }
-            let imported = convert(&resources, request, &notes);
-            configuration.finish(&notes)?;
-            Imported { sensitive_variables: configuration.sensitive_variables(), ..imported? }
-        }
-    };
-    let warnings = notes.warnings.take().iter().map(|warning| printable(warning)).collect();
-    Ok(Imported { warnings, ..imported })
+    }
+}
+
+/// The resources, with their configuration if they are in Terraform's own files.
+fn load(
+    request: &Request,
+    notes: &Diagnostics,
+) -> Result<(Vec<Resource>, Option<Configuration>), ImportError> {
+    if let Some(text) = request.text.filter(|text| !is_terraform(request.path, text)) {
+        return Ok((from_documents(request, text, notes)?, None));
+    }
+    let configuration = Configuration::load(request, notes)?;
+    Ok((configuration.resources(request.text.map(|_| request.source))?, Some(configuration)))
 }
 
 fn diagnostics(request: &Request) -> Diagnostics {
@@ -233,7 +244,7 @@ fn convert(
     resources: &[Resource],
     request: &Request,
     notes: &Diagnostics,
-) -> Result<Imported, ImportError> {
+) -> Result<Definition, ImportError> {
     let source = request.source;
     if !resources.iter().any(Resource::is_group) {
         let heading = format!("{source} defines no instance group; {EXPECTED}");
@@ -243,18 +254,12 @@ fn convert(
     if matching.len() < resource::matching_groups(resources, request.group).len() {
         notes.warn(format!("{source} has node groups too; take them with --group or --all"));
     }
-    let imported = |definition| Imported {
-        definition,
-        warnings: Vec::new(),
-        is_terraform: matching[0].dialect.is_terraform,
-        sensitive_variables: Vec::new(),
-    };
+
     let [resource] = matching[..] else {
         return per_zone::read(&matching, resources, notes)
-            .map(imported)
             .map_err(|difference| resource::choice(resources, request.group, source, difference));
     };
-    convert_group(resource, resources, notes).map(imported)
+    convert_group(resource, resources, notes)
 }
 
 fn convert_group(

@@ -1,6 +1,6 @@
 //! Turns a Kubernetes node group into the settings of a scenario.
 
-use super::field::{Diagnostics, Field, found};
+use super::field::{Diagnostics, Field};
 use super::placement::SUBNETS;
 use super::resource::{Resource, Role, referred_to};
 use super::tree::Node;
@@ -104,7 +104,7 @@ fn placed<'a>(
     };
     let zone_of = |id: &Field<'a>| {
         let subnet = referred_to(id.node()?, Role::Subnet, neighbours)?;
-        Some(group.beside(found(&subnet.node, "zone").pop()?, &format!("{}.zone", subnet.address)))
+        Some(group.beside(subnet.node.all("zone").pop()?, &format!("{}.zone", subnet.address)))
     };
     if locations.exists() {
         let zone = |location: &Field<'a>| {
@@ -130,8 +130,7 @@ fn placed<'a>(
 
 /// All that is set at a path, unless a part is unknown. An id stands for the resource that has it.
 fn known(group: &Node, path: &str) -> Option<Vec<String>> {
-    let value = |node: &Node| node.text().or_else(|| node.resources().pop());
-    let values: Vec<_> = found(group, path).iter().map(value).collect::<Option<_>>()?;
+    let values: Vec<_> = group.all(path).iter().map(Node::id).collect::<Option<_>>()?;
     // Terraform keeps the present value of an argument that is left out, but not of this list.
     (!values.is_empty() || path == "allowed_unsafe_sysctls").then_some(values)
 }

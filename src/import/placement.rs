@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use regex_lite::Regex;
 
-use super::field::found;
 use super::resource::{Resource, Role, referred_to};
 use super::tree::Node;
 use crate::model::facts::{Tie, unusable};
@@ -33,7 +32,7 @@ pub(super) fn add(definition: &mut Definition, groups: &[&Resource], neighbours:
         let content = Content::Names(names.iter().cloned().collect());
         (!names.is_empty()).then(|| Setting::of(key, content, note))
     };
-    let is_written = !found(&groups[0].node, "instance_template.platform_id").is_empty();
+    let is_written = !groups[0].node.all("instance_template.platform_id").is_empty();
     let settings = [
         names("spare_zones", spare, "each has a subnet and the platform, so tune may add it"),
         platform.map(|it| Setting::new("platform", it, if is_written { "" } else { "default" })),
@@ -46,7 +45,7 @@ pub(super) fn add(definition: &mut Definition, groups: &[&Resource], neighbours:
 /// Whether the group lists a subnet of this zone.
 pub(super) fn has_subnet_in(zone: &str, group: &Resource, neighbours: &[Resource]) -> bool {
     let is_there = |interface: &Node| {
-        let ids = interface.get("subnet_ids").and_then(|ids| ids.items()).unwrap_or_default();
+        let ids = interface.all("subnet_ids");
         let mut subnets = ids.iter().filter_map(|id| referred_to(id, Role::Subnet, neighbours));
         subnets.any(|subnet| subnet.node.text_at("zone").as_deref() == Some(zone))
     };
@@ -55,8 +54,8 @@ pub(super) fn has_subnet_in(zone: &str, group: &Resource, neighbours: &[Resource
 }
 
 fn platform(group: &Resource) -> Option<String> {
-    let template = found(&group.node, "instance_template").pop().filter(Node::is_map)?;
-    let Some(written) = found(&template, "platform_id").pop() else {
+    let template = group.node.all("instance_template").pop().filter(Node::is_map)?;
+    let Some(written) = template.all("platform_id").pop() else {
         let has_default = group.dialect.is_terraform && group.dialect.kind.is_instances();
         return has_default.then(|| DEFAULT_PLATFORM.to_owned());
     };
@@ -68,10 +67,7 @@ fn platform(group: &Resource) -> Option<String> {
 
 /// Of the subnets that are not known to be in another network than the group.
 fn subnet_zones(group: &Resource, neighbours: &[Resource]) -> BTreeSet<String> {
-    let network = |holder: &Node| {
-        let id = holder.get("network_id").filter(|id| !id.is_null())?;
-        id.text().or_else(|| id.resources().pop()).filter(|it| !it.is_empty())
-    };
+    let network = |holder: &Node| holder.all("network_id").pop()?.id();
     let own_subnets = group.node.all(SUBNETS).into_iter();
     let own_subnets = own_subnets.filter_map(|id| referred_to(&id, Role::Subnet, neighbours));
     let holders = own_subnets.map(|it| it.node.clone());
@@ -86,7 +82,7 @@ fn subnet_zones(group: &Resource, neighbours: &[Resource]) -> BTreeSet<String> {
 }
 
 fn ties(group: &Resource, zones: &[String], neighbours: &[Resource]) -> Vec<Tie> {
-    let at = |path: &str| found(&group.node, &format!("instance_template.{path}"));
+    let at = |path: &str| group.node.all(&format!("instance_template.{path}"));
     let has = |paths: &str| paths.split(' ').any(|path| !at(path).is_empty());
     // Spreading is the default, so only a placement group that is here can be known to differ.
     let is_spread = |id: &Node| {
@@ -94,10 +90,10 @@ fn ties(group: &Resource, zones: &[String], neighbours: &[Resource]) -> Vec<Tie>
         let partitions = placement.and_then(|it| it.node.get("placement_strategy_partitions"));
         partitions.and_then(|it| it.number()).is_none_or(|count| count == 0.0)
     };
-    let variables = found(&group.node, "variables");
+    let variables = group.node.all("variables");
     let lookups = match variables.is_empty() {
         true => String::new(),
-        false => found(&group.node, "instance_template").iter().map(lookups).collect(),
+        false => group.node.all("instance_template").iter().map(lookups).collect(),
     };
     // The lookup may be in a script, which is not read.
     let mut names = variables.iter().flat_map(|it| it.keys().into_iter().chain(it.text_at("key")));

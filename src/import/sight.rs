@@ -9,19 +9,10 @@ use crate::scenario::Setting;
 
 const SSH: u32 = 22;
 
-/// The ports that balancers send traffic to. It is empty unless all of them are known.
-#[derive(Default)]
-pub(super) struct TrafficPorts(Vec<u32>);
-
-impl FromIterator<Option<u32>> for TrafficPorts {
-    fn from_iter<I: IntoIterator<Item = Option<u32>>>(ports: I) -> Self {
-        Self(Option::from_iter(ports).unwrap_or_default())
-    }
-}
-
 /// The `sees` of the group's check or of a balancer's. An HTTP or gRPC check needs none.
 /// `effect` is what a failed check does to a VM, such as "healed".
-pub(super) fn read(check: &Field, traffic: &TrafficPorts, effect: &str) -> Option<Setting> {
+/// `traffic` has the ports that balancers send traffic to, each None if it is unknown.
+pub(super) fn read(check: &Field, traffic: &[Option<u32>], effect: &str) -> Option<Setting> {
     let is_there = |it: &Field| it.exists() && it.node().is_some_and(|it| it.unknown().is_none());
     let (tcp, stream) = (check.at("tcp_options"), check.at("stream_healthcheck"));
     let (options, port) = if is_there(&tcp) {
@@ -32,7 +23,8 @@ pub(super) fn read(check: &Field, traffic: &TrafficPorts, effect: &str) -> Optio
         return None;
     };
     let number = port.node().and_then(Node::port);
-    let is_elsewhere = |port| !traffic.0.is_empty() && !traffic.0.contains(&port);
+    let is_elsewhere =
+        |port| !traffic.is_empty() && traffic.iter().all(|it| it.is_some_and(|it| it != port));
     let (sees, what) = match number {
         Some(SSH) => (Sees::Host, "a TCP check of the SSH port"),
         Some(port) if is_elsewhere(port) => {

@@ -1,13 +1,13 @@
 //! Finds out whether a group's VMs own data or addresses.
 
 use super::dialect::Dialect;
-use super::field::{Field, found};
+use super::field::Field;
 use crate::scenario::Setting;
 
 pub(super) fn read(group: &Field, dialect: &Dialect) -> Option<Setting> {
     let (mut doubts, mut signs) = (Vec::new(), Vec::new());
     for path in dialect.state.split_whitespace() {
-        for node in found(group.node()?, path) {
+        for node in group.node()?.all(path) {
             // An address is fixed even if only the cloud knows it. A list of disks may be empty.
             let is_doubtful = node.unknown().is_some() && !path.ends_with("address");
             if is_doubtful { &mut doubts } else { &mut signs }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
 
+use super::field::same_key;
 use super::unknown::{Outcome, Unknown};
 
 /// A line of a file, or a flag of the command line.
@@ -176,13 +177,26 @@ impl Node {
         self.keys().into_iter().filter_map(|key| Some((key.clone(), self.get(&key)?))).collect()
     }
 
-    /// Everything at a dotted path, through any lists on the way.
+    /// All that is set at a dotted path, through any lists on the way. Unlike a `Field`, it takes
+    /// nothing for an error.
     pub fn all(&self, path: &str) -> Vec<Self> {
         let step = |nodes: Vec<Self>, key| {
-            let children = nodes.iter().filter_map(|node| node.get(key));
+            let children = nodes.iter().filter_map(|node| node.written(key));
             children.flat_map(|child| child.items().unwrap_or_else(|| vec![child])).collect()
         };
-        path.split('.').fold(vec![self.clone()], step)
+        let mut nodes = path.split('.').fold(vec![self.clone()], step);
+        nodes.retain(|node| !node.is_null() && node.text().is_none_or(|text| !text.is_empty()));
+        nodes
+    }
+
+    /// The value of a snake_case key, which may be written in lowerCamelCase.
+    pub fn written(&self, key: &str) -> Option<Self> {
+        self.get(self.keys().iter().find(|it| same_key(it, key))?)
+    }
+
+    /// An id, or else the address of the resource that will have it.
+    pub fn id(&self) -> Option<String> {
+        self.text().or_else(|| self.resources().pop())
     }
 
     pub fn text_at(&self, key: &str) -> Option<String> {

@@ -7,7 +7,6 @@ use super::task::{Task, literal};
 use super::{Entry, Obstacle, Work};
 use crate::change::{CHECK_HEALTHY, CHECK_INTERVAL, CHECK_TIMEOUT, CHECK_UNHEALTHY, Value};
 use crate::import::facts::balancer_probe;
-use crate::import::field::found;
 use crate::model::{BalancerKind, Check};
 
 const ON_THE_PATH: &str = "must not depend on another service: a failure restarts the VM";
@@ -62,10 +61,7 @@ impl Search {
     pub fn may_block_probes(&self) -> bool {
         let paths = ["network_interface", "network_interface_specs"];
         let ids = |it| {
-            found(
-                &self.reading.resource().node,
-                &format!("instance_template.{it}.security_group_ids"),
-            )
+            self.reading.resource().node.all(&format!("instance_template.{it}.security_group_ids"))
         };
         let is_probed = matches!(self.reading.backend(), Some((BalancerKind::Network, ..)));
         paths.iter().any(|it| !ids(it).is_empty()) && !(is_probed && self.endpoint().0.is_some())
@@ -79,7 +75,7 @@ impl Search {
         };
         let at = |key| {
             ["http_options", "http_healthcheck"]
-                .map(|it| found(&backend, &format!("healthcheck.{it}.{key}")))
+                .map(|it| backend.all(&format!("healthcheck.{it}.{key}")))
                 .concat()
         };
         // The group's check sends no name of a host, and takes only 200. A variable or a query may

@@ -12,7 +12,7 @@ use crate::import::field::{Diagnostics, Field, same_key};
 use crate::import::resource::{self, Resource};
 use crate::import::terraform::{Configuration, Survey};
 use crate::import::tree::Node;
-use crate::import::{Files, Request, balancer, document, from_documents, is_terraform, snapshot};
+use crate::import::{Files, Request, balancer, document, is_terraform, load, snapshot};
 use crate::model::BalancerKind;
 
 #[derive(Clone)]
@@ -70,26 +70,20 @@ impl Draft {
     pub fn reading(&self, request: &Request) -> Option<Reading> {
         let text = self.edited.get(request.path).map(String::as_str).or(request.text);
         let request = Request { text, files: Rc::new(self.clone()), ..*request };
-        let (notes, mut survey) = (Diagnostics::default(), Survey::default());
-        let (resources, configuration) = match text.filter(|_| !self.is_terraform) {
-            Some(text) => {
-                let documents = document::parse_template(request.source, text, &[]).ok()?;
-                if documents.iter().any(snapshot::is_snapshot) {
-                    return None;
-                }
-                for (index, document) in documents.iter().enumerate() {
-                    flatten(document, format!("document[{index}]"), &mut survey);
-                }
-                (from_documents(&request, text, &notes).ok()?, None)
+        let notes = Diagnostics::default();
+        let (resources, configuration) = load(&request, &notes).ok()?;
+        let mut survey = configuration.as_ref().map(Configuration::survey).unwrap_or_default();
+        if let Some(configuration) = &configuration {
+            configuration.finish(&notes).ok()?;
+        } else {
+            let documents = document::parse_template(request.source, text?, &[]).ok()?;
+            if documents.iter().any(snapshot::is_snapshot) {
+                return None;
             }
-            None => {
-                let configuration = Configuration::load(&request, &notes).ok()?;
-                let resources = configuration.resources(text.map(|_| request.source)).ok()?;
-                survey = configuration.survey();
-                configuration.finish(&notes).ok()?;
-                (resources, Some(configuration))
+            for (index, document) in documents.iter().enumerate() {
+                flatten(document, format!("document[{index}]"), &mut survey);
             }
-        };
+        }
         let groups = resource::meant_groups(&resources, request.group);
         let (group, copies) =
             (*groups.first().filter(|_| resource::are_copies(&groups))?, groups.len());

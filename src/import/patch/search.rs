@@ -54,9 +54,8 @@ impl Search {
         }
         let section = section.each().first().and_then(|it| it.node().cloned());
         let section = section.ok_or(Obstacle::NoPlace)?;
-        let written = section.keys().into_iter().find(|key| same_key(key, names[0]));
-        let Some(node) = written.and_then(|key| section.get(&key)).filter(|_| names.len() == 1)
-        else {
+
+        let Some(node) = section.written(names[0]).filter(|_| names.len() == 1) else {
             return self.additions(&section, &names, value);
         };
         let configuration = self.reading.configuration.iter();
