@@ -31,12 +31,12 @@ pub(crate) trait Value: Copy {
 }
 
 macro_rules! always_present {
-    ($($type:ty),+) => {$(
+    ($($type:ty: $number:expr),+) => {$(
         impl Value for $type {
             type Mean = Estimate;
 
             fn number(self) -> Option<f64> {
-                Some(self as u64 as f64)
+                Some($number(self))
             }
 
             fn mean(estimate: Option<Estimate>) -> Estimate {
@@ -46,19 +46,7 @@ macro_rules! always_present {
     )+};
 }
 
-always_present!(bool, u32, u64);
-
-impl Value for f64 {
-    type Mean = Estimate;
-
-    fn number(self) -> Option<f64> {
-        Some(self)
-    }
-
-    fn mean(estimate: Option<Estimate>) -> Estimate {
-        u64::mean(estimate)
-    }
-}
+always_present!(bool: f64::from, u32: f64::from, u64: |it| it as f64, f64: f64::from);
 
 impl<T: Value> Value for Option<T> {
     type Mean = Option<Estimate>;

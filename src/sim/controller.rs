@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::observer::SimEvent;
-use crate::model::{GroupSpec, Millis, UpdateAction};
+use crate::model::{GroupSpec, Millis};
 use crate::policy::{Action, Groups, Observation, VmId, Wait, ZoneState};
 
 pub(super) struct Controller {
@@ -58,18 +58,6 @@ impl Controller {
         self.change().observe(vm, observation, now);
     }
 
-    pub fn resize(&mut self, target: u32) {
-        self.change().resize(target);
-    }
-
-    pub fn change_template(&mut self, action: UpdateAction) {
-        self.change().change_template(action);
-    }
-
-    pub fn set_outdated(&mut self, vm: VmId, action: Option<UpdateAction>) {
-        self.change().set_outdated(vm, action);
-    }
-
     /// Takes the state of every zone, in order.
     pub fn set_conditions(&mut self, zones: impl Iterator<Item = ZoneState>, paused: bool) {
         let group = self.change();
@@ -106,8 +94,9 @@ impl Controller {
         self.waits = present;
     }
 
+    /// For telling the policy anything. A pass follows in the same instant.
     #[inline]
-    fn change(&mut self) -> &mut Groups {
+    pub fn change(&mut self) -> &mut Groups {
         self.has_news = true;
         &mut self.group
     }

@@ -11,7 +11,7 @@ use super::fleet::{Fleet, SOON, Vm};
 use super::timers::{GroupTimer, Timer, Timers, VmTimer};
 use super::traffic::Traffic;
 use crate::model::time::NEVER;
-use crate::model::{Config, HealingAction, Status, Strategy};
+use crate::model::{Config, Status, Strategy};
 use crate::policy::{Groups, Hold, Reason, Wait};
 
 #[derive(Clone, Debug, Default)]
@@ -111,7 +111,7 @@ impl<P: Prober> Inspector<'_, P> {
             return (!self.traffic.is_serving(vm.index()) && vm.holds_a_slot())
                 .then_some(Finding::Paused);
         }
-        let heals = self.config.group.settings.auto_healing_action != HealingAction::None;
+        let heals = self.heals();
         let stall = match vm.status {
             Status::CheckingHealth | Status::OpeningTraffic => {
                 self.is_stuck(vm).then_some(Finding::Stuck(vm.status))

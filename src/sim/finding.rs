@@ -66,19 +66,10 @@ impl Finding {
         let statuses = [Status::CheckingHealth, Status::OpeningTraffic];
         let holds =
             [MaxUnavailable, MaxExpansion, MaxCreating, MaxDeleting, Capacity, ZoneOutage, Quota];
-        plain
-            .into_iter()
-            .chain(
-                statuses
-                    .into_iter()
-                    .flat_map(|status| [Self::Stuck(status), Self::DeadlineLoop(status)]),
-            )
-            .chain(
-                holds
-                    .into_iter()
-                    .flat_map(|hold| [Self::HealingHeld(hold), Self::UpdateHeld(hold)]),
-            )
-            .find(|finding| finding.code() == code)
+        let stuck = statuses.map(|it| [Self::Stuck(it), Self::DeadlineLoop(it)]);
+        let held = holds.map(|it| [Self::HealingHeld(it), Self::UpdateHeld(it)]);
+        let mut all = plain.iter().chain(stuck.as_flattened()).chain(held.as_flattened());
+        all.find(|finding| finding.code() == code).copied()
     }
 
     /// A limit stays spent only because of some other problem, which is named first.

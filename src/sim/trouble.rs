@@ -142,7 +142,7 @@ impl<P: Prober> Inspector<'_, P> {
     }
 
     #[inline]
-    fn heals(&self) -> bool {
+    pub fn heals(&self) -> bool {
         self.config.group.settings.auto_healing_action != HealingAction::None
     }
 }

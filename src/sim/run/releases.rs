@@ -31,7 +31,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             self.report_for_group(None, Change::FixedTemplate, Cause::NewTemplate { event });
         }
         self.fleet.change_template(broken, bad.map(|_| event as u32));
-        self.controller.change_template(action);
+        self.controller.change().change_template(action);
         self.for_each_vm_in(None, |run, vm| {
             run.fleet.set_repair_key_by_slot(vm, key);
             if run.fleet[vm].status == Status::RunningActual {
@@ -53,7 +53,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         self.for_each_vm_in(None, |run, vm| {
             let state = &run.fleet[vm];
             let is_current = state.template == run.fleet.template();
-            run.controller.set_outdated(state.id, action.filter(|_| !is_current));
+            run.controller.change().set_outdated(state.id, action.filter(|_| !is_current));
             let status = if is_current { Status::RunningActual } else { Status::RunningOutdated };
             if state.status.is_running() && state.status != status {
                 run.enter(vm, status, cause);

@@ -35,7 +35,7 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
             }
             EventKind::Fault(fault) => self.on_group_fault(fault, occurrence),
             EventKind::Resize { size } => {
-                self.controller.resize(*size);
+                self.controller.change().resize(*size);
                 self.update_target(Cause::Resized { event });
             }
             EventKind::Update { action, broken, bad } => {
