@@ -17,7 +17,15 @@ pub(crate) struct KeyChange {
 impl Scenario {
     /// How `other` differs, leaving out what is only spelt differently, as `60s` and `1m` are.
     pub(crate) fn changes_to(&self, other: &Self) -> Vec<KeyChange> {
-        let [before, after] = [self, other].map(Self::tree);
+        const RULE: &str = "group.auto_scale.cpu_utilization_rule.utilization_target";
+        const TARGET: &str = "group.auto_scale.cpu_utilization_target";
+        let [mut before, after] = [self, other].map(Self::tree);
+        // They are one setting, and so one change.
+        for [old, new] in [[RULE, TARGET], [TARGET, RULE]] {
+            if let (Some(value), Some(_)) = (before.find(old), after.find(new)) {
+                before = self.with(&[(new, value.to_string())]).map_or(before, |it| it.tree());
+            }
+        }
         let mut changes = Vec::new();
         for section in ["group", "timings", "application", "load", "slo", "start", "guesses"] {
             collect(section, [before.find(section), after.find(section)], &mut changes);

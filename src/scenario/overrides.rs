@@ -1,13 +1,18 @@
 //! Values set from outside the file, and a file laid over a real definition.
 
-use super::defaults::DEFAULT_TIMINGS;
+use super::defaults::default_timings;
 use super::error::{Origin, ScenarioError};
-use super::format::FAMILIES;
+use super::format::{FAMILIES, Form};
 use super::keys::canonical_key;
 use super::tree::{Node, Value};
+use super::typical::word;
 use super::{parse, range};
 use crate::input::quoted;
 use crate::input::yaml::NESTING;
+use crate::model::GroupKind;
+
+/// Terraform's key and the service's, for one setting.
+const CPU_TARGET: [&str; 2] = ["cpu_utilization_target", "cpu_utilization_rule"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Override {
@@ -57,8 +62,10 @@ impl Override {
     /// Lets one parameter of a default distribution be changed and the others stay.
     fn write_out_default(&self, tree: &mut Node, name: &str) -> Result<(), ScenarioError> {
         let origin = &self.key_origin;
+        let kind = word(tree, "group.kind").and_then(|it| GroupKind::read(&it).ok());
+        let default =
+            default_timings(kind.unwrap_or_default()).into_iter().find(|it| it.name == name);
         let timing = tree.slot("timings", origin).slot(name, origin);
-        let default = DEFAULT_TIMINGS.iter().find(|default| default.name == name);
         if let (Value::Null, Some(default)) = (&timing.value, default) {
             *timing = parse::value(&default.written(), origin)?;
         }
@@ -97,10 +104,18 @@ impl Override {
                     });
                 } else if range::KEYS.contains(&step) {
                     node.retain(|key| !FAMILIES.contains(&key));
+                } else if CPU_TARGET.contains(&step) && !self.only_clears_one_of_two(node) {
+                    node.retain(|key| key == step || !CPU_TARGET.contains(&key));
                 }
                 self.descend(node.slot(step, &self.key_origin), step, rest)
             }
         }
+    }
+
+    /// Whether it is a `null` that follows an override of the CPU target, which is meant to stay.
+    fn only_clears_one_of_two(&self, scale: &Node) -> bool {
+        let mut written = CPU_TARGET.iter().filter_map(|key| scale.find(key));
+        matches!(self.value.value, Value::Null) && written.any(Node::is_overridden)
     }
 
     /// The item at an index. The one just past the end is added.
@@ -153,8 +168,7 @@ pub(crate) fn split_assignment<'a>(
 
 /// Lays a scenario's `group` over that of the definition which it names.
 pub(super) fn lay_over(definition: &mut Node, own: &Node) {
-    const ALTERNATIVES: [[&str; 2]; 2] =
-        [["size", "auto_scale"], ["cpu_utilization_target", "cpu_utilization_rule"]];
+    const ALTERNATIVES: [[&str; 2]; 2] = [["size", "auto_scale"], CPU_TARGET];
     for entry in own.entries() {
         let key = entry.key.to_ascii_lowercase();
         let rivals = ALTERNATIVES.iter().find(|pair| pair.contains(&key.as_str()));

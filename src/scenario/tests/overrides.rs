@@ -144,3 +144,31 @@ fn values_that_are_no_list_are_told_what_one_is() {
     assert_says(valid(SMALL).axis("size=3,,4").unwrap_err(), &["`3,,4`", "between commas"]);
     assert_says(valid(SMALL).axis("duration=0..3").unwrap_err(), &["`3` has no unit"]);
 }
+
+#[test]
+fn either_key_of_the_cpu_target_overrides_the_other() {
+    const TARGET: &str = "auto_scale.cpu_utilization_target";
+    const RULE: &str = "auto_scale.cpu_utilization_rule.utilization_target";
+    let target = |it: &Scenario| it.config().group.auto_scale.unwrap().utilization_target;
+    let real = "group: {max_unavailable: 1, auto_scale: {initial_size: 2, \
+                cpu_utilization_rule: {utilization_target: 75}}}";
+    let imported = read("group: {from: real}", &[("real", real)]).unwrap();
+    let lower = imported.with(&[(TARGET, "45")]).unwrap();
+    assert_eq!(target(&lower), Some(0.45));
+    assert_eq!(target(&lower.with(&[(RULE, "60")]).unwrap()), Some(0.6));
+    assert_eq!(target(&imported.with(&[(TARGET, "null")]).unwrap()), None);
+    let cleared = lower.with(&[("auto_scale.cpu_utilization_rule", "null")]).unwrap();
+    assert_eq!(target(&cleared), Some(0.45));
+
+    let (before, after) = (Some("75".to_owned()), Some("45".to_owned()));
+    assert_eq!(imported.changes_to(&lower), [KeyChange { key: TARGET.into(), before, after }]);
+    let both = real.replace("initial_size: 2", "initial_size: 2, cpu_utilization_target: 50");
+    assert_says(read(&both, &[]).unwrap_err(), &["one setting"]);
+}
+
+#[test]
+fn a_part_of_a_default_timing_is_changed_in_that_of_the_kind_of_group() {
+    let nodes = valid("group: {kind: nodes, size: 3}");
+    let slower = nodes.with(&[("timings.drain.usual", "2m")]).unwrap();
+    assert_eq!(slower.written("timings.drain").unwrap(), "{between: [10s, 7m], usual: 2m}");
+}
