@@ -12,7 +12,10 @@ use crate::import::field::{Diagnostics, Field, same_key};
 use crate::import::resource::{self, Resource};
 use crate::import::terraform::{Configuration, Survey};
 use crate::import::tree::Node;
-use crate::import::{Files, Request, balancer, document, is_terraform, load, snapshot};
+use crate::import::{
+    Files, Request, balancer, document, is_terraform, load, short_address, snapshot,
+};
+use crate::input::listed;
 use crate::model::BalancerKind;
 
 #[derive(Clone)]
@@ -140,19 +143,30 @@ impl Reading {
         own.into_iter().map(|block| (address.as_str(), block)).collect()
     }
 
-    /// The address of something that differs from `before`, other than the arguments at these
-    /// paths in one block, or in each of the group's copies.
+    /// What differs from `before`, other than the arguments at these paths in one block, or in each
+    /// of the group's copies: one address, or else a list in which a group has its short name.
     pub fn side_effect(&self, before: &Self, paths: &[String]) -> Option<String> {
-        let mut blocks = BTreeSet::new();
+        let is_in = |address: &str, it: &Resource| address.starts_with(&format!("{}.", it.address));
+        let mut changed =
+            Vec::from_iter(BTreeSet::from_iter(self.survey.differences(&before.survey)));
         // The group's own come first, so that it is never named as the other one.
-        let mut changed = Vec::from_iter(self.survey.differences(&before.survey));
-        changed
-            .sort_by_key(|address| !address.starts_with(&format!("{}.", self.resource().address)));
-        let is_foreign = |address: &&String| {
+        changed.sort_by_key(|address| !is_in(address, self.resource()));
+        let mut blocks = BTreeSet::new();
+        changed.retain(|address| {
             let block = paths.iter().find_map(|path| block_of(address, path));
             block.is_none_or(|block| blocks.insert(block) && blocks.len() > self.copies)
+        });
+        let name = |address: &&String| {
+            let mut others =
+                self.resources.iter().filter(|it| it.address != self.resource().address);
+            match others.find(|it| it.is_group() && is_in(address, it)) {
+                Some(group) if changed.len() > 1 => short_address(&group.address),
+                _ => address.replace("[0].", "."),
+            }
         };
-        changed.into_iter().find(is_foreign).map(|address| address.replace("[0].", "."))
+        let mut names = Vec::from_iter(changed.iter().map(name));
+        names.dedup();
+        (!names.is_empty()).then(|| listed(names))
     }
 }
 

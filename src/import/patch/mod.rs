@@ -47,7 +47,7 @@ pub(crate) enum Obstacle {
     /// With the flag or the variable of the environment that gives the value.
     Flag(String),
     Placeholder,
-    /// An edit would also change the argument at this address.
+    /// An edit would also change the argument at this address, or the groups and arguments listed.
     SideEffect(String),
     /// It would also change this root, or this environment of one.
     Environment(String),

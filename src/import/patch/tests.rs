@@ -222,6 +222,14 @@ module "pool" {
         api.patch(&[(&MAX_EXPANSION, Value::Count(2))]),
         Err(vec![Obstacle::SideEffect(other.into())])
     );
+
+    let root = root.replace("    web =", "    db = { size = 3 }\n    web =");
+    let files = case(&[("in/main.tf", &root), ("in/pool/main.tf", &module)]);
+    let api = Case { group: Some("module.pool[\"api\"]"), ..files };
+    assert_eq!(
+        api.patch(&[(&MAX_EXPANSION, Value::Count(2))]),
+        Err(vec![Obstacle::SideEffect("pool[db].web, pool[web].web".into())])
+    );
 }
 
 #[test]
