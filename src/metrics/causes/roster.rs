@@ -32,13 +32,14 @@ impl Plight {
     }
 }
 
-/// A VM in trouble is `changed`, or else rightly `counted`.
+/// A VM in trouble is `changed`, or else rightly counted.
 pub(super) struct Roster {
     /// Perhaps with repeats. Once it is as long as `entries`, it stands for every VM.
     changed: Vec<usize>,
     /// By `VmId::index`: as what each is counted.
     entries: Vec<Option<Plight>>,
-    counted: Counts,
+    zones: Vec<ZoneCounts>,
+    has_news: bool,
 }
 
 #[derive(Clone, Default)]
@@ -47,41 +48,13 @@ struct ZoneCounts {
     has_changed: bool,
 }
 
-struct Counts {
-    zones: Vec<ZoneCounts>,
-    has_news: bool,
-}
-
-impl Counts {
-    fn add(&mut self, plight: Plight) {
-        let zone = &mut self.zones[plight.trouble.zone];
-        match zone.kinds.iter_mut().find(|it| it.0 == plight) {
-            Some((_, count)) => *count += 1,
-            None => zone.kinds.push((plight, 1)),
-        }
-        (zone.has_changed, self.has_news) = (true, true);
-    }
-
-    fn remove(&mut self, plight: Plight) {
-        let zone = &mut self.zones[plight.trouble.zone];
-        let Some(place) = zone.kinds.iter().position(|it| it.0 == plight) else { return };
-        zone.kinds[place].1 -= 1;
-        if zone.kinds[place].1 == 0 {
-            zone.kinds.swap_remove(place);
-        }
-        (zone.has_changed, self.has_news) = (true, true);
-    }
-}
-
 impl Roster {
     pub fn new(group: &GroupSpec) -> Self {
         Self {
             changed: Vec::new(),
             entries: vec![None; group.size as usize],
-            counted: Counts {
-                zones: vec![ZoneCounts::default(); group.zones.len()],
-                has_news: false,
-            },
+            zones: vec![ZoneCounts::default(); group.zones.len()],
+            has_news: false,
         }
     }
 
@@ -126,8 +99,8 @@ impl Roster {
             let new = plight(vm);
             if self.entries[vm] != new {
                 let old = std::mem::replace(&mut self.entries[vm], new);
-                old.inspect(|&old| self.counted.remove(old));
-                new.inspect(|&new| self.counted.add(new));
+                old.inspect(|&old| self.remove(old));
+                new.inspect(|&new| self.add(new));
             }
         }
         // The first few are enough to find a change that no event tells of.
@@ -139,13 +112,32 @@ impl Roster {
     /// Whether any zone's counts have changed since the last call.
     #[inline]
     pub fn take_news(&mut self) -> bool {
-        std::mem::take(&mut self.counted.has_news)
+        std::mem::take(&mut self.has_news)
     }
 
     /// The zone's counts, and whether they have changed since the last call.
     #[inline]
     pub fn of(&mut self, zone: usize) -> (&[(Plight, u32)], bool) {
-        let zone = &mut self.counted.zones[zone];
+        let zone = &mut self.zones[zone];
         (&zone.kinds, std::mem::take(&mut zone.has_changed))
+    }
+
+    fn add(&mut self, plight: Plight) {
+        let zone = &mut self.zones[plight.trouble.zone];
+        match zone.kinds.iter_mut().find(|it| it.0 == plight) {
+            Some((_, count)) => *count += 1,
+            None => zone.kinds.push((plight, 1)),
+        }
+        (zone.has_changed, self.has_news) = (true, true);
+    }
+
+    fn remove(&mut self, plight: Plight) {
+        let zone = &mut self.zones[plight.trouble.zone];
+        let Some(place) = zone.kinds.iter().position(|it| it.0 == plight) else { return };
+        zone.kinds[place].1 -= 1;
+        if zone.kinds[place].1 == 0 {
+            zone.kinds.swap_remove(place);
+        }
+        (zone.has_changed, self.has_news) = (true, true);
     }
 }
