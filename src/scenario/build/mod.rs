@@ -111,11 +111,10 @@ impl Context<'_> {
         self.warnings.push(format!("{key}: {}", problem.as_ref()));
     }
 
-    /// Warns of a key that is written, if there is a reason why it has no effect.
-    fn warn_if_idle(&mut self, key: &str, is_idle: bool, reason: &str) {
-        if is_idle && self.tree.find(key).is_some() {
-            self.warn(key, format!("it changes nothing, as {reason}"));
-        }
+    /// Warns of each of these keys that is written.
+    fn warn_if_written(&mut self, section: &str, names: &[&str], problem: &str) {
+        let (keys, tree) = (names.iter().map(|name| format!("{section}.{name}")), self.tree);
+        keys.filter(|key| tree.find(key).is_some()).for_each(|key| self.warn(&key, problem));
     }
 
     fn timing(

@@ -36,10 +36,9 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
         let problem = "it changes nothing, as only `kind: application` panics";
         context.warn("group.balancer.panic_threshold", problem);
     }
-    for name in OF_A_CHECK {
-        let (key, is_idle) =
-            (format!("group.balancer.{name}"), group.balancer.is_some_and(|it| !it.checks));
-        context.warn_if_idle(&key, is_idle, "the balancer has `checks: false`");
+    if group.balancer.is_some_and(|it| !it.checks) {
+        let problem = "it changes nothing, as the balancer has `checks: false`";
+        context.warn_if_written("group.balancer", &OF_A_CHECK, problem);
     }
     if group.price().is_none() && group.preemptible_price_per_hour.is_some() {
         let problem = "it changes nothing, as the VMs are ordinary; give price_per_hour too";
@@ -52,34 +51,36 @@ pub(super) fn of_settings(config: &Config, context: &mut Context) {
 }
 
 fn of_idle_traffic_keys(config: &Config, context: &mut Context) {
-    let is_network = config.group.balancer.is_some_and(|it| it.kind == BalancerKind::Network);
-    let has_queues = config.load.as_ref().is_some_and(|load| load.queueing.is_some());
-    let no_queues = "`overload_latency` without `client_timeout` means no queues";
-    for (key, is_idle, reason) in [
-        ("group.balancer.locality", is_network, "a network balancer always divides by zone"),
-        ("group.balancer.convergence", !is_network, "only `kind: network` converges"),
-        ("load.overload_latency", has_queues, "with `client_timeout` queues set the latency"),
-        ("load.retries", !has_queues, no_queues),
-        ("load.queue_limit", !has_queues, no_queues),
-        ("load.probes_queue", !has_queues, no_queues),
-    ] {
-        context.warn_if_idle(key, is_idle, reason);
+    if config.group.balancer.is_some_and(|it| it.kind == BalancerKind::Network) {
+        let problem = "it changes nothing, as a network balancer always divides by zone";
+        context.warn_if_written("group.balancer", &["locality"], problem);
+    } else {
+        let problem = "it changes nothing, as only `kind: network` converges";
+        context.warn_if_written("group.balancer", &["convergence"], problem);
+    }
+    if config.load.as_ref().is_some_and(|load| load.queueing.is_some()) {
+        let problem = "it changes nothing, as with `client_timeout` queues set the latency";
+        context.warn_if_written("load", &["overload_latency"], problem);
+    } else {
+        let problem =
+            "it changes nothing, as `overload_latency` without `client_timeout` means no queues";
+        context.warn_if_written("load", &["retries", "queue_limit", "probes_queue"], problem);
     }
 }
 
 fn of_application(config: &Config, context: &mut Context) {
     let Some(application) = &config.application else { return };
-    let is_unlimited = config.load.is_none() && application.cold_capacity > 0.0;
-    let (reads_cpu, no_rule) =
-        (config.utilization_target().is_some(), "no autoscaler goes by CPU use");
-    for (name, is_idle, reason) in [
-        ("warmup", is_unlimited, "without `load` only a cold_capacity of 0 counts"),
-        ("cold_capacity", application.warmup.is_none(), "there is no `warmup`"),
-        ("cold_cpu", !reads_cpu, no_rule),
-        ("slow_cpu", !reads_cpu, no_rule),
-        ("slow_cpu", reads_cpu && !has_slow_faults(config), "no event is `slow`"),
-    ] {
-        context.warn_if_idle(&format!("application.{name}"), is_idle, reason);
+    let mut warn = |names, problem| context.warn_if_written("application", names, problem);
+    if config.load.is_none() && application.cold_capacity > 0.0 {
+        warn(&["warmup"], "it changes nothing, as without `load` only a cold_capacity of 0 counts");
+    }
+    if application.warmup.is_none() {
+        warn(&["cold_capacity"], "it changes nothing, as there is no `warmup`");
+    }
+    if config.utilization_target().is_none() {
+        warn(&["cold_cpu", "slow_cpu"], "it changes nothing, as no autoscaler goes by CPU use");
+    } else if !has_slow_faults(config) {
+        warn(&["slow_cpu"], "it changes nothing, as no event is `slow`");
     }
 }
 
