@@ -53,7 +53,8 @@ impl Incident {
     fn of(entries: &[Entry], log_ends: Option<Millis>) -> Self {
         let first = entries[0].line;
         // Times count from a midnight, which leaves room for faults before the first line.
-        let began = first.time_of_day + if first.time_of_day < HOUR { DAY } else { 0 };
+        let clock = first.date.time_of_day();
+        let began = if clock < HOUR { clock + DAY } else { clock };
         let moved = |at: Millis| (began + at - first.at) / SECOND * SECOND;
         let mut steps: Vec<_> =
             entries.iter().map(|entry| Step { at: moved(entry.step.at), ..entry.step }).collect();

@@ -128,19 +128,11 @@ fn read(name: &str, table: &Table) -> Result<Vec<Lifetime>, String> {
     if let Some(row) = ended_by.cells().zip(&preempted).position(differs) {
         return Err(ended_by.error(row, "contradicts the column `censored`; remove the wrong one"));
     }
-    let life = |(row, (length, preempted)): (usize, (Option<Millis>, bool))| {
-        Ok(Lifetime {
-            length: length.ok_or_else(|| lifetime.error(row, "is not a duration"))?,
-            preempted,
-        })
-    };
-    let lives: Vec<Lifetime> = lifetime
-        .durations()?
-        .into_iter()
-        .zip(preempted)
-        .enumerate()
-        .map(life)
-        .collect::<Result<_, String>>()?;
+    let mut lives = Vec::new();
+    for (row, (length, preempted)) in lifetime.durations()?.into_iter().zip(preempted).enumerate() {
+        let length = length.ok_or_else(|| lifetime.error(row, "is not a duration"))?;
+        lives.push(Lifetime { length, preempted });
+    }
     if lives.iter().all(|life| life.length == 0) {
         return Err(format!("{name}: every lifetime is 0"));
     }

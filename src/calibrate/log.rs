@@ -24,7 +24,7 @@ pub(crate) struct Line {
     pub at: Millis,
     /// Its date and time, as the log has them.
     pub written: String,
-    pub time_of_day: Millis,
+    pub date: Date,
     pub vm: String,
     pub message: Message,
 }
@@ -38,14 +38,6 @@ pub(crate) enum Message {
     },
     Unhealthy,
     Healthy,
-}
-
-/// A line that is understood, before its date is turned into an offset.
-struct UndatedLine {
-    written: String,
-    date: Date,
-    vm: String,
-    message: Message,
 }
 
 impl Log {
@@ -102,34 +94,27 @@ pub(crate) fn read(name: &str, text: &str, or_else: Option<&str>) -> Result<Log,
         None => of_console(text),
     };
     let all = entries.len();
-    let entries: Vec<UndatedLine> = entries.into_iter().flatten().collect();
-    if entries.is_empty() {
+    let mut lines: Vec<Line> = entries.into_iter().flatten().collect();
+    if lines.is_empty() {
         return Err(format!(
             "{name}: none of its {all} lines was understood. Expected the group's log, with lines like\n  \
              04.03.2026 09:00:15  web-2 13s CLOSING_TRAFFIC -> STOPPING_INSTANCE\n\
              or JSON or YAML records of `timestamp` and `message`{or_else}"
         ));
     }
-    let dates: Vec<Date> = entries.iter().map(|entry| entry.date).collect();
+    let dates: Vec<Date> = lines.iter().map(|line| line.date).collect();
     let times = timeline(&dates).map_err(|(index, problem)| {
-        format!("{name}: the time {} {problem}", quoted(&entries[index].written))
+        format!("{name}: the time {} {problem}", quoted(&lines[index].written))
     })?;
-    let lacks_seconds = |entry: &UndatedLine| entry.written.matches(':').count() == 1;
-    if entries.iter().all(lacks_seconds) && times.iter().all(|time| time % MINUTE == 0) {
+    let lacks_seconds = |line: &Line| line.written.matches(':').count() == 1;
+    if lines.iter().all(lacks_seconds) && times.iter().all(|time| time % MINUTE == 0) {
         return Err(format!(
             "{name}: its times have no seconds, as in {}, and most stages take under a minute. A \
              spreadsheet may have cut them off; save them as hh:mm:ss",
-            quoted(&entries[0].written)
+            quoted(&lines[0].written)
         ));
     }
-    let line = |(UndatedLine { written, date, vm, message }, at)| Line {
-        at,
-        written,
-        time_of_day: date.time_of_day(),
-        vm,
-        message,
-    };
-    let mut lines: Vec<Line> = entries.into_iter().zip(times).map(line).collect();
+    lines.iter_mut().zip(times).for_each(|(line, at)| line.at = at);
     if lines.first().map(|line| line.at) > lines.last().map(|line| line.at) {
         lines.reverse();
     }
@@ -164,13 +149,13 @@ fn records(document: &Value) -> Vec<&Value> {
     }
 }
 
-fn of_record(record: &Value) -> Option<UndatedLine> {
+fn of_record(record: &Value) -> Option<Line> {
     let (_, vm, message) = message(record["message"].as_str()?)?;
     entry(record["timestamp"].as_str()?, vm, message)
 }
 
 /// A browser may put each time on a line of its own, above its message.
-fn of_console(text: &str) -> Vec<Option<UndatedLine>> {
+fn of_console(text: &str) -> Vec<Option<Line>> {
     let mut entries = Vec::new();
     let mut above = None;
     for line in text.lines().filter(|line| line.contains(char::is_alphanumeric)) {
@@ -186,14 +171,11 @@ fn of_console(text: &str) -> Vec<Option<UndatedLine>> {
     entries
 }
 
-fn entry(time: &str, vm: &str, message: Message) -> Option<UndatedLine> {
+/// Its `at` is set once all the dates are known.
+fn entry(time: &str, vm: &str, message: Message) -> Option<Line> {
     let written = time.trim_matches(|c: char| !c.is_alphanumeric());
-    Some(UndatedLine {
-        date: Date::parse(written)?,
-        written: written.to_owned(),
-        vm: vm.to_lowercase(),
-        message,
-    })
+    let (date, vm) = (Date::parse(written)?, vm.to_lowercase());
+    Some(Line { at: 0, written: written.to_owned(), date, vm, message })
 }
 
 fn is_gap(c: char) -> bool {

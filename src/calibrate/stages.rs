@@ -8,7 +8,7 @@ use super::log::{Line, Log, Message, first_status};
 use super::{Options, Rate};
 use crate::model::time::{SECOND, seconds};
 use crate::model::{Millis, Status};
-use crate::stats::{CONFIDENCE, z_score};
+use crate::stats::{CONFIDENCE, Sample, z_score};
 
 #[derive(Serialize)]
 pub(crate) struct Observed {
@@ -49,12 +49,9 @@ impl Samples {
     /// samples may agree by chance, so the interval takes at least the sigma that is given.
     pub fn lognormal(&self, least_sigma: f64) -> ([f64; 3], f64) {
         // A log has whole seconds.
-        let logs = Vec::from_iter(self.values_s.iter().map(|time| time.max(0.5).ln()));
-        let count = logs.len() as f64;
-        let mean = logs.iter().sum::<f64>() / count;
-        let squares: f64 = logs.iter().map(|log| (log - mean).powi(2)).sum();
-        let sigma = (squares / (count - 1.0).max(1.0)).sqrt();
-        let margin = z_score(CONFIDENCE) * sigma.max(least_sigma) / count.sqrt();
+        let logs = Sample::from_iter(self.values_s.iter().map(|time| time.max(0.5).ln()));
+        let (mean, sigma) = (logs.mean(), logs.deviation());
+        let margin = z_score(CONFIDENCE) * sigma.max(least_sigma) / (self.samples as f64).sqrt();
         ([mean - margin, mean, mean + margin].map(f64::exp), sigma)
     }
 }
@@ -66,17 +63,14 @@ pub(crate) fn observe(log: &Log, options: &Options) -> Observed {
     by_vm.values().for_each(|lines| measurements.follow(lines));
     let size = options.size.map_or(by_vm.len(), |size| size as usize);
     let rate = |count| Rate::new(count, span_s * size as f64);
+    let timings = measurements.timings.into_iter();
     Observed {
         span_s,
         vms_named: by_vm.len(),
         size,
         size_is_known: options.size.is_some(),
         passing_s: seconds(options.passing),
-        timings: measurements
-            .timings
-            .into_iter()
-            .map(|(name, times)| (name, Samples::new(times)))
-            .collect(),
+        timings: timings.map(|(name, times)| (name, Samples::new(times))).collect(),
         crash: rate(measurements.crashes),
         hang: rate(measurements.hangs),
         passing_hang: rate(measurements.passing_hangs.len()),
