@@ -70,11 +70,8 @@ pub(crate) fn backtest(request: Request, progress: &dyn Progress) -> Result<Back
             Verdict::Disagrees => parting::first(replay, runs, &names)?,
             _ => None,
         };
-        let (began, is_cut) = (
-            case.incident.written.clone(),
-            case.incident.cut_at.is_some() && !case.incident.relapses,
-        );
-        drawn = Some(Drawn { began, is_cut, parting });
+        let is_cut = case.incident.cut_at.is_some() && !case.incident.relapses;
+        drawn = Some(Drawn { began: case.incident.written.clone(), is_cut, parting });
         picture = request.with_picture.then(|| picture::picture(replay, &names)).transpose()?;
         healing_that_fits = fit.rules_that_fit(config, runs, &measures)?;
         if verdict == Verdict::Disagrees {
@@ -84,21 +81,14 @@ pub(crate) fn backtest(request: Request, progress: &dyn Progress) -> Result<Back
             shorter = Some(shorten(&request, fit.replay(largest, config), progress)?);
         }
     }
-    let is_used = |key: &str| {
-        ["timings.", "slo.min_serving", "group.health_check", "group.balancer"]
-            .iter()
-            .any(|it| key.starts_with(it))
-    };
-    let assumptions =
-        scenario.assumptions().iter().filter(|it| is_used(&it.key)).cloned().collect();
+    let used = ["timings.", "slo.min_serving", "group.health_check", "group.balancer"];
+    let mut about = About::new(scenario.name(), request.reproduce);
+    let assumptions = scenario.assumptions().iter();
+    about.assume(assumptions.filter(|it| used.iter().any(|key| it.key.starts_with(key))));
     Ok(Backtest {
         agrees: verdict == Verdict::Agrees,
         verdict,
-        about: About {
-            name: scenario.name().to_owned(),
-            reproduce: request.reproduce,
-            assumptions,
-        },
+        about,
         runs,
         seed,
         size: config.group.size,
@@ -146,7 +136,9 @@ fn verdict(cases: &[Case], measures: &[Comparison]) -> Verdict {
 fn shorten(request: &Request, replay: Replay, progress: &dyn Progress) -> Result<Shorter, Halt> {
     let trials = Trials::new(replay, request.runs, progress)?;
     let alternatives = match request.with {
-        Some((changes, changed)) => vec![trials.attempt(changes.to_vec(), changed.config())?],
+        Some((changes, changed)) => {
+            vec![trials.attempt(request.runs, changes, changed.config())?]
+        }
         None => trials.search(request.scenario)?,
     };
     Ok(Shorter {

@@ -12,7 +12,7 @@ use super::incident::Incident;
 use super::measures::{Measures, measure};
 use super::step::{State, Step};
 use crate::experiment::{Halt, Progress};
-use crate::metrics::{self, Change, TraceEntry, TraceRow};
+use crate::metrics::{self, Change, Figures, TraceEntry, TraceRow};
 use crate::model::time::{HOUR, LONGEST, SECOND};
 use crate::model::{
     Affects, Config, Cure, Distribution, Event, EventKind, Events, Fault, FaultKind, Millis,
@@ -79,14 +79,10 @@ impl Replay<'_> {
             }
             ControlFlow::Continue(())
         });
-        let figures = figures.map_err(|cause| Halt::Runaway { job: 0, cause })?;
+        let Figures { downtime_s, missed_faults, .. } =
+            figures.map_err(|cause| Halt::Runaway { job: 0, cause })?;
         let measures = measure(&steps, self.case.incident.began()..self.horizon());
-        Ok(Run {
-            steps,
-            measures,
-            downtime_s: figures.downtime_s,
-            missed_faults: figures.missed_faults,
-        })
+        Ok(Run { steps, measures, downtime_s, missed_faults })
     }
 
     /// A group that is not whole by then is taken to be stuck.
@@ -138,48 +134,37 @@ impl Replay<'_> {
         };
         let outage = faults.blockage.as_ref().filter(|it| it.is_outage);
         let mut events = Vec::new();
+        let mut add = |at, kind| {
+            let (item, label) = (events.len(), Default::default());
+            events.push(Event { kind, trigger: Trigger::At(at), item, label });
+        };
         for hit in &faults.hits {
+            let is_of_outage = outage
+                .is_some_and(|it| it.places.contains(&hit.place) && it.period.contains(&hit.at));
             let (kind, lasts) = match hit.kind {
-                HitKind::LosesPower
-                    if outage.is_some_and(|it| {
-                        it.places.contains(&hit.place) && it.period.contains(&hit.at)
-                    }) =>
-                {
-                    continue;
-                }
                 // Every kind of check sees an exit, and with no wait for a timeout.
                 HitKind::Fails { lasts } => (FaultKind::Exit, lasts.map(Distribution::Constant)),
-                HitKind::LosesPower => (FaultKind::Crash, None),
-                HitKind::Expires => continue,
+                HitKind::LosesPower if !is_of_outage => (FaultKind::Crash, None),
+                HitKind::LosesPower | HitKind::Expires => continue,
             };
-            events.push((
-                hit.at,
-                fault(kind, Victims::Slots(vec![slots[hit.place]]), lasts, Cure::Restart),
-            ));
+            add(hit.at, fault(kind, Victims::Slots(vec![slots[hit.place]]), lasts, Cure::Restart));
         }
         let action = faults.update_action.max(group.minimal_action.unwrap_or_default());
-        let update = EventKind::Update { action, broken: false, bad: None };
-        events.extend(faults.rollouts.iter().map(|&at| (at, update.clone())));
-        events.extend(faults.shared.iter().map(|period| {
-            (
-                period.start,
-                fault(FaultKind::Exit, Victims::All, Some(length(period)), Cure::Nothing),
-            )
-        }));
-        events.extend(faults.blockage.iter().map(|blockage| {
+        for &at in &faults.rollouts {
+            add(at, EventKind::Update { action, broken: false, bad: None });
+        }
+        if let Some(period) = &faults.shared {
+            let lasts = Some(length(period));
+            add(period.start, fault(FaultKind::Exit, Victims::All, lasts, Cure::Nothing));
+        }
+        if let Some(blockage) = &faults.blockage {
             let lasts = length(&blockage.period);
             let kind = match blockage.zone.map(|zone| zone % group.zones.len()) {
                 Some(zone) if blockage.is_outage => EventKind::ZoneOutage { zone, lasts },
                 zone => EventKind::NoCapacity { zone, lasts, affects: Affects::All },
             };
-            (blockage.period.start, kind)
-        }));
-        let event = |(item, (at, kind))| Event {
-            kind,
-            trigger: Trigger::At(at),
-            item,
-            label: Default::default(),
-        };
-        events.into_iter().enumerate().map(event).collect()
+            add(blockage.period.start, kind);
+        }
+        events
     }
 }

@@ -35,14 +35,10 @@ impl<'a> Trials<'a> {
         self.outcome(&self.current)
     }
 
-    pub fn attempt(&self, changes: Vec<String>, changed: &Config) -> Result<Alternative, Halt> {
-        self.attempt_on(self.current.len() as u64, changes, changed)
-    }
-
-    fn attempt_on(
+    pub fn attempt(
         &self,
         runs: u64,
-        changes: Vec<String>,
+        changes: &[String],
         changed: &Config,
     ) -> Result<Alternative, Halt> {
         // Both sides are held to one SLO, whatever their sizes.
@@ -57,7 +53,7 @@ impl<'a> Trials<'a> {
             Paired::from_iter(pairs).estimate(CONFIDENCE)
         });
         Ok(Alternative {
-            changes,
+            changes: changes.to_vec(),
             outcome: self.outcome(&lengths),
             until_whole_change_s,
             downtime_change_s,
@@ -67,14 +63,10 @@ impl<'a> Trials<'a> {
     }
 
     fn outcome(&self, lengths: &Lengths) -> Outcome {
-        let [until_whole_s, downtime_s] = [0, 1].map(|figure| {
-            let mut sample = Sample::default();
-            lengths.iter().for_each(|run| sample.add(run[figure]));
-            sample.mean()
-        });
+        let mean = |figure: usize| Sample::from_iter(lengths.iter().map(|run| run[figure])).mean();
         let followed_s = seconds(self.replay.horizon() - self.replay.case.incident.began());
         let stuck_runs = lengths.iter().filter(|run| run[0] >= followed_s).count() as u64;
-        Outcome { until_whole_s, downtime_s, stuck_runs }
+        Outcome { until_whole_s: mean(0), downtime_s: mean(1), stuck_runs }
     }
 
     /// The best value of each limit that helps alone, and the best combination if that helps more.
@@ -83,8 +75,9 @@ impl<'a> Trials<'a> {
         let mut tried = Vec::new();
         for changes in self.candidates() {
             if let Ok(changed) = scenario.with(&changes) {
-                let words = changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
-                tried.push((self.attempt_on(FEWEST_RUNS, words, changed.config())?, changed));
+                let words =
+                    Vec::from_iter(changes.iter().map(|(key, value)| format!("{key}={value}")));
+                tried.push((self.attempt(FEWEST_RUNS, &words, changed.config())?, changed));
             }
         }
         let gain = |change: Estimate| {
@@ -104,8 +97,9 @@ impl<'a> Trials<'a> {
         let alone = limits(&self.replay.config.group)
             .map(|(key, _)| mildest(&|changes| matches!(changes, [only] if only.starts_with(key))));
         let together = mildest(&|_| true).filter(|(it, _)| it.changes.len() > 1);
-        let chosen = alone.into_iter().chain([together]).flatten();
-        let chosen = chosen.map(|(it, changed)| self.attempt(it.changes.clone(), changed.config()));
+        let (chosen, runs) =
+            (alone.into_iter().chain([together]).flatten(), self.current.len() as u64);
+        let chosen = chosen.map(|(it, changed)| self.attempt(runs, &it.changes, changed.config()));
         let mut chosen = chosen.collect::<Result<Vec<_>, _>>()?;
         chosen.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
         Ok(chosen)
@@ -132,13 +126,10 @@ impl<'a> Trials<'a> {
                 _ => BTreeSet::from([0]),
             };
             values.remove(&now);
-            let with = |value: u32| {
-                candidates
-                    .iter()
-                    .map(move |others| [others.clone(), vec![(key, value.to_string())]].concat())
-            };
-            let more: Vec<_> = values.into_iter().flat_map(with).collect();
-            candidates.extend(more);
+            let others = candidates.clone();
+            for change in values.iter().map(|value| vec![(key, value.to_string())]) {
+                candidates.extend(others.iter().map(|it| [&it[..], &change].concat()));
+            }
         }
         candidates.sort_by_key(Vec::len);
         candidates.split_off(1)

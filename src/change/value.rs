@@ -22,7 +22,7 @@ pub(crate) enum Form {
     Check,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, PartialOrd)]
 pub(crate) enum Value {
     Count(u32),
     /// From 0 to 1.
@@ -34,19 +34,6 @@ pub(crate) enum Value {
     Word(&'static str),
     Zones(Vec<String>),
     Check(Check),
-}
-
-impl Value {
-    /// For the values that have an order.
-    pub fn number(&self) -> Option<f64> {
-        match *self {
-            Self::Count(count) => Some(count.into()),
-            Self::Share(share) => Some(share),
-            Self::Time(time) => Some(time as f64),
-            Self::Flag(flag) => Some(flag.into()),
-            _ => None,
-        }
-    }
 }
 
 /// As `--set` takes it.

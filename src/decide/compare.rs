@@ -8,7 +8,7 @@ use crate::experiment::{Halt, Job, Progress, Tally};
 use crate::lint::{self, Finding};
 use crate::model::time::exact;
 use crate::scenario::{Held, Scenario};
-use crate::stats::{CONFIDENCE, Verdict, loses_more};
+use crate::stats::{CONFIDENCE, Verdict};
 
 #[derive(Clone)]
 pub(crate) struct Contender {
@@ -131,7 +131,7 @@ impl Comparison {
     /// Whether the change misses the SLO more often than chance would explain.
     pub fn misses_more(&self) -> bool {
         let misses = self.difference.missed_slo;
-        loses_more(misses.wins, misses.losses, CONFIDENCE)
+        misses.losses > misses.wins && misses.p_value < 1.0 - CONFIDENCE
     }
 }
 

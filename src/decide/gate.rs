@@ -30,14 +30,8 @@ impl Contender {
         progress: &dyn Progress,
     ) -> Result<Gate, Halt> {
         let checked = self.simulate(progress)?;
-        let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
-        let verdict = slo.as_ref().map_or(Ruling::Pass, |slo| slo.verdict);
-        Ok(Gate {
-            verdict,
-            slo,
-            serious: serious(&self.scenario),
-            ..Gate::passing(checked, super::about(&[&self.scenario], reproduce))
-        })
+        let about = super::about(&[&self.scenario], reproduce);
+        Ok(Gate { serious: serious(&self.scenario), ..Gate::on_slo(checked, question, about) })
     }
 
     fn simulate(&self, progress: &dyn Progress) -> Result<Side, Halt> {
@@ -57,7 +51,7 @@ impl Pair {
         reproduce: String,
         progress: &dyn Progress,
     ) -> Result<Gate, Halt> {
-        let mut comparison = self.compare(question.tolerance_s, reproduce.clone(), progress)?;
+        let mut comparison = self.compare(question.tolerance_s, reproduce, progress)?;
         let objections = lint::objections(&self.baseline.scenario, self.checked(question));
         let mut serious = serious(
             &self.checked(question).clone().stating_slo(self.baseline.scenario.states_slo()),
@@ -69,33 +63,22 @@ impl Pair {
         let (checked, about) = (comparison.changed.clone(), comparison.about.clone());
         let is_unchanged = self.baseline.scenario.config() == self.changed().config();
         let baseline = no_worse(comparison, is_unchanged);
-        let mut gate = match question.accepts_slo {
-            true => self.own.check(question, reproduce, progress)?,
-            false => {
-                let slo =
-                    question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
-                let own_slo = question.max_miss.zip(self.as_it_stands()).map(|(limit, own)| {
-                    let checked = own.simulate(progress)?;
-                    Ok(OwnSloGate { gate: within_slo(checked.outcome.missed_slo, limit), checked })
-                });
-                let own_slo = own_slo.transpose()?;
-                let gates = slo.iter().chain(own_slo.iter().map(|own| &own.gate));
-                let verdict = gates.map(|gate| gate.verdict).fold(baseline.verdict, Ruling::max);
-                Gate { verdict, slo, own_slo, ..Gate::passing(checked, about.clone()) }
+        let checked = if question.accepts_slo { self.own.simulate(progress)? } else { checked };
+        let mut gate = Gate::on_slo(checked, question, about);
+        if !question.accepts_slo {
+            gate.verdict = gate.verdict.max(baseline.verdict);
+            if let Some((limit, own)) = question.max_miss.zip(self.as_it_stands()) {
+                let checked = own.simulate(progress)?;
+                let own = within_slo(checked.outcome.missed_slo, limit);
+                gate.verdict = gate.verdict.max(own.verdict);
+                gate.own_slo = Some(OwnSloGate { gate: own, checked });
             }
-        };
+        }
         if !objections.is_empty() {
             gate.verdict = Ruling::Fail;
         }
-        Ok(Gate {
-            baseline: Some(baseline),
-            accepts_slo: question.accepts_slo,
-            objections,
-            allowed,
-            serious,
-            about,
-            ..gate
-        })
+        (gate.baseline, gate.accepts_slo) = (Some(baseline), question.accepts_slo);
+        Ok(Gate { objections, allowed, serious, ..gate })
     }
 
     /// The side that `check` rules on, and whose worst run it shows.
@@ -114,10 +97,11 @@ impl Pair {
 }
 
 impl Gate {
-    fn passing(checked: Side, about: About) -> Self {
+    fn on_slo(checked: Side, question: Question, about: About) -> Self {
+        let slo = question.max_miss.map(|limit| within_slo(checked.outcome.missed_slo, limit));
         Self {
-            verdict: Ruling::Pass,
-            slo: None,
+            verdict: slo.as_ref().map_or(Ruling::Pass, |slo| slo.verdict),
+            slo,
             own_slo: None,
             baseline: None,
             accepts_slo: false,

@@ -14,7 +14,7 @@ pub(crate) use pairing::RUNS_TO_SHOW_NEVER_WORSE;
 pub(crate) use tune::{NEGLIGIBLE_COST, Request, Space, tune};
 
 use crate::experiment::Tally;
-use crate::experiment::summary::{About, Assumption};
+use crate::experiment::summary::About;
 use crate::scenario::Scenario;
 
 /// Gives the command line that replays a run, but for its `--run`, from `KEY=VALUE`s and a seed.
@@ -42,13 +42,9 @@ impl Goal {
 
 /// Named for the first scenario, and with the assumptions of them all.
 fn about(scenarios: &[&Scenario], reproduce: String) -> About {
-    let mut assumptions: Vec<Assumption> = Vec::new();
-    for assumption in scenarios.iter().flat_map(|scenario| scenario.assumptions()) {
-        if !assumptions.contains(assumption) {
-            assumptions.push(assumption.clone());
-        }
-    }
-    About { name: scenarios[0].name().to_owned(), reproduce, assumptions }
+    let mut about = About::new(scenarios[0].name(), reproduce);
+    about.assume(scenarios.iter().flat_map(|scenario| scenario.assumptions()));
+    about
 }
 
 /// The normal score that gives an estimate of runs four chances in five of being enough.

@@ -66,8 +66,14 @@ pub(super) struct Pairing {
 impl Pairing {
     pub fn of(runs: &RunStore, baseline: &RunStore) -> Self {
         let mut pairing = Self::default();
-        runs.beside(baseline).for_each(|(run, baseline)| pairing.add(&run, &baseline));
+        pairing.catch_up(runs, baseline);
         pairing
+    }
+
+    /// Adds the runs that both have made since the last time.
+    pub fn catch_up(&mut self, runs: &RunStore, baseline: &RunStore) {
+        let new = runs.beside(baseline).skip(self.restarts.count() as usize);
+        new.for_each(|(run, baseline)| self.add(&run, &baseline));
     }
 
     pub fn add(&mut self, run: &Run, baseline: &Run) {

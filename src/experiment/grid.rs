@@ -4,26 +4,25 @@ use rayon::prelude::*;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::summary::{self, About, Combination, Setup, Skipped};
+use super::summary::{About, Combination, Setup, Skipped};
 use super::{Halt, Job, Plan, Progress};
 use crate::input::count;
 use crate::metrics::replay::{Recording, record};
 use crate::metrics::{Outage, outages};
 use crate::model::Config;
-use crate::scenario::{Assumption, Axis, Held, Scenario, ScenarioError, count_combinations};
+use crate::scenario::{Axis, Held, Scenario, ScenarioError, count_combinations};
 use crate::sim::Simulator;
 
 /// In all the combinations together.
 pub(super) const MOST_RUNS: u64 = 100_000_000;
 
 pub(crate) struct Grid {
-    name: String,
-    pub axes: Vec<summary::Axis>,
+    /// With the assumptions of every combination.
+    about: About,
+    pub axes: Vec<Axis>,
     /// The valid combinations, with the last key changing fastest. Never empty.
     pub cases: Vec<Case>,
     pub skipped: Vec<Skipped>,
-    /// Those of any combination.
-    assumptions: Vec<Assumption>,
     /// Those of any combination that the scenario itself does not have.
     pub warnings: Vec<String>,
 }
@@ -56,14 +55,11 @@ pub(crate) enum GridError {
 
 impl Grid {
     pub fn new(scenario: &Scenario, axes: &[Axis]) -> Result<Self, GridError> {
-        let named =
-            |axis: &Axis| summary::Axis { key: axis.key.clone(), values: axis.values.clone() };
         let mut grid = Self {
-            name: scenario.name().to_owned(),
-            axes: axes.iter().map(named).collect(),
+            about: About::new(scenario.name(), String::new()),
+            axes: axes.to_vec(),
             cases: Vec::new(),
             skipped: Vec::new(),
-            assumptions: Vec::new(),
             warnings: Vec::new(),
         };
         let keys: Vec<_> = axes.iter().map(|axis| axis.key.as_str()).collect();
@@ -87,11 +83,7 @@ impl Grid {
 
     fn add(&mut self, values: Vec<String>, held: Held, original: &Scenario) {
         let changed = &held.scenario;
-        for assumption in changed.assumptions() {
-            if !self.assumptions.contains(assumption) {
-                self.assumptions.push(assumption.clone());
-            }
-        }
+        self.about.assume(changed.assumptions());
         for warning in changed.warnings() {
             if !original.warnings().contains(warning) && !self.warnings.contains(warning) {
                 self.warnings.push(warning.clone());
@@ -124,11 +116,7 @@ impl Grid {
             },
         };
         Plan {
-            about: About {
-                name: self.name.clone(),
-                reproduce,
-                assumptions: self.assumptions.clone(),
-            },
+            about: About { reproduce, ..self.about.clone() },
             axes: self.axes.clone(),
             combinations: self.cases.iter().map(combination).collect(),
             skipped: self.skipped.clone(),

@@ -1,7 +1,6 @@
 //! Many runs, in parallel, reduced in run order.
 
 mod causes;
-mod elimination;
 mod grid;
 mod library;
 mod needs;
@@ -15,7 +14,6 @@ mod thirds;
 mod workload;
 
 pub(crate) use causes::{CauseTotals, identify};
-pub(crate) use elimination::{Measure, set_aside};
 pub(crate) use grid::{Case, Grid, fingerprint, hexadecimal};
 pub use library::{Error, Skipped, SweepResult, run, skipped, sweep};
 pub(crate) use needs::{NeededGroup, leading_events};
@@ -23,4 +21,5 @@ pub(crate) use parallel::{Batch, Halt, Job, Progress, simulate, simulate_and_pre
 pub(crate) use plan::{Plan, Shard, Worst};
 pub(crate) use store::{Rates, Run, RunStore};
 pub(crate) use tally::Tally;
+pub(crate) use thirds::misses_by_third;
 pub(crate) use workload::fewer_runs;

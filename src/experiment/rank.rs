@@ -1,8 +1,10 @@
 //! Ranks settings that met the same faults, without ordering those that cannot be told apart.
 
+use rayon::prelude::*;
+
 use super::summary::{Criterion, Setup};
-use super::{Measure, RunStore, set_aside};
-use crate::stats::joint_confidence;
+use super::{Run, RunStore};
+use crate::stats::{Paired, joint_confidence};
 
 /// In the order in which they count, unless lost traffic matters more to these settings.
 const CRITERIA: [Criterion; 3] =
@@ -51,8 +53,10 @@ pub(super) fn standings(stores: &[&RunStore], criteria: [Criterion; 3]) -> Vec<S
     // The best is picked after the fact, so any pair might be the one compared.
     let pairs = stores.len() * (stores.len() - 1) / 2;
     let confidence = joint_confidence(criteria.len() * pairs);
-    let means_of = |measure: Measure| Vec::from_iter(stores.iter().map(|it| it.mean(measure.of)));
-    let (means, downtimes) = (criteria.map(|it| means_of(it.measure())), means_of(Measure::HARM));
+    let means_of = |criterion: Criterion| {
+        Vec::from_iter(stores.iter().map(|it| it.mean(|run| criterion.of(run))))
+    };
+    let (means, downtimes) = (criteria.map(means_of), means_of(Criterion::Downtime));
     let trifling_s = |index: usize| (TRIFLING_SHARE * downtimes[index]).min(MOST_TRIFLING_S);
 
     let mut standings = vec![Standing::default(); stores.len()];
@@ -63,15 +67,20 @@ pub(super) fn standings(stores: &[&RunStore], criteria: [Criterion; 3]) -> Vec<S
         let mut tier = unranked.clone();
         for (criterion, means) in criteria.into_iter().zip(&means) {
             let behind = set_aside(&mut tier, means, &|other, best| {
-                let tolerance = match criterion {
-                    Criterion::Downtime | Criterion::BadRequests => trifling_s(best),
-                    _ => TRIFLING_SHARE * means[best],
+                let pairs = stores[other].beside(stores[best]);
+                let paired =
+                    Paired::from_iter(pairs.map(|(a, b)| (criterion.of(&a), criterion.of(&b))));
+                let order = match criterion {
+                    Criterion::MissedSlo => paired.sign_order(confidence),
+                    Criterion::LostTraffic => {
+                        paired.order(TRIFLING_SHARE * means[best], confidence)
+                    }
+                    _ => paired.order(trifling_s(best), confidence),
                 };
                 // As the last criterion, lost traffic only breaks ties, and excuses no downtime.
                 let is_excused = (criterion, criteria[2]) == (Criterion::LostTraffic, criterion)
                     && downtimes[best] > downtimes[other] + trifling_s(best);
-                let pair = [stores[other], stores[best]];
-                !is_excused && criterion.measure().shows_behind(pair, tolerance, confidence)
+                !is_excused && order.is_gt()
             });
             if rank == 1 {
                 behind.into_iter().for_each(|index| standings[index].behind_on = Some(criterion));
@@ -83,12 +92,26 @@ pub(super) fn standings(stores: &[&RunStore], criteria: [Criterion; 3]) -> Vec<S
     standings
 }
 
+/// Takes out of `field` those that are behind its best, and returns them. `means` has one for every
+/// setting, and `is_behind` is given a setting and the best.
+fn set_aside(
+    field: &mut Vec<usize>,
+    means: &[f64],
+    is_behind: &(dyn Fn(usize, usize) -> bool + Sync),
+) -> Vec<usize> {
+    field.sort_by(|a, b| means[*a].total_cmp(&means[*b]));
+    // Only the tail goes, or a steady setting could fall behind a worse but noisier one.
+    let last = field.par_iter().find_last(|other| !is_behind(**other, field[0]));
+    let limit = means[*last.unwrap_or(&field[0])];
+    field.split_off(field.partition_point(|index| means[*index] <= limit))
+}
+
 impl Criterion {
-    fn measure(self) -> Measure {
+    fn of(self, run: &Run) -> f64 {
         match self {
-            Self::MissedSlo => Measure::MISSES,
-            Self::Downtime | Self::BadRequests => Measure::HARM,
-            Self::LostTraffic => Measure::LOST_SHARE,
+            Self::MissedSlo => run.missed.into(),
+            Self::Downtime | Self::BadRequests => run.harm_s(),
+            Self::LostTraffic => run.lost_share,
         }
     }
 }
@@ -100,7 +123,6 @@ mod tests {
     use rand_xoshiro::Xoshiro256PlusPlus;
 
     use super::*;
-    use crate::experiment::Run;
 
     fn ranks(stores: &[RunStore]) -> Vec<usize> {
         let stores: Vec<_> = stores.iter().collect();

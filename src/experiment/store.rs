@@ -152,7 +152,7 @@ impl RunStore {
         self.iter().zip(other.iter())
     }
 
-    pub fn mean(&self, figure: fn(&Run) -> f64) -> f64 {
+    pub fn mean(&self, figure: impl Fn(&Run) -> f64) -> f64 {
         self.iter().map(|run| figure(&run)).sum::<f64>() / self.count() as f64
     }
 

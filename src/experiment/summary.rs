@@ -9,7 +9,7 @@ use super::NeededGroup;
 use crate::metrics::{Metrics, Relief, Stage};
 use crate::model::time::seconds;
 use crate::model::{Config, Event, EventKind, GroupKind, GuessUnit, Guesses, MinServing};
-pub(crate) use crate::scenario::{Assumption, CauseKind, ListedEvent};
+pub(crate) use crate::scenario::{Assumption, Axis, CauseKind, ListedEvent};
 use crate::stats::{Estimate, Proportion, Quantile};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,13 +128,6 @@ impl Objective {
         let bad = self.requests.filter(|_| !self.requests_alone).map(|good| 1.0 - good);
         self.max_lost_traffic.or(bad)
     }
-}
-
-/// A varied key, named as it was typed, and its values in order.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Axis {
-    pub key: String,
-    pub values: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -318,10 +311,24 @@ pub(crate) struct SpreadPoint {
     pub runs: u64,
 }
 
+impl About {
+    pub fn new(name: &str, reproduce: String) -> Self {
+        Self { name: name.to_owned(), reproduce, assumptions: Vec::new() }
+    }
+
+    /// Adds those that it lacks.
+    pub fn assume<'a>(&mut self, assumptions: impl IntoIterator<Item = &'a Assumption>) {
+        for assumption in assumptions {
+            if !self.assumptions.contains(assumption) {
+                self.assumptions.push(assumption.clone());
+            }
+        }
+    }
+}
+
 impl Setup {
     pub fn new(config: &Config, seed: u64, runs: u64, trace: String) -> Self {
         let (group, settings) = (&config.group, config.group.settings);
-        let healing = settings.healing.name();
         Self {
             seed,
             runs,
@@ -329,7 +336,7 @@ impl Setup {
             group_kind: group.kind,
             size: group.size,
             zones: group.zones.clone(),
-            healing: healing.to_owned(),
+            healing: settings.healing.name().to_owned(),
             per_zone: config.group.per_zone,
             max_unavailable: settings.max_unavailable,
             max_expansion: settings.max_expansion,

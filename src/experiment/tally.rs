@@ -10,8 +10,7 @@ use super::summary::{
     SpreadPoint, SustainedOverloads, WorstRun,
 };
 use super::{CauseTotals, Rates, RunStore, thirds};
-use crate::metrics::Figures;
-use crate::metrics::{COLUMNS, Finding, Metrics, Relief, Unit};
+use crate::metrics::{COLUMNS, Figures, Finding, Metrics, Relief, Unit};
 use crate::model::Config;
 use crate::stats::{CONFIDENCE, Estimate, Interval, Proportion, Quantile, Ratio, Sample};
 
@@ -25,8 +24,8 @@ pub(crate) struct Tally {
     recoveries: Recoveries,
     unhealed: Option<Occurrence>,
     runs_with_findings: u64,
-    findings: BTreeMap<Finding, Option<Occurrence>>,
-    sustained_overloads: BTreeMap<Relief, Option<Occurrence>>,
+    findings: BTreeMap<Finding, Occurrence>,
+    sustained_overloads: BTreeMap<Relief, Occurrence>,
     worst: Option<Figures>,
 }
 
@@ -43,15 +42,14 @@ impl Tally {
         self.causes.add(&row.causes);
         self.lost_traffic.add(row.lost_traffic_share * row.offered_requests, row.offered_requests);
         self.recoveries.add(row);
-        let count = |seen: &mut Option<Occurrence>| {
-            seen.get_or_insert(Occurrence { runs: 0, first_run: row.run }).runs += 1;
-        };
+        let unseen = Occurrence { runs: 0, first_run: row.run };
         if row.unhealed_at_end > 0 {
-            count(&mut self.unhealed);
+            self.unhealed.get_or_insert(unseen).runs += 1;
         }
         self.runs_with_findings += u64::from(row.findings.iter().any(|it| *it != Finding::Paused));
-        row.findings.iter().for_each(|finding| count(self.findings.entry(*finding).or_default()));
-        row.overload_ended_by.inspect(|it| count(self.sustained_overloads.entry(*it).or_default()));
+        row.findings.iter().for_each(|it| self.findings.entry(*it).or_insert(unseen).runs += 1);
+        row.overload_ended_by
+            .inspect(|it| self.sustained_overloads.entry(*it).or_insert(unseen).runs += 1);
         if self.worst.as_ref().is_none_or(|worst| row.badness() > worst.badness()) {
             self.worst = Some(row.clone());
         }
@@ -74,8 +72,7 @@ impl Tally {
 
     pub(super) fn outcome_and_spread(mut self, setup: &Setup) -> (Outcome, [Vec<SpreadPoint>; 2]) {
         let causes = self.causes(&setup.events);
-        let misses = Vec::from_iter(self.runs.iter().map(|run| run.missed));
-        let guesses = thirds::effects(setup, self.first_run.unwrap_or(0), &misses);
+        let guesses = thirds::effects(setup, self.first_run.unwrap_or(0), &self.runs);
         let (runs, missed_slo, metrics) = (self.runs.count(), self.runs.misses(), self.metrics());
         let mut times_s = std::mem::take(&mut self.runs).into_times_s();
         times_s.iter_mut().for_each(|times| times.par_sort_unstable_by(f64::total_cmp));
@@ -121,22 +118,19 @@ impl Tally {
     }
 
     fn sustained_overloads(&self) -> Vec<SustainedOverloads> {
-        let seen = |(&ended_by, seen): (_, &Option<_>)| {
-            Some(SustainedOverloads { ended_by, seen: (*seen)? })
-        };
-        let mut all: Vec<_> = self.sustained_overloads.iter().filter_map(seen).collect();
+        let seen = |(&ended_by, &seen)| SustainedOverloads { ended_by, seen };
+        let mut all = Vec::from_iter(self.sustained_overloads.iter().map(seen));
         all.sort_by_key(|it| Reverse(it.seen.runs));
         all
     }
 
     pub fn runs_with(&self, finding: Finding) -> u64 {
-        self.findings.get(&finding).copied().flatten().map_or(0, |seen| seen.runs)
+        self.findings.get(&finding).map_or(0, |seen| seen.runs)
     }
 
     /// Root causes first, and then the most frequent.
     fn finding_counts(&self) -> Vec<FindingCount> {
-        let seen = self.findings.iter().filter_map(|(finding, seen)| Some((*finding, (*seen)?)));
-        let mut seen: Vec<_> = seen.collect();
+        let mut seen = Vec::from_iter(self.findings.clone());
         seen.sort_by_key(|(finding, seen)| (finding.is_consequence(), Reverse(seen.runs)));
         let count = |(finding, seen): (Finding, Occurrence)| FindingCount {
             code: finding.code(),

@@ -51,12 +51,8 @@ pub(super) fn rollout_breaks_slo(scenario: &Scenario) -> Option<Draft> {
     let problem =
         format!("with max_unavailable at {limit}{}, a rollout leaves {what}", in_each_zone(group));
     let consequence = format!("Every release is an outage, even if nothing fails.{guess}");
-    Some(
-        Rule::RolloutBreaksSlo
-            .found(severity, problem, consequence)
-            .fix(fewer_out(scenario))
-            .or("add VMs"),
-    )
+    let draft = Rule::RolloutBreaksSlo.found(severity, problem, consequence);
+    Some(draft.fix(fewer_out(scenario)).or("add VMs"))
 }
 
 /// The ways to take out no more VMs than can be spared, the cheapest first.
@@ -84,21 +80,15 @@ pub(super) fn zone_loss(scenario: &Scenario) -> Option<Draft> {
     let consequence = "The group is short of VMs for as long as the zone is out, often for hours.";
     let draft = Rule::ZoneLoss.found(Warning, format!("a lost zone leaves {what}"), consequence);
     let fix = size.and_then(|size| resized(scenario, size));
-    Some(if fix.is_some() && group.auto_scale.is_none() {
-        draft.fix(fix)
-    } else {
-        draft.fix(fix).or(remedy)
-    })
+    let is_enough = fix.is_some() && group.auto_scale.is_none();
+    Some(if is_enough { draft.fix(fix) } else { draft.fix(fix).or(remedy) })
 }
 
 /// The most VMs that the group can be given.
 pub(crate) fn largest_size(scenario: &Scenario) -> u32 {
     let group = &scenario.config().group;
-    let ties = scenario
-        .placement()
-        .ties
-        .iter()
-        .filter_map(|tie| tie.most_vms(group.size_at_peak().div_ceil(group.groups())));
+    let size = group.size_at_peak().div_ceil(group.groups());
+    let ties = scenario.placement().ties.iter().filter_map(|tie| tie.most_vms(size));
     let most = ties.fold(GroupSpec::LARGEST_IN_SERVICE, u32::min) * group.groups();
     let most = if group.stateful { group.size } else { most };
     most.min(group.settings.quota.unwrap_or(u32::MAX)).max(group.size)
@@ -150,7 +140,8 @@ fn shortage(config: &Config, out: impl Fn(u32) -> u32) -> Option<Shortage> {
     if let Some(load) = &config.load
         && vms_for_peak(config) > Some(at_peak)
     {
-        let (capacity, peak) = ((f64::from(at_peak) * load.vm_capacity).round(), peak(config)?);
+        let (capacity, peak) =
+            ((f64::from(at_peak) * load.vm_capacity).round(), load.demand.peak());
         let what = match backlog::vms_needed(config) {
             Some(needed) => format!("{at_peak} VMs, and the jobs need {needed}"),
             None => format!("{capacity} requests a second for a peak of {}", peak.ceil()),
@@ -168,12 +159,8 @@ fn promised(config: &Config) -> u32 {
     if config.slo.requests_alone { size.min(1) } else { config.slo.min_serving.of(size) }
 }
 
-fn peak(config: &Config) -> Option<f64> {
-    Some(config.load.as_ref()?.demand.peak())
-}
-
 fn vms_for_peak(config: &Config) -> Option<u32> {
-    let vms = peak(config)? / config.load.as_ref()?.vm_capacity;
+    let vms = config.load.as_ref().map(|load| load.demand.peak() / load.vm_capacity)?;
     Some(backlog::vms_needed(config).unwrap_or(vms.ceil() as u32).min(100 * GroupSpec::MAX_SIZE))
 }
 

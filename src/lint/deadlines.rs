@@ -6,7 +6,7 @@ use super::finding::Severity::{Serious, Warning};
 use super::finding::{Draft, Rule};
 use crate::change::{DEADLINE, Design, Key, OPENING_DEADLINE, STARTUP_DURATION, Value};
 use crate::model::time::{LONGEST, SECOND, exact};
-use crate::model::{Balancer, Check, GroupSpec, Millis, Sees, Strategy};
+use crate::model::{Balancer, Check, Config, GroupSpec, Millis, Sees, Strategy};
 use crate::scenario::Scenario;
 
 /// A deadline that even this share of the fastest boots would miss counts as impossible.
@@ -58,9 +58,7 @@ pub(super) fn of_stages(scenario: &Scenario) -> Vec<Draft> {
 pub(super) fn running_too_early(scenario: &Scenario) -> Option<Draft> {
     let (config, group) = (scenario.config(), &scenario.config().group);
     let slow_boot = slow_boot(config);
-    let waits = group.health_checks.iter().any(awaits_boot)
-        || awaited_balancer(group).is_some_and(|balancer| awaits_boot(&balancer.check))
-        || group.startup_duration >= slow_boot;
+    let waits = time_to_pass(config) >= slow_boot;
     let problem = format!(
         "VMs count as running before they serve: startup_duration is {}, and a slow boot ({}) \
          takes {}",
@@ -75,6 +73,13 @@ pub(super) fn running_too_early(scenario: &Scenario) -> Option<Draft> {
         let draft = Rule::RunningTooEarly.found(Warning, problem, consequence);
         draft.fix([wait]).or("add a health_check of the application")
     })
+}
+
+/// From power-on until a VM that boots slowly has passed its checks.
+pub(super) fn time_to_pass(config: &Config) -> Millis {
+    let group = &config.group;
+    let mut checks = group.health_checks.iter().chain(awaited_balancer(group).map(|it| &it.check));
+    group.startup_duration.max(if checks.any(awaits_boot) { slow_boot(config) } else { 0 })
 }
 
 fn awaits_boot(check: &Check) -> bool {

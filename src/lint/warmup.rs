@@ -1,10 +1,11 @@
 //! Whether a rollout and the autoscaler wait for the application to warm up.
 
 use super::boots::{MOST_BOOTS, quantile, rounded, time_to_boot};
+use super::deadlines::time_to_pass;
 use super::finding::{Draft, Rule, Severity::Warning};
 use crate::change::{Design, STARTUP_DURATION, Value, WARMUP_DURATION};
 use crate::model::time::{HOUR, MINUTE, SECOND, exact};
-use crate::model::{Config, Millis, Sees, Strategy, Trigger};
+use crate::model::{Config, Millis, Strategy, Trigger};
 use crate::scenario::percentage;
 
 /// From power-on until a VM has its whole capacity. About this share of VMs takes no longer.
@@ -25,7 +26,7 @@ pub(super) fn cold_rollout(config: &Config) -> Option<Draft> {
     config.costly_warmup()?;
     let (group, warm) = (&config.group, time_to_serve(config, MOST_BOOTS));
     let warming = group.auto_scale.map_or(0, |scale| scale.warmup_duration);
-    let waits = time_to_warmup_stage(config) + warming >= warm;
+    let waits = time_to_pass(config) + warming >= warm;
     let consequence = match config.application.as_ref()?.cold_capacity {
         0.0 => "A rollout stops the next VM while the last one passes its checks but does not \
                 serve, so more VMs are out than max_unavailable says."
@@ -54,7 +55,7 @@ pub(super) fn cold_cpu(config: &Config) -> Option<Draft> {
     let (application, scale) = (config.application.as_ref()?, config.group.auto_scale?);
     let warmup = application.warmup.as_ref().map_or(0, |it| quantile(it, MOST_BOOTS));
     let warm = time_to_boot(config, MOST_BOOTS) + warmup;
-    let needed = warm.saturating_sub(time_to_warmup_stage(config));
+    let needed = warm.saturating_sub(time_to_pass(config));
     let misleads = application.cold_cpu > config.utilization_target()?;
     let problem = format!(
         "the autoscaler measures VMs that boot or are cold, at {} of their CPU",
@@ -67,13 +68,4 @@ pub(super) fn cold_cpu(config: &Config) -> Option<Draft> {
         let longer = fix.clone().with(&STARTUP_DURATION, time(warm.saturating_sub(10 * MINUTE)));
         Rule::ColdCpu.found(Warning, problem, consequence).fix([fix, longer])
     })
-}
-
-/// From power-on until a VM that boots slowly has passed its checks.
-fn time_to_warmup_stage(config: &Config) -> Millis {
-    let group = &config.group;
-    let of_balancer = group.balancer.filter(|it| it.checks && !it.ignore_health_checks);
-    let mut checks = group.health_checks.iter().copied().chain(of_balancer.map(|it| it.check));
-    let awaits_boot = checks.any(|check| check.sees != Sees::Host);
-    group.startup_duration.max(if awaits_boot { time_to_boot(config, MOST_BOOTS) } else { 0 })
 }

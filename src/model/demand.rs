@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde::Serialize;
 
 use super::Millis;
 use super::time::{DAY, NEVER};
 
 /// Copies share one series, whatever they are scaled by.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Demand {
     series: Arc<Series>,
     divisor: f64,
@@ -17,13 +17,15 @@ pub(crate) struct Demand {
 }
 
 /// The steps, and an index that sums or searches any stretch of them without a walk.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
 struct Series {
     steps: Vec<(Millis, f64)>,
     period: Millis,
     /// Level times length, summed over the steps before each, and last over all.
+    #[serde(skip)]
     areas: Vec<f64>,
     /// The lowest and highest level in blocks of 4 steps, of 16, and so on up to a single block.
+    #[serde(skip)]
     extremes: Vec<Vec<[f64; 2]>>,
 }
 
@@ -156,10 +158,8 @@ impl Demand {
             return NEVER;
         }
         let in_round = |round: u64, from| {
-            Some(
-                round * series.period + series.steps[series.first_misfit(from, fits)?].0
-                    - self.start,
-            )
+            let (begins, _) = series.steps[series.first_misfit(from, fits)?];
+            Some(round * series.period + begins - self.start)
         };
         let first = in_round(after.round, after.index + 1);
         first.or_else(|| in_round(after.round + 1, 0)).unwrap_or(NEVER)
@@ -170,16 +170,6 @@ impl PartialEq for Demand {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.series, &other.series) && self.divisor == other.divisor
             || self.period() == other.period() && self.steps().eq(other.steps())
-    }
-}
-
-/// The fingerprints of saved shards depend on this form.
-impl Serialize for Demand {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Demand", 2)?;
-        fields.serialize_field("steps", &Vec::from_iter(self.steps()))?;
-        fields.serialize_field("period", &self.period())?;
-        fields.end()
     }
 }
 

@@ -7,7 +7,6 @@ use super::{Distribution, Millis, Settings, UpdateAction};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct GroupSpec {
-    #[serde(skip_serializing_if = "GroupKind::is_instances")]
     pub kind: GroupKind,
     /// The target at the start: `size`, or the autoscaler's `initial_size` raised to its
     /// `min_zone_size` in every zone. Only a workload rule lets it be 0. With no load to go by, an
@@ -67,8 +66,6 @@ pub(crate) fn dealt(total: u32, takers: usize, taker: usize) -> u32 {
     (total + (takers - 1 - taker) as u32) / takers as u32
 }
 
-// A field that is left out at its default keeps the fingerprints of saved shards valid.
-
 impl GroupSpec {
     pub const MAX_SIZE: u32 = 10_000;
     /// The service's own limit, and what it takes a `max_size` of 0 for.
@@ -120,15 +117,13 @@ impl GroupSpec {
 }
 
 /// A health check of the group or of its balancer. Every number is positive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize)]
 pub(crate) struct Check {
     pub interval: Millis,
     /// The interval runs from the end of the last probe. It follows from the kind of balancer.
-    #[serde(skip)]
     pub counts_from_end: bool,
     /// Even so, a probe that passes does not move the ticks. The simulator sets it where latency
     /// follows the demand, or each step of that would move every VM's next probe.
-    #[serde(skip)]
     pub passes_keep_ticks: bool,
     pub timeout: Millis,
     pub unhealthy_threshold: u32,

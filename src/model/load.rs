@@ -16,7 +16,6 @@ pub(crate) struct Load {
     /// Without it a VM sheds what it cannot answer.
     pub queueing: Option<Queueing>,
     /// Never with `queueing`. Requests are then jobs, and `latency` is the length of one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub broker: Option<Broker>,
 }
 

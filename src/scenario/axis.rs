@@ -12,7 +12,7 @@ use super::{limits, parse};
 use crate::input::quoted;
 
 /// Both are as they were typed, and `Scenario::with` takes them as they are.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Axis {
     pub key: String,
     /// Never empty, and without repeats.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 pub(crate) use mean::{Estimate, FEWEST_NONZERO, Ratio, Sample};
-pub(crate) use paired::{Paired, Verdict, loses_more, sign_test};
+pub(crate) use paired::{Paired, Verdict, sign_test};
 pub(crate) use proportion::Proportion;
 pub(crate) use quantile::Quantile;
 

@@ -1,5 +1,7 @@
 //! Two settings compared run by run, on the same faults. Less is better.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
@@ -51,6 +53,21 @@ impl Paired {
             _ => Verdict::Undecided,
         }
     }
+
+    /// `Equal` unless the runs show that `a` has less, or more, and maybe by over the tolerance.
+    pub fn order(&self, tolerance: f64, confidence: f64) -> Ordering {
+        match self.verdict(tolerance, confidence) {
+            Verdict::Better => Ordering::Less,
+            Verdict::Worse => Ordering::Greater,
+            _ => Ordering::Equal,
+        }
+    }
+
+    /// The same for what is 1 or 0 in each run, so that an exact test applies.
+    pub fn sign_order(&self, confidence: f64) -> Ordering {
+        let is_clear = sign_test(self.wins, self.losses) < 1.0 - confidence;
+        if is_clear { self.losses.cmp(&self.wins) } else { Ordering::Equal }
+    }
 }
 
 impl FromIterator<(f64, f64)> for Paired {
@@ -65,11 +82,6 @@ impl FromIterator<(f64, f64)> for Paired {
 pub(crate) fn sign_test(wins: u64, losses: u64) -> f64 {
     let tosses = Binomial::new(0.5, wins + losses).expect("a half is a probability");
     (2.0 * tosses.cdf(wins.min(losses))).min(1.0)
-}
-
-/// Whether the losses outnumber the wins by more than chance would explain.
-pub(crate) fn loses_more(wins: u64, losses: u64, confidence: f64) -> bool {
-    losses > wins && sign_test(wins, losses) < 1.0 - confidence
 }
 
 #[cfg(test)]

@@ -30,7 +30,6 @@ pub(super) struct Answer<'a> {
     pub way: Vec<Id>,
     cheaper: Option<Id>,
     dearer: Option<Id>,
-    max_miss: f64,
 }
 
 impl<'a> Answer<'a> {
@@ -50,7 +49,9 @@ impl<'a> Answer<'a> {
                 && (space.states_slo || !space.requested.is_empty());
             let cheapest = if may_save { search.cheapen(found)? } else { found };
             let mut best = if request.cheapest { cheapest } else { found };
-            let dearer = search.one_more(best).filter(|_| best != TODAY && racer.keeps_slo(best));
+            let dearer = search
+                .one_more(best)
+                .filter(|id| ![best, *id].contains(&TODAY) && racer.keeps_slo(best));
             let way = way_to(&mut racer, best)?;
 
             (request.announce)("confirming");
@@ -60,14 +61,14 @@ impl<'a> Answer<'a> {
                 Fresh::run(&racer, (&[best, cheapest], &others), (seed, max_miss, seen), progress)?;
             // Today's setting is not left merely because these runs cannot place it.
             let holds = |id| match id {
-                TODAY => fresh.tally(id).runs.misses().share <= max_miss,
-                _ => fresh.standing(id, max_miss) == Standing::Below,
+                TODAY => fresh.misses(id).share <= max_miss,
+                _ => fresh.standing(id) == Standing::Below,
             };
             let refuted =
                 [best, cheapest].into_iter().find(|id| racer.keeps_slo(*id) && !holds(*id));
             if let Some(id) = refuted.filter(|_| attempt < ATTEMPTS) {
                 // Runs that were only too few to place it say how many it takes.
-                let share = fresh.tally(id).runs.misses().share;
+                let share = fresh.misses(id).share;
                 if attempt == 1 && share < PROMISING * max_miss {
                     seen = share;
                     continue;
@@ -77,12 +78,12 @@ impl<'a> Answer<'a> {
                 continue;
             }
             let is_repair = racer.trials[best].serious < racer.trials[TODAY].serious && holds(best);
-            if best == found && racer.order().is_worse(fresh.pairing(best, TODAY), !is_repair) {
+            if best == found && racer.order.is_worse(&fresh.pairings[&[best, TODAY]], !is_repair) {
                 best = TODAY;
             }
             let cheaper = Some(cheapest).filter(|id| *id != found && *id != best && holds(*id));
             let way = if best == TODAY { Vec::new() } else { way };
-            return Ok(Self { racer, fresh, best, way, cheaper, dearer, max_miss });
+            return Ok(Self { racer, fresh, best, way, cheaper, dearer });
         }
         unreachable!("the last attempt returns")
     }
@@ -117,7 +118,7 @@ impl<'a> Answer<'a> {
         let (racer, fresh, today) = (&self.racer, &self.fresh, self.today());
         let is_whole = |id: Id| !racer.trials[id].is_hopeless();
         let finalist = |id: Id| {
-            let (own, tally) = (&racer.trials[id].setting, fresh.tally(id));
+            let (own, tally) = (&racer.trials[id].setting, &fresh.tallies[&id]);
             let assignments =
                 self.changes(id).into_iter().map(|(key, value)| format!("{key}={value}"));
             let trace =
@@ -126,7 +127,7 @@ impl<'a> Answer<'a> {
             let setup = if id == self.best { setup.with_needs(own.config()) } else { setup };
             let [against_current, against_recommended] = [TODAY, self.best].map(|other| {
                 (is_whole(id) && is_whole(other))
-                    .then(|| fresh.pairing(id, other).difference(confidence()))
+                    .then(|| fresh.pairings[&[id, other]].difference(confidence()))
             });
             let missed_slo = tally.runs.misses();
             let remaining = lint::serious(&racer.trials[self.best].setting.scenario);
@@ -138,7 +139,7 @@ impl<'a> Answer<'a> {
                     .find(|it| it.severity == Severity::Serious && !remaining.contains(&it.rule))
                     .map(Harm::Serious),
                 place: self.place(id),
-                standing: fresh.standing(id, self.max_miss),
+                standing: fresh.standing(id),
                 miss_at_most: missed_slo.upper_bound(confidence()),
                 against_current,
                 against_recommended,
@@ -158,8 +159,8 @@ impl<'a> Answer<'a> {
 
     /// Why a finalist is not the recommended one.
     fn place(&self, id: Id) -> Elimination {
-        let records = [id, self.best].map(|id| self.fresh.record(&self.racer, id, self.max_miss));
-        match self.racer.order().compare(records, self.fresh.pairing(id, self.best)) {
+        let records = [id, self.best].map(|id| self.fresh.record(&self.racer, id));
+        match self.racer.order.compare(records, &self.fresh.pairings[&[id, self.best]]) {
             _ if Some(id) == self.cheaper => Elimination::Cheaper,
             Some((Greater, reason)) => reason,
             _ => Elimination::Tied,
@@ -168,13 +169,9 @@ impl<'a> Answer<'a> {
 
     pub fn cheaper(&self) -> Option<Cheaper> {
         let id = self.cheaper?;
-        let difference = self.fresh.pairing(id, TODAY).difference(confidence());
+        let difference = self.fresh.pairings[&[id, TODAY]].difference(confidence());
         let saving = -difference.cost.unwrap_or(difference.vm_hours).mean;
-        Some(Cheaper {
-            setting: self.values(id),
-            saving,
-            missed_slo: self.fresh.tally(id).runs.misses(),
-        })
+        Some(Cheaper { setting: self.values(id), saving, missed_slo: self.fresh.misses(id) })
     }
 
     pub fn tried(&self) -> Vec<Tried> {
@@ -187,13 +184,8 @@ impl<'a> Answer<'a> {
         };
         let trials = self.racer.trials.iter().enumerate().filter(|it| it.1.runs().count() > 0);
         let searched = trials.map(|(id, it)| row(Stage::Search, id, &it.tally, it.cut_short == 0));
-        let confirmed = self.fresh.ids.iter().map(|id| {
-            row(
-                Stage::Confirmation,
-                *id,
-                self.fresh.tally(*id),
-                !self.racer.trials[*id].is_hopeless(),
-            )
+        let confirmed = self.fresh.tallies.iter().map(|(&id, tally)| {
+            row(Stage::Confirmation, id, tally, !self.racer.trials[id].is_hopeless())
         });
         searched.chain(confirmed).collect()
     }

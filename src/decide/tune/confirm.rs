@@ -1,6 +1,8 @@
 //! Runs the finalists on a fresh seed. Only these runs are reported, because the best of many
 //! looks better than it is.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::order::Record;
 use super::race::{Id, Racer};
 use super::space::MOST_RUNS;
@@ -10,7 +12,7 @@ use crate::decide::pairing::{Pairing, side_by_side};
 use crate::decide::summary::Standing;
 use crate::experiment::{Halt, Job, Progress, Run, Tally};
 use crate::metrics::Detail;
-use crate::stats::{FEWEST_NONZERO, joint_confidence};
+use crate::stats::{FEWEST_NONZERO, Proportion, joint_confidence};
 
 /// How often the search may name a setting that the fresh runs then refute.
 pub(super) const ATTEMPTS: u64 = 3;
@@ -24,10 +26,10 @@ pub(super) fn confidence() -> f64 {
 
 pub(super) struct Fresh {
     pub seed: u64,
-    pub ids: Vec<Id>,
-    tallies: Vec<Tally>,
+    pub max_miss: f64,
+    pub tallies: BTreeMap<Id, Tally>,
     /// Each less each.
-    pairings: Vec<Vec<Pairing>>,
+    pub pairings: BTreeMap<[Id; 2], Pairing>,
 }
 
 impl Fresh {
@@ -44,58 +46,42 @@ impl Fresh {
             |chance| forecast(runs_to_place(chance, max_miss, confidence())).unwrap_or(MOST_RUNS);
         let fewest = Some(to_place(0.0)).filter(|runs| *runs < MOST_RUNS).unwrap_or(0);
         let asked = racer.space.today.runs().max(fewest).max(FEWEST_NONZERO);
-        let mut ids = [claimed, others].concat();
-        ids.sort_unstable();
-        ids.dedup();
+        let most = MOST_RUNS.min(MOST_GROWTH * asked).max(asked);
+        let ids = Vec::from_iter(BTreeSet::from_iter([claimed, others].concat()));
         let job = |id: &Id| {
             let trial = &racer.trials[*id];
-            let (runs, detail) = match trial.is_hopeless() {
-                true => (FEWEST_NONZERO, Detail::Search),
+            let job = |runs| Job::new(trial.setting.config(), seed, 0..runs);
+            if trial.is_hopeless() {
+                Job { detail: Detail::Search, ..job(FEWEST_NONZERO) }
+            } else if claimed.contains(id) && racer.keeps_slo(*id) {
                 // The search picks lucky ones, so they are taken to miss more than they did.
-                false if claimed.contains(id) && racer.keeps_slo(*id) => {
-                    let chance = trial.runs().misses().upper_bound(0.75).max(seen).min(max_miss);
-                    (
-                        to_place(chance)
-                            .clamp(asked, MOST_RUNS.min(MOST_GROWTH * asked).max(asked)),
-                        Detail::Causes,
-                    )
-                }
-                false => (asked, Detail::Causes),
-            };
-            Job { detail, ..Job::new(trial.setting.config(), seed, 0..runs) }
+                let chance = trial.runs().misses().upper_bound(0.75).max(seen).min(max_miss);
+                job(to_place(chance).clamp(asked, most))
+            } else {
+                job(asked)
+            }
         };
-        let mut pairings = Vec::from_iter(
-            ids.iter().map(|_| Vec::from_iter(ids.iter().map(|_| Pairing::default()))),
-        );
-        let tallies =
-            side_by_side(&Vec::from_iter(ids.iter().map(job)), progress, |[a, b], own, other| {
-                pairings[a][b].add(own, other);
-            })?;
-        Ok(Self { seed, ids, tallies, pairings })
+        let (jobs, mut pairings) = (Vec::from_iter(ids.iter().map(job)), BTreeMap::new());
+        let tallies = side_by_side(&jobs, progress, |places, own, other| {
+            Pairing::add(pairings.entry(places.map(|it| ids[it])).or_default(), own, other);
+        })?;
+        Ok(Self { seed, max_miss, tallies: ids.into_iter().zip(tallies).collect(), pairings })
     }
 
-    fn place(&self, id: Id) -> usize {
-        self.ids.binary_search(&id).expect("it is a finalist")
+    pub fn misses(&self, id: Id) -> Proportion {
+        self.tallies[&id].runs.misses()
     }
 
-    pub fn tally(&self, id: Id) -> &Tally {
-        &self.tallies[self.place(id)]
+    pub fn standing(&self, id: Id) -> Standing {
+        standing(self.misses(id), self.max_miss, confidence())
     }
 
-    pub fn pairing(&self, a: Id, b: Id) -> &Pairing {
-        &self.pairings[self.place(a)][self.place(b)]
-    }
-
-    pub fn standing(&self, id: Id, max_miss: f64) -> Standing {
-        standing(self.tally(id).runs.misses(), max_miss, confidence())
-    }
-
-    pub fn record(&self, racer: &Racer, id: Id, max_miss: f64) -> Record {
-        let tally = self.tally(id);
+    pub fn record(&self, racer: &Racer, id: Id) -> Record {
+        let tally = &self.tallies[&id];
         Record {
             is_worse_than_today: false,
             fits_rollout: racer.goal.fits_rollout(tally),
-            keeps_slo: self.standing(id, max_miss) == Standing::Below,
+            keeps_slo: self.standing(id) == Standing::Below,
             misses: tally.runs.misses(),
             harm_s: tally.runs.mean(Run::harm_s),
             ..racer.record(id)

@@ -1,6 +1,7 @@
 //! How much growth in demand a setting survives.
 
 use super::confirm::confidence;
+use super::race::rounds;
 use crate::decide::gate::standing;
 use crate::decide::summary::Standing;
 use crate::decide::tuning::Growth;
@@ -8,7 +9,7 @@ use crate::experiment::{Halt, Job, Progress, simulate};
 use crate::metrics::Detail;
 use crate::model::Config;
 use crate::scenario::Scenario;
-use crate::stats::{FEWEST_NONZERO, Proportion};
+use crate::stats::Proportion;
 
 const GROWTHS: [f64; 11] = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0, 2.0];
 /// Of one level of demand.
@@ -21,19 +22,20 @@ pub(super) fn growth(
     progress: &dyn Progress,
 ) -> Result<Option<Growth>, Halt> {
     let Some(load) = &scenario.config().load else { return Ok(None) };
-    // Doubles the runs until the answer is clear. If it never is, the misses are taken at their word.
+    let most = scenario.runs().min(MOST_RUNS);
+    // If the runs never make it clear, the misses are taken at their word.
     let keeps_slo = |config: &Config| {
         let (mut done, mut misses) = (0, 0);
-        loop {
-            let runs = (2 * done).min(scenario.runs()).clamp(FEWEST_NONZERO, MOST_RUNS);
+        for runs in rounds([most; 2]) {
             let job = Job { detail: Detail::Miss, ..Job::new(config, scenario.seed(), done..runs) };
             simulate(&[job], progress, |_, row| misses += u64::from(row.missed_slo))?;
-            let seen = Proportion::new(misses, runs);
-            if runs == done || standing(seen, max_miss, confidence()) != Standing::Unclear {
-                return Ok(seen.share <= max_miss);
-            }
             done = runs;
+            if standing(Proportion::new(misses, runs), max_miss, confidence()) != Standing::Unclear
+            {
+                break;
+            }
         }
+        Ok(misses as f64 / done as f64 <= max_miss)
     };
     let (mut survived, mut failed) = (0, GROWTHS.len());
     while survived < failed {

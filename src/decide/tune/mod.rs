@@ -5,7 +5,6 @@ mod answer;
 mod confirm;
 mod growth;
 mod moves;
-mod needs;
 mod order;
 mod race;
 mod search;
@@ -48,16 +47,15 @@ pub(crate) fn tune(
 ) -> Result<(Tuning, Scenario), Halt> {
     let goal = request.goal;
     let answer = Answer::find(space, &request, progress)?;
-    let (racer, fresh, best) = (&answer.racer, &answer.fresh, answer.best);
+    let (racer, best) = (&answer.racer, answer.best);
     let scenario = racer.trials[best].setting.scenario.clone();
     let finalists = answer.finalists(&request);
-    let (ladder, steps) = steps::rungs(racer, fresh, &answer.way, best);
+    let (ladder, steps) = steps::rungs(&answer);
     let demand_growth = match finalists[0].standing {
         Standing::Below => growth::growth(&scenario, goal.max_miss, progress)?,
         _ => None,
     };
-    let guesses = &finalists[0].setup.drawn;
-    let sensitivity = thirds::sensitivity(racer, fresh, &answer.ids(), guesses, goal.max_miss);
+    let sensitivity = thirds::sensitivity(&answer, &finalists[0].setup.drawn);
     let targets =
         request.targets.iter().map(|target| for_target(space, *target, &request, progress));
     let [old, new] = [&space.today, &scenario].map(|it| it.config().group.settings.max_unavailable);
@@ -112,17 +110,12 @@ fn for_target(
 fn bounds(space: &Space, stays_small: bool) -> Vec<Bound> {
     let group = &space.today.config().group;
     let widest = match (space.limits_only, group.stateful) {
-        (true, _) => Bound::LimitsOnly,
-        (_, true) => Bound::Stateful,
-        _ => Bound::LargestSize(moves::largest_size(&space.today)),
+        (true, _) => Some(Bound::LimitsOnly),
+        (_, true) => Some(Bound::Stateful),
+        _ => (!stays_small).then(|| Bound::LargestSize(moves::largest_size(&space.today))),
     };
     let ties = space.today.placement().ties.iter().copied().map(Bound::Tie);
     let hand_made =
         group.balancer.filter(|it| it.hand_made_targets).map(|_| Bound::HandMadeTargets);
-    [widest]
-        .into_iter()
-        .filter(|it| !(stays_small && matches!(it, Bound::LargestSize(_))))
-        .chain(ties)
-        .chain(hand_made)
-        .collect()
+    widest.into_iter().chain(ties).chain(hand_made).collect()
 }

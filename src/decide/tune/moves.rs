@@ -83,19 +83,17 @@ pub(super) fn free(setting: &Setting, stages: &[Stage]) -> Vec<Design> {
 fn around(key: &'static Key, scenario: &Scenario) -> Vec<Design> {
     let config = scenario.config();
     let has_check = !config.group.health_checks.is_empty();
-    let times = |times: Vec<Millis>| times.into_iter().map(Value::Time).collect();
     let values: Vec<Value> = match (key.form, (key.read)(config)) {
         (Form::Check, _) => return checks(scenario),
         (Form::Zones, _) => return zones(scenario),
         _ if *key == DEADLINE => {
-            times(Vec::from_iter(has_check.then(|| lint::ample_deadline(scenario))))
+            Vec::from_iter(has_check.then(|| Value::Time(lint::ample_deadline(scenario))))
         }
-        _ if *key == STARTUP_DURATION => times(startup_durations(config)),
-        (Form::Time(least, most), Some(Value::Time(now))) => times(
-            [least, now / 2, 2 * now]
-                .map(|it| it.next_multiple_of(SECOND).clamp(least, most))
-                .into(),
-        ),
+        _ if *key == STARTUP_DURATION => startup_durations(config).map(Value::Time).collect(),
+        (Form::Time(least, most), Some(Value::Time(now))) => {
+            let times = [least, now / 2, 2 * now].map(|it| it.next_multiple_of(SECOND));
+            times.map(|it| Value::Time(it.clamp(least, most))).into()
+        }
         (Form::Count(least, most), Some(Value::Count(now))) => {
             [least, now / 2, 2 * now].map(|it| Value::Count(it.clamp(least, most))).into()
         }
@@ -125,23 +123,21 @@ fn past_stalls(config: &Config) -> Option<Millis> {
 }
 
 /// A check waits for the boot, but not for the warm-up. Any longer wait only slows healing.
-fn startup_durations(config: &Config) -> Vec<Millis> {
+fn startup_durations(config: &Config) -> impl Iterator<Item = Millis> {
     let covering =
         |share| lint::time_to_serve(config, share).next_multiple_of(10 * SECOND).min(HOUR);
     let times = match config.costly_warmup() {
         Some(_) => [0.5, 0.9, 0.99, 0.999].map(covering).to_vec(),
         None => vec![covering(0.9).min(config.group.startup_duration)],
     };
-    times.into_iter().chain(past_stalls(config)).collect()
+    times.into_iter().chain(past_stalls(config))
 }
 
 /// One more zone, and two. Past `spare_zones` they are stand-ins, which no patch writes.
 pub(super) fn zones(scenario: &Scenario) -> Vec<Design> {
     let (group, placement) = (&scenario.config().group, scenario.placement());
-    let spare = placement
-        .spare_zones
-        .iter()
-        .filter(|it| unusable(it, placement.platform.as_deref()).is_none());
+    let platform = placement.platform.as_deref();
+    let spare = placement.spare_zones.iter().filter(|it| unusable(it, platform).is_none());
     let names = spare.cloned().chain((1..=MOST_ZONES).map(|number| format!("new-zone-{number}")));
     let names =
         names.filter(|name| !group.zones.iter().any(|zone| zone.eq_ignore_ascii_case(name)));
@@ -159,11 +155,8 @@ pub(super) fn zones(scenario: &Scenario) -> Vec<Design> {
 pub(super) fn ladder(key: &'static Key, scenario: &Scenario) -> Vec<Value> {
     let (config, group) = (scenario.config(), &scenario.config().group);
     let is_idle = config.load.is_none() && ![&SIZE, &MIN_ZONE_SIZE, &PREEMPTIBLE].contains(&key);
-    let is_custom = *key == CPU_TARGET
-        && [Some(key.name), key.alias]
-            .into_iter()
-            .flatten()
-            .all(|it| scenario.written(it).is_none());
+    let mut names = key.alias.into_iter().chain([key.name]);
+    let is_custom = *key == CPU_TARGET && names.all(|it| scenario.written(it).is_none());
     let Some(now) = (key.read)(config).filter(|_| key.tuned.costs() && !is_idle && !is_custom)
     else {
         return Vec::new();
@@ -184,7 +177,7 @@ pub(super) fn ladder(key: &'static Key, scenario: &Scenario) -> Vec<Value> {
         _ => vec![Value::Flag(false)],
     };
     values.push(now);
-    values.sort_by(|a, b| a.number().partial_cmp(&b.number()).expect("they are numbers"));
+    values.sort_by(|a, b| a.partial_cmp(b).expect("they are numbers"));
     values.dedup();
     if key.tuned == Tuned::Downwards {
         values.reverse();

@@ -4,7 +4,6 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use crate::decide::pairing::Pairing;
 use crate::decide::summary::Elimination;
-use crate::experiment::Measure;
 use crate::stats::{CONFIDENCE, Paired, Proportion};
 
 /// A difference in cost of this share is no reason to choose a setting.
@@ -59,7 +58,7 @@ impl Order {
             let trifle_s = self.trifle_s(a).max(NEGLIGIBLE_GAIN * least);
             let matters = paired.differences.mean().abs() > trifle_s
                 && earns_its_quota([a, b], paired, self.budget_s);
-            if matters { Measure::HARM.order(paired, 0.0, CONFIDENCE) } else { Equal }
+            if matters { paired.order(0.0, CONFIDENCE) } else { Equal }
         };
         let harm = amount(&pairing.harm_s, a.harm_s.min(b.harm_s));
         let lost = match self.counts_lost_traffic {
@@ -136,8 +135,7 @@ impl Order {
     pub fn is_worse(self, pairing: &Pairing, counts_harm: bool) -> bool {
         let tolerance_s = self.tolerance_s.min(NEGLIGIBLE_BUDGET * self.budget_s);
         let rises = |it: &Paired| {
-            it.differences.mean() > tolerance_s
-                && Measure::HARM.order(it, 0.0, CONFIDENCE) == Greater
+            it.differences.mean() > tolerance_s && it.order(0.0, CONFIDENCE) == Greater
         };
         let harms = rises(&pairing.harm_s) || self.counts_lost_traffic && rises(&pairing.lost_s);
         match chance(&pairing.misses) {
@@ -156,7 +154,7 @@ fn earns_its_quota([a, b]: [Record; 2], paired: &Paired, allowed: f64) -> bool {
 }
 
 pub(super) fn chance(paired: &Paired) -> Ordering {
-    Measure::MISSES.order(paired, 0.0, CONFIDENCE)
+    paired.sign_order(CONFIDENCE)
 }
 
 /// What `a` costs for each unit that `b` costs.

@@ -8,11 +8,14 @@ use crate::decide::gate::{runs_to_place, standing};
 use crate::decide::pairing::Pairing;
 use crate::decide::summary::{Elimination, Standing};
 use crate::decide::{Goal, forecast};
-use crate::experiment::{Halt, Job, Progress, Rates, Run, RunStore, Tally, simulate};
+use crate::experiment::summary::{ListedEvent, Setup};
+use crate::experiment::{
+    Halt, Job, Progress, Rates, Run, RunStore, Tally, leading_events, simulate,
+};
 use crate::lint;
 use crate::metrics::{Detail, Figures};
 use crate::model::Config;
-use crate::model::time::{HOUR, seconds};
+use crate::model::time::HOUR;
 use crate::stats::FEWEST_NONZERO;
 
 /// Of a standing in the search, which looks at each setting several times.
@@ -51,6 +54,7 @@ pub(super) struct Trial {
     events: f64,
     /// None until its first runs are made.
     pub is_heavy: Option<bool>,
+    against_today: Pairing,
     pub serious: usize,
     /// Fresh runs did not bear out that it keeps the SLO.
     pub is_refuted: bool,
@@ -59,6 +63,7 @@ pub(super) struct Trial {
 pub(super) struct Racer<'a> {
     pub space: &'a Space,
     pub goal: Goal,
+    pub order: Order,
     /// Whether a setting may be worse than today's, to save money.
     pub is_saving: bool,
     pub trials: Vec<Trial>,
@@ -84,8 +89,15 @@ impl Trial {
 
 impl<'a> Racer<'a> {
     pub fn new(space: &'a Space, goal: Goal, progress: &'a dyn Progress) -> Self {
+        let today = Setup::new(space.today.config(), 0, 0, String::new());
+        let order = Order {
+            tolerance_s: goal.tolerance_s,
+            budget_s: today.allowed_downtime_s(),
+            max_miss: goal.max_miss,
+            counts_lost_traffic: today.counts_lost_traffic(),
+        };
         let mut racer =
-            Self { space, goal, is_saving: false, trials: Vec::new(), work: 0, progress };
+            Self { space, goal, order, is_saving: false, trials: Vec::new(), work: 0, progress };
         racer.enter(space.current());
         racer
     }
@@ -101,25 +113,12 @@ impl<'a> Racer<'a> {
                 cut_short: 0,
                 events: 0.0,
                 is_heavy: None,
+                against_today: Pairing::default(),
                 serious,
                 is_refuted: false,
             });
             self.trials.len() - 1
         })
-    }
-
-    pub fn order(&self) -> Order {
-        let (config, tolerance_s) = (self.space.today.config(), self.goal.tolerance_s);
-        let slo = config.slo;
-        let is_limited = slo.max_lost_traffic.is_some()
-            || !slo.requests_alone && (slo.requests.is_some() || config.target_moves());
-        let budget_s = (1.0 - slo.target) * seconds(config.duration);
-        Order {
-            tolerance_s,
-            budget_s,
-            max_miss: self.goal.max_miss,
-            counts_lost_traffic: is_limited,
-        }
     }
 
     /// The runs that it takes to tell settings apart, and to place one that is near the limit.
@@ -141,37 +140,41 @@ impl<'a> Racer<'a> {
             Vec::from_iter(challengers.into_iter().map(|it| self.enter(it)).chain(incumbent));
         field.sort_by_key(|id| (self.space.disruption(&self.trials[*id].setting), *id));
         field.dedup();
-        let ([to_compare, to_place], mut runs) = (self.most_runs(), FEWEST_NONZERO);
-        loop {
+        let mut winner = None;
+        for runs in rounds(self.most_runs()) {
             self.extend(&field, runs)?;
             self.extend(&[TODAY], runs.min(FAIR_TRIAL))?;
             let records = Vec::from_iter(field.iter().map(|id| (*id, self.record(*id))));
             let is_ahead = |a: &(Id, Record), b: &(Id, Record)| {
-                matches!(self.order().compare([a.1, b.1], &self.pairing(a.0, b.0)), Some((Less, _)))
+                matches!(self.order.compare([a.1, b.1], &self.pairing(a.0, b.0)), Some((Less, _)))
             };
-            let leader = records
-                .iter()
-                .reduce(|leader, next| if is_ahead(next, leader) { next } else { leader });
-            let Some(&leader) = leader else { return Ok(None) };
-            let rivals = records
-                .iter()
-                .filter(|it| it.0 == leader.0 || self.may_yet_win(**it, leader, runs));
-            field = rivals.map(|it| it.0).collect();
-            if runs >= to_place || field.len() == 1 && self.standing(leader.0) != Standing::Unclear
-            {
-                return Ok(Some(leader.0));
+            let leader =
+                records.iter().reduce(|best, it| if is_ahead(it, best) { it } else { best });
+            let Some(&leader) = leader else { break };
+            let stays =
+                |it: &&(Id, Record)| it.0 == leader.0 || self.may_yet_win(**it, leader, runs);
+            (winner, field) =
+                (Some(leader.0), records.iter().filter(stays).map(|it| it.0).collect());
+            if field.len() == 1 && self.standing(leader.0) != Standing::Unclear {
+                break;
             }
-            runs = (2 * runs).min(if runs < to_compare { to_compare } else { to_place });
         }
+        Ok(winner)
     }
 
-    /// `race`, with an incumbent.
+    /// `race`, between settings that have been entered.
     pub fn challenge(
         &mut self,
-        incumbent: Id,
-        challengers: impl IntoIterator<Item = Setting>,
+        best: Id,
+        rivals: impl IntoIterator<Item = Id>,
     ) -> Result<Id, Halt> {
-        Ok(self.race(Some(incumbent), challengers)?.unwrap_or(incumbent))
+        let rivals = Vec::from_iter(rivals.into_iter().map(|id| self.trials[id].setting.clone()));
+        Ok(self.race(Some(best), rivals)?.unwrap_or(best))
+    }
+
+    /// What puts one of the two ahead, if anything does.
+    pub fn reason(&self, a: Id, b: Id) -> Option<Elimination> {
+        Some(self.order.compare([a, b].map(|id| self.record(id)), &self.pairing(a, b))?.1)
     }
 
     fn may_yet_win(
@@ -189,14 +192,13 @@ impl<'a> Racer<'a> {
             && !self.is_ruled_out(id)
             && !self.is_spent();
         let is_untried = runs < FAIR_TRIAL && misses < FAIR_MISSES;
-        let is_promising =
-            is_open && (is_untried || self.order().seems_ahead([own, best], &pairing));
+        let is_promising = is_open && (is_untried || self.order.seems_ahead([own, best], &pairing));
         // Until one is shown to keep the SLO, any that is near the limit may be the one that does.
         let is_hope = is_near && self.standing(leader) == Standing::Above;
         // Quota is not to be asked for merely because one setting has had more runs than another.
         let saves_quota = own.spare_vms < best.spare_vms
-            && self.order().often([own, best], &pairing.misses) != Greater;
-        match self.order().compare([own, best], &pairing) {
+            && self.order.often([own, best], &pairing.misses) != Greater;
+        match self.order.compare([own, best], &pairing) {
             Some((Greater, Elimination::NotBelowLimit)) => {
                 is_near && (price == Less || price == Equal && (is_open || saves_quota))
             }
@@ -218,7 +220,13 @@ impl<'a> Racer<'a> {
                 self.weigh(id)?;
             }
         }
-        self.simulate(ids, runs)
+        self.simulate(ids, runs)?;
+        for id in 0..self.trials.len() {
+            let mut pairing = std::mem::take(&mut self.trials[id].against_today);
+            pairing.catch_up(self.trials[id].runs(), self.trials[TODAY].runs());
+            self.trials[id].against_today = pairing;
+        }
+        Ok(())
     }
 
     /// Decides from its first runs whether a setting's runs are to be stopped early.
@@ -232,16 +240,10 @@ impl<'a> Racer<'a> {
         let mut is_heavy =
             trial.events > LIGHT_RUN * runs as f64 || is_overloaded && trial.cut_short == runs;
         // An overload may be quiet until the run is stopped, so only a whole one can tell.
-        if let Some(run) = trial
-            .runs()
-            .iter()
-            .position(|run| run.is_cut_short)
-            .filter(|_| !is_heavy)
-            .map(|run| run as u64)
-        {
-            let job = Job::new(trial.setting.config(), seed, run..run + 1);
-            let config = job.config;
-            simulate(&[job], self.progress, |_, row| {
+        let stopped = (0..).zip(trial.runs().iter()).find(|(_, run)| run.is_cut_short);
+        if let Some((run, _)) = stopped.filter(|_| !is_heavy) {
+            let config = trial.setting.config();
+            simulate(&[Job::new(config, seed, run..run + 1)], self.progress, |_, row| {
                 is_heavy = work_of(&row, config) as f64 > LIGHT_RUN
             })?;
         }
@@ -255,12 +257,10 @@ impl<'a> Racer<'a> {
     fn simulate(&mut self, ids: &[Id], runs: u64) -> Result<(), Halt> {
         let seed = self.space.today.seed();
         let (mut jobs, mut sinks) = (Vec::new(), Vec::new());
-        let ids = Vec::from_iter(ids.iter().copied().filter(|id| !self.is_ruled_out(*id)));
-        let wanted = self
-            .trials
-            .iter_mut()
-            .enumerate()
-            .filter(|(id, it)| ids.contains(id) && it.runs().count() < runs);
+        let needs_runs =
+            |id: &Id| !self.is_ruled_out(*id) && self.trials[*id].runs().count() < runs;
+        let ids = Vec::from_iter(ids.iter().copied().filter(needs_runs));
+        let wanted = self.trials.iter_mut().enumerate().filter(|(id, _)| ids.contains(id));
         for (_, Trial { setting, tally, cut_short, events, is_heavy, .. }) in wanted {
             let detail = if *is_heavy == Some(false) { Detail::Causes } else { Detail::Search };
             jobs.push(Job { detail, ..Job::new(setting.config(), seed, tally.runs.count()..runs) });
@@ -269,15 +269,12 @@ impl<'a> Racer<'a> {
         simulate(&jobs, self.progress, |index, row| {
             let ((tally, cut_short, events), config) = (&mut sinks[index], jobs[index].config);
             let vm_hours = f64::from(config.group.size) * config.duration as f64 / HOUR as f64;
-            let pace = if row.is_cut_short {
-                vm_hours / (row.vm_hours + row.missing_vm_hours)
-            } else {
-                1.0
-            };
+            let (work, spent) = (work_of(&row, config), row.vm_hours + row.missing_vm_hours);
+            let pace = if row.is_cut_short { vm_hours / spent } else { 1.0 };
             tally.add(&row);
-            self.work += work_of(&row, config);
+            self.work += work;
             **cut_short += u64::from(row.is_cut_short);
-            **events += work_of(&row, config) as f64 * pace.max(1.0);
+            **events += work as f64 * pace.max(1.0);
         })
     }
 
@@ -286,6 +283,15 @@ impl<'a> Racer<'a> {
         let (trial, runs) = (&self.trials[id], self.trials[id].runs().count());
         let is_costly = id != TODAY && trial.events > VERY_HEAVY_RUN * runs as f64;
         trial.is_hopeless() || is_costly && self.standing(id) == Standing::Above
+    }
+
+    /// Whether the outages of a group that it needs do the most harm. VMs are no answer to those.
+    pub fn suffers_from_a_need(&self, id: Id) -> bool {
+        let (trial, config) = (&self.trials[id], self.trials[id].setting.config());
+        let events = ListedEvent::all(config);
+        let leading =
+            leading_events(config.slo.requests_alone, &events, &trial.tally.causes(&events));
+        config.needs().any(|(event, _)| event.label.name.as_deref() == leading)
     }
 
     pub fn is_spent(&self) -> bool {
@@ -318,8 +324,8 @@ impl<'a> Racer<'a> {
         };
         // To end a serious finding, a setting may spend more of a budget that it keeps.
         let counts_harm = !(keeps_slo && trial.serious < self.trials[TODAY].serious);
-        let against_today = self.pairing(id, TODAY);
-        let is_worse = !self.is_saving && self.order().is_worse(&against_today, counts_harm);
+        let against_today = &trial.against_today;
+        let is_worse = !self.is_saving && self.order.is_worse(against_today, counts_harm);
         let extra = if against_today.charge.count() > 0 {
             against_today.charge.mean()
         } else {
@@ -338,6 +344,13 @@ impl<'a> Racer<'a> {
             charge,
         }
     }
+}
+
+/// The runs of each round. They double up to `most`, and one round has just `pause`.
+pub(super) fn rounds([pause, most]: [u64; 2]) -> impl Iterator<Item = u64> {
+    std::iter::successors(Some(FEWEST_NONZERO), move |&runs| {
+        (runs < most).then(|| (2 * runs).min(if runs < pause { pause } else { most }))
+    })
 }
 
 /// In events. Under a load, a verdict moves the traffic of other VMs, which takes as long as many.

@@ -1,13 +1,11 @@
 //! The search, step by step. Each step takes the best setting so far, and gives one no worse.
 
-use std::cmp::Ordering::Greater;
-
 use super::moves;
 use super::order::chance;
 use super::race::{Id, Racer, TODAY};
 use super::space::Setting;
 use crate::change::*;
-use crate::decide::summary::Elimination;
+use crate::decide::summary::Elimination::{CostsMore, Harmful, MoreStalls};
 use crate::experiment::{Halt, Rates};
 use crate::lint;
 use crate::metrics::Finding;
@@ -39,8 +37,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let grown =
             if self.racer.suffers_from_a_need(improved) { improved } else { self.grow(improved)? };
         let pruned = self.prune(grown)?;
-        let today = self.loop_remedy.is_empty().then(|| self.racer.space.current());
-        self.racer.challenge(pruned, today)
+        self.racer.challenge(pruned, self.loop_remedy.is_empty().then_some(TODAY))
     }
 
     /// Makes the fix of each serious finding, in every combination of `--vary`.
@@ -106,22 +103,18 @@ impl<'a, 'b> Search<'a, 'b> {
         let Some(ordinary) = self.racer.race(None, starts)? else { return Ok(best) };
         let ordinary = self.try_neighbours(ordinary)?;
         let ordinary = self.climb_all(ordinary)?;
-        self.racer.challenge(best, [self.setting(ordinary).clone()])
+        self.racer.challenge(best, [ordinary])
     }
 
     /// Takes back what is not needed, and sets the limits to their best values.
     fn prune(&mut self, mut best: Id) -> Result<Id, Halt> {
         let space = self.racer.space;
-        for key in KEYS
-            .iter()
-            .filter(|key| self.setting(best).design.get(key).is_some())
-            .collect::<Vec<_>>()
-        {
+        for Change { key, .. } in self.setting(best).design.changes.clone() {
             let values = self.dearer(key, TODAY, true);
             best = self.descend(best, key, &values)?;
         }
         if !space.requested.is_empty() {
-            best = self.racer.challenge(best, self.combinations(&self.setting(best).design))?;
+            best = self.vary(best)?;
         }
         best = self.polish(best)?;
         let parts = moves::parts(&self.setting(best).design, space.today.config());
@@ -158,7 +151,7 @@ impl<'a, 'b> Search<'a, 'b> {
             return Ok(best);
         }
         self.racer.is_saving = true;
-        best = self.racer.challenge(best, self.combinations(&self.setting(best).design))?;
+        best = self.vary(best)?;
         let warnings = lint::broken_rules(&self.setting(best).scenario);
         for key in
             [&SIZE, &MIN_ZONE_SIZE, &CPU_TARGET].into_iter().filter(|_| self.racer.space.states_slo)
@@ -173,14 +166,8 @@ impl<'a, 'b> Search<'a, 'b> {
             });
             best = self.descend(best, key, &values)?;
         }
-        let saves = |it: &Racer| {
-            it.order().compare([best, start].map(|id| it.record(id)), &it.pairing(best, start))
-        };
-        let best = if saves(self.racer).is_some_and(|it| it.1 == Elimination::CostsMore) {
-            self.polish(best)?
-        } else {
-            start
-        };
+        let saves = self.racer.reason(best, start) == Some(CostsMore);
+        let best = if saves { self.polish(best)? } else { start };
         self.racer.is_saving = false;
         Ok(best)
     }
@@ -190,26 +177,22 @@ impl<'a, 'b> Search<'a, 'b> {
         let next = |key: &'static Key| {
             self.moved(best, &Design::of(key, self.dearer(key, best, false).first()?.clone()))
         };
-        let can_gain = !self.racer.order().is_flawless(self.racer.record(best));
+        let can_gain = !self.racer.order.is_flawless(self.racer.record(best));
         let setting = [&SIZE, &MIN_ZONE_SIZE].into_iter().find_map(next).filter(|_| can_gain)?;
         Some(self.racer.enter(setting))
     }
 
     fn climb_all(&mut self, start: Id) -> Result<Id, Halt> {
         let space = self.racer.space;
-        let keys = || {
-            KEYS.iter()
-                .copied()
-                .filter(|key| key.tuned.costs() && **key != PREEMPTIBLE && space.may_change(key))
-        };
+        let climbs =
+            |key: &&Key| key.tuned.costs() && **key != PREEMPTIBLE && space.may_change(key);
+        let keys = || KEYS.iter().copied().filter(climbs);
         let best = self.repeat(start, |search, best| {
             if search.is_done(best) {
                 return Ok(best);
             }
-            let climbed =
-                keys().map(|key| search.climb(best, key)).collect::<Result<Vec<_>, _>>()?;
-            let climbed = Vec::from_iter(climbed.into_iter().map(|id| search.setting(id).clone()));
-            let next = search.racer.challenge(best, climbed)?;
+            let climbed: Result<Vec<_>, _> = keys().map(|key| search.climb(best, key)).collect();
+            let next = search.racer.challenge(best, climbed?)?;
             search.try_neighbours(next)
         })?;
         if self.is_done(best) || self.racer.is_spent() {
@@ -231,37 +214,28 @@ impl<'a, 'b> Search<'a, 'b> {
             (0..).map(|power| (1 << power) - 1).take_while(|place| place + 1 < values.len());
         let mut lowest = 0;
         for place in places.chain(values.len().checked_sub(1)) {
-            let Some(probe) = self.racer.race(None, self.variants(start, key, &values[place]))?
-            else {
-                continue;
-            };
+            let Some(probe) = self.probe(start, key, &values[place])? else { continue };
             if self.is_done(probe) {
                 return self.descend(probe, key, &values[lowest..]);
             }
             lowest = place;
-            probes.push(self.setting(probe).clone());
-            if place == 1 && !self.helps_at_all(start, key, &values)? {
-                break;
+            probes.push(probe);
+            // It is no use to go on if even the safest value saves no run.
+            if place == 1
+                && let Some(top) = self.probe(start, key, &values[values.len() - 1])?
+            {
+                let misses = self.racer.pairing(top, start).misses;
+                if misses.wins <= misses.losses && !self.is_done(top) {
+                    break;
+                }
             }
         }
         self.racer.challenge(start, probes)
     }
 
-    /// Whether the safest value of a key saves any run, whatever it costs.
-    fn helps_at_all(
-        &mut self,
-        start: Id,
-        key: &'static Key,
-        values: &[Value],
-    ) -> Result<bool, Halt> {
-        let Some(top) =
-            self.racer.race(None, self.variants(start, key, &values[values.len() - 1]))?
-        else {
-            return Ok(true);
-        };
-        let misses = self.racer.pairing(top, start).misses;
-        let gains = misses.wins > misses.losses;
-        Ok(gains || self.is_done(top))
+    /// The best variant with this value, if any is allowed.
+    fn probe(&mut self, from: Id, key: &'static Key, value: &Value) -> Result<Option<Id>, Halt> {
+        self.racer.race(None, self.variants(from, key, value))
     }
 
     /// Halves the gap to the first of `values` at which free changes are enough.
@@ -271,19 +245,15 @@ impl<'a, 'b> Search<'a, 'b> {
             (0, values.iter().position(|it| Some(it) == now.as_ref()).unwrap_or(0));
         while low < high && self.is_done(best) {
             let middle = (low + high) / 2;
-            let mut probe = self.racer.race(None, self.variants(best, key, &values[middle]))?;
-            if let Some(short) = probe.filter(|it| {
-                !self.is_done(*it)
-                    && middle + 1 == high
-                    && !self.racer.is_saving
-                    && self.racer.trials[*it].is_heavy == Some(false)
-            }) {
+            let mut probe = self.probe(best, key, &values[middle])?;
+            if let Some(short) = probe.filter(|it| !self.is_done(*it) && middle + 1 == high)
+                && !self.racer.is_saving
+                && self.racer.trials[short].is_heavy == Some(false)
+            {
                 probe = Some(self.try_neighbours(short)?);
             }
             let is_enough = probe.is_some_and(|it| self.is_done(it));
-            let winner = self
-                .racer
-                .challenge(best, probe.filter(|_| is_enough).map(|it| self.setting(it).clone()))?;
+            let winner = self.racer.challenge(best, probe.filter(|_| is_enough))?;
             match probe {
                 Some(probe) if winner == probe || is_enough && *key == MAX_SIZE => {
                     (best, high) = (probe, middle)
@@ -306,7 +276,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let (racer, config) = (&self.racer, self.setting(best).config());
         let today = racer.space.today.config();
         let mut moves = moves::limits(config);
-        if racer.is_spent() || racer.order().is_flawless(racer.record(best)) {
+        if racer.is_spent() || racer.order.is_flawless(racer.record(best)) {
             let fewer = today.group.settings.max_expansion..config.group.settings.max_expansion;
             moves.retain(|it| matches!(it.get(&MAX_EXPANSION), Some(Value::Count(new)) if fewer.contains(new)));
         }
@@ -363,7 +333,16 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn best_move(&mut self, best: Id, moves: Vec<Design>) -> Result<Id, Halt> {
         let settings = Vec::from_iter(moves.iter().filter_map(|it| self.moved(best, it)));
-        self.racer.challenge(best, settings)
+        self.best_of(best, settings)
+    }
+
+    /// Tries it with each combination of `--vary`.
+    fn vary(&mut self, best: Id) -> Result<Id, Halt> {
+        self.best_of(best, self.combinations(&self.setting(best).design))
+    }
+
+    fn best_of(&mut self, best: Id, others: Vec<Setting>) -> Result<Id, Halt> {
+        Ok(self.racer.race(Some(best), others)?.unwrap_or(best))
     }
 
     /// Takes a step until it leads nowhere new, but only once if the search has had its work.
@@ -382,21 +361,16 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Whether a change can be left out: the SLO is kept without it, and with as much room.
     fn is_as_good(&mut self, without: Id, with: Id) -> Result<bool, Halt> {
-        let winner = self.racer.challenge(with, [self.setting(without).clone()])?;
+        let winner = self.racer.challenge(with, [without])?;
         if winner == without || !self.is_done(with) {
             return Ok(winner == without);
         }
         self.racer.challenge(without, [])?;
-        let pairing = self.racer.pairing(without, with);
-        let records = [without, with].map(|id| self.racer.record(id));
-        let is_close = !self.has_room(without) && chance(&pairing.misses) == Greater;
-        let reason = self.racer.order().compare(records, &pairing).map(|it| it.1);
-        Ok(self.is_done(without)
-            && !is_close
-            && !matches!(
-                reason,
-                Some(Elimination::MoreStalls | Elimination::Harmful | Elimination::CostsMore)
-            ))
+        let misses = self.racer.pairing(without, with).misses;
+        let is_close = !self.has_room(without) && chance(&misses).is_gt();
+        let reason = self.racer.reason(without, with);
+        let is_needed = matches!(reason, Some(MoreStalls | Harmful | CostsMore));
+        Ok(self.is_done(without) && !is_close && !is_needed)
     }
 
     /// Whether the check or its deadline restarts VMs over and over in most runs.

@@ -1,8 +1,6 @@
 //! The settings that `tune` may choose from.
 
-use crate::change::{
-    Design, Form, HEALTH_CHECK, INITIAL_SIZE, Key, LIMITS, MAX_UNAVAILABLE, Value, ZONES,
-};
+use crate::change::*;
 use crate::decide::tuning::{Harm, LeftOut};
 use crate::experiment::Grid;
 use crate::lint::{self, Finding};
@@ -83,11 +81,9 @@ impl Space {
         design.changes.retain(|it| *it.key != INITIAL_SIZE || self.is_requested(it.key));
         let given = design.clone();
         let design = design.completed(today);
-        if design
-            .changes
-            .iter()
-            .any(|it| self.is_requested(it.key) && given.get(it.key) != Some(&it.value))
-        {
+        let is_overruled =
+            |it: &Change| self.is_requested(it.key) && given.get(it.key) != Some(&it.value);
+        if design.changes.iter().any(is_overruled) {
             return None;
         }
         let changed = design.apply(&self.today).ok()?;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering::Less;
 
+use super::answer::Answer;
 use super::confirm::{Fresh, confidence};
 use super::moves;
 use super::order::chance;
@@ -48,16 +49,11 @@ pub(super) fn way_to(racer: &mut Racer, best: Id) -> Result<Vec<Id>, Halt> {
 
 /// A change that gains nothing without the next one, and ends no serious finding, is one step with
 /// it. Gives each step's changes too.
-pub(super) fn rungs(
-    racer: &Racer,
-    fresh: &Fresh,
-    way: &[Id],
-    best: Id,
-) -> (Vec<Rung>, Vec<Design>) {
-    let mut stops = vec![TODAY];
-    let order = racer.order();
+pub(super) fn rungs(answer: &Answer) -> (Vec<Rung>, Vec<Design>) {
+    let Answer { racer, fresh, way, .. } = answer;
+    let (best, order, mut stops) = (answer.best, racer.order, vec![TODAY]);
     let gains = |after: Id, before: Id| {
-        let pairing = fresh.pairing(after, before);
+        let pairing = &fresh.pairings[&[after, before]];
         let harms = [pairing.harm_s, pairing.lost_s].map(|it| it.differences.mean());
         let is_better =
             chance(&pairing.misses) == Less || harms.iter().any(|it| *it < -order.tolerance_s);
@@ -83,11 +79,8 @@ fn rung(racer: &Racer, fresh: &Fresh, [before, after]: [Id; 2]) -> (Rung, Design
         new.design.assignments(&space.today).into_iter().filter(|it| !done.contains(it));
     let change = |(key, value): (String, String)| {
         let earlier = done.iter().find(|it| it.0 == key).map(|it| it.1.clone());
-        KeyChange {
-            before: earlier.or_else(|| current_value(space, &key)),
-            key,
-            after: Some(value),
-        }
+        let before = earlier.or_else(|| current_value(space, &key));
+        KeyChange { before, key, after: Some(value) }
     };
     let remaining = lint::serious(&new.scenario);
     let mut fixes = lint::serious(&old.scenario);
@@ -96,13 +89,14 @@ fn rung(racer: &Racer, fresh: &Fresh, [before, after]: [Id; 2]) -> (Rung, Design
     let mut design = new.design.clone();
     design.changes.retain(|it| !old.design.changes.contains(it));
     design.verbatim.retain(|it| !old.design.verbatim.contains(it));
-    let (tally, has_means) = (fresh.tally(after), !racer.trials[before].is_hopeless());
+    let (tally, has_means) = (&fresh.tallies[&after], !racer.trials[before].is_hopeless());
     let rung = Rung {
         changes: assignments.map(change).collect(),
         fixes,
         missed_slo: tally.runs.misses(),
         metrics: tally.metrics(),
-        against_previous: has_means.then(|| fresh.pairing(after, before).difference(confidence())),
+        against_previous: has_means
+            .then(|| fresh.pairings[&[after, before]].difference(confidence())),
     };
     (rung, design)
 }

@@ -1,62 +1,44 @@
 //! Whether a recommendation holds where a guess is low, and where it is high. It takes no runs of
 //! its own: the finalists are judged within each third of those that confirmed them.
 
-use super::confirm::Fresh;
-use super::race::{Id, Racer, TODAY};
+use super::answer::Answer;
+use super::race::{Id, TODAY};
 use crate::decide::gate::standing;
 use crate::decide::summary::Standing;
 use crate::decide::tuning::{Amount, End, Input, Sensitivity, SensitivityResult};
-use crate::experiment::Run;
+use crate::experiment::misses_by_third;
 use crate::model::{Guess, GuessUnit, Third};
-use crate::stats::{CONFIDENCE, Paired, Proportion, joint_confidence};
+use crate::stats::{CONFIDENCE, Paired, joint_confidence};
 
-/// The recommended one is the first of `finalists`. None if nothing is guessed.
-pub(super) fn sensitivity(
-    racer: &Racer,
-    fresh: &Fresh,
-    finalists: &[Id],
-    guesses: &[Guess],
-    max_miss: f64,
-) -> Option<Sensitivity> {
-    let best = finalists[0];
+/// None if nothing is guessed.
+pub(super) fn sensitivity(answer: &Answer, guesses: &[Guess]) -> Option<Sensitivity> {
+    let (Answer { racer, fresh, .. }, best, finalists) = (answer, answer.best, answer.ids());
     let is_whole = |id: &Id| !racer.trials[*id].is_hopeless();
     let others = (1..finalists.len()).filter(|place| is_whole(&finalists[*place]));
     let reference = others.min_by_key(|place| finalists[*place] != TODAY).unwrap_or(0);
-    let (runs, confidence) = (|id| &fresh.tally(id).runs, joint_confidence(2 * guesses.len()));
+    let (runs, confidence) = (|id| &fresh.tallies[&id].runs, joint_confidence(2 * guesses.len()));
     let harm = |is_in: &dyn Fn(u64) -> bool| {
         let pairs =
             (0..).zip(runs(best).beside(runs(finalists[reference]))).filter(|it| is_in(it.0));
         Paired::from_iter(pairs.map(|(_, (a, b))| (a.harm_s(), b.harm_s()))).estimate(CONFIDENCE)
     };
     let end = |guess: &Guess, third: Third| {
-        let is_in = |run| guess.third(fresh.seed, run) == third;
-        let misses = |id| {
-            let own = Vec::from_iter(
-                (0..)
-                    .zip(runs(id).iter())
-                    .filter(|it| is_in(it.0))
-                    .map(|it: (u64, Run)| it.1.missed),
-            );
-            (!own.is_empty()).then(|| {
-                Proportion::new(own.iter().filter(|it| **it).count() as u64, own.len() as u64)
-            })
+        let misses = |id| misses_by_third(guess, fresh.seed, 0, runs(id))[third as usize];
+        let is = |id, wanted| {
+            misses(id).is_some_and(|it| standing(it, fresh.max_miss, confidence) == wanted)
         };
-        let is =
-            |id, wanted| misses(id).is_some_and(|it| standing(it, max_miss, confidence) == wanted);
         let will_do = |id: &Id| {
             is(*id, Standing::Below) && racer.trials[*id].serious <= racer.trials[best].serious
         };
-        let fails = is(best, Standing::Above) && fresh.standing(best, max_miss) != Standing::Above;
+        let fails = is(best, Standing::Above) && fresh.standing(best) != Standing::Above;
+        let is_needed =
+            best == TODAY || fresh.standing(TODAY) == Standing::Below || !will_do(&TODAY);
         let (fate, place) = match finalists.iter().position(will_do) {
             Some(place) if fails => (SensitivityResult::Flips, place),
             None if fails => (SensitivityResult::FallsShort, 0),
-            _ => match finalists.iter().position(|id| *id == TODAY && best != TODAY && will_do(id))
-            {
-                Some(place) if fresh.standing(TODAY, max_miss) != Standing::Below => {
-                    (SensitivityResult::Unneeded, place)
-                }
-                _ => (SensitivityResult::Holds, 0),
-            },
+            _ if is_needed => (SensitivityResult::Holds, 0),
+            // Today's setting is the last.
+            _ => (SensitivityResult::Unneeded, finalists.len() - 1),
         };
         let [least, most] = guess.ends(third);
         let [outer, inner] = if third == Third::Low { [least, most] } else { [most, least] };
@@ -68,7 +50,7 @@ pub(super) fn sensitivity(
             from: (fate != SensitivityResult::Holds).then(|| amount(guess, inner)),
             runs: missed_slo.runs,
             missed_slo: Some(missed_slo),
-            downtime_s: harm(&is_in),
+            downtime_s: harm(&|run| guess.third(fresh.seed, run) == third),
         })
     };
     let input = |guess: &Guess| Input {

@@ -186,18 +186,32 @@ fn no_vm_is_bought_unless_it_would_work_after_its_boot() {
     assert!(size("--set events.0.kind=hang --set events.0.lasts=5s") > 12);
 }
 
-/// Four VMs miss the SLO when two crash at once, in 3.5% of runs. With this seed, the first fresh
-/// runs are too few to show that.
+/// Four VMs miss the SLO when two crash at once, in 3.5% of runs.
+const TWO_CRASHES: &str = "
+duration: 1d
+runs: 100
+guesses: fixed
+group: {size: 3, zones: [a, b, c], max_unavailable: 1, health_check: {}}
+timings: {start: 2m, boot: 1m}
+events: [{kind: crash, mean_interval: 1d, count: 1}, {kind: crash, mean_interval: 28d, count: 2}]
+slo: {min_serving: 3, target: 99.9%}
+";
+
+/// With this seed, the first fresh runs are too few to show that four VMs are enough.
 #[test]
 fn a_promising_setting_is_confirmed_again_before_a_vm_is_bought() {
-    let sandbox = sandbox_with(
-        "{duration: 1d, runs: 100, guesses: fixed, slo: {min_serving: 3, target: 99.9%},
-          group: {size: 3, zones: [a, b, c], max_unavailable: 1, health_check: {}},
-          events: [{kind: crash, mean_interval: 1d, count: 1},
-                   {kind: crash, mean_interval: 28d, count: 2}],
-          timings: {start: 2m, boot: 1m}}",
-    );
-    let best = &json_of(&sandbox, "tune s.yaml --vary max_expansion=0 --seed 40")["finalists"][0];
+    let tuning =
+        json_of(&sandbox_with(TWO_CRASHES), "tune s.yaml --vary max_expansion=0 --seed 40");
+    let best = &tuning["finalists"][0];
     assert_eq!([&best["seed"], &best["size"]], [42, 4]);
     assert_eq!(best["standing"], "below");
+}
+
+#[test]
+fn todays_setting_is_one_finalist_even_if_it_is_the_next_dearer() {
+    let tune = "tune s.yaml --set size=5 --set 'zones=[a]' --set events.1.mean_interval=60d \
+                --vary max_expansion=0 --cheapest";
+    let tuning = json_of(&sandbox_with(TWO_CRASHES), tune);
+    let sizes = tuning["finalists"].as_array().unwrap().iter().map(|it| &it["size"]);
+    assert_eq!(Vec::from_iter(sizes), [4, 5]);
 }
