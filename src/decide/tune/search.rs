@@ -252,6 +252,12 @@ impl<'a, 'b> Search<'a, 'b> {
             {
                 probe = Some(self.try_neighbours(short)?);
             }
+            // A saving that fails only the stricter aim of a later attempt may need better limits.
+            if let Some(short) = probe.filter(|it| self.racer.is_saving && !self.is_done(*it))
+                && self.racer.record(short).misses.share <= self.racer.order.max_miss
+            {
+                probe = Some(self.best_move(short, moves::limits(self.setting(short).config()))?);
+            }
             let is_enough = probe.is_some_and(|it| self.is_done(it));
             let winner = self.racer.challenge(best, probe.filter(|_| is_enough))?;
             match probe {

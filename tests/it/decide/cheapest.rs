@@ -215,3 +215,17 @@ fn todays_setting_is_one_finalist_even_if_it_is_the_next_dearer() {
     let sizes = tuning["finalists"].as_array().unwrap().iter().map(|it| &it["size"]);
     assert_eq!(Vec::from_iter(sizes), [4, 5]);
 }
+
+/// With 9 or 10 VMs, each burst misses the SLO unless new VMs help, and 4.6% of runs have one.
+#[test]
+fn a_saving_that_fails_its_confirmation_is_tried_with_better_limits() {
+    let sandbox = sandbox_with(
+        "{duration: 1h, runs: 100, guesses: fixed, slo: {min_serving: 8, target: 96%},
+          group: {size: 12, max_unavailable: 1, health_check: {}},
+          timings: {stop: 15s, start: 30s, boot: 45s, create: 40s},
+          events: [{kind: hang, mean_interval: 21h, count: 4}, {kind: update, at: 1m}]}",
+    );
+    let tuning = json_of(&sandbox, "tune s.yaml --cheapest --vary max_unavailable=1 --seed 20");
+    assert_eq!(tuning["recommended"]["size"], 9);
+    assert_eq!(tuning["finalists"][0]["standing"], "below");
+}
