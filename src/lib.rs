@@ -47,11 +47,6 @@ mod report;
 mod scenario;
 mod sim;
 mod stats;
-// Results hold some of the report's sentences, so the library needs this part of it too.
-#[cfg(not(feature = "cli"))]
-#[path = "report/wording.rs"]
-mod wording;
-
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::command_line;

@@ -5,6 +5,8 @@ const alphabet = new Intl.Collator("en", { numeric: true });
 const ARROWS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 /** A flag with its value, a duration of two parts, or a word with a hyphen. */
 const UNBROKEN = /(?<!\S)(--\S+(?: [^\s-]\S*)?|\S*\d[dhm] \d+[hms]\b\S*|\S*-\S*)/;
+/** Within a key, after an underscore or a dot. */
+const KEY_BREAK = /(?<=[a-z][_.])(?=[a-z])/;
 
 /**
  * Cells with a number sort by it, each unit apart, and come before those with only text.
@@ -29,6 +31,9 @@ function makeSortable(table) {
   const [headings, body] = [table.querySelectorAll("th"), table.tBodies[0]];
   const original = [...(body?.rows ?? [])];
   for (const [column, heading] of headings.entries()) {
+    // The text stays outside the button, which a browser prints on a table's first sheet alone.
+    const [type, ariaLabel] = ["button", `Sort by ${heading.textContent}`];
+    heading.append(Object.assign(document.createElement("button"), { type, ariaLabel }));
     heading.title = "Sorts up, then down, then back to the first order";
     heading.addEventListener("click", () => {
       const direction = !heading.ariaSort ? 1 : heading.ariaSort === "ascending" ? -1 : 0;
@@ -54,28 +59,46 @@ function fitTables() {
     if (fits()) continue;
     const headings = table.querySelectorAll("th");
     for (const cell of table.querySelectorAll("td")) {
-      cell.dataset.heading = headings[cell.cellIndex]?.textContent ?? "";
+      cell.dataset.heading = headings[cell.cellIndex]?.textContent?.replace(/[_.]/g, "$&\u200b") ?? "";
     }
     table.classList.replace("tight", "cards");
   }
 }
 
 /**
- * A browser would break a line at any space or hyphen, such as those of `--seed 1` or `7m 17s`.
+ * A browser would break a line at any space or hyphen, such as those of `--seed 1` or `7m 17s`, and
+ * anywhere in a key that is too long. A key may break only between its words.
  * @param {Element} block
  * @returns {void}
  */
 function keepWordsWhole(block) {
-  for (const text of block.querySelectorAll(":scope > small")) keepWordsWhole(text);
+  for (const text of block.querySelectorAll(":scope > :is(small, a)")) keepWordsWhole(text);
   for (const text of Array.from(block.childNodes).filter((node) => node instanceof Text)) {
-    // The parts that match have the odd places.
-    const parts = text.data.split(UNBROKEN).map((textContent, place) =>
-      place % 2
-        ? Object.assign(document.createElement("span"), { className: "unbroken", textContent })
-        : textContent,
-    );
+    const parts = text.data.split(UNBROKEN).flatMap((part, place) => {
+      const [first = "", ...rest] = part.split(KEY_BREAK);
+      const words = [first, ...rest.flatMap((word) => [document.createElement("wbr"), word])];
+      // The parts that match have the odd places.
+      if (place % 2 === 0) return words;
+      const whole = Object.assign(document.createElement("span"), { className: "unbroken" });
+      whole.append(...words);
+      return [whole];
+    });
     text.replaceWith(...parts);
   }
+}
+
+/**
+ * A selection may lose a file's carriage returns and its last line break, so a button copies it.
+ * @param {Element} file
+ * @returns {void}
+ */
+function offerCopy(file) {
+  const button = Object.assign(document.createElement("button"), { className: "copy", textContent: "Copy" });
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(file.textContent ?? "");
+    button.textContent = "Copied";
+  });
+  file.previousElementSibling?.append(button);
 }
 
 /**
@@ -127,7 +150,8 @@ function followKeys(chart) {
 for (const table of document.querySelectorAll("table")) {
   if (table.classList.contains("sortable")) makeSortable(table);
 }
-document.querySelectorAll("pre, #verdict p, dd, td").forEach(keepWordsWhole);
+document.querySelectorAll("pre:not(.file), main p, dd, li, td, th").forEach(keepWordsWhole);
+if (navigator.clipboard) document.querySelectorAll(".file").forEach(offerCopy);
 fitTables();
 addEventListener("resize", fitTables);
 document.addEventListener("toggle", fitTables, { capture: true });

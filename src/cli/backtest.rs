@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use super::exit::{Exit, Failure, say, warn};
 use super::input::ScenarioArgs;
-use super::output::saved::Saved;
+
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::repository;
 use super::shell::{path_word, repeated};
 use super::{decision, files};
-use crate::backtest::summary::Backtest;
+
 use crate::backtest::{FEWEST_RUNS, MOST_LINES, MOST_RUNS, Request, backtest};
 use crate::calibrate::log;
-use crate::report::decision::{backtest_page, backtest_text};
-use crate::report::html::Page;
+use crate::report::commands::backtest::document;
 use crate::report::words::count;
 use crate::scenario::{Scenario, split_assignment};
 
@@ -87,8 +86,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     if let Some(picture) = &summary.picture {
         folder.write(LANES, &stamp.compact(picture))?;
     }
-    let (text, page) = (backtest_text, |summary: &_, _: Option<&_>| backtest_page(summary));
-    output.finish(folder, Results { stamp, summary, recording: None, text, page })?;
+    output.finish(folder, Results { stamp, summary, recording: None, document })?;
     Ok(Exit::Done)
 }
 
@@ -113,8 +111,4 @@ fn read_log(name: &str, text: &str) -> Result<log::Log, String> {
         ));
     }
     Ok(log)
-}
-
-pub(super) fn saved_page(summary: &Saved) -> Result<Page, Failure> {
-    Ok(backtest_page(&Backtest { picture: summary.companion(LANES)?, ..summary.contents()? }))
 }

@@ -6,7 +6,7 @@ use super::exit::{self, Exit, Failure};
 use super::{files, values};
 use crate::calibrate::{Options, calibrate};
 use crate::model::Millis;
-use crate::report::calibration;
+use crate::report::commands::calibration;
 
 /// Measure timings and failure rates from the group's log, or preemption from VM lifetimes
 #[derive(clap::Args)]

@@ -13,9 +13,8 @@ use super::values;
 use crate::decide::summary::{Gate, Ruling};
 use crate::decide::{DEFAULT_MAX_MISS, Pair, Question};
 use crate::lint::Rule;
-use crate::report::decision::{gate_page, gate_text, junit, markdown};
-use crate::report::lint::allow_flags;
-use crate::report::nodes::Wording;
+use crate::report::commands::check::document;
+use crate::report::commands::lint::allow_flags;
 use crate::scenario::percentage;
 
 /// Check a change in CI: fail if the SLO is missed too often, or if things get worse
@@ -127,9 +126,6 @@ fn check(
     if let Some(baseline) = &summary.baseline {
         decision::save_differences(output, &mut folder, &stamp, &baseline.comparison)?;
     }
-    folder.write(MARKDOWN, Wording::of(summary).text(markdown(summary)).as_bytes())?;
-    folder.write(JUNIT, junit(summary).as_bytes())?;
-    output
-        .finish(folder, Results { stamp, summary, recording, text: gate_text, page: gate_page })?;
+    output.finish(folder, Results { stamp, summary, recording, document })?;
     Ok(summary.clone())
 }

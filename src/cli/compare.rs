@@ -9,7 +9,7 @@ use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs};
 use super::repository;
 use super::shell::{path_word, repeated};
 use crate::decide::Contender;
-use crate::report::decision::{compare_page, compare_text};
+use crate::report::commands::compare::document;
 use crate::scenario::{Scenario, split_assignment};
 
 /// Say whether a change is better, worse or makes no difference, on the same faults
@@ -62,8 +62,8 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let summary = &pair.compare(tolerance.seconds(), reproduce, &TerminalProgress::start())?;
     let recording = decision::record_worst(output, pair.changed(), &summary.changed.outcome)?;
     decision::save_differences(output, &mut folder, &stamp, summary)?;
-    let (text, page) = (compare_text, compare_page);
-    output.finish(folder, Results { stamp, summary, recording, text, page })?;
+
+    output.finish(folder, Results { stamp, summary, recording, document })?;
     Ok(Exit::Done)
 }
 

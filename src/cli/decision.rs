@@ -4,19 +4,17 @@ use std::rc::Rc;
 
 use super::exit::{Failure, warn};
 use super::input::ScenarioArgs;
-use super::output::saved::{Saved, Stamp};
+use super::output::saved::Stamp;
 use super::output::{Folder, OutputArgs};
 use super::shell::repeated;
 use super::{files, values};
-use crate::decide::summary::{Comparison, EachRun, Gate};
-use crate::decide::tuning::Tuning;
+use crate::decide::summary::Comparison;
 use crate::decide::{Contender, Pair, TraceCommand};
 use crate::experiment::summary::Outcome;
 use crate::experiment::{Grid, fingerprint};
 use crate::metrics::replay::Recording;
 use crate::model::time::{exact, seconds};
-use crate::report::decision;
-use crate::report::html::Page;
+
 use crate::scenario::{Scenario, percentage};
 
 /// What the chart of a comparison needs beyond its summary.
@@ -124,23 +122,4 @@ pub(super) fn save_differences(
         return Ok(());
     }
     folder.write(DIFFERENCES, &stamp.compact(&comparison.each_run))
-}
-
-/// The page of what `compare`, `check` or `tune` saved in a folder.
-pub(super) fn saved_page(summary: &Saved, worst: Option<&Recording>) -> Result<Page, Failure> {
-    let each_run = || summary.companion(DIFFERENCES).map(Option::<EachRun>::unwrap_or_default);
-    Ok(match summary.stamp.command.as_str() {
-        "compare" => {
-            let comparison = Comparison { each_run: each_run()?, ..summary.contents()? };
-            decision::compare_page(&comparison, worst)
-        }
-        "check" => {
-            let mut gate: Gate = summary.contents()?;
-            if let Some(baseline) = &mut gate.baseline {
-                baseline.comparison.each_run = each_run()?;
-            }
-            decision::gate_page(&gate, worst)
-        }
-        _ => decision::tune_page(&summary.sound_contents(Tuning::is_sound)?, worst),
-    })
 }

@@ -10,7 +10,7 @@ use super::shell::path_word;
 use crate::change::{self, Holder, Key};
 use crate::decide::runs_to_pass;
 use crate::decide::tuning::{Handover, Tuning};
-use crate::report::decision::{PATCH, RECOMMENDED, left_to_do, paste, patch_heading};
+use crate::report::commands::tune::{PATCH, RECOMMENDED, left_to_do, paste, patch_heading};
 use crate::scenario::{Scenario, percentage, short_key};
 
 pub(super) fn write(
@@ -33,9 +33,8 @@ pub(super) fn write(
     let patch = patcher.one(input, [current, recommended], tuning);
     let left_to_do = patch.as_ref().map(|it| left_to_do(&it.to_do)).unwrap_or_default();
     let diff = patch.as_ref().map(|it| &it.diff).filter(|it| !it.is_empty());
-    if let Some(diff) = diff {
-        folder.write(PATCH, (patch_heading(&left_to_do) + diff).as_bytes())?;
-    }
+    let text = diff.map(|diff| patch_heading(&left_to_do) + diff);
+    text.iter().try_for_each(|text| folder.write(PATCH, text.as_bytes()))?;
 
     let is_imported =
         input.definition.imports().contains_key(&input.definition_path(Some(current)));
@@ -48,7 +47,8 @@ pub(super) fn write(
     let check =
         format!("mendsim check {words} --max-miss {} --runs {runs}", percentage(tuning.max_miss));
     let (has_patch, folder) = (diff.is_some(), path_word(&folder.path().join("")));
-    tuning.handover = Some(Handover { has_patch, left_to_do, check, folder });
+    tuning.handover =
+        Some(Handover { has_patch, patch: text.unwrap_or_default(), left_to_do, check, folder });
     Ok(())
 }
 

@@ -8,9 +8,9 @@ use super::output::{Format, OutputArgs};
 use super::repository::{self, AllArgs, Round};
 use crate::decide::audit::Verdict;
 use crate::lint::{self, Rule, Severity};
-use crate::report::audit;
-use crate::report::lint::{allow_flags, findings_text};
-use crate::report::nodes::Wording;
+use crate::report::commands::audit;
+use crate::report::commands::lint::{allow_flags, text};
+use crate::report::render;
 
 /// Find settings that will cause trouble, without simulating
 #[derive(clap::Args)]
@@ -49,8 +49,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         lint::findings(&scenario).into_iter().partition(|it| args.allow.contains(&it.rule));
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
     exit::print(match args.format {
-        Format::Text => Wording::new(scenario.config().group.kind, scenario.name())
-            .text(findings_text(scenario.name(), &findings, silenced.len())),
+        Format::Text => text(&scenario, &findings, silenced.len()),
         Format::Json => {
             let report = serde_json::json!({
                 "name": scenario.name(),
@@ -79,7 +78,7 @@ fn lint_all(Args { allow, format, input, all, out }: Args) -> Result<Exit, Failu
     }
     let summary = round.sum_up(&flags);
     exit::print(match format {
-        Format::Text => audit::text(&summary),
+        Format::Text => render::text(&audit::document(&summary, None), false),
         Format::Json => format!("{:#}\n", serde_json::json!(summary)),
     })?;
     Ok(repository::exit(&summary))

@@ -9,7 +9,7 @@ use super::output::{Folder, OutputArgs, TerminalProgress, ThreadArgs};
 use super::sweep::{self, SWEEP_TABLE};
 use crate::experiment::{CauseTotals, Halt, Plan, Progress, Shard, Tally};
 use crate::metrics::Figures;
-use crate::report::results::tables::RunsTable;
+use crate::report::csv::RunsTable;
 
 /// Put the shards of a sweep together, into the same results as one plain sweep
 #[derive(clap::Args)]

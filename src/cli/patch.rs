@@ -16,7 +16,7 @@ use crate::input::printable;
 
 use crate::lint;
 use crate::model::Config;
-use crate::report::decision::{ToDo, team_scenario};
+use crate::report::commands::tune::{ToDo, team_scenario};
 use crate::scenario::{NoFiles, Reference, Scenario};
 
 pub(super) struct Patch {
@@ -247,7 +247,10 @@ impl Job<'_> {
         let mut paths =
             names.into_iter().map(|name| joined(&home, &format!("{name}{TEAM_SCENARIO}")));
         let file = paths.find(|it| it.symlink_metadata().is_err() && !texts.contains_key(it))?;
-        self.folder.name(&file).ok().map(|_| (file, team_scenario(&from, count)))
+        self.folder
+            .name(&file)
+            .ok()
+            .map(|_| (file, team_scenario(self.current.name(), &from, count)))
     }
 
     /// What no definition holds.

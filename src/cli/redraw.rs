@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::backtest::{self, LANES};
-use super::decision::{DIFFERENCES, saved_page};
+use super::backtest::LANES;
+use super::decision::DIFFERENCES;
 use super::exit::{Exit, Failure, say, shown};
 use super::output::runs::RUNS;
 use super::output::saved::{JUNIT, MARKDOWN, SUMMARY, Saved, WORST_RUN};
@@ -12,12 +12,17 @@ use super::output::{Folder, is_chart};
 use super::run::{CAUSES, OUTAGES};
 use super::sweep::SWEEP_TABLE;
 use super::tune::SETTINGS;
+use crate::backtest::summary::Backtest;
+use crate::decide::audit::Audit;
+use crate::decide::summary::{Comparison, EachRun, Gate};
+use crate::decide::tuning::Tuning;
 use crate::experiment::summary::SweepSummary;
 use crate::input::printable;
 use crate::metrics::replay::Recording;
-use crate::report::audit;
-use crate::report::decision::{PATCH, RECOMMENDED};
-use crate::report::html::{self, Page};
+use crate::report::commands::tune::{PATCH, RECOMMENDED};
+use crate::report::commands::{audit, backtest, check, compare, run, sweep, tune};
+use crate::report::document::Document;
+use crate::report::render;
 
 /// Redraw the charts and report.html from saved results, without running again
 #[derive(clap::Args)]
@@ -54,8 +59,11 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     if worst.is_none() && has_worst_run {
         say("note: the worst run is left out: it was not recorded, as happens under --no-charts");
     }
-    let page = page(path, &summary, worst.as_ref())?;
-    let files = page.files(args.png);
+    let mut document = document(path, &summary, worst.as_ref())?;
+    if let Some(name) = name_among_many(path) {
+        (document.name, document.is_one_of_many) = (printable(&name), true);
+    }
+    let files = render::files(&document, args.png);
     let drawn = files
         .iter()
         .flat_map(|(name, _)| [name.replace(".png", ".svg"), name.replace(".svg", ".png")]);
@@ -89,13 +97,40 @@ fn tables_of(command: &str) -> impl Iterator<Item = &'static str> {
     [SUMMARY, WORST_RUN].into_iter().chain(own.iter().copied())
 }
 
-fn page(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Page, Failure> {
+/// That of its row, if the folder is one group's among those of `--all`.
+fn name_among_many(path: &Path) -> Option<String> {
+    let path = path.canonicalize().ok()?;
+    let audit: Audit = Saved::read(&path.with_file_name(SUMMARY)).ok()?.contents().ok()?;
+    Some(
+        audit
+            .groups
+            .into_iter()
+            .find(|it| it.folder.as_ref().is_some_and(|it| path.ends_with(it)))?
+            .name,
+    )
+}
+
+fn document(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<Document, Failure> {
+    let each_run = || summary.companion(DIFFERENCES).map(Option::<EachRun>::unwrap_or_default);
     Ok(match summary.stamp.command.as_str() {
-        "run" => html::of_run(&summary.contents()?, worst),
-        "sweep" => html::of_sweep(&summary.sound_contents(SweepSummary::is_sound)?, worst),
-        "compare" | "check" | "tune" => saved_page(summary, worst)?,
-        "backtest" => backtest::saved_page(summary)?,
-        command if command.ends_with(" --all") => audit::page(&summary.contents()?),
+        "run" => run::document(&summary.contents()?, worst),
+        "sweep" => sweep::document(&summary.sound_contents(SweepSummary::is_sound)?, worst),
+        "compare" => {
+            compare::document(&Comparison { each_run: each_run()?, ..summary.contents()? }, worst)
+        }
+        "check" => {
+            let mut gate: Gate = summary.contents()?;
+            if let Some(baseline) = &mut gate.baseline {
+                baseline.comparison.each_run = each_run()?;
+            }
+            check::document(&gate, worst)
+        }
+        "tune" => tune::document(&summary.sound_contents(Tuning::is_sound)?, worst),
+        "backtest" => backtest::document(
+            &Backtest { picture: summary.companion(LANES)?, ..summary.contents()? },
+            None,
+        ),
+        command if command.ends_with(" --all") => audit::document(&summary.contents()?, None),
         other => {
             let (path, command) = (shown(path), printable(other));
             return Err(Failure::BadInput(format!(

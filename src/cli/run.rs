@@ -11,8 +11,8 @@ use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs, c
 use super::repository::{self, AllArgs, Round};
 use crate::experiment::summary::{RunSummary, Setup};
 use crate::experiment::{Grid, Progress};
-use crate::report::results::tables;
-use crate::report::{audit, html, results};
+use crate::report::commands::{audit, run::document};
+use crate::report::csv;
 
 pub(super) const CAUSES: &str = "causes.csv";
 pub(super) const OUTAGES: &str = "outages.csv";
@@ -52,8 +52,8 @@ pub(super) fn execute(
     let folder = round.open(&output, &[])?;
     round.each(|mut turn| {
         let summary = run(turn.input, outages, &turn.output(&output, &folder))?;
-        turn.entry.take_outcome(&summary.outcome);
-        turn.entry.cause = audit::cause(&summary.setup, &summary.outcome);
+        turn.entry.take_outcome(&summary.setup, &summary.outcome);
+        turn.entry.cause = audit::cause((&summary.setup, &summary.outcome));
         Ok(())
     })?;
     repository::finish(&output, folder, &round.sum_up(if outages { " --outages" } else { "" }))
@@ -69,13 +69,18 @@ fn run(input: &ScenarioArgs, outages: bool, output: &OutputArgs) -> Result<RunSu
     let mut folder = Folder::open(&output.path(input))?;
     let own: &[&str] = if outages { &[CAUSES, OUTAGES] } else { &[CAUSES] };
     output.make_sure_of(&folder, own, &["downtime", "guesses"])?;
+    let progress = TerminalProgress::new(!outages && output.within.is_none());
     let (mut tallies, mut runs_down) = (plan.tallies(), Vec::new());
-    RunsFile::open(&mut folder, &plan, 0..runs, |_, _| {})?.complete(&grid, |_, row| {
-        tallies[0].add(row);
-        runs_down.extend((outages && row.outages > 0).then_some(row.run));
-    })?;
+    RunsFile::open(&mut folder, &plan, 0..runs, |_, _| {})?.complete(
+        &grid,
+        progress,
+        |_, row| {
+            tallies[0].add(row);
+            runs_down.extend((outages && row.outages > 0).then_some(row.run));
+        },
+    )?;
     let summary = plan.sum_up_run(tallies);
-    folder.write(CAUSES, &tables::causes_table(&summary.setup, &summary.outcome))?;
+    folder.write(CAUSES, &csv::causes_table(&summary.setup, &summary.outcome))?;
     if outages {
         write_outages(&mut folder, &grid, &summary.setup, &runs_down)?;
     }
@@ -85,8 +90,7 @@ fn run(input: &ScenarioArgs, outages: bool, output: &OutputArgs) -> Result<RunSu
         stamp: Stamp::new("run", grid.hash()),
         summary: &summary,
         recording: worst.transpose()?,
-        text: results::run_text,
-        page: html::of_run,
+        document,
     };
     output.finish(folder, results)?;
     Ok(summary)
@@ -103,12 +107,12 @@ fn write_outages(
     let target = folder.path().join(OUTAGES);
     let failure = cannot_write(&target);
     let mut file = BufWriter::new(File::create(folder.add(OUTAGES)?).map_err(&failure)?);
-    file.write_all(&tables::outages_header()).map_err(&failure)?;
+    file.write_all(&csv::outages_header()).map_err(&failure)?;
     let progress = TerminalProgress::start();
     progress.expect(runs.len() as u64);
     for runs in runs.chunks(RUNS_AT_A_TIME) {
         for (run, outages) in runs.iter().zip(grid.outages(0, runs, &progress)?) {
-            let lines = tables::outages_lines(*run, &outages, &setup.events);
+            let lines = csv::outages_lines(*run, &outages, &setup.events);
             file.write_all(&lines).map_err(&failure)?;
         }
     }

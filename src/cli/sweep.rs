@@ -11,15 +11,18 @@ use super::input::ScenarioArgs;
 use super::output::runs::{self, RUNS, RunsFile, saved_length};
 use super::output::saved::{SUMMARY, Saved, Stamp, WORST_RUN};
 use super::output::shard::{SHARD, SavedShard, ShardFile, plan_with_checksum, same_plan};
-use super::output::{Folder, Format, OutputArgs, Results, ThreadArgs, cannot_write, checksum};
+use super::output::{
+    Folder, Format, OutputArgs, Results, TerminalProgress, ThreadArgs, cannot_write, checksum,
+};
 use super::repository;
 use super::shell::repeated;
 use crate::experiment::summary::{SweepSummary, assignments};
 use crate::experiment::{Case, CauseTotals, Grid, Plan, Shard, Worst};
 use crate::metrics::Figures;
 use crate::metrics::replay::Recording;
+use crate::report::commands::sweep::{document, dry_run_text, skipped_lines};
+use crate::report::csv::sweep_table;
 use crate::report::words::{count, counted};
-use crate::report::{html, results};
 use crate::scenario::{Axis, Scenario};
 
 pub(super) const SWEEP_TABLE: &str = "sweep.csv";
@@ -61,7 +64,7 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
     let scenario = super::workload::fit(args.input.load()?, None)?;
     let grid = Grid::new(&scenario, &args.axes(&scenario)?).map_err(Failure::bad_input)?;
     grid.warnings.iter().for_each(warn);
-    results::skipped_lines(&grid.axes, &grid.skipped).iter().for_each(warn);
+    skipped_lines(&grid.axes, &grid.skipped).iter().for_each(warn);
     let plan = args.plan(&scenario, &grid);
     let sweep = Sweep { stamp: Stamp::new("sweep", grid.hash()), args, grid };
     match sweep.args.shard {
@@ -80,9 +83,9 @@ pub(super) fn finish(
     summary: &SweepSummary,
     recording: Option<Recording>,
 ) -> Result<(), Failure> {
-    folder.write(SWEEP_TABLE, &results::tables::sweep_table(summary))?;
-    let (text, page) = (results::sweep_text, html::of_sweep);
-    output.finish(folder, Results { stamp, summary, recording, text, page })
+    folder.write(SWEEP_TABLE, &sweep_table(summary))?;
+
+    output.finish(folder, Results { stamp, summary, recording, document })
 }
 
 impl Args {
@@ -128,7 +131,7 @@ impl Sweep {
                 let (runs, plan) = (plan.rows(), plan_with_checksum(plan, &self.stamp));
                 self.stamp.pretty(&json!({"runs": runs, "files": files, "plan": plan}))
             }
-            Format::Text => results::dry_run_text(plan, &files).into(),
+            Format::Text => dry_run_text(plan, &files).into(),
         })
     }
 
@@ -237,7 +240,7 @@ impl Sweep {
         if runs.missing != rows {
             say(format_args!("note: resuming after {}", saved(&runs)));
         }
-        runs.complete(&self.grid, receive).map_err(|failure| {
+        runs.complete(&self.grid, TerminalProgress::new(true), receive).map_err(|failure| {
             if let Failure::BadInput(_) = failure {
                 folder.abandon();
             }

@@ -10,7 +10,7 @@ use crate::metrics;
 use crate::metrics::replay::Window;
 use crate::model::Millis;
 use crate::model::time::{NEVER, exact};
-use crate::report::results::guesses;
+use crate::report::phrases::guesses;
 use crate::report::timeline::{Csv, Selection, Text, Timeline};
 use crate::sim::{Runaway, Simulator};
 

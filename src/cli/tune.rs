@@ -12,8 +12,8 @@ use crate::decide::tuning::Tuning;
 use crate::decide::{DEFAULT_MAX_MISS, Goal, Request, Space, tune};
 use crate::experiment::summary::lacks_release;
 use crate::model::time::seconds;
-use crate::report::decision::{PATCH, RECOMMENDED, settings_table, tune_page, tune_text};
-use crate::report::{audit, decision as words};
+use crate::report::commands::audit;
+use crate::report::commands::tune::{self as words, PATCH, RECOMMENDED, document, settings_table};
 use crate::scenario::{Scenario, percentage};
 
 pub(super) const SETTINGS: &str = "settings.csv";
@@ -86,24 +86,17 @@ pub(super) fn execute(args: Args) -> Result<Exit, Failure> {
         let by_hand = patcher.gather(turn.input, [turn.scenario, &recommended], &tuning);
         let by_hand = words::left_to_do(&by_hand);
         left_to_do.extend(by_hand.iter().map(|it| format!("{}: {it}", turn.entry.name)));
-        turn.entry.take_tuning(
-            &tuning,
-            tuning.ladder.iter().map(words::step_text).collect(),
-            by_hand,
-            words::cautions(&tuning)
-                .into_iter()
-                .chain(words::cheaper(&tuning).map(|it| format!("Cheaper: {it}")))
-                .collect(),
-        );
+        turn.entry.take_tuning(&tuning, words::advised(&tuning, by_hand));
         turn.entry.cause =
-            tuning.current().outcome().and_then(|it| audit::cause(&tuning.current().setup, it));
+            tuning.current().outcome().and_then(|it| audit::cause((&tuning.current().setup, it)));
         Ok(())
     })?;
     let limit =
         args.max_miss.map(|it| format!(" --max-miss {}", percentage(it))).unwrap_or_default();
     let mut summary = round.sum_up(&format!("{flags}{limit}{}", args.tolerance.flag()));
     if let Some(diff) = patcher.gathered() {
-        folder.write(PATCH, (words::patch_heading(&left_to_do) + &diff).as_bytes())?;
+        summary.patch = words::patch_heading(&left_to_do) + &diff;
+        folder.write(PATCH, summary.patch.as_bytes())?;
         summary.apply = Some(format!("patch -p1 < {}", path_word(&folder.path().join(PATCH))));
     }
     repository::finish(output, folder, &summary)
@@ -146,8 +139,8 @@ fn tune_one(
     let recording =
         tuning.best().outcome().map(|it| decision::record_worst(output, &as_confirmed, it));
     let recording = recording.transpose()?.flatten();
-    let (text, page) = (tune_text, tune_page);
-    output.finish(folder, Results { stamp, summary: &tuning, recording, text, page })?;
+
+    output.finish(folder, Results { stamp, summary: &tuning, recording, document })?;
     Ok((tuning, recommended))
 }
 

@@ -6,10 +6,10 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::summary::{Gate, Ruling, Standing};
+use super::summary::{Gate, Ruling};
 use super::tuning::{Advice, Cheaper, Tuning};
-use crate::experiment::summary::{About, Outcome};
-use crate::lint::{Finding, Severity};
+use crate::experiment::summary::{About, Outcome, Setup};
+use crate::lint::Finding;
 use crate::model::GroupKind;
 use crate::scenario::KeyChange;
 use crate::stats::{Estimate, Proportion};
@@ -26,6 +26,9 @@ pub(crate) struct Audit {
     pub notes: Vec<String>,
     /// Of `tune`: the command that applies the changes to all the groups.
     pub apply: Option<String>,
+    /// The text of that patch.
+    #[serde(default)]
+    pub patch: String,
     #[serde(flatten)]
     pub about: About,
 }
@@ -54,6 +57,12 @@ pub(crate) struct Entry {
     pub changes: Vec<KeyChange>,
     pub missed_slo: Option<Proportion>,
     pub downtime_s: Option<Estimate>,
+    /// Of a run.
+    #[serde(default)]
+    pub duration_s: Option<f64>,
+    /// Under an SLO on requests alone.
+    #[serde(default)]
+    pub bad_request_share: Option<Estimate>,
     /// What most of the downtime comes from.
     pub cause: Option<String>,
     /// How many of the findings of `lint`.
@@ -104,13 +113,18 @@ pub(crate) struct Advised {
     pub cautions: Vec<String>,
     #[serde(default)]
     pub cheaper: Option<Cheaper>,
+    #[serde(default)]
+    pub costs: Vec<String>,
+    /// As a share of today's bill, if that is known.
+    #[serde(default)]
+    pub extra_cost: Option<f64>,
 }
 
 impl Audit {
     pub fn new(command: &str, about: About, mut groups: Vec<Entry>, notes: Vec<String>) -> Self {
         groups.sort_by_key(|it| {
             // The bits of a number that is not negative are in its order.
-            let harm = [it.missed_slo.map(|it| it.share), it.downtime_s.map(|it| it.mean)];
+            let harm = [it.missed_slo.map(|it| it.share), it.harm_share()];
             (
                 it.verdict,
                 Reverse((harm.map(|it| it.map(f64::to_bits)), it.serious, it.findings.len())),
@@ -119,18 +133,36 @@ impl Audit {
         let verdict = groups.iter().map(|it| it.verdict).fold(Verdict::Pass, Verdict::min);
         let is_gate = groups.iter().all(|it| it.verdict != Verdict::Done);
         let verdict = if is_gate || verdict == Verdict::Error { verdict } else { Verdict::Done };
-        Self { of: command.to_owned(), verdict, groups, notes, apply: None, about }
+        Self {
+            of: command.to_owned(),
+            verdict,
+            groups,
+            notes,
+            apply: None,
+            patch: String::new(),
+            about,
+        }
     }
 }
 
 impl Entry {
-    pub fn take_outcome(&mut self, outcome: &Outcome) {
+    /// Of the requests that were bad, or else of the time that was down.
+    pub fn harm_share(&self) -> Option<f64> {
+        self.bad_request_share
+            .map(|it| it.mean)
+            .or(Some(self.downtime_s?.mean / self.duration_s.unwrap_or(1.0)))
+    }
+
+    pub fn take_outcome(&mut self, setup: &Setup, outcome: &Outcome) {
         (self.missed_slo, self.downtime_s) =
             (Some(outcome.missed_slo), Some(outcome.metrics.downtime_s));
+        let good = outcome.metrics.good_request_share.filter(|_| setup.slo.requests_alone);
+        (self.duration_s, self.bad_request_share) =
+            (Some(setup.duration_s), good.map(|it| it.map(|good| 1.0 - good)));
     }
 
     pub fn take_gate(&mut self, gate: &Gate) {
-        self.take_outcome(&gate.checked.outcome);
+        self.take_outcome(&gate.checked.setup, &gate.checked.outcome);
         self.changes = gate.baseline.iter().flat_map(|it| it.comparison.changes.clone()).collect();
         self.verdict = match gate.verdict {
             Ruling::Pass => Verdict::Pass,
@@ -139,26 +171,13 @@ impl Entry {
         };
     }
 
-    pub fn take_tuning(
-        &mut self,
-        tuning: &Tuning,
-        steps: Vec<String>,
-        left_to_do: Vec<String>,
-        cautions: Vec<String>,
-    ) {
-        self.missed_slo = Some(tuning.current().misses());
-        self.downtime_s = tuning.current().outcome().map(|it| it.metrics.downtime_s);
+    pub fn take_tuning(&mut self, tuning: &Tuning, advice: Advised) {
+        let current = tuning.current();
+        current
+            .outcome()
+            .into_iter()
+            .for_each(|outcome| self.take_outcome(&current.setup, outcome));
         self.changes = tuning.ladder.iter().flat_map(|it| it.changes.clone()).collect();
-        let is_sound = tuning.lint.iter().all(|it| it.severity != Severity::Serious);
-        self.advice = Some(Advised {
-            verdict: tuning.verdict,
-            recommended: tuning.recommended.clone(),
-            missed_slo: tuning.best().misses(),
-            keeps_slo: is_sound && tuning.best().standing == Standing::Below,
-            steps,
-            left_to_do,
-            cautions,
-            cheaper: tuning.cheaper.clone(),
-        });
+        (self.missed_slo, self.advice) = (Some(current.misses()), Some(advice));
     }
 }

@@ -11,7 +11,7 @@ pub(crate) mod tuning;
 pub(crate) use compare::{Contender, Pair};
 pub(crate) use gate::{DEFAULT_MAX_MISS, Question, runs_to_pass, standing};
 pub(crate) use pairing::RUNS_TO_SHOW_NEVER_WORSE;
-pub(crate) use tune::{NEGLIGIBLE_COST, Request, Space, tune};
+pub(crate) use tune::{Request, Space, tune};
 
 use crate::experiment::Tally;
 use crate::experiment::summary::About;

@@ -101,6 +101,9 @@ pub(crate) struct TargetDesign {
 pub(crate) struct Handover {
     /// Whether `change.patch` was written.
     pub has_patch: bool,
+    /// Its text.
+    #[serde(default)]
+    pub patch: String,
     /// What the patch cannot write safely.
     pub left_to_do: Vec<String>,
     /// The command line that gates the changed group.

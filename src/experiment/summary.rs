@@ -419,11 +419,6 @@ impl SweepSummary {
         ranking.sort_by_key(|ranked| ranked.rank);
         ranking
     }
-
-    /// `max_unavailable=1 max_expansion=0`.
-    pub fn label(&self, values: &[String]) -> String {
-        assignments(&self.axes, values).join(" ")
-    }
 }
 
 /// `KEY=VALUE` for each axis.

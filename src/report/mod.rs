@@ -1,14 +1,16 @@
-//! Results as text, tables, charts and pages. Nothing here touches a file.
+//! Results for people and for programs. Nothing here touches a file.
+//!
+//! Each of `commands` builds one `Document` from `phrases`, tables and `charts`, and `render` writes it.
 
-pub(crate) mod audit;
-pub(crate) mod calibration;
 pub(crate) mod charts;
-pub(crate) mod decision;
-pub(crate) mod html;
-pub(crate) mod lint;
+pub(crate) mod commands;
+pub(crate) mod csv;
+pub(crate) mod document;
 pub(crate) mod nodes;
-pub(crate) mod results;
+pub(crate) mod phrases;
+pub(crate) mod render;
 mod sli;
+mod table;
 pub(crate) mod timeline;
-mod wording;
 pub(crate) mod words;
+mod wrap;

@@ -1,7 +1,8 @@
 //! Numbers as people read them, and users' text made harmless.
 
 pub(crate) use crate::input::count;
-use crate::input::printable;
+use crate::input::{printable, yaml};
+use crate::scenario::{KeyChange, limits, short_key};
 
 /// A length of time, to about three digits: `250ms`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
 pub(crate) fn duration(seconds: f64) -> String {
@@ -52,6 +53,48 @@ pub(crate) fn number(value: f64) -> String {
         999.5.. => count(value.round() as u64),
         _ => significant(value.abs(), 3),
     }
+}
+
+/// A change: `+2m 10s`, `-0.02%`.
+pub(crate) fn signed(change: f64, write: fn(f64) -> String) -> String {
+    match write(change.abs()) {
+        size if size == write(0.0) => size,
+        size => format!("{}{size}", if change < 0.0 { '-' } else { '+' }),
+    }
+}
+
+pub(crate) fn is_no_limit(key: &str, value: &str) -> bool {
+    value == "0" && ["max_creating", "max_deleting"].contains(&&*short_key(key))
+}
+
+/// A key's value, from the way that a scenario writes it: `about 45s`, `0 (no limit)`.
+pub(crate) fn setting(key: &str, value: &str) -> String {
+    let median = || {
+        let value = yaml::documents::<serde_json::Value>(value, limits::VALUES).ok()?.pop()?;
+        Some(format!("about {}", value["lognormal"]["median"].as_str()?))
+    };
+    match is_no_limit(key, value) {
+        true => "0 (no limit)".to_owned(),
+        false => median().unwrap_or(value.to_owned()),
+    }
+}
+
+/// `size from 9 to 11`.
+pub(crate) fn edit(KeyChange { key, before, after }: &KeyChange) -> String {
+    let written = [before, after].map(|it| it.as_deref().unwrap_or("unset"));
+    let [before, after] = match written.map(|it| setting(key, it)) {
+        [before, after] if before == after => written.map(str::to_owned),
+        in_words => in_words,
+    };
+    format!("{key} from {before} to {after}")
+}
+
+/// `max_unavailable=1 max_creating=0 (no limit)`.
+pub(crate) fn assigned(
+    pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+) -> String {
+    let pair = |key: &str, value: &str| format!("{key}={}", setting(key, value));
+    Vec::from_iter(pairs.into_iter().map(|(key, it)| pair(key.as_ref(), it.as_ref()))).join(" ")
 }
 
 /// `1 run`, `1,000 runs`.

@@ -8,7 +8,7 @@ use super::saved::{SUMMARY, Saved};
 use crate::cli::exit::{say, shown};
 use crate::cli::files::{LIST, folder_name, is_results};
 use crate::cli::shell::path_word;
-use crate::report::decision::PATCH;
+use crate::report::commands::tune::PATCH;
 
 pub(in crate::cli) const EARLIER: &str = "earlier";
 /// Holds the files until all have left. If that is cut short, the next command goes on.

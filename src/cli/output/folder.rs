@@ -210,10 +210,12 @@ impl Folder {
                 let _ = fs::remove_dir_all(superseded);
             }
         }
-        let (charts, mut files): (Vec<_>, Vec<_>) =
-            self.names.iter().cloned().partition(|name| is_chart(name));
-        files.extend((!charts.is_empty()).then(|| counted(charts.len() as u64, "chart")));
-        Ok(format!("Wrote {}: {}", shown(&self.path), files.join(", ")))
+        let first = self.names.iter().find(|it| *it == "report.html").or(self.names.first());
+        let others = counted(self.names.len().saturating_sub(1) as u64, "more file");
+        Ok(format!(
+            "Wrote {} and {others}",
+            shown(&self.path.join(first.map_or("", String::as_str)))
+        ))
     }
 
     fn commit(&self, command: &str) -> io::Result<()> {

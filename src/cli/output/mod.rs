@@ -19,8 +19,8 @@ use super::files::folder_name;
 use super::input::ScenarioArgs;
 use crate::import::short_address;
 use crate::metrics::replay::Recording;
-use crate::report::html::Page;
-use crate::report::nodes::Wording;
+use crate::report::document::Document;
+use crate::report::render;
 use saved::Stamp;
 
 #[derive(clap::Args, Clone, Default)]
@@ -38,9 +38,20 @@ pub(super) struct OutputArgs {
     /// What to print: a summary to read, or the contents of summary.json
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
-    /// For one of several groups, of which only a table is printed: the subject of that table.
+    /// Print all the details, and not only the answer
+    #[arg(short, long)]
+    pub verbose: bool,
     #[arg(skip)]
-    pub within: Option<String>,
+    pub within: Option<Within>,
+}
+
+/// For one of several groups, of which only a table is printed.
+#[derive(Clone)]
+pub(super) struct Within {
+    /// Of that table.
+    pub subject: String,
+    /// Of the group's row.
+    pub name: String,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -56,8 +67,7 @@ pub(super) struct Results<'a, S> {
     pub summary: &'a S,
     /// The recording of the worst run.
     pub recording: Option<Recording>,
-    pub text: fn(&S) -> String,
-    pub page: fn(&S, Option<&Recording>) -> Page,
+    pub document: fn(&S, Option<&Recording>) -> Document,
 }
 
 impl OutputArgs {
@@ -65,7 +75,7 @@ impl OutputArgs {
         let mut default = Path::new("outputs").join(input.stem());
         default.extend(input.as_typed().definition.group.as_deref().map(group_folder));
         let path = self.out.clone().unwrap_or(default);
-        let subject = self.within.clone().unwrap_or_else(|| input.subject());
+        let subject = self.within.as_ref().map_or_else(|| input.subject(), |it| it.subject.clone());
         Destination { path, inputs: input.definition.files.clone(), subject }
     }
 
@@ -96,10 +106,17 @@ impl OutputArgs {
         mut folder: Folder,
         results: Results<S>,
     ) -> Result<(), Failure> {
-        let Results { stamp, summary, recording, text, page } = results;
-        let wording = Wording::of(summary);
+        let Results { stamp, summary, recording, document } = results;
+        let mut document = document(summary, recording.as_ref());
+        if let Some(Within { name, .. }) = &self.within {
+            (document.name, document.is_one_of_many) = (name.clone(), true);
+        }
+        if document.command == "check" {
+            folder.write(saved::MARKDOWN, render::markdown(&document).as_bytes())?;
+            folder.write(saved::JUNIT, render::junit(&document).as_bytes())?;
+        }
         if !self.no_charts {
-            folder.write_all(wording.files(page(summary, recording.as_ref()), self.png))?;
+            folder.write_all(render::files(&document, self.png))?;
             if let Some(recording) = &recording {
                 folder.write(saved::WORST_RUN, &stamp.compact(recording))?;
             }
@@ -111,10 +128,11 @@ impl OutputArgs {
             return Ok(());
         }
         match self.format {
-            Format::Text => exit::print(wording.text(text(summary)))?,
+            Format::Text => exit::print(render::text(&document, self.verbose))?,
             Format::Json => exit::print(json)?,
         }
-        exit::say(written);
+        let is_short = self.format == Format::Text && !self.verbose;
+        exit::say(written + if is_short { "; --verbose prints more" } else { "" });
         Ok(())
     }
 }

@@ -1,18 +1,23 @@
 //! Threads, the progress bar, and the signals that ask work to stop.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Once};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::cli::exit::Failure;
+use crate::cli::exit::{Failure, say};
 use crate::experiment::{Halt, Progress};
+use crate::report::words::{counted, duration};
 
 /// Shorter work shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Of the whole command, which may have many bars.
+static PULSE: LazyLock<(Instant, Pulse)> = LazyLock::new(|| (Instant::now(), Pulse::default()));
 
 /// Once this is first used, Ctrl-C and SIGTERM set it, and a second one ends the process.
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
@@ -43,6 +48,23 @@ impl ThreadArgs {
     }
 }
 
+/// Shows a log, where no bar can be drawn, that the work goes on.
+#[derive(Default)]
+struct Pulse {
+    runs: AtomicU64,
+    beats: AtomicU64,
+}
+
+impl Pulse {
+    /// A line for each 15 seconds.
+    fn after(&self, runs: u64, elapsed: Duration) -> Option<String> {
+        let (runs, beats) = (self.runs.fetch_add(runs, Relaxed) + runs, elapsed.as_secs() / 15);
+        (self.beats.fetch_max(beats, Relaxed) < beats).then(|| {
+            format!("working: {} in {}", counted(runs, "run"), duration(elapsed.as_secs_f64()))
+        })
+    }
+}
+
 /// A bar on standard error if that is a terminal. It goes when this is dropped.
 pub(in crate::cli) struct TerminalProgress {
     bar: ProgressBar,
@@ -50,12 +72,19 @@ pub(in crate::cli) struct TerminalProgress {
 }
 
 impl TerminalProgress {
-    /// From now on Ctrl-C and SIGTERM stop the work cleanly, and a second one stops it at once.
+    /// For work that grows as it goes, or that is only a part of its command.
     pub fn start() -> Self {
+        Self::new(false)
+    }
+
+    /// From now on Ctrl-C and SIGTERM stop the work cleanly, and a second one stops it at once.
+    pub fn new(knows_its_end: bool) -> Self {
         LazyLock::force(&INTERRUPTED);
-        let style = ProgressStyle::with_template(
-            "{bar:40} {human_pos} of {human_len} runs, {eta} left {msg}",
-        );
+        LazyLock::force(&PULSE);
+        let style = ProgressStyle::with_template(match knows_its_end {
+            true => "{bar:40} {human_pos} of {human_len} runs, {eta} left",
+            false => "{spinner} {human_pos} runs in {elapsed} {msg}",
+        });
         let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden());
         let bar = bar.with_style(style.expect("a valid template"));
         Self { bar: bar.with_finish(ProgressFinish::AndClear), reveal: Once::new() }
@@ -77,6 +106,11 @@ impl Progress for TerminalProgress {
             self.reveal.call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
         }
         self.bar.inc(runs);
+        if let Some(line) = PULSE.1.after(runs, PULSE.0.elapsed())
+            && !io::stderr().is_terminal()
+        {
+            say(format!("{line} {}", self.bar.message()).trim_end());
+        }
     }
 
     fn interrupted(&self) -> bool {
@@ -90,5 +124,19 @@ impl From<Halt> for Failure {
             Halt::Interrupted => Self::Interrupted("interrupted; no result was changed".to_owned()),
             Halt::Runaway { .. } => Self::bad_input(halt),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_work_says_now_and_then_how_far_it_is() {
+        let pulse = Pulse::default();
+        let lines =
+            [1, 14, 16, 17, 70].map(|seconds| pulse.after(10, Duration::from_secs(seconds)));
+        let lines = Vec::from_iter(lines.into_iter().flatten());
+        assert_eq!(lines, ["working: 30 runs in 16s", "working: 50 runs in 1m 10s"]);
     }
 }

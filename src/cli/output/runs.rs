@@ -16,7 +16,7 @@ use crate::experiment::summary::{Setup, assignments};
 use crate::experiment::{Batch, Grid, Halt, Plan, simulate_and_prepare};
 use crate::input::printable;
 use crate::metrics::{Figures, Ledger};
-use crate::report::results::tables::RunsTable;
+use crate::report::csv::RunsTable;
 
 pub(in crate::cli) const RUNS: &str = "runs.csv";
 
@@ -150,6 +150,7 @@ impl<'a> RunsFile<'a> {
     pub fn complete(
         &mut self,
         grid: &Grid,
+        progress: TerminalProgress,
         mut receive: impl FnMut(usize, &Figures) + Send,
     ) -> Result<(), Failure> {
         let (plan, mut jobs) = (self.plan, grid.jobs());
@@ -174,7 +175,7 @@ impl<'a> RunsFile<'a> {
             }
             Ok(())
         };
-        let ending = simulate_and_prepare(&jobs, &TerminalProgress::start(), format, write);
+        let ending = simulate_and_prepare(&jobs, &progress, format, write);
         self.append(&unsaved, &causes, rows)?;
         ending.map_err(|stop| match stop {
             Stop::Halted(halt @ Halt::Runaway { job, .. }) if !plan.axes.is_empty() => {

@@ -12,8 +12,7 @@ use crate::cli::output::saved::{JUNIT, MARKDOWN};
 use crate::decide::audit::{Change, Entry, Verdict};
 use crate::decide::summary::Gate;
 use crate::lint::objections;
-use crate::report::audit;
-use crate::report::decision::gate_reasons;
+use crate::report::commands::check::reasons;
 use crate::scenario::Scenario;
 
 /// Checks one group, against its baseline if it has one.
@@ -43,7 +42,7 @@ pub(in crate::cli) fn check(
         before.iter().chain(&refused).filter(is_here).any(|it| it.input.is_err())
     };
     let mut round = Round::of(now, "check", top, &ours)?;
-    let mut folder = round.open(output, &[MARKDOWN, JUNIT])?;
+    let folder = round.open(output, &[MARKDOWN, JUNIT])?;
     round.each(|mut turn| {
         let old = partners[turn.index].and_then(|index| before[index].input.as_ref().ok());
         let old = old.and_then(|input| Some((input, input.load().ok()?)));
@@ -63,15 +62,12 @@ pub(in crate::cli) fn check(
             (None, false) => Change::New,
         });
         turn.entry.take_gate(&gate);
-        turn.entry.reasons = gate_reasons(&gate);
+        turn.entry.reasons = reasons(&gate);
         Ok(())
     })?;
     round.entries.extend(lost);
 
-    let summary = round.sum_up(flags);
-    folder.write(MARKDOWN, audit::markdown(&summary).as_bytes())?;
-    folder.write(JUNIT, audit::junit(&summary).as_bytes())?;
-    super::finish(output, folder, &summary)
+    super::finish(output, folder, &round.sum_up(flags))
 }
 
 /// The path from `outer` to a folder inside it. CI often checks one side out within the other.

@@ -16,14 +16,14 @@ use groups::{Group, Groups};
 use super::exit::{Exit, Failure, say, shown, warn};
 use super::input::ScenarioArgs;
 use super::output::saved::Stamp;
-use super::output::{Folder, OutputArgs, Results, group_folder};
+use super::output::{Folder, OutputArgs, Results, Within, group_folder};
 use super::shell::{path_word, repeated};
 use crate::decide::audit::{Audit, Entry, Verdict};
 use crate::experiment::fingerprint;
 use crate::experiment::summary::About;
 use crate::import::{EXPECTED, Variables};
 use crate::lint::{self, Severity};
-use crate::report::audit;
+use crate::report::commands::audit::document;
 use crate::scenario::{Assumption, Scenario};
 
 #[derive(clap::Args)]
@@ -108,7 +108,7 @@ impl<'a> Round<'a> {
     pub fn open(&self, output: &OutputArgs, tables: &[&str]) -> Result<Folder, Failure> {
         let mut folder = Folder::open(&output.path(self.top))?;
         folder.subject += " --all";
-        output.make_sure_of(&folder, tables, &[audit::CHART])?;
+        output.make_sure_of(&folder, tables, &["groups"])?;
         folder.make_way_for(self.command)?;
         Ok(folder)
     }
@@ -224,7 +224,10 @@ impl Turn<'_> {
     /// Into the group's own folder, with nothing printed.
     pub fn output(&mut self, output: &OutputArgs, top: &Folder) -> OutputArgs {
         self.entry.folder = Some(self.folder.clone());
-        let (out, within) = (Some(top.path().join(&self.folder)), Some(top.subject.clone()));
+        let (out, within) = (
+            Some(top.path().join(&self.folder)),
+            Some(Within { subject: top.subject.clone(), name: self.entry.name.clone() }),
+        );
         OutputArgs { out, within, ..output.clone() }
     }
 }
@@ -240,8 +243,8 @@ pub(super) fn finish(
     summary: &Audit,
 ) -> Result<Exit, Failure> {
     let stamp = Stamp::new(&format!("{} --all", summary.of), fingerprint(summary));
-    let page = |audit: &Audit, _: Option<&_>| audit::page(audit);
-    output.finish(folder, Results { stamp, summary, recording: None, text: audit::text, page })?;
+
+    output.finish(folder, Results { stamp, summary, recording: None, document })?;
     Ok(exit(summary))
 }
 

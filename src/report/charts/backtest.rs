@@ -1,26 +1,15 @@
 //! An incident as the log has it, above the same incident in the model.
 
-use super::axis::{Axis, Unit};
-use super::canvas::Canvas;
+use super::Chart;
+use super::axis::Unit;
 use super::lanes::Lanes;
-use super::legend::{Legend, Symbol};
-use super::levels::Clock;
-use super::palette::{BLUE, INK, VERMILION};
-use super::ruler::Ruler;
-use super::{Chart, Plot};
+use super::legend::Symbol;
+use super::levels::{Clock, Panel, Panels};
+use super::palette::{BLUE, INK};
 use crate::backtest::summary::{Picture, Side};
 use crate::input::printable;
-use crate::metrics::replay::{Curve, Lane};
+use crate::metrics::replay::Lane;
 use crate::report::words::counted;
-
-const HEIGHT: i32 = 110;
-
-struct LogBesideModel {
-    log: Curve,
-    model: Curve,
-    parting_s: Option<f64>,
-    lanes: Lanes,
-}
 
 pub(crate) fn log_beside_model(subtitle: &str, picture: &Picture, parting_s: Option<f64>) -> Chart {
     let Picture { from, to, log, model, notes } = picture;
@@ -41,33 +30,12 @@ pub(crate) fn log_beside_model(subtitle: &str, picture: &Picture, parting_s: Opt
     };
     let note = "The model's lanes are of one run, of median length. VMs to which nothing happened are \
                 not drawn. The log shows a fault only from when the group noticed it.";
+    let mut panel = Panel::new("VMs running and healthy", Unit::Count)
+        .curve(&log.healthy, Symbol::Line(BLUE), "in the log")
+        .curve(&model.healthy, Symbol::Dashes(INK), "in the model");
+    panel.moment = parting_s.map(|time| (time, "where they first part"));
     Chart::new("backtest", "The log beside the model", subtitle)
-        .plot(LogBesideModel {
-            log: log.healthy.clone(),
-            model: model.healthy.clone(),
-            parting_s,
-            lanes,
-        })
+        .plot(Panels { clock: lanes.clock, height: 110, panels: vec![panel], lanes: Some(lanes) })
         .notes([note.to_owned()])
         .notes([(log, "log's"), (model, "model's")].into_iter().filter_map(sample))
-}
-
-impl Plot for LogBesideModel {
-    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let clock = self.lanes.clock;
-        let axis = Axis::linear(Unit::Count, [0.0, self.log.highest(), self.model.highest()]);
-        let mut plot = canvas.panel("VMs running and healthy", HEIGHT);
-        plot.left += Ruler::label_room(axis, HEIGHT).max(self.lanes.label_room(canvas));
-        let across = Ruler::across(canvas, plot, clock.axis, clock.title);
-        let upward = Ruler::upward(canvas, plot, axis);
-        legend.add(Symbol::Line(BLUE), "in the log");
-        legend.add(Symbol::Dashes(INK), "in the model");
-        canvas.steps(clock.path(&self.log, &across, &upward), BLUE, 3);
-        canvas.dashes(&clock.path(&self.model, &across, &upward), INK);
-        if let Some(x) = self.parting_s.map(|time| across.at(time)) {
-            legend.add(Symbol::Tick(VERMILION), "where they first part");
-            canvas.line([(x, plot.top), (x, plot.bottom)], VERMILION, 2);
-        }
-        self.lanes.draw(canvas, legend, plot.left);
-    }
 }

@@ -3,6 +3,7 @@
 use plotters::style::RGBColor;
 
 use super::font::Font;
+use crate::report::nodes::Wording;
 
 pub(super) type Point = (i32, i32);
 
@@ -82,11 +83,13 @@ pub(crate) struct Canvas {
     cursor: i32,
     pub(super) marks: Vec<Mark>,
     pub tips: Vec<Tip>,
+    /// All text goes through it.
+    wording: Wording,
 }
 
 impl Canvas {
-    pub(super) fn new(width: i32) -> Self {
-        Self { width, cursor: MARGIN, marks: Vec::new(), tips: Vec::new() }
+    pub(super) fn new(width: i32, wording: Wording) -> Self {
+        Self { width, cursor: MARGIN, marks: Vec::new(), tips: Vec::new(), wording }
     }
 
     pub fn height(&self) -> i32 {
@@ -113,14 +116,14 @@ impl Canvas {
     }
 
     pub(super) fn paragraph(&mut self, text: &str, font: Font) {
-        for line in font.wrap(text, self.inner_width()) {
+        for line in font.wrap(&self.wording.of(text), self.inner_width()) {
             let band = self.band(font.line_height());
             self.text(&line, (band.left, band.centre().1), Align::Left, font);
         }
     }
 
     pub(super) fn text(&mut self, text: &str, at: Point, align: Align, font: Font) {
-        self.marks.push(Mark::Text { text: text.to_owned(), at, align, font });
+        self.marks.push(Mark::Text { text: self.wording.of(text), at, align, font });
     }
 
     pub(super) fn fill(&mut self, area: Area, colour: RGBColor) {
@@ -178,6 +181,7 @@ impl Canvas {
     }
 
     pub(super) fn tip(&mut self, area: Area, text: String) {
+        let text = Vec::from_iter(text.split('\n').map(|line| self.wording.of(line))).join("\n");
         self.tips.push(Tip { area, text });
     }
 }

@@ -11,7 +11,7 @@ use super::ruler::Ruler;
 use super::{Chart, Plot, extent_of};
 use crate::input::printable;
 use crate::metrics::Stage;
-use crate::report::results::causes::{self, Harm, Runs, rounded};
+use crate::report::phrases::causes::{self, Harm, Runs, rounded};
 
 /// The smaller causes share the last row.
 const MOST_ROWS: usize = 6;

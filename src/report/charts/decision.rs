@@ -2,13 +2,14 @@
 
 use plotters::style::RGBColor;
 
+use super::Chart;
 use super::axis::{Axis, Unit};
 use super::histogram::Histogram;
 use super::intervals::{Intervals, Point, Row};
 use super::palette::{BLUE, VERMILION};
-use super::{Chart, signed};
 use crate::input::printable;
 use crate::report::sli::Sli;
+use crate::report::words::signed;
 use crate::stats::Estimate;
 
 /// The downtime of a run under one setting, less that under the baseline.
@@ -64,7 +65,6 @@ pub(crate) fn sensitivity(
     inputs: &[Input],
     tolerance_s: f64,
 ) -> Chart {
-    const MOST_GUESSES: usize = 6;
     const HOLDS: &str = "mean where the recommendation holds";
     let mut rows = vec![Row { strong: true, ..row(sli, as_given, BLUE, HOLDS) }];
     let swing = |input: &Input| {
@@ -73,11 +73,13 @@ pub(crate) fn sensitivity(
     };
     let mut inputs: Vec<_> = inputs.iter().collect();
     inputs.sort_by(|a, b| swing(b).total_cmp(&swing(a)));
-    // Where the recommendation fails is always shown.
-    let is_shown = |(place, input): &(usize, &Input)| {
-        *place < MOST_GUESSES || input.ends.iter().any(|end| end.failure.is_some())
+    let matters = |input: &&Input| {
+        let ends = || input.ends.iter().filter_map(|end| end.difference.seconds.interval);
+        ends().any(|one| ends().any(|other| one.high < other.low))
+            || input.ends.iter().any(|end| end.failure.is_some())
     };
-    for (_, input) in inputs.into_iter().enumerate().filter(is_shown) {
+    let all = inputs.len();
+    for input in inputs.into_iter().filter(matters) {
         let mut heading = Some(printable(&input.name));
         for End { difference, failure } in &input.ends {
             let row = match failure {
@@ -91,8 +93,8 @@ pub(crate) fn sensitivity(
         }
     }
     let method = format!(
-        "Each row has the third of the runs with the lowest or the highest values of a guess. The guesses that matter most to {} are shown.",
-        sli.noun()
+        "Each row has the third of the runs with the lowest or the highest values of a guess. Of the {all} \
+ guesses, those are shown whose two intervals do not overlap, or where the recommendation fails."
     );
     Chart::new("sensitivity", "Does the recommendation survive other guesses?", subtitle)
         .plot(against_zero(sli, rows, tolerance_s))

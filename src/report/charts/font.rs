@@ -72,6 +72,7 @@ impl Font {
         keeping(fitting.last().unwrap_or(0))
     }
 
+    /// A word that is too wide is broken, since names may differ anywhere.
     pub fn wrap(self, text: &str, room: i32) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
         for word in text.split(' ').filter(|word| !word.is_empty()) {
@@ -79,7 +80,17 @@ impl Font {
                 Some(line) if self.width(&format!("{line} {word}")) <= room => {
                     line.extend([" ", word]);
                 }
-                _ => lines.push(self.shorten(word, room)),
+                _ if self.width(word) <= room => lines.push(word.to_owned()),
+                _ => {
+                    let mut line = String::new();
+                    for letter in word.chars() {
+                        if self.width(&format!("{line}{letter}")) > room {
+                            lines.push(std::mem::take(&mut line));
+                        }
+                        line.push(letter);
+                    }
+                    lines.push(line);
+                }
             }
         }
         lines

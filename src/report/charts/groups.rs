@@ -1,51 +1,39 @@
 //! How often each of several groups misses its SLO.
 
 use super::Chart;
-use super::axis::{Axis, Unit};
 use super::intervals::{Intervals, Point, Row};
-use super::palette::BLUE;
+use crate::decide::audit::Entry;
 use crate::input::printable;
 use crate::report::words::{counted, percent};
-use crate::stats::{Estimate, Proportion};
 
 const MOST_ROWS: usize = 30;
-const LONGEST_LABEL: usize = 40;
 
-pub(crate) struct Ranked<'a> {
-    pub name: &'a str,
-    pub missed_slo: Proportion,
-    /// The share of misses with `tune`'s advice.
-    pub advised: Option<f64>,
-}
+/// If a name is longer, each stands on a line of its own, where it need not be cut.
+const LONGEST_LABEL: usize = 24;
 
-/// `groups` has the worst first.
-pub(crate) fn groups(name: &str, subject: &str, groups: &[Ranked]) -> Chart {
-    let row = |Ranked { name, missed_slo, advised }: &Ranked| {
-        let Proportion { share, interval, count, .. } = *missed_slo;
-        let estimate =
-            Estimate { mean: share, interval: Some(interval), nonzero_runs: count, rough: false };
-        let value =
-            percent(share) + &advised.map(|it| format!(" to {}", percent(it))).unwrap_or_default();
-        Row {
-            label: printable(name).chars().take(LONGEST_LABEL).collect(),
-            point: Some(Point { estimate, colour: BLUE, meaning: "as it is" }),
+/// `groups` has the worst first. There is no chart unless one was simulated.
+pub(crate) fn groups(subject: &str, groups: &[Entry]) -> Option<Chart> {
+    let is_long = groups.iter().any(|it| it.name.chars().count() > LONGEST_LABEL);
+    let row = |group: &Entry| {
+        let (name, misses) = (printable(&group.name), group.missed_slo?);
+        let advised = group.advice.as_ref().map(|it| it.missed_slo.share);
+        let value = percent(misses.share)
+            + &advised.map_or(String::new(), |it| format!(" to {}", percent(it)));
+        Some(Row {
+            point: Point::of_share(misses, "as it is"),
             others: advised.map(|it| (vec![it], "with the advice")),
-            tip: format!("{}: {value}", printable(name)),
+            tip: format!("{name}: {value}"),
             value,
-            ..Row::default()
-        }
+            heading: is_long.then(|| name.clone()),
+            label: if is_long { String::new() } else { name },
+            strong: false,
+        })
     };
-    let rows: Vec<_> = groups.iter().take(MOST_ROWS).map(row).collect();
-    let rest = groups.len() - rows.len();
-    let subtitle =
-        format!("{subject}: {}, each under its own SLO", counted(groups.len() as u64, "group"));
-    let plot = Intervals {
-        axis: Axis::linear(Unit::Share, rows.iter().flat_map(Row::extent).chain([0.0])),
-        rows,
-        title: "Runs that miss the SLO",
-        reference: None,
-        tolerance: None,
-    };
-    let note = (rest > 0).then(|| format!("The table has the other {rest}."));
-    Chart::new(name, "How often each group misses its SLO", &subtitle).plot(plot).notes(note)
+    let mut rows = Vec::from_iter(groups.iter().filter_map(row));
+    let all = Some(rows.len()).filter(|it| *it > 0)?;
+    rows.truncate(MOST_ROWS);
+    let subtitle = format!("{subject}: {}, each under its own SLO", counted(all as u64, "group"));
+    let note = (all > MOST_ROWS).then(|| format!("The table has the other {}.", all - MOST_ROWS));
+    let chart = Chart::new("groups", "How often each group misses its SLO", &subtitle);
+    Some(chart.plot(Intervals::of_misses(rows, None)).notes(note))
 }

@@ -1,28 +1,21 @@
-//! A grid of two keys' values, the darker the more downtime.
+//! A grid of two keys' values, coloured by whether a cell keeps the SLO.
 
 use plotters::style::RGBColor;
 
 use super::Plot;
-use super::axis::{Axis, Unit};
 use super::canvas::{Align, Area, Canvas};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::palette::{self, BLUE, FAINT, INK, PALE_BLUE};
-use super::ruler::Ruler;
-use crate::report::sli::Sli;
+use super::palette::{self, BLUE, FAINT, INK};
+use crate::decide::DEFAULT_MAX_MISS;
+use crate::decide::summary::Standing;
 use crate::report::words::percent;
 
-/// The bar is there even in a cell that has no room for words.
-const MISSED: &str = "the share of runs that miss the SLO; a full bar is 100%";
-
 pub(super) struct Heat {
-    pub sli: Sli,
     pub rows: Side,
     pub columns: Side,
     /// Row by row. A combination that is not valid has none.
     pub cells: Vec<Vec<Option<Cell>>>,
-    /// The share of downtime that the SLO allows, and that in words.
-    pub allowed: Option<(f64, String)>,
 }
 
 pub(super) struct Side {
@@ -31,7 +24,7 @@ pub(super) struct Side {
 }
 
 pub(super) struct Cell {
-    pub down_share: f64,
+    pub standing: Standing,
     /// The most important first.
     pub lines: Vec<String>,
     /// The share of runs that miss the SLO.
@@ -39,17 +32,11 @@ pub(super) struct Cell {
     pub current: bool,
     /// At the top of the ranking.
     pub best: bool,
-    /// Too few runs had downtime for an interval.
-    pub uncertain: bool,
     pub tip: String,
 }
 
 impl Plot for Heat {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let shares = self.cells.iter().flatten().flatten().map(|cell| cell.down_share);
-        let shares: Vec<_> = shares.filter(|&share| share > 0.0).collect();
-        let scale = Axis::logarithmic(Unit::Unavailability, &shares);
-
         let room = Font::LABEL.widest(&self.rows.values).min(canvas.inner_width() / 4);
         let pitch = if self.cells.len() > 16 { 18 } else { 62 };
         let mut grid =
@@ -64,20 +51,10 @@ impl Plot for Heat {
             let label = Font::LABEL.shorten(label, room);
             canvas.text(&label, (grid.left - 8, strip.centre().1), Align::Right, Font::LABEL);
             for (column, cell) in cells.iter().enumerate() {
-                draw_cell(
-                    canvas,
-                    legend,
-                    self.column(strip, column),
-                    cell.as_ref(),
-                    scale,
-                    self.sli,
-                );
+                draw_cell(canvas, legend, self.column(strip, column), cell.as_ref());
             }
         }
         self.draw_column_labels(canvas, grid);
-        if !shares.is_empty() {
-            self.draw_scale(canvas, legend, grid, scale);
-        }
     }
 }
 
@@ -107,56 +84,20 @@ impl Heat {
         let key = Font::NOTE.shorten(&format!("{} →", self.columns.key), band.width());
         canvas.text(&key, band.centre(), Align::Centre, Font::NOTE);
     }
-
-    fn draw_scale(&self, canvas: &mut Canvas, legend: &mut Legend, grid: Area, scale: Axis) {
-        canvas.band(18);
-        let bar = Area { left: grid.left, ..canvas.band(16) };
-        let ruler =
-            Ruler::across(canvas, bar, scale, self.sli.pick("Mean availability", "Good requests"));
-        for left in (bar.left..bar.right).step_by(4) {
-            let colour = palette::heat(scale.share(ruler.value_at(left + 2)));
-            let right = (left + 5).min(bar.right);
-            canvas.fill(Area { left, right, bottom: bar.bottom - 4, ..bar }, colour);
-        }
-        let on_scale = |(share, _): &&(f64, String)| (scale.low..=scale.high).contains(share);
-        if let Some((share, meaning)) = self.allowed.as_ref().filter(on_scale) {
-            legend.add(Symbol::Tick(INK), meaning);
-            let x = ruler.at(*share);
-            canvas.line([(x, bar.top - 5), (x, bar.bottom + 1)], INK, 2);
-        }
-    }
 }
 
-fn draw_cell(
-    canvas: &mut Canvas,
-    legend: &mut Legend,
-    area: Area,
-    cell: Option<&Cell>,
-    scale: Axis,
-    sli: Sli,
-) {
+fn draw_cell(canvas: &mut Canvas, legend: &mut Legend, area: Area, cell: Option<&Cell>) {
     let Some(cell) = cell else {
         return legend.add(Symbol::Hatched(FAINT), "not a valid combination").draw(canvas, area);
     };
-    let colour = if cell.down_share > 0.0 {
-        palette::heat(scale.share(cell.down_share))
-    } else {
-        legend.add(Symbol::Block(PALE_BLUE), &format!("no {} seen", sli.noun()));
-        PALE_BLUE
+    let (colour, limit) = (palette::of_standing(cell.standing), percent(DEFAULT_MAX_MISS));
+    let meaning = match cell.standing {
+        Standing::Below => format!("keeps the SLO: misses it in under {limit} of runs"),
+        Standing::Unclear => format!("too near {limit} for these runs to tell"),
+        Standing::Above => format!("misses the SLO in over {limit} of runs"),
     };
-    canvas.fill(area, colour);
+    legend.add(Symbol::Block(colour), &meaning).draw(canvas, area);
     let ink = palette::legible_on(colour);
-    if cell.uncertain && cell.down_share > 0.0 {
-        legend.add(Symbol::Corner(INK), "too few runs affected for an interval");
-        Symbol::Corner(ink).draw(canvas, area);
-    }
-    if cell.missed > 0.0 {
-        let inset = if cell.current { 4 } else { 0 };
-        let (left, bottom) = (area.left + inset, area.bottom - inset);
-        let length = (cell.missed * f64::from(area.width() - 2 * inset)) as i32;
-        let bar = Area { left, right: left + length.max(2), bottom, ..area };
-        legend.add(Symbol::Underline, MISSED).draw(canvas, bar);
-    }
     if cell.current {
         legend.add(Symbol::Outline(BLUE), "current").draw(canvas, area);
     }
@@ -173,23 +114,18 @@ fn draw_cell(
     draw_words(canvas, free, cell, ink);
 }
 
-/// As many lines as fit. Misses are the last to go, or the worst cells would look clean.
+/// As many lines as fit, the misses first.
 fn draw_words(canvas: &mut Canvas, area: Area, cell: &Cell, ink: RGBColor) {
-    let roomy = area.width() > 150 && area.height() > 36;
-    let fonts = if roomy { [Font::STRONG, Font::LABEL, Font::LABEL] } else { [Font::SMALL; 3] };
+    let (share, room) = (percent(cell.missed), if area.height() > 36 { 3 } else { 1 });
+    let is_roomy = area.width() > 150 && room > 1;
+    let [strong, plain] = if is_roomy { [Font::STRONG, Font::LABEL] } else { [Font::SMALL; 2] };
     let fits = |(line, font): &(String, Font)| font.width(line) + 6 <= area.width();
-    let wordings = ["of runs miss the SLO", "miss the SLO", "miss"].into_iter();
-    let mut misses = wordings.map(|words| (format!("{} {words}", percent(cell.missed)), fonts[2]));
-    let stacked = [percent(cell.missed), "miss".to_owned()].map(|line| (line, Font::SMALL));
-    let room = if area.height() > 36 { 3 } else { 1 };
-    let misses = match misses.find(fits) {
-        _ if cell.missed == 0.0 => Vec::new(),
-        Some(line) => vec![line],
-        None if room > 1 && stacked.iter().all(fits) => stacked.into(),
-        None => return,
-    };
-    let others = cell.lines.iter().cloned().zip(fonts).take_while(fits);
-    let lines = Vec::from_iter(others.take(room - misses.len()).chain(misses));
+    let mut misses =
+        ["of runs miss", "miss"].map(|it| (format!("{share} {it}"), strong)).into_iter();
+    let mut lines =
+        misses.find(fits).map_or(vec![(share, plain), ("miss".to_owned(), plain)], |it| vec![it]);
+    lines.extend(cell.lines.iter().map(|line| (line.clone(), plain)));
+    let lines = Vec::from_iter(lines.into_iter().take_while(fits).take(room));
     let (x, y) = area.centre();
     for (index, (line, font)) in (0..).zip(&lines) {
         let y = y + 16 * index - 8 * (lines.len() as i32 - 1);

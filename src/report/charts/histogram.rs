@@ -50,7 +50,7 @@ impl Plot for Histogram {
             };
             symbol.draw(canvas, Area { left: left + 1, right: right.max(left + 3), top, ..plot });
             let [from, to] =
-                [left, right].map(|x| super::signed(across.value_at(x), self.sli.writer()));
+                [left, right].map(|x| words::signed(across.value_at(x), self.sli.writer()));
             let tip = format!("{}: {from} to {to}", words::counted(count, "run"));
             canvas.tip(Area { left, right, ..plot }, tip);
         }

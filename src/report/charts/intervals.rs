@@ -3,13 +3,14 @@
 use plotters::style::RGBColor;
 
 use super::Plot;
-use super::axis::Axis;
+use super::axis::{Axis, Unit};
 use super::canvas::{Align, Area, Canvas};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::palette::{FAINT, INK, PALE_BLUE, PAPER, WASH};
+use super::palette::{BLUE, FAINT, INK, PALE_BLUE, PAPER, WASH};
 use super::ruler::Ruler;
-use crate::stats::{Estimate, Interval};
+use crate::report::phrases::shown_interval;
+use crate::stats::{Estimate, Interval, Proportion};
 
 const LINE: i32 = 26;
 const GAP: i32 = 12;
@@ -42,6 +43,15 @@ pub(super) struct Point {
     pub colour: RGBColor,
     /// Of the colour.
     pub meaning: &'static str,
+}
+
+impl Point {
+    pub fn of_share(runs: Proportion, meaning: &'static str) -> Option<Self> {
+        let interval = Some(shown_interval(runs));
+        let estimate =
+            Estimate { mean: runs.share, interval, nonzero_runs: runs.count, rough: false };
+        Some(Self { estimate, colour: BLUE, meaning })
+    }
 }
 
 /// Where the parts of a row go.
@@ -80,6 +90,12 @@ impl Plot for Intervals {
 }
 
 impl Intervals {
+    /// Of shares of runs that miss the SLO.
+    pub fn of_misses(rows: Vec<Row>, reference: Option<(f64, String)>) -> Self {
+        let axis = Axis::linear(Unit::Share, rows.iter().flat_map(Row::extent).chain([0.0]));
+        Self { axis, rows, title: "Runs that miss the SLO", reference, tolerance: None }
+    }
+
     /// Row by row, so that they never cross a row's words.
     fn draw_references(&self, canvas: &mut Canvas, ruler: &Ruler, row: Area) {
         if let Some((tolerance, _)) = self.tolerance {

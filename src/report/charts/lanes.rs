@@ -1,12 +1,11 @@
-//! A lane for each VM, coloured by status, under the number that were serving.
+//! A lane for each VM, coloured by status.
 
 use std::collections::BTreeSet;
 
-use super::Plot;
 use super::canvas::{Align, Area, Canvas};
 use super::font::Font;
 use super::legend::{Legend, Symbol};
-use super::levels::{Clock, Serving};
+use super::levels::Clock;
 use super::palette::{self, PAPER, VERMILION};
 use super::ruler::Ruler;
 use crate::metrics::replay::{Lane, Note, VmState};
@@ -16,11 +15,6 @@ use crate::report::timeline::moment;
 use crate::report::words;
 
 const NOT_SERVING: Symbol = Symbol::Hatched(VERMILION);
-
-pub(super) struct ServingAndLanes {
-    pub serving: Serving,
-    pub lanes: Lanes,
-}
 
 pub(super) struct Lanes {
     pub clock: Clock,
@@ -39,16 +33,6 @@ struct Span<'a> {
     to: Millis,
     state: &'a VmState,
     area: Area,
-}
-
-impl Plot for ServingAndLanes {
-    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let room = Ruler::label_room(self.serving.axis(), 110).max(self.lanes.label_room(canvas));
-        let mut plot = canvas.panel("VMs serving", 110);
-        plot.left += room;
-        self.serving.draw_in(canvas, legend, plot);
-        self.lanes.draw(canvas, legend, plot.left);
-    }
 }
 
 impl Lanes {

@@ -11,7 +11,7 @@ pub(super) enum Symbol {
     Block(RGBColor),
     Hatched(RGBColor),
     Outline(RGBColor),
-    Corner(RGBColor),
+
     /// A bar along the foot of whatever else is there.
     Underline,
     Line(RGBColor),
@@ -22,6 +22,8 @@ pub(super) enum Symbol {
     Diamond(RGBColor),
     Square(RGBColor),
     Star(RGBColor),
+    /// On a disc, so that it cannot be taken for the name of another point.
+    Letter(char, RGBColor),
 }
 
 impl Symbol {
@@ -38,11 +40,6 @@ impl Symbol {
                 canvas.outline(area, PAPER, 4);
                 canvas.outline(area, colour, 3);
             }
-            Self::Corner(colour) => {
-                let Area { right, top, .. } = area;
-                let side = (area.width() / 2).min(10);
-                canvas.polygon([(right - side, top), (right, top), (right, top + side)], colour);
-            }
             Self::Underline => {
                 canvas.fill(Area { top: area.bottom - 4, ..area }, PAPER);
                 canvas.fill(Area { top: area.bottom - 3, ..area }, INK);
@@ -54,6 +51,15 @@ impl Symbol {
             Self::Ring(colour) => {
                 canvas.disc((x, y), 5, colour);
                 canvas.disc((x, y), 3, PAPER);
+            }
+            Self::Letter(letter, colour) => {
+                canvas.disc((x, y), 9, colour);
+                canvas.text(
+                    &letter.to_string(),
+                    (x, y),
+                    Align::Centre,
+                    Font::STRONG.coloured(PAPER),
+                );
             }
             Self::Diamond(colour) => {
                 canvas.polygon([(x - 8, y), (x, y - 8), (x + 8, y), (x, y + 8)], colour);

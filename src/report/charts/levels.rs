@@ -1,16 +1,15 @@
-//! How a group stood over time: its serving VMs, and the traffic that it lost.
+//! Curves over time, in panels that share a clock, and the VMs' lanes under them.
 
 use super::Plot;
 use super::axis::{Axis, Unit};
-use super::canvas::{Align, Area, Canvas, Point};
-use super::font::Font;
+use super::canvas::{Area, Canvas, Point};
+use super::lanes::Lanes;
 use super::legend::{Legend, Symbol};
-use super::palette::{BLUE, FAINT, INK, PALE_VERMILION, VERMILION};
+use super::palette::{FAINT, PALE_VERMILION, VERMILION};
 use super::ruler::Ruler;
 use crate::metrics::replay::{Curve, Levels};
 use crate::model::Millis;
 use crate::model::time::seconds;
-use crate::report::words;
 
 /// The time axis of the plots of one chart.
 #[derive(Clone, Copy)]
@@ -45,7 +44,7 @@ impl Clock {
         seconds(time) - seconds(self.origin)
     }
 
-    pub fn path(&self, curve: &Curve, across: &Ruler, upward: &Ruler) -> Vec<Point> {
+    fn path(&self, curve: &Curve, across: &Ruler, upward: &Ruler) -> Vec<Point> {
         let mut path: Vec<Point> = Vec::new();
         for step in &curve.steps {
             let x = across.at(self.reading(step.time));
@@ -57,128 +56,98 @@ impl Clock {
     }
 }
 
-pub(super) struct Serving {
-    pub levels: Levels,
+pub(super) struct Panels {
     pub clock: Clock,
+    /// Of each panel.
+    pub height: i32,
+    pub panels: Vec<Panel>,
+    pub lanes: Option<Lanes>,
 }
 
-impl Plot for Serving {
-    fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let mut plot = canvas.panel("VMs serving", 240);
-        plot.left += Ruler::label_room(self.axis(), plot.height());
-        self.draw_in(canvas, legend, plot);
-    }
+pub(super) struct Panel {
+    title: String,
+    unit: Unit,
+    /// Each with its line and its name. The last is on top.
+    curves: Vec<(Curve, Symbol, String)>,
+    /// Shades the time in which this is above zero, for this reason.
+    pub shaded: Option<(Curve, &'static str)>,
+    /// A reading of the clock, and what happened then.
+    pub moment: Option<(f64, &'static str)>,
 }
 
-impl Serving {
-    pub fn axis(&self) -> Axis {
-        Axis::linear(
-            Unit::Count,
-            [
-                0.0,
-                self.levels.serving.highest(),
-                self.levels.target.highest(),
-                self.levels.required.highest(),
-            ],
-        )
+impl Panel {
+    pub fn new(title: &str, unit: Unit) -> Self {
+        Self { title: title.to_owned(), unit, curves: Vec::new(), shaded: None, moment: None }
     }
 
-    /// Draws in `plot`, and takes the next bands for the time axis.
-    pub fn draw_in(&self, canvas: &mut Canvas, legend: &mut Legend, plot: Area) {
-        let Self { levels, clock } = self;
-        legend.add(Symbol::Line(BLUE), "serving");
-        legend.add(Symbol::Line(FAINT), &named("target size", &levels.target));
-        if levels.bad_share.is_none() {
-            legend.add(Symbol::Dashes(INK), &named("needed for the SLO", &levels.required));
+    pub fn curve<'a>(
+        mut self,
+        curve: impl Into<Option<&'a Curve>>,
+        line: Symbol,
+        name: &str,
+    ) -> Self {
+        self.curves.extend(curve.into().map(|curve| (curve.clone(), line, name.to_owned())));
+        self
+    }
+
+    fn axis(&self) -> Axis {
+        let highest = self.curves.iter().map(|it| it.0.highest()).fold(0.0, f64::max);
+        match self.unit {
+            Unit::Share => Axis::between(Unit::Share, 0.0, (highest * 1.06).clamp(0.01, 1.0)),
+            unit => Axis::linear(unit, [0.0, highest]),
         }
-        let harm = if levels.bad_share.is_none() { "downtime" } else { "some requests are bad" };
-        let outages = self.outages(plot);
-        for &outage in &outages {
-            legend.add(Symbol::Block(PALE_VERMILION), harm).draw(canvas, outage);
-        }
-        let across = Ruler::across(canvas, plot, clock.axis, clock.title);
-        let upward = Ruler::upward(canvas, plot, self.axis());
-        canvas.steps(clock.path(&levels.target, &across, &upward), FAINT, 4);
-        canvas.dashes(&clock.path(&levels.required, &across, &upward), INK);
-        let width = if levels.serving.steps.len() > 300 { 1 } else { 2 };
-        canvas.steps(clock.path(&levels.serving, &across, &upward), BLUE, width);
-    }
-
-    /// Each is wide enough to see, however short it was.
-    fn outages(&self, plot: Area) -> Vec<Area> {
-        let ruler = Ruler::along(plot, self.clock.axis);
-        let x = |time| ruler.at(self.clock.reading(time));
-        let steps = &self.levels.down.steps;
-        let ends = steps.iter().skip(1).map(|step| step.time).chain([self.levels.to]);
-        let spells = steps.iter().zip(ends).filter(|(step, _)| step.high > 0.0);
-        spells
-            .map(|(step, end)| {
-                let (left, right) =
-                    (x(step.time), x(if step.last > 0.0 { end } else { step.time }));
-                let lacking = (6 - (right - left)).max(0) / 2;
-                Area { left: left - lacking, right: right + lacking, ..plot }
-            })
-            .collect()
     }
 }
 
-/// A name for the legend, with the value if that never changes.
-fn named(name: &str, curve: &Curve) -> String {
-    match curve.highest() {
-        value if value == curve.lowest() => format!("{name}: {}", words::number(value)),
-        _ => name.to_owned(),
-    }
-}
-
-pub(super) struct Traffic {
-    pub levels: Levels,
-    /// Requests a second that one VM can answer, if the scenario has a load.
-    pub vm_capacity: Option<f64>,
-}
-
-impl Plot for Traffic {
+impl Plot for Panels {
     fn draw(&self, canvas: &mut Canvas, legend: &mut Legend) {
-        let Levels { demand, lost_share, bad_share, target, .. } = &self.levels;
-        let capacity = self.vm_capacity.map(|each| target.scaled(each));
-        let clock = Clock::of_run(&self.levels);
-        let rates = [0.0, demand.highest()].into_iter().chain(capacity.iter().map(Curve::highest));
-        let rates = Axis::linear(Unit::Number, rates);
-        let peak = bad_share.as_ref().unwrap_or(lost_share).highest();
-        let shares = Axis::between(Unit::Share, 0.0, (peak * 1.06).clamp(0.01, 1.0));
-        let room = Ruler::label_room(rates, 120).max(Ruler::label_room(shares, 200));
-
-        if let Some(capacity) = &capacity {
-            let mut plot = canvas.panel("Requests a second", 120);
+        let &Self { clock, height, ref panels, ref lanes } = self;
+        let room = panels.iter().map(|it| Ruler::label_room(it.axis(), height));
+        let room = room.chain(lanes.iter().map(|it| it.label_room(canvas))).fold(0, i32::max);
+        let mut plot = canvas.band(0);
+        for (index, panel) in panels.iter().enumerate() {
+            canvas.band(if index > 0 { 8 } else { 0 });
+            plot = canvas.panel(&panel.title, height);
             plot.left += room;
-            let across = Ruler::grid_across(canvas, plot, clock.axis);
-            let upward = Ruler::upward(canvas, plot, rates);
-            legend.add(Symbol::Line(BLUE), "demand");
-            legend.add(Symbol::Dashes(INK), &named("capacity at the target size", capacity));
-            canvas.dashes(&clock.path(capacity, &across, &upward), INK);
-            canvas.steps(clock.path(demand, &across, &upward), BLUE, 1);
-            canvas.band(8);
+            if let Some((curve, meaning)) = &panel.shaded {
+                for spell in spells(clock, curve, plot) {
+                    legend.add(Symbol::Block(PALE_VERMILION), meaning).draw(canvas, spell);
+                }
+            }
+            let across = match index + 1 == panels.len() {
+                true => Ruler::across(canvas, plot, clock.axis, clock.title),
+                false => Ruler::grid_across(canvas, plot, clock.axis),
+            };
+            let upward = Ruler::upward(canvas, plot, panel.axis());
+            for (curve, line, name) in &panel.curves {
+                let path = clock.path(curve, &across, &upward);
+                match legend.add(*line, name) {
+                    Symbol::Dashes(colour) => canvas.dashes(&path, colour),
+                    // It shows from under the next.
+                    Symbol::Line(FAINT) => canvas.steps(path, FAINT, 4),
+                    Symbol::Line(colour) => {
+                        canvas.steps(path, colour, if curve.steps.len() > 300 { 1 } else { 2 })
+                    }
+                    _ => {}
+                }
+            }
+            if let Some((x, meaning)) = panel.moment.map(|(time, it)| (across.at(time), it)) {
+                legend.add(Symbol::Tick(VERMILION), meaning);
+                canvas.line([(x, plot.top), (x, plot.bottom)], VERMILION, 2);
+            }
         }
-        let state = if bad_share.is_some() { "lost or too slow" } else { "lost" };
-        let mut plot = canvas.panel(&format!("Share of requests being {state}"), 200);
-        plot.left += room;
-        let across = Ruler::across(canvas, plot, clock.axis, clock.title);
-        let upward = Ruler::upward(canvas, plot, shares);
-        let peak_of = |name, curve: &Curve| {
-            format!("{name}: {} at the peak", words::percent(curve.highest()))
-        };
-        if let Some(bad_share) = bad_share {
-            legend.add(Symbol::Line(FAINT), &peak_of(state, bad_share));
-            canvas.steps(clock.path(bad_share, &across, &upward), FAINT, 4);
-        }
-        legend.add(Symbol::Line(VERMILION), &peak_of("lost", lost_share));
-        canvas.steps(clock.path(lost_share, &across, &upward), VERMILION, 2);
-        if peak == 0.0 {
-            canvas.text(
-                &format!("No request was {state}"),
-                plot.centre(),
-                Align::Centre,
-                Font::STRONG,
-            );
-        }
+        lanes.iter().for_each(|lanes| lanes.draw(canvas, legend, plot.left));
     }
+}
+
+/// Each is wide enough to see, however short it was.
+fn spells(clock: Clock, Curve { steps, .. }: &Curve, plot: Area) -> impl Iterator<Item = Area> {
+    let ruler = Ruler::along(plot, clock.axis);
+    let x = move |time| ruler.at(clock.reading(time));
+    let ends = steps.iter().skip(1).map(|step| step.time).chain([clock.end]);
+    steps.iter().zip(ends).filter(|(step, _)| step.high > 0.0).map(move |(step, end)| {
+        let (left, right) = (x(step.time), x(if step.last > 0.0 { end } else { step.time }));
+        let lacking = (6 - (right - left)).max(0) / 2;
+        Area { left: left - lacking, right: right + lacking, ..plot }
+    })
 }

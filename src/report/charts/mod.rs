@@ -1,7 +1,7 @@
 //! Charts. Each lays itself out for the width that it is given, and plotters paints it.
 
 mod axis;
-mod backlog;
+
 mod backtest;
 mod canvas;
 mod causes;
@@ -16,7 +16,7 @@ mod lanes;
 mod legend;
 mod levels;
 mod measure;
-mod overload;
+
 mod paint;
 mod palette;
 mod prices;
@@ -32,17 +32,18 @@ pub(crate) use backtest::log_beside_model;
 pub(crate) use canvas::Canvas;
 pub(crate) use causes::causes;
 pub(crate) use decision::{Difference, End, Input, differences, sensitivity};
-pub(crate) use groups::{Ranked, groups};
+pub(crate) use groups::groups;
 pub(crate) use guesses::guesses;
 pub(crate) use prices::{Price, prices};
 pub(crate) use replay::of_recording;
-pub(crate) use scatter::{Candidate, trade_off};
+pub(crate) use scatter::{Against, Candidate, trade_off};
 pub(crate) use spread::{downtime_spread, extent_of};
 pub(crate) use sweep::of_sweep;
 
 use font::Font;
 use legend::Legend;
 
+use super::nodes::Wording;
 use crate::input::printable;
 
 /// Of a chart in a file, and of one on a laptop or on paper.
@@ -53,7 +54,8 @@ pub(crate) struct Chart {
     name: String,
     pub title: String,
     /// What was simulated.
-    pub subtitle: String,
+    subtitle: String,
+    pub wording: Wording,
     plots: Vec<Box<dyn Plot>>,
     /// What a reader must know in order not to be misled.
     notes: Vec<String>,
@@ -67,14 +69,21 @@ trait Plot {
 /// Text that must be read before the plots.
 impl Plot for String {
     fn draw(&self, canvas: &mut Canvas, _: &mut Legend) {
-        canvas.paragraph(&printable(self), Font::LABEL);
+        canvas.paragraph(self, Font::LABEL);
     }
 }
 
 impl Chart {
     fn new(name: &str, title: &str, subtitle: &str) -> Self {
-        let (title, subtitle) = (printable(title), printable(subtitle));
-        Self { name: name.to_owned(), title, subtitle, plots: Vec::new(), notes: Vec::new() }
+        let (name, title, subtitle) = (name.to_owned(), printable(title), subtitle.to_owned());
+        Self {
+            name,
+            title,
+            subtitle,
+            wording: Wording::default(),
+            plots: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     fn plot(mut self, plot: impl Plot + 'static) -> Self {
@@ -83,7 +92,7 @@ impl Chart {
     }
 
     fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        self.notes.extend(notes.into_iter().map(|note| printable(&note)));
+        self.notes.extend(notes);
         self
     }
 
@@ -96,7 +105,7 @@ impl Chart {
     }
 
     pub fn lay_out(&self, width: i32) -> Canvas {
-        let mut canvas = Canvas::new(width);
+        let mut canvas = Canvas::new(width, self.wording.clone());
         canvas.paragraph(&self.title, Font::TITLE);
         canvas.paragraph(&self.subtitle, Font::NOTE);
         let mut legend = Legend::default();
@@ -111,16 +120,4 @@ impl Chart {
         }
         canvas
     }
-}
-
-/// A change: `+2m 10s`, `−0.02%`.
-pub(super) fn signed(amount: f64, write: fn(f64) -> String) -> String {
-    let sign = if amount < 0.0 {
-        "−"
-    } else if amount > 0.0 {
-        "+"
-    } else {
-        ""
-    };
-    format!("{sign}{}", write(amount.abs()))
 }

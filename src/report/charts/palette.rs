@@ -3,6 +3,7 @@
 
 use plotters::style::RGBColor;
 
+use crate::decide::summary::Standing;
 use crate::metrics::Stage;
 use crate::model::Status;
 use crate::policy::Hold;
@@ -51,7 +52,7 @@ pub(super) fn of_stage(stage: Stage) -> RGBColor {
         Stage::Waiting(Hold::ZoneOutage) => MUTED,
         Stage::Waiting(Hold::Quota) => of_status(Status::CreatingInstance),
         Stage::Paused => FAINT,
-        Stage::Rollback => INK,
+        Stage::Rollback => RGBColor(118, 66, 170),
         Stage::Warming => of_status(Status::AwaitingWarmupDuration),
         Stage::Stopping => of_status(Status::StoppingInstance),
         Stage::Booting => BLUE,
@@ -64,15 +65,13 @@ pub(super) fn of_stage(stage: Stage) -> RGBColor {
     }
 }
 
-/// From cream at 0 through amber to dark brown at 1.
-pub(super) fn heat(share: f64) -> RGBColor {
-    const STOPS: [[f64; 3]; 4] =
-        [[255.0, 244.0, 204.0], [250.0, 190.0, 80.0], [213.0, 94.0, 0.0], [96.0, 30.0, 8.0]];
-    let place = share.clamp(0.0, 1.0) * (STOPS.len() - 1) as f64;
-    let below = (place as usize).min(STOPS.len() - 2);
-    let (from, to, part) = (STOPS[below], STOPS[below + 1], place - below as f64);
-    let [red, green, blue] = [0, 1, 2].map(|i| (from[i] + (to[i] - from[i]) * part) as u8);
-    RGBColor(red, green, blue)
+/// The darker, the worse.
+pub(super) fn of_standing(standing: Standing) -> RGBColor {
+    match standing {
+        Standing::Below => RGBColor(205, 236, 224),
+        Standing::Unclear => RGBColor(245, 214, 110),
+        Standing::Above => RGBColor(190, 76, 0),
+    }
 }
 
 /// The colour of text that can be read on a background.

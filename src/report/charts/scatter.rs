@@ -1,8 +1,7 @@
-//! Downtime against cost, with a point for each setting.
+//! Downtime against cost or rollout time, with a point for each setting.
 
 use super::axis::{Axis, Unit};
-use super::canvas::{Align, Area, Canvas, Point};
-use super::font::Font;
+use super::canvas::{Area, Canvas, Point};
 use super::intervals::reach;
 use super::legend::{Legend, Symbol};
 use super::palette::{BLUE, FAINT, INK, MUTED, PAPER, VERMILION};
@@ -10,13 +9,13 @@ use super::ruler::Ruler;
 use super::{Chart, Plot};
 use crate::input::printable;
 use crate::report::sli::Sli;
-use crate::report::words::{number, ratio};
+use crate::report::words::{duration, number, ratio};
 use crate::stats::Estimate;
 
-#[derive(Clone)]
 pub(crate) struct Candidate {
     pub label: String,
-    pub cost: f64,
+    /// What it pays for its downtime, in the unit of `Against`.
+    pub price: f64,
     /// In the unit of the SLI.
     pub harm: Estimate,
     /// Whether its chance of missing the SLO is low enough.
@@ -25,42 +24,48 @@ pub(crate) struct Candidate {
     pub current: bool,
 }
 
-struct Scatter {
-    sli: Sli,
-    candidates: Vec<Candidate>,
-    cost_title: String,
+#[derive(Clone, Copy)]
+pub(crate) enum Against {
+    /// `Cost` or `VM-hours`.
+    Cost(&'static str),
+    RolloutTime,
 }
 
-/// `cost_title` gives the unit, as in `VM-hours per run`. `note` says where the figures came from.
+struct Scatter {
+    sli: Sli,
+    against: Against,
+    /// The lowest price first.
+    candidates: Vec<Candidate>,
+}
+
+/// `note` says where the figures came from.
 pub(crate) fn trade_off(
     sli: Sli,
     subtitle: &str,
-    cost_title: &str,
-    candidates: &[Candidate],
+    against: Against,
+    mut candidates: Vec<Candidate>,
     note: &str,
 ) -> Chart {
-    let mut candidates = candidates.to_vec();
-    candidates.sort_by(|a, b| a.cost.total_cmp(&b.cost).then(a.harm.mean.total_cmp(&b.harm.mean)));
-    // The axis does not start at zero, which makes any gap look large.
-    let range = match &candidates[..] {
-        [cheapest, .., dearest] if cheapest.cost > 0.0 => Some(format!(
+    candidates
+        .sort_by(|a, b| a.price.total_cmp(&b.price).then(a.harm.mean.total_cmp(&b.harm.mean)));
+    // The axis of costs does not start at zero, which makes any gap look large.
+    let range = match (against, &candidates[..]) {
+        (Against::Cost(_), [cheapest, .., dearest]) if cheapest.price > 0.0 => Some(format!(
             "The most expensive one costs {} more than the cheapest.",
-            ratio(dearest.cost / cheapest.cost - 1.0)
+            ratio(dearest.price / cheapest.price - 1.0)
         )),
         _ => None,
     };
-    Chart::new(
-        "trade-off",
-        sli.pick("Downtime against cost", "Bad requests against cost"),
-        subtitle,
-    )
-    .plot(Scatter { sli, candidates, cost_title: printable(cost_title) })
-    .notes(range)
-    .notes([note.to_owned()])
+    let price = if matches!(against, Against::Cost(_)) { "cost" } else { "rollout time" };
+    let title = format!("{} against {price}", sli.pick("Downtime", "Bad requests"));
+    Chart::new("trade-off", &title, subtitle)
+        .plot(Scatter { sli, against, candidates })
+        .notes(range)
+        .notes([note.to_owned()])
 }
 
 impl Scatter {
-    /// Those with less downtime than any that is cheaper, the cheapest first.
+    /// Those with less downtime than any that has a lower price.
     fn efficient(&self) -> Vec<&Candidate> {
         let mut efficient: Vec<_> = self.candidates.iter().collect();
         efficient.dedup_by(|next, kept| next.harm.mean >= kept.harm.mean);
@@ -75,18 +80,27 @@ impl Plot for Scatter {
             false => [candidate.harm.mean; 3],
         });
         let downtimes = Axis::logarithmic(Unit::of(self.sli), &shown.collect::<Vec<_>>());
-        let costs =
-            Axis::linear(Unit::Number, self.candidates.iter().map(|candidate| candidate.cost));
+        let prices = Vec::from_iter(self.candidates.iter().map(|candidate| candidate.price));
+        let (prices, title, write): (_, _, fn(f64) -> String) = match self.against {
+            Against::Cost(unit) => {
+                (Axis::linear(Unit::Number, prices), format!("{unit} per run"), number)
+            }
+            Against::RolloutTime => (
+                Axis::logarithmic(Unit::Seconds, &prices),
+                "Mean rollout time (logarithmic)".to_owned(),
+                duration,
+            ),
+        };
         let mut plot = canvas.panel(
             self.sli
                 .pick("Mean downtime per run (logarithmic)", "Share of bad requests (logarithmic)"),
             320,
         );
         plot.left += Ruler::label_room(downtimes, plot.height());
-        let across = Ruler::across(canvas, plot, costs, &self.cost_title);
+        let across = Ruler::across(canvas, plot, prices, &title);
         let upward = Ruler::upward(canvas, plot, downtimes);
         let place =
-            |candidate: &Candidate| (across.at(candidate.cost), upward.at(candidate.harm.mean));
+            |candidate: &Candidate| (across.at(candidate.price), upward.at(candidate.harm.mean));
 
         let efficient = self.efficient();
         let mut frontier: Vec<Point> = Vec::new();
@@ -95,13 +109,7 @@ impl Plot for Scatter {
             frontier.push((x, y));
         }
         if frontier.len() > 1 {
-            legend.add(
-                Symbol::Line(FAINT),
-                self.sli.pick(
-                    "of these, the least downtime for the cost",
-                    "of these, the fewest bad requests for the cost",
-                ),
-            );
+            legend.add(Symbol::Line(FAINT), "the settings that no other beats on both axes");
             canvas.steps(frontier, FAINT, 2);
         }
         let mut in_order: Vec<_> = self.candidates.iter().collect();
@@ -110,37 +118,34 @@ impl Plot for Scatter {
         });
         for candidate in in_order {
             candidate.draw(canvas, legend, place(candidate), &upward);
-            let (downtime, cost) = (self.sli.write(candidate.harm.mean), number(candidate.cost));
-            let tip = format!(
-                "{}\n{}: {downtime}\n{}: {cost}",
-                printable(&candidate.label),
-                self.sli.heading(),
-                self.cost_title
-            );
+            let (harm, price) = (self.sli.write(candidate.harm.mean), write(candidate.price));
+            let price = format!("{}: {price}", title.trim_end_matches(" (logarithmic)"));
+            let tip =
+                format!("{}\n{}: {harm}\n{price}", printable(&candidate.label), self.sli.heading());
             canvas.tip(Area::around(place(candidate), 8), tip);
         }
         name(canvas, legend, efficient.into_iter().map(|candidate| (candidate, place(candidate))));
     }
 }
 
-/// Letters a few points that the legend does not name already, where there is room.
+/// Letters the points that no other beats, unless the legend names them already or one would cover another.
 fn name<'a>(
     canvas: &mut Canvas,
     legend: &mut Legend,
     points: impl Iterator<Item = (&'a Candidate, Point)>,
 ) {
-    const ROOM: i32 = 16;
-    let mut letters = 'A'..='F';
-    let mut last: Option<Point> = None;
-    for (candidate, (x, y)) in points {
-        let is_clear = last.is_none_or(|last| x - last.0 >= ROOM || y - last.1 >= ROOM);
-        if is_clear && !candidate.is_marked() {
-            let Some(letter) = letters.next() else { return };
-            canvas.text(&letter.to_string(), (x + 7, y - 10), Align::Left, Font::STRONG);
-            legend.add(candidate.symbol(), &format!("{letter}: {}", printable(&candidate.label)));
-        }
-        if is_clear || candidate.is_marked() {
-            last = Some((x, y));
+    const ROOM: i32 = 19;
+    let (marked, others): (Vec<_>, Vec<_>) = points.partition(|it| it.0.is_marked());
+    let (mut taken, mut letters) = (Vec::from_iter(marked.iter().map(|it| it.1)), 'A'..='Z');
+    for (candidate, (x, y)) in others {
+        if taken.iter().all(|other| (x - other.0).abs().max((y - other.1).abs()) >= ROOM)
+            && let Some(letter) = letters.next()
+        {
+            let symbol = Symbol::Letter(letter, if candidate.acceptable { BLUE } else { MUTED });
+            legend
+                .add(symbol, &format!("unbeaten: {}", printable(&candidate.label)))
+                .draw_at(canvas, (x, y));
+            taken.push((x, y));
         }
     }
 }

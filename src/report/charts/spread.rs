@@ -8,7 +8,7 @@ use super::palette::{BLUE, PALE_VERMILION, VERMILION};
 use super::ruler::Ruler;
 use super::{Chart, Plot};
 use crate::experiment::summary::{Outcome, RunSummary, Setup};
-use crate::report::results::phrases::needed;
+use crate::report::phrases::needed;
 use crate::report::sli::Sli;
 use crate::report::words::{count, counted, duration, percent};
 use crate::stats::{CONFIDENCE, Proportion};

@@ -1,26 +1,27 @@
 //! The charts of a sweep. Each is a slice through it: the keys that it does not show stay as
 //! they are in one combination.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Chart;
 use super::axis::Axis;
 use super::heat::{Cell, Heat, Side};
 use super::intervals::{Intervals, Point, Row};
 use super::measure::Measure;
 use super::palette::BLUE;
 use super::spread::{extent_of, none_seen};
+use super::{Against, Candidate, Chart, trade_off};
+use crate::decide::summary::Standing;
+use crate::decide::{DEFAULT_MAX_MISS, standing};
 use crate::experiment::summary::{Ranked, SweepSummary};
 use crate::input::printable;
+use crate::report::phrases::label;
 use crate::report::sli::Sli;
-use crate::report::words::{count, counted, percent};
+use crate::report::words::{assigned, count, counted, duration, is_no_limit, percent};
 use crate::stats::CONFIDENCE;
 
 /// Of one key. More than these are sampled evenly.
 const MOST_VALUES: usize = 50;
-/// Every pair of four keys.
-const MOST_HEAT_MAPS: usize = 6;
-
 struct Slices<'a> {
     sweep: &'a SweepSummary,
     sli: Sli,
@@ -31,32 +32,75 @@ struct Slices<'a> {
     through: &'a Ranked,
 }
 
-pub(crate) fn of_sweep(sweep: &SweepSummary) -> Vec<Chart> {
+/// The charts that sum it up, and those of each key.
+pub(crate) fn of_sweep(sweep: &SweepSummary) -> (Vec<Chart>, Vec<Chart>) {
     let (all, sli) = (sweep.combinations.iter(), Sli::of_sweep(sweep));
     let downtime = |ranked: &Ranked| Measure::of(sli).harm(ranked).mean;
     let best =
         all.clone().min_by(|a, b| a.rank.cmp(&b.rank).then(downtime(a).total_cmp(&downtime(b))));
-    let Some(best) = best else { return Vec::new() };
+    let Some(best) = best else { return Default::default() };
     let through = all.clone().find(|ranked| ranked.combination.current).unwrap_or(best);
     let by_values = all.map(|ranked| (ranked.combination.values.as_slice(), ranked)).collect();
     let slices = Slices { sweep, sli, by_values, best, through };
 
     let keys = 0..sweep.axes.len();
-    let varied: Vec<_> = keys.clone().filter(|&key| sweep.axes[key].values.len() > 1).collect();
-    let pairs = varied.iter().flat_map(|&second| {
-        varied.iter().take_while(move |&&first| first < second).map(move |&first| (first, second))
-    });
-    let maps = pairs.take(MOST_HEAT_MAPS).map(|(first, second)| slices.heat_map(first, second));
-    let mut charts: Vec<_> = maps.collect();
-    charts.extend(keys.clone().map(|key| slices.by_key(Measure::of(sli), key)));
+    let mut varied = Vec::from_iter(keys.clone().filter(|&key| sweep.axes[key].values.len() > 1));
+    varied.sort_by_cached_key(|&key| Reverse(slices.weight(key).map(f64::to_bits)));
+    let heat_map = varied.first_chunk().map(|&[a, b]| slices.heat_map(a.min(b), a.max(b)));
+    let mut charts = Vec::from_iter(keys.clone().map(|key| slices.by_key(Measure::of(sli), key)));
     let setup = &through.combination.setup;
     if setup.has_load || setup.slo.most_lost().is_some() {
         charts.extend(keys.map(|key| slices.by_key(Measure::LostTraffic, key)));
     }
-    charts
+    (slices.against_rollouts().into_iter().chain(heat_map).collect(), charts)
+}
+
+fn standing_of(ranked: &Ranked) -> Standing {
+    standing(ranked.outcome.missed_slo, DEFAULT_MAX_MISS, CONFIDENCE)
 }
 
 impl<'a> Slices<'a> {
+    /// How far apart the values of a key are in their mean misses, and in their mean harm.
+    fn weight(&self, key: usize) -> [f64; 2] {
+        let mut sums = BTreeMap::<_, [f64; 3]>::new();
+        for ranked in &self.sweep.combinations {
+            let sum = sums.entry(&ranked.combination.values[key]).or_default();
+            let harm = Measure::of(self.sli).harm(ranked).mean;
+            *sum = [sum[0] + ranked.outcome.missed_slo.share, sum[1] + harm, sum[2] + 1.0];
+        }
+        [0, 1].map(|figure| {
+            let means = sums.values().map(|sum| sum[figure] / sum[2]);
+            means.clone().fold(0.0, f64::max) - means.fold(f64::INFINITY, f64::min)
+        })
+    }
+
+    /// There is none unless two settings have finished a rollout.
+    fn against_rollouts(&self) -> Option<Chart> {
+        let candidate = |ranked @ Ranked { combination, outcome, .. }: &Ranked| {
+            Some(Candidate {
+                label: label(self.sweep, combination),
+                price: outcome.metrics.rollout_s?.mean,
+                harm: self.sli.mean(&outcome.metrics),
+                acceptable: standing_of(ranked) == Standing::Below,
+                recommended: false,
+                current: combination.current,
+            })
+        };
+        let candidates = Vec::from_iter(self.sweep.combinations.iter().filter_map(candidate));
+        let mut note =
+            "Lower and further left is better. The points are means, so near ones may differ by \
+        chance. Cost and quota are not drawn."
+                .to_owned();
+        if let unfinished @ 1.. = self.sweep.combinations.len() - candidates.len() {
+            note += &format!(
+                " Left out, as no rollout ended: {}.",
+                counted(unfinished as u64, "setting")
+            );
+        }
+        (candidates.len() > 1)
+            .then(|| trade_off(self.sli, &self.subtitle(), Against::RolloutTime, candidates, &note))
+    }
+
     fn by_key(&self, measure: Measure, key: usize) -> Chart {
         let name = &self.sweep.axes[key].key;
         let rows: Vec<_> =
@@ -97,7 +141,7 @@ impl<'a> Slices<'a> {
         let current = found.is_some_and(|ranked| ranked.combination.current);
         Row {
             heading: None,
-            label: printable(&if current { format!("{value} (current)") } else { value.clone() }),
+            label: self.value(key, value) + if current { " (current)" } else { "" },
             strong: current,
             point: found.map(|ranked| Point {
                 estimate: measure.harm(ranked),
@@ -112,20 +156,27 @@ impl<'a> Slices<'a> {
     }
 
     fn heat_map(&self, down: usize, across: usize) -> Chart {
-        let (sli, measure) = (self.sli, Measure::of(self.sli));
-        let note = format!(
-            "{} and {} are means per run. Settings that cannot be told apart share a rank.",
-            measure.name(),
-            sli.noun()
-        );
+        let measure = Measure::of(self.sli);
+        let note = "Times are means. Settings that cannot be told apart share a rank.".to_owned();
         let is_ordered = self.sweep.combinations.iter().any(|ranked| ranked.rank > 1);
         let cell = |ranked: &Ranked| Cell {
-            down_share: measure.harm(ranked).mean,
-            lines: measure.in_words(ranked),
+            standing: standing_of(ranked),
+            lines: measure
+                .in_words(ranked)
+                .pop()
+                .into_iter()
+                .chain(
+                    ranked
+                        .outcome
+                        .metrics
+                        .rollout_s
+                        .map(|it| format!("rollout {}", duration(it.mean))),
+                )
+                .collect(),
             missed: ranked.outcome.missed_slo.share,
             best: is_ordered && ranked.rank == 1,
             current: ranked.combination.current,
-            uncertain: measure.harm(ranked).interval.is_none(),
+
             tip: self.tip(ranked),
         };
         let columns = self.values(across);
@@ -138,13 +189,17 @@ impl<'a> Slices<'a> {
         let cells = self.values(down).into_iter().map(row).collect();
         let [rows, columns] = [down, across].map(|key| Side {
             key: printable(&self.sweep.axes[key].key),
-            values: self.values(key).into_iter().map(|value| printable(value)).collect(),
+            values: self.values(key).into_iter().map(|value| self.value(key, value)).collect(),
         });
-        let title = format!("{} by {} and {}", measure.name(), rows.key, columns.key);
+        let title = format!("Misses of the SLO by {} and {}", rows.key, columns.key);
         Chart::new(&self.file_name("heat-map", &[down, across]), &title, &self.subtitle())
-            .plot(Heat { sli, rows, columns, cells, allowed: self.allowed(measure) })
+            .plot(Heat { rows, columns, cells })
             .notes([note])
             .notes(self.caveats(measure, &[down, across]))
+    }
+
+    fn value(&self, key: usize, value: &str) -> String {
+        printable(if is_no_limit(&self.sweep.axes[key].key, value) { "no limit" } else { value })
     }
 
     fn values(&self, key: usize) -> Vec<&'a String> {
@@ -185,7 +240,7 @@ impl<'a> Slices<'a> {
         format!(
             "{}\nRank {rank}. {}: {}{interval}.\nOf {}, {} had {} and {} missed \
              the SLO.",
-            printable(&self.sweep.label(&combination.values)),
+            printable(&label(self.sweep, combination)),
             sli.heading(),
             sli.write(harm.mean),
             counted(combination.setup.runs, "run"),
@@ -202,15 +257,13 @@ impl<'a> Slices<'a> {
             .zip(&self.through.combination.values)
             .enumerate()
             .filter(|(key, _)| !shown.contains(key));
-        let held: Vec<_> =
-            others.map(|(_, (axis, value))| format!("{}={value}", axis.key)).collect();
+        let held = assigned(others.map(|(_, (axis, value))| (&axis.key, value)));
         let whose = if self.through.combination.current {
             "the current setting"
         } else {
             "the top of the ranking"
         };
-        let held = (!held.is_empty())
-            .then(|| format!("The other keys are as in {whose}: {}.", held.join(", ")));
+        let held = (!held.is_empty()).then(|| format!("The other keys are as in {whose}: {held}."));
 
         let sampled =
             shown.iter().filter(|&&key| axes[key].values.len() > MOST_VALUES).map(|&key| {

@@ -28,7 +28,7 @@ fn input(name: &str, ends: [(&str, f64); 2]) -> Input {
 fn candidates(count: u32, scale: f64) -> Vec<Candidate> {
     let candidate = |n: u32| Candidate {
         label: if n == 7 { LONG.to_owned() } else { format!("max_unavailable={n}") },
-        cost: 8_640.0 + f64::from(n * n % 37) * scale / 100.0,
+        price: 8_640.0 + f64::from(n * n % 37) * scale / 100.0,
         harm: estimate(scale * f64::from(n % 11).powi(2) / 9.0, Some(scale * 0.3)),
         acceptable: n % 11 < 5,
         recommended: n == 2 % count,
@@ -47,7 +47,7 @@ fn awkward_charts() -> Vec<Chart> {
     vec![
         differences(requests, "", &[difference("size=7", -44.0, Some(9.0))], &runs, 10.0),
         sensitivity(requests, "", &difference("as given", -95.0, Some(20.0)), &inputs, 10.0),
-        trade_off(requests, "", "Cost per run", &candidates(50, 1e-4), ""),
+        trade_off(requests, "", Against::RolloutTime, candidates(50, 1e-4), ""),
         differences(
             Sli::Downtime,
             "shop",
@@ -70,8 +70,8 @@ fn awkward_charts() -> Vec<Chart> {
             &inputs,
             10.0,
         ),
-        trade_off(Sli::Downtime, "shop", "VM-hours per run", &candidates(50, 100.0), LONG),
-        trade_off(Sli::Downtime, "shop", "Cost per run", &candidates(1, 0.0), ""),
+        trade_off(Sli::Downtime, "shop", Against::Cost("VM-hours"), candidates(50, 100.0), LONG),
+        trade_off(Sli::Downtime, "shop", Against::Cost("Cost"), candidates(1, 0.0), ""),
     ]
 }
 
@@ -117,22 +117,24 @@ fn no_text_is_cut_off_or_covers_other_text() {
 #[test]
 fn the_input_that_matters_most_comes_first_and_only_a_failing_end_says_so() {
     let inputs = [
-        input("stop", [("5s", -90.0), ("1m", -99.0)]),
+        input("noise", [("5s", -90.0), ("1m", -99.0)]),
+        input("stop", [("5s", -60.0), ("1m", -130.0)]),
         input("boot", [("10s", -40.0), ("10m", 130.0)]),
     ];
     let svg = sensitivity(Sli::Downtime, "", &difference("as given", -95.0, None), &inputs, 10.0)
         .lay_out(FULL_WIDTH)
         .svg();
-    assert!(svg.contains("\n+2m 10s; another is better\n") && svg.contains("\n−40s\n"), "{svg}");
+    assert!(svg.contains("\n+2m 10s; another is better\n") && svg.contains("\n-40s\n"), "{svg}");
     assert!(svg.find("\nboot\n").unwrap() < svg.find("\nstop\n").unwrap());
+    assert!(!svg.contains("noise"));
     assert!(svg.contains("too few runs affected for an interval"));
 }
 
 #[test]
 fn the_trade_off_names_its_frontier_and_says_how_little_the_costs_differ() {
-    let candidate = |label: &str, cost, downtime| Candidate {
+    let candidate = |label: &str, price, downtime| Candidate {
         label: label.to_owned(),
-        cost,
+        price,
         harm: estimate(downtime, None),
         acceptable: true,
         recommended: false,
@@ -141,10 +143,14 @@ fn the_trade_off_names_its_frontier_and_says_how_little_the_costs_differ() {
     let all = [
         candidate("safe", 1_001.0, 9.0),
         candidate("cheap", 1_000.0, 90.0),
-        candidate("beaten", 1_000.5, 99.0),
+        candidate("worse", 1_000.5, 99.0),
     ];
-    let svg = trade_off(Sli::Downtime, "", "Cost", &all, "").lay_out(FULL_WIDTH).svg();
-    assert!(svg.contains("A: cheap") && svg.contains("B: safe") && !svg.contains("beaten"));
+    let svg = trade_off(Sli::Downtime, "", Against::Cost("Cost"), all.into(), "")
+        .lay_out(FULL_WIDTH)
+        .svg();
+    assert!(
+        svg.contains("unbeaten: cheap") && svg.contains("unbeaten: safe") && !svg.contains("worse")
+    );
     assert!(svg.contains("costs 0.1% more than the cheapest"));
 }
 

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use super::{Selection, Timeline};
-use crate::metrics::{Cause, Figures, TraceEntry};
+use crate::metrics::{Cause, Figures, TraceEntry, event_and_value};
 use crate::model::time::seconds;
-use crate::report::wording::event_and_value;
+
 use crate::report::words::cell;
 
 pub(crate) struct Csv<W: Write> {

@@ -12,7 +12,8 @@ pub(crate) use text::Text;
 
 use crate::metrics::{Figures, TraceEntry, TraceRow};
 use crate::model::Millis;
-use crate::model::time::{DAY, HOUR, MINUTE, SECOND};
+use crate::model::time::{DAY, SECOND, seconds};
+use crate::report::words::time_of_day;
 
 pub(crate) trait Timeline {
     fn write(&mut self, entry: TraceEntry) -> io::Result<()>;
@@ -38,10 +39,13 @@ impl Selection {
     }
 }
 
-/// A moment of a run, as a clock that starts with it would show: `12d 03:04:05.600`.
+/// A moment of a run, as a clock that starts with it would show: `12d 03:04:05`.
 pub(crate) fn moment(time: Millis) -> String {
-    let (hours, minutes, seconds) =
-        (time % DAY / HOUR, time % HOUR / MINUTE, time % MINUTE / SECOND);
-    let clock = format!("{hours:02}:{minutes:02}:{seconds:02}.{:03}", time % SECOND);
+    let clock = time_of_day(seconds(time));
     if time < DAY { clock } else { format!("{}d {clock}", time / DAY) }
+}
+
+/// The same for a row of a trace, where the order within a second matters: `12d 03:04:05.600`.
+fn exact_moment(time: Millis) -> String {
+    format!("{}.{:03}", moment(time), time % SECOND)
 }

@@ -2,15 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::{Selection, Timeline, crowd, moment};
+use super::{Selection, Timeline, crowd, exact_moment, moment};
+use crate::experiment::summary::Setup;
 use crate::input::printable;
 use crate::metrics::replay::{Window, is_initial_row};
 use crate::metrics::{Figures, Finding, GroupSnapshot, TraceEntry, TraceRow};
 use crate::model::time::{MINUTE, exact, seconds};
 use crate::model::{Config, Millis};
-use crate::report::results::causes::opening;
-use crate::report::results::layout::paragraph;
+use crate::report::nodes::Wording;
+use crate::report::phrases::causes::opening;
+use crate::report::phrases::settings;
 use crate::report::words::{count, counted, duration, percent, zones};
+use crate::report::wrap::paragraph;
 use crate::scenario::ListedEvent;
 
 /// After this long with no row, a blank line sets the next incident apart.
@@ -25,6 +28,7 @@ pub(crate) struct Text<'a, W> {
     config: &'a Config,
     selection: Selection,
     zones: Vec<String>,
+    wording: Wording,
     /// The rows of the present moment.
     pending: Vec<TraceRow>,
     time_width: usize,
@@ -45,10 +49,12 @@ impl<'a, W: Write> Text<'a, W> {
         config: &'a Config,
         selection: Selection,
     ) -> io::Result<Self> {
-        writeln!(out, "{}\n{guesses}{}\n", printable(title), setting(config))?;
+        let wording = Wording::new(config.group.kind, []);
+        let [start, limits] = setting(config).map(|line| wording.of(&line));
+        writeln!(out, "{}\n{guesses}{start}\n{limits}\n", printable(title))?;
         let events = ListedEvent::all(config);
         if let Some(text) = incident.and_then(|it| opening(&it.onsets, it.spell.start, &events)) {
-            writeln!(out, "{}", paragraph(&text))?;
+            writeln!(out, "{}", paragraph(&wording.of(&text)))?;
         }
         let zones: Vec<_> = config.group.zones.iter().map(|zone| printable(zone)).collect();
         let longest = zones.iter().map(|zone| zone.chars().count().max("zone".len())).max();
@@ -56,15 +62,16 @@ impl<'a, W: Write> Text<'a, W> {
             out,
             config,
             selection,
-            time_width: moment(config.duration - 1).len(),
-            vm_width: config.group.size.to_string().len().max(2) + 1,
+            time_width: exact_moment(config.duration - 1).len(),
+            vm_width: config.group.size.to_string().len().max(wording.of("VM").len()) + 1,
             zone_width: longest.filter(|_| zones.len() > 1).unwrap_or(0),
             zones,
+            wording,
             pending: Vec::new(),
             last_line: None,
             down_since: None,
         };
-        text.columns(["time", "VM", "zone", "what", "why"])?;
+        text.columns(["time", &text.wording.of("VM"), "zone", "what", "why"])?;
         Ok(text)
     }
 
@@ -81,7 +88,7 @@ impl<'a, W: Write> Text<'a, W> {
         if self.last_line.replace(time).is_some_and(|last| time - last >= LULL) {
             writeln!(self.out)?;
         }
-        self.columns([&moment(time), vm, zone, what, why])
+        self.columns([&exact_moment(time), vm, zone, what, &self.wording.of(why)])
     }
 
     fn row(&mut self, row: TraceRow) -> io::Result<()> {
@@ -148,29 +155,23 @@ impl<W: Write> Timeline for Text<'_, W> {
         }
         writeln!(self.out, "\nThe whole run, {}:", exact(self.config.duration))?;
         for (label, text) in outcome(figures, self.config) {
+            let [label, text] = [label, &text].map(|it| self.wording.of(it));
             writeln!(self.out, "  {label:<12}  {text}")?;
         }
         self.out.flush()
     }
 }
 
-fn setting(config: &Config) -> String {
-    let (group, limits) = (&config.group, config.group.settings);
-    let healing = limits.healing.name();
-    let slo = match config.slo.requests_alone {
+fn setting(config: &Config) -> [String; 2] {
+    let setup = Setup::new(config, 0, 1, String::new());
+    let slo = match setup.slo.requests_alone {
         true => "is on requests".to_owned(),
-        false => format!("needs {}", count(config.slo.min_serving.of(group.size).into())),
+        false => format!("needs {}", count(setup.slo.min_serving.into())),
     };
-    format!(
-        "At the start: {} in {}, RUNNING_ACTUAL and serving; the SLO {slo}.\n\
-         max_unavailable {}, max_expansion {}, max_creating {}, max_deleting {}, healing {healing}",
-        counted(group.size.into(), "VM"),
-        zones(group.zones.len(), group.per_zone),
-        limits.max_unavailable,
-        limits.max_expansion,
-        limits.max_creating,
-        limits.max_deleting,
-    )
+    let (vms, zones) = (counted(setup.size.into(), "VM"), zones(setup.zones.len(), setup.per_zone));
+    let start =
+        format!("At the start: {vms} in {zones}, RUNNING_ACTUAL and serving; the SLO {slo}.");
+    [start, settings(&setup).join(" ")]
 }
 
 fn outcome(figures: &Figures, config: &Config) -> Vec<(&'static str, String)> {
