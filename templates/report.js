@@ -3,8 +3,8 @@
 const alphabet = new Intl.Collator("en", { numeric: true });
 /** @type {Record<string, number | undefined>} */
 const ARROWS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
-/** A flag with its value, a duration of two parts, or a word with a hyphen. */
-const UNBROKEN = /(?<!\S)(--\S+(?: [^\s-]\S*)?|\S*\d[dhm] \d+[hms]\b\S*|\S*-\S*)/;
+/** A flag with its value, a duration of two parts, a key, or a word with a hyphen. */
+const UNBROKEN = /(?<!\S)(--\S+(?: [^\s-]\S*)?|\S*\d[dhm] \d+[hms]\b\S*|\S*[-_]\S*)/;
 /** Within a key, after an underscore or a dot. */
 const KEY_BREAK = /(?<=[a-z][_.])(?=[a-z])/;
 
@@ -77,8 +77,8 @@ function keepWordsWhole(block) {
     const parts = text.data.split(UNBROKEN).flatMap((part, place) => {
       const [first = "", ...rest] = part.split(KEY_BREAK);
       const words = [first, ...rest.flatMap((word) => [document.createElement("wbr"), word])];
-      // The parts that match have the odd places.
-      if (place % 2 === 0) return words;
+      // The parts that match have the odd places. In a table, a whole key would make its column too wide.
+      if (place % 2 === 0 || block instanceof HTMLTableCellElement && part.includes("_")) return words;
       const whole = Object.assign(document.createElement("span"), { className: "unbroken" });
       whole.append(...words);
       return [whole];

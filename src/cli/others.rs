@@ -10,7 +10,7 @@ use super::environments::environments;
 use super::exit::shown;
 use super::files::InputFiles;
 use super::walk::{MOST_ENTRIES, Tree};
-use crate::import::patch::{self, Obstacle, Texts};
+use crate::import::patch::{self, Texts};
 use crate::import::{Files, Request, Variables, is_terraform_file, joined};
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub(super) struct Repository {
 /// A Terraform root with its variable files.
 #[derive(Clone)]
 pub(super) struct Other {
-    name: String,
+    pub name: String,
     root: PathBuf,
     flags: DefinitionArgs,
 }
@@ -103,7 +103,7 @@ impl Other {
     }
 
     /// Whether it differs between two sets of edits to `files`.
-    pub fn change(&self, files: &InputFiles, [before, after]: [&Texts; 2]) -> Option<Obstacle> {
+    pub fn differs(&self, files: &InputFiles, [before, after]: [&Texts; 2]) -> bool {
         let read = BTreeSet::from_iter(self.flags.files.paths().iter().map(|it| real(it)));
         // Any resource may take a value from a JSON or YAML file, though no group does.
         let may_read = |file: &PathBuf| {
@@ -111,7 +111,9 @@ impl Other {
                 is_terraform_file(file) || file.to_string_lossy().contains(".tfvars");
             !is_terraforms || read.contains(&real(file))
         };
-        after.keys().find(|file| before.get(*file) != after.get(*file) && may_read(file))?;
+        if !after.keys().any(|file| before.get(file) != after.get(file) && may_read(file)) {
+            return false;
+        }
         let overlay = |texts: &Texts| {
             let text = |file: &PathBuf| texts.get(file).cloned().or_else(|| files.read(file).ok());
             let texts = after.keys().filter_map(|file| Some((real(file), text(file)?)));
@@ -122,10 +124,7 @@ impl Other {
                 [before, after].map(|it| Request { files: overlay(it), ..request.clone() });
             patch::differs([&old, &new])
         };
-        self.flags
-            .request(&self.root, differs)
-            .ok()?
-            .then(|| Obstacle::Environment(self.name.clone()))
+        self.flags.request(&self.root, differs).unwrap_or(false)
     }
 }
 

@@ -106,7 +106,15 @@ impl Patcher {
                 )));
             }
             match &*others {
-                Ok(others) => others.iter().find_map(|it| it.change(&files, texts)),
+                Ok(others) => {
+                    let changed = Vec::from_iter(
+                        others
+                            .iter()
+                            .filter(|it| it.differs(&files, texts))
+                            .map(|it| it.name.clone()),
+                    );
+                    (!changed.is_empty()).then(|| Obstacle::Environment(changed.join("; ")))
+                }
                 Err(reason) => Some(Obstacle::Unsearched(reason.clone())),
             }
         };

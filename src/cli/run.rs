@@ -9,8 +9,10 @@ use super::output::runs::RunsFile;
 use super::output::saved::Stamp;
 use super::output::{Folder, OutputArgs, Results, TerminalProgress, ThreadArgs, cannot_write};
 use super::repository::{self, AllArgs, Round};
+use crate::decide::summary::Assessment;
 use crate::experiment::summary::{RunSummary, Setup};
 use crate::experiment::{Grid, Progress};
+use crate::lint::{self, Rule};
 use crate::report::commands::{audit, run::document};
 use crate::report::csv;
 
@@ -86,14 +88,17 @@ fn run(input: &ScenarioArgs, outages: bool, output: &OutputArgs) -> Result<RunSu
     }
 
     let worst = (!output.no_charts).then(|| grid.record(0, summary.outcome.worst_run.run));
-    let results = Results {
-        stamp: Stamp::new("run", grid.hash()),
-        summary: &summary,
-        recording: worst.transpose()?,
-        document,
-    };
-    output.finish(folder, results)?;
-    Ok(summary)
+    let mut unsimulated = lint::findings(&scenario);
+    unsimulated.retain(|it| {
+        matches!(it.rule, Rule::BlockedCheck | Rule::NoSuchZone | Rule::HandMadeTargets)
+    });
+    let (stamp, summary) =
+        (Stamp::new("run", grid.hash()), Assessment { runs: summary, unsimulated });
+    output.finish(
+        folder,
+        Results { stamp, summary: &summary, recording: worst.transpose()?, document },
+    )?;
+    Ok(summary.runs)
 }
 
 /// Plays these runs again, a few at a time, so that no run has to keep its spells.

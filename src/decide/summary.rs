@@ -1,12 +1,21 @@
-//! What `compare` and `check` come to. These types are the layout of their JSON: a field
+//! What `run`, `compare` and `check` come to. These types are the layout of their JSON: a field
 //! may be added, with a default, but never renamed or removed.
 
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::summary::{About, Outcome, Setup};
+use crate::experiment::summary::{About, Outcome, RunSummary, Setup};
 use crate::lint::Finding;
 use crate::scenario::KeyChange;
 use crate::stats::{Estimate, Verdict};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Assessment {
+    #[serde(flatten)]
+    pub runs: RunSummary,
+    /// What `lint` finds that no run can show.
+    #[serde(default)]
+    pub unsimulated: Vec<Finding>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Comparison {

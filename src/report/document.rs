@@ -48,6 +48,8 @@ pub(crate) enum Role {
     Answer,
     /// Its first lines, as many more as fit, and a word that some are left out.
     Start,
+    /// All, if that fits in place of the blank lines.
+    Wanted,
     /// All, if that fits.
     IfRoom,
     /// Nothing, without `--verbose`.

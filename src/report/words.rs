@@ -4,13 +4,13 @@ pub(crate) use crate::input::count;
 use crate::input::{printable, yaml};
 use crate::scenario::{KeyChange, limits, short_key};
 
-/// A length of time, to about three digits: `250ms`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
+/// A length of time, to about three digits: `0.25s`, `4.2s`, `45s`, `2m 10s`, `3h 5m`, `30d`.
 pub(crate) fn duration(seconds: f64) -> String {
     const UNITS: [(u64, &str); 4] = [(86_400, "d"), (3_600, "h"), (60, "m"), (1, "s")];
     match seconds {
         0.0 => return "0s".to_owned(),
         ..0.0 => return format!("-{}", duration(-seconds)),
-        ..0.9995 => return format!("{}ms", significant(seconds * 1e3, 2)),
+
         ..59.5 => return format!("{}s", significant(seconds, 2)),
         _ => {}
     }
@@ -143,7 +143,8 @@ mod tests {
     #[test]
     fn durations_round_into_the_next_unit() {
         let seconds = [0.0, 0.0042, 0.25, 0.9999, 4.24, 59.4, 59.6, 130.0, 3599.7, 11_100.0];
-        let written = ["0s", "4.2ms", "250ms", "1s", "4.2s", "59s", "1m", "2m 10s", "1h", "3h 5m"];
+        let written =
+            ["0s", "0.0042s", "0.25s", "1s", "4.2s", "59s", "1m", "2m 10s", "1h", "3h 5m"];
         assert_eq!(seconds.map(duration), written);
         assert_eq!([86_390.0, 2_592_000.0, -90.0].map(duration), ["1d", "30d", "-1m 30s"]);
     }

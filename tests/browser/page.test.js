@@ -1,9 +1,11 @@
 // Opens report.html in Chromium. With SCREENSHOTS set to a folder, it leaves pictures there.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
-import { HOSTILE, REPORTS, make } from "./reports.js";
+import { HOSTILE, REPORTS, make, saved } from "./reports.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("playwright-core").BrowserContextOptions} Device */
@@ -89,11 +91,11 @@ function smallestText() {
 
 /**
  * Runs in the page.
- * @returns {string[]} each flag, flag with a short value, or duration that lies on two lines
+ * @returns {string[]} each flag, flag with a short value, duration or word of a key that lies on two lines
  */
 function brokenWords() {
-  const words = /--[\w-]+(?: [\w%=.]{1,20}(?!\S))?|\d+[dhm] \d+[hms]\b/g;
-  return [...document.querySelectorAll("pre, #verdict p, dd, td")].flatMap((block) => {
+  const words = /--[\w-]+(?: [\w%=.]{1,20}(?!\S))?|\d+[dhm] \d+[hms]\b|(?<=_)[a-z]{1,12}|[a-z]{1,12}_/g;
+  return [...document.querySelectorAll("pre:not(.file), main p, dd, td, th")].flatMap((block) => {
     const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
     const broken = [];
     while (walker.nextNode()) {
@@ -126,16 +128,17 @@ for (const name of addresses.keys()) {
         if (screenshots) {
           await page.screenshot({ path: `${screenshots}/${name}-${screen}.png`, fullPage: true });
         }
-        const verdict = page.locator("main > section:first-child > .verdict");
+        const verdict = page.locator("main > .verdict");
         assert.match(await verdict.innerText(), /\w+ \w+/);
         assert.ok((await page.locator("figure svg:not(.tips):visible").count()) > 0);
-        assert.match(await page.locator("#reproduce pre").innerText(), /^mendsim \w+ /);
+        assert.match(await page.locator("pre").last().innerText(), /^mendsim \w+ /);
         assert.equal(await overhang(page), 0);
         assert.deepEqual(await page.evaluate(crowdedText), []);
         assert.ok((await overhang(page, ".scroll")) <= 0);
         assert.ok((await page.evaluate(smallestText)) >= 9);
         assert.deepEqual(await page.evaluate(brokenWords), []);
-        assert.doesNotMatch(await page.content(), /(?!\n)[\p{Cc}\p{Cf}]/u);
+        const source = readFileSync(saved(`${name}/report.html`), "utf8").replace(/<pre class="file".*?<\/pre>/s, "");
+        assert.equal(source.match(/(?!\n)[\p{Cc}\p{Cf}]/u)?.[0], undefined);
       }));
   }
 
@@ -204,7 +207,7 @@ test("on a phone a wide table becomes cards, whose cells are named", () =>
   visit("tune", PHONE, async (page) => {
     const cell = page.getByRole("region", { name: "Finalists" }).locator("td").last();
     const heading = await cell.evaluate((it) => getComputedStyle(it, "::before").content);
-    assert.equal(heading, `"VM-hours against now"`);
+    assert.equal(heading, `"Cost against now"`);
     const rows = page.getByRole("region", { name: "Finalists" }).locator("tbody tr");
     const edges = await rows.evaluateAll((all) =>
       all.map((row) => [...row.children].map((it) => it.getBoundingClientRect().x).join()),
@@ -217,7 +220,7 @@ test("on a laptop the finalists stay a table, and the commands come before the d
   visit("tune", LAPTOP, async (page) => {
     assert.ok((await page.getByRole("region", { name: "Finalists" }).locator("th").count()) >= 7);
     assert.equal(await page.locator(".cards").count(), 0);
-    assert.match(await page.locator("#verdict").innerText(), /mendsim check .*It holds/s);
+    assert.match(await page.locator("main").innerText(), /mendsim check .*It holds/s);
   }));
 
 test("without the script a wide table scrolls, and keeps the names of its rows", () =>
@@ -233,7 +236,7 @@ for (const [screen, device] of Object.entries({ laptop: LAPTOP, phone: PHONE }))
   for (const [name, cells] of Object.entries({ "all-miss": 10, "all-miss-wide": 14, "all-miss-long": 40 })) {
     test(`each cell of ${name} says that its runs miss the SLO, on a ${screen}`, () =>
       visit(name, device, async (page) => {
-        const words = await page.locator("figure").first().locator("text:visible").allTextContents();
+        const words = await page.getByRole("figure", { name: "Misses of the SLO" }).locator("text:visible").allTextContents();
         assert.equal(words.join(" ").match(/100%\s+(of runs )?miss/g)?.length, cells);
       }));
   }
@@ -241,7 +244,7 @@ for (const [screen, device] of Object.entries({ laptop: LAPTOP, phone: PHONE }))
 
 test("a sweep states its SLO, and one bound for a chance", async () => {
   await visit("sweep", LAPTOP, async (page) => {
-    assert.match(await page.locator("#verdict dl").innerText(), /SLO\s+at least 7 VMs/);
+    assert.match(await page.locator("main dl").first().innerText(), /SLO\s+at least 7 VMs/);
   });
   await visit("never-misses", LAPTOP, async (page) => {
     const text = await page.locator("main").innerText();
@@ -274,8 +277,8 @@ test("a print has the incident's steps, or says that it has not", () =>
   visit("run", LAPTOP, async (page) => {
     await page.emulateMedia({ media: "print" });
     for (const open of [true, false]) {
-      await page.locator("#worst-run details").evaluate((it, state) => it.toggleAttribute("open", state), open);
-      const shown = [page.locator("#worst-run table"), page.getByText("not printed")];
+      await page.locator("details").evaluate((it, state) => it.toggleAttribute("open", state), open);
+      const shown = [page.locator("details table"), page.getByText("not printed")];
       assert.deepEqual(await Promise.all(shown.map((it) => it.isVisible())), [open, !open]);
     }
   }));
@@ -283,6 +286,8 @@ test("a print has the incident's steps, or says that it has not", () =>
 test("the keyboard reaches the tips of a chart", () =>
   visit("sweep", LAPTOP, async (page) => {
     const tip = page.getByRole("tooltip");
+    await page.keyboard.press("Tab");
+    assert.match(await tip.innerText(), /Mean rollout time/);
     await page.keyboard.press("Tab");
     const first = await tip.innerText();
     assert.match(first, /Rank \d+/);
@@ -298,7 +303,7 @@ for (const [gesture, device] of /** @type {const} */ ([["hover", LAPTOP], ["tap"
   test(`a lane gives its reason on ${gesture}`, () =>
     visit("run", device, async (page) => {
       const tip = page.getByRole("tooltip");
-      const lane = page.locator(`#worst-run rect[data-tip*=": STOPPING_INSTANCE,"]:visible`).last();
+      const lane = page.locator(`rect[data-tip*=": STOPPING_INSTANCE,"]:visible`).last();
       assert.ok(await tip.isHidden());
       await lane.scrollIntoViewIfNeeded();
       await page.evaluate(() => new Promise(requestAnimationFrame));
@@ -307,7 +312,39 @@ for (const [gesture, device] of /** @type {const} */ ([["hover", LAPTOP], ["tap"
       const box = (await tip.boundingBox()) ?? assert.fail("the tip is hidden");
       assert.ok(box.x >= 0 && box.x + box.width <= (device.viewport?.width ?? 0));
       if (screenshots) await page.screenshot({ path: `${screenshots}/${gesture}.png` });
-      await page.locator("#worst-run h2")[gesture]();
+      await page.getByRole("heading", { name: "The worst run", exact: true })[gesture]();
       assert.ok(await tip.isHidden());
     }));
 }
+
+test("the patch is copied from the page byte for byte", () =>
+  visit("patch", { ...LAPTOP, permissions: ["clipboard-read", "clipboard-write"] }, async (page) => {
+    const patch = readFileSync(saved("patch/change.patch"), "utf8");
+    assert.match(patch, /\tnullable = 1 < 2 && true\r\n/);
+    await page.getByRole("heading", { name: /To patch .*infra\/variables\.tf/ }).waitFor();
+    await page.getByRole("button", { name: "Copy" }).click();
+    await page.getByRole("button", { name: "Copied" }).waitFor();
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), patch);
+  }));
+
+test("each group has a page under its own name, which leads back", async () => {
+  const page = await browser.newPage({ offline: true });
+  await page.goto(saved("all-groups/report.html").href);
+  const names = await page.locator("td a").allInnerTexts();
+  assert.equal(new Set(names).size, 10);
+  for (const name of names) {
+    await page.getByRole("link", { name, exact: true }).click();
+    assert.equal(await page.title(), `${name}: mendsim run`);
+    await page.getByRole("link", { name: "All the groups" }).click();
+  }
+  await page.close();
+});
+
+test("each printed sheet of a long table has its headings", () =>
+  visit("many-values", LAPTOP, async (page) => {
+    const pdf = await page.pdf({ format: "A4" });
+    const sheets = execFileSync("pdftotext", ["-layout", "-", "-"], { input: pdf, encoding: "utf8" }).split("\f");
+    const ofTable = sheets.filter((sheet) => /^ *\d+ +\d+ +\d+ +race /m.test(sheet));
+    assert.ok(ofTable.length > 2);
+    for (const sheet of ofTable) assert.match(sheet, /Rank .*healing/);
+  }));

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -45,7 +45,7 @@ const allMiss = (rows, columns) => ({
 /** @type {Record<string, Report>} */
 export const REPORTS = {
   run: { scenario: shop, command: "run" },
-  sweep: { scenario: shop, command: "sweep --vary max_unavailable=0..3 --vary max_expansion=0..3" },
+  sweep: { scenario: { ...shop, events: [...shop.events, { kind: "update", every: "3d" }] }, command: "sweep --vary max_unavailable=0..3 --vary max_expansion=0..3" },
   compare: { scenario: shop, command: "compare --with max_unavailable=3" },
   pass: { scenario: { ...shop, events: [] }, command: "check" },
   fail: { scenario: shop, command: "check --max-miss 1%", status: 1 },
@@ -54,6 +54,7 @@ export const REPORTS = {
     scenario: { ...shop, duration: "2d" },
     command: "tune --max-miss 20% --limits-only --vary max_unavailable=1..3 --vary max_expansion=0,2 --vary size=9,10 --vary health_check.interval=2s,5s",
   },
+  patch: { command: "tune --runs 100 --limits-only --vary size=9,11", input: "infra" },
   "all-groups": { command: "run --runs 20 --all", input: TEN_GROUPS },
   "one-run": { scenario: { ...shop, name: LONG }, command: "run --runs 1 --set size=3" },
   "no-faults": { scenario: { ...shop, events: [] }, command: "run" },
@@ -99,6 +100,18 @@ const program = process.env.MENDSIM ?? "mendsim";
 const folder = mkdtempSync(join(tmpdir(), "mendsim-browser-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 copyFileSync(new URL("../cases/console.log", import.meta.url), join(folder, "console.log"));
+
+// As Windows saves it, with tabs, and with markup beside a line that the patch changes.
+cpSync(new URL("../../examples/terraform", import.meta.url), join(folder, "infra"), { recursive: true });
+const variables = join(folder, "infra/variables.tf");
+const marked = readFileSync(variables, "utf8").replace(/ +default += 9\n/, "\tdefault = 9\n\tnullable = 1 < 2 && true\n");
+writeFileSync(variables, marked.replaceAll("\n", "\r\n"));
+
+/**
+ * @param {string} path from the folder of a report that was made, such as `patch/change.patch`
+ * @returns {URL}
+ */
+export const saved = (path) => pathToFileURL(join(folder, path));
 
 /**
  * @param {string} name

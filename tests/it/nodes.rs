@@ -160,13 +160,17 @@ fn every_command_says_nodes_and_once_that_pods_are_left_out() {
         "check k8s",
         "tune k8s",
     ];
-    for command in
-        commands.map(|it| format!("{it} {QUICK} {events}")).into_iter().chain(["lint k8s".into()])
+    for command in commands
+        .map(|it| format!("{it} -v {QUICK} {events}"))
+        .into_iter()
+        .chain(["lint k8s".into()])
     {
         let text = flowed(&sandbox.run(&command).stdout);
         assert_eq!(text.matches("Pods are not simulated").count(), 1, "{command}\n{text}");
         assert_says(&text, &["my VM pool"]);
         let ours = text.replace("my VM pool", "").replace("VM-", "");
+        // The defaults' sources are logs of VMs.
+        let ours = ours.split(" Assumed ").next().unwrap();
         for word in ["VM", "health_check", "health check", "deadline", "balancer"] {
             assert!(!ours.contains(word), "{word} in {command}\n{text}");
         }

@@ -58,7 +58,7 @@ fn file_away(leaving: &Path, earlier: &Path) -> io::Result<()> {
     say(format_args!("note: the earlier results are now in {}", shown(&place)));
     if place.join(PATCH).exists() {
         say(format_args!(
-            "note: to apply their patch: patch -p1 < {}",
+            "note: if their patch is still to be applied: patch -p1 < {}",
             path_word(&place.join(PATCH))
         ));
     }

@@ -56,9 +56,10 @@ struct Pulse {
 }
 
 impl Pulse {
-    /// A line for each 15 seconds.
+    /// A line after 15, 30 and 45 seconds, and then one a minute.
     fn after(&self, runs: u64, elapsed: Duration) -> Option<String> {
-        let (runs, beats) = (self.runs.fetch_add(runs, Relaxed) + runs, elapsed.as_secs() / 15);
+        let (runs, seconds) = (self.runs.fetch_add(runs, Relaxed) + runs, elapsed.as_secs());
+        let beats = (seconds / 15).min(3) + seconds / 60;
         (self.beats.fetch_max(beats, Relaxed) < beats).then(|| {
             format!("working: {} in {}", counted(runs, "run"), duration(elapsed.as_secs_f64()))
         })
@@ -135,7 +136,7 @@ mod tests {
     fn long_work_says_now_and_then_how_far_it_is() {
         let pulse = Pulse::default();
         let lines =
-            [1, 14, 16, 17, 70].map(|seconds| pulse.after(10, Duration::from_secs(seconds)));
+            [1, 14, 16, 17, 70, 110].map(|seconds| pulse.after(10, Duration::from_secs(seconds)));
         let lines = Vec::from_iter(lines.into_iter().flatten());
         assert_eq!(lines, ["working: 30 runs in 16s", "working: 50 runs in 1m 10s"]);
     }

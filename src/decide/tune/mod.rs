@@ -15,7 +15,6 @@ mod thirds;
 use std::collections::BTreeSet;
 
 use answer::Answer;
-pub(crate) use order::NEGLIGIBLE_COST;
 use race::TODAY;
 pub(crate) use space::Space;
 

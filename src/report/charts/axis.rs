@@ -145,7 +145,10 @@ impl Unit {
     }
 
     fn label(self, value: f64) -> String {
-        let duration = || time::exact((value.abs() * SECOND as f64).round() as Millis);
+        let duration = || match value.abs() {
+            short @ ..1.0 => words::duration(short),
+            long => time::exact((long * SECOND as f64).round() as Millis),
+        };
         match self {
             Self::Seconds | Self::Offset if value < 0.0 => format!("−{}", duration()),
             Self::Offset if value > 0.0 => format!("+{}", duration()),

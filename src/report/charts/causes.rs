@@ -12,6 +12,7 @@ use super::{Chart, Plot, extent_of};
 use crate::input::printable;
 use crate::metrics::Stage;
 use crate::report::phrases::causes::{self, Harm, Runs, rounded};
+use crate::report::words::counted;
 
 /// The smaller causes share the last row.
 const MOST_ROWS: usize = 6;
@@ -52,9 +53,17 @@ pub(crate) fn causes(subject: &str, sides: &[(&str, Runs)]) -> Option<Chart> {
         (_, true) => "Where the downtime and the bad requests come from",
         (_, false) => "Where the downtime and the lost traffic come from",
     };
+    let fewer = sides.iter().find(|it| it.1.0.runs < sides[sides.len() - 1].1.0.runs).map(
+        |(name, (setup, _))| {
+            format!(
+                "The {name} setting had only {}, so small differences may be chance.",
+                counted(setup.runs, "run")
+            )
+        },
+    );
     let chart = Chart::new("causes", title, &subtitle);
     let panels = panels.into_iter().filter(|bars| !bars.rows.is_empty());
-    Some(panels.fold(chart, Chart::plot).notes([note.to_owned()]))
+    Some(panels.fold(chart, Chart::plot).notes([note.to_owned()]).notes(fewer))
 }
 
 impl Bars {

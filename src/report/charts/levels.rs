@@ -123,11 +123,12 @@ impl Plot for Panels {
                 let path = clock.path(curve, &across, &upward);
                 match legend.add(*line, name) {
                     Symbol::Dashes(colour) => canvas.dashes(&path, colour),
+                    Symbol::Line(colour) if curve.steps.len() > 300 => {
+                        canvas.steps(path, colour, 1)
+                    }
                     // It shows from under the next.
                     Symbol::Line(FAINT) => canvas.steps(path, FAINT, 4),
-                    Symbol::Line(colour) => {
-                        canvas.steps(path, colour, if curve.steps.len() > 300 { 1 } else { 2 })
-                    }
+                    Symbol::Line(colour) => canvas.steps(path, colour, 2),
                     _ => {}
                 }
             }

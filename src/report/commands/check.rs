@@ -9,7 +9,7 @@ use crate::decide::{DEFAULT_MAX_MISS, RUNS_TO_SHOW_NEVER_WORSE};
 use crate::lint::Finding;
 use crate::metrics::replay::Recording;
 use crate::report::charts;
-use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start};
+use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start, Wanted};
 use crate::report::document::{Body, CaseResult, Document, Tone};
 use crate::report::phrases::findings::findings;
 use crate::report::phrases::{causes, guesses, objective, settings};
@@ -33,7 +33,7 @@ pub(crate) fn document(gate: &Gate, worst: Option<&Recording>) -> Document {
     let mut it =
         Document { tone, most_lines: SHORT, ..Document::of("check", about, setup, verdict) };
     let comparison = gate.baseline.as_ref().map(|it| &it.comparison);
-    let unseen = |finding| format!("The runs may not show this, {}", lint::sentence(finding));
+    let unseen = |finding| format!("The runs may not show this, {}.", lint::heading(finding));
     let cautions = [
         Vec::from_iter(gate.serious.iter().map(unseen)),
         comparison.map(compare::cautions).unwrap_or_default(),
@@ -44,7 +44,7 @@ pub(crate) fn document(gate: &Gate, worst: Option<&Recording>) -> Document {
     it.add(Start, "", Body::Cautions(cautions.concat()));
     for Test { name, ruling, reason } in tests(gate) {
         it.add(
-            if ruling == gate.verdict { Answer } else { IfRoom },
+            if ruling == gate.verdict { Answer } else { Wanted },
             name,
             format!("{}. {reason}", word(ruling)),
         );
@@ -61,11 +61,12 @@ pub(crate) fn document(gate: &Gate, worst: Option<&Recording>) -> Document {
         it.add(IfRoom, "Baseline's SLO", objective(&baseline.comparison.baseline.setup));
     }
     it.add(Start, "Allowed", Vec::from_iter(gate.allowed.iter().map(lint::heading)));
+    it.add(Start, "What differs", comparison.map(compare::changes).unwrap_or_default());
     it.add(IfRoom, "SLO", objective(setup));
     it.add(IfRoom, "Its own SLO", gate.own_slo.as_ref().map(|own| objective(&own.checked.setup)));
-    it.add(IfRoom, "Cause", causes::main_cause(checked.runs()));
-    it.add(IfRoom, "What differs", comparison.map(compare::changes).unwrap_or_default());
-    it.add(IfRoom, "Guess", guesses::of_misses("The misses", outcome));
+    it.add(Wanted, "Cause", causes::main_cause(checked.runs()));
+
+    it.add(Wanted, "Guess", guesses::of_misses("The misses", outcome));
     if gate.verdict == Ruling::Fail && gate.objections.is_empty() {
         it.add(Answer, "To see the worst run", Body::Code(setup.replay(outcome.worst_run.run)));
     }
@@ -78,6 +79,7 @@ pub(crate) fn document(gate: &Gate, worst: Option<&Recording>) -> Document {
     }
 
     it.add(Page, "In detail", Body::Heading);
+    it.add(Detail, "Findings", Vec::from_iter(gate.serious.iter().map(lint::sentence)));
     it.add(Detail, "Limits", settings(setup).join(" "));
     let effects = comparison.map(|it| causes::effects(it.baseline.runs(), it.changed.runs()));
     effects.into_iter().flatten().for_each(|(label, lines)| it.add(Detail, label, lines));

@@ -5,7 +5,7 @@ use crate::decide::summary::{Comparison, DiscordantPairs, Largest, Side, Verdict
 use crate::lint::Severity;
 use crate::metrics::replay::Recording;
 use crate::report::charts::{self, Chart};
-use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start};
+use crate::report::document::Role::{Answer, Detail, Page, Start, Wanted};
 use crate::report::document::{Body, Document, Tone};
 use crate::report::phrases::causes::{self, Runs};
 use crate::report::phrases::change::{self, Change, signed_harm, signed_number, signed_percent};
@@ -20,10 +20,10 @@ use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO, Verdict};
 pub(crate) fn document(comparison: &Comparison, worst: Option<&Recording>) -> Document {
     let Comparison { baseline, changed, difference, about, .. } = comparison;
     let tone = match comparison.verdict {
-        Verdict::Better => Tone::Good,
+        Verdict::Better if comparison.new_findings.is_empty() => Tone::Good,
         Verdict::Worse => Tone::Bad,
         Verdict::Equivalent => Tone::Neutral,
-        Verdict::Undecided => Tone::Unsure,
+        Verdict::Better | Verdict::Undecided => Tone::Unsure,
     };
     let mut it = Document {
         tone,
@@ -44,15 +44,15 @@ pub(crate) fn document(comparison: &Comparison, worst: Option<&Recording>) -> Do
     it.add(Start, "You gain", gains);
     it.add(Start, "It costs", costs);
     it.add(
-        IfRoom,
+        Wanted,
         "Cause",
         causes::main_cause(changed.runs()).map(|it| format!("With the change, {it}")),
     );
-    it.add(IfRoom, "Guess", guesses::of_misses("With the change, the misses", after));
+    it.add(Wanted, "Guess", guesses::of_misses("With the change, the misses", after));
     if let Some(Largest { run, .. }) = difference.largest {
         let commands = [baseline, changed].map(|side| side.setup.replay(run)).join("\n");
         it.add(
-            IfRoom,
+            Answer,
             &format!("To see run {run}, which differs most, on both sides"),
             Body::Code(commands),
         );

@@ -1,13 +1,14 @@
 //! What `mendsim run` says.
 
-use super::SHORT;
-use crate::decide::summary::Standing;
+use super::{SHORT, lint};
+use crate::decide::summary::{Assessment, Standing};
 use crate::decide::{DEFAULT_MAX_MISS, standing};
 use crate::experiment::summary::{Outcome, RecoveryTimes, RunSummary, Setup, WorstRun};
+use crate::lint::Finding;
 use crate::metrics::replay::Recording;
 use crate::metrics::{COLUMNS, Unit};
 use crate::report::charts;
-use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start};
+use crate::report::document::Role::{Answer, Detail, Page, Start, Wanted};
 use crate::report::document::{Body, Document, Tone};
 use crate::report::phrases::causes::{self, Harm};
 use crate::report::phrases::findings::findings;
@@ -20,25 +21,31 @@ use crate::report::table::{Cell, Table};
 use crate::report::words::{count, counted, duration, number, percent, ratio};
 use crate::stats::{CONFIDENCE, Estimate, FEWEST_NONZERO};
 
-pub(crate) fn document(summary: &RunSummary, worst: Option<&Recording>) -> Document {
+pub(crate) fn document(
+    Assessment { runs: summary, unsimulated }: &Assessment,
+    worst: Option<&Recording>,
+) -> Document {
     let RunSummary { about, setup, outcome, .. } = summary;
     let (runs, findings) = ((setup, outcome), findings(outcome, setup));
     let verdict = format!("The group {}.", slo_record(outcome.missed_slo));
     // A pass with a warning is not shown as one: the warning may be that no fault happened.
     let tone = match standing(outcome.missed_slo, DEFAULT_MAX_MISS, CONFIDENCE) {
         Standing::Above => Tone::Bad,
-        Standing::Below if findings.is_empty() => Tone::Good,
+        Standing::Below if findings.is_empty() && unsimulated.is_empty() => Tone::Good,
         _ => Tone::Neutral,
     };
     let mut it =
         Document { tone, most_lines: SHORT, ..Document::of("run", about, setup, &verdict) };
     let (guess, harms) = (guesses::weightiest(outcome), Harm::all(runs));
     it.add(Answer, "", guess.map(guesses::dependence));
-    it.add(Detail, "Guess", guess.and_then(|guess| guesses::statement(guess, setup)));
-    it.add(Start, "", Body::Cautions(findings));
+    it.add(Wanted, "", guess.and_then(|guess| guesses::statement(guess, setup)));
+    let unseen = |it: &Finding| {
+        format!("The runs do not show this, {}. {}", lint::heading(it), it.consequence)
+    };
+    it.add(Start, "", Body::Cautions(unsimulated.iter().map(unseen).chain(findings).collect()));
     it.add(Answer, "SLO", objective(setup));
     it.add(Answer, "Cause", causes::division(harms[0], runs));
-    it.add(IfRoom, "Needed group", Vec::from_iter(service::own_causes(setup)));
+    it.add(Wanted, "Needed group", Vec::from_iter(service::own_causes(setup)));
     it.add(Start, "Setting", causes::settings(runs));
     let (purpose, input) = match service::to_tune(setup, &outcome.causes) {
         Some((_, input)) => ("To tune the needed group that does the most harm", input),

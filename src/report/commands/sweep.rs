@@ -2,6 +2,8 @@
 
 use super::LONG;
 use super::run::worst_run;
+use crate::decide::summary::Standing;
+use crate::decide::{DEFAULT_MAX_MISS, standing};
 use crate::experiment::Plan;
 use crate::experiment::summary::{
     Axis, Criterion, Outcome, Ranked, Setup, Skipped, SweepSummary, assignments,
@@ -9,7 +11,7 @@ use crate::experiment::summary::{
 use crate::input::printable;
 use crate::metrics::replay::Recording;
 use crate::report::charts;
-use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start};
+use crate::report::document::Role::{Answer, Detail, Page, Start};
 use crate::report::document::{Body, Document};
 use crate::report::phrases::causes::{self, Runs};
 use crate::report::phrases::findings::{no_faults_in, stalls_in};
@@ -21,6 +23,7 @@ use crate::report::table::Shown::{Nothing, Text, WithSmallPrint};
 use crate::report::table::{Cell, Table};
 use crate::report::words::{count, counted, duration, number, percent};
 use crate::report::wrap::labelled;
+use crate::stats::CONFIDENCE;
 
 /// And the current setting, wherever it ranks. A browser is slow with many more.
 const MOST_ROWS: usize = 500;
@@ -40,7 +43,7 @@ pub(crate) fn document(sweep: &SweepSummary, worst: Option<&Recording>) -> Docum
         Body::Cautions(no_faults_in(sweep).into_iter().chain(cautions::of_sweep(sweep)).collect()),
     );
     it.add(
-        IfRoom,
+        Answer,
         "SLO",
         common(sweep, objective).unwrap_or("differs between the settings".to_owned()),
     );
@@ -55,14 +58,12 @@ pub(crate) fn document(sweep: &SweepSummary, worst: Option<&Recording>) -> Docum
         "Cause",
         causes::main_cause(runs_of(own)).map(|it| format!("With {name}, {it}")),
     );
-    let setup = &best.combination.setup;
-    let check =
-        format!("mendsim check {} --seed {}", input_words(setup), setup.seed.wrapping_add(1));
-    it.add(Answer, "To test the first row on fresh runs", Body::Code(check));
+    let (purpose, command) = next_command(sweep);
+    it.add(Answer, purpose, Body::Code(command));
     let (overview, by_key) = charts::of_sweep(sweep);
     it.add_charts(overview);
     it.add(Start, "Ranking", table(sweep, &ranking));
-    it.add(IfRoom, "Stuck runs", stalls_in(sweep));
+    it.add(Start, "Stuck runs", stalls_in(sweep));
 
     it.add(Page, "In detail", Body::Heading);
     let headed = |heading: &str, lines: Vec<String>| {
@@ -80,7 +81,7 @@ pub(crate) fn document(sweep: &SweepSummary, worst: Option<&Recording>) -> Docum
     }
     let fixed = (0..5).filter_map(|index| common(sweep, |setup| settings(setup)[index].clone()));
     it.add(Detail, "Not varied", fixed.reduce(|all, next| format!("{all} {next}")));
-    it.add(Page, "Skipped", skipped_lines(&sweep.axes, &sweep.skipped));
+    it.add(Page, "Not valid", skipped_lines(&sweep.axes, &sweep.skipped));
     let label = phrases::label(sweep, featured);
     it.add(Detail, "Worst run", format!("with {label}, {}", worst_run(&outcome.worst_run)));
     it.add(
@@ -92,6 +93,22 @@ pub(crate) fn document(sweep: &SweepSummary, worst: Option<&Recording>) -> Docum
     it.add_charts(charts::causes(&about.name, &sides[..1 + usize::from(own.rank > 1)]));
     it.add_worst_run(&format!("{}, with {label}", about.name), &featured.setup, worst);
     it.close(about, &own.combination.setup.events)
+}
+
+/// What it is for, and the command.
+fn next_command(sweep: &SweepSummary) -> (&'static str, String) {
+    let best = sweep.combinations.iter().min_by_key(|it| (it.rank, it.outcome.missed_slo.count));
+    let best = best.expect("a sweep has a setting");
+    let setup = &best.combination.setup;
+    if standing(best.outcome.missed_slo, DEFAULT_MAX_MISS, CONFIDENCE) != Standing::Above {
+        let check =
+            format!("mendsim check {} --seed {}", input_words(setup), setup.seed.wrapping_add(1));
+        return ("To test a setting of the first rank on fresh runs", check);
+    }
+    let words = sweep.about.reproduce.trim_start_matches("mendsim sweep ");
+    let input =
+        words.split_once(" --vary ").or(words.rsplit_once(" --runs ")).map_or(words, |it| it.0);
+    ("To search other keys too", format!("mendsim tune {input}"))
 }
 
 fn runs_of(ranked: &Ranked) -> Runs<'_> {

@@ -268,6 +268,7 @@ pub(crate) fn main_cause(runs: Runs) -> Option<String> {
         harm.noun(),
         first.label(),
         match first.main_stage() {
+            Stage::NeverHealed => "because VMs are never healed".to_owned(),
             Stage::BalancerLag => "through balancer lag".to_owned(),
             Stage::MissingDeadline => "while VMs are missing their deadline".to_owned(),
             stage => format!("while VMs are {}", stage.name()),

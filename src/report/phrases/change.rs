@@ -56,7 +56,12 @@ impl Change<'_> {
         let rises = rises(self.difference.lost_traffic)?;
         let [before, after] =
             moved([self.before, self.after].map(|it| it.lost_traffic.mean), rises)?;
-        Some((rises, format!("{after} of traffic lost, {} from {before}", way(rises))))
+        let after = if self.after.lost_traffic.nonzero_runs == 0 {
+            "in these runs no".to_owned()
+        } else {
+            after + " of"
+        };
+        Some((rises, format!("{after} traffic lost, {} from {before}", way(rises))))
     }
 
     fn money(self) -> Option<(bool, String)> {

@@ -7,12 +7,12 @@ use crate::stats::Estimate;
 
 pub(crate) fn findings(outcome: &Outcome, setup: &Setup) -> Vec<String> {
     let overload = sustained_overload(outcome, setup).map(|it| format!("An {it}"));
-    no_faults([outcome])
+    overload
         .into_iter()
         .chain(stalls(outcome, setup))
-        .chain(overload)
         .chain(false_scaling(outcome))
         .chain(missed_faults(outcome))
+        .chain(no_faults([outcome]))
         .collect()
 }
 

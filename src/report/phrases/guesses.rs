@@ -47,7 +47,7 @@ pub(crate) fn thirds(guess: &GuessEffect) -> [(ThirdOfRuns, String); 2] {
         GuessUnit::Share | GuessUnit::Number => {
             [format!("low (under {low})"), format!("high (over {high})")]
         }
-        GuessUnit::Count => ["they do not".to_owned(), format!("{high} times or more")],
+        GuessUnit::Count => ["they do not".to_owned(), "they do".to_owned()],
     };
     [(guess.low, low), (guess.high, high)]
 }

@@ -5,6 +5,7 @@ use askama::filters::{Html, escape};
 
 use crate::report::charts::{Canvas, Chart, FULL_WIDTH};
 use crate::report::document::{Body, Document, Tone};
+use crate::report::table::{Column, Table};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -40,6 +41,10 @@ impl Page<'_> {
     /// A chart is laid out twice, because one that is merely shrunk to a phone cannot be read.
     fn layouts(chart: &Chart) -> [(&'static str, Canvas); 2] {
         [("wide", chart.lay_out(FULL_WIDTH)), ("narrow", chart.lay_out(390))]
+    }
+
+    fn numeric(table: &Table) -> Vec<bool> {
+        table.columns.iter().map(Column::is_numeric).collect()
     }
 
     /// A browser would drop a carriage return that stood as it is.

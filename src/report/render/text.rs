@@ -12,7 +12,7 @@ use crate::report::wrap::{bullet, fits, indented, labelled, paragraph};
 type Part<'a> = (&'a Section, usize);
 
 /// Of a table in the answer.
-const FEWEST_ROWS: usize = 5;
+const FEWEST_ROWS: usize = 3;
 
 pub(crate) fn text(document: &Document, is_verbose: bool) -> String {
     let last = if is_verbose { Role::Detail } else { Role::IfRoom };
@@ -24,26 +24,21 @@ pub(crate) fn text(document: &Document, is_verbose: bool) -> String {
     };
     let Some(most) = document.most_lines.filter(|_| !is_verbose) else { return write(&parts) };
     parts.iter_mut().for_each(|part| part.1 = least(part.0));
-    for role in [Role::Start, Role::IfRoom] {
-        for index in 0..parts.len() {
-            let (section, least) = parts[index];
-            let all = section.body.len();
-            // A caution is worth more than the blank lines.
-            let counts =
-                |line: &&str| !line.is_empty() || !matches!(section.body, Body::Cautions(_));
-            let is_whole_or_cut = |shown: &usize| *shown == all || role == Role::Start;
-            let is_too_long = |shown: &usize| {
+    for role in [Role::Start, Role::Wanted, Role::IfRoom] {
+        for index in Vec::from_iter((0..parts.len()).filter(|it| parts[*it].0.role == role)) {
+            let (Section { body, .. }, least) = parts[index];
+            let is_tight = role != Role::IfRoom && !matches!(body, Body::Table(_));
+            let can_be_cut_to = |shown: &usize| *shown == body.len() || role == Role::Start;
+            let fits = |shown: &usize| {
                 parts[index].1 = *shown;
-                *shown > least && write(&parts).lines().filter(counts).count() > most
+                write(&parts).lines().filter(|it| !(is_tight && it.is_empty())).count() <= most
             };
-            if section.role == role {
-                let tries = (least..=all.min(most)).rev().filter(is_whole_or_cut);
-                parts[index].1 = tries.skip_while(is_too_long).next().unwrap_or(least);
-            }
+            let longest = (least..=body.len().min(most)).rev().filter(can_be_cut_to).find(fits);
+            parts[index].1 = longest.unwrap_or(least);
         }
     }
     let text = write(&parts);
-    if text.lines().count() > most { text.replace("\n\n", "\n") } else { text }
+    text.replacen("\n\n", "\n", text.lines().count().saturating_sub(most))
 }
 
 /// The answer, which ends with the next command, and then the details.

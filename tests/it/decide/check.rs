@@ -82,10 +82,10 @@ fn junit_has_a_case_for_each_question_and_names_stay_text() {
         &sandbox.read("gate/check.md"),
         &[
             "### mendsim: The check fails.",
-            "` <b>'магазин' & \"@team\" `",
-            "- **No worse:** Fail. Against the baseline, 3m more downtime per run.",
+            &format!("\n\n    {name}: "),
+            "\n    No worse       Fail. Against the baseline, 3m more downtime per run.",
             "| Downtime per run | 3m | 6m | +3m |",
-            "\n\n    mendsim check middling.yaml",
+            ":\n    mendsim check middling.yaml",
         ],
     );
 }

@@ -56,7 +56,7 @@ fn a_known_difference_is_better_worse_or_within_the_tolerance() {
 #[test]
 fn the_text_says_what_is_gained_and_its_commands_replay_both_sides() {
     let sandbox = sandbox_with(ROLLOUT);
-    let text = sandbox.output("compare s.yaml --with max_unavailable=3 --no-charts");
+    let text = sandbox.output("compare s.yaml --with max_unavailable=3 --no-charts -v");
     assert_says(
         &flowed(&text),
         &[
@@ -66,7 +66,7 @@ fn the_text_says_what_is_gained_and_its_commands_replay_both_sides() {
             "Downtime per run 15m 6m -9m",
         ],
     );
-    let replays = text.lines().filter_map(|line| line.strip_prefix("mendsim "));
+    let replays = text.lines().filter_map(|line| line.strip_prefix("mendsim ")).take(2);
     let traces: Vec<_> = replays.map(|command| sandbox.output(command)).collect();
     assert!(traces.len() == 2 && traces[0] != traces[1]);
 }

@@ -125,9 +125,9 @@ fn a_stateful_group_stays_in_its_zone_and_is_told_what_stands_in_the_way() {
         (changed_keys(&tuning), &tuning["finalists"][0]["standing"]),
         (keys.into(), &json!("above"))
     );
-    let text = flowed(&sandbox.output(&format!("tune s.yaml {flags} --no-charts")));
-    let obstacle = text.split("In the way").nth(1).unwrap().split("own data").next().unwrap();
-    assert_says(obstacle, &["lost zones", "waiting for the zone", "The VMs"]);
+    let text = flowed(&sandbox.output(&format!("tune s.yaml {flags} --no-charts -v")));
+    let obstacle = text.split("In the way").nth(1).unwrap().split("To patch").next().unwrap();
+    assert_says(obstacle, &["lost zones", "waiting for the zone", "The VMs own data"]);
     assert_eq!(tuning["finalists"][0]["causes"][0]["kind"], "zone_outage");
 }
 
@@ -170,11 +170,12 @@ fn a_change_that_keeps_the_vms_and_loses_more_traffic_says_so_first() {
     let tuned =
         |flags: &str| flowed(&sandbox.output(&format!("tune s.yaml {QUICK} --no-charts {flags}")));
     let text = tuned("");
+    assert_says(&text, &["Set zones"]);
     assert_says(
         text.split("Cause").next().unwrap(),
-        &["Set zones", "loses more traffic", "only one VM", "--set slo.requests=99.9%"],
+        &["loses more traffic", "only one VM", "--set slo.requests=99.9%"],
     );
-    assert_says(&tuned("--set max_unavailable=2"), &["; lost traffic from"]);
+    assert_says(&tuned("--set max_unavailable=2"), &["of traffic lost, up from"]);
     for flags in ["--set slo.requests=99%", "--set balancer.convergence=0s"] {
         assert!(!tuned(flags).contains("loses more traffic"), "{flags}");
     }
@@ -285,7 +286,10 @@ fn each_target_gets_its_cheapest_design_in_a_table_and_a_chart() {
     let rows: Vec<_> = tuning["targets"].as_array().unwrap().iter().map(row).collect();
     let below = json!("below");
     assert_eq!(rows, [(json!(0.95), json!(4), below.clone()), (json!(0.99), json!(6), below)]);
-    assert_says(&flowed(&text), &["95% no change", "99% size=6"]);
+    assert_says(
+        &flowed(&text),
+        &["95% 1h 12m yes 0% 4 0% no change", "99% 14m 24s yes 0% 6", "size=6"],
+    );
     assert_says(&sandbox.read("out/targets.svg"), &["99%", "6 VMs"]);
 }
 

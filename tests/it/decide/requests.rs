@@ -98,7 +98,7 @@ fn no_text_or_chart_speaks_of_downtime() {
         "tune s.yaml --runs 30 --limits-only",
     ] {
         let folder = command.split(' ').next().unwrap();
-        let mut texts = vec![flowed(&sandbox.output(&format!("{command} --out {folder}")))];
+        let mut texts = vec![flowed(&sandbox.output(&format!("{command} -v --out {folder}")))];
         assert_says(&texts[0].to_lowercase(), &["bad requests"]);
         let files = std::fs::read_dir(sandbox.path(folder)).unwrap().map(|it| it.unwrap().path());
         let charts = files.filter(|path| path.extension().is_some_and(|it| it == "svg"));

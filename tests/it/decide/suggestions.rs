@@ -27,7 +27,7 @@ fn whatever_a_result_suggests_runs() {
         "tune 'my group.yaml' --no-sensitivity",
         "tune nine --vary size=12 --no-sensitivity",
     ] {
-        let ran = sandbox.run(&format!("{command} --runs 40 --no-charts --out first"));
+        let ran = sandbox.run(&format!("{command} --runs 40 --no-charts --out first --verbose"));
         let summary: serde_json::Value = sandbox.read("first/summary.json").parse().unwrap();
         let lines = ran.stdout.lines().chain(summary["reproduce"].as_str());
         for suggested in lines.filter_map(|line| line.trim().strip_prefix("mendsim ")) {
@@ -38,7 +38,7 @@ fn whatever_a_result_suggests_runs() {
         let prose = ran.stdout.lines().filter(|line| !line.trim().starts_with("mendsim "));
         let prose = flowed(&prose.collect::<Vec<_>>().join(" "));
         let words: Vec<_> =
-            prose.split(' ').map(|it| it.trim_end_matches(['.', ',', ';'])).collect();
+            prose.split(' ').map(|it| it.trim_end_matches(['.', ',', ';', ')'])).collect();
         for (flag, next) in words.iter().zip(&words[1..]).filter(|it| it.0.starts_with("--")) {
             let value = match *flag {
                 "--vary" | "--set" | "--runs" | "--allow" => next,

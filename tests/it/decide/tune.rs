@@ -53,12 +53,13 @@ fn the_advice_is_judged_within_the_thirds_of_each_guess() {
 
 #[test]
 fn the_advice_reads_as_change_gain_cost_and_limits() {
-    let text = sandbox_with(MASS_HANG).output("tune s.yaml --vary max_expansion=0 --no-charts");
+    let text = sandbox_with(MASS_HANG).output("tune s.yaml --vary max_expansion=0 --no-charts -v");
     assert_says(
         &flowed(&text),
         &[
             "Change max_unavailable from 1 to 10.",
-            "You gain SLO misses in 0% of runs, down from 100%",
+            "Today the group misses the SLO in 100% of runs.",
+            "less downtime per run",
             "up to 10 VMs taken out at once",
             "The scenario has no `update` event",
             "deploy_policy { max_unavailable = 10",
@@ -105,7 +106,7 @@ fn when_nothing_will_do_it_says_so_and_names_the_nearest() {
     let text = sandbox.output("tune s.yaml --runs 30 --limits-only --no-sensitivity --no-charts");
     assert_says(
         &flowed(&text),
-        &["No setting tried keeps", "Change max_unavailable from 1 to 10, which comes closest"],
+        &["No setting tried keeps", "which comes closest", "Change max_unavailable from 1 to 10."],
     );
 }
 

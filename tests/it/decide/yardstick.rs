@@ -77,7 +77,7 @@ fn a_weaker_slo_hides_no_harm_unless_it_is_accepted() {
     let edits =
         [["max_unavailable: 1", "max_unavailable: 2"], ["min_serving: 2", "min_serving: 1"]];
     edit(&sandbox, ["quorum.yaml", "weaker.yaml"], &edits);
-    let ran = sandbox.run("check weaker.yaml --baseline quorum.yaml --no-charts");
+    let ran = sandbox.run("check weaker.yaml --baseline quorum.yaml --no-charts -v");
     assert_eq!(ran.status, Some(1));
     assert_says(&flowed(&ran.stdout), &["slo.min_serving from 2 to 1", "--accept-slo"]);
 
@@ -152,7 +152,7 @@ fn what_differs_is_shown_and_what_is_only_spelt_differently_is_not() {
 
     edit(&sandbox, ["quorum.yaml", "calm.yaml"], &[["  - {kind: hang, mtbf: 30d}\n", ""]]);
     sandbox.run("check calm.yaml --baseline quorum.yaml --runs 30 --no-charts --out gate");
-    let removed = "    event removed: {kind: hang, mtbf: 30d}";
+    let removed = "\n    What differs   event removed: {kind: hang, mtbf: 30d}";
     assert_says(&sandbox.read("gate/check.md"), &[removed, "differ in their events"]);
 }
 

@@ -17,7 +17,7 @@ fn with_table(bytes: &[u8]) -> Sandbox {
 #[test]
 fn a_table_is_read_in_the_encoding_that_is_named_and_no_other() {
     let table = "время,запросы\n0s,50\n30m,400\n";
-    let run = "run web.yaml --runs 2 --no-charts --out results";
+    let run = "run web.yaml --runs 2 --no-charts -v --out results";
     let plain = with_table(table.as_bytes());
     plain.output(run);
     let old = with_table(&encoding_rs::WINDOWS_1251.encode(table).0);

@@ -118,7 +118,7 @@ fn a_secret_that_is_needed_gets_a_stand_in_or_a_placeholder() {
 fn a_piped_definition_keeps_the_variables_that_it_needs() {
     let sandbox = Sandbox::new();
     sandbox.write("in", text("secret-var/stdin.tf"));
-    let printed = piped(&sandbox, "run - --runs 9 --var size=6 --var image_id=hunter2", "in");
+    let printed = piped(&sandbox, "run - -v --runs 9 --var size=6 --var image_id=hunter2", "in");
     assert_says(&printed, &["mendsim trace - --var size=6 --"]);
     assert!(!printed.contains("hunter2"));
 }

@@ -89,7 +89,7 @@ fn a_definition_runs_as_it_is_and_its_secrets_are_not_repeated() {
     sandbox.write("infra/main.tf", TERRAFORM);
     sandbox.write("web.yaml", "group: {from: infra}\nevents: [{kind: crash, mtbf: 1d}]");
     for (path, is_definition) in [("infra", true), ("web.yaml", false)] {
-        let flags = "--runs 20 --no-charts --out results --var size=3 --var password=hunter2";
+        let flags = "--runs 20 --no-charts -v --out results --var size=3 --var password=hunter2";
         let ran = sandbox.run(&format!("run {path} {flags}"));
         assert_says(
             &ran.stdout,

@@ -42,7 +42,10 @@ fn a_run_has_five_charts_in_which_names_stay_text() {
         assert_says(&words(&sandbox, &chart), &["магазин <b> &"]);
     }
     assert_says(&words(&sandbox, "downtime"), &["99.9% allows 10m 5s", "median", "worst (run"]);
-    assert_says(&words(&sandbox, "causes"), &["hang 0", "100%", "waiting for max_unavailable"]);
+    assert_says(
+        &words(&sandbox, "causes"),
+        &["hangs of several VMs", "100%", "waiting for max_unavailable"],
+    );
     let legend = ["<i>", "VM 5", "STOPPING_INSTANCE", "RUNNING, but not serving", "held back"];
     assert_says(&words(&sandbox, "incident"), &legend);
     assert!(!sandbox.read("out/report.html").contains("<b>"));
@@ -83,22 +86,21 @@ fn too_few_runs_get_no_interval() {
 }
 
 #[test]
-fn a_sweep_has_a_chart_for_each_key_and_a_heat_map_for_each_pair() {
+fn a_sweep_has_a_chart_for_each_key_and_one_heat_map() {
     let keys = "--vary max_unavailable=0..2 --vary max_expansion=0,1 --vary events.0.share=30%,60%";
     let sandbox = ran(BURSTS, &format!("sweep {keys}"));
     assert_eq!(
-        files(&sandbox, ".svg")[..7],
+        files(&sandbox, ".svg")[..6],
         [
             "availability-events_0_share",
             "availability-max_expansion",
             "availability-max_unavailable",
             "causes",
-            "heat-map-max_expansion-events_0_share",
             "heat-map-max_unavailable-events_0_share",
-            "heat-map-max_unavailable-max_expansion",
+            "incident",
         ]
     );
-    let held = "as in the current setting: max_expansion=0, events.0.share=60%.";
+    let held = "as in the current setting: max_expansion=0 events.0.share=60%.";
     let slice = words(&sandbox, "availability-max_unavailable");
     assert_says(&slice, &["0 not valid", "1 (current)", "the SLO, 99.9%", held]);
 }
@@ -160,9 +162,9 @@ fn an_incident_opens_with_what_began_it_days_before() {
     let trace = flowed(&sandbox.output("trace s.yaml --incident"));
     for text in [words(&sandbox, "incident"), trace] {
         let opening = text.split("RUNNING_ACTUAL").find(|part| part.contains("deadlock")).unwrap();
-        assert_says(opening, &["deadlock, since 1d 00:00:00.000 (4d earlier)", "crash 1"]);
+        assert_says(opening, &["deadlock, since 1d 00:00:00 (4d earlier)", "because of crashes"]);
     }
     let page = sandbox.read("out/report.html");
-    let first_step = page.split_once("The incident in").unwrap().1.split("</tr>").nth(1).unwrap();
-    assert_says(first_step, &["1d 00:00:00.000", "deadlock"]);
+    let first_step = page.split_once("incident in").unwrap().1.split("</tr>").nth(1).unwrap();
+    assert_says(first_step, &["1d 00:00:00", "deadlock"]);
 }

@@ -48,7 +48,7 @@ fn an_empty_group_is_down_only_while_there_is_demand() {
     let results = idle.run(2);
     let columns = ["availability", "serving_share", "lost_traffic_share", "vm_hours"];
     assert_eq!(columns.map(|column| results.always(column)), [1.0, 1.0, 0.0, 0.0]);
-    for command in ["run scenario.yaml --runs 2", "trace scenario.yaml", "lint scenario.yaml"] {
+    for command in ["run scenario.yaml --runs 2 -v", "trace scenario.yaml", "lint scenario.yaml"] {
         let ran = idle.sandbox().run(command);
         assert!(ran.status <= Some(1) && !ran.stdout.contains("NaN"), "{ran:#?}");
     }

@@ -105,7 +105,7 @@ fn a_run_opens_with_the_verdict_the_cause_and_what_to_do() {
     assert!(!cause.contains("Availability") && !cause.contains("Assumed"));
 
     let page = sandbox.read("out/report.html");
-    let events = between(&page, "id=\"events\"", "</section>");
+    let events = between(&page, "<dt>Events", "</dl>");
     assert_says(events, &["zone_outage 0", "power cut", "at 1h", "for 20m", "hang 1", "all VMs"]);
     sandbox.output("report out");
     assert_eq!(sandbox.read("out/report.html"), page);
@@ -122,7 +122,7 @@ fn a_better_setting_shrinks_one_cause_and_leaves_the_other() {
         "compare s.yaml --with max_unavailable=4",
         "check new.yaml --baseline s.yaml",
     ] {
-        let text = flowed(&sandbox.run(&format!("{command} --no-charts")).stdout);
+        let text = flowed(&sandbox.run(&format!("{command} --no-charts -v")).stdout);
         let (shrunk, left) =
             (between(&text, "Shrunk", "Not touched"), between(&text, "Not touched", "zone"));
         assert!(shrunk.contains("deadlock") && !shrunk.contains("power cut"), "{text}");
@@ -139,7 +139,8 @@ fn a_run_names_the_setting_that_holds_the_group_back() {
         ("lag", "balancer.lag=30s and timings.drain", "balancer lag"),
     ] {
         let path = repository(&format!("tests/cases/tune/{case}.yaml"));
-        let text = flowed(&Sandbox::new().output(&format!("run '{path}' --runs 10 --no-charts")));
+        let text =
+            flowed(&Sandbox::new().output(&format!("run '{path}' --runs 10 -v --no-charts")));
         assert_says(&text, &[&format!("Setting {first_key}"), &format!("({stage}, ")]);
         assert!(!text.contains("the demand itself"), "{text}");
         assert!(!["idle", "lag"].contains(&case) || !text.contains("overloaded"), "{text}");

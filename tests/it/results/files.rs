@@ -25,7 +25,7 @@ fn json_output_is_the_saved_summary_and_a_pipe_gets_no_progress_bar() {
     let sandbox = with_web();
     let ran = sandbox.run("run web.yaml --no-charts --format json");
     assert_eq!(ran.stdout, sandbox.read("outputs/web/summary.json"));
-    assert_eq!(ran.stderr, "Wrote outputs/web: causes.csv, runs.csv, summary.json\n");
+    assert_eq!(ran.stderr, "Wrote outputs/web/causes.csv and 2 more files\n");
 }
 
 #[test]

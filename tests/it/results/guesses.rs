@@ -111,7 +111,7 @@ fn a_definition_is_told_which_guess_matters_and_how_to_state_it() {
     );
     assert_says(&sandbox.read("out/guesses.svg"), &["How often a zone is lost", "all the runs"]);
     assert_says(&sandbox.read("out/report.html"), &[sentence, flag]);
-    let stated = sandbox.output(&format!("run '{example}' {flag} --no-charts --out out"));
+    let stated = sandbox.output(&format!("run '{example}' {flag} -v --no-charts --out out"));
     assert!(!flowed(&stated).contains("how often a zone is lost"), "{stated}");
 
     let trace = sandbox.output(&format!("trace '{example}' --to 0s"));

@@ -1,5 +1,6 @@
 //! `run`, `sweep`, `merge` and `report`: what they print, and what they leave on the disk.
 
+mod answer;
 mod causes;
 mod coverage;
 mod files;

@@ -9,7 +9,7 @@ fn the_ranking_marks_the_current_setting_and_skips_an_invalid_one_with_a_line() 
     let ran = sandbox.run("sweep web.yaml --set events.2.cured_by=restart --no-charts");
     assert_eq!(ran.stderr.matches("skipped max_unavailable=0: ").count(), 1, "{}", ran.stderr);
     let text = flowed(&ran.stdout);
-    assert_says(&text, &["The best is max_unavailable=3", "setting has rank 3", "3 current 1"]);
+    assert_says(&text, &["The best is max_unavailable=3", "setting has rank 3", "3 (current) 1"]);
     let rows = table(&sandbox, "outputs/web/sweep.csv");
     assert_eq!(numbers(&rows, "max_unavailable"), [1.0, 2.0, 3.0]);
     assert_eq!(numbers(&rows, "rank"), [3.0, 2.0, 1.0]);

@@ -4,7 +4,7 @@ use super::{numbers, table, with_web};
 use crate::support::{Sandbox, assert_says, flowed};
 
 fn summary(scenario: &str) -> String {
-    flowed(&Sandbox::new().write("s.yaml", scenario).output("run s.yaml --no-charts"))
+    flowed(&Sandbox::new().write("s.yaml", scenario).output("run s.yaml --no-charts -v"))
 }
 
 /// One VM with constant timings, to which this happens.
@@ -17,10 +17,10 @@ fn one_vm(group: &str, event: &str) -> String {
 
 #[test]
 fn it_names_the_rule_the_seed_and_the_defaults() {
-    let text = flowed(&with_web().output("run web.yaml --seed 7 --no-charts"));
+    let text = flowed(&with_web().output("run web.yaml --seed 7 --no-charts -v"));
     assert_says(&text, &["витрина: 6 VMs in 1 zone, 60 runs of 2d, seed 7", "healing=race"]);
-    assert_says(&text, &["slo.target=99.9%", "timings.boot=", "noise of sampling"]);
-    assert!(!text.contains("duration="), "it is written, not assumed: {text}");
+    assert_says(&text, &["slo.target: 99.9%", "timings.boot: about 45s", "noise of sampling"]);
+    assert!(!text.contains(" duration: "), "it is written, not assumed: {text}");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn cost_is_in_vm_hours_and_in_money_if_there_is_a_price() {
 fn the_printed_command_replays_the_worst_run() {
     let sandbox = with_web();
     let alone = "--set group.size=1 --set events.2.cured_by=restart";
-    let text = sandbox.output(&format!("run web.yaml {alone} --seed 5 --no-charts"));
+    let text = sandbox.output(&format!("run web.yaml {alone} --seed 5 --no-charts -v"));
     let downtimes = numbers(&table(&sandbox, "outputs/web/runs.csv"), "downtime_s");
     let worst = downtimes.into_iter().fold(0.0, f64::max);
 

@@ -42,7 +42,7 @@ fn shards_of_version_1_merge_into_the_figures_that_they_gave_then() {
     let sandbox = Sandbox::new();
     ["sweep", "sweep-shard-0", "sweep-shard-1"].iter().for_each(|it| copy_fixture(&sandbox, it));
     let text = sandbox.output("merge sweep-shard-0 sweep-shard-1 --out merged");
-    assert_says(&flowed(&text), &["витрина: 3 combinations"]);
+    assert_says(&flowed(&text), &["витрина: 3 settings"]);
     let (then, now) = (table(&sandbox, "sweep/sweep.csv"), table(&sandbox, "merged/sweep.csv"));
     for column in ["max_unavailable", "availability", "missed_slo", "restarts", "cost"] {
         assert_eq!(numbers(&now, column), numbers(&then, column), "{column}");

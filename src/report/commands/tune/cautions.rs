@@ -47,8 +47,7 @@ fn uncounted_loss(tuning: &Tuning) -> Option<String> {
         loses_more_traffic([&before.metrics, &after.metrics], difference, &best.setup)
             .filter(|_| slo.requests.or(slo.max_lost_traffic).is_none())?;
     let lone_vms = tuning.lint.iter().find(|finding| finding.rule == Rule::LoneVm);
-    let why =
-        lone_vms.map(|it| format!("Afterwards, {}. {} {} ", it.problem, it.consequence, it.fix));
+    let why = lone_vms.map(|it| format!("Afterwards, {}. {} ", it.problem, it.fix));
     Some(format!(
         "The change loses more traffic: {after} of it, up from {before}. {}The SLO counts only \
          serving VMs. To count requests too, add --set slo.requests={}.",

@@ -124,8 +124,12 @@ pub(super) fn gains_and_costs(tuning: &Tuning) -> Option<[Vec<String>; 2]> {
     if best.against_current.is_none() && best.setup.size > current.setup.size {
         costs.push(counted((best.setup.size - current.setup.size).into(), "more VM"));
     }
-    gains
-        .extend(current.harm.iter().map(|harm| format!("the end of this risk: {}", harm_of(harm))));
+    // The steps name the findings that they fix.
+    let risk = current
+        .harm
+        .as_ref()
+        .filter(|_| gains.is_empty() || tuning.ladder.iter().all(|it| it.fixes.is_empty()));
+    gains.extend(risk.map(|harm| format!("the end of this risk: {}", harm_of(harm))));
     if current.place == Elimination::MoreStalls {
         gains.push("fewer runs that end with healing stalled or looping".to_owned());
     }

@@ -25,7 +25,7 @@ use crate::lint::Severity;
 use crate::metrics::replay::Recording;
 use crate::model::facts::Tie;
 use crate::report::charts;
-use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start};
+use crate::report::document::Role::{Answer, Detail, IfRoom, Page, Start, Wanted};
 use crate::report::document::{Body, Document, Tone};
 use crate::report::phrases::causes::{self, Harm, Runs};
 use crate::report::phrases::change::{self, extra_bill, rises, signed_number};
@@ -111,7 +111,13 @@ fn add_answer(it: &mut Document, tuning: &Tuning) {
     let remaining = best.outcome().map(|it| findings(it, &best.setup));
     it.add(Start, "", Body::Cautions(remaining.unwrap_or_default()));
     it.add(IfRoom, "SLO", objective(&best.setup));
-    it.add(Start, "Cause", cause(tuning));
+    it.add(Answer, "Cause", cause(current));
+    let guess = |side: &Finalist, whose| guesses::of_misses(whose, side.outcome()?);
+    let remaining = if best.current { "The misses" } else { "With the change, the misses" };
+    let guess = guess(best, remaining).or_else(|| guess(current, "Today's misses"));
+    it.add(Wanted, "Guess", guess.filter(|_| tuning.sensitivity.is_some()));
+    let stall = current.outcome().and_then(|it| stalls(it, &current.setup).next());
+    it.add(IfRoom, "Today", stall.filter(|_| !best.current));
     let needed = service::to_tune(&best.setup, best.causes()).map(|(name, input)| {
         format!("Most harm comes from {name}, so no VM is added for it. Tune that group: mendsim tune {input}")
     });
@@ -130,17 +136,17 @@ fn add_answer(it: &mut Document, tuning: &Tuning) {
         it.add(Answer, "It costs", costs);
     }
     it.add(
-        Start,
+        Answer,
         "Left to do",
         tuning.handover.as_ref().map_or(Vec::new(), |it| it.left_to_do.clone()),
     );
-    it.add(Start, "In the way", obstacle(tuning));
+    it.add(
+        if best.standing == Standing::Below { Wanted } else { Start },
+        "In the way",
+        obstacle(tuning),
+    );
     let unkept = best.runs().filter(|_| best.standing != Standing::Below);
     it.add(IfRoom, "Held back by", unkept.map(causes::settings).unwrap_or_default());
-    let guess = |side: &Finalist, whose| guesses::of_misses(whose, side.outcome()?);
-    let remaining = if best.current { "The misses" } else { "With the change, the misses" };
-    let guess = guess(best, remaining).or_else(|| guess(current, "Today's misses"));
-    it.add(IfRoom, "Guess", guess.filter(|_| tuning.sensitivity.is_some()));
     it.add(Answer, "Cheaper", cheaper(tuning));
     it.add(IfRoom, "Growth", tuning.demand_growth.as_ref().map(growth));
 }
@@ -183,11 +189,17 @@ impl Document {
 
 fn verdict(tuning: &Tuning) -> String {
     let (best, limit) = (tuning.best(), percent(tuning.max_miss));
-    let today = percent(tuning.current().misses().share);
+    let today = match tuning.current().misses() {
+        // The title counts the runs of the recommendation, which may have needed more.
+        misses if misses.runs < best.setup.runs => {
+            format!("{} of {}", percent(misses.share), counted(misses.runs, "run"))
+        }
+        misses => format!("{} of runs", percent(misses.share)),
+    };
     let (today, advice, subject) = match (tuning.verdict, tuning.ladder.len()) {
         (Advice::Keep, _) => (String::new(), "Keep the current setting".to_owned(), "It"),
         (Advice::Change, steps) => (
-            format!("Today the group misses the SLO in {today} of runs. "),
+            format!("Today the group misses the SLO in {today}. "),
             if steps > 1 {
                 format!("Make the {steps} changes below")
             } else {
@@ -200,11 +212,9 @@ fn verdict(tuning: &Tuning) -> String {
     if tuning.lint.iter().any(|finding| finding.severity == Severity::Serious) {
         let nearest = match tuning.verdict {
             Advice::Keep => "No change that was tried does better".to_owned(),
-            Advice::Change => format!("{today}{advice}, which helps"),
+            Advice::Change => format!("{today}{advice}"),
         };
-        return format!(
-            "No setting tried makes this group safe: see the serious finding below. {nearest}. {record}."
-        );
+        return format!("No setting tried makes this group safe. {nearest}. {record}.");
     }
     match best.standing {
         Standing::Below => format!("{today}{advice}. {record}, within the limit of {limit}."),
@@ -219,15 +229,12 @@ fn verdict(tuning: &Tuning) -> String {
     }
 }
 
-/// Of today's downtime. Its commonest stall or loop says the rest.
-fn cause(tuning: &Tuning) -> Vec<String> {
-    let current = tuning.current();
-    let Some(runs @ (setup, outcome)) = current.runs() else {
+fn cause(current: &Finalist) -> Option<String> {
+    let Some(runs) = current.runs() else {
         let stopped = "Today's runs were stopped once they had spent several error budgets, so there are no means.";
-        return vec![format!("{stopped} {}", main_cause(current).unwrap_or_default())];
+        return Some(format!("{stopped} {}", main_cause(current).unwrap_or_default()));
     };
-    let stall = stalls(outcome, setup).next().filter(|_| tuning.verdict == Advice::Change);
-    causes::division(Harm::leading(runs), runs).into_iter().chain(stall).collect()
+    causes::division(Harm::leading(runs), runs)
 }
 
 fn main_cause(finalist: &Finalist) -> Option<String> {
@@ -252,7 +259,7 @@ fn obstacle(tuning: &Tuning) -> Vec<String> {
     let was_reached = |it: &&Bound| {
         !matches!(it, Bound::LargestSize(_)) || tuning.best().standing != Standing::Below
     };
-    remains.into_iter().chain(tuning.search.bounds.iter().filter(was_reached).map(bound)).collect()
+    tuning.search.bounds.iter().filter(was_reached).map(bound).chain(remains).collect()
 }
 
 fn bound(bound: &Bound) -> String {

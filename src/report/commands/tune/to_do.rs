@@ -23,8 +23,7 @@ pub(crate) fn left_to_do(to_do: &[ToDo]) -> Vec<String> {
     let line = |item: &ToDo| match item {
         ToDo::ByHand(entries, obstacles) => by_hand(entries, obstacles),
         ToDo::SecurityGroups => {
-            "Before the new check is applied, make sure that the VMs' security \
-                                 groups let it reach its port, or every VM fails it."
+            "First make sure that the VMs' security groups let the new check reach its port."
                 .to_owned()
         }
         ToDo::InScenario(key, _) if key == "events" => {
@@ -135,8 +134,7 @@ fn reason(obstacle: &Obstacle) -> String {
         }
         Obstacle::NoEndpoint => {
             "At which port and path does the application answer 200, over plain HTTP/1.1? With a \
-             wrong one, every VM fails the check. A path that restarts VMs must not depend on \
-             another service, as one for readiness may."
+             wrong one, every VM fails the check. The path must not depend on another service."
                 .into()
         }
         Obstacle::UnnamedZone => {
@@ -149,6 +147,6 @@ fn reason(obstacle: &Obstacle) -> String {
         Obstacle::MayRunOnce => {
             "May two VMs run at once? With one VM and no balancer, this may be a job that must run once.".into()
         }
-        Obstacle::Unsafe(harm) => format!("Make it after the changes above; on its own, {harm}."),
+        Obstacle::Unsafe(harm) => format!("Make it last, since on its own it does harm: {harm}."),
     }
 }

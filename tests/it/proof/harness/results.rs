@@ -45,7 +45,7 @@ impl Estimate {
 impl Results {
     #[track_caller]
     pub fn of(sandbox: &Sandbox, command: &str) -> Self {
-        let printed = sandbox.output(&format!("{command} --no-charts --out out"));
+        let printed = sandbox.output(&format!("{command} --verbose --no-charts --out out"));
         let table = sandbox.read("out/runs.csv");
         let runs = csv::Reader::from_reader(table.as_bytes()).into_deserialize();
         let numbers = |row: BTreeMap<String, String>| {

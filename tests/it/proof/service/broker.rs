@@ -96,7 +96,7 @@ fn a_workload_rule_reads_the_backlog() {
 #[test]
 fn the_summary_and_a_chart_show_the_longest_wait() {
     let sandbox = workers(&["kind: hang, at: 1h, vms: all, lasts: 20m"]).sandbox();
-    let printed = flowed(&sandbox.output("run scenario.yaml --runs 1 --out out"));
+    let printed = flowed(&sandbox.output("run scenario.yaml --runs 1 -v --out out"));
     assert_says(&printed, &["Backlog the longest wait of a run is 20m 46s", "1,008 jobs"]);
     assert!(!printed.contains("sheds"), "{printed}");
     assert_says(

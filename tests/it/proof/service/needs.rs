@@ -45,7 +45,7 @@ fn tune_sends_the_reader_to_the_store_and_adds_no_vm() {
     let blip = store().with("events.0.lasts", "10m");
     let front = front().limits(1, 0).with("slo.target", "90%").with("runs", 100);
     let sandbox = needing(&front, "hang", &blip).sandbox();
-    let printed = sandbox.run("tune scenario.yaml --no-charts --out out").stdout;
+    let printed = sandbox.run("tune scenario.yaml -v --no-charts --out out").stdout;
     assert_says(&flowed(&printed), &["no VM is added for it", "mendsim tune needed-0.yaml"]);
     assert!(!printed.contains("The search went up to"), "{printed}");
     let summary: serde_json::Value =
