@@ -60,7 +60,6 @@ impl Detail {
 }
 
 impl Allowance {
-    #[inline]
     pub fn is_spent(&self, downtime_ms: Millis, lost: f64, late: f64) -> bool {
         downtime_ms as f64 > self.downtime_ms || lost > self.lost || lost + late > self.bad
     }

@@ -47,14 +47,12 @@ struct Spell {
 
 impl Spell {
     /// The deeper is the worse, and then the longer.
-    #[inline]
     fn is_worse_than(self, other: Self) -> bool {
         (self.depth, self.to - self.from) > (other.depth, other.to - other.from)
     }
 }
 
 impl Spells {
-    #[inline]
     fn extend(&mut self, from: Millis, to: Millis, depth: u32) {
         if self.present.to != from || self.count == 0 {
             self.count += 1;
@@ -110,7 +108,6 @@ struct Shortfall {
 }
 
 impl Shortfall {
-    #[inline]
     fn add(&mut self, vm_ms: u64, target: u32) {
         if target != self.target {
             *self = Self { earlier_ms: self.weighted_ms(), target, vm_ms: 0 };
@@ -255,7 +252,6 @@ impl Meter {
         figures
     }
 
-    #[inline]
     fn harm(&self) -> Harm {
         Harm {
             downtime_ms: self.downtime_ms,
@@ -265,7 +261,6 @@ impl Meter {
 }
 
 impl Observer for Meter {
-    #[inline]
     fn wants_a_look(&self) -> bool {
         self.causes.wants_a_look()
     }

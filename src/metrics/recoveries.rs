@@ -71,7 +71,6 @@ impl VmRecovery {
     };
 
     /// Settles whether its restart was needless, now that the restart has had its effect.
-    #[inline]
     fn restart_was_needless(&mut self, now: Millis) -> bool {
         std::mem::replace(&mut self.would_recover_at, NEVER) < now && self.started
     }

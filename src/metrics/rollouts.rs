@@ -48,7 +48,6 @@ impl Rollouts {
     }
 
     /// Returns whether one has ended.
-    #[inline]
     pub fn on_span(&mut self, from: Millis, target: u32) -> bool {
         let Some(began) = self.began.take_if(|_| self.updated >= target) else { return false };
         let finished = if self.is_rollback { &mut self.rollbacks } else { &mut self.releases };

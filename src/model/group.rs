@@ -73,7 +73,6 @@ impl GroupSpec {
     pub const MAX_ZONES: usize = 16;
     pub const MAX_HEALTH_CHECKS: usize = 16;
 
-    #[inline]
     pub fn is_of_nodes(&self) -> bool {
         self.kind == GroupKind::Nodes
     }
@@ -170,7 +169,6 @@ impl Default for Check {
 
 impl Check {
     /// From a probe that takes `delay` to the next. A fixed tick that falls during it is skipped.
-    #[inline]
     pub fn period(&self, passes: bool, delay: Millis) -> Millis {
         match self.counts_from_end && !(passes && self.passes_keep_ticks) {
             true => delay + self.interval,

@@ -40,7 +40,6 @@ pub enum Status {
 }
 
 impl Status {
-    #[inline]
     pub(crate) fn is_running(self) -> bool {
         matches!(self, Self::RunningActual | Self::RunningOutdated)
     }

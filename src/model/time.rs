@@ -14,7 +14,6 @@ pub(crate) const NEVER: Millis = Millis::MAX;
 /// No duration, written or drawn, is longer, so sums of a few cannot overflow.
 pub(crate) const LONGEST: Millis = 10_000 * DAY;
 
-#[inline]
 pub(crate) fn seconds(time: Millis) -> f64 {
     time as f64 / SECOND as f64
 }

@@ -22,13 +22,11 @@ impl Zone {
 }
 
 impl Group {
-    #[inline]
     pub(super) fn may_stop(&self) -> Permit {
         let limit = self.settings.max_deleting;
         unless(limit > 0 && self.in_stage(Stage::Stopping) >= limit, Hold::MaxDeleting)
     }
 
-    #[inline]
     pub(super) fn may_start(&self) -> Permit {
         let limit = self.settings.max_creating;
         let starting = self.in_stage(Stage::Creating) + self.in_stage(Stage::Starting);
@@ -54,7 +52,6 @@ impl Group {
     ///
     /// Say U is 1 and a target of 4 has just become 6. With 4 running, no more than N - U are, but
     /// none is on its way back, so the growth does not hold healing up.
-    #[inline]
     pub(super) fn may_take_out_failed(&self) -> Permit {
         let (mut target, mut running, mut returning) = (0, 0, 0);
         for zone in self.zones.iter().filter(|zone| zone.state != ZoneState::Outage) {

@@ -73,7 +73,6 @@ impl Group {
         self.find(vm).map(|vm| vm.zone)
     }
 
-    #[inline]
     pub(super) fn find(&self, id: VmId) -> Option<&VmRecord> {
         self.vms.get(id.index()).filter(|vm| vm.id == id && vm.stage != Stage::Gone)
     }
@@ -112,7 +111,6 @@ impl Group {
     }
 
     /// Whether it has a VM for which an extra one may be created.
-    #[inline]
     pub(super) fn may_expand(&self) -> bool {
         self.settings.max_expansion > 0
             && (self.has(Class::Failed)

@@ -14,7 +14,6 @@ impl Orders<'_> {
         self.give(Operation::Create, vm, reason);
     }
 
-    #[inline]
     pub fn start(&mut self, vm: VmId) {
         self.go_on(Operation::Start, vm, Stage::Starting);
     }
@@ -73,7 +72,6 @@ impl Orders<'_> {
         self.actions.push(Action { operation, vm, zone, reason });
     }
 
-    #[inline]
     fn give(&mut self, operation: Operation, vm: VmId, reason: Reason) {
         let zone = self.group.vms[vm.index()].zone;
         self.actions.push(Action { operation, vm, zone, reason });

@@ -46,14 +46,12 @@ impl Orders<'_> {
         }
     }
 
-    #[inline]
     fn finish_removals(&mut self) {
         while let Some(vm) = self.group.next_with(PendingOperation::Delete, |_| true) {
             self.delete(vm);
         }
     }
 
-    #[inline]
     fn stop_expired_and_overdue(&mut self) {
         while let Some(id) = self.group.next_with(PendingOperation::Stop, |_| true)
             && self.group.may_stop().is_ok()
@@ -105,7 +103,6 @@ impl Orders<'_> {
     }
 
     /// A creation whose own VM has recovered goes on while another VM of its zone is broken.
-    #[inline]
     fn cancel(&mut self) {
         while self.group.overfull
             && let Some(vm) = self.group.next_needless()
@@ -115,7 +112,6 @@ impl Orders<'_> {
     }
 
     /// A stopped VM is unavailable already, so `max_unavailable` does not apply.
-    #[inline]
     fn start_stopped(&mut self) {
         while let Some(vm) = self.group.next_with(PendingOperation::Recreate, Zone::is_available) {
             self.recreate(vm, self.group.vms[vm.index()].down_reason);
@@ -141,7 +137,6 @@ impl Orders<'_> {
         }
     }
 
-    #[inline]
     fn update(&mut self) {
         let is_short = |zone: &Zone| zone.shortfall() > 0 && zone.is_available();
         while self.group.has(Class::Outdated)
@@ -158,7 +153,6 @@ impl Orders<'_> {
         }
     }
 
-    #[inline]
     fn expand(&mut self) {
         while self.group.may_expand()
             && self.group.may_create().is_ok()

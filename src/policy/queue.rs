@@ -47,7 +47,6 @@ impl VmQueue {
     }
 
     /// The key must be in the queue.
-    #[inline]
     pub fn remove(&mut self, key: QueueKey) {
         if self.rest.is_empty() {
             debug_assert_eq!(self.first, Some(key));

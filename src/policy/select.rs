@@ -29,7 +29,6 @@ impl Group {
         self.earliest(|zone| zone.pending(pending).first().filter(|_| open(zone)))
     }
 
-    #[inline]
     pub(super) fn next_of(&self, class: Class, open: impl Fn(&Zone) -> bool) -> Option<VmId> {
         self.earliest(|zone| zone.queue(class).first().filter(|_| open(zone)))
     }

@@ -20,7 +20,6 @@ impl VmId {
     }
 
     /// A small index that no other existing VM has. A later VM reuses it.
-    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as u32 as usize
     }

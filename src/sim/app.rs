@@ -32,7 +32,6 @@ impl Answer {
     }
 
     /// Whether a probe passes, and how long after it was sent that is known.
-    #[inline]
     pub fn probe(self, check: &Check) -> (bool, Millis) {
         match self {
             Self::REFUSAL => (false, 0),
@@ -66,7 +65,6 @@ impl App {
     }
 
     /// The application as a check finds it. The kernel accepts a connection for one that is hung.
-    #[inline]
     pub fn seen_by(&self, check: &Check) -> Self {
         match (check.sees, self.answer) {
             (Sees::Application, _) => *self,
@@ -76,7 +74,6 @@ impl App {
     }
 
     /// Of several faults at once, the worst holds.
-    #[inline]
     pub fn apply_fault(&mut self, fault: FaultKind) {
         let answer = match fault {
             FaultKind::Exit => Answer::REFUSAL,

@@ -28,12 +28,10 @@ impl Controller {
         &self.group
     }
 
-    #[inline]
     pub fn version(&self) -> u64 {
         self.version
     }
 
-    #[inline]
     pub fn needs_pass(&self) -> bool {
         self.has_news
     }
@@ -48,7 +46,6 @@ impl Controller {
     }
 
     /// Of the last pass.
-    #[inline]
     pub fn action(&self, index: usize) -> Action {
         self.actions[index]
     }
@@ -75,7 +72,6 @@ impl Controller {
         }
     }
 
-    #[inline]
     pub fn has_reported_waits(&self) -> bool {
         !self.waits.is_empty()
     }
@@ -95,7 +91,6 @@ impl Controller {
     }
 
     /// For telling the policy anything. A pass follows in the same instant.
-    #[inline]
     pub fn change(&mut self) -> &mut Groups {
         self.has_news = true;
         &mut self.group

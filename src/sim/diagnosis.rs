@@ -148,7 +148,6 @@ impl<P: Prober> Inspector<'_, P> {
         vm.template.bad_release.is_some() && is_proactive && (is_due || is_under_way)
     }
 
-    #[inline]
     pub fn expects_verdict(&self, vm: &Vm, checker: Checker) -> bool {
         self.checks.expects_verdict(vm.index(), checker, self.timers)
     }

@@ -177,7 +177,6 @@ pub(crate) struct BacklogSnapshot {
 }
 
 impl GroupSnapshot {
-    #[inline]
     pub fn bad_share(&self) -> f64 {
         self.lost_share + self.late_share
     }

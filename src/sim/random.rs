@@ -51,7 +51,6 @@ impl RngKey {
 
     /// The `part`th of any number of independent keys under this one. It is the first draw of a
     /// `stream`, written out because the library's seeding is never inlined.
-    #[inline]
     pub fn with(self, part: u64) -> Self {
         let seed = self.0 ^ part.wrapping_add(1).wrapping_mul(SPREAD);
         let mix = |bits: u64, shift: u32| bits ^ bits >> shift;
@@ -60,23 +59,19 @@ impl RngKey {
         Self(mix(bits.wrapping_mul(0x94D0_49BB_1331_11EB), 31))
     }
 
-    #[inline]
     pub fn to(self, purpose: Purpose) -> Self {
         self.with(purpose as u64)
     }
 
-    #[inline]
     pub fn stream(self) -> SplitMix64 {
         SplitMix64::seed_from_u64(self.0)
     }
 
-    #[inline]
     pub fn next_of(stream: &mut SplitMix64) -> Self {
         Self(stream.next_u64())
     }
 
     /// The key itself as a draw from `0..bound`.
-    #[inline]
     pub fn below(self, bound: u64) -> u64 {
         ((u128::from(self.0) * u128::from(bound)) >> 64) as u64
     }
@@ -87,7 +82,6 @@ impl RngKey {
         self.below(STEPS) as f64 / STEPS as f64
     }
 
-    #[inline]
     pub fn draw(self, purpose: Purpose, distribution: &Distribution) -> Millis {
         match distribution {
             Distribution::Constant(time) => *time,
@@ -116,7 +110,6 @@ impl RngKey {
 }
 
 /// Rounds down, to `LONGEST` at most. The processor converts to and from i64 faster than u64.
-#[inline]
 pub(super) fn whole_millis(time: f64) -> Millis {
     (time as i64 as Millis).min(LONGEST)
 }

@@ -84,23 +84,19 @@ impl Packed {
     /// Later than any run ends.
     const LAST: Self = Self(u64::MAX);
 
-    #[inline]
     fn new(time: Millis, timer: Timer) -> Self {
         let (vm, rank) = timer.place();
         Self((time << TIMER_BITS | rank as u64) << VM_BITS | vm as u64)
     }
 
-    #[inline]
     fn time(self) -> Millis {
         self.0 >> (TIMER_BITS + VM_BITS)
     }
 
-    #[inline]
     fn place(self) -> (usize, usize) {
         (self.0 as usize % (1 << VM_BITS), (self.0 >> VM_BITS) as usize % (1 << TIMER_BITS))
     }
 
-    #[inline]
     fn timer(self) -> Timer {
         let (vm, rank) = self.place();
         match rank {
@@ -143,23 +139,19 @@ impl Timers {
         self.due.resize(self.due.len().max(vm + 1), [NEVER; _]);
     }
 
-    #[inline]
     pub fn now(&self) -> Millis {
         self.now
     }
 
     /// When the run ends.
-    #[inline]
     pub fn horizon(&self) -> Millis {
         self.horizon
     }
 
-    #[inline]
     pub fn advance_to(&mut self, time: Millis) {
         self.now = time;
     }
 
-    #[inline]
     pub fn next_time(&self) -> Millis {
         self.first.time()
     }
@@ -176,13 +168,11 @@ impl Timers {
         }
     }
 
-    #[inline]
     pub fn cancel(&mut self, vm: usize, timers: &[VmTimer]) {
         let due = &mut self.due[vm];
         timers.iter().for_each(|&timer| due[FIRST_VM_TIMER + timer as usize] = NEVER);
     }
 
-    #[inline]
     pub fn is_set(&self, timer: Timer) -> bool {
         let (vm, rank) = timer.place();
         self.due[vm][rank] != NEVER
@@ -206,7 +196,6 @@ impl Timers {
         }
     }
 
-    #[inline]
     fn due_mut(&mut self, (vm, rank): (usize, usize)) -> &mut Millis {
         &mut self.due[vm][rank]
     }

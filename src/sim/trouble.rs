@@ -69,7 +69,6 @@ impl<P: Prober> Inspect for Inspector<'_, P> {
 impl<P: Prober> Inspector<'_, P> {
     /// For a VM that answers in rotation: whether a fault makes it late, and the event behind that
     /// or behind its errors.
-    #[inline]
     fn symptoms(&self, vm: &Vm) -> (bool, Option<u32>) {
         if !self.faults.may_have_any(vm.index()) {
             return (false, None);
@@ -130,7 +129,6 @@ impl<P: Prober> Inspector<'_, P> {
     }
 
     /// The stage of a broken VM that the group has not acted on.
-    #[inline]
     fn noticing(&self, will_notice: bool) -> Stage {
         if self.faults.is_paused() {
             Stage::Paused
@@ -141,7 +139,6 @@ impl<P: Prober> Inspector<'_, P> {
         }
     }
 
-    #[inline]
     pub fn heals(&self) -> bool {
         self.config.group.settings.auto_healing_action != HealingAction::None
     }

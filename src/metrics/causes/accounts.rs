@@ -62,7 +62,6 @@ impl Accounts {
         self.sum_weights(zone);
     }
 
-    #[inline]
     pub fn set_root(&mut self, root: Source) {
         if root != self.root {
             (0..self.zones.len()).for_each(|zone| self.pay(zone));
@@ -75,7 +74,6 @@ impl Accounts {
         self.strain
     }
 
-    #[inline]
     pub fn set_strain(&mut self, strain: Stage) {
         if strain != self.strain {
             (0..self.zones.len()).for_each(|zone| self.pay(zone));
@@ -95,7 +93,6 @@ impl Accounts {
     }
 
     /// As `divide`, but each zone's weight is multiplied by its `factor`.
-    #[inline]
     pub fn divide_by(
         &mut self,
         harm: [f64; 3],

@@ -98,22 +98,18 @@ impl Blames {
         }
     }
 
-    #[inline]
     pub fn of(&self, vm: usize) -> Blame {
         self.cases[vm].blame
     }
 
-    #[inline]
     pub fn is_overloaded(&self, vm: usize) -> bool {
         self.cases[vm].is_overloaded
     }
 
-    #[inline]
     pub fn is_casualty(&self, vm: usize) -> bool {
         self.cases[vm].is_casualty
     }
 
-    #[inline]
     pub fn detour(&self, vm: usize) -> Option<Stage> {
         self.cases[vm].detour
     }
@@ -144,7 +140,6 @@ impl Blames {
     }
 
     /// Whatever first took capacity away or raised the demand, for an overload between two times.
-    #[inline]
     pub fn of_overload(&mut self, now: Millis, until: Millis) -> Blame {
         let ongoing = self.overload.filter(|(_, until)| *until >= now);
         let root = ongoing.map_or_else(|| self.first_strain(now), |(root, _)| root);

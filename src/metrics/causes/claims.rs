@@ -51,7 +51,6 @@ impl Claim {
     }
 
     /// By `Weight`.
-    #[inline]
     pub fn weights(&self, root: Source) -> [f64; WEIGHTS] {
         let is_root = self.source == root && !self.follows_overload;
         let of_root = if is_root { self.missing + self.cold } else { 0.0 };
@@ -132,7 +131,6 @@ pub(super) fn renew(
     }
 }
 
-#[inline]
 fn stage(activity: Activity, backlog: &Backlog, heals: bool) -> Stage {
     match activity {
         Activity::In(stage) | Activity::Serving(stage) => stage,
@@ -143,7 +141,6 @@ fn stage(activity: Activity, backlog: &Backlog, heals: bool) -> Stage {
 }
 
 /// With nothing else in its way, a VM has been replaced already, and waits for its turn to go.
-#[inline]
 fn waiting(hold: Option<Hold>, backlog: &Backlog) -> Stage {
     match hold {
         _ if backlog.is_paused => Stage::Paused,

@@ -21,7 +21,6 @@ pub(crate) enum Source {
 }
 
 impl From<usize> for Source {
-    #[inline]
     fn from(event: usize) -> Self {
         Self::Event(event as u32)
     }
@@ -40,13 +39,11 @@ impl<T> Default for Ledger<T> {
 /// A source, a stage, and the downtime, the lost requests and the late ones.
 pub(crate) type Entry<T> = (Source, Stage, [T; 3]);
 
-#[inline]
 pub(super) fn add_harm<T: AddAssign>(sums: &mut [T; 3], harm: [T; 3]) {
     sums.iter_mut().zip(harm).for_each(|(sum, it)| *sum += it);
 }
 
 impl<T: AddAssign + Copy> Ledger<T> {
-    #[inline]
     pub fn add(&mut self, entry @ (source, stage, harm): Entry<T>) {
         match self.0.binary_search_by_key(&(source, stage), |it| (it.0, it.1)) {
             Ok(place) => add_harm(&mut self.0[place].2, harm),
@@ -156,7 +153,6 @@ impl Stage {
     }
 
     /// In `NAMES`.
-    #[inline]
     fn place(self) -> usize {
         let place = match self {
             Self::Detecting => 0,

@@ -98,7 +98,6 @@ impl Causes {
     }
 
     /// A vacancy that has ended must be forgotten at once, or it would take the blame for a later one.
-    #[inline]
     pub fn wants_a_look(&self) -> bool {
         self.blames.may_have_stale_vacancies
     }
@@ -203,7 +202,6 @@ impl Causes {
     }
 
     /// Most spans differ from the last in one VM, and so in one zone.
-    #[inline]
     fn renew_claims(&mut self, sim: &dyn Inspect) {
         self.roster.count(&self.blames, sim);
         let (has_new_vacancies, version) = (self.blames.take_vacancy_news(), sim.backlog_version());

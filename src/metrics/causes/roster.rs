@@ -17,7 +17,6 @@ pub(super) struct Plight {
 impl Plight {
     /// An overloaded VM fails its checks, is ejected and comes back, over and over. No limit and no
     /// balancer is to blame for any of that.
-    #[inline]
     fn of(vm: usize, mut trouble: Trouble, blames: &Blames) -> Self {
         if blames.is_overloaded(vm) && !trouble.activity.is_serving() {
             trouble.activity = Activity::In(Stage::Overloaded);
@@ -110,13 +109,11 @@ impl Roster {
     }
 
     /// Whether any zone's counts have changed since the last call.
-    #[inline]
     pub fn take_news(&mut self) -> bool {
         std::mem::take(&mut self.has_news)
     }
 
     /// The zone's counts, and whether they have changed since the last call.
-    #[inline]
     pub fn of(&mut self, zone: usize) -> (&[(Plight, u32)], bool) {
         let zone = &mut self.zones[zone];
         (&zone.kinds, std::mem::take(&mut zone.has_changed))

@@ -92,7 +92,6 @@ impl Census {
 
     /// `Reading::busy_vms` of some zones, unless no VM there is warmed up. `cpu_use` turns a VM's
     /// load into what is read of it.
-    #[inline]
     pub fn busy_vms(
         &self,
         zones: Range<usize>,

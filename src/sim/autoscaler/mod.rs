@@ -72,7 +72,6 @@ impl<'a> Autoscaler<'a> {
     }
 
     /// Whether its reading depends on more than the traffic.
-    #[inline]
     pub fn reads_applications(&self) -> bool {
         self.application.is_some()
     }

@@ -15,7 +15,6 @@ pub(in crate::sim) struct Flakes {
 }
 
 impl Flakes {
-    #[inline]
     pub fn new(key: RngKey, flakiness: Option<Flakiness>) -> Self {
         match flakiness {
             None => Self { key, ..Self::default() },
@@ -27,7 +26,6 @@ impl Flakes {
         }
     }
 
-    #[inline]
     pub fn set(&mut self, flakiness: Option<Flakiness>) {
         if flakiness != self.flakiness {
             self.flakiness = flakiness;
@@ -36,12 +34,10 @@ impl Flakes {
     }
 
     /// How many probes pass before the next failure; `None` if none will fail.
-    #[inline]
     pub fn passes_left(&self) -> Option<u64> {
         self.flakiness.map(|_| self.passes_left)
     }
 
-    #[inline]
     pub fn pass(&mut self, probes: u64) {
         self.passes_left = self.passes_left.saturating_sub(probes);
     }

@@ -81,19 +81,16 @@ impl<P: Prober> Checks<P> {
     }
 
     /// Whether the group calls the VM unhealthy.
-    #[inline]
     pub fn is_failing(&self, vm: usize) -> bool {
         self.failing[vm] > 0
     }
 
     /// Whether a verdict may change while the application stays as it is.
-    #[inline]
     pub fn expects_verdict(&self, vm: usize, checker: Checker, timers: &Timers) -> bool {
         self.of(checker).any(|check| timers.is_set(Timer::Verdict { vm, check }))
     }
 
     /// Whether the time of a verdict may depend on just how long a probe takes to pass.
-    #[inline]
     pub fn awaits_a_pass(&self, vm: usize, app: &App, timers: &Timers) -> bool {
         self.checks.iter().enumerate().any(|(check, spec)| {
             app.answer.comes_within(spec.timeout) && timers.is_set(Timer::Verdict { vm, check })
@@ -221,7 +218,6 @@ impl<P: Prober> Checks<P> {
         timers.set(Timer::Verdict { vm, check }, state.prober.due(spec));
     }
 
-    #[inline]
     fn of(&self, checker: Checker) -> Range<usize> {
         match checker {
             Checker::Group => 0..self.of_group,
@@ -229,7 +225,6 @@ impl<P: Prober> Checks<P> {
         }
     }
 
-    #[inline]
     fn state(&mut self, vm: usize, check: usize) -> &mut CheckState<P> {
         &mut self.states[vm * self.checks.len() + check]
     }

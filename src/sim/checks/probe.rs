@@ -38,7 +38,6 @@ struct ProbePattern {
 }
 
 impl ProbePattern {
-    #[inline]
     fn new(check: &Check, answer: Answer) -> Self {
         let (passes, delay) = answer.probe(check);
         Self { passes, delay, period: check.period(passes, delay) }
@@ -55,7 +54,6 @@ struct History {
 
 impl History {
     /// How many more results of this sort change the verdict, if any number does.
-    #[inline]
     fn needs(&self, check: &Check, passes: bool) -> Option<u64> {
         let threshold = if passes { check.healthy_threshold } else { check.unhealthy_threshold };
         let so_far = if passes == self.last_passed { self.in_a_row } else { 0 };
@@ -63,7 +61,6 @@ impl History {
     }
 
     /// Says whether they change the verdict.
-    #[inline]
     fn count(&mut self, check: &Check, passes: bool, probes: u64) -> bool {
         let decisive = self.needs(check, passes) == Some(probes);
         self.in_a_row = probes + if passes == self.last_passed { self.in_a_row } else { 0 };
@@ -88,7 +85,6 @@ pub(in crate::sim) struct Forecast {
 
 impl Forecast {
     /// How the next probes go, and how many of them go that way unless something changes.
-    #[inline]
     fn stretch(&self, check: &Check) -> (ProbePattern, Option<u64>) {
         match self.flakes.passes_left().filter(|_| self.pattern.passes) {
             Some(0) => (ProbePattern::new(check, Answer::SILENCE), Some(1)),
@@ -97,19 +93,16 @@ impl Forecast {
     }
 
     /// Whether every result still to come follows the pattern.
-    #[inline]
     fn is_regular(&self) -> bool {
         self.unanswered.is_none() && self.flakes.passes_left().is_none()
     }
 
     /// Whether the verdict stays for as long as the application does.
-    #[inline]
     fn is_steady(&self) -> bool {
         self.is_regular() && self.history.verdict == Some(self.pattern.passes)
     }
 
     /// `catch_up` for regular probes that all agree with the verdict, whose number does not matter.
-    #[inline]
     fn confirm_verdict(&mut self, now: Millis) {
         let ProbePattern { passes, delay, period } = self.pattern;
         let Some(since) = now.checked_sub(self.next_probe) else { return };
@@ -121,7 +114,6 @@ impl Forecast {
         }
     }
 
-    #[inline]
     fn due_if_irregular(&self, check: &Check) -> Millis {
         let mut history = self.history;
         if let Some((time, passes)) = self.unanswered
@@ -142,7 +134,6 @@ impl Forecast {
     }
 
     /// Counts the results up to `now`, or up to a new verdict, which it gives.
-    #[inline]
     fn catch_up(&mut self, check: &Check, now: Millis) -> Option<bool> {
         if let Some((_, passes)) = self.unanswered.take_if(|(time, _)| *time <= now)
             && self.history.count(check, passes, 1)

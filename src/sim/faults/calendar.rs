@@ -196,7 +196,6 @@ impl<'a> Calendar<'a> {
     }
 
     /// Makes sure that from `now` on the first `slots` slots meet their faults.
-    #[inline]
     pub fn cover(&mut self, slots: u32, now: Millis) {
         while self.slots_covered < slots {
             self.open_block(now);
@@ -218,7 +217,6 @@ impl<'a> Calendar<'a> {
         self.look_ahead();
     }
 
-    #[inline]
     pub fn has_faults_after_boot(&self) -> bool {
         !self.schedule.after_boot.is_empty()
     }
@@ -238,7 +236,6 @@ impl<'a> Calendar<'a> {
         })
     }
 
-    #[inline]
     pub fn next_time(&self) -> Millis {
         self.next_time
     }
@@ -286,7 +283,6 @@ impl<'a> Calendar<'a> {
         self.sources.push(source);
     }
 
-    #[inline]
     fn next_scripted(&self) -> Millis {
         match self.scripted.first().map(|it| &self.events[it.event].trigger) {
             Some(Trigger::At(time)) => *time,
@@ -294,7 +290,6 @@ impl<'a> Calendar<'a> {
         }
     }
 
-    #[inline]
     fn look_ahead(&mut self) {
         let recurring = self.upcoming.peek().map_or(NEVER, |top| top.0 >> SOURCE_BITS);
         self.next_time = recurring.min(self.next_scripted());

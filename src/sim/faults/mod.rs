@@ -71,7 +71,6 @@ impl Faults {
         self.vms[vm] = VmFaults::NONE;
     }
 
-    #[inline]
     pub fn app(&self, vm: usize) -> &App {
         &self.vms[vm].app
     }
@@ -104,7 +103,6 @@ impl Faults {
         latest
     }
 
-    #[inline]
     pub fn may_have_any(&self, vm: usize) -> bool {
         !self.vms[vm].own.is_empty() || !self.shared.is_empty()
     }
@@ -164,12 +162,10 @@ impl Faults {
     }
 
     /// Removes a fault that a restart cures. Call it until there is none.
-    #[inline]
     pub fn pop_cured(&mut self, vm: usize) -> Option<FaultKind> {
         self.pop_if(vm, |fault| fault.cure == Cure::Restart)
     }
 
-    #[inline]
     fn pop_if(&mut self, vm: usize, is_over: impl Fn(&ActiveFault) -> bool) -> Option<FaultKind> {
         let own = &mut self.vms[vm].own;
         Some(own.swap_remove(own.iter().position(is_over)?).kind)
@@ -224,7 +220,6 @@ impl Faults {
         self.has(Condition::Pause)
     }
 
-    #[inline]
     pub fn is_out(&self, zone: usize) -> bool {
         self.has(Condition::Outage(zone))
     }

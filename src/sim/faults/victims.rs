@@ -7,14 +7,12 @@ use crate::sim::fleet::{Slots, Vm};
 use crate::sim::random::Purpose;
 
 impl Occurrence<'_> {
-    #[inline]
     pub fn lasts(&self, fault: &Fault) -> Option<Millis> {
         fault.lasts.as_ref().map(|lasts| self.key.draw(Purpose::Lasts, lasts))
     }
 
     /// Whether it hits the VM in its own slot. Under a hazard, candidates come at the peak rate,
     /// and this thins them to the rate at the VM's age.
-    #[inline]
     pub fn hits(&self, fault: &Fault, vm: &Vm, now: Millis) -> bool {
         let is_in_zone = fault.zone.is_none_or(|zone| zone == vm.zone);
         let Trigger::Hazard(steps) = &self.event.trigger else { return is_in_zone };

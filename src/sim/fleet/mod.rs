@@ -58,12 +58,10 @@ pub(super) struct Vm {
 }
 
 impl Vm {
-    #[inline]
     pub fn index(&self) -> usize {
         self.id.index()
     }
 
-    #[inline]
     pub fn snapshot(&self, serving: bool) -> VmSnapshot {
         let Self { id, zone, status, since, is_new, .. } = *self;
         VmSnapshot { id, zone, status, since, serving, is_new }
@@ -88,7 +86,6 @@ impl Vm {
 
     /// The key of a restart or a replacement. Whichever a setting tries first gets the same boot
     /// time, and the other gets an independent one.
-    #[inline]
     fn next_attempt(&mut self) -> RngKey {
         self.attempts += 1;
         self.repair_key.with(self.attempts)
@@ -123,7 +120,6 @@ pub(super) struct Fleet<'a> {
 impl Index<usize> for Fleet<'_> {
     type Output = Vm;
 
-    #[inline]
     fn index(&self, vm: usize) -> &Vm {
         &self.vms[vm]
     }
@@ -241,7 +237,6 @@ impl<'a> Fleet<'a> {
 
     /// The next status of a VM that is starting up, and how long it may last. A status that the
     /// group does not configure is skipped.
-    #[inline]
     pub fn next_startup_status(&self, vm: usize) -> (Status, Option<Millis>) {
         let (group, vm) = (&self.config.group, &self.vms[vm]);
         let warmup = group.auto_scale.as_ref().map_or(0, |scaling| scaling.warmup_duration);
@@ -265,7 +260,6 @@ impl<'a> Fleet<'a> {
     }
 
     /// How long a VM stays in a status that takes one of the scenario's timings.
-    #[inline]
     pub fn stage_length(&self, vm: usize, status: Status) -> Millis {
         let timings = &self.config.timings;
         let (purpose, timing) = match status {
@@ -297,7 +291,6 @@ impl<'a> Fleet<'a> {
     }
 
     /// If the VM was being created or started, the others may now go faster.
-    #[inline]
     pub fn end_start(&mut self, vm: usize, timers: &mut Timers) {
         if let Some(shared) = &mut self.shared_starts {
             shared.end(vm, timers);
@@ -330,7 +323,6 @@ impl<'a> Fleet<'a> {
     }
 
     /// Makes a VM that has just booted cold. Returns for how long, if at all.
-    #[inline]
     pub fn begin_warmup(&mut self, vm: usize, timers: &mut Timers) -> Option<Millis> {
         let (warmup, state) =
             (self.config.application.as_ref()?.warmup.as_ref()?, &mut self.vms[vm]);
@@ -359,7 +351,6 @@ impl<'a> Fleet<'a> {
     }
 
     /// From now on its repair times are drawn from this key.
-    #[inline]
     pub fn set_repair_key(&mut self, vm: usize, key: RngKey) {
         let state = &mut self.vms[vm];
         (state.repair_key, state.attempts) = (key, 0);
@@ -373,13 +364,11 @@ impl<'a> Fleet<'a> {
     }
 
     /// The VM goes down, so its next stop, start and boot get new times.
-    #[inline]
     pub fn begin_cycle(&mut self, vm: usize) {
         let state = &mut self.vms[vm];
         state.cycle_key = state.next_attempt();
     }
 
-    #[inline]
     pub fn relapses(&mut self, vm: usize) -> &mut Relapses {
         &mut self.vms[vm].relapses
     }

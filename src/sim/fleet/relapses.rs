@@ -21,7 +21,6 @@ pub(in crate::sim) struct Relapses {
 }
 
 impl Relapses {
-    #[inline]
     pub fn on_running(&mut self, is_failing: bool, now: Millis) {
         if self.missed.take().is_some() {
             self.in_a_row = 0;
@@ -32,12 +31,10 @@ impl Relapses {
         }
     }
 
-    #[inline]
     pub fn on_new_fault(&mut self) {
         (self.in_a_row, self.on_probation) = (0, false);
     }
 
-    #[inline]
     pub fn on_failure(&mut self, now: Millis) {
         if std::mem::take(&mut self.on_probation) {
             self.in_a_row = if now - self.at <= SOON { self.in_a_row + 1 } else { 0 };

@@ -36,7 +36,6 @@ impl Slots {
         (slot % self.zones) as usize
     }
 
-    #[inline]
     pub fn holder(&self, slot: u32) -> Option<usize> {
         self.holders.get(slot as usize).copied().flatten().map(|vm| vm as usize)
     }

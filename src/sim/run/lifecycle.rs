@@ -138,7 +138,6 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
     }
 
     /// A node waits in CHECKING_HEALTH until it has booted.
-    #[inline]
     pub(super) fn join_cluster(&mut self, vm: usize) {
         let state = &self.fleet[vm];
         if self.config.group.is_of_nodes() && state.booted && state.status == Status::CheckingHealth

@@ -177,12 +177,10 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         }
     }
 
-    #[inline]
     fn now(&self) -> Millis {
         self.timers.now()
     }
 
-    #[inline]
     fn next_time(&self) -> Millis {
         self.timers.next_time().min(self.calendar.next_time())
     }
@@ -378,7 +376,6 @@ impl<'a, O: Observer, P: Prober> Run<'a, O, P> {
         self.observer.on_event(self.now(), SimEvent::Group { zone, change, cause });
     }
 
-    #[inline]
     fn snapshot(&self, vm: usize) -> VmSnapshot {
         self.fleet[vm].snapshot(self.traffic.is_serving(vm))
     }

@@ -189,7 +189,6 @@ impl<O: Observer, P: Prober> Run<'_, O, P> {
         }
     }
 
-    #[inline]
     fn running_in(&self, slot: u32) -> Option<usize> {
         self.fleet.slots().holder(slot).filter(|&vm| self.fleet[vm].status.is_running())
     }

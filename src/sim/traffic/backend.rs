@@ -41,7 +41,6 @@ impl Backend {
         has_served: false,
     };
 
-    #[inline]
     pub fn cohort<'p>(&self, pools: &'p [Pool]) -> Option<&'p Cohort> {
         self.service.map(|service| &pools[self.pool].cohorts[usize::from(service.is_cold())])
     }
@@ -162,7 +161,6 @@ impl Traffic<'_> {
     }
 
     /// Takes the route that a VM had, and whether it was cold if it was in rotation.
-    #[inline]
     fn update_flow(&mut self, vm: usize, old_route: Route, was_cold: Option<bool>, app: &App) {
         let Some(flow) = &mut self.flow else { return };
         let Backend { route, pool, service, .. } = self.vms[vm];
@@ -181,7 +179,6 @@ impl Traffic<'_> {
         }
     }
 
-    #[inline]
     fn service(&self, app: &App, answer: Answer, is_crowded: bool) -> Service {
         let in_time = self.config.slo.max_latency.min(self.client_timeout);
         if answer.comes()
@@ -204,7 +201,6 @@ impl Traffic<'_> {
         )
     }
 
-    #[inline]
     fn tell_broker(&mut self, vm: &Vm, app: &App, now: Millis) {
         let Some(flow) = self.flow.as_deref_mut().filter(|flow| flow.broker.is_some()) else {
             return;

@@ -94,7 +94,6 @@ impl Backlog {
     }
 
     /// Lets the time pass if no job is going to wait, come back or grow late. Returns whether it has.
-    #[inline]
     pub fn rest_until(&mut self, to: f64) -> bool {
         let is_far = |it: &Dropped| it.back_at.min(it.late_at) >= to;
         let rests = !self.has_queue() && self.dropped.iter().all(is_far);

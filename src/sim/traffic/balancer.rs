@@ -84,29 +84,24 @@ impl<'a> Balancer<'a> {
         (balancer, pools)
     }
 
-    #[inline]
     pub fn only_follows_verdicts(&self) -> bool {
         self.only_follows_verdicts
     }
 
-    #[inline]
     pub fn panics(&self) -> bool {
         self.panics
     }
 
     /// Whether it still sends traffic to a VM that has left.
-    #[inline]
     pub fn is_lagging(&self) -> bool {
         !self.lagging.is_empty()
     }
 
-    #[inline]
     pub fn is_open(&self, pool: usize) -> bool {
         self.routes.get(pool).is_none_or(|routes| routes.are_open)
     }
 
     /// Returns whether the change matters to the balancer.
-    #[inline]
     pub fn recount(&mut self, pool: usize, old: Option<Target>, new: Option<Target>) -> bool {
         let matters = (self.panic_threshold > 0.0 || self.convergence.is_some()) && old != new;
         if matters {
@@ -126,7 +121,6 @@ impl<'a> Balancer<'a> {
     }
 
     /// For a VM that was in rotation and is no target: whether it stays there for now.
-    #[inline]
     pub fn lags(&mut self, vm: &Vm, pool: usize, has_begun: bool, pools: &mut [Pool]) -> bool {
         let is_lagging = self.lag > 0 && vm.status == Status::ClosingTraffic;
         if is_lagging && !has_begun {
@@ -153,7 +147,6 @@ impl<'a> Balancer<'a> {
     }
 
     /// Returns a VM that is still closing, and whose lag is over. Call it until there is none.
-    #[inline]
     pub fn pop_lagging(&mut self, now: Millis, pools: &mut [Pool]) -> Option<usize> {
         while let Some(lagging) = self.lagging.pop_front_if(|it| it.until <= now) {
             match lagging.has_stopped {
@@ -165,7 +158,6 @@ impl<'a> Balancer<'a> {
     }
 
     /// Returns whether a panic has begun or ended.
-    #[inline]
     pub fn update_panic(&mut self) -> bool {
         let panics = self.panic_threshold > 0.0
             && f64::from(self.healthy) / f64::from(self.targets) < self.panic_threshold;
@@ -173,7 +165,6 @@ impl<'a> Balancer<'a> {
     }
 
     /// Whether it ever needs `converge`.
-    #[inline]
     pub fn takes_time(&self) -> bool {
         self.lag > 0 || self.convergence.is_some()
     }

@@ -30,7 +30,6 @@ impl Chance {
         Self { allowed_wait, job_length: seconds(load.latency), memory, demand, capacity }
     }
 
-    #[inline]
     pub fn share(&self) -> f64 {
         let exponent = (self.capacity - self.demand) * self.allowed_wait;
         match exponent {
@@ -62,7 +61,6 @@ impl Chance {
         (self.memory * room / gap).max(self.memory / 32.0)
     }
 
-    #[inline]
     pub fn pass(&mut self, time: f64, demand: f64, capacity: f64) {
         let part = time / self.memory;
         // Most spans are short, and need no call to the maths library.

@@ -58,7 +58,6 @@ impl<'a> Flow<'a> {
         self.has_stepped = true;
     }
 
-    #[inline]
     pub fn demand_at(&mut self, now: Millis) -> f64 {
         if now >= self.step.ends {
             self.step = self.load.demand.step_at(now);
@@ -66,7 +65,6 @@ impl<'a> Flow<'a> {
         self.step.level * self.spike
     }
 
-    #[inline]
     pub fn mean_demand(&mut self, from: Millis, to: Millis) -> f64 {
         let (first, demand) = (self.demand_at(from), &self.load.demand);
         if to <= self.step.ends {
@@ -76,7 +74,6 @@ impl<'a> Flow<'a> {
     }
 
     /// Splits the demand, which it returns, and notes the VMs whose latency has crossed a level.
-    #[inline]
     pub fn split(&mut self, now: Millis, pools: &mut [Pool], vms: &[Backend]) -> f64 {
         let (demand, load) = (self.demand_at(now), self.load);
         if let Some(broker) = &self.broker {

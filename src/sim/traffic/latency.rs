@@ -4,7 +4,6 @@ use crate::model::time::NEVER;
 use crate::model::{Config, Load, Millis};
 use crate::sim::random::whole_millis;
 
-#[inline]
 pub(super) fn at(utilisation: f64, load: &Load) -> Millis {
     if utilisation >= 1.0 {
         return load.overload_latency;
@@ -46,7 +45,6 @@ impl Band {
         Self { latencies: [least, most], utilisations }
     }
 
-    #[inline]
     pub fn contains(&self, latency: Millis) -> bool {
         (self.latencies[0]..=self.latencies[1]).contains(&latency)
     }

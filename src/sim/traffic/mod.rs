@@ -86,13 +86,11 @@ impl<'a> Traffic<'a> {
     }
 
     /// Each zone has a pool of its own, or else they all have one.
-    #[inline]
     fn pool_of(&self, zone: usize) -> usize {
         zone.min(self.pools.len() - 1)
     }
 
     /// As of the last split, or of the span that followed it.
-    #[inline]
     pub fn totals(&self) -> &GroupSnapshot {
         &self.totals
     }
@@ -109,24 +107,20 @@ impl<'a> Traffic<'a> {
         }
     }
 
-    #[inline]
     pub fn route(&self, vm: usize) -> Route {
         self.vms[vm].route
     }
 
-    #[inline]
     pub fn is_serving(&self, vm: usize) -> bool {
         self.vms.get(vm).is_some_and(|backend| backend.serving)
     }
 
     /// Whether it has no load, and always goes to just the VMs that the balancer calls healthy.
-    #[inline]
     pub fn is_plain(&self) -> bool {
         self.is_plain
     }
 
     /// Whether all the traffic now goes to VMs in rotation, none of which can be full.
-    #[inline]
     fn loses_only_at_vms(&self) -> bool {
         self.is_plain
             || !self.has_load()
@@ -135,23 +129,19 @@ impl<'a> Traffic<'a> {
     }
 
     /// The one VM that fails all its requests, if no request is lost or late anywhere else.
-    #[inline]
     pub fn sole_failing_vm(&self) -> Option<usize> {
         let is_sole = self.flawed.count == 1 && self.loses_only_at_vms();
         is_sole.then_some(self.flawed.indexes).filter(|&vm| self.route(vm) == Route::Lost)
     }
 
-    #[inline]
     pub fn has_load(&self) -> bool {
         self.flow.is_some()
     }
 
-    #[inline]
     pub fn has_queues(&self) -> bool {
         self.client_timeout != NEVER
     }
 
-    #[inline]
     pub fn latency_follows_demand(&self, vm: usize) -> bool {
         self.flow.as_ref().is_some_and(|flow| flow.broker.is_none())
             && !self.has_queues()
@@ -178,7 +168,6 @@ impl<'a> Traffic<'a> {
     }
 
     /// The share of the group's traffic that goes to some zones, with no VM in rotation there.
-    #[inline]
     pub fn stranded_share(&self, is_meant: impl Fn(usize) -> bool) -> f64 {
         let pools = self.pools.iter().enumerate();
         let stranded = pools.filter(|(_, it)| it.is_stranded());
@@ -189,7 +178,6 @@ impl<'a> Traffic<'a> {
     }
 
     /// The share of the requests sent to a VM that it fails, apart from those that it has no room for.
-    #[inline]
     pub fn fails(&self, vm: usize) -> f64 {
         self.vms[vm].service.map_or(0.0, |service| 1.0 - service.good().value())
     }
@@ -203,20 +191,17 @@ impl<'a> Traffic<'a> {
     }
 
     /// Whether a VM is in rotation with less than the full capacity.
-    #[inline]
     pub fn is_cold(&self, vm: usize) -> bool {
         self.vms[vm].service.is_some_and(|service| service.is_cold())
     }
 
     /// The share of its own capacity that a VM of the zone uses, if it answers and has no backlog.
-    #[inline]
     pub fn utilisation(&self, zone: usize, is_cold: bool) -> f64 {
         let cohort = &self.pools[self.pool_of(zone)].cohorts[usize::from(is_cold)];
         (cohort.utilisation * self.flow.as_ref().map_or(1.0, |flow| flow.attempts)).min(1.0)
     }
 
     /// Visits the VMs that are working through a queue.
-    #[inline]
     pub fn for_each_backlogged(&self, mut visit: impl FnMut(usize)) {
         if let Some(Flow { queues: Some(queues), .. }) = self.flow.as_deref() {
             queues.listed().filter(|(_, queue)| queue.has_backlog()).for_each(|(vm, _)| visit(vm));
@@ -279,7 +264,6 @@ impl<'a> Traffic<'a> {
     }
 
     /// Has the next split visit a VM whose checks may now depend on its exact latency.
-    #[inline]
     pub fn revisit(&mut self, vm: usize) {
         if let Some(flow) = &mut self.flow {
             flow.to_visit.push(vm);
@@ -288,26 +272,22 @@ impl<'a> Traffic<'a> {
     }
 
     /// If not, it takes `update_panic`, `converge` and a settling, in that order.
-    #[inline]
     pub fn is_settled(&self) -> bool {
         self.is_settled
     }
 
     /// If so, it needs neither `update_panic` nor `converge`.
-    #[inline]
     pub fn only_follows_verdicts(&self) -> bool {
         self.balancer.only_follows_verdicts()
     }
 
     /// Returns whether a panic has begun or ended, which may change every VM's route.
-    #[inline]
     pub fn update_panic(&mut self) -> bool {
         self.balancer.update_panic()
     }
 
     /// Lets the balancer catch up, and tells of each VM whose lag is over. Returns whether a zone's
     /// routes have opened, which may change every VM's route.
-    #[inline]
     pub fn converge(&mut self, timers: &mut Timers, mut on_left: impl FnMut(usize)) -> bool {
         if !self.balancer.takes_time() {
             return false;
@@ -324,7 +304,6 @@ impl<'a> Traffic<'a> {
 
     /// Splits the demand between the VMs in rotation. Returns, in order, the VMs to which their
     /// new latency may make a difference.
-    #[inline]
     pub fn split_load(&mut self, now: Millis) -> Vec<usize> {
         let Some(flow) = &mut self.flow else { return Vec::new() };
         self.totals.demand = flow.split(now, &mut self.pools, &self.vms);
@@ -364,7 +343,6 @@ impl<'a> Traffic<'a> {
     }
 
     /// Load or CPU use may have moved, so the autoscaler needs a new reading.
-    #[inline]
     pub fn shift(&mut self) {
         (self.is_settled, self.has_shifted) = (false, true);
     }

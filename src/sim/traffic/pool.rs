@@ -12,12 +12,10 @@ impl Share {
     const ONE: i64 = 1 << 44;
     pub const NONE: Self = Self(0);
 
-    #[inline]
     pub fn new(share: f64) -> Self {
         Self((share * Self::ONE as f64) as i64)
     }
 
-    #[inline]
     pub fn value(self) -> f64 {
         self.0 as f64 / Self::ONE as f64
     }
@@ -41,22 +39,18 @@ impl Service {
     /// Of a VM that is not there.
     pub const NONE: Self = Self::new(Share::NONE, Self::TIMES_OUT);
 
-    #[inline]
     pub const fn new(good: Share, flags: u64) -> Self {
         Self(NonZeroU64::new(1 << 63 | flags | good.0 as u64).unwrap())
     }
 
-    #[inline]
     pub fn good(self) -> Share {
         Share((self.0.get() % Self::LATE) as i64)
     }
 
-    #[inline]
     pub fn has(self, flags: u64) -> bool {
         self.0.get() & flags != 0
     }
 
-    #[inline]
     pub fn is_cold(self) -> bool {
         self.has(Self::COLD)
     }
@@ -70,7 +64,6 @@ pub(super) struct Successes {
 }
 
 impl Successes {
-    #[inline]
     pub fn add(&mut self, service: Service, times: i32) {
         let good = service.good().0 * i64::from(times);
         self.all.0 += good;
@@ -100,7 +93,6 @@ pub(super) struct Cohort {
 
 impl Cohort {
     /// Those that succeed, and those of them that are late.
-    #[inline]
     fn successes(&self, attempts: f64) -> [f64; 2] {
         let (all, full, load) = (self.successes, self.when_full, self.utilisation * attempts);
         if attempts == 0.0 {
@@ -145,18 +137,15 @@ impl Pool {
         cohort.successes.add(service, times);
     }
 
-    #[inline]
     pub fn in_rotation(&self) -> i32 {
         self.cohorts[0].vms + self.cohorts[1].vms
     }
 
-    #[inline]
     pub fn has_share(&self) -> bool {
         self.in_rotation() > 0 || self.keeps_share
     }
 
     /// It gets traffic, and has no VM to send it to.
-    #[inline]
     pub fn is_stranded(&self) -> bool {
         self.keeps_share && self.in_rotation() == 0
     }
@@ -201,7 +190,6 @@ pub(super) fn timed_out(pools: &[Pool]) -> f64 {
 }
 
 /// How many pools the traffic is split between, and at least 1.
-#[inline]
 pub(super) fn with_share(pools: &[Pool]) -> f64 {
     pools.iter().filter(|pool| pool.has_share()).map(|_| 1.0).sum::<f64>().max(1.0)
 }

@@ -80,7 +80,6 @@ impl Queues {
 
     /// Requests come at random, so at a utilisation u below 1 they wait u / (capacity (1 - u)). This
     /// is the u above which that is too long for the SLO, unless the limit keeps every queue short.
-    #[inline]
     pub fn crowded_above(&self, capacity: f64) -> f64 {
         let allowed = self.allowed_wait_s * capacity;
         if self.limit <= allowed {
@@ -116,7 +115,6 @@ impl Queues {
 
     /// It is taken halfway between two levels, which is its mean as a queue goes from one to the
     /// other. So it changes only at a level, and fails the same checks as the exact wait.
-    #[inline]
     pub fn wait_of_probe(&self, vm: usize, now: Millis) -> Millis {
         let wait = if self.rules.probes_queue { self.wait(vm, now) } else { 0 };
         if wait == 0 {
