@@ -288,12 +288,15 @@ fn disjoint(steps: &[Design]) -> Vec<Design> {
 /// Beside a lone VM that no balancer serves, even if only for a rollout.
 fn starts_second_vm(config: &Config, step: &Design) -> bool {
     let group = &config.group;
-    let most = group.auto_scale.map_or(group.size, |scale| scale.max_size);
+
     let is_above =
         |key, limit| matches!(step.get(key), Some(Value::Count(count)) if *count > limit);
     let expands = group.settings.max_expansion == 0 && is_above(&change::MAX_EXPANSION, 0);
     let grows = is_above(&change::SIZE, 1) || is_above(&change::MAX_SIZE, 1);
-    most == 1 && group.balancer.is_none() && !group.is_of_nodes() && (grows || expands)
+    group.size_at_peak() == 1
+        && group.balancer.is_none()
+        && !group.is_of_nodes()
+        && (grows || expands)
 }
 
 /// The path of a file of the repository from one of its folders.

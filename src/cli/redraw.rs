@@ -10,6 +10,7 @@ use super::output::saved::{JUNIT, MARKDOWN, SUMMARY, Saved, WORST_RUN};
 use super::output::shard::SHARD;
 use super::output::{Folder, is_chart};
 use super::run::{CAUSES, OUTAGES};
+use super::shell::path_word;
 use super::sweep::SWEEP_TABLE;
 use super::tune::SETTINGS;
 use crate::backtest::summary::Backtest;
@@ -125,7 +126,11 @@ fn document(path: &Path, summary: &Saved, worst: Option<&Recording>) -> Result<D
             }
             check::document(&gate, worst)
         }
-        "tune" => tune::document(&summary.sound_contents(Tuning::is_sound)?, worst),
+        "tune" => {
+            let mut tuning = summary.sound_contents(Tuning::is_sound)?;
+            tuning.handover.iter_mut().for_each(|it| it.folder = path_word(&path.join("")));
+            tune::document(&tuning, worst)
+        }
         "backtest" => backtest::document(
             &Backtest { picture: summary.companion(LANES)?, ..summary.contents()? },
             None,

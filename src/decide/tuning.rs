@@ -108,7 +108,7 @@ pub(crate) struct Handover {
     pub left_to_do: Vec<String>,
     /// The command line that gates the changed group.
     pub check: String,
-    /// Of the results, ready for a shell, with a slash at its end. A saved page lies in it.
+    /// Of the results, ready for a shell, with a slash at its end. It is not saved, as results may move.
     #[serde(skip)]
     pub folder: String,
 }

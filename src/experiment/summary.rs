@@ -413,10 +413,10 @@ impl SweepSummary {
             && self.combinations.iter().all(|ranked| on_axes(&ranked.combination.values))
     }
 
-    /// The best first, and in the order of the sweep within a rank.
+    /// The best first, and within a rank the fewest misses.
     pub fn ranking(&self) -> Vec<&Ranked> {
         let mut ranking: Vec<_> = self.combinations.iter().collect();
-        ranking.sort_by_key(|ranked| ranked.rank);
+        ranking.sort_by_key(|ranked| (ranked.rank, ranked.outcome.missed_slo.count));
         ranking
     }
 }

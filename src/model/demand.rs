@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::Millis;
 use super::time::{DAY, NEVER};
 
 /// Copies share one series, whatever they are scaled by.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Demand {
     series: Arc<Series>,
     divisor: f64,
@@ -17,15 +17,13 @@ pub(crate) struct Demand {
 }
 
 /// The steps, and an index that sums or searches any stretch of them without a walk.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 struct Series {
     steps: Vec<(Millis, f64)>,
     period: Millis,
     /// Level times length, summed over the steps before each, and last over all.
-    #[serde(skip)]
     areas: Vec<f64>,
     /// The lowest and highest level in blocks of 4 steps, of 16, and so on up to a single block.
-    #[serde(skip)]
     extremes: Vec<Vec<[f64; 2]>>,
 }
 
@@ -170,6 +168,13 @@ impl PartialEq for Demand {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.series, &other.series) && self.divisor == other.divisor
             || self.period() == other.period() && self.steps().eq(other.steps())
+    }
+}
+
+/// Equal demands have one fingerprint, however they were scaled.
+impl Serialize for Demand {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (Vec::from_iter(self.steps()), self.period()).serialize(serializer)
     }
 }
 

@@ -102,7 +102,9 @@ impl Document {
             }
             Body::Code(code) => *code = code.lines().map(|it| printable(it) + "\n").collect(),
             Body::Table(table) => table.texts().for_each(worded),
-            Body::Chart(chart) => chart.wording = self.wording.clone(),
+            Body::Chart(chart) => {
+                (chart.title, chart.wording) = (self.wording.of(&chart.title), self.wording.clone())
+            }
             Body::File(_) | Body::Heading => {}
         }
         if body.len() > 0 {

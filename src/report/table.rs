@@ -25,7 +25,7 @@ pub(crate) struct Column {
 }
 
 /// What the answer in a terminal has of a column.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shown {
     WithSmallPrint,
     Text,

@@ -1,5 +1,8 @@
 //! Text wrapped for a terminal. Every block ends with a line break.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use crate::input::printable;
@@ -10,6 +13,10 @@ const LABEL_WIDTH: usize = 14;
 
 /// Stands for a space at which a line must not break.
 const GLUE: &str = "\u{a0}";
+
+/// A duration of two parts, such as `5m 27s`.
+static DURATION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(\d[dhm]) (\d+[hms]\b)").expect("it is valid"));
 
 /// Keeps a phrase on one line.
 pub(crate) fn unbroken(phrase: &str) -> String {
@@ -42,7 +49,8 @@ pub(crate) fn indented(lead: &str, indent: &str, text: &str) -> String {
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation)
         .wrap_algorithm(WrapAlgorithm::FirstFit);
-    textwrap::fill(&printable(text), options).replace(GLUE, " ") + "\n"
+    let text = DURATION.replace_all(&printable(text), format!("${{1}}{GLUE}${{2}}")).into_owned();
+    textwrap::fill(&text, options).replace(GLUE, " ") + "\n"
 }
 
 pub(crate) fn fits(block: &str) -> bool {

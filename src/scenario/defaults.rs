@@ -34,6 +34,7 @@ defaults! {
     MIN_SERVING: "slo.min_serving" = "80%", OURS, None;
     TARGET: "slo.target" = "99.9%", OURS, None;
     MAX_LATENCY: "slo.max_latency" = "1s", OURS, None;
+    CONVERGENCE: "group.balancer.convergence" = "0s", "the best case; `import` draws it from 0s to 2m", Some(["0s", "2m"]);
     COLD_CAPACITY: "application.cold_capacity" = "50%", GUESS, Some(["10%", "100%"]);
     LATENCY: "load.latency" = "50ms", GUESS, None;
 

@@ -211,11 +211,10 @@ impl Folder {
             }
         }
         let first = self.names.iter().find(|it| *it == "report.html").or(self.names.first());
-        let others = counted(self.names.len().saturating_sub(1) as u64, "more file");
-        Ok(format!(
-            "Wrote {} and {others}",
-            shown(&self.path.join(first.map_or("", String::as_str)))
-        ))
+        let others = Some(self.names.len().saturating_sub(1) as u64).filter(|it| *it > 0);
+        let others =
+            others.map_or(String::new(), |it| format!(" and {}", counted(it, "more file")));
+        Ok(format!("Wrote {}{others}", shown(&self.path.join(first.map_or("", String::as_str)))))
     }
 
     fn commit(&self, command: &str) -> io::Result<()> {

@@ -44,7 +44,6 @@ use font::Font;
 use legend::Legend;
 
 use super::nodes::Wording;
-use crate::input::printable;
 
 /// Of a chart in a file, and of one on a laptop or on paper.
 pub(crate) const FULL_WIDTH: i32 = 880;
@@ -75,7 +74,7 @@ impl Plot for String {
 
 impl Chart {
     fn new(name: &str, title: &str, subtitle: &str) -> Self {
-        let (name, title, subtitle) = (name.to_owned(), printable(title), subtitle.to_owned());
+        let (name, title, subtitle) = (name.to_owned(), title.to_owned(), subtitle.to_owned());
         Self {
             name,
             title,

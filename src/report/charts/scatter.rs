@@ -141,9 +141,13 @@ fn name<'a>(
         if taken.iter().all(|other| (x - other.0).abs().max((y - other.1).abs()) >= ROOM)
             && let Some(letter) = letters.next()
         {
-            let symbol = Symbol::Letter(letter, if candidate.acceptable { BLUE } else { MUTED });
+            let (colour, doubt) = match candidate.acceptable {
+                true => (BLUE, ""),
+                false => (MUTED, ", but not shown to meet the SLO"),
+            };
+            let symbol = Symbol::Letter(letter, colour);
             legend
-                .add(symbol, &format!("unbeaten: {}", printable(&candidate.label)))
+                .add(symbol, &format!("unbeaten{doubt}: {}", printable(&candidate.label)))
                 .draw_at(canvas, (x, y));
             taken.push((x, y));
         }

@@ -154,7 +154,11 @@ fn table(audit: &Audit) -> Body {
         })
         .column(Text, "Downtime per run", downtime)
         .column(Text, "Bad requests", |it| Some(Cell::estimate(it.bad_request_share?, percent)))
-        .column(Text, "Serious findings", |it| count(it, it.serious))
+        .column(
+            Text,
+            if audit.of == "check" { "Serious in lint" } else { "Serious findings" },
+            |it| count(it, it.serious),
+        )
         .column(Text, "Warnings", |it| {
             count(it, it.findings.len() - it.serious).filter(|_| audit.of == "lint")
         })

@@ -33,7 +33,7 @@ pub(crate) fn document(gate: &Gate, worst: Option<&Recording>) -> Document {
     let mut it =
         Document { tone, most_lines: SHORT, ..Document::of("check", about, setup, verdict) };
     let comparison = gate.baseline.as_ref().map(|it| &it.comparison);
-    let unseen = |finding| format!("The runs may not show this, {}.", lint::heading(finding));
+    let unseen = |finding| format!("{}. The runs may not show it.", lint::heading(finding));
     let cautions = [
         Vec::from_iter(gate.serious.iter().map(unseen)),
         comparison.map(compare::cautions).unwrap_or_default(),

@@ -9,7 +9,7 @@ use crate::report::document::Role::{Answer, Detail, Page, Start, Wanted};
 use crate::report::document::{Body, Document, Tone};
 use crate::report::phrases::causes::{self, Runs};
 use crate::report::phrases::change::{self, Change, signed_harm, signed_number, signed_percent};
-use crate::report::phrases::{cautions, findings, guesses, objective, settings};
+use crate::report::phrases::{cautions, findings::findings, guesses, objective, settings};
 use crate::report::sli::Sli;
 use crate::report::table::Shown::{Text, WithSmallPrint};
 use crate::report::table::{Cell, Table};
@@ -36,13 +36,13 @@ pub(crate) fn document(comparison: &Comparison, worst: Option<&Recording>) -> Do
     if let Some((rises, misses)) = change.misses() {
         if rises { &mut costs } else { &mut gains }.insert(0, misses);
     }
-    let findings = findings::of_both(
-        [baseline, changed].map(|it| (it.label.as_str(), &it.outcome, &it.setup)),
-    );
+    let remaining =
+        findings(after, &changed.setup).into_iter().map(|it| format!("With the change: {it}"));
     it.add(Answer, "", Body::Cautions(dangers(comparison)));
-    it.add(Start, "", Body::Cautions([cautions(comparison), findings].concat()));
-    it.add(Start, "You gain", gains);
-    it.add(Start, "It costs", costs);
+    it.add(Start, "", Body::Cautions(cautions(comparison).into_iter().chain(remaining).collect()));
+    for (label, effects) in [("You gain", gains), ("It costs", costs)] {
+        it.add(Answer, label, (!effects.is_empty()).then(|| effects.join("; ")));
+    }
     it.add(
         Wanted,
         "Cause",
@@ -61,7 +61,11 @@ pub(crate) fn document(comparison: &Comparison, worst: Option<&Recording>) -> Do
     it.add_charts(charts(comparison));
 
     it.add(Page, "In detail", Body::Heading);
-    it.add(Detail, "Baseline", settings(&baseline.setup).join(" "));
+    it.add(
+        Detail,
+        "Baseline",
+        [vec![settings(&baseline.setup).join(" ")], findings(before, &baseline.setup)].concat(),
+    );
     it.add(Detail, "What differs", changes(comparison));
     it.add(Detail, "SLO", objective(&changed.setup));
     it.add(Detail, "Run by run", change::wins_and_losses(sli, difference));

@@ -15,7 +15,7 @@ pub(crate) fn text(scenario: &Scenario, findings: &[Finding], silenced: usize) -
     };
     let serious = findings.iter().filter(|it| it.severity == Severity::Serious).count();
     let summary = summary(serious, findings.len() - serious, silenced);
-    let pods = wording.is_of_nodes.then(|| paragraph(PODS)).unwrap_or_default();
+    let pods = if wording.is_of_nodes { paragraph(PODS) } else { String::new() };
     String::from_iter(findings.iter().map(block))
         + &paragraph(&format!("{}: {summary}", scenario.name()))
         + &pods

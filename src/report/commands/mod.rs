@@ -45,7 +45,10 @@ impl Document {
     /// Adds what the results rest on.
     fn close(mut self, about: &About, events: &[ListedEvent]) -> Self {
         let event = |ListedEvent { number, name, kind, what, details }: &ListedEvent| {
-            let name = name.as_ref().map_or(String::new(), |name| format!(", {name}"));
+            let name = name
+                .as_ref()
+                .filter(|it| *it != what)
+                .map_or(String::new(), |name| format!(", {name}"));
             format!("{} {number}{name}: {what}, {details}", kind.name())
         };
         let intervals = format!(

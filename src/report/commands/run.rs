@@ -40,7 +40,7 @@ pub(crate) fn document(
     it.add(Answer, "", guess.map(guesses::dependence));
     it.add(Wanted, "", guess.and_then(|guess| guesses::statement(guess, setup)));
     let unseen = |it: &Finding| {
-        format!("The runs do not show this, {}. {}", lint::heading(it), it.consequence)
+        format!("{}, which the runs do not show. {}", lint::heading(it), it.consequence)
     };
     it.add(Start, "", Body::Cautions(unsimulated.iter().map(unseen).chain(findings).collect()));
     it.add(Answer, "SLO", objective(setup));

@@ -58,12 +58,12 @@ pub(crate) fn document(sweep: &SweepSummary, worst: Option<&Recording>) -> Docum
         "Cause",
         causes::main_cause(runs_of(own)).map(|it| format!("With {name}, {it}")),
     );
-    let (purpose, command) = next_command(sweep);
+    let (purpose, command) = next_command(sweep, best);
     it.add(Answer, purpose, Body::Code(command));
     let (overview, by_key) = charts::of_sweep(sweep);
     it.add_charts(overview);
     it.add(Start, "Ranking", table(sweep, &ranking));
-    it.add(Start, "Stuck runs", stalls_in(sweep));
+    it.add(Start, "Healing", stalls_in(sweep));
 
     it.add(Page, "In detail", Body::Heading);
     let headed = |heading: &str, lines: Vec<String>| {
@@ -96,14 +96,12 @@ pub(crate) fn document(sweep: &SweepSummary, worst: Option<&Recording>) -> Docum
 }
 
 /// What it is for, and the command.
-fn next_command(sweep: &SweepSummary) -> (&'static str, String) {
-    let best = sweep.combinations.iter().min_by_key(|it| (it.rank, it.outcome.missed_slo.count));
-    let best = best.expect("a sweep has a setting");
+fn next_command(sweep: &SweepSummary, best: &Ranked) -> (&'static str, String) {
     let setup = &best.combination.setup;
     if standing(best.outcome.missed_slo, DEFAULT_MAX_MISS, CONFIDENCE) != Standing::Above {
         let check =
             format!("mendsim check {} --seed {}", input_words(setup), setup.seed.wrapping_add(1));
-        return ("To test a setting of the first rank on fresh runs", check);
+        return ("To test the first row on fresh runs", check);
     }
     let words = sweep.about.reproduce.trim_start_matches("mendsim sweep ");
     let input =

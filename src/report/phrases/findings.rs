@@ -145,17 +145,3 @@ fn missed_faults(outcome: &Outcome) -> Option<String> {
         )
     })
 }
-
-/// The findings of two named settings. What holds for both is said once.
-pub(crate) fn of_both(sides: [(&str, &Outcome, &Setup); 2]) -> Vec<String> {
-    let [first, second] = sides.map(|(_, outcome, setup)| findings(outcome, setup));
-    let own = |name: &str, line: &String| {
-        let mut letters = line.chars();
-        let initial = letters.next().unwrap_or_default().to_ascii_lowercase();
-        format!("With {name}, {initial}{}", letters.as_str())
-    };
-    let of_first =
-        first.iter().map(|it| if second.contains(it) { it.clone() } else { own(sides[0].0, it) });
-    let of_second = second.iter().filter(|it| !first.contains(it)).map(|it| own(sides[1].0, it));
-    of_first.chain(of_second).collect()
-}

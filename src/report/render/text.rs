@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use comfy_table::{CellAlignment, presets};
 
 use crate::report::document::{Body, Document, Role, Section};
-use crate::report::table::{Column, Shown, Table};
+use crate::report::table::{Cell, Column, Shown, Table};
 use crate::report::wrap::{bullet, fits, indented, labelled, paragraph};
 
 /// A section, and how many of its lines or rows are shown.
@@ -27,6 +27,7 @@ pub(crate) fn text(document: &Document, is_verbose: bool) -> String {
     for role in [Role::Start, Role::Wanted, Role::IfRoom] {
         for index in Vec::from_iter((0..parts.len()).filter(|it| parts[*it].0.role == role)) {
             let (Section { body, .. }, least) = parts[index];
+            // Words are worth more than the blank lines, and further rows of a table are not.
             let is_tight = role != Role::IfRoom && !matches!(body, Body::Table(_));
             let can_be_cut_to = |shown: &usize| *shown == body.len() || role == Role::Start;
             let fits = |shown: &usize| {
@@ -61,7 +62,7 @@ fn least(Section { role, body, .. }: &Section) -> usize {
     }
 }
 
-/// With a blank line before each but labelled lines that follow others, and what goes on from the verdict.
+/// Each has a blank line before it, unless it goes on from the verdict or from other labelled lines.
 pub(super) fn joined(parts: &[Part], write: impl Fn(Part) -> String) -> String {
     let (mut text, mut last) = (String::new(), None);
     for &part @ (Section { title, body, .. }, _) in parts.iter().filter(|it| it.1 > 0) {
@@ -93,7 +94,7 @@ pub(super) fn block((Section { role, title, body }, shown): Part, is_verbose: bo
             format!("{title}:\n")
                 + &String::from_iter(cut(lines).map(|it| indented("  ", "    ", &it)))
         }
-        Body::Code(code) => format!("{title}:\n{code}"),
+        Body::Code(code) => paragraph(&format!("{title}:")) + code,
         Body::Table(table) => {
             let title = if *role == Role::Detail { format!("{title}:\n") } else { String::new() };
             let more = if more > 0 { " More rows with --verbose." } else { "" };
@@ -106,25 +107,32 @@ pub(super) fn block((Section { role, title, body }, shown): Part, is_verbose: bo
     }
 }
 
-/// With as much small print as fits. Marked rows are always there.
+/// Small print that does not fit goes under its cell or, in the answer, is left out. Marked rows
+/// are always there.
 fn fitted(table: &Table, rows: usize, is_verbose: bool) -> String {
     let rows = Vec::from_iter((0..table.marked.len()).filter(|&it| it < rows || table.marked[it]));
     let columns = table.columns.iter().filter(|it| is_verbose || it.shown != Shown::Nothing);
     let columns = Vec::from_iter(columns);
-    let levels = [Shown::Text, Shown::WithSmallPrint].into_iter().skip(usize::from(!is_verbose));
-    let mut tries = levels.map(|level| grid(&columns, &rows, Some(level)));
-    tries.find(|it| fits(it)).unwrap_or_else(|| grid(&columns, &rows, None))
+    let inline = grid(&columns, &rows, |column, cell| {
+        match is_verbose || column.shown == Shown::WithSmallPrint {
+            true => cell.in_full(),
+            false => cell.text.clone(),
+        }
+    });
+    match (fits(&inline), is_verbose) {
+        (true, _) => inline,
+        (false, true) => grid(&columns, &rows, |_, it| {
+            format!("{}\n{}", it.text, it.small_print).trim_end().to_owned()
+        }),
+        (false, false) => grid(&columns, &rows, |_, it| it.text.clone()),
+    }
 }
 
-/// Columns up to `in_full` have their small print.
-fn grid(columns: &[&Column], rows: &[usize], in_full: Option<Shown>) -> String {
+fn grid(columns: &[&Column], rows: &[usize], write: impl Fn(&Column, &Cell) -> String) -> String {
     let mut grid = comfy_table::Table::new();
     grid.load_style(presets::NOTHING).set_header(columns.iter().map(|it| folded(&it.heading)));
     for &row in rows {
-        grid.add_row(columns.iter().map(|column| match Some(column.shown) <= in_full {
-            true => column.cells[row].in_full(),
-            false => column.cells[row].text.clone(),
-        }));
+        grid.add_row(columns.iter().map(|column| write(column, &column.cells[row])));
     }
     for (index, (drawn, column)) in grid.column_iter_mut().zip(columns).enumerate() {
         let is_right = index > 0 && column.is_numeric();

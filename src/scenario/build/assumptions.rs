@@ -1,7 +1,7 @@
 //! Which defaults a scenario relies on.
 
 use crate::model::time::exact;
-use crate::model::{Check, Config, EventKind, FaultKind, Guess, Trigger};
+use crate::model::{BalancerKind, Check, Config, EventKind, FaultKind, Guess, Trigger};
 use crate::scenario::defaults::*;
 use crate::scenario::range;
 use crate::scenario::tree::Node;
@@ -79,6 +79,11 @@ fn settings(config: &Config, tree: &Node) -> Vec<Assumption> {
     }
     if config.costly_warmup().is_some() {
         all.push(assumed(&COLD_CAPACITY));
+    }
+    if config.group.balancer.is_some_and(|it| it.kind == BalancerKind::Network)
+        && config.group.convergence.is_none()
+    {
+        all.push(assumed(&CONVERGENCE));
     }
     if config.group.preemptible {
         all.push(assumption("start", "fresh", "after a rollout all the VMs have the same age"));

@@ -97,7 +97,7 @@ fn writing_out_a_named_default_changes_no_usual_value() {
     let scale = "auto_scale={initial_size: 2, cpu_utilization_target: 50}";
     let changes = ["size=null", scale, load, "preemptible=true", "health_check={}", "balancer={}"];
     let scenario = changed(&[&changes[..], &["guesses=fixed"]].concat()).unwrap();
-    assert_eq!(scenario.assumptions().len(), 18);
+    assert_eq!(scenario.assumptions().len(), 19);
     for Assumption { key, value, .. } in scenario.assumptions() {
         let written = scenario.with(&[(key, value)]).unwrap();
         assert_eq!(written.config(), scenario.config(), "{key}");

@@ -21,7 +21,7 @@ pub(super) struct Chance {
 
 impl Chance {
     pub fn new(config: &Config, load: &Load, allowed_wait: f64) -> Self {
-        let size = config.group.auto_scale.map_or(config.group.size, |scale| scale.max_size);
+        let size = config.group.size_at_peak();
         let (demand, capacity) = (load.demand.mean(), f64::from(size) * load.vm_capacity);
         // Near the capacity, the likeliest way to a queue that one job in e^7, about a thousand,
         // meets takes C W^2 / 7. An exponential mean needs two of its memories to follow a change.

@@ -58,7 +58,7 @@ fn the_advice_reads_as_change_gain_cost_and_limits() {
         &flowed(&text),
         &[
             "Change max_unavailable from 1 to 10.",
-            "Today the group misses the SLO in 100% of runs.",
+            "Today the group misses the SLO in 100% of 120 runs.",
             "less downtime per run",
             "up to 10 VMs taken out at once",
             "The scenario has no `update` event",

@@ -58,7 +58,7 @@ fn a_sweep_shows_rollout_time_and_marks_the_settings_that_nothing_beats() {
     let rollouts = numbers(&table(&sandbox, "out/sweep.csv"), "rollout_s");
     let rollouts = Vec::from_iter(rollouts.iter().map(|it| (it / 10.0).round() * 10.0));
     assert_eq!(rollouts[..6], [900.0, 900.0, 450.0, 450.0, 180.0, 180.0]);
-    assert_says(&flowed(&text), &["Rollout", "none seen 15m", "none seen 7m 3", "3m 1s 3m 1s"]);
+    assert_says(&flowed(&text), &["Rollout", "none seen 15m", "none seen 7m 3", "3m 3m 1s"]);
     let chart = sandbox.read("out/trade-off.svg");
     let is_unbeaten = |limit| {
         chart.lines().any(|it| {
@@ -92,7 +92,7 @@ fn run_warns_of_a_finding_that_its_runs_cannot_show() {
     let flags = "--set balancer.hand_made_targets=true --no-charts --set max_expansion";
     let [replaces, restarts] =
         [1, 0].map(|it| flowed(&sandbox.output(&format!("run s.yaml {flags}={it}"))));
-    assert_says(&replaces, &["The runs do not show this, warning [hand-made-targets]"]);
+    assert_says(&replaces, &["! warning [hand-made-targets]", "which the runs do not show"]);
     assert!(!restarts.contains("hand-made-targets"), "{restarts}");
 }
 
@@ -115,7 +115,7 @@ fn groups_are_ranked_by_their_share_of_downtime_and_shown_by_their_own_measure()
         );
     }
     let text = flowed(&sandbox.output("run --all all --runs 2 --out out"));
-    let rows = ["-week 100% 1h in 7d -", "-month 100% 2h in 30d -", "-api 100% - 0.14%"];
+    let rows = ["-week 100% 1h in 7d -", "-month 100% 2h in 30d -", "-api 100% - 0.2%"];
     assert!(
         rows.map(|row| text.find(row).unwrap_or_else(|| panic!("{row} in {text}"))).is_sorted()
     );
@@ -130,4 +130,42 @@ fn groups_are_ranked_by_their_share_of_downtime_and_shown_by_their_own_measure()
     assert_says(&page, &[&format!("<title>{long}-week: "), "href=\"../report.html\""]);
     sandbox.output(&format!("report {own}"));
     assert_eq!(sandbox.read(&format!("{own}/report.html")), page);
+}
+
+#[test]
+fn routes_that_change_at_once_are_said_to_be_assumed() {
+    let sandbox = with(RELEASE);
+    let says_so = |input: &str| {
+        sandbox.output(&format!("run {input} --runs 1 -v --no-charts")).contains("convergence: 0s")
+    };
+    assert!(says_so("s.yaml --set balancer.kind=network"));
+    assert!(!says_so("s.yaml --set balancer.kind=network --set balancer.convergence=0s"));
+    assert!(!says_so("s.yaml --set balancer.kind=application"));
+    assert!(!says_so(&format!("'{}'", repository("tests/cases/cloud/nlb22sg"))));
+}
+
+#[test]
+fn a_better_setting_that_still_storms_says_so_in_the_answer() {
+    let storm = repository("scenarios/retry-storm.yaml");
+    let text = Sandbox::new()
+        .output(&format!("compare '{storm}' --runs 30 --with max_unavailable=1 --no-charts"));
+    assert_says(&flowed(&text), &["With the change: An overload kept itself going"]);
+}
+
+#[test]
+fn the_page_of_tune_has_the_patch_and_its_command_when_it_is_drawn_again() {
+    let sandbox = Sandbox::new();
+    for file in ["main.tf", "variables.tf"] {
+        let text = fs::read(repository(&format!("examples/terraform/{file}"))).unwrap();
+        sandbox.write(&format!("infra/{file}"), text);
+    }
+    let text = sandbox.output("tune infra --runs 100 --limits-only --vary size=9,13 --out out");
+    assert!(text.lines().count() < 25, "{text}");
+    fs::rename(sandbox.path("out"), sandbox.path("moved")).unwrap();
+    sandbox.output("report moved");
+    let page = sandbox.read("moved/report.html");
+    assert_says(
+        &page,
+        &["infra/variables.tf, and then", " moved/change.patch\n", "\n+  default = 13\n"],
+    );
 }

@@ -16,10 +16,13 @@ use crate::scenario::KeyChange;
 
 /// A line for each step.
 pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
+    // The patch, or what is left to do, has the numbers of a new check.
+    let is_brief =
+        tuning.handover.as_ref().is_some_and(|it| it.has_patch || !it.left_to_do.is_empty());
     let step = |(number, rung): (usize, &Rung)| {
         let rules = Vec::from_iter(rung.fixes.iter().copied().map(lint::name));
         let fixes = rules.first().map(|_| format!(" It fixes lint's {}.", listed(&rules)));
-        let (action, fixes) = (action(&rung.changes), fixes.unwrap_or_default());
+        let (action, fixes) = (action(&rung.changes, is_brief), fixes.unwrap_or_default());
         match tuning.ladder.len() {
             1 => format!("{action}.{fixes}"),
             last if last == number => format!("{number}. {action}.{fixes}"),
@@ -35,13 +38,15 @@ pub(super) fn lines(tuning: &Tuning) -> Vec<String> {
             let before = Some(shown(&tuning.current().setting[&key]));
             KeyChange { key, before, after: Some(after) }
         };
-        return vec![action(&Vec::from_iter(tuning.changes().into_iter().map(change))) + "."];
+        return vec![
+            action(&Vec::from_iter(tuning.changes().into_iter().map(change)), false) + ".",
+        ];
     }
     (1..).zip(&tuning.ladder).map(step).collect()
 }
 
 /// `Change size from 3 to 4`.
-pub(super) fn action(changes: &[KeyChange]) -> String {
+pub(super) fn action(changes: &[KeyChange], is_brief: bool) -> String {
     let mut verb = "";
     let clause = |change @ KeyChange { key, before, after }: &KeyChange| {
         let after = after.as_deref().unwrap_or("unset");
@@ -51,6 +56,7 @@ pub(super) fn action(changes: &[KeyChange]) -> String {
                 ("make", format!("the {check} check ask the application over HTTP"))
             }
             ("events", _) => ("change", "the scenario's events to match".to_owned()),
+            ("health_check", None) if is_brief => ("add", "a health_check".to_owned()),
             ("health_check", None) => ("add", format!("a health_check {after}")),
             (_, None) => ("set", format!("{key} to {}", setting(key, after))),
             (_, Some(_)) => ("change", edit(change)),

@@ -79,7 +79,8 @@ pub(crate) fn document(tuning: &Tuning, worst: Option<&Recording>) -> Document {
     );
     let warnings = tuning.lint.iter().filter(|finding| finding.severity == Severity::Warning);
     it.add(Detail, "Lint still has", Vec::from_iter(warnings.map(lint::heading)));
-    robustness::facts(tuning).into_iter().for_each(|(label, lines)| it.add(Detail, label, lines));
+    it.add(Detail, "It holds", robustness::holds(tuning));
+    it.add(Detail, "Not needed", robustness::unneeded(tuning));
     it.add(Detail, "Step by step", ladder::table(tuning));
     it.add(Detail, "Finalists", finalists::table(tuning));
     it.add_worst_run(&format!("{}, with {}", about.name, label(tuning, best)), &best.setup, worst);
@@ -94,7 +95,7 @@ pub(crate) fn advised(tuning: &Tuning, left_to_do: Vec<String>) -> Advised {
         recommended: tuning.recommended.clone(),
         missed_slo: tuning.best().misses(),
         keeps_slo: is_sound(tuning),
-        steps: tuning.ladder.iter().map(|rung| ladder::action(&rung.changes)).collect(),
+        steps: tuning.ladder.iter().map(|rung| ladder::action(&rung.changes, false)).collect(),
         left_to_do,
         cautions: cautions(tuning).into_iter().chain(cheaper_line).collect(),
         cheaper: tuning.cheaper.clone(),
@@ -147,6 +148,7 @@ fn add_answer(it: &mut Document, tuning: &Tuning) {
     );
     let unkept = best.runs().filter(|_| best.standing != Standing::Below);
     it.add(IfRoom, "Held back by", unkept.map(causes::settings).unwrap_or_default());
+    it.add(Start, "It flips", robustness::failures(tuning));
     it.add(Answer, "Cheaper", cheaper(tuning));
     it.add(IfRoom, "Growth", tuning.demand_growth.as_ref().map(growth));
 }

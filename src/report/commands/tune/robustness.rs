@@ -9,32 +9,43 @@ use crate::report::phrases::guesses::rounded;
 use crate::report::sli::Sli;
 use crate::report::words::number;
 
-pub(super) fn facts(tuning: &Tuning) -> Vec<(&'static str, Vec<String>)> {
-    let Some(Sensitivity { inputs, .. }) = &tuning.sensitivity else { return Vec::new() };
-    let ends = || inputs.iter().flat_map(|input| input.ends.iter().map(move |end| (input, end)));
+fn ends(tuning: &Tuning) -> impl Iterator<Item = (&Input, &End)> {
+    let inputs = tuning.sensitivity.iter().flat_map(|it| &it.inputs);
+    inputs.flat_map(|input| input.ends.iter().map(move |end| (input, end)))
+}
+
+pub(super) fn failures(tuning: &Tuning) -> Vec<String> {
     let failure = |(input, end): (&Input, &End)| {
         let outcome = match end.fate {
             SensitivityResult::Flips => {
                 format!("{} is better", label(tuning, &tuning.finalists[end.best]))
             }
-            SensitivityResult::FallsShort => {
+            // Of a recommendation that misses it anyway, that is no news.
+            SensitivityResult::FallsShort if tuning.best().standing != Standing::Above => {
                 "it misses the SLO too often, and no finalist is better".to_owned()
             }
-            SensitivityResult::Holds | SensitivityResult::Unneeded => return None,
+            _ => return None,
         };
         Some(format!("if {}: {outcome}", condition(input, end)))
     };
-    let unneeded = ends().filter(|(_, end)| end.fate == SensitivityResult::Unneeded);
-    let clause = |(input, end): (&Input, &End)| format!("if {}", condition(input, end));
+    ends(tuning).filter_map(failure).collect()
+}
+
+pub(super) fn unneeded(tuning: &Tuning) -> Vec<String> {
+    let unneeded = ends(tuning).filter(|(_, end)| end.fate == SensitivityResult::Unneeded);
+    unneeded.map(|(input, end)| format!("if {}", condition(input, end))).collect()
+}
+
+pub(super) fn holds(tuning: &Tuning) -> Option<String> {
+    let inputs =
+        &tuning.sensitivity.as_ref().filter(|_| tuning.best().standing == Standing::Below)?.inputs;
     let holds =
         inputs.iter().filter(|it| it.ends.iter().all(|end| end.fate == SensitivityResult::Holds));
-    let holds = format!("at both ends of {} of the {} guesses", holds.count(), inputs.len());
-    let is_kept = tuning.best().standing == Standing::Below;
-    vec![
-        ("It holds", Vec::from_iter(is_kept.then_some(holds))),
-        ("It flips", ends().filter_map(failure).collect()),
-        ("Not needed", unneeded.map(clause).collect()),
-    ]
+    Some(format!(
+        "at both ends of {} of the {} guesses, as far as these runs can tell",
+        holds.count(),
+        inputs.len()
+    ))
 }
 
 /// `timings.boot is about 2m or more (usually 45s)`.

@@ -118,7 +118,7 @@ fn reason(obstacle: &Obstacle) -> String {
         }
         Obstacle::Private => "A patch would show a comment, or text that may be secret.".into(),
         Obstacle::Ambiguous => {
-            "A patch may not show the lines around it, and without them could miss the place.".into()
+            "A patch could miss the place.".into()
         }
         Obstacle::Outside => "The file is outside this folder; run tune in one that holds it.".into(),
         Obstacle::Downloaded => "The file belongs to a downloaded module.".into(),
@@ -133,15 +133,14 @@ fn reason(obstacle: &Obstacle) -> String {
             format!("The scenario or --set gives {key} a value that wins over the definition's.")
         }
         Obstacle::NoEndpoint => {
-            "At which port and path does the application answer 200, over plain HTTP/1.1? With a \
-             wrong one, every VM fails the check. The path must not depend on another service."
+            "At which port and path does the application answer 200, over plain HTTP/1.1? A wrong one fails every VM. The path must not depend on another service."
                 .into()
         }
         Obstacle::UnnamedZone => {
             "zone-N stands for a name that is unknown or sensitive, so pick other zones than that.".into()
         }
         Obstacle::NoSpareZone => {
-            "new-zone-N stands for a zone of your choice that has the group's platform.".into()
+            "new-zone-N is any zone with the group's platform.".into()
         }
         Obstacle::NoSubnet => "The group's subnet_ids show no subnet there.".into(),
         Obstacle::MayRunOnce => {
