@@ -19,7 +19,7 @@ use super::files::folder_name;
 use super::input::ScenarioArgs;
 use crate::import::short_address;
 use crate::metrics::replay::Recording;
-use crate::report::document::Document;
+use crate::report::document::{Document, Role};
 use crate::report::render;
 use saved::Stamp;
 
@@ -131,7 +131,8 @@ impl OutputArgs {
             Format::Text => exit::print(render::text(&document, self.verbose))?,
             Format::Json => exit::print(json)?,
         }
-        let is_short = self.format == Format::Text && !self.verbose;
+        let has_more = document.sections.iter().any(|it| it.role == Role::Detail);
+        let is_short = has_more && self.format == Format::Text && !self.verbose;
         exit::say(written + if is_short { "; --verbose prints more" } else { "" });
         Ok(())
     }

@@ -53,7 +53,7 @@ fn a_zone_is_patched_in_only_if_the_group_then_has_a_subnet_there() {
                    for_each = toset([\"ru-central1-a\", \"ru-central1-b\", \"ru-central1-d\"])\n  \
                    zone = each.key\n}";
     for (ids, reason) in [
-        ("", Some("new-zone-N stands for")),
+        ("", Some("new-zone-N is any zone")),
         ("[yandex_vpc_subnet.s[\"ru-central1-d\"].id]", Some("show no subnet there")),
         ("[for it in yandex_vpc_subnet.s : it.id]", None),
     ] {

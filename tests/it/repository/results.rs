@@ -31,6 +31,11 @@ fn a_serious_finding_in_any_group_fails_lint() {
     let command = "lint --all . --set slo.min_serving=2";
     assert_eq!(rows(&audit(&sandbox, command, 1), &["name", "verdict"]), ["web fail", "api pass"]);
     audit(&sandbox, &format!("{command} --allow rollout-breaks-slo,all-unavailable"), 0);
+    let notes = sandbox.run(&format!("{command} --out out")).stderr;
+    assert!(
+        notes.contains("Wrote out/") && !notes.contains("--verbose"),
+        "lint has no such flag: {notes}"
+    );
 }
 
 #[test]
