@@ -71,7 +71,7 @@ def stop(process: "subprocess.Popen[str]") -> None:
 def report(status: int, messages: str) -> None:
     """Turn the program's warnings, notes and failure into Python's."""
     failure = f"mendsim ended with status {status}\n{messages}".rstrip()
-    for message in re.split(r"^(?=warning: |note: |error: |working: |Wrote )", messages, flags=re.MULTILINE):
+    for message in re.split(r"(?m)^(?=warning: |note: |error: |working: |Wrote )", messages):
         kind, _, text = message.rstrip().partition(": ")
         if kind == "warning":
             warnings.warn(text, InputWarning, stacklevel=USERS_FRAME)
